@@ -1,0 +1,1 @@
+//! An assembler, linker and disassembler for the Graphcore IPU tile.

@@ -1,0 +1,3 @@
+//! The `ipu` command.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Case files and a runner for Graphcore IPU vertices.

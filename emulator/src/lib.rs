@@ -1,0 +1,1 @@
+//! A cycle-accurate emulator of the Graphcore IPU tile.

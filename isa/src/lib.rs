@@ -1,0 +1,1 @@
+//! Targets, registers, instruction encodings and vertex ABI of the Graphcore IPU tile.

@@ -1,0 +1,1 @@
+//! Assembly vertices for the Graphcore IPU tile.
