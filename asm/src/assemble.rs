@@ -1,0 +1,121 @@
+//! The entry points: from a source file or a fragment to an object.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use crate::assembler::Assembler;
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::files::Files;
+use crate::object::Object;
+use crate::options::{Fragment, Options};
+
+/// The outcome of an assembly that found no errors.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Assembly {
+    /// The code, data, symbols and line table.
+    pub object: Object,
+    /// The warnings, in source order.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// Why an assembly produced no object.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum AssembleError {
+    /// The file to assemble could not be read.
+    #[error("cannot read {}: {source}", path.display())]
+    Unreadable {
+        /// The file.
+        path: PathBuf,
+        /// The reason.
+        source: io::Error,
+    },
+    /// The source has errors. All are listed, along with the warnings, in source order.
+    #[error("{}", render_all(.0))]
+    Invalid(Vec<Diagnostic>),
+}
+
+fn render_all(diagnostics: &[Diagnostic]) -> String {
+    let rendered: Vec<_> = diagnostics.iter().map(ToString::to_string).collect();
+    rendered.join("\n\n")
+}
+
+/// Preprocesses and assembles the file at `path`.
+///
+/// # Errors
+///
+/// If the file cannot be read, or has errors.
+pub fn assemble(
+    path: impl AsRef<Path>,
+    files: &dyn Files,
+    options: &Options,
+) -> Result<Assembly, AssembleError> {
+    let mut assembler = Assembler::new(files, options);
+    open(&mut assembler, path.as_ref(), files)?;
+    conclude(assembler.run())
+}
+
+/// Assembles text that stands for lines of another file. `files` serves `.include` and `.incbin`.
+///
+/// # Errors
+///
+/// If the text has errors.
+pub fn assemble_fragment(
+    fragment: &Fragment,
+    files: &dyn Files,
+    options: &Options,
+) -> Result<Assembly, AssembleError> {
+    let mut assembler = Assembler::new(files, options);
+    assembler.open_fragment(fragment);
+    conclude(assembler.run())
+}
+
+/// The source of a file with its includes, macros and conditionals worked out.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Expansion {
+    /// One label or statement a line. It assembles to the same bytes as the file.
+    pub text: String,
+    /// The errors and warnings that assembling the file draws. The text may stop short at one.
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Expansion {
+    /// Whether any of the diagnostics is an error.
+    pub fn has_errors(&self) -> bool {
+        has_errors(&self.diagnostics)
+    }
+}
+
+/// Expands the file at `path`. Since `.if` can test an address, this assembles it as well.
+///
+/// # Errors
+///
+/// Only if the file cannot be read: the text is of most use when the source has errors.
+pub fn expand(
+    path: impl AsRef<Path>,
+    files: &dyn Files,
+    options: &Options,
+) -> Result<Expansion, AssembleError> {
+    let mut assembler = Assembler::new(files, options);
+    open(&mut assembler, path.as_ref(), files)?;
+    Ok(assembler.expand())
+}
+
+fn open(assembler: &mut Assembler, path: &Path, files: &dyn Files) -> Result<(), AssembleError> {
+    let unreadable = |source| AssembleError::Unreadable { path: path.to_owned(), source };
+    assembler.open_file(path, files.read(path).map_err(unreadable)?);
+    Ok(())
+}
+
+fn conclude((object, diagnostics): (Object, Vec<Diagnostic>)) -> Result<Assembly, AssembleError> {
+    if has_errors(&diagnostics) {
+        return Err(AssembleError::Invalid(diagnostics));
+    }
+    Ok(Assembly { object, warnings: diagnostics })
+}
+
+fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+}
