@@ -1,0 +1,85 @@
+//! Standard output for results, and standard error for messages.
+
+use std::io::{self, IsTerminal, Write};
+
+use ipu_asm::{Diagnostic, Excerpt, Severity};
+use serde_json::{Value, json};
+
+use crate::failure::Failure;
+
+/// Where a command prints. Unlike `println!`, it takes a closed pipe calmly.
+#[derive(Debug)]
+pub struct Console {
+    json: bool,
+    color: bool,
+}
+
+impl Console {
+    /// A console for a command that was given `--json`, or was not.
+    pub fn new(json: bool) -> Self {
+        let no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        Self {
+            json,
+            color: io::stderr().is_terminal() && !no_color,
+        }
+    }
+
+    /// Whether the result must be one JSON object.
+    pub fn wants_json(&self) -> bool {
+        self.json
+    }
+
+    /// Prints `text`, as it is, to standard output.
+    pub fn print(&self, text: &str) -> Result<(), Failure> {
+        let mut out = io::stdout().lock();
+        match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
+            Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Write {
+                path: "standard output".into(),
+                source,
+            }),
+            _ => Ok(()),
+        }
+    }
+
+    /// Prints `value` to standard output, on one line.
+    pub fn json(&self, value: &Value) -> Result<(), Failure> {
+        self.print(&format!("{value}\n"))
+    }
+
+    /// Prints a line to standard error.
+    pub fn message(&self, line: &str) {
+        // With standard error gone, there is nowhere left to say so.
+        let _ = writeln!(io::stderr().lock(), "{line}");
+    }
+
+    /// Prints errors and warnings to standard error.
+    pub fn diagnostics(&self, diagnostics: &[Diagnostic]) {
+        for diagnostic in diagnostics {
+            self.message(&diagnostic.render(self.color));
+        }
+    }
+}
+
+/// The value of a JSON report's `diagnostics` key.
+pub fn diagnostics_json(diagnostics: &[Diagnostic]) -> Value {
+    let located = |message: &str, at: Option<&Excerpt>| {
+        json!({
+            "message": message,
+            "file": at.map(|at| &at.file),
+            "line": at.map(|at| at.line),
+            "column": at.map(Excerpt::column),
+        })
+    };
+    let one = |diagnostic: &Diagnostic| {
+        let mut value = located(&diagnostic.message, diagnostic.at.as_ref());
+        let is_error = diagnostic.severity == Severity::Error;
+        value["severity"] = json!(if is_error { "error" } else { "warning" });
+        value["help"] = json!(diagnostic.help);
+        let notes = diagnostic.notes.iter();
+        value["notes"] = notes
+            .map(|note| located(&note.message, note.at.as_ref()))
+            .collect();
+        value
+    };
+    diagnostics.iter().map(one).collect()
+}

@@ -1,0 +1,61 @@
+//! The ways a command can fail, and the exit status of each.
+
+use std::io;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use ipu_asm::Diagnostic;
+use serde_json::json;
+
+use crate::console::{Console, diagnostics_json};
+
+/// Why a command did not succeed.
+#[derive(Debug, thiserror::Error)]
+pub enum Failure {
+    /// Status 1: the user's code does not assemble or link.
+    #[error("the code has errors")]
+    Code(Vec<Diagnostic>),
+    /// Status 1: the user's code is at fault, and the command has printed its own report.
+    #[error("the code is at fault")]
+    Reported,
+    /// Status 2: wrong usage, or an input that makes no sense.
+    #[error("{0}")]
+    Usage(String),
+    /// Status 2: an input file is missing or damaged.
+    #[error("cannot read {}: {reason}", path.display())]
+    Read { path: PathBuf, reason: String },
+    /// Status 2: an output file cannot be written.
+    #[error("cannot write {}: {source}", path.display())]
+    Write { path: PathBuf, source: io::Error },
+}
+
+impl Failure {
+    /// The file at `path` cannot be read, for this reason.
+    pub fn read(path: impl Into<PathBuf>, reason: impl ToString) -> Self {
+        Self::Read {
+            path: path.into(),
+            reason: reason.to_string(),
+        }
+    }
+
+    /// Tells the user, and returns the exit status.
+    pub fn report(self, console: &Console) -> ExitCode {
+        match self {
+            Self::Code(diagnostics) => {
+                console.diagnostics(&diagnostics);
+                if console.wants_json() {
+                    let report = json!({ "diagnostics": diagnostics_json(&diagnostics) });
+                    if let Err(failure) = console.json(&report) {
+                        return failure.report(console);
+                    }
+                }
+                ExitCode::from(1)
+            }
+            Self::Reported => ExitCode::from(1),
+            Self::Usage(_) | Self::Read { .. } | Self::Write { .. } => {
+                console.diagnostics(&[Diagnostic::error(self.to_string())]);
+                ExitCode::from(2)
+            }
+        }
+    }
+}
