@@ -1,0 +1,41 @@
+//! Instructions that use the accumulators, AMP and SLIC among them.
+
+use super::*;
+
+#[rustfmt::skip]
+pub(super) const FORMS: &[Form] = &[
+    aux("f16v2cmac", &[A, A], "c1011010pppp0000qqqq001100000000", Aux::F16Cmac).writes(""),
+    aux("f16v2gina", &[A, A, Unsigned(12)], "c1011001qqqqpppp0101rrrrrrrrrrrr", Aux::F16Gina),
+    aux("f16v4absacc", &[A2], "c1011001pppp00001000010000000000", Aux::F16AbsAcc).writes(""),
+    aux("f16v4acc", &[A2], "c1011001pppp00001000000000000000", Aux::F16Acc).writes(""),
+    aux("f16v4cmac", &[A2, A2], "c1011010pppp0000qqqq001000000000", Aux::F16Cmac).writes(""),
+    aux("f16v4gacc", &[A2], "c10100000000000000000100pppp0000", Aux::F16Gacc),
+    aux("f16v4hihoamp", &[A, A2, A, Unsigned(6)], "c1011011rrrrppppqqqq000100ssssss", Aux::F16HihoAmp),
+    aux("f16v4hihoslic", &[A, A2, A, Unsigned(6)], "c1011011rrrrppppqqqq000000ssssss", Aux::F16HihoSlic),
+    aux("f16v4hihov4amp", &[A2, A2, A2, Unsigned(6)], "c1011011rrrrppppqqqq011101ssssss", Aux::F16HihoV4Amp).since(Ipu2),
+    aux("f16v4hihov4slic", &[A2, A2, A2, Unsigned(6)], "c1011011rrrrppppqqqq011001ssssss", Aux::F16HihoV4Slic).since(Ipu2),
+    aux("f16v4istacc", &[A2, A2, A2, Unsigned(6)], "c1011011rrrrppppqqqq100000ssssss", Aux::F16Istacc),
+    aux("f16v4mix", &[A2, A2, A2], "c1011000qqqq0000rrrr0000pppp1010", Aux::F16Mix),
+    aux("f16v4sihoamp", &[A, A2, A2, Unsigned(6)], "c1011011rrrrppppqqqq010100ssssss", Aux::F16SihoAmp),
+    aux("f16v4sihoslic", &[A, A2, A2, Unsigned(6)], "c1011011rrrrppppqqqq010000ssssss", Aux::F16SihoSlic),
+    aux("f16v4sisoamp", &[A2, A2, A2, Unsigned(6)], "c1011011rrrrppppqqqq011100ssssss", Aux::F16SisoAmp),
+    aux("f16v4sisoslic", &[A2, A2, A2, Unsigned(6)], "c1011011rrrrppppqqqq011000ssssss", Aux::F16SisoSlic),
+    aux("f16v4stacc", &[A2, Unsigned(8)], "c10100010000pppp00001001qqqqqqqq", Aux::F16Stacc),
+    aux("f16v8absacc", &[A4], "c1011001pppp00001000010100000000", Aux::F16AbsAcc).writes(""),
+    aux("f16v8acc", &[A4], "c1011001pppp00001000000100000000", Aux::F16Acc).writes(""),
+    aux("f16v8sqacc", &[A4], "c1011001pppp00001000100100000000", Aux::F16SqAcc).writes(""),
+    aux("f32mac", &[A, A], "c1011010pppp0000qqqq000110000000", Aux::F32Mac).writes(""),
+    aux("f32sisoamp", &[A2, A, A2, Unsigned(6)], "c1011011rrrrppppqqqq111100ssssss", Aux::F32SisoAmp),
+    aux("f32sisoslic", &[A2, A, A2, Unsigned(6)], "c1011011rrrrppppqqqq111000ssssss", Aux::F32SisoSlic),
+    aux("f32sisov2amp", &[A2, A, A2, Unsigned(6)], "c1011011rrrrppppqqqq111101ssssss", Aux::F32SisoV2Amp).since(Ipu2),
+    aux("f32sisov2slic", &[A2, A, A2, Unsigned(6)], "c1011011rrrrppppqqqq111001ssssss", Aux::F32SisoV2Slic).since(Ipu2),
+    aux("f32v2aop", &[A2, A2, Unsigned(8)], "c1011010pppp0000qqqq1100rrrrrrrr", Aux::F32Aop).writes(""),
+    aux("f32v2axpy", &[A2, A2, A2], "c1011000rrrr0000qqqq0000pppp1011", Aux::F32Axpy),
+    aux("f32v2gina", &[A2, A2, Unsigned(12)], "c1011001qqqqpppp0100rrrrrrrrrrrr", Aux::F32Gina),
+    aux("f32v2mac", &[A2, A2], "c1011010pppp0000qqqq000010000000", Aux::F32Mac).writes(""),
+    aux("f32v4absacc", &[A4], "c1011001pppp00001000011000000000", Aux::F32AbsAcc).writes(""),
+    aux("f32v4acc", &[A4], "c1011001pppp00001000001000000000", Aux::F32Acc).writes(""),
+    aux("f32v4sqacc", &[A4], "c1011001pppp00001000101000000000", Aux::F32SqAcc).writes(""),
+    aux("f8v8hihov4amp", &[A2, A2, A2, Unsigned(6)], "c1011011rrrrppppqqqq100101ssssss", Aux::F8HihoV4Amp).since(Ipu21),
+    aux("f8v8hihov4slic", &[A2, A2, A2, Unsigned(6)], "c1011011rrrrppppqqqq101001ssssss", Aux::F8HihoV4Slic).since(Ipu21),
+];

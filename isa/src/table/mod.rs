@@ -1,0 +1,50 @@
+//! The instruction table: every form, by family. Rows of one mnemonic and lane are in priority order.
+//!
+//! A pattern gives bit 31 first. `0` and `1` are fixed, `c` is the co-issue bit, and `p` to `t`
+//! are the operands in assembly order. A form writes its first operand unless it says otherwise.
+
+mod accumulate;
+mod bitwise;
+mod control;
+mod convert;
+mod half;
+mod integer;
+mod memory;
+mod single;
+
+use crate::Target::{Ipu2, Ipu21};
+use crate::form::{Form, aux, main};
+use crate::operand::shorthand::*;
+use crate::{AuxOp as Aux, MainOp as Main};
+
+/// A group of related forms.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Family {
+    /// A short lower-case name.
+    pub name: &'static str,
+    /// Its forms.
+    pub forms: &'static [Form],
+}
+
+#[rustfmt::skip]
+static FAMILIES: [Family; 8] = [
+    Family { name: "integer", forms: integer::FORMS },
+    Family { name: "control", forms: control::FORMS },
+    Family { name: "memory", forms: memory::FORMS },
+    Family { name: "bitwise", forms: bitwise::FORMS },
+    Family { name: "single", forms: single::FORMS },
+    Family { name: "half", forms: half::FORMS },
+    Family { name: "convert", forms: convert::FORMS },
+    Family { name: "accumulate", forms: accumulate::FORMS },
+];
+
+/// The instruction table, by family.
+pub fn families() -> &'static [Family] {
+    &FAMILIES
+}
+
+/// Every form of every target.
+pub fn forms() -> impl Iterator<Item = &'static Form> {
+    FAMILIES.iter().flat_map(|family| family.forms)
+}

@@ -1,0 +1,3 @@
+//! Tests of the instruction table.
+
+mod table;
