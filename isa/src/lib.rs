@@ -9,6 +9,7 @@
 //! assert_eq!(spellings("nop")[0].instruction(&[]).unwrap().encode(), 0x19e0_0000);
 //! ```
 
+pub mod abi;
 mod amp;
 mod csr;
 mod form;

@@ -1,3 +1,4 @@
 //! Tests of the instruction table.
 
+mod abi;
 mod table;
