@@ -5,6 +5,8 @@ mod source_line;
 
 use ipu_isa::Target;
 
+use crate::inline::InlineStatement;
+
 pub(crate) use relocation::{Relocation, RelocationKind, RelocationTarget};
 pub use source_line::{Expansion, ExpansionKind, SourceLine};
 
@@ -16,12 +18,19 @@ pub struct Object {
     pub(crate) name: String,
     pub(crate) sections: Vec<Section>,
     pub(crate) symbols: Vec<Symbol>,
+    pub(crate) statements: Vec<InlineStatement>,
 }
 
 impl Object {
     /// An object with no sections and no symbols.
     pub(crate) fn new(target: Target, name: impl Into<String>) -> Self {
-        Self { target, name: name.into(), sections: Vec::new(), symbols: Vec::new() }
+        Self {
+            target,
+            name: name.into(),
+            sections: Vec::new(),
+            symbols: Vec::new(),
+            statements: Vec::new(),
+        }
     }
 
     /// The chip that the object was assembled for.
@@ -46,10 +55,13 @@ impl Object {
 
     /// The names that the object defines for other objects to use.
     pub fn exports(&self) -> impl Iterator<Item = &str> {
-        let exported = |symbol: &&Symbol| {
-            symbol.binding != Binding::Local && symbol.value != SymbolValue::Undefined
-        };
-        self.symbols.iter().filter(exported).map(|symbol| symbol.name.as_str())
+        let exported = self.symbols.iter().filter(|symbol| symbol.is_exported());
+        exported.map(|symbol| symbol.name.as_str())
+    }
+
+    /// The inline `asm` statements that the object was made from, in source order.
+    pub fn statements(&self) -> &[InlineStatement] {
+        &self.statements
     }
 
     fn size_of(&self, counts: impl Fn(SectionKind) -> bool) -> usize {
@@ -145,7 +157,10 @@ pub(crate) enum SymbolValue {
     Undefined,
     Absolute(u32),
     /// A place in `Object::sections[section]`.
-    InSection { section: usize, offset: u32 },
+    InSection {
+        section: usize,
+        offset: u32,
+    },
 }
 
 /// A named place or number.
@@ -157,4 +172,11 @@ pub(crate) struct Symbol {
     pub(crate) value: SymbolValue,
     /// What `.size` says, or 0.
     pub(crate) size: u32,
+}
+
+impl Symbol {
+    /// Whether it is a definition that other objects can use.
+    pub(crate) fn is_exported(&self) -> bool {
+        self.binding != Binding::Local && self.value != SymbolValue::Undefined
+    }
 }

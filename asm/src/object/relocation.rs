@@ -47,8 +47,21 @@ pub(crate) enum FieldError {
     Misaligned(u32),
 }
 
-const fn row(number: u32, name: &'static str, size: usize, mask: u64, shift: u32) -> RelocationKind {
-    RelocationKind { number, name, size, mask, shift, relative: false }
+const fn row(
+    number: u32,
+    name: &'static str,
+    size: usize,
+    mask: u64,
+    shift: u32,
+) -> RelocationKind {
+    RelocationKind {
+        number,
+        name,
+        size,
+        mask,
+        shift,
+        relative: false,
+    }
 }
 
 impl RelocationKind {
@@ -82,7 +95,10 @@ impl RelocationKind {
     ];
 
     const fn relative(self) -> Self {
-        Self { relative: true, ..self }
+        Self {
+            relative: true,
+            ..self
+        }
     }
 
     /// The kind with this ELF relocation type.

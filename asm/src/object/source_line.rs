@@ -38,7 +38,9 @@ pub enum ExpansionKind {
 impl SourceLine {
     /// The macro calls and includes that led to this line, innermost first.
     pub fn expansions(&self) -> impl Iterator<Item = &Expansion> {
-        std::iter::successors(self.expansion.as_deref(), |step| step.at.expansion.as_deref())
+        std::iter::successors(self.expansion.as_deref(), |step| {
+            step.at.expansion.as_deref()
+        })
     }
 }
 

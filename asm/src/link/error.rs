@@ -1,0 +1,120 @@
+//! Why a link failed.
+
+use std::fmt;
+use std::path::Path;
+
+use super::SectionId;
+use crate::diagnostic::{Diagnostic, Excerpt};
+use crate::files::{Files, MemoryFiles};
+use crate::object::{Object, SourceLine};
+
+/// The most problems that one link reports.
+pub(super) const MAX_PROBLEMS: usize = 100;
+
+/// Everything that stopped a link.
+#[derive(Clone, Debug, thiserror::Error)]
+pub struct LinkError(Vec<Problem>);
+
+impl LinkError {
+    pub(super) fn check(mut problems: Vec<Problem>) -> Result<(), Self> {
+        if problems.len() > MAX_PROBLEMS {
+            problems.truncate(MAX_PROBLEMS);
+            problems.push(Problem::new(format!(
+                "stopping after {MAX_PROBLEMS} errors"
+            )));
+        }
+        if problems.is_empty() {
+            Ok(())
+        } else {
+            Err(Self(problems))
+        }
+    }
+
+    /// The problems as diagnostics, which quote the source lines that `files` can supply.
+    pub fn diagnostics(&self, files: &dyn Files) -> Vec<Diagnostic> {
+        self.0
+            .iter()
+            .map(|problem| problem.diagnostic(files))
+            .collect()
+    }
+}
+
+impl fmt::Display for LinkError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let diagnostics = self.diagnostics(&MemoryFiles::new());
+        let rendered: Vec<_> = diagnostics.iter().map(ToString::to_string).collect();
+        f.write_str(&rendered.join("\n\n"))
+    }
+}
+
+impl From<Problem> for LinkError {
+    fn from(problem: Problem) -> Self {
+        Self(vec![problem])
+    }
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Problem {
+    message: String,
+    help: Option<String>,
+    line: Option<SourceLine>,
+}
+
+impl Problem {
+    pub(super) fn new(message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            help: None,
+            line: None,
+        }
+    }
+
+    pub(super) fn help(self, help: impl Into<String>) -> Self {
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
+    }
+
+    /// Blames a byte of a section: by its source line, or else by its offset.
+    pub(super) fn at(mut self, objects: &[Object], id: SectionId, offset: u32) -> Self {
+        let section = id.get(objects);
+        self.line = section.line_at(offset).cloned();
+        if self.line.is_none() {
+            let object = &objects[id.object].name;
+            self.message = format!("{object}: {}+{offset:#x}: {}", section.name, self.message);
+        }
+        self
+    }
+
+    fn diagnostic(&self, files: &dyn Files) -> Diagnostic {
+        let mut diagnostic = Diagnostic::error(&self.message);
+        diagnostic.help.clone_from(&self.help);
+        let Some(line) = &self.line else {
+            return diagnostic;
+        };
+        diagnostic.at = quote(line, files);
+        if diagnostic.at.is_none() {
+            diagnostic.message = format!("{line}: {}", self.message);
+        }
+        line.expansions().fold(diagnostic, |diagnostic, step| {
+            diagnostic.note(step.to_string(), None)
+        })
+    }
+}
+
+fn quote(line: &SourceLine, files: &dyn Files) -> Option<Excerpt> {
+    let bytes = files.read(Path::new(&*line.file)).ok()?;
+    let source = String::from_utf8_lossy(&bytes);
+    let text = source
+        .lines()
+        .nth(line.line.checked_sub(1)? as usize)?
+        .trim_end();
+    let indent = text.len() - text.trim_start().len();
+    Some(Excerpt::new(
+        &*line.file,
+        line.line,
+        text,
+        indent..text.len(),
+    ))
+}
