@@ -1,1 +1,13 @@
 //! Case files and a runner for Graphcore IPU vertices.
+
+mod case;
+mod compare;
+mod data;
+mod error;
+
+pub use case::{
+    Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Located, Origin, Tolerance,
+};
+pub use compare::Mismatch;
+pub use data::{Data, Grouping, Value};
+pub use error::Error;

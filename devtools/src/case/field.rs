@@ -1,0 +1,216 @@
+//! The `[fields]` and `[operands]` tables.
+
+use std::iter::repeat;
+
+use ipu_isa::Address;
+use ipu_isa::abi::{FieldType, Shape};
+
+use super::contents::{self, DataFiles, Written};
+use super::document::{Node, Table};
+use super::{Field, Origin};
+use crate::data::{Data, Grouping, Value};
+use crate::error::{Result, choices};
+
+const KEYS: &[&str] = &[
+    "type", "data", "len", "random", "address", "padding", "pack",
+];
+/// The furthest that pipelined loops may read past the end of a vector.
+const DEFAULT_PADDING: u32 = 24;
+/// More than any tile holds. It bounds what a case can make its reader allocate.
+const MAX_BYTES: usize = 1 << 20;
+
+pub(super) fn all(node: &Node, files: &mut DataFiles) -> Result<Vec<Field>> {
+    let entries = node.entries()?;
+    let names: Vec<_> = entries.iter().map(|entry| entry.key).collect();
+    let (mut fields, mut bytes) = (Vec::new(), 0);
+    for entry in &entries {
+        let field = field(entry, &names, files)?;
+        bytes += field.data.bytes().len() + field.data.row_bytes().len();
+        if bytes > 2 * MAX_BYTES {
+            return field
+                .name
+                .fail("the fields up to this one take more memory than a tile has");
+        }
+        fields.push(field);
+    }
+    for field in &fields {
+        let Origin::Packed(pointers) = &field.origin else {
+            continue;
+        };
+        let mut pointers = pointers.iter().map(|&index| &fields[index]);
+        if let Some(other) = pointers.find(|other| !matches!(other.ty.shape, Shape::Vector(_))) {
+            let (name, other) = (&field.name.value, &other.name.value);
+            return field
+                .name
+                .fail(format!("`{name}` packs `{other}`, which is not a pointer"));
+        }
+    }
+    Ok(fields)
+}
+
+fn field(node: &Node, names: &[&str], files: &mut DataFiles) -> Result<Field> {
+    if !node.is_table() {
+        return Err(node.wrong("a table such as `{ type = \"float\", data = 2 }`"));
+    }
+    let table = node.table(KEYS)?;
+    let Some(ty) = table.read("type", Node::parsed::<FieldType>)? else {
+        return node
+            .name()
+            .fail(format!("`{}` needs a `type`, spelled as in C++", node.key));
+    };
+    if let Shape::Value(_) = ty.shape {
+        table.forbid(
+            &["address", "padding"],
+            "in a plain value, which has no data of its own",
+        )?;
+    }
+    let origin = match table.get("pack") {
+        Some(pack) => {
+            table.forbid(&["data", "random"], "beside `pack`")?;
+            Origin::Packed(packed(pack, &ty, names)?)
+        }
+        None if table.get("data").or(table.get("random")).is_some() => Origin::Given,
+        None => Origin::Blank,
+    };
+    let address = |node: &Node| Ok(node.locate(Address(node.integer(0..=u32::MAX)?)));
+    let padding = table.read("padding", |node| node.integer(0..=MAX_BYTES as u32))?;
+    Ok(Field {
+        name: node.name(),
+        ty,
+        data: data(node, &table, &ty, files)?,
+        origin,
+        address: table.read("address", address)?,
+        padding: padding.unwrap_or(DEFAULT_PADDING),
+    })
+}
+
+fn packed(node: &Node, ty: &FieldType, names: &[&str]) -> Result<Vec<usize>> {
+    if ty.shape != Shape::Value(1) || ty.element.size() != 8 || ty.element.scalar.is_float() {
+        return node
+            .name()
+            .fail("packed pointers need a 64-bit integer type, such as `uint2`");
+    }
+    let index = |item: &Node| {
+        let name = item.string()?;
+        names
+            .iter()
+            .position(|&known| known == name)
+            .ok_or_else(|| {
+                let error = item.error(format!("there is no pointer `{name}` to pack"));
+                error.help(choices(name, "names", names)).into()
+            })
+    };
+    match &node.list()[..] {
+        items @ ([_] | [_, _] | [_, _, _]) => items.iter().map(index).collect(),
+        _ => Err(node.wrong("the names of one to three pointers")),
+    }
+}
+
+fn has_rows(ty: &FieldType) -> bool {
+    matches!(ty.shape, Shape::Nested { .. } | Shape::List { .. })
+}
+
+/// The number of values in each row, where the type or `len` says so.
+fn lengths(table: &Table, ty: &FieldType) -> Result<Option<Vec<usize>>> {
+    let lanes = ty.element.lanes as usize;
+    let fixed = match ty.shape {
+        Shape::Value(count) => Some(count as usize),
+        Shape::Scalar => Some(1),
+        _ => None,
+    };
+    if let Some(count) = fixed {
+        table.forbid(&["len"], "here: the type gives the length")?;
+        return Ok(Some(vec![count * lanes]));
+    }
+    let length = |node: &Node| Ok(node.integer(0..=MAX_BYTES)? * lanes);
+    table.read("len", |node| match (has_rows(ty), node.array()) {
+        (true, Some(rows)) => rows.iter().map(length).collect(),
+        (true, None) => Err(node.wrong("the length of each row here, such as `[4, 4, 2]`")),
+        (false, _) => Ok(vec![length(node)?]),
+    })
+}
+
+fn data(node: &Node, table: &Table, ty: &FieldType, files: &mut DataFiles) -> Result<Data> {
+    let (name, scalar) = (node.key, ty.element.scalar);
+    let written = table.read("data", |data| contents::written(data, scalar, files))?;
+    let place = table.get("data").unwrap_or(node);
+    let lengths = match (lengths(table, ty)?, &written) {
+        (Some(lengths), _) => lengths,
+        (None, Some(Written::List { values, .. })) if !has_rows(ty) => vec![values.len()],
+        (
+            None,
+            Some(Written::List {
+                rows: Some(rows), ..
+            }),
+        ) => rows.clone(),
+        (None, Some(Written::List { .. })) => {
+            return place.fail(format!(
+                "`{name}` has rows; write an array of arrays, or give `len`"
+            ));
+        }
+        (None, _) => {
+            return node
+                .name()
+                .fail(format!("`{name}` needs `len`, or an array as `data`"));
+        }
+    };
+    let (count, lanes) = (lengths.iter().sum::<usize>(), ty.element.lanes as usize);
+    if count * scalar.size() as usize > MAX_BYTES {
+        return node.name().fail(format!(
+            "`{name}` has {count} values, more than a tile holds"
+        ));
+    }
+    if let Some(odd) = lengths.iter().find(|length| !length.is_multiple_of(lanes)) {
+        return place.fail(format!(
+            "{odd} values do not make whole elements of {lanes} lanes"
+        ));
+    }
+    let grouping = match ty.shape {
+        Shape::Value(1) | Shape::Scalar if lanes == 1 => Grouping::Single,
+        _ if has_rows(ty) => Grouping::Rows(lengths),
+        _ => Grouping::Flat,
+    };
+    let blank = Data::collect(
+        scalar,
+        grouping,
+        repeat(Value::from_bits(scalar, 0)).take(count),
+    );
+    if let Some(random) = table.get("random") {
+        table.forbid(&["data"], "beside `random`")?;
+        let values = contents::random(random, scalar)?.take(count);
+        return Ok(Data::collect(scalar, blank.grouping().clone(), values));
+    }
+    written.map_or(Ok(blank.clone()), |written| {
+        fit(place, name, written, &blank)
+    })
+}
+
+/// Gives written values the grouping of `model`, whose number of values they must have.
+pub(super) fn fit(node: &Node, name: &str, written: Written, model: &Data) -> Result<Data> {
+    let count = model.values().len();
+    let values = match (written, model.grouping()) {
+        (Written::Fill(value), _) => vec![value; count],
+        (Written::List { values, .. }, _) if values.len() != count => {
+            let given = values.len();
+            return node.fail(format!(
+                "`{name}` has room for {count} values, and this is {given}"
+            ));
+        }
+        (
+            Written::List {
+                rows: Some(rows), ..
+            },
+            Grouping::Rows(lengths),
+        ) if rows != *lengths => {
+            return node.fail(format!(
+                "these rows have other lengths than those of `{name}`"
+            ));
+        }
+        (Written::List { values, .. }, _) => values,
+    };
+    Ok(Data::collect(
+        model.scalar(),
+        model.grouping().clone(),
+        values,
+    ))
+}

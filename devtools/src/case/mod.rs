@@ -1,0 +1,193 @@
+//! What a case file says. Reading one opens its data files, and none of its sources.
+
+mod contents;
+mod document;
+mod expect;
+mod field;
+mod parse;
+
+use std::path::{Path, PathBuf};
+
+use ipu_asm::{Diagnostic, Excerpt, Files};
+use ipu_isa::abi::{FieldType, VertexKind};
+use ipu_isa::{Address, Cycles, FpControl, Target};
+
+use crate::data::Data;
+use crate::error::{Error, Result, cannot_read};
+
+/// The cycles after which a run is stopped, unless the case says otherwise.
+pub const DEFAULT_MAX_CYCLES: Cycles = Cycles(1_000_000_000);
+/// The bytes of stack that each context gets, unless the case says otherwise.
+const DEFAULT_STACK: u32 = 1024;
+
+/// One run of one vertex or inline statement.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Case {
+    /// The assembly, object and C++ files, or one linked image.
+    pub sources: Vec<Located<PathBuf>>,
+    /// The directories to search for included files.
+    pub includes: Vec<PathBuf>,
+    /// Preprocessor macros, spelled as after `-D`.
+    pub defines: Vec<String>,
+    /// The chip. Without one, it is that of the first ELF source, or else the default.
+    pub target: Option<Target>,
+    /// What to run.
+    pub entry: Located<Entry>,
+    /// The vertex's fields in declaration order, or the statement's operands.
+    pub fields: Vec<Field>,
+    /// The floating-point modes that workers start with.
+    pub fp: FpControl,
+    /// The seed of the workers' random number generators.
+    pub seed: u32,
+    /// The bytes of stack of each context.
+    pub stack: u32,
+    /// The cycles after which the run is stopped.
+    pub max_cycles: Cycles,
+    /// What the run must give.
+    pub expect: Expect,
+    /// The `.npy` files that were read.
+    pub data_files: Vec<PathBuf>,
+}
+
+impl Case {
+    /// Reads the case file at `path`, and the data files that it names.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Case`], with the place of the first mistake.
+    pub fn read(path: impl AsRef<Path>, files: &dyn Files) -> Result<Self> {
+        let path = path.as_ref();
+        let bytes = files
+            .read(path)
+            .map_err(|error| Diagnostic::error(cannot_read(path, error)))?;
+        parse::case(path, &bytes, files)
+    }
+
+    /// A case that runs code from one file, with no fields and no expectations.
+    pub fn bare(source: impl Into<PathBuf>, entry: Entry) -> Self {
+        Self::new(vec![source.into().into()], entry.into())
+    }
+
+    fn new(sources: Vec<Located<PathBuf>>, entry: Located<Entry>) -> Self {
+        Self {
+            sources,
+            includes: Vec::new(),
+            defines: Vec::new(),
+            target: None,
+            entry,
+            fields: Vec::new(),
+            fp: FpControl::empty(),
+            seed: 0,
+            stack: DEFAULT_STACK,
+            max_cycles: DEFAULT_MAX_CYCLES,
+            expect: Expect::default(),
+            data_files: Vec::new(),
+        }
+    }
+}
+
+/// A value, and where the case file gives it.
+#[derive(Clone, Debug)]
+pub struct Located<T> {
+    /// The value.
+    pub value: T,
+    at: Option<Excerpt>,
+}
+
+impl<T> Located<T> {
+    pub(crate) fn error(&self, message: impl Into<String>) -> Diagnostic {
+        let mut error = Diagnostic::error(message);
+        error.at.clone_from(&self.at);
+        error
+    }
+
+    pub(crate) fn fail<U>(&self, message: impl Into<String>) -> Result<U> {
+        Err(Error::from(self.error(message)))
+    }
+}
+
+impl<T> From<T> for Located<T> {
+    fn from(value: T) -> Self {
+        Self { value, at: None }
+    }
+}
+
+/// The code that a case runs.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Entry {
+    /// A vertex.
+    Vertex {
+        /// Its class name or entry symbol. Only a linked image, which has an entry, needs none.
+        name: Option<String>,
+        /// How it is launched.
+        kind: VertexKind,
+    },
+    /// The `asm` statement of the C++ source with this number, counted from 1.
+    Statement(usize),
+}
+
+/// A field of a vertex, or an operand of a statement.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Field {
+    /// Its name.
+    pub name: Located<String>,
+    /// Its C++ type.
+    pub ty: FieldType,
+    /// Its contents before the run.
+    pub data: Data,
+    /// Where those come from.
+    pub origin: Origin,
+    /// The address that its data is pinned to.
+    pub address: Option<Located<Address>>,
+    /// The bytes kept free after its data, for loops that read ahead.
+    pub padding: u32,
+}
+
+/// Where the contents of a field come from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Origin {
+    /// The case gives them.
+    Given,
+    /// The case gives only their length. They read as zero.
+    Blank,
+    /// They are the addresses of the fields with these indices, packed as `tapack` does.
+    Packed(Vec<usize>),
+}
+
+/// What a run must give.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Expect {
+    /// The exact cycle count.
+    pub cycles: Option<Cycles>,
+    /// The contents of outputs.
+    pub fields: Vec<ExpectedField>,
+}
+
+/// What one output must hold.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ExpectedField {
+    /// The field's name.
+    pub name: Located<String>,
+    /// Its values, grouped as the field's are.
+    pub data: Data,
+    /// How far off each may be. Without one, it must be equal.
+    pub tolerance: Option<Tolerance>,
+}
+
+/// A value passes if it is within `absolute + relative * |expected|`, or within `ulp` steps.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Tolerance {
+    /// A distance.
+    pub absolute: f64,
+    /// A share of the expected value.
+    pub relative: f64,
+    /// A number of steps between neighbouring values of the type.
+    pub ulp: u32,
+}

@@ -1,0 +1,124 @@
+//! The top level of a case file.
+
+use std::path::Path;
+
+use ipu_asm::{Diagnostic, Files};
+use ipu_isa::{Cycles, FpControl};
+use toml_edit::Document;
+
+use super::contents::DataFiles;
+use super::document::{Node, Table, Text};
+use super::{Case, Entry, Located, expect, field};
+use crate::error::{Result, cannot_read, choices};
+
+const KEYS: &[&str] = &[
+    "sources",
+    "includes",
+    "defines",
+    "target",
+    "vertex",
+    "kind",
+    "fields",
+    "asm",
+    "operands",
+    "fp",
+    "seed",
+    "stack",
+    "max_cycles",
+    "expect",
+];
+
+const MODES: [(&str, FpControl); 5] = [
+    ("trap-invalid", FpControl::INV),
+    ("trap-divide-by-zero", FpControl::DIV0),
+    ("trap-overflow", FpControl::OFLO),
+    ("stochastic-rounding", FpControl::ESR),
+    ("nan-on-overflow", FpControl::NANOO),
+];
+
+/// The largest integer of TOML.
+pub(super) const MAX_INTEGER: u64 = i64::MAX as u64;
+
+pub(super) fn case(path: &Path, bytes: &[u8], files: &dyn Files) -> Result<Case> {
+    if bytes.contains(&0) {
+        let error = Diagnostic::error(cannot_read(path, "it is not UTF-8 text"));
+        return Err(error.help("a case file is TOML; save it as UTF-8").into());
+    }
+    let source = String::from_utf8_lossy(bytes);
+    let source = source.trim_start_matches('\u{feff}');
+    let text = Text::new(path.display().to_string(), source);
+    let document = Document::parse(source).map_err(|error| {
+        let at = text.excerpt(error.span().unwrap_or_default());
+        Diagnostic::error(format!("invalid TOML: {}", error.message().trim_end())).at(at)
+    })?;
+    let directory = path.parent().unwrap_or(Path::new(""));
+    read(
+        &text.root(document.as_item()),
+        DataFiles::new(directory, files),
+    )
+}
+
+fn read(root: &Node, mut files: DataFiles) -> Result<Case> {
+    let table = root.table(KEYS)?;
+    let sources = table.each("sources", |node| Ok(node.locate(files.path(node)?)))?;
+    if sources.is_empty() {
+        let error = table
+            .get("sources")
+            .unwrap_or(root)
+            .error("the case names no source file");
+        return Err(error
+            .help("write `sources = [\"kernel.S\"]` above the first table")
+            .into());
+    }
+    let mut case = Case::new(sources, entry(root, &table)?);
+    case.includes = table.each("includes", |node| files.path(node))?;
+    case.defines = table.each("defines", |node| node.string().map(str::to_owned))?;
+    case.target = table.read("target", Node::parsed)?;
+    case.fp = table.each("fp", mode)?.into_iter().collect();
+    if let Some(node) = table.get("seed") {
+        case.seed = node.integer(0..=u32::MAX)?;
+    }
+    if let Some(node) = table.get("stack") {
+        case.stack = node.integer(0..=1u32 << 16)?;
+    }
+    if let Some(node) = table.get("max_cycles") {
+        case.max_cycles = Cycles(node.integer(1..=MAX_INTEGER)?);
+    }
+    if let Some(node) = table.get("fields").or(table.get("operands")) {
+        case.fields = field::all(node, &mut files)?;
+    }
+    if let Some(node) = table.get("expect") {
+        case.expect = expect::read(node, &case.fields, &mut files)?;
+    }
+    case.data_files = files.into_paths();
+    Ok(case)
+}
+
+fn entry(root: &Node, table: &Table) -> Result<Located<Entry>> {
+    if let Some(node) = table.get("asm") {
+        let because = "beside `asm`: an inline statement takes `[operands]`";
+        table.forbid(&["vertex", "kind", "fields"], because)?;
+        return Ok(node.locate(Entry::Statement(node.integer(1..=1_000_000)?)));
+    }
+    let Some(node) = table.get("vertex") else {
+        let error = root.error("the case does not say what to run");
+        return Err(error
+            .help("write `vertex = \"Name\"`, or `asm = 1` for an inline statement")
+            .into());
+    };
+    table.forbid(&["operands"], "beside `vertex`: a vertex takes `[fields]`")?;
+    let name = Some(node.string()?.to_owned());
+    let kind = table.read("kind", Node::parsed)?.unwrap_or_default();
+    Ok(node.locate(Entry::Vertex { name, kind }))
+}
+
+fn mode(node: &Node) -> Result<FpControl> {
+    let name = node.string()?;
+    let found = MODES.iter().find(|mode| mode.0 == name).map(|mode| mode.1);
+    found.ok_or_else(|| {
+        let error = node.error(format!("unknown floating-point mode `{name}`"));
+        error
+            .help(choices(name, "modes", &MODES.map(|mode| mode.0)))
+            .into()
+    })
+}

@@ -1,0 +1,183 @@
+//! Holding a run's outputs and cycles against what its case expects.
+
+use std::fmt;
+
+use ipu_isa::Cycles;
+
+use crate::case::{ExpectedField, Tolerance};
+use crate::data::{Data, Value};
+
+/// One way in which a run differs from what its case expects.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Mismatch {
+    /// The cycle count.
+    Cycles {
+        /// The count in the case.
+        expected: Cycles,
+        /// The count of the run.
+        actual: Cycles,
+    },
+    /// Values of one output.
+    #[non_exhaustive]
+    Field {
+        /// The output.
+        name: String,
+        /// How many values are wrong.
+        wrong: usize,
+        /// How many it has.
+        total: usize,
+        /// The subscript of the first wrong value, such as `[3]`.
+        subscript: String,
+        /// What that value should be.
+        expected: Value,
+        /// What it is.
+        actual: Value,
+    },
+}
+
+impl fmt::Display for Mismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Cycles { expected, actual } => {
+                let change = i128::from(actual.0) - i128::from(expected.0);
+                write!(
+                    f,
+                    "the run took {actual} cycles, expected {expected} ({change:+})"
+                )
+            }
+            Self::Field {
+                name,
+                wrong,
+                total,
+                subscript,
+                expected,
+                actual,
+            } => {
+                write!(f, "{name}{subscript} is {actual}, expected {expected}")?;
+                if actual.to_f64().is_nan() && expected.to_f64().is_nan() {
+                    write!(f, ", but NaN is within no tolerance")?;
+                }
+                match total {
+                    1 => Ok(()),
+                    _ => write!(f, " ({wrong} of {total} values wrong)"),
+                }
+            }
+        }
+    }
+}
+
+pub(crate) fn field(expected: &ExpectedField, actual: &Data) -> Option<Mismatch> {
+    let pairs = expected.data.values().zip(actual.values()).enumerate();
+    let mut wrong = pairs.filter(|&(_, (want, got))| !passes(want, got, expected.tolerance));
+    let (index, (want, got)) = wrong.next()?;
+    Some(Mismatch::Field {
+        name: expected.name.value.clone(),
+        wrong: 1 + wrong.count(),
+        total: actual.values().len(),
+        subscript: actual.subscript(index),
+        expected: want,
+        actual: got,
+    })
+}
+
+fn passes(expected: Value, actual: Value, tolerance: Option<Tolerance>) -> bool {
+    let (want, got) = (expected.to_f64(), actual.to_f64());
+    if want.is_nan() || got.is_nan() {
+        return want.is_nan() && got.is_nan() && tolerance.is_none();
+    }
+    let steps = expected.rank().abs_diff(actual.rank());
+    match tolerance {
+        Some(Tolerance {
+            absolute,
+            relative,
+            ulp,
+        }) if want.is_finite() && got.is_finite() => {
+            let distance = if actual.scalar().is_float() {
+                (want - got).abs()
+            } else {
+                steps as f64
+            };
+            steps <= ulp.into() || distance <= absolute + relative * want.abs()
+        }
+        _ => steps == 0,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ipu_isa::abi::Scalar;
+
+    use super::*;
+
+    fn float(number: f32) -> Value {
+        Value::from_bits(Scalar::F32, number.to_bits().into())
+    }
+
+    #[test]
+    fn nan_and_infinity_are_within_no_tolerance() {
+        let huge = Some(Tolerance {
+            absolute: 1e300,
+            relative: 1e300,
+            ulp: u32::MAX,
+        });
+        for (expected, actual) in [
+            (1.0, f32::NAN),
+            (f32::NAN, 1.0),
+            (f32::NAN, f32::NAN),
+            (f32::MAX, f32::INFINITY),
+            (f32::INFINITY, 1.0),
+        ] {
+            assert!(
+                !passes(float(expected), float(actual), huge),
+                "{expected} {actual}"
+            );
+        }
+        assert!(passes(float(f32::INFINITY), float(f32::INFINITY), huge));
+        assert!(passes(float(f32::NAN), float(-f32::NAN), None));
+    }
+
+    #[test]
+    fn each_tolerance_ends_at_its_bound() {
+        let none = Tolerance::default();
+        let tiny = f32::from_bits(1);
+        for (tolerance, expected, last) in [
+            (
+                Tolerance {
+                    absolute: 0.5,
+                    ..none
+                },
+                1.0,
+                1.5,
+            ),
+            (
+                Tolerance {
+                    relative: 0.25,
+                    ..none
+                },
+                -8.0,
+                -6.0,
+            ),
+            (Tolerance { ulp: 2, ..none }, -tiny, tiny),
+            (none, -0.0, 0.0),
+        ] {
+            assert!(passes(float(expected), float(last), Some(tolerance)));
+            assert!(!passes(
+                float(expected),
+                float(last.next_up()),
+                Some(tolerance)
+            ));
+        }
+    }
+
+    #[test]
+    fn wide_integers_are_compared_exactly() {
+        let wide = |bits| Value::from_bits(Scalar::U64, bits);
+        assert!(!passes(wide(u64::MAX), wide(u64::MAX - 1), None));
+        assert!(!passes(
+            wide(u64::MAX),
+            wide(u64::MAX - 1),
+            Some(Tolerance::default())
+        ));
+    }
+}

@@ -1,0 +1,125 @@
+//! Typed values as they lie in tile memory, and the places they come from.
+
+pub(crate) mod npy;
+mod number;
+pub(crate) mod random;
+
+use ipu_isa::abi::Scalar;
+
+pub use number::Value;
+pub(crate) use number::{Number, NumberError};
+
+/// How the values of a field are grouped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Grouping {
+    /// One value.
+    Single,
+    /// A list of values.
+    Flat,
+    /// Rows, each with this many values.
+    Rows(Vec<usize>),
+}
+
+/// The contents of a field. The lanes of a short vector such as `float2` count as values.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Data {
+    scalar: Scalar,
+    grouping: Grouping,
+    bytes: Vec<u8>,
+}
+
+impl Data {
+    /// `bytes` holds the values of all rows, side by side.
+    pub(crate) fn new(scalar: Scalar, grouping: Grouping, bytes: Vec<u8>) -> Self {
+        Self {
+            scalar,
+            grouping,
+            bytes,
+        }
+    }
+
+    pub(crate) fn collect(
+        scalar: Scalar,
+        grouping: Grouping,
+        values: impl IntoIterator<Item = Value>,
+    ) -> Self {
+        let size = scalar.size() as usize;
+        let bytes = values
+            .into_iter()
+            .flat_map(|value| value.bits().to_le_bytes().into_iter().take(size));
+        Self::new(scalar, grouping, bytes.collect())
+    }
+
+    /// Other contents of the same type and grouping.
+    pub(crate) fn with_bytes(&self, bytes: Vec<u8>) -> Self {
+        Self::new(self.scalar, self.grouping.clone(), bytes)
+    }
+
+    /// The type of the values.
+    pub fn scalar(&self) -> Scalar {
+        self.scalar
+    }
+
+    /// How they are grouped.
+    pub fn grouping(&self) -> &Grouping {
+        &self.grouping
+    }
+
+    /// All values, little-endian and side by side.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// All values, row after row.
+    pub fn values(&self) -> impl ExactSizeIterator<Item = Value> {
+        decode(self.scalar, &self.bytes)
+    }
+
+    /// The values of each row. Data that has no rows counts as one.
+    pub fn rows(&self) -> impl Iterator<Item = Vec<Value>> {
+        self.row_bytes()
+            .into_iter()
+            .map(|row| decode(self.scalar, row).collect())
+    }
+
+    pub(crate) fn row_bytes(&self) -> Vec<&[u8]> {
+        let Grouping::Rows(lengths) = &self.grouping else {
+            return vec![&self.bytes];
+        };
+        let mut rest = &self.bytes[..];
+        let rows = lengths.iter().map(|length| {
+            let (row, after) = rest.split_at(length * self.scalar.size() as usize);
+            rest = after;
+            row
+        });
+        rows.collect()
+    }
+
+    /// The subscript of the value at `index` of [`Self::values`]: nothing, `[3]` or `[1][0]`.
+    pub fn subscript(&self, mut index: usize) -> String {
+        match &self.grouping {
+            Grouping::Single => String::new(),
+            Grouping::Flat => format!("[{index}]"),
+            Grouping::Rows(lengths) => {
+                let mut row = 0;
+                while let Some(length) = lengths.get(row).filter(|&&length| length <= index) {
+                    index -= length;
+                    row += 1;
+                }
+                format!("[{row}][{index}]")
+            }
+        }
+    }
+}
+
+fn decode(scalar: Scalar, bytes: &[u8]) -> impl ExactSizeIterator<Item = Value> {
+    let values = bytes.chunks_exact(scalar.size() as usize);
+    values.map(move |bytes| Value::from_bits(scalar, little_endian(bytes)))
+}
+
+fn little_endian(bytes: &[u8]) -> u64 {
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
+}
