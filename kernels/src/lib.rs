@@ -1,1 +1,22 @@
-//! Assembly vertices for the Graphcore IPU tile.
+//! Assembly vertices for the Graphcore IPU tile, with their sources and typed fields embedded.
+//!
+//! ```
+//! use ipu_isa::abi::{Access, VertexKind};
+//!
+//! let row = ipu_kernels::vertex("LuRow").unwrap();
+//! assert_eq!(row.kind, VertexKind::Multi);
+//! assert_eq!(row.entry(), "__runCodelet_LuRow");
+//! assert_eq!(row.field("panel").unwrap().ty.access, Access::InOut);
+//! assert_eq!(row.source.path, "lu/row.S");
+//! ```
+//!
+//! To assemble a vertex, put its [`Vertex::source`] and all the [`headers`] at their paths.
+//!
+//! To add one, write its file under `asm/` with a case beside it, and give it a row in
+//! `src/catalog.rs`.
+
+mod catalog;
+mod vertex;
+
+pub use catalog::{headers, vertex, vertices};
+pub use vertex::{Field, Source, Vertex};
