@@ -10,7 +10,7 @@
 //
 // Cost: pivot k, for k = 0 .. depth - 2, takes the busiest worker
 //   S(k) = 23 + ceil((depth - 1 - k) / 6) * (3 + the slots of ELIMINATE)
-// slots, and the vertex takes at most 16 + the sum of 6 S(k) + 22 cycles.
+// slots, and the vertex takes at most 20 + the sum of 6 S(k) + 22 cycles.
 
 #include "eliminate.h"
 

@@ -19,7 +19,10 @@ fn files(dir: &Path, extensions: &[&str]) -> BTreeSet<PathBuf> {
         let path = entry.unwrap().path();
         if path.is_dir() {
             found.extend(files(&path, extensions));
-        } else if extensions.iter().any(|e| path.extension() == Some(e.as_ref())) {
+        } else if extensions
+            .iter()
+            .any(|e| path.extension() == Some(e.as_ref()))
+        {
             found.insert(path);
         }
     }
@@ -30,7 +33,10 @@ fn files(dir: &Path, extensions: &[&str]) -> BTreeSet<PathBuf> {
 fn every_file_is_embedded() {
     let sources = vertices().iter().map(|vertex| &vertex.source);
     let embedded = sources.chain(headers()).map(|file| root().join(file.path));
-    assert_eq!(embedded.collect::<BTreeSet<_>>(), files(&root(), &["S", "h"]));
+    assert_eq!(
+        embedded.collect::<BTreeSet<_>>(),
+        files(&root(), &["S", "h"])
+    );
 }
 
 #[test]
