@@ -3,7 +3,7 @@
 use std::iter::repeat;
 
 use ipu_isa::Address;
-use ipu_isa::abi::{FieldType, Shape};
+use ipu_isa::abi::{Access, FieldType, Shape};
 
 use super::contents::{self, DataFiles, Written};
 use super::document::{Node, Table};
@@ -24,7 +24,7 @@ pub(super) fn all(node: &Node, files: &mut DataFiles) -> Result<Vec<Field>> {
     let names: Vec<_> = entries.iter().map(|entry| entry.key).collect();
     let (mut fields, mut bytes) = (Vec::new(), 0);
     for entry in &entries {
-        let field = field(entry, &names, files)?;
+        let field = field(entry, &names, node.key == "operands", files)?;
         bytes += field.data.bytes().len() + field.data.row_bytes().len();
         if bytes > 2 * MAX_BYTES {
             return field
@@ -48,7 +48,7 @@ pub(super) fn all(node: &Node, files: &mut DataFiles) -> Result<Vec<Field>> {
     Ok(fields)
 }
 
-fn field(node: &Node, names: &[&str], files: &mut DataFiles) -> Result<Field> {
+fn field(node: &Node, names: &[&str], is_operand: bool, files: &mut DataFiles) -> Result<Field> {
     if !node.is_table() {
         return Err(node.wrong("a table such as `{ type = \"float\", data = 2 }`"));
     }
@@ -70,6 +70,9 @@ fn field(node: &Node, names: &[&str], files: &mut DataFiles) -> Result<Field> {
             Origin::Packed(packed(pack, &ty, names)?)
         }
         None if table.get("data").or(table.get("random")).is_some() => Origin::Given,
+        None if ty.access == Access::Member && !is_operand => {
+            return node.name().fail(format!("`{}` needs `data`", node.key));
+        }
         None => Origin::Blank,
     };
     let address = |node: &Node| Ok(node.locate(Address(node.integer(0..=u32::MAX)?)));
@@ -191,9 +194,9 @@ pub(super) fn fit(node: &Node, name: &str, written: Written, model: &Data) -> Re
     let values = match (written, model.grouping()) {
         (Written::Fill(value), _) => vec![value; count],
         (Written::List { values, .. }, _) if values.len() != count => {
-            let given = values.len();
+            let (given, s) = (values.len(), if count == 1 { "" } else { "s" });
             return node.fail(format!(
-                "`{name}` has room for {count} values, and this is {given}"
+                "`{name}` has room for {count} value{s}, not {given}"
             ));
         }
         (

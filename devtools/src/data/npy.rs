@@ -83,7 +83,7 @@ fn screen(file: &[u8]) -> Result<Vec<usize>, NpyError> {
         .get(..length as usize)
         .filter(|_| length <= MAX_HEADER);
     let text = String::from_utf8_lossy(text.ok_or(NpyError::Header)?);
-    if text.contains('[') {
+    if text.contains('[') || text.contains("'|O'") {
         return Err(NpyError::Type);
     }
     let tuple = text

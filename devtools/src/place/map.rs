@@ -1,0 +1,125 @@
+//! What lies where in a loaded tile.
+
+use std::fmt;
+use std::ops::Range;
+
+use ipu_isa::Address;
+
+/// What a region of memory holds.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Role {
+    /// The program's instructions.
+    Code,
+    /// The program's own constants and variables.
+    ProgramData,
+    /// The supervisor code that starts the run.
+    Launch,
+    /// The vertex state.
+    State,
+    /// The supervisor's stack.
+    SupervisorStack,
+    /// The stack of this worker, below its `$mworker_base`.
+    WorkerStack(usize),
+    /// The scratch space of this worker, from its `$mworker_base` up.
+    WorkerScratch(usize),
+    /// The data of a field, or one row of it. The padding after it is no part of it.
+    #[non_exhaustive]
+    Field {
+        /// The field's position in [`crate::Case::fields`].
+        index: usize,
+        /// Its name.
+        name: String,
+        /// The row, if the field has rows.
+        row: Option<usize>,
+    },
+    /// The table of rows of the field with this name.
+    Table(String),
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Code => write!(f, "the code"),
+            Self::ProgramData => write!(f, "the program's data"),
+            Self::Launch => write!(f, "the launch code"),
+            Self::State => write!(f, "the vertex state"),
+            Self::SupervisorStack => write!(f, "the supervisor's stack"),
+            Self::WorkerStack(worker) => write!(f, "the stack of worker {worker}"),
+            Self::WorkerScratch(worker) => write!(f, "the scratch space of worker {worker}"),
+            Self::Field {
+                name, row: None, ..
+            } => write!(f, "`{name}`"),
+            Self::Field {
+                name,
+                row: Some(row),
+                ..
+            } => write!(f, "`{name}[{row}]`"),
+            Self::Table(name) => write!(f, "the row table of `{name}`"),
+        }
+    }
+}
+
+/// A range of bytes with one role.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Region {
+    /// The bytes.
+    pub range: Range<Address>,
+    /// What they hold.
+    pub role: Role,
+}
+
+impl Region {
+    fn distance(&self, address: Address) -> u32 {
+        let before = self.range.start.0.saturating_sub(address.0);
+        before.max(address.0.saturating_add(1).saturating_sub(self.range.end.0))
+    }
+
+    /// Where `address` is, seen from here: "8 bytes past the end of `y` (0x54000..0x54010)".
+    pub fn describe(&self, address: Address) -> String {
+        let Range { start, end } = self.range;
+        let (bytes, relation) = match address {
+            _ if address < start => (start.0 - address.0, "before"),
+            _ if address < end => (address.0 - start.0, "into"),
+            _ => (address.0 - end.0, "past the end of"),
+        };
+        let place = match bytes {
+            0 if address < end => "at the start of".to_owned(),
+            0 => "just past the end of".to_owned(),
+            1 => format!("1 byte {relation}"),
+            _ => format!("{bytes} bytes {relation}"),
+        };
+        format!("{place} {} ({start}..{end})", self.role)
+    }
+}
+
+/// Every region of a loaded tile, in order of address. Only aliased fields overlap.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct MemoryMap(Vec<Region>);
+
+impl MemoryMap {
+    pub(super) fn new(mut regions: Vec<Region>) -> Self {
+        regions.sort_by_key(|region| region.range.start);
+        Self(regions)
+    }
+
+    /// The regions.
+    pub fn regions(&self) -> &[Region] {
+        &self.0
+    }
+
+    /// The region that holds `address`.
+    pub fn at(&self, address: Address) -> Option<&Region> {
+        self.0.iter().find(|region| region.range.contains(&address))
+    }
+
+    /// The field, or row of one, that holds `address` or else lies closest to it.
+    pub fn nearest_field(&self, address: Address) -> Option<&Region> {
+        let fields = self
+            .0
+            .iter()
+            .filter(|region| matches!(region.role, Role::Field { .. }));
+        fields.min_by_key(|region| region.distance(address))
+    }
+}

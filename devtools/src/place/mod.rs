@@ -1,0 +1,325 @@
+//! Choosing an address for everything that a run needs. The same case always gets the same ones.
+
+mod free;
+mod map;
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use ipu_asm::{Diagnostic, Image};
+use ipu_isa::abi::{Shape, Span, WORKER_SCRATCH_BYTES};
+use ipu_isa::{Address, Target, WORKERS};
+
+use crate::case::{Case, Field, Located, Origin};
+use crate::data::Grouping;
+use crate::error::Result;
+use free::{FreeMemory, Request};
+pub use map::{MemoryMap, Region, Role};
+
+/// How far past its program counter the supervisor fetches (manual 4.1.6.2).
+const FETCH_AHEAD: u32 = 64;
+/// The room for the launch code.
+const LAUNCH_BYTES: u32 = 32;
+
+/// The addresses of one run.
+#[derive(Clone, Debug)]
+pub(crate) struct Placement {
+    pub(crate) launch: Address,
+    pub(crate) state: Address,
+    pub(crate) supervisor_stack_top: Address,
+    pub(crate) worker_bases: [Address; WORKERS],
+    /// One for each field of the case.
+    pub(crate) fields: Vec<FieldPlace>,
+    pub(crate) map: MemoryMap,
+}
+
+/// Where a field's data lies. A plain value has no rows; a vector has one.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct FieldPlace {
+    pub(crate) rows: Vec<Span>,
+    pub(crate) table: Option<Address>,
+}
+
+/// The data of one field: its rows, one after another.
+struct Block<'a> {
+    index: usize,
+    field: &'a Field,
+    /// The bytes of each row, counted from the start of the block.
+    rows: Vec<Range<u32>>,
+}
+
+impl<'a> Block<'a> {
+    fn new(index: usize, field: &'a Field) -> Self {
+        // The smallest store is a word, so rows that shared one would race.
+        let align = field.ty.data_align().max(4);
+        let rows = field.data.row_bytes().into_iter().scan(0u32, |end, row| {
+            let start = (*end).min(u32::MAX / 4).next_multiple_of(align);
+            *end = start + row.len() as u32;
+            Some(start..*end)
+        });
+        Self {
+            index,
+            field,
+            rows: rows.collect(),
+        }
+    }
+
+    fn bytes(&self) -> u32 {
+        self.rows.last().map_or(0, |row| row.end)
+    }
+
+    fn request(&self, target: Target) -> Request {
+        let within = region(target, self.field.ty.is_interleaved());
+        Request::new(
+            self.bytes() + self.field.padding,
+            self.field.ty.data_align(),
+            within,
+        )
+    }
+}
+
+fn region(target: Target, interleaved: bool) -> Range<Address> {
+    if interleaved {
+        target.interleaved()
+    } else {
+        target.memory()
+    }
+}
+
+/// Whether fields get memory elements of their own.
+#[derive(Clone, Copy, PartialEq)]
+enum Density {
+    Spread,
+    Packed,
+}
+
+#[derive(Clone)]
+struct Placer {
+    target: Target,
+    free: FreeMemory,
+    regions: Vec<Region>,
+    fields: Vec<FieldPlace>,
+}
+
+/// Places the fields of `case` around `image`, with `state_bytes` of vertex state.
+pub(crate) fn place(case: &Case, image: &Image, state_bytes: u32) -> Result<Placement> {
+    let mut placer = Placer::new(image, case.fields.len());
+    let with_data = case.fields.iter().enumerate();
+    let with_data = with_data.filter(|(_, field)| !matches!(field.ty.shape, Shape::Value(_)));
+    let mut blocks = Vec::new();
+    for block in with_data.map(|(index, field)| Block::new(index, field)) {
+        match &block.field.address {
+            Some(address) => placer.pin(&block, address, &case.fields)?,
+            None => blocks.push(block),
+        }
+    }
+    let launch = placer.launch()?;
+    placer.keep_clear_of(image);
+    blocks.sort_by_key(|block| !block.field.ty.is_interleaved());
+    let spread = placer
+        .clone()
+        .finish(case, &blocks, launch, state_bytes, Density::Spread);
+    spread.or_else(|_| {
+        blocks.sort_by_key(|block| (!block.field.ty.is_interleaved(), Reverse(block.bytes())));
+        placer.finish(case, &blocks, launch, state_bytes, Density::Packed)
+    })
+}
+
+impl Placer {
+    fn new(image: &Image, fields: usize) -> Self {
+        let target = image.target();
+        let fields = vec![FieldPlace::default(); fields];
+        let mut placer = Self {
+            target,
+            free: FreeMemory::new(target),
+            regions: Vec::new(),
+            fields,
+        };
+        for segment in image.segments() {
+            let role = if segment.is_code {
+                Role::Code
+            } else {
+                Role::ProgramData
+            };
+            placer.free.take(&segment.range());
+            placer.record(segment.range(), role);
+        }
+        placer
+    }
+
+    fn record(&mut self, range: Range<Address>, role: Role) {
+        self.regions.push(Region { range, role });
+    }
+
+    fn pin(&mut self, block: &Block, address: &Located<Address>, fields: &[Field]) -> Result<()> {
+        let Block { field, .. } = block;
+        let (name, start) = (&field.name.value, address.value);
+        let (range, within) = (
+            start..start + block.bytes(),
+            block.request(self.target).within,
+        );
+        if !within.contains(&start) || range.end > within.end {
+            let which = if field.ty.is_interleaved() {
+                "interleaved memory"
+            } else {
+                "memory"
+            };
+            return address.fail(format!(
+                "`{name}` ({} bytes at {start}) is not within the {which} of {}, {within:?}",
+                block.bytes(),
+                self.target
+            ));
+        }
+        let align = field.ty.data_align();
+        if !start.0.is_multiple_of(align) {
+            return address.fail(format!(
+                "the type of `{name}` needs a multiple of {align}, not {start}"
+            ));
+        }
+        let is_alias = |other: &Field| {
+            other
+                .address
+                .as_ref()
+                .is_some_and(|other| other.value == start)
+                && [field, other]
+                    .iter()
+                    .any(|field| field.origin == Origin::Blank)
+        };
+        let clash = self.regions.iter().find(|other| {
+            other.range.start.max(range.start) < other.range.end.min(range.end)
+                && !matches!(other.role, Role::Field { index, .. } if is_alias(&fields[index]))
+        });
+        if let Some(Region { range: taken, role }) = clash {
+            let error = address.error(format!("`{name}` ({range:?}) overlaps {role} ({taken:?})"));
+            return Err(error.help("choose another address, or leave it out").into());
+        }
+        self.free.take(&(start..range.end + field.padding));
+        self.settle(block, start);
+        Ok(())
+    }
+
+    fn settle(&mut self, block: &Block, start: Address) {
+        let Block { index, field, .. } = *block;
+        let has_rows = matches!(field.data.grouping(), Grouping::Rows(_));
+        for (row, bytes) in block.rows.iter().enumerate() {
+            let range = start + bytes.start..start + bytes.end;
+            let len = bytes.len() as u32 / field.ty.element.size();
+            self.fields[index].rows.push(Span {
+                address: range.start,
+                len,
+            });
+            let name = field.name.value.clone();
+            self.record(
+                range,
+                Role::Field {
+                    index,
+                    name,
+                    row: has_rows.then_some(row),
+                },
+            );
+        }
+    }
+
+    /// The launch goes as far as it can from the code, which then cannot run on into it.
+    fn launch(&mut self) -> Result<Address> {
+        let request = Request::new(LAUNCH_BYTES, 8, self.target.executable());
+        let start = self.free.highest(&request);
+        let start =
+            start.ok_or_else(|| Diagnostic::error(self.no_room(&Role::Launch, &request)))?;
+        self.record(start..start + LAUNCH_BYTES, Role::Launch);
+        Ok(start)
+    }
+
+    /// A load or store faults if its context is fetching from the same memory element.
+    fn keep_clear_of(&mut self, image: &Image) {
+        for segment in image.segments().iter().filter(|segment| segment.is_code) {
+            let Range { start, end } = segment.range();
+            self.free.take_elements(&(start..end + FETCH_AHEAD));
+        }
+    }
+
+    fn no_room(&self, role: &dyn std::fmt::Display, request: &Request) -> String {
+        format!(
+            "there is no room on the tile for {role}: {} bytes are needed, and the largest gap in {:?} has {}",
+            request.bytes,
+            request.within,
+            self.free.largest(&request.within)
+        )
+    }
+
+    fn allocate(&mut self, request: &Request, density: Density) -> Option<Address> {
+        let alone = (density == Density::Spread).then(|| self.free.alone(request));
+        alone.flatten().or_else(|| self.free.lowest(request))
+    }
+
+    fn allocate_for(
+        &mut self,
+        field: &Field,
+        request: &Request,
+        density: Density,
+    ) -> Result<Address> {
+        self.allocate(request, density).ok_or_else(|| {
+            let name = format!("`{}`", field.name.value);
+            field.name.error(self.no_room(&name, request)).into()
+        })
+    }
+
+    fn finish(
+        mut self,
+        case: &Case,
+        blocks: &[Block],
+        launch: Address,
+        state_bytes: u32,
+        density: Density,
+    ) -> Result<Placement> {
+        for block in blocks {
+            let start = self.allocate_for(block.field, &block.request(self.target), density)?;
+            self.settle(block, start);
+        }
+        let stack = case.stack.next_multiple_of(16);
+        let frames = stack + WORKERS as u32 * (stack + WORKER_SCRATCH_BYTES);
+        let request = Request::new(frames.saturating_add(state_bytes), 16, self.target.memory());
+        let mut next = self.allocate(&request, density).ok_or_else(|| {
+            Diagnostic::error(self.no_room(&"the stacks and the vertex state", &request))
+        })?;
+        let mut append = |bytes, role| {
+            let range = next..next + bytes;
+            next = range.end;
+            self.record(range.clone(), role);
+            range
+        };
+        let supervisor_stack_top = append(stack, Role::SupervisorStack).end;
+        let worker_bases = std::array::from_fn(|worker| {
+            append(stack, Role::WorkerStack(worker));
+            append(WORKER_SCRATCH_BYTES, Role::WorkerScratch(worker)).start
+        });
+        let state = append(state_bytes, Role::State).start;
+        for (index, field) in case.fields.iter().enumerate() {
+            self.table(index, field)?;
+        }
+        let map = MemoryMap::new(self.regions);
+        Ok(Placement {
+            launch,
+            state,
+            supervisor_stack_top,
+            worker_bases,
+            fields: self.fields,
+            map,
+        })
+    }
+
+    fn table(&mut self, index: usize, field: &Field) -> Result<()> {
+        let Some(entry) = field.ty.table_entry_size(self.target) else {
+            return Ok(());
+        };
+        let bytes = entry * self.fields[index].rows.len() as u32;
+        let interleaved =
+            matches!(field.ty.shape, Shape::Nested { outer, .. } if outer.interleaved);
+        let within = region(self.target, interleaved);
+        let request = Request::new(bytes + field.padding, field.ty.table_align(), within);
+        let start = self.allocate_for(field, &request, Density::Packed)?;
+        self.record(start..start + bytes, Role::Table(field.name.value.clone()));
+        self.fields[index].table = Some(start);
+        Ok(())
+    }
+}
