@@ -74,14 +74,14 @@ pub fn assemble_fragment(
 /// The source of a file with its includes, macros and conditionals worked out.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Expansion {
+pub struct ExpandedSource {
     /// One label or statement a line. It assembles to the same bytes as the file.
     pub text: String,
     /// The errors and warnings that assembling the file draws. The text may stop short at one.
     pub diagnostics: Vec<Diagnostic>,
 }
 
-impl Expansion {
+impl ExpandedSource {
     /// Whether any of the diagnostics is an error.
     pub fn has_errors(&self) -> bool {
         has_errors(&self.diagnostics)
@@ -97,14 +97,18 @@ pub fn expand(
     path: impl AsRef<Path>,
     files: &dyn Files,
     options: &Options,
-) -> Result<Expansion, AssembleError> {
+) -> Result<ExpandedSource, AssembleError> {
     let mut assembler = Assembler::new(files, options);
     open(&mut assembler, path.as_ref(), files)?;
-    Ok(assembler.expand())
+    let (text, diagnostics) = assembler.expand();
+    Ok(ExpandedSource { text, diagnostics })
 }
 
 fn open(assembler: &mut Assembler, path: &Path, files: &dyn Files) -> Result<(), AssembleError> {
-    let unreadable = |source| AssembleError::Unreadable { path: path.to_owned(), source };
+    let unreadable = |source| AssembleError::Unreadable {
+        path: path.to_owned(),
+        source,
+    };
     assembler.open_file(path, files.read(path).map_err(unreadable)?);
     Ok(())
 }
@@ -113,9 +117,14 @@ fn conclude((object, diagnostics): (Object, Vec<Diagnostic>)) -> Result<Assembly
     if has_errors(&diagnostics) {
         return Err(AssembleError::Invalid(diagnostics));
     }
-    Ok(Assembly { object, warnings: diagnostics })
+    Ok(Assembly {
+        object,
+        warnings: diagnostics,
+    })
 }
 
 fn has_errors(diagnostics: &[Diagnostic]) -> bool {
-    diagnostics.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    diagnostics
+        .iter()
+        .any(|diagnostic| diagnostic.severity == Severity::Error)
 }

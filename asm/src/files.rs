@@ -61,6 +61,15 @@ impl Files for MemoryFiles {
     }
 }
 
+/// The files that an include finds when no directory has them: name and text.
+const BUILT_IN: &[(&str, &str)] = &[];
+
+/// The path to show for the built-in file of this name, and its text.
+pub(crate) fn built_in(name: &str) -> Option<(PathBuf, &'static str)> {
+    let &(_, text) = BUILT_IN.iter().find(|file| file.0 == name)?;
+    Some((Path::new("<built-in>").join(name), text))
+}
+
 /// Removes the `.` and `..` steps of a path without asking the file system.
 pub(crate) fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();

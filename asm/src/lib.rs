@@ -1,16 +1,24 @@
 //! An assembler, linker and disassembler for the Graphcore IPU tile.
 
+mod assemble;
+mod assembler;
 mod diagnostic;
 mod files;
 mod image;
 mod inline;
 mod limits;
 mod link;
+mod literal;
 mod object;
+mod options;
+mod preprocess;
+mod source;
 
+pub use assemble::{AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, expand};
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};
 pub use files::{DiskFiles, Files, MemoryFiles};
 pub use image::{Image, ImageSymbol, Segment};
 pub use inline::{InlineOperand, InlineStatement, OperandLocation};
 pub use link::{LinkError, LinkMap, LinkOptions, MappedSection, link, link_with_map};
 pub use object::{Expansion, ExpansionKind, Object, SourceLine};
+pub use options::{Fragment, Options};

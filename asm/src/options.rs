@@ -19,7 +19,11 @@ pub struct Options {
 impl Options {
     /// Settings for `target`, with no include directories and no macros.
     pub fn new(target: Target) -> Self {
-        Self { target, include_dirs: Vec::new(), defines: Vec::new() }
+        Self {
+            target,
+            include_dirs: Vec::new(),
+            defines: Vec::new(),
+        }
     }
 
     /// Adds a directory to search for included files.
@@ -52,7 +56,11 @@ pub struct Fragment {
 impl Fragment {
     /// An empty fragment of `file`.
     pub fn new(file: impl Into<PathBuf>) -> Self {
-        Self { file: file.into(), text: String::new(), lines: Vec::new() }
+        Self {
+            file: file.into(),
+            text: String::new(),
+            lines: Vec::new(),
+        }
     }
 
     /// Appends `text`, every line of which stands for `line` (counted from 1) of the file.

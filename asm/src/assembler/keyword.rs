@@ -1,0 +1,242 @@
+//! What the first word of a statement means. Case does not matter.
+
+use ipu_isa::{Mode, Spelling, spellings};
+
+use super::Switches;
+use crate::object::Binding;
+
+#[derive(Clone, Copy, Default)]
+pub(super) enum Keyword {
+    #[default]
+    None,
+    Mnemonic(&'static [Spelling]),
+    LoadConstant,
+    Directive(Directive),
+}
+
+impl Keyword {
+    pub(super) fn of(word: &str) -> Self {
+        let word = word.to_ascii_lowercase();
+        if let Some(&(_, directive)) = DIRECTIVES.iter().find(|row| row.0 == word) {
+            return Self::Directive(directive);
+        }
+        match spellings(&word) {
+            [] if word == "ldconst" => Self::LoadConstant,
+            [] if word.starts_with(".cfi_") => Self::Directive(Directive::Ignored),
+            [] => Self::None,
+            found => Self::Mnemonic(found),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Directive {
+    Conditional(Branch),
+    Expansion(Expansion),
+    Data(Data),
+    Section(SectionChange),
+    Mode(Mode),
+    Switch(Switches, bool),
+    Set,
+    /// `.set` for a name that must be new.
+    SetOnce,
+    Bind(Binding),
+    /// Names symbols, to no effect on a tile.
+    Mention,
+    Type,
+    Size,
+    Common(Binding),
+    Error,
+    Warning,
+    End,
+    Ignored,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Branch {
+    /// A test, and the outcome that takes the branch.
+    If(Test, bool),
+    ElseIf,
+    Else,
+    EndIf,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Test {
+    Zero,
+    Negative,
+    Positive,
+    Defined,
+    Blank,
+    SameText,
+    SameString,
+}
+
+/// The directives that choose what text is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Expansion {
+    Macro,
+    EndMacro,
+    Exit,
+    Purge,
+    Repeat,
+    ForEach,
+    ForEachCharacter,
+    EndRepeat,
+    Include,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Data {
+    /// Of this many bytes.
+    Integer(usize),
+    Single,
+    Double,
+    Leb128 {
+        is_signed: bool,
+    },
+    String {
+        is_terminated: bool,
+    },
+    Space,
+    Fill,
+    Org,
+    Align,
+    AlignPower,
+    Binary,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum SectionChange {
+    /// To the section that has the directive's name.
+    Standard,
+    Named,
+    Push,
+    Pop,
+    Previous,
+}
+
+impl Directive {
+    pub(super) fn names<'a>() -> impl Iterator<Item = &'a str> {
+        DIRECTIVES.iter().map(|row| row.0)
+    }
+}
+
+const fn when(test: Test, outcome: bool) -> Directive {
+    Directive::Conditional(Branch::If(test, outcome))
+}
+
+#[rustfmt::skip]
+const DIRECTIVES: &[(&str, Directive)] = {
+    use Directive as D;
+    &[
+        (".worker", D::Mode(Mode::Worker)),
+        (".supervisor", D::Mode(Mode::Supervisor)),
+        (".allow_optimizations", D::Switch(Switches::OPTIMIZE, true)),
+        (".allow_invalid_repeat", D::Switch(Switches::ANY_REPEAT, true)),
+        (".warn_on_invalid_bundles", D::Switch(Switches::ANY_BUNDLE, true)),
+        (".error_on_invalid_bundles", D::Switch(Switches::ANY_BUNDLE, false)),
+        (".allow_invalid_operands", D::Switch(Switches::ANY_OPERAND, true)),
+        (".error_on_invalid_operands", D::Switch(Switches::ANY_OPERAND, false)),
+        (".allow_invalid_execution_mode", D::Switch(Switches::ANY_MODE, true)),
+        (".error_on_invalid_execution_mode", D::Switch(Switches::ANY_MODE, false)),
+        (".altmacro", D::Switch(Switches::ALTERNATE_MACROS, true)),
+        (".noaltmacro", D::Switch(Switches::ALTERNATE_MACROS, false)),
+
+        (".if", when(Test::Zero, false)),
+        (".ifne", when(Test::Zero, false)),
+        (".ifeq", when(Test::Zero, true)),
+        (".iflt", when(Test::Negative, true)),
+        (".ifge", when(Test::Negative, false)),
+        (".ifgt", when(Test::Positive, true)),
+        (".ifle", when(Test::Positive, false)),
+        (".ifdef", when(Test::Defined, true)),
+        (".ifndef", when(Test::Defined, false)),
+        (".ifnotdef", when(Test::Defined, false)),
+        (".ifb", when(Test::Blank, true)),
+        (".ifnb", when(Test::Blank, false)),
+        (".ifc", when(Test::SameText, true)),
+        (".ifnc", when(Test::SameText, false)),
+        (".ifeqs", when(Test::SameString, true)),
+        (".ifnes", when(Test::SameString, false)),
+        (".elseif", D::Conditional(Branch::ElseIf)),
+        (".else", D::Conditional(Branch::Else)),
+        (".endif", D::Conditional(Branch::EndIf)),
+
+        (".macro", D::Expansion(Expansion::Macro)),
+        (".endm", D::Expansion(Expansion::EndMacro)),
+        (".endmacro", D::Expansion(Expansion::EndMacro)),
+        (".exitm", D::Expansion(Expansion::Exit)),
+        (".purgem", D::Expansion(Expansion::Purge)),
+        (".rept", D::Expansion(Expansion::Repeat)),
+        (".rep", D::Expansion(Expansion::Repeat)),
+        (".irp", D::Expansion(Expansion::ForEach)),
+        (".irpc", D::Expansion(Expansion::ForEachCharacter)),
+        (".endr", D::Expansion(Expansion::EndRepeat)),
+        (".include", D::Expansion(Expansion::Include)),
+
+        (".byte", D::Data(Data::Integer(1))),
+        (".short", D::Data(Data::Integer(2))),
+        (".hword", D::Data(Data::Integer(2))),
+        (".2byte", D::Data(Data::Integer(2))),
+        (".long", D::Data(Data::Integer(4))),
+        (".int", D::Data(Data::Integer(4))),
+        (".word", D::Data(Data::Integer(4))),
+        (".4byte", D::Data(Data::Integer(4))),
+        (".quad", D::Data(Data::Integer(8))),
+        (".8byte", D::Data(Data::Integer(8))),
+        (".half", D::Data(Data::Integer(2))),
+        (".float", D::Data(Data::Single)),
+        (".single", D::Data(Data::Single)),
+        (".double", D::Data(Data::Double)),
+        (".uleb128", D::Data(Data::Leb128 { is_signed: false })),
+        (".sleb128", D::Data(Data::Leb128 { is_signed: true })),
+        (".ascii", D::Data(Data::String { is_terminated: false })),
+        (".asciz", D::Data(Data::String { is_terminated: true })),
+        (".string", D::Data(Data::String { is_terminated: true })),
+        (".space", D::Data(Data::Space)),
+        (".skip", D::Data(Data::Space)),
+        (".zero", D::Data(Data::Space)),
+        (".fill", D::Data(Data::Fill)),
+        (".org", D::Data(Data::Org)),
+        (".align", D::Data(Data::Align)),
+        (".balign", D::Data(Data::Align)),
+        (".p2align", D::Data(Data::AlignPower)),
+        (".incbin", D::Data(Data::Binary)),
+
+        (".text", D::Section(SectionChange::Standard)),
+        (".data", D::Section(SectionChange::Standard)),
+        (".rodata", D::Section(SectionChange::Standard)),
+        (".bss", D::Section(SectionChange::Standard)),
+        (".section", D::Section(SectionChange::Named)),
+        (".pushsection", D::Section(SectionChange::Push)),
+        (".popsection", D::Section(SectionChange::Pop)),
+        (".previous", D::Section(SectionChange::Previous)),
+
+        (".set", D::Set),
+        (".equ", D::Set),
+        (".equiv", D::SetOnce),
+        (".globl", D::Bind(Binding::Global)),
+        (".global", D::Bind(Binding::Global)),
+        (".weak", D::Bind(Binding::Weak)),
+        (".local", D::Bind(Binding::Local)),
+        (".extern", D::Mention),
+        (".hidden", D::Mention),
+        (".protected", D::Mention),
+        (".internal", D::Mention),
+        (".type", D::Type),
+        (".size", D::Size),
+        (".comm", D::Common(Binding::Weak)),
+        (".lcomm", D::Common(Binding::Local)),
+
+        (".error", D::Error),
+        (".err", D::Error),
+        (".warning", D::Warning),
+        (".end", D::End),
+        (".file", D::Ignored),
+        (".loc", D::Ignored),
+        (".ident", D::Ignored),
+        (".addrsig", D::Ignored),
+        (".addrsig_sym", D::Ignored),
+    ]
+};

@@ -1,0 +1,330 @@
+//! The C preprocessor, as clang runs it on assembly: lines, directives and includes.
+
+mod clean;
+mod condition;
+mod define;
+mod expand;
+mod lexer;
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use foldhash::HashSet;
+use ipu_isa::Target;
+
+use crate::files::normalize;
+use crate::limits;
+use crate::options::Options;
+use crate::source::{
+    FileId, Name, Names, Origin, Outcome, Problem, Report, Sources, StepId, Text, nearest,
+};
+use define::{Definition, Dynamic};
+use expand::Pending;
+use lexer::{Kind, Lexeme, Reader};
+
+/// A token that has left its place in the file.
+#[derive(Clone, Copy, Debug)]
+struct Token {
+    kind: Kind,
+    spelling: Name,
+    after_space: bool,
+    /// It named a macro that was being expanded, so it never expands.
+    is_painted: bool,
+    via: Option<StepId>,
+}
+
+/// What a spelling means as a macro.
+#[derive(Default)]
+struct Binding {
+    definition: Option<Rc<Definition>>,
+    is_expanding: bool,
+}
+
+/// An `#if` whose `#endif` is still to come.
+struct Conditional {
+    at: Origin,
+    is_active: bool,
+    /// No later branch can be taken.
+    is_settled: bool,
+    has_else: bool,
+}
+
+struct Preprocessor<'a, 'files> {
+    sources: &'a mut Sources<'files>,
+    report: &'a mut Report,
+    names: Names<Binding>,
+    /// The files that have said `#pragma once`.
+    once: HashSet<PathBuf>,
+    depth: usize,
+    /// Tokens that are read before the file is, last first.
+    pending: Vec<Pending>,
+    /// Room to build a replacement in, kept so that most expansions allocate nothing.
+    scratch: Vec<Token>,
+    /// Bytes that macro expansion has handled.
+    spent: usize,
+    counter: u32,
+    output: Text,
+}
+
+/// The text of `file` with its directives obeyed and its macros expanded.
+pub(crate) fn preprocess(
+    file: FileId,
+    options: &Options,
+    sources: &mut Sources,
+    report: &mut Report,
+) -> Text {
+    let mut preprocessor = Preprocessor {
+        sources,
+        report,
+        names: Names::default(),
+        once: HashSet::default(),
+        depth: 0,
+        pending: Vec::new(),
+        scratch: Vec::new(),
+        spent: 0,
+        counter: 0,
+        output: Text::default(),
+    };
+    Dynamic::define_all(&mut preprocessor.names);
+    preprocessor.read_text("<built-in>", &predefined(options.target));
+    for definition in &options.defines {
+        let definition = definition.replace(['\n', '\r'], " ");
+        let (name, body) = definition.split_once('=').unwrap_or((&definition, "1"));
+        preprocessor.read_text("<command line>", &format!("#define {name} {body}"));
+    }
+    preprocessor.read(file);
+    preprocessor.output
+}
+
+fn predefined(target: Target) -> String {
+    let version = target.name().trim_start_matches("ipu");
+    let repeat_bits = target.max_repeat().count_ones();
+    format!(
+        "#define __ASSEMBLER__ 1\n#define __IPU__ 1\n#define __POPC__ 1\n\
+         #define __IPU_ARCH_VERSION__ {version}\n#define __IPU_REPEAT_COUNT_SIZE__ {repeat_bits}\n"
+    )
+}
+
+impl Preprocessor<'_, '_> {
+    fn read_text(&mut self, name: &str, text: &str) {
+        let file = self.sources.add_text(Path::new(name), text, None);
+        self.read(file);
+    }
+
+    fn read(&mut self, file: FileId) {
+        let text = clean::clean(file, &self.sources.contents(file), self.report);
+        let mut reader = Reader {
+            text: Rc::new(text),
+            at: 0,
+        };
+        let mut open: Vec<Conditional> = Vec::new();
+        while reader.at < reader.text.len() && !self.report.is_stopped() {
+            let outcome = if reader.next_if(|kind| kind == Kind::Hash).is_some() {
+                self.directive(&mut reader, &mut open)
+            } else if open.last().is_none_or(|innermost| innermost.is_active) {
+                self.text_line(&mut reader)
+            } else {
+                Ok(())
+            };
+            self.report.check(outcome);
+            reader.rest_of_line();
+            reader.at += 1;
+        }
+        for conditional in open {
+            self.report.add(Problem::error(
+                conditional.at,
+                "this conditional has no `#endif`",
+            ));
+        }
+    }
+
+    /// Copies a line to the output, expanding the macros in it.
+    fn text_line(&mut self, reader: &mut Reader) -> Outcome {
+        let (mut copied, line_start) = (reader.at, self.output.len());
+        while let Some(lexeme) = reader.next_in_line() {
+            if lexeme.kind == Kind::Identifier && self.is_defined(reader.spelling(&lexeme)) {
+                self.output.append(&reader.text, copied..lexeme.range.start);
+                if let Err(problem) = self.expand_in_place(reader, &lexeme) {
+                    // Half a line would only draw a second error.
+                    self.output.truncate(line_start);
+                    return Err(problem);
+                }
+                copied = reader.at;
+            }
+        }
+        reader.rest_of_line();
+        self.output.append(&reader.text, copied..reader.at + 1);
+        Ok(())
+    }
+
+    fn is_defined(&self, name: &str) -> bool {
+        self.names
+            .find(name)
+            .is_some_and(|name| self.names[name].definition.is_some())
+    }
+
+    fn token(&mut self, reader: &Reader, lexeme: &Lexeme) -> Token {
+        Token {
+            after_space: lexeme.after_space,
+            ..self.new_token(lexeme.kind, reader.spelling(lexeme))
+        }
+    }
+
+    fn new_token(&mut self, kind: Kind, text: &str) -> Token {
+        let spelling = self.names.intern(text, Binding::default);
+        Token {
+            kind,
+            spelling,
+            after_space: false,
+            is_painted: false,
+            via: None,
+        }
+    }
+
+    /// Obeys the line after a `#`. One that is no directive is a comment.
+    fn directive(&mut self, reader: &mut Reader, open: &mut Vec<Conditional>) -> Outcome {
+        let Some(word) = reader.next_if(|kind| kind == Kind::Identifier) else {
+            return Ok(());
+        };
+        let (text, at) = (Rc::clone(&reader.text), reader.origin(&word));
+        let is_active = open.last().is_none_or(|innermost| innermost.is_active);
+        match &text.as_str()[word.range.clone()] {
+            test @ ("if" | "ifdef" | "ifndef") => {
+                let is_taken = is_active && self.test(test, reader, at);
+                let is_settled = is_taken || !is_active;
+                open.push(Conditional {
+                    at,
+                    is_active: is_taken,
+                    is_settled,
+                    has_else: false,
+                });
+            }
+            name @ ("elif" | "elifdef" | "elifndef" | "else" | "endif") => {
+                self.branch(name, reader, at, open)?;
+            }
+            _ if !is_active => {}
+            "define" => self.define(reader, at)?,
+            "undef" => {
+                let name = macro_name(reader, at)?;
+                let name = self.token(reader, &name).spelling;
+                self.names[name].definition = None;
+            }
+            "include" => self.include(reader, at)?,
+            "error" => {
+                return Err(Problem::error(
+                    at,
+                    format!("#error {}", reader.rest_of_line()),
+                ));
+            }
+            "warning" => {
+                return Err(
+                    Problem::error(at, format!("#warning {}", reader.rest_of_line())).warning(),
+                );
+            }
+            "pragma" if reader.rest_of_line() == "once" => {
+                self.once.insert(normalize(self.sources.path(at.span.file)));
+            }
+            other if !word.after_space && other.len() > 4 => {
+                let known = ["define", "include", "ifdef", "ifndef", "undef", "endif"];
+                let is_slip = |name: &&str| strsim::osa_distance(name, other) == 1;
+                if let Some(meant) = nearest(other, known).filter(is_slip) {
+                    let message = format!("`#{other}` is no directive, so this line is a comment");
+                    return Err(Problem::error(at, message)
+                        .warning()
+                        .suggest(Some(format!("#{meant}"))));
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn branch(
+        &mut self,
+        name: &str,
+        reader: &mut Reader,
+        at: Origin,
+        open: &mut Vec<Conditional>,
+    ) -> Outcome {
+        let Some(innermost) = open.last_mut() else {
+            return Err(Problem::error(at, format!("`#{name}` has no `#if`")).help(COMMENT_HELP));
+        };
+        if name == "endif" {
+            open.pop();
+        } else if innermost.has_else {
+            return Err(Problem::error(at, format!("`#{name}` comes after `#else`")));
+        } else {
+            innermost.has_else = name == "else";
+            innermost.is_active =
+                !innermost.is_settled && (innermost.has_else || self.test(&name[2..], reader, at));
+            innermost.is_settled |= innermost.is_active;
+        }
+        Ok(())
+    }
+
+    /// The truth of an `#if`, `#ifdef` or `#ifndef`. A faulty one is reported, and false.
+    fn test(&mut self, test: &str, reader: &mut Reader, at: Origin) -> bool {
+        let outcome = match test {
+            "if" => self.condition(reader, at),
+            _ => macro_name(reader, at)
+                .map(|name| self.is_defined(reader.spelling(&name)) == (test == "ifdef")),
+        };
+        outcome.unwrap_or_else(|problem| {
+            self.report.add(problem);
+            false
+        })
+    }
+
+    fn include(&mut self, reader: &mut Reader, at: Origin) -> Outcome {
+        let start = reader.peek().map_or(reader.at, |first| first.range.start);
+        let operand = match reader.peek() {
+            Some(first) if first.kind == Kind::Identifier => {
+                let tokens = self.expand_line(reader, at, false)?;
+                self.spell(&tokens)
+            }
+            _ => reader.rest_of_line().to_owned(),
+        };
+        let delimited = |open, close| Some(operand.strip_prefix(open)?.split_once(close)?.0);
+        let Some(name) = delimited('"', '"')
+            .or(delimited('<', '>'))
+            .filter(|name| !name.is_empty())
+        else {
+            return Err(
+                Problem::error(at, "`#include` needs \"FILE\" or <FILE>").help(COMMENT_HELP)
+            );
+        };
+        let site = reader.text.origin(start..reader.at).into();
+        if self.depth >= limits::DEPTH {
+            let message = format!("includes are nested more than {} deep", limits::DEPTH);
+            let help = "a file that includes itself needs `#pragma once` or an `#ifndef` guard";
+            return Err(Problem::error(site, message).help(help).fatal());
+        }
+        let (path, bytes) = self.sources.find(name, operand.starts_with('"'), site)?;
+        if !self.once.contains(&normalize(&path)) {
+            let file = self.sources.add(&path, bytes, Some(site))?;
+            self.depth += 1;
+            self.read(file);
+            self.depth -= 1;
+        }
+        Ok(())
+    }
+
+    /// Tokens as text, with one space wherever there was any.
+    fn spell(&self, tokens: &[Token]) -> String {
+        let mut text = String::new();
+        for token in tokens {
+            if token.after_space && !text.is_empty() {
+                text.push(' ');
+            }
+            text.push_str(self.names.text(token.spelling));
+        }
+        text
+    }
+}
+
+const COMMENT_HELP: &str = "if this line is a comment, start it with `//`";
+
+fn macro_name(reader: &mut Reader, directive: Origin) -> Outcome<Lexeme> {
+    let name = reader.next_if(|kind| kind == Kind::Identifier);
+    name.ok_or_else(|| Problem::error(directive, "expected the name of a macro after this"))
+}

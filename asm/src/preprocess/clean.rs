@@ -1,0 +1,67 @@
+//! The first pass over a file: joins continued lines and turns comments into spaces.
+
+use crate::source::{FileId, Problem, Report, Text};
+
+/// The file as logical lines without comments.
+pub(super) fn clean(file: FileId, contents: &str, report: &mut Report) -> Text {
+    let bytes = contents.as_bytes();
+    let mut text = Text::default();
+    let (mut kept, mut at, mut in_string) = (0, 0, false);
+    let is_notable = |byte: &u8| matches!(byte, b'\\' | b'"' | b'\'' | b'/' | b'\n');
+    while let Some(skipped) = bytes[at..].iter().position(is_notable) {
+        at += skipped;
+        let rest = &bytes[at..];
+        let (length, replacement) = match rest {
+            [b'\\', b'"' | b'\\', ..] if in_string => (2, None),
+            [b'\\', ..] => continuation(rest).map_or((1, None), |length| (length, Some(""))),
+            [b'"' | b'\n', ..] => {
+                in_string = !in_string && rest[0] == b'"';
+                (1, None)
+            }
+            _ if in_string => (1, None),
+            [b'\'', b'"', b'\'', ..] => (3, None),
+            [b'\'', b'\\', b'"', b'\'', ..] => (4, None),
+            [b'/', b'/', ..] => (line_comment(rest), Some("")),
+            [b'/', b'*', ..] => {
+                let length = contents[at + 2..].find("*/").map(|inside| inside + 4);
+                if length.is_none() {
+                    let origin = Text::of_file(file, contents).origin(at..at + 2);
+                    report.add(Problem::error(origin, "this comment has no `*/`"));
+                }
+                (length.unwrap_or(rest.len()), Some(" "))
+            }
+            _ => (1, None),
+        };
+        if let Some(replacement) = replacement {
+            text.push_source(file, contents, kept..at);
+            replacement
+                .chars()
+                .for_each(|space| text.push_separator(space));
+            kept = at + length;
+        }
+        at += length;
+    }
+    text.push_source(file, contents, kept..contents.len());
+    text.push_separator('\n');
+    text
+}
+
+/// The length of the backslash, blanks and line break that `rest` starts with, if it does.
+fn continuation(rest: &[u8]) -> Option<usize> {
+    let blanks = rest[1..]
+        .iter()
+        .take_while(|&&byte| byte == b' ' || byte == b'\t')
+        .count();
+    (rest.get(1 + blanks) == Some(&b'\n')).then_some(blanks + 2)
+}
+
+fn line_comment(rest: &[u8]) -> usize {
+    let mut at = 0;
+    while let Some(skipped) = rest[at..].iter().position(|&byte| byte == b'\n') {
+        if !rest[at..at + skipped].trim_ascii_end().ends_with(b"\\") {
+            return at + skipped;
+        }
+        at += skipped + 1;
+    }
+    rest.len()
+}

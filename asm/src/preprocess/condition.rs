@@ -1,0 +1,217 @@
+//! Evaluates the condition of `#if`, with C's precedence and its signed and unsigned 64-bit types.
+
+use super::lexer::{Kind, Reader};
+use super::{COMMENT_HELP, Preprocessor};
+use crate::source::{Origin, Outcome, Problem};
+use crate::{limits, literal};
+
+#[derive(Clone, Copy)]
+struct Integer {
+    bits: i64,
+    is_unsigned: bool,
+}
+
+impl From<bool> for Integer {
+    fn from(truth: bool) -> Self {
+        Self {
+            bits: truth.into(),
+            is_unsigned: false,
+        }
+    }
+}
+
+impl Preprocessor<'_, '_> {
+    pub(super) fn condition(&mut self, reader: &mut Reader, at: Origin) -> Outcome<bool> {
+        let tokens = self.expand_line(reader, at, true)?;
+        let spelled: Vec<_> = tokens
+            .iter()
+            .map(|token| (token.kind, self.names.text(token.spelling)))
+            .collect();
+        let mut parser = Parser {
+            rest: &spelled,
+            depth: 0,
+        };
+        let value = parser.ternary(true).and_then(|value| match parser.rest {
+            [] => Ok(value),
+            [(_, extra), ..] => Err(format!("expected an operator, found `{extra}`")),
+        });
+        value.map(|value| value.bits != 0).map_err(|reason| {
+            let is_prose = spelled
+                .windows(2)
+                .any(|pair| pair.iter().all(|word| word.0 == Kind::Identifier));
+            let problem = Problem::error(at, format!("bad condition: {reason}"));
+            match is_prose {
+                true => problem.help(COMMENT_HELP),
+                false if spelled.is_empty() => problem,
+                false => problem.help(format!(
+                    "the condition expands to `{}`",
+                    self.spell(&tokens)
+                )),
+            }
+        })
+    }
+}
+
+/// In each method, `is_live` is false within an operand that is not evaluated.
+struct Parser<'a> {
+    rest: &'a [(Kind, &'a str)],
+    depth: usize,
+}
+
+impl Parser<'_> {
+    fn eat(&mut self, text: &str) -> bool {
+        self.rest.first().is_some_and(|next| next.1 == text)
+            && self.rest.split_off_first().is_some()
+    }
+
+    fn expect(&mut self, text: &str) -> Result<(), String> {
+        self.eat(text)
+            .then_some(())
+            .ok_or_else(|| format!("expected `{text}`"))
+    }
+
+    fn nested(
+        &mut self,
+        parse: impl FnOnce(&mut Self) -> Result<Integer, String>,
+    ) -> Result<Integer, String> {
+        if self.depth >= limits::DEPTH {
+            return Err(format!("it is nested more than {} deep", limits::DEPTH));
+        }
+        self.depth += 1;
+        let value = parse(self);
+        self.depth -= 1;
+        value
+    }
+
+    fn ternary(&mut self, is_live: bool) -> Result<Integer, String> {
+        let test = self.binary(1, is_live)?;
+        if !self.eat("?") {
+            return Ok(test);
+        }
+        let yes = self.nested(|parser| parser.ternary(is_live && test.bits != 0))?;
+        self.expect(":")?;
+        let no = self.nested(|parser| parser.ternary(is_live && test.bits == 0))?;
+        let bits = if test.bits != 0 { yes.bits } else { no.bits };
+        Ok(Integer {
+            bits,
+            is_unsigned: yes.is_unsigned || no.is_unsigned,
+        })
+    }
+
+    fn binary(&mut self, least: u8, is_live: bool) -> Result<Integer, String> {
+        let mut left = self.unary(is_live)?;
+        while let Some(&(_, operator)) =
+            self.rest.first().filter(|next| precedence(next.1) >= least)
+        {
+            self.rest = &self.rest[1..];
+            let is_decided = operator == if left.bits == 0 { "&&" } else { "||" };
+            let right = self
+                .nested(|parser| parser.binary(precedence(operator) + 1, is_live && !is_decided))?;
+            left = match apply(operator, left, right) {
+                None if is_live => return Err("division by zero".into()),
+                value => value.unwrap_or(left),
+            };
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self, is_live: bool) -> Result<Integer, String> {
+        let &(kind, text) = self
+            .rest
+            .split_off_first()
+            .ok_or("expected a value at its end")?;
+        match (kind, text) {
+            (Kind::Identifier, _) => Ok(false.into()),
+            (Kind::Number, _) => {
+                let bits = literal::integer(text)?.cast_signed();
+                Ok(Integer {
+                    bits,
+                    is_unsigned: bits < 0 || text.contains(['u', 'U']),
+                })
+            }
+            (Kind::Character, _) => {
+                let byte = literal::character(text).ok_or("expected a character in quotes")?;
+                Ok(Integer {
+                    bits: byte.into(),
+                    is_unsigned: false,
+                })
+            }
+            (Kind::Open, _) => {
+                let inner = self.nested(|parser| parser.ternary(is_live))?;
+                self.expect(")").map(|()| inner)
+            }
+            (_, "+" | "-" | "~" | "!") => {
+                let operand = self.nested(|parser| parser.unary(is_live))?;
+                Ok(match text {
+                    "-" => Integer {
+                        bits: operand.bits.wrapping_neg(),
+                        ..operand
+                    },
+                    "~" => Integer {
+                        bits: !operand.bits,
+                        ..operand
+                    },
+                    "!" => (operand.bits == 0).into(),
+                    _ => operand,
+                })
+            }
+            _ => Err(format!("expected a value, found `{text}`")),
+        }
+    }
+}
+
+/// How tightly a binary operator binds; 0 for anything else.
+fn precedence(operator: &str) -> u8 {
+    match operator {
+        "||" => 1,
+        "&&" => 2,
+        "|" => 3,
+        "^" => 4,
+        "&" => 5,
+        "==" | "!=" => 6,
+        "<" | "<=" | ">" | ">=" => 7,
+        "<<" | ">>" => 8,
+        "+" | "-" => 9,
+        "*" | "/" | "%" => 10,
+        _ => 0,
+    }
+}
+
+/// The result of a binary operator, unless it divides by zero.
+fn apply(operator: &str, left: Integer, right: Integer) -> Option<Integer> {
+    let is_shift = matches!(operator, "<<" | ">>");
+    let is_unsigned = left.is_unsigned || (right.is_unsigned && !is_shift);
+    let widen = |bits: i64| {
+        if is_unsigned {
+            i128::from(bits.cast_unsigned())
+        } else {
+            i128::from(bits)
+        }
+    };
+    let (a, b) = (widen(left.bits), widen(right.bits));
+    let places = right.bits.cast_unsigned().min(64);
+    let wide = match operator {
+        "||" => return Some((a != 0 || b != 0).into()),
+        "&&" => return Some((a != 0 && b != 0).into()),
+        "==" => return Some((a == b).into()),
+        "!=" => return Some((a != b).into()),
+        "<" => return Some((a < b).into()),
+        "<=" => return Some((a <= b).into()),
+        ">" => return Some((a > b).into()),
+        ">=" => return Some((a >= b).into()),
+        "|" => a | b,
+        "^" => a ^ b,
+        "&" => a & b,
+        "<<" => a << places,
+        ">>" => a >> places,
+        "+" => a + b,
+        "-" => a - b,
+        "*" => a.wrapping_mul(b),
+        "/" => a.checked_div(b)?,
+        _ => a.checked_rem(b)?,
+    };
+    Some(Integer {
+        bits: wide as i64,
+        is_unsigned,
+    })
+}

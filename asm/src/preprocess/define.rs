@@ -1,0 +1,182 @@
+//! Reads `#define`.
+
+use std::rc::Rc;
+
+use foldhash::HashMap;
+
+use super::lexer::{Kind, Reader};
+use super::{Binding, Preprocessor, Token, macro_name};
+use crate::source::{Name, Names, Origin, Outcome, Problem, Span};
+
+/// A preprocessor macro.
+pub(super) enum Definition {
+    Written(Macro),
+    Dynamic(Dynamic),
+}
+
+/// A macro whose value depends on where it is used.
+#[derive(Clone, Copy)]
+pub(super) enum Dynamic {
+    File,
+    Line,
+    Counter,
+}
+
+impl Dynamic {
+    pub(super) fn define_all(names: &mut Names<Binding>) {
+        for (name, dynamic) in [
+            ("__FILE__", Self::File),
+            ("__LINE__", Self::Line),
+            ("__COUNTER__", Self::Counter),
+        ] {
+            let name = names.intern(name, Binding::default);
+            names[name].definition = Some(Rc::new(Definition::Dynamic(dynamic)));
+        }
+    }
+}
+
+pub(super) struct Macro {
+    pub(super) name: Span,
+    /// How many parameters it has, if it is used with parentheses.
+    pub(super) parameters: Option<usize>,
+    pub(super) is_variadic: bool,
+    pub(super) body: Vec<Part>,
+}
+
+/// One token of a macro's body.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub(super) token: Token,
+    pub(super) role: Role,
+    /// `##` comes before it.
+    pub(super) is_pasted: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Role {
+    Literal,
+    Parameter(usize),
+    /// `#parameter`.
+    Quoted(usize),
+}
+
+impl Macro {
+    fn is_same_as(&self, other: &Self) -> bool {
+        let essence = |part: &Part| (part.token.spelling, part.role, part.is_pasted);
+        self.parameters == other.parameters
+            && self
+                .body
+                .iter()
+                .map(essence)
+                .eq(other.body.iter().map(essence))
+    }
+}
+
+/// The position of each parameter, by its name.
+type Parameters = HashMap<Name, usize>;
+
+impl Preprocessor<'_, '_> {
+    pub(super) fn define(&mut self, reader: &mut Reader, at: Origin) -> Outcome {
+        let lexeme = macro_name(reader, at)?;
+        let (name, at) = (self.token(reader, &lexeme).spelling, reader.origin(&lexeme));
+        let has_parameters = reader.text.as_str()[reader.at..].starts_with('(');
+        let (parameters, is_variadic) = match has_parameters {
+            true => self.parameters(reader, at)?,
+            false => Default::default(),
+        };
+        let new = Macro {
+            name: at.span,
+            parameters: has_parameters.then_some(parameters.len()),
+            is_variadic,
+            body: self.body(reader, &parameters, at)?,
+        };
+        if let Some(Definition::Written(old)) = self.names[name].definition.as_deref()
+            && !old.is_same_as(&new)
+        {
+            let name = self.names.text(name);
+            let problem = Problem::error(at, format!("`{name}` is redefined")).help(format!(
+                "put `#undef {name}` before this line if that is meant"
+            ));
+            self.report.add(
+                problem
+                    .note(old.name, "the earlier definition is here")
+                    .warning(),
+            );
+        }
+        self.names[name].definition = Some(Rc::new(Definition::Written(new)));
+        Ok(())
+    }
+
+    /// Reads a parameter list with its parentheses. Also says whether it ends in `...`.
+    fn parameters(&mut self, reader: &mut Reader, at: Origin) -> Outcome<(Parameters, bool)> {
+        let malformed = || {
+            Problem::error(
+                at,
+                "the parameters must be distinct names between commas, closed by `)`",
+            )
+        };
+        let mut parameters = Parameters::default();
+        reader.at += 1;
+        if reader.next_if(|kind| kind == Kind::Close).is_some() {
+            return Ok((parameters, false));
+        }
+        loop {
+            let written = reader.next_if(|kind| kind == Kind::Identifier);
+            let dots = reader.peek().map_or(reader.at, |next| next.range.start);
+            let is_variadic = reader.text.as_str()[dots..].starts_with("...");
+            if is_variadic {
+                reader.at = dots + 3;
+            }
+            let name = match &written {
+                Some(lexeme) => reader.spelling(lexeme),
+                None if is_variadic => "__VA_ARGS__",
+                None => return Err(malformed()),
+            };
+            let name = self.names.intern(name, Binding::default);
+            let is_new = parameters.insert(name, parameters.len()).is_none();
+            match reader.next_in_line().map(|next| next.kind) {
+                Some(Kind::Close) if is_new => return Ok((parameters, is_variadic)),
+                Some(Kind::Comma) if is_new && !is_variadic => {}
+                _ => return Err(malformed()),
+            }
+        }
+    }
+
+    fn body(
+        &mut self,
+        reader: &mut Reader,
+        parameters: &Parameters,
+        at: Origin,
+    ) -> Outcome<Vec<Part>> {
+        let mut body: Vec<Part> = Vec::new();
+        let mut is_pasted = false;
+        while let Some(lexeme) = reader.next_in_line() {
+            if lexeme.kind == Kind::Paste {
+                is_pasted = true;
+                continue;
+            }
+            let token = self.token(reader, &lexeme);
+            let parameter = parameters.get(&token.spelling).copied();
+            match (body.last_mut(), parameter) {
+                // Before anything but a parameter, `#` is the assembler's comment sign.
+                (Some(last), Some(index))
+                    if last.token.kind == Kind::Hash
+                        && last.role == Role::Literal
+                        && !is_pasted =>
+                {
+                    last.role = Role::Quoted(index);
+                }
+                _ => body.push(Part {
+                    token,
+                    role: parameter.map_or(Role::Literal, Role::Parameter),
+                    is_pasted,
+                }),
+            }
+            is_pasted = false;
+        }
+        if is_pasted || body.first().is_some_and(|first| first.is_pasted) {
+            return Err(Problem::error(at, "`##` needs a token on each side"));
+        }
+        Ok(body)
+    }
+}

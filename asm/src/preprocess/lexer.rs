@@ -1,0 +1,122 @@
+//! Preprocessing tokens. `$` and `.` stand alone, so a macro expands in `$name` and `.text.name`.
+
+use std::ops::Range;
+use std::rc::Rc;
+
+use logos::{Lexer, Logos};
+
+use crate::source::{Origin, Text};
+
+#[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
+#[logos(skip r"[ \t\x0b\x0c]+")]
+pub(super) enum Kind {
+    #[regex("[A-Za-z_][A-Za-z0-9_]*")]
+    Identifier,
+    #[regex("[0-9]", number)]
+    Number,
+    #[token("\"", string)]
+    String,
+    #[token("'", character)]
+    Character,
+    #[token("\n")]
+    Newline,
+    #[token("(")]
+    Open,
+    #[token(")")]
+    Close,
+    #[token(",")]
+    Comma,
+    #[token("#")]
+    Hash,
+    #[token("##")]
+    Paste,
+    /// An operator, or any character that the preprocessor has no use for.
+    #[regex(r"<<|>>|<=|>=|==|!=|&&|\|\|")]
+    #[regex(r"[!$%&*+\-./:;<=>?@\[\\\]^{|}~]")]
+    Other,
+}
+
+fn number(lexer: &mut Lexer<Kind>) {
+    let mut previous = 0;
+    let continues = |&byte: &u8| {
+        let after_exponent = matches!(
+            std::mem::replace(&mut previous, byte),
+            b'e' | b'E' | b'p' | b'P'
+        );
+        is_word_byte(byte) || byte == b'.' || (after_exponent && matches!(byte, b'+' | b'-'))
+    };
+    lexer.bump(lexer.remainder().bytes().take_while(continues).count());
+}
+
+fn string(lexer: &mut Lexer<Kind>) {
+    lexer.bump(crate::literal::string_rest(lexer.remainder()).0);
+}
+
+fn character(lexer: &mut Lexer<Kind>) {
+    lexer.bump(crate::literal::character_rest(lexer.remainder()));
+}
+
+pub(super) fn is_word_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || byte == b'_'
+}
+
+/// The kind of the one token that `text` is, if it is one.
+pub(super) fn sole_kind(text: &str) -> Option<Kind> {
+    let mut lexer = Kind::lexer(text);
+    lexer.next()?.ok().filter(|_| lexer.remainder().is_empty())
+}
+
+/// A token as it stands in a text.
+#[derive(Clone, Debug)]
+pub(super) struct Lexeme {
+    pub(super) kind: Kind,
+    pub(super) range: Range<usize>,
+    pub(super) after_space: bool,
+}
+
+/// A position in a cleaned file.
+#[derive(Clone)]
+pub(super) struct Reader {
+    pub(super) text: Rc<Text>,
+    pub(super) at: usize,
+}
+
+impl Reader {
+    pub(super) fn peek(&self) -> Option<Lexeme> {
+        let mut lexer = Kind::lexer(&self.text.as_str()[self.at..]);
+        let kind = lexer.next()?.unwrap_or(Kind::Other);
+        let span = lexer.span();
+        Some(Lexeme {
+            kind,
+            range: self.at + span.start..self.at + span.end,
+            after_space: span.start > 0,
+        })
+    }
+
+    /// The next token, unless the line is at its end.
+    pub(super) fn next_in_line(&mut self) -> Option<Lexeme> {
+        self.next_if(|kind| kind != Kind::Newline)
+    }
+
+    pub(super) fn next_if(&mut self, wanted: impl FnOnce(Kind) -> bool) -> Option<Lexeme> {
+        let lexeme = self.peek().filter(|lexeme| wanted(lexeme.kind))?;
+        self.at = lexeme.range.end;
+        Some(lexeme)
+    }
+
+    /// Moves to the line break, and returns the text before it.
+    pub(super) fn rest_of_line(&mut self) -> &str {
+        let rest = &self.text.as_str()[self.at..];
+        let length = rest.find('\n').unwrap_or(rest.len());
+        self.at += length;
+        rest[..length].trim()
+    }
+
+    pub(super) fn spelling(&self, lexeme: &Lexeme) -> &str {
+        &self.text.as_str()[lexeme.range.clone()]
+    }
+
+    pub(super) fn origin(&self, lexeme: &Lexeme) -> Origin {
+        self.text.origin(lexeme.range.clone())
+    }
+}

@@ -1,0 +1,325 @@
+//! The files of one assembly, and the trail from any piece of text back into them.
+
+mod names;
+mod problem;
+mod report;
+mod text;
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+
+pub(crate) use names::{Name, Names, nearest};
+pub(crate) use problem::{Outcome, Problem};
+pub(crate) use report::Report;
+pub(crate) use text::Text;
+
+use crate::diagnostic::Excerpt;
+use crate::files::{self, Files};
+use crate::limits;
+use crate::object::{Expansion, ExpansionKind, SourceLine};
+use crate::options::Fragment;
+
+/// One reading of a file: a file that is included twice has two.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct FileId(u32);
+
+/// One substitution of text, by a `#define` or for a macro's parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct StepId(u32);
+
+/// One call of an assembler macro.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct CallId(u32);
+
+/// Bytes of a file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Span {
+    pub(crate) file: FileId,
+    start: u32,
+    end: u32,
+}
+
+/// Where text stands in a file, and the substitution that put it there if it was not written there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Origin {
+    pub(crate) span: Span,
+    pub(crate) via: Option<StepId>,
+}
+
+/// An origin, with the macro call that it was reached through.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Site {
+    pub(crate) origin: Origin,
+    pub(crate) call: Option<CallId>,
+}
+
+impl From<Origin> for Site {
+    fn from(origin: Origin) -> Self {
+        Self { origin, call: None }
+    }
+}
+
+impl From<Span> for Site {
+    fn from(span: Span) -> Self {
+        Origin { span, via: None }.into()
+    }
+}
+
+/// How substituted text came to be.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Step {
+    /// From the `#define` with this name, which `outer` brought into play.
+    Define { name: Span, outer: Option<StepId> },
+    /// From an argument of an assembler macro.
+    Argument(Origin),
+    /// A number that the assembler worked out, such as `\@`.
+    Computed,
+}
+
+/// A macro call or an include.
+struct Entry {
+    at: Site,
+    expansion: Arc<Expansion>,
+}
+
+struct File {
+    path: PathBuf,
+    name: Arc<str>,
+    text: Rc<str>,
+    is_latin1: bool,
+    line_starts: Vec<u32>,
+    /// For a fragment, the number that each of its lines goes by.
+    line_numbers: Vec<u32>,
+    included: Option<Entry>,
+}
+
+impl File {
+    fn line_index(&self, offset: u32) -> usize {
+        self.line_starts.partition_point(|&start| start <= offset) - 1
+    }
+
+    fn line_number(&self, index: usize) -> u32 {
+        let mapped = self.line_numbers.get(index).or(self.line_numbers.last());
+        mapped.copied().unwrap_or(index as u32 + 1)
+    }
+}
+
+/// Every file, substitution and macro call of one assembly.
+pub(crate) struct Sources<'a> {
+    provider: &'a dyn Files,
+    include_dirs: &'a [PathBuf],
+    files: Vec<File>,
+    bytes: usize,
+    searches: usize,
+    steps: Vec<Step>,
+    calls: Vec<Entry>,
+}
+
+impl<'a> Sources<'a> {
+    pub(crate) fn new(provider: &'a dyn Files, include_dirs: &'a [PathBuf]) -> Self {
+        let (files, steps, calls) = Default::default();
+        Self {
+            provider,
+            include_dirs,
+            files,
+            bytes: 0,
+            searches: 0,
+            steps,
+            calls,
+        }
+    }
+
+    /// Takes in a file, which the directive at `included` asked for.
+    pub(crate) fn add(
+        &mut self,
+        path: &Path,
+        bytes: Vec<u8>,
+        included: Option<Site>,
+    ) -> Outcome<FileId> {
+        self.bytes += bytes.len();
+        let refusal = if self.bytes > limits::SOURCE_BYTES {
+            format!(
+                "the source files come to over {} MiB",
+                limits::SOURCE_BYTES >> 20
+            )
+        } else if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
+            format!("{} is in UTF-16; save it as UTF-8", path.display())
+        } else if bytes.contains(&0) {
+            format!("{} is not a text file", path.display())
+        } else {
+            let (text, is_latin1) = decode(bytes);
+            let file = self.add_text(path, &text, included);
+            self.files[file.0 as usize].is_latin1 = is_latin1;
+            return Ok(file);
+        };
+        Err(Problem::unplaced(refusal).at(included).fatal())
+    }
+
+    pub(crate) fn add_fragment(&mut self, fragment: &Fragment) -> FileId {
+        let file = self.add_text(&fragment.file, &fragment.text, None);
+        self.files[file.0 as usize]
+            .line_numbers
+            .clone_from(&fragment.lines);
+        file
+    }
+
+    pub(crate) fn add_text(&mut self, path: &Path, text: &str, included: Option<Site>) -> FileId {
+        let breaks = text.bytes().zip(1..).filter(|&(byte, _)| byte == b'\n');
+        self.files.push(File {
+            path: path.to_owned(),
+            name: path.to_string_lossy().into(),
+            text: text.into(),
+            is_latin1: false,
+            line_starts: std::iter::once(0)
+                .chain(breaks.map(|(_, next)| next))
+                .collect(),
+            line_numbers: Vec::new(),
+            included: included.map(|at| self.entry(ExpansionKind::Include, at)),
+        });
+        FileId(self.files.len() as u32 - 1)
+    }
+
+    /// Looks for the file that the directive at `site` names: next to the directive's own file if
+    /// `beside` is set, then in the include directories, then among the built-in files.
+    pub(crate) fn find(
+        &mut self,
+        name: &str,
+        beside: bool,
+        site: Site,
+    ) -> Outcome<(PathBuf, Vec<u8>)> {
+        let refuse = |message| Problem::error(site, message).fatal();
+        self.searches += 1;
+        if self.searches > limits::INCLUDES {
+            return Err(refuse(format!("more than {} includes", limits::INCLUDES)));
+        }
+        let own = self
+            .file(site.origin.span.file)
+            .path
+            .parent()
+            .filter(|_| beside);
+        let dirs = own
+            .into_iter()
+            .chain(self.include_dirs.iter().map(PathBuf::as_path));
+        for path in dirs.clone().map(|dir| dir.join(name)) {
+            use io::ErrorKind::{NotADirectory, NotFound};
+            match self.provider.read(&path) {
+                Ok(bytes) => return Ok((path, bytes)),
+                Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {}
+                Err(error) => {
+                    return Err(refuse(format!("cannot read {}: {error}", path.display())));
+                }
+            }
+        }
+        if let Some((path, text)) = files::built_in(name) {
+            return Ok((path, text.into()));
+        }
+        let shown = |dir: &Path| match dir.as_os_str().is_empty() {
+            true => "the current directory".to_owned(),
+            false => dir.display().to_string(),
+        };
+        let searched: Vec<_> = dirs.map(shown).collect();
+        let help = match searched.is_empty() {
+            true => "name its directory with `-I`".to_owned(),
+            false => format!(
+                "it is not in {}; name its directory with `-I`",
+                searched.join(" or ")
+            ),
+        };
+        Err(refuse(format!("cannot find `{name}`")).help(help))
+    }
+
+    fn file(&self, id: FileId) -> &File {
+        &self.files[id.0 as usize]
+    }
+
+    pub(crate) fn path(&self, file: FileId) -> &Path {
+        &self.file(file).path
+    }
+
+    pub(crate) fn contents(&self, file: FileId) -> Rc<str> {
+        Rc::clone(&self.file(file).text)
+    }
+
+    /// Whether each character of the file stands for one byte.
+    pub(crate) fn is_latin1(&self, file: FileId) -> bool {
+        self.file(file).is_latin1
+    }
+
+    pub(crate) fn step(&mut self, step: Step) -> StepId {
+        self.steps.push(step);
+        StepId(self.steps.len() as u32 - 1)
+    }
+
+    pub(crate) fn call(&mut self, name: Arc<str>, at: Site) -> CallId {
+        self.calls.push(self.entry(ExpansionKind::Macro(name), at));
+        CallId(self.calls.len() as u32 - 1)
+    }
+
+    fn entry(&self, kind: ExpansionKind, at: Site) -> Entry {
+        Entry {
+            at,
+            expansion: Arc::new(Expansion {
+                kind,
+                at: self.line(at),
+            }),
+        }
+    }
+
+    /// The macro call or include that led to a site.
+    fn entered_by(&self, site: Site) -> Option<&Entry> {
+        match site.call {
+            Some(call) => Some(&self.calls[call.0 as usize]),
+            None => self.file(site.origin.span.file).included.as_ref(),
+        }
+    }
+
+    /// A site as the line table has it.
+    pub(crate) fn line(&self, site: Site) -> SourceLine {
+        let file = self.file(site.origin.span.file);
+        SourceLine {
+            file: Arc::clone(&file.name),
+            line: file.line_number(file.line_index(site.origin.span.start)),
+            expansion: self
+                .entered_by(site)
+                .map(|entry| Arc::clone(&entry.expansion)),
+        }
+    }
+
+    fn spelling(&self, span: Span) -> &str {
+        let text = &self.file(span.file).text;
+        text.get(span.start as usize..span.end as usize)
+            .unwrap_or_default()
+    }
+
+    fn excerpt(&self, span: Span) -> Excerpt {
+        /// Every diagnostic holds a copy of its line, so a huge one is cut short.
+        const SHOWN_CHARS: usize = 4096;
+        let file = self.file(span.file);
+        let index = file.line_index(span.start);
+        let start = file.line_starts[index];
+        let rest = file.text[start as usize..].chars();
+        let text: String = rest.take(SHOWN_CHARS).take_while(|&c| c != '\n').collect();
+        let range = (span.start - start) as usize..(span.end - start) as usize;
+        Excerpt::new(&*file.name, file.line_number(index), &text, range)
+    }
+}
+
+/// The text of a file with `\n` between its lines, and whether it had to be read as Latin-1.
+fn decode(mut bytes: Vec<u8>) -> (String, bool) {
+    if bytes.starts_with(b"\xef\xbb\xbf") {
+        bytes.drain(..3);
+    }
+    let (text, is_latin1) = match String::from_utf8(bytes) {
+        Ok(text) => (text, false),
+        Err(error) => (
+            error.as_bytes().iter().copied().map(char::from).collect(),
+            true,
+        ),
+    };
+    match text.contains('\r') {
+        true => (text.replace("\r\n", "\n").replace('\r', "\n"), is_latin1),
+        false => (text, is_latin1),
+    }
+}
