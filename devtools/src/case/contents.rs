@@ -11,11 +11,10 @@ use super::parse::MAX_INTEGER;
 use crate::data::{Number, Value, npy, random};
 use crate::error::{Result, cannot_read};
 
-/// The files beside a case, and a record of those that were read.
+/// The files beside a case.
 pub(super) struct DataFiles<'a> {
     directory: &'a Path,
     files: &'a dyn Files,
-    read: Vec<PathBuf>,
 }
 
 impl<'a> DataFiles<'a> {
@@ -23,7 +22,6 @@ impl<'a> DataFiles<'a> {
         Self {
             directory,
             files,
-            read: Vec::new(),
         }
     }
 
@@ -31,20 +29,13 @@ impl<'a> DataFiles<'a> {
         Ok(self.directory.join(node.string()?))
     }
 
-    pub(super) fn into_paths(self) -> Vec<PathBuf> {
-        self.read
-    }
-
-    fn array(&mut self, node: &Node, scalar: Scalar) -> Result<npy::Array> {
+    fn array(&self, node: &Node, scalar: Scalar) -> Result<npy::Array> {
         let path = self.path(node)?;
         let bytes = self
             .files
             .read(&path)
             .or_else(|error| node.fail(cannot_read(&path, error)))?;
-        let array =
-            npy::read(&bytes, scalar).or_else(|error| node.fail(cannot_read(&path, error)))?;
-        self.read.push(path);
-        Ok(array)
+        npy::read(&bytes, scalar).or_else(|error| node.fail(cannot_read(&path, error)))
     }
 }
 
@@ -59,7 +50,7 @@ pub(super) enum Written {
     },
 }
 
-pub(super) fn written(node: &Node, scalar: Scalar, files: &mut DataFiles) -> Result<Written> {
+pub(super) fn written(node: &Node, scalar: Scalar, files: &DataFiles) -> Result<Written> {
     if let Some(items) = node.array() {
         let (mut values, mut rows) = (Vec::new(), Vec::new());
         for item in &items {

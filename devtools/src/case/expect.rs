@@ -9,7 +9,7 @@ use super::parse::MAX_INTEGER;
 use super::{Expect, ExpectedField, Field, Tolerance, field};
 use crate::error::{Result, choices};
 
-pub(super) fn read(node: &Node, fields: &[Field], files: &mut DataFiles) -> Result<Expect> {
+pub(super) fn read(node: &Node, fields: &[Field], files: &DataFiles) -> Result<Expect> {
     let table = node.table(&["cycles", "fields", "tolerance"])?;
     let shared = table.read("tolerance", tolerance)?;
     let entries = table.read("fields", Node::entries)?.unwrap_or_default();
@@ -26,7 +26,7 @@ fn expected(
     node: &Node,
     fields: &[Field],
     shared: Option<Tolerance>,
-    files: &mut DataFiles,
+    files: &DataFiles,
 ) -> Result<ExpectedField> {
     let Some(field) = fields.iter().find(|field| field.name.value == node.key) else {
         let names: Vec<_> = fields

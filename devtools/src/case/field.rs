@@ -19,7 +19,7 @@ const DEFAULT_PADDING: u32 = 24;
 /// More than any tile holds. It bounds what a case can make its reader allocate.
 const MAX_BYTES: usize = 1 << 20;
 
-pub(super) fn all(node: &Node, files: &mut DataFiles) -> Result<Vec<Field>> {
+pub(super) fn all(node: &Node, files: &DataFiles) -> Result<Vec<Field>> {
     let entries = node.entries()?;
     let names: Vec<_> = entries.iter().map(|entry| entry.key).collect();
     let (mut fields, mut bytes) = (Vec::new(), 0);
@@ -48,7 +48,7 @@ pub(super) fn all(node: &Node, files: &mut DataFiles) -> Result<Vec<Field>> {
     Ok(fields)
 }
 
-fn field(node: &Node, names: &[&str], is_operand: bool, files: &mut DataFiles) -> Result<Field> {
+fn field(node: &Node, names: &[&str], is_operand: bool, files: &DataFiles) -> Result<Field> {
     if !node.is_table() {
         return Err(node.wrong("a table such as `{ type = \"float\", data = 2 }`"));
     }
@@ -133,7 +133,7 @@ fn lengths(table: &Table, ty: &FieldType) -> Result<Option<Vec<usize>>> {
     })
 }
 
-fn data(node: &Node, table: &Table, ty: &FieldType, files: &mut DataFiles) -> Result<Data> {
+fn data(node: &Node, table: &Table, ty: &FieldType, files: &DataFiles) -> Result<Data> {
     let (name, scalar) = (node.key, ty.element.scalar);
     let written = table.read("data", |data| contents::written(data, scalar, files))?;
     let place = table.get("data").unwrap_or(node);

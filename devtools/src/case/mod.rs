@@ -9,7 +9,7 @@ mod parse;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, Excerpt, Files};
-use ipu_isa::abi::{FieldType, VertexKind};
+use ipu_isa::abi::{FieldType, Shape, VertexKind};
 use ipu_isa::{Address, Cycles, FpControl, Target};
 
 use crate::data::Data;
@@ -46,8 +46,6 @@ pub struct Case {
     pub max_cycles: Cycles,
     /// What the run must give.
     pub expect: Expect,
-    /// The `.npy` files that were read.
-    pub data_files: Vec<PathBuf>,
 }
 
 impl Case {
@@ -82,7 +80,6 @@ impl Case {
             stack: DEFAULT_STACK,
             max_cycles: DEFAULT_MAX_CYCLES,
             expect: Expect::default(),
-            data_files: Vec::new(),
         }
     }
 }
@@ -144,6 +141,15 @@ pub struct Field {
     pub address: Option<Located<Address>>,
     /// The bytes kept free after its data, for loops that read ahead.
     pub padding: u32,
+}
+
+impl Field {
+    /// Its value, if it is one plain integer.
+    pub(crate) fn constant(&self) -> Option<i64> {
+        let is_plain = self.ty.shape == Shape::Value(1) && self.ty.element.lanes == 1;
+        let value = self.data.values().next().filter(|_| is_plain && self.origin == Origin::Given);
+        Some(value?.to_integer()? as i64)
+    }
 }
 
 /// Where the contents of a field come from.

@@ -58,7 +58,7 @@ pub(super) fn case(path: &Path, bytes: &[u8], files: &dyn Files) -> Result<Case>
     )
 }
 
-fn read(root: &Node, mut files: DataFiles) -> Result<Case> {
+fn read(root: &Node, files: DataFiles) -> Result<Case> {
     let table = root.table(KEYS)?;
     let sources = table.each("sources", |node| Ok(node.locate(files.path(node)?)))?;
     if sources.is_empty() {
@@ -85,12 +85,11 @@ fn read(root: &Node, mut files: DataFiles) -> Result<Case> {
         case.max_cycles = Cycles(node.integer(1..=MAX_INTEGER)?);
     }
     if let Some(node) = table.get("fields").or(table.get("operands")) {
-        case.fields = field::all(node, &mut files)?;
+        case.fields = field::all(node, &files)?;
     }
     if let Some(node) = table.get("expect") {
-        case.expect = expect::read(node, &case.fields, &mut files)?;
+        case.expect = expect::read(node, &case.fields, &files)?;
     }
-    case.data_files = files.into_paths();
     Ok(case)
 }
 

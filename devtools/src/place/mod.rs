@@ -10,7 +10,7 @@ use ipu_asm::{Diagnostic, Image};
 use ipu_isa::abi::{Shape, Span, WORKER_SCRATCH_BYTES};
 use ipu_isa::{Address, Target, WORKERS};
 
-use crate::case::{Case, Field, Located, Origin};
+use crate::case::{Case, Entry, Field, Located, Origin};
 use crate::data::Grouping;
 use crate::error::Result;
 use free::{FreeMemory, Request};
@@ -109,7 +109,7 @@ pub(crate) fn place(case: &Case, image: &Image, state_bytes: u32) -> Result<Plac
     let mut blocks = Vec::new();
     for block in with_data.map(|(index, field)| Block::new(index, field)) {
         match &block.field.address {
-            Some(address) => placer.pin(&block, address, &case.fields)?,
+            Some(address) => placer.pin(&block, address, case)?,
             None => blocks.push(block),
         }
     }
@@ -151,7 +151,7 @@ impl Placer {
         self.regions.push(Region { range, role });
     }
 
-    fn pin(&mut self, block: &Block, address: &Located<Address>, fields: &[Field]) -> Result<()> {
+    fn pin(&mut self, block: &Block, address: &Located<Address>, case: &Case) -> Result<()> {
         let Block { field, .. } = block;
         let (name, start) = (&field.name.value, address.value);
         let (range, within) = (
@@ -171,7 +171,8 @@ impl Placer {
             ));
         }
         let align = field.ty.data_align();
-        if !start.0.is_multiple_of(align) {
+        // C++ casts a pointer freely, so that of a statement promises nothing.
+        if !start.0.is_multiple_of(align) && !matches!(case.entry.value, Entry::Statement(_)) {
             return address.fail(format!(
                 "the type of `{name}` needs a multiple of {align}, not {start}"
             ));
@@ -187,7 +188,7 @@ impl Placer {
         };
         let clash = self.regions.iter().find(|other| {
             other.range.start.max(range.start) < other.range.end.min(range.end)
-                && !matches!(other.role, Role::Field { index, .. } if is_alias(&fields[index]))
+                && !matches!(other.role, Role::Field { index, .. } if is_alias(&case.fields[index]))
         });
         if let Some(Region { range: taken, role }) = clash {
             let error = address.error(format!("`{name}` ({range:?}) overlaps {role} ({taken:?})"));

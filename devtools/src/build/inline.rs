@@ -1,0 +1,42 @@
+//! What a case tells the assembler about the operands of an inline statement.
+
+use std::path::PathBuf;
+
+use ipu_asm::{InlineOptions, RegisterClass};
+use ipu_isa::abi::{FieldType, Shape};
+
+use crate::case::{Case, Entry, Located};
+use crate::error::Result;
+
+pub(super) fn options(case: &Case, source: &Located<PathBuf>) -> Result<InlineOptions> {
+    let Entry::Statement(number) = case.entry.value else {
+        let error = source.error(format!("the C++ of {} cannot be run", source.value.display()));
+        return Err(error.help("a case file with `asm = N` runs one of its `asm` statements").into());
+    };
+    let mut options = InlineOptions::new().only(number);
+    for field in &case.fields {
+        let name = &field.name.value;
+        if let Some(class) = class(&field.ty) {
+            options = options.class(name, class);
+        }
+        if let Some(constant) = field.constant() {
+            options = options.constant(name, constant);
+        }
+    }
+    Ok(options)
+}
+
+/// The registers that the compiler gives a value of this type.
+fn class(ty: &FieldType) -> Option<RegisterClass> {
+    if ty.shape != Shape::Value(1) {
+        return Some(RegisterClass::Main);
+    }
+    match (ty.element.scalar.is_float(), ty.element.size()) {
+        (false, ..=4) => Some(RegisterClass::Main),
+        (false, 8) => Some(RegisterClass::MainPair),
+        (true, ..=4) => Some(RegisterClass::Aux),
+        (true, 8) => Some(RegisterClass::AuxPair),
+        (true, 16) => Some(RegisterClass::AuxQuad),
+        _ => None,
+    }
+}

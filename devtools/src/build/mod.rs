@@ -1,0 +1,148 @@
+//! From the sources of a case to a linked image with an entry.
+
+mod entry;
+mod inline;
+
+use std::path::PathBuf;
+
+use ipu_asm::{AssembleError, Binary, Diagnostic, Files, Image, InlineStatement, LinkOptions, Object, Options};
+use ipu_isa::abi::VertexKind;
+use ipu_isa::{Address, Mode, Target};
+
+use crate::case::{Case, Entry, Located};
+use crate::error::{Error, Result, cannot_read};
+
+/// The code of a case, ready to load. It can be loaded any number of times, with other data.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Program {
+    /// The linked code and its source lines.
+    pub image: Image,
+    /// Where the run starts.
+    pub entry: Address,
+    /// How it is launched.
+    pub kind: VertexKind,
+    /// The inline statement at the entry, if the case runs one.
+    pub statement: Option<InlineStatement>,
+    /// What the assembler had to say.
+    pub warnings: Vec<Diagnostic>,
+}
+
+/// One source of a case. Text is assembled once the target is known.
+struct Source<'a> {
+    path: &'a Located<PathBuf>,
+    elf: Option<Binary>,
+}
+
+impl Program {
+    /// Assembles and links the sources of `case`.
+    ///
+    /// # Errors
+    ///
+    /// [`Error::Code`] with the errors of all sources, or [`Error::Case`] if a source cannot be
+    /// read or the entry is not in any.
+    pub fn build(case: &Case, files: &dyn Files) -> Result<Self> {
+        let sources = case.sources.iter().map(|path| Source::open(path, files));
+        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let target = target(case, &sources)?;
+        let (image, warnings) = match &sources[..] {
+            [Source { elf: Some(Binary::Image(image)), .. }] => (image.clone(), Vec::new()),
+            _ => {
+                let (objects, mut diagnostics) = objects(case, sources, target, files)?;
+                let options = LinkOptions::new().entry(entry::in_objects(&case.entry, &objects)?);
+                match ipu_asm::link(&objects, &options) {
+                    Ok(image) => (image, diagnostics),
+                    Err(error) => {
+                        diagnostics.extend(error.diagnostics(files));
+                        return Err(Error::Code(diagnostics));
+                    }
+                }
+            }
+        };
+        let entry = entry::in_image(&case.entry, &image)?;
+        let (kind, statement) = match case.entry.value {
+            Entry::Vertex { kind, .. } => (kind, None),
+            Entry::Statement(number) => {
+                let statement = entry::statement(&case.entry, number, image.statements())?;
+                let kind = match statement.mode {
+                    Mode::Supervisor => VertexKind::Supervisor,
+                    Mode::Worker => VertexKind::Worker,
+                };
+                (kind, Some(statement.clone()))
+            }
+        };
+        Ok(Self { image, entry, kind, statement, warnings })
+    }
+
+    /// The address of the instruction that follows an inline statement, and ends its run.
+    pub(crate) fn statement_end(&self) -> Option<Address> {
+        let symbol = self.image.symbol(&self.statement.as_ref()?.symbol)?;
+        Some(symbol.address + symbol.size)
+    }
+}
+
+impl<'a> Source<'a> {
+    fn open(path: &'a Located<PathBuf>, files: &dyn Files) -> Result<Self> {
+        let bytes = files.read(&path.value).or_else(|error| path.fail(cannot_read(&path.value, error)))?;
+        let has_elf_name = path.value.extension().is_some_and(|name| name == "o" || name == "elf");
+        let elf = (has_elf_name || bytes.starts_with(b"\x7fELF")).then(|| Binary::from_elf(&bytes)).transpose();
+        let elf = elf.or_else(|error| path.fail(cannot_read(&path.value, error)))?;
+        Ok(Self { path, elf })
+    }
+
+    fn target(&self) -> Option<Target> {
+        self.elf.as_ref().map(Binary::target)
+    }
+}
+
+fn target(case: &Case, sources: &[Source]) -> Result<Target> {
+    let target = case.target.or_else(|| sources.iter().find_map(Source::target)).unwrap_or_default();
+    for source in sources {
+        if let Some(other) = source.target().filter(|&other| other != target) {
+            let path = source.path.value.display();
+            return source.path.fail(format!("{path} is for {other}, and this run is for {target}"));
+        }
+    }
+    Ok(target)
+}
+
+/// One object for each source, and the warnings.
+fn objects(
+    case: &Case,
+    sources: Vec<Source>,
+    target: Target,
+    files: &dyn Files,
+) -> Result<(Vec<Object>, Vec<Diagnostic>)> {
+    let mut options = Options::new(target);
+    options.include_dirs.clone_from(&case.includes);
+    options.defines.clone_from(&case.defines);
+    let (mut objects, mut diagnostics, count) = (Vec::new(), Vec::new(), sources.len());
+    for Source { path, elf } in sources {
+        let assembly = match elf {
+            Some(Binary::Object(object)) => {
+                objects.push(object);
+                continue;
+            }
+            Some(Binary::Image(_)) => return path.fail("a linked image must be the only source"),
+            None if ipu_asm::is_cpp(&path.value) => {
+                let inline = inline::options(case, path)?;
+                ipu_asm::assemble_inline(&path.value, files, &options, &inline)
+            }
+            None => ipu_asm::assemble(&path.value, files, &options),
+        };
+        match assembly {
+            Ok(assembly) => {
+                // A source takes the path that its object file would, so the two cannot differ.
+                let object = Object::from_elf(&assembly.object.to_elf());
+                objects.push(object.or_else(|error| path.fail(cannot_read(&path.value, error)))?);
+                diagnostics.extend(assembly.warnings);
+            }
+            Err(AssembleError::Invalid(errors)) => diagnostics.extend(errors),
+            Err(error) => return path.fail(error.to_string()),
+        }
+    }
+    if objects.len() < count {
+        return Err(Error::Code(diagnostics));
+    }
+    Ok((objects, diagnostics))
+}

@@ -1,0 +1,67 @@
+//! The bytes that a case puts in memory: its data, row tables and vertex state.
+
+use ipu_isa::abi::{Binding, PackError, Shape, StateLayout};
+use ipu_isa::{Address, Target};
+
+use crate::case::{Case, Field, Origin};
+use crate::error::Result;
+use crate::place::{FieldPlace, Placement};
+
+/// The data of every field that has some, with its address.
+pub(super) fn data<'a>(case: &'a Case, placement: &Placement) -> Vec<(Address, &'a [u8])> {
+    let fields = case.fields.iter().zip(&placement.fields);
+    let given = fields.filter(|(field, _)| field.origin == Origin::Given);
+    let rows = given.flat_map(|(field, place)| place.rows.iter().zip(field.data.row_bytes()));
+    rows.map(|(span, bytes)| (span.address, bytes)).collect()
+}
+
+/// The bytes of a plain value.
+pub(super) fn value(field: &Field, placement: &Placement) -> Vec<u8> {
+    let Origin::Packed(pointers) = &field.origin else {
+        return field.data.bytes().to_vec();
+    };
+    let [p0, p1, p2] = [0, 1, 2].map(|position| {
+        let row = pointers.get(position).and_then(|&index| placement.fields.get(index)?.rows.first());
+        row.map_or(0, |row| row.address.0)
+    });
+    // The third of the 21-bit addresses is split over the top of both words (manual 2.9.4.1.2).
+    [p0 | p2 << 21, p1 | p2 >> 11 << 21].map(u32::to_le_bytes).concat()
+}
+
+/// The vertex state and the tables that it points to, each with its address.
+pub(super) fn records(
+    case: &Case,
+    target: Target,
+    layout: &StateLayout,
+    placement: &Placement,
+) -> Result<Vec<(Address, Vec<u8>)>> {
+    let mut records = Vec::new();
+    for ((field, place), &offset) in case.fields.iter().zip(&placement.fields).zip(layout.offsets()) {
+        let explain = |error| field.name.error(format!("`{}`: {error}", field.name.value));
+        let record = record(field, place, &value(field, placement), target).map_err(explain)?;
+        records.push((placement.state + offset, record));
+        if let Some((address, size)) = place.table.zip(field.ty.table_entry_size(target)) {
+            let mut table = vec![0; size as usize * place.rows.len()];
+            field.ty.pack_table(target, &place.rows, &mut table).map_err(explain)?;
+            records.push((address, table));
+        }
+    }
+    Ok(records)
+}
+
+fn record(
+    field: &Field,
+    place: &FieldPlace,
+    value: &[u8],
+    target: Target,
+) -> std::result::Result<Vec<u8>, PackError> {
+    let binding = match (field.ty.shape, place.table, &place.rows[..]) {
+        (Shape::Value(_), ..) => Binding::Value(value),
+        (_, Some(table), rows) => Binding::Rows { table, rows },
+        (_, None, &[span]) => Binding::Data(span),
+        _ => return Err(PackError::WrongShape),
+    };
+    let mut record = vec![0; field.ty.size(target) as usize];
+    field.ty.pack(target, binding, &mut record)?;
+    Ok(record)
+}
