@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use ipu_asm::Diagnostic;
+use ipu_asm::{Diagnostic, ElfError};
 use serde_json::json;
 
 use crate::console::{Console, diagnostics_json};
@@ -35,6 +35,17 @@ impl Failure {
         Self::Read {
             path: path.into(),
             reason: reason.to_string(),
+        }
+    }
+
+    /// The file at `path` is not the object or image that was wanted.
+    pub fn elf(path: impl Into<PathBuf>, error: &ElfError) -> Self {
+        match error {
+            ElfError::NotElf => Self::read(
+                path,
+                format!("{error}; `ipu asm FILE -o OUT.o` makes one from source"),
+            ),
+            _ => Self::read(path, error),
         }
     }
 

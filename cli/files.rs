@@ -1,7 +1,7 @@
 //! Reading input files and writing output files.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::Path;
 
 use ipu_asm::{DiskFiles, Files};
@@ -13,6 +13,16 @@ pub fn read(path: &Path) -> Result<Vec<u8>, Failure> {
     DiskFiles
         .read(path)
         .map_err(|error| Failure::read(path, error))
+}
+
+/// Whether `path` is a regular file that starts like an ELF file. A pipe is left unread.
+pub fn is_elf(path: &Path) -> bool {
+    let mut start = [0; 4];
+    path.is_file()
+        && File::open(path)
+            .and_then(|mut file| file.read_exact(&mut start))
+            .is_ok()
+        && start == *b"\x7fELF"
 }
 
 /// Refuses an output that would replace one of the inputs.

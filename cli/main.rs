@@ -1,13 +1,17 @@
 //! The `ipu` command: one module for each subcommand.
 
+mod asm;
 mod console;
+mod disasm;
 mod failure;
 mod files;
+mod link;
 
+use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-type Target = String; // ipu_isa::Target
+use ipu_isa::Target;
 
 use crate::console::Console;
 use crate::failure::Failure;
@@ -42,12 +46,33 @@ struct Common {
     json: bool,
 }
 
+impl Common {
+    /// Refuses a file that was made for another chip than the one asked for.
+    fn check_target(&self, path: &Path, made_for: Target) -> Result<(), Failure> {
+        match self.target {
+            Some(wanted) if wanted != made_for => Err(Failure::Usage(format!(
+                "{} is for {made_for}, not for --target {wanted}",
+                path.display()
+            ))),
+            _ => Ok(()),
+        }
+    }
+}
+
 #[derive(Debug, Subcommand)]
-enum Command {}
+enum Command {
+    Asm(asm::Arguments),
+    Link(link::Arguments),
+    Disasm(disasm::Arguments),
+}
 
 impl Command {
     fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
-        match self {}
+        match self {
+            Self::Asm(arguments) => arguments.execute(common, console),
+            Self::Link(arguments) => arguments.execute(common, console),
+            Self::Disasm(arguments) => arguments.execute(common, console),
+        }
     }
 }
 

@@ -118,7 +118,7 @@ fn conclude((object, diagnostics): (Object, Vec<Diagnostic>)) -> Result<Assembly
         return Err(AssembleError::Invalid(diagnostics));
     }
     Ok(Assembly {
-        object,
+        object: object.through_elf()?,
         warnings: diagnostics,
     })
 }

@@ -1,5 +1,296 @@
 //! Inline asm: from the `asm` statements of a C++ file to an object with a symbol for each.
 
+mod class;
+mod contract;
+mod listing;
+mod operands;
+mod sdk;
+mod source;
 mod statement;
+mod syntax;
+mod template;
 
+use std::path::Path;
+
+use ipu_isa::{Mode, spellings};
+
+pub use class::RegisterClass;
+use listing::Listing;
+use operands::Surroundings;
+use sdk::SdkConstants;
+use source::Source;
 pub use statement::{InlineOperand, InlineStatement, OperandLocation};
+use syntax::{StatementSyntax, TextLine};
+
+use crate::assemble::{AssembleError, Assembly, assemble_fragment};
+use crate::cpp::{self, Brackets, CppError, Declarations, Token};
+use crate::diagnostic::{Diagnostic, Severity};
+use crate::files::Files;
+use crate::object::{Object, SymbolValue};
+use crate::options::Options;
+
+/// Which statements to assemble, and what the C++ does not say about their operands.
+#[derive(Clone, Debug, Default)]
+pub struct InlineOptions {
+    only: Option<usize>,
+    constants: Vec<(String, i64)>,
+    classes: Vec<(String, RegisterClass)>,
+}
+
+impl InlineOptions {
+    /// Settings for every statement of the file.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes one statement, counted from 1, and the earlier ones that only set up macros for it.
+    #[must_use]
+    pub fn only(mut self, number: usize) -> Self {
+        self.only = Some(number);
+        self
+    }
+
+    /// Gives the `i` or `n` operands of this name a value, in place of their C++ expression.
+    #[must_use]
+    pub fn constant(mut self, operand: impl Into<String>, value: i64) -> Self {
+        self.constants.push((operand.into(), value));
+        self
+    }
+
+    /// Gives the `r` operands of this name a class, in place of the one that their C++ type has.
+    #[must_use]
+    pub fn class(mut self, operand: impl Into<String>, class: RegisterClass) -> Self {
+        self.classes.push((operand.into(), class));
+        self
+    }
+}
+
+/// Whether the file's extension is that of a C or C++ source or header.
+pub fn is_cpp(path: impl AsRef<Path>) -> bool {
+    let extension = path
+        .as_ref()
+        .extension()
+        .and_then(|extension| extension.to_str());
+    matches!(
+        extension,
+        Some("cpp" | "cc" | "cxx" | "c" | "hpp" | "hh" | "hxx" | "h")
+    )
+}
+
+/// Assembles the `asm` statements of the C++ file at `path`. The C++ around them is not compiled.
+/// [`Object::statements`] tells each one's symbol and operands.
+///
+/// # Errors
+///
+/// If the file cannot be read, or a statement has errors.
+pub fn assemble_inline(
+    path: impl AsRef<Path>,
+    files: &dyn Files,
+    options: &Options,
+    inline: &InlineOptions,
+) -> Result<Assembly, AssembleError> {
+    let path = path.as_ref();
+    let bytes = files
+        .read(path)
+        .map_err(|source| AssembleError::Unreadable {
+            path: path.to_owned(),
+            source,
+        })?;
+    let text = String::from_utf8_lossy(&bytes);
+    let source = Source::new(path, &text);
+    let lifted = lift(&source, options, inline)
+        .map_err(|error| AssembleError::Invalid(vec![source.error(error)]))?;
+    let Lifted {
+        listing,
+        statements,
+        mut diagnostics,
+    } = lifted;
+
+    let object = match assemble_fragment(&listing.fragment, files, options) {
+        Ok(Assembly {
+            mut object,
+            warnings,
+        }) => {
+            // With no statements, there is a better warning than that of an empty file.
+            diagnostics.extend(warnings.into_iter().filter(|_| !statements.is_empty()));
+            object.statements = statements;
+            diagnostics.extend(broken_promises(&source, &object));
+            Some(object)
+        }
+        Err(AssembleError::Invalid(errors)) => {
+            diagnostics.extend(errors);
+            None
+        }
+        Err(other) => return Err(other),
+    };
+    diagnostics.sort_by_key(|diagnostic| diagnostic.at.as_ref().map(|at| at.line));
+    match object.filter(|_| {
+        diagnostics
+            .iter()
+            .all(|diagnostic| diagnostic.severity != Severity::Error)
+    }) {
+        Some(object) => Ok(Assembly {
+            object: object.through_elf()?,
+            warnings: diagnostics,
+        }),
+        None => Err(AssembleError::Invalid(diagnostics)),
+    }
+}
+
+/// The statements of a file as assembly text, and what was wrong with the others.
+struct Lifted {
+    listing: Listing,
+    statements: Vec<InlineStatement>,
+    diagnostics: Vec<Diagnostic>,
+}
+
+fn lift(source: &Source, options: &Options, inline: &InlineOptions) -> Result<Lifted, CppError> {
+    let sdk = SdkConstants::new(options.target);
+    let sdk = |name: &str| sdk.get(name);
+    let unit = cpp::preprocess(source.text, &options.defines, &sdk)?;
+    let brackets = Brackets::new(&unit.tokens);
+    let declarations = Declarations::new(&unit.tokens, &brackets);
+    let surroundings = Surroundings {
+        declarations,
+        options: inline,
+        sdk: &sdk,
+        constants: Default::default(),
+    };
+    let found = syntax::find(&unit, &brackets);
+
+    let mut lifted = Lifted {
+        listing: Listing::new(source.path),
+        statements: Vec::new(),
+        diagnostics: Vec::new(),
+    };
+    lifted
+        .diagnostics
+        .extend(source.missing(inline.only, found.iter().map(|&(number, _)| number)));
+    for &(number, position) in found
+        .iter()
+        .filter(|found| inline.only.is_none_or(|only| found.0 <= only))
+    {
+        let syntax = syntax::parse(&unit.tokens, &brackets, position);
+        if inline.only.is_some_and(|only| only != number)
+            && !syntax.as_ref().is_ok_and(only_defines)
+        {
+            lifted
+                .listing
+                .pass_over(&syntax.map(|syntax| syntax.lines).unwrap_or_default());
+            continue;
+        }
+        let place = Place {
+            number,
+            position,
+            keyword: &unit.tokens[position],
+        };
+        match syntax.and_then(|syntax| resolve(source, &surroundings, place, &syntax)) {
+            Ok((statement, lines)) => {
+                let redefinitions = lifted.listing.add(&statement, lines);
+                lifted
+                    .diagnostics
+                    .extend(redefinitions.iter().map(|again| source.redefinition(again)));
+                lifted.statements.push(statement);
+            }
+            Err(error) => lifted.diagnostics.push(source.error(error)),
+        }
+    }
+    Ok(lifted)
+}
+
+/// Whether a statement is there to define macros or constants for later ones.
+fn only_defines(syntax: &StatementSyntax) -> bool {
+    let defines = template::commands(&syntax.lines)
+        .any(|command| matches!(command.name, ".macro" | ".equ" | ".set"));
+    defines
+        && syntax
+            .operands
+            .iter()
+            .all(|operand| !operand.constraint.contains('r'))
+}
+
+/// Where a statement is: among the statements, and among the tokens.
+#[derive(Clone, Copy)]
+struct Place<'a> {
+    number: usize,
+    position: usize,
+    keyword: &'a Token,
+}
+
+/// A statement's record, and its text with the operands in place.
+fn resolve(
+    source: &Source,
+    surroundings: &Surroundings,
+    place: Place,
+    syntax: &StatementSyntax,
+) -> Result<(InlineStatement, Vec<TextLine>), CppError> {
+    let marked = template::substitute(syntax, place.number, class::marker)?;
+    let mode = mode(&marked);
+    let locations = surroundings.locate(syntax, place.position, &marked, mode)?;
+    let operands = syntax
+        .operands
+        .iter()
+        .zip(&locations)
+        .map(|(operand, &location)| InlineOperand {
+            name: operand.name.clone(),
+            constraint: operand.constraint.clone(),
+            expression: cpp::spell(&operand.expression),
+            location,
+        });
+    let statement = InlineStatement {
+        number: place.number,
+        symbol: source.symbol(place.number),
+        line: place.keyword.line,
+        mode,
+        operands: operands.collect(),
+        clobbers: operands::clobbers(syntax)?,
+    };
+    Ok((
+        statement,
+        template::substitute(syntax, place.number, |index| locations[index].to_string())?,
+    ))
+}
+
+/// A statement runs in a worker, unless it says otherwise or has an instruction that no worker has.
+fn mode(lines: &[TextLine]) -> Mode {
+    let needs_supervisor = |name| {
+        let forms = spellings(name);
+        name == ".supervisor"
+            || !forms.is_empty()
+                && forms
+                    .iter()
+                    .all(|spelling| !spelling.form().runs_in(Mode::Worker))
+    };
+    if template::commands(lines).any(|command| needs_supervisor(command.name)) {
+        Mode::Supervisor
+    } else {
+        Mode::Worker
+    }
+}
+
+fn broken_promises(source: &Source, object: &Object) -> Vec<Diagnostic> {
+    let symbols: std::collections::HashMap<_, _> = object
+        .symbols
+        .iter()
+        .map(|symbol| (&symbol.name, symbol))
+        .collect();
+    let breaches = object.statements.iter().filter_map(|statement| {
+        let symbol = symbols.get(&statement.symbol)?;
+        let SymbolValue::InSection { section, .. } = symbol.value else {
+            return None;
+        };
+        Some(contract::breaches(
+            statement,
+            &object.sections[section],
+            symbol.size,
+        ))
+    });
+    breaches
+        .flatten()
+        .map(|breach| {
+            source
+                .warning(breach.line, breach.message)
+                .help(breach.help)
+        })
+        .collect()
+}

@@ -2,7 +2,11 @@
 
 mod assemble;
 mod assembler;
+mod cpp;
 mod diagnostic;
+mod disassemble;
+mod dwarf;
+mod elf;
 mod files;
 mod image;
 mod inline;
@@ -16,9 +20,14 @@ mod source;
 
 pub use assemble::{AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, expand};
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};
+pub use disassemble::{Disassembly, Row, RowContents};
+pub use elf::{Binary, ElfError};
 pub use files::{DiskFiles, Files, MemoryFiles};
 pub use image::{Image, ImageSymbol, Segment};
-pub use inline::{InlineOperand, InlineStatement, OperandLocation};
+pub use inline::{
+    InlineOperand, InlineOptions, InlineStatement, OperandLocation, RegisterClass, assemble_inline,
+    is_cpp,
+};
 pub use link::{LinkError, LinkMap, LinkOptions, MappedSection, link, link_with_map};
 pub use object::{Expansion, ExpansionKind, Object, SourceLine};
 pub use options::{Fragment, Options};

@@ -59,7 +59,7 @@ impl Layout {
             options.data_base.unwrap_or(after_code),
             target.memory(),
         )?;
-        if !data.is_empty() && code.start < data.end && data.start < code.end {
+        if code.start < data.end && data.start < code.end {
             return Err(Problem::new(format!(
                 "the data ({} to {}) overlaps the code ({} to {})",
                 data.start, data.end, code.start, code.end

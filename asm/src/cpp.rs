@@ -1,0 +1,40 @@
+//! Just enough C++ to find things in a vertex file: tokens, macros, declarations and constants.
+
+mod constant;
+mod declarations;
+mod macros;
+mod preprocess;
+mod token;
+
+pub(crate) use constant::evaluate;
+pub(crate) use declarations::{Declaration, Declarations};
+pub(crate) use preprocess::{Unit, preprocess};
+pub(crate) use token::{Brackets, Kind, Token, spell, split_at};
+
+/// How deep macros, expressions and constants may nest.
+const MAX_DEPTH: usize = 64;
+
+/// A fault in C++ text, at a token.
+#[derive(Clone, Debug)]
+pub(crate) struct CppError {
+    pub(crate) message: String,
+    pub(crate) help: Option<String>,
+    pub(crate) at: Token,
+}
+
+impl CppError {
+    pub(crate) fn new(at: &Token, message: impl Into<String>) -> Self {
+        Self {
+            message: message.into(),
+            help: None,
+            at: at.clone(),
+        }
+    }
+
+    pub(crate) fn help(self, help: impl Into<String>) -> Self {
+        Self {
+            help: Some(help.into()),
+            ..self
+        }
+    }
+}

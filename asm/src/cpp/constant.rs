@@ -1,0 +1,245 @@
+//! Integer constant expressions, with C++ precedence, in 64 bits.
+
+use super::token::{Kind, Token, spell};
+use super::{CppError, MAX_DEPTH};
+
+/// Gives the value of a name. It gets the depth to pass on if it evaluates another expression.
+type Resolve<'a> = &'a dyn Fn(&Token, usize) -> Result<i64, CppError>;
+
+/// The value of `tokens`. `at` takes the blame if they end too soon.
+pub(crate) fn evaluate(
+    at: &Token,
+    tokens: &[Token],
+    depth: usize,
+    resolve: Resolve,
+) -> Result<i64, CppError> {
+    let mut parser = Parser {
+        last: at,
+        rest: tokens,
+        resolve,
+    };
+    let value = parser.conditional(depth)?;
+    if parser.rest.is_empty() {
+        Ok(value)
+    } else {
+        Err(parser.unexpected())
+    }
+}
+
+/// Binary operators, loosest first.
+const LEVELS: [&[&str]; 10] = [
+    &["||"],
+    &["&&"],
+    &["|"],
+    &["^"],
+    &["&"],
+    &["==", "!="],
+    &["<", ">", "<=", ">="],
+    &["<<", ">>"],
+    &["+", "-"],
+    &["*", "/", "%"],
+];
+
+struct Parser<'a> {
+    last: &'a Token,
+    rest: &'a [Token],
+    resolve: Resolve<'a>,
+}
+
+impl<'a> Parser<'a> {
+    fn unexpected(&self) -> CppError {
+        match self.rest.first() {
+            Some(token) => CppError::new(
+                token,
+                format!("`{}` has no place in an integer constant", token.text),
+            ),
+            None => CppError::new(self.last, "the expression ends too soon"),
+        }
+    }
+
+    fn take_if(&mut self, wanted: impl Fn(&Token) -> bool) -> Option<&'a Token> {
+        (self.last, self.rest) = self.rest.split_first().filter(|(token, _)| wanted(token))?;
+        Some(self.last)
+    }
+
+    fn take(&mut self, text: &str) -> bool {
+        self.take_if(|token| token.is(text)).is_some()
+    }
+
+    fn expect(&mut self, text: &str) -> Result<(), CppError> {
+        if self.take(text) {
+            Ok(())
+        } else {
+            Err(self.unexpected())
+        }
+    }
+
+    /// Takes the name of a scalar type between `open` and `close`, if that is next.
+    fn take_type(&mut self, open: &str, close: &str) -> Option<Scalar> {
+        let inner = self
+            .rest
+            .split_first()
+            .filter(|(first, _)| first.is(open))?
+            .1;
+        let end = inner.iter().take(8).position(|token| token.is(close))?;
+        let scalar = Scalar::named(spell(&inner[..end]).trim_start_matches("std::"))?;
+        self.rest = &inner[end + 1..];
+        Some(scalar)
+    }
+
+    fn conditional(&mut self, depth: usize) -> Result<i64, CppError> {
+        let test = self.binary(0, depth)?;
+        if !self.take("?") {
+            return Ok(test);
+        }
+        let then = self.conditional(depth + 1)?;
+        self.expect(":")?;
+        let otherwise = self.conditional(depth + 1)?;
+        Ok(if test != 0 { then } else { otherwise })
+    }
+
+    fn binary(&mut self, loosest: usize, depth: usize) -> Result<i64, CppError> {
+        let level_of = |token: &Token| LEVELS.iter().position(|level| token.is_any(level));
+        let mut left = self.unary(depth)?;
+        while let Some(operator) = self.take_if(|token| level_of(token) >= Some(loosest)) {
+            let right = self.binary(level_of(operator).unwrap_or(0) + 1, depth + 1)?;
+            let undefined = || {
+                CppError::new(
+                    operator,
+                    format!("{left} {} {right} has no value", operator.text),
+                )
+            };
+            left = apply(&operator.text, left, right).ok_or_else(undefined)?;
+        }
+        Ok(left)
+    }
+
+    fn unary(&mut self, depth: usize) -> Result<i64, CppError> {
+        if depth > MAX_DEPTH {
+            return Err(CppError::new(
+                self.last,
+                format!("the constant nests more than {MAX_DEPTH} deep"),
+            ));
+        }
+        if let Some(cast) = self.take_type("(", ")") {
+            return Ok(cast.convert(self.unary(depth + 1)?));
+        }
+        let starts = |token: &Token| {
+            matches!(token.kind, Kind::Name | Kind::Number)
+                || token.is_any(&["(", "-", "+", "~", "!"])
+        };
+        let mut token = self.take_if(starts).ok_or_else(|| self.unexpected())?;
+        Ok(match &*token.text {
+            "-" => self.unary(depth + 1)?.wrapping_neg(),
+            "+" => self.unary(depth + 1)?,
+            "~" => !self.unary(depth + 1)?,
+            "!" => i64::from(self.unary(depth + 1)? == 0),
+            "true" => 1,
+            "false" => 0,
+            "(" => {
+                let value = self.conditional(depth + 1)?;
+                self.expect(")")?;
+                value
+            }
+            "sizeof" | "static_cast" => {
+                let (open, close) = if token.is("sizeof") {
+                    ("(", ")")
+                } else {
+                    ("<", ">")
+                };
+                let unknown = || {
+                    CppError::new(
+                        token,
+                        format!("`{}` needs a built-in scalar type here", token.text),
+                    )
+                };
+                let scalar = self.take_type(open, close).ok_or_else(unknown)?;
+                if token.is("sizeof") {
+                    scalar.bytes.into()
+                } else {
+                    scalar.convert(self.unary(depth + 1)?)
+                }
+            }
+            text if token.kind == Kind::Number => integer(text)
+                .ok_or_else(|| CppError::new(token, format!("`{text}` is not a 64-bit integer")))?,
+            _ => {
+                while self.take("::") {
+                    token = self
+                        .take_if(|next| next.kind == Kind::Name)
+                        .ok_or_else(|| self.unexpected())?;
+                }
+                (self.resolve)(token, depth + 1)?
+            }
+        })
+    }
+}
+
+fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
+    Some(match operator {
+        "||" => (left != 0 || right != 0).into(),
+        "&&" => (left != 0 && right != 0).into(),
+        "|" => left | right,
+        "^" => left ^ right,
+        "&" => left & right,
+        "==" => (left == right).into(),
+        "!=" => (left != right).into(),
+        "<" => (left < right).into(),
+        ">" => (left > right).into(),
+        "<=" => (left <= right).into(),
+        ">=" => (left >= right).into(),
+        "<<" => left.checked_shl(right.try_into().ok()?)?,
+        ">>" => left.checked_shr(right.try_into().ok()?)?,
+        "+" => left.wrapping_add(right),
+        "-" => left.wrapping_sub(right),
+        "*" => left.wrapping_mul(right),
+        "/" => left.checked_div(right)?,
+        _ => left.checked_rem(right)?,
+    })
+}
+
+fn integer(text: &str) -> Option<i64> {
+    let text = text.to_ascii_lowercase().replace('\'', "");
+    let text = text.trim_end_matches(['u', 'l']);
+    let (digits, radix) = match text.split_at_checked(2) {
+        Some(("0x", digits)) => (digits, 16),
+        Some(("0b", digits)) => (digits, 2),
+        _ => (text, if text.starts_with('0') { 8 } else { 10 }),
+    };
+    u64::from_str_radix(digits, radix)
+        .ok()
+        .map(u64::cast_signed)
+}
+
+/// A built-in type, as a cast or `sizeof` sees it.
+#[derive(Clone, Copy)]
+struct Scalar {
+    bytes: u8,
+    is_signed: bool,
+}
+
+impl Scalar {
+    fn named(name: &str) -> Option<Self> {
+        let bytes = match name.strip_prefix("unsigned ").unwrap_or(name) {
+            "char" | "int8_t" | "uint8_t" => 1,
+            "short" | "half" | "int16_t" | "uint16_t" => 2,
+            "int" | "unsigned" | "long" | "size_t" | "int32_t" | "uint32_t" | "float" | "half2" => {
+                4
+            }
+            "long long" | "int64_t" | "uint64_t" | "float2" | "half4" => 8,
+            _ => return None,
+        };
+        Some(Self {
+            bytes,
+            is_signed: !name.starts_with('u') && name != "size_t",
+        })
+    }
+
+    fn convert(self, value: i64) -> i64 {
+        let spare = 64 - 8 * u32::from(self.bytes);
+        if self.is_signed {
+            value << spare >> spare
+        } else {
+            (value.cast_unsigned() << spare >> spare).cast_signed()
+        }
+    }
+}

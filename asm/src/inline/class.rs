@@ -1,0 +1,205 @@
+//! Which kind of register an `r` operand needs: by its C++ type, or else by its uses.
+
+use ipu_isa::{OperandKind, Register, RegisterFile, RegisterGroup, Spelling, spellings};
+
+use super::syntax::TextLine;
+use super::template::commands;
+use crate::cpp::{Declaration, Kind, Token};
+
+/// The registers that one operand takes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum RegisterClass {
+    /// One `$m` register: integers and pointers.
+    Main,
+    /// An `$m` pair: `uint2`, `long long` and packed addresses.
+    MainPair,
+    /// One `$a` register: `float`, `half` and `half2`.
+    Aux,
+    /// An `$a` pair: `float2` and `half4`.
+    AuxPair,
+    /// Four `$a` registers: `float4` and `half8`.
+    AuxQuad,
+}
+
+impl RegisterClass {
+    const ALL: [Self; 5] = [
+        Self::Main,
+        Self::MainPair,
+        Self::Aux,
+        Self::AuxPair,
+        Self::AuxQuad,
+    ];
+
+    pub(super) fn shape(self) -> (RegisterFile, u8) {
+        match self {
+            Self::Main => (RegisterFile::Main, 1),
+            Self::MainPair => (RegisterFile::Main, 2),
+            Self::Aux => (RegisterFile::Aux, 1),
+            Self::AuxPair => (RegisterFile::Aux, 2),
+            Self::AuxQuad => (RegisterFile::Aux, 4),
+        }
+    }
+
+    fn with_shape(file: RegisterFile, count: u8) -> Option<Self> {
+        Self::ALL
+            .into_iter()
+            .find(|class| class.shape() == (file, count))
+    }
+
+    pub(super) fn of_group(group: RegisterGroup) -> Option<Self> {
+        Self::with_shape(group.first().file(), group.count())
+    }
+
+    /// The groups of this class in its file, lowest first.
+    pub(super) fn groups(self) -> impl Iterator<Item = RegisterGroup> {
+        let (file, count) = self.shape();
+        let firsts = (0..file.writable()).step_by(count.into());
+        firsts.filter_map(move |first| RegisterGroup::new(Register::new(file, first), count))
+    }
+
+    fn of_type(tokens: &[Token]) -> Option<Self> {
+        let mut words = tokens.iter().rev().filter(|token| {
+            !token.is_any(&[
+                "const",
+                "volatile",
+                "&",
+                "&&",
+                "restrict",
+                "__restrict",
+                "__restrict__",
+            ])
+        });
+        Some(match &*words.next()?.text {
+            "long" if words.next().is_some_and(|word| word.is("long")) => Self::MainPair,
+            "int" if tokens.iter().filter(|token| token.is("long")).count() == 2 => Self::MainPair,
+            "*" | "bool" | "char" | "short" | "int" | "long" | "unsigned" | "size_t"
+            | "uintptr_t" | "rptsize_t" | "int8_t" | "uint8_t" | "int16_t" | "uint16_t"
+            | "int32_t" | "uint32_t" | "short2" | "ushort2" | "char4" | "uchar4" => Self::Main,
+            "int2" | "uint2" | "short4" | "ushort4" | "int64_t" | "uint64_t" => Self::MainPair,
+            "float" | "half" | "half2" => Self::Aux,
+            "float2" | "half4" => Self::AuxPair,
+            "float4" | "half8" => Self::AuxQuad,
+            _ => return None,
+        })
+    }
+
+    /// The class of a variable, where its declaration shows it.
+    pub(super) fn of_declaration(declaration: &Declaration) -> Option<Self> {
+        let is_auto = declaration.type_tokens.iter().any(|token| token.is("auto"));
+        let by_value = || Self::of_expression(declaration.value.filter(|_| is_auto)?);
+        Self::of_type(declaration.type_tokens).or_else(by_value)
+    }
+
+    /// The class of an expression whose first tokens give its type away.
+    pub(super) fn of_expression(tokens: &[Token]) -> Option<Self> {
+        match tokens {
+            [first, ..] if first.is("&") => Some(Self::Main),
+            [first, ..] if first.is("__builtin_ipu_tapack") => Some(Self::MainPair),
+            [cast, _, rest @ .., last]
+                if cast.is_any(&["static_cast", "reinterpret_cast"]) && last.is(")") =>
+            {
+                Self::of_type(&rest[..rest.iter().position(|token| token.is(">"))?])
+            }
+            [number] if number.kind == Kind::Number && number.text.contains('.') => Some(Self::Aux),
+            _ => None,
+        }
+    }
+}
+
+/// Stands for operand `index` in the text that [`infer`] reads.
+pub(super) fn marker(index: usize) -> String {
+    format!("%{index}%")
+}
+
+/// One operand of an instruction, as far as the text shows it.
+enum Written {
+    Reference(usize),
+    Register(RegisterClass),
+    Other,
+}
+
+/// Narrows the candidates of each operand to those that some form of every instruction accepts.
+/// A constant has no candidates.
+pub(super) fn infer(marked: &[TextLine], candidates: &mut [Vec<RegisterClass>]) {
+    let instructions: Vec<(&[Spelling], Vec<Written>)> = commands(marked)
+        .map(|command| {
+            (
+                spellings(command.name),
+                command.operands.split(',').map(written).collect(),
+            )
+        })
+        .collect();
+    let mut narrowed = true;
+    while std::mem::take(&mut narrowed) {
+        for (forms, operands) in &instructions {
+            let fitting: Vec<_> = forms
+                .iter()
+                .filter(|form| fits(form, operands, candidates))
+                .collect();
+            for (position, operand) in operands.iter().enumerate().filter(|_| !fitting.is_empty()) {
+                let &Written::Reference(index) = operand else {
+                    continue;
+                };
+                let Some(classes) = candidates
+                    .get_mut(index)
+                    .filter(|classes| classes.len() > 1)
+                else {
+                    continue;
+                };
+                let before = classes.len();
+                classes.retain(|&class| {
+                    fitting
+                        .iter()
+                        .any(|form| class_of(form.operands()[position]) == Some(class))
+                });
+                narrowed |= classes.len() < before;
+            }
+        }
+    }
+}
+
+/// The candidates of an operand whose class is `known`, or is not.
+pub(super) fn candidates(known: Option<RegisterClass>) -> Vec<RegisterClass> {
+    known.map_or(RegisterClass::ALL.to_vec(), |class| vec![class])
+}
+
+fn written(text: &str) -> Written {
+    let text = text.trim();
+    let reference = text
+        .strip_prefix('%')
+        .and_then(|rest| rest.split_once('%')?.0.parse().ok());
+    let register = || RegisterClass::of_group(named_registers(text).next()?).map(Written::Register);
+    reference
+        .map(Written::Reference)
+        .or_else(register)
+        .unwrap_or(Written::Other)
+}
+
+/// The registers that `text` names with a `$`.
+pub(super) fn named_registers(text: &str) -> impl Iterator<Item = RegisterGroup> {
+    text.split('$').skip(1).filter_map(|rest| {
+        let name = rest
+            .split(|c: char| !(c.is_ascii_alphanumeric() || c == '_' || c == ':'))
+            .next()?;
+        RegisterGroup::from_name(name).or_else(|| RegisterGroup::from_name(name.split_once(':')?.0))
+    })
+}
+
+fn class_of(kind: OperandKind) -> Option<RegisterClass> {
+    match kind {
+        OperandKind::Register { file, count, .. } => RegisterClass::with_shape(file, count),
+        _ => None,
+    }
+}
+
+fn fits(form: &Spelling, operands: &[Written], candidates: &[Vec<RegisterClass>]) -> bool {
+    let fits_one = |(&kind, operand): (&OperandKind, &Written)| match *operand {
+        Written::Reference(index) => candidates.get(index).is_some_and(|classes| {
+            class_of(kind).map_or(classes.is_empty(), |class| classes.contains(&class))
+        }),
+        Written::Register(class) => class_of(kind) == Some(class),
+        Written::Other => true,
+    };
+    form.operands().len() == operands.len() && form.operands().iter().zip(operands).all(fits_one)
+}

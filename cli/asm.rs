@@ -1,0 +1,247 @@
+//! `ipu asm`: from source files to an object, or just to their errors.
+
+use std::cell::RefCell;
+use std::fmt::Write;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ipu_asm::{
+    AssembleError, Diagnostic, DiskFiles, Files, InlineOperand, InlineOptions, InlineStatement,
+    Object, OperandLocation, Options,
+};
+use serde_json::{Value, json};
+
+use crate::console::{Console, diagnostics_json};
+use crate::failure::Failure;
+use crate::{Common, files};
+
+const EXAMPLES: &str = "\
+Examples:
+  ipu asm axpy.S -o axpy.o           Assemble a kernel
+  ipu asm -I include kernels/*.S     Check many files
+  ipu asm codelets.cpp -o inline.o   Assemble the asm statements; show their registers
+  ipu asm -E -D WIDTH=4 axpy.S       Print the source with its macros expanded";
+
+/// Assemble a source file, or the inline asm of a C++ file, to an ELF object
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Assembly (.S, .s) or C++ (.cpp, .hpp) files
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// Write the object here; without this, the files are only checked
+    #[arg(short, long, value_name = "OUT.o")]
+    output: Option<PathBuf>,
+    /// Search this directory for included files
+    #[arg(short = 'I', value_name = "DIR")]
+    include: Vec<PathBuf>,
+    /// Define a preprocessor macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    define: Vec<String>,
+    /// Print the source with its includes, macros and conditionals expanded
+    #[arg(short = 'E')]
+    expand: bool,
+    /// Take only the Nth asm statement of a C++ file
+    #[arg(long, value_name = "N", conflicts_with = "expand")]
+    statement: Option<usize>,
+}
+
+/// The disk, with a record of what was read, so that the output replaces no included file.
+#[derive(Default)]
+struct Inputs(RefCell<Vec<PathBuf>>);
+
+impl Files for Inputs {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let bytes = DiskFiles.read(path)?;
+        self.0.borrow_mut().push(path.to_owned());
+        Ok(bytes)
+    }
+}
+
+/// What one file came to.
+enum Product {
+    Object(Object),
+    Text(String),
+    Nothing,
+}
+
+impl Arguments {
+    pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
+        self.check_usage()?;
+        let mut options = Options::new(common.target.unwrap_or_default());
+        options.include_dirs.clone_from(&self.include);
+        options.defines.clone_from(&self.define);
+        let inputs = Inputs::default();
+        let (mut diagnostics, mut reports) = (Vec::new(), Vec::new());
+        for path in &self.files {
+            let (product, found) = self.translate(path, &inputs, &options)?;
+            console.diagnostics(&found);
+            if let Some(output) = self.output.as_ref().filter(|_| !has_errors(&found)) {
+                files::protect_inputs(output, &inputs.0.borrow())?;
+                files::write(output, &product.bytes())?;
+            }
+            if console.wants_json() {
+                reports.push(product.json(path, !has_errors(&found)));
+            } else {
+                console.print(&product.text(self.output.is_some()))?;
+            }
+            diagnostics.extend(found);
+        }
+        if console.wants_json() {
+            let target = options.target.name();
+            console.json(&json!({ "target": target, "files": reports, "diagnostics": diagnostics_json(&diagnostics) }))?;
+        }
+        if has_errors(&diagnostics) {
+            Err(Failure::Reported)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn check_usage(&self) -> Result<(), Failure> {
+        let problem = if self.output.is_some() && self.files.len() > 1 {
+            "-o takes one source file; assemble each, then join the objects with `ipu link`"
+        } else if self.expand && self.files.iter().any(ipu_asm::is_cpp) {
+            "-E takes assembly; for C++, write an object with -o and list it with `ipu disasm`"
+        } else if self.statement.is_some() && !self.files.iter().all(ipu_asm::is_cpp) {
+            "--statement takes C++ files"
+        } else {
+            return Ok(());
+        };
+        Err(Failure::Usage(problem.to_owned()))
+    }
+
+    fn translate(
+        &self,
+        path: &Path,
+        inputs: &Inputs,
+        options: &Options,
+    ) -> Result<(Product, Vec<Diagnostic>), Failure> {
+        if files::is_elf(path) {
+            let path = path.display();
+            return Err(Failure::Usage(format!(
+                "{path} is an ELF file, not source; give it to `ipu link` or `ipu disasm`"
+            )));
+        }
+        let outcome = if self.expand {
+            ipu_asm::expand(path, inputs, options)
+                .map(|expanded| (Product::Text(expanded.text), expanded.diagnostics))
+        } else if ipu_asm::is_cpp(path) {
+            let inline = self
+                .statement
+                .into_iter()
+                .fold(InlineOptions::new(), InlineOptions::only);
+            ipu_asm::assemble_inline(path, inputs, options, &inline)
+                .map(|done| (Product::Object(done.object), done.warnings))
+        } else {
+            ipu_asm::assemble(path, inputs, options)
+                .map(|done| (Product::Object(done.object), done.warnings))
+        };
+        outcome.or_else(|error| match error {
+            AssembleError::Invalid(diagnostics) => Ok((Product::Nothing, diagnostics)),
+            AssembleError::Unreadable { path, source } => Err(Failure::read(path, source)),
+            other => Err(Failure::Usage(other.to_string())),
+        })
+    }
+}
+
+fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+    diagnostics
+        .iter()
+        .any(|diagnostic| diagnostic.severity == ipu_asm::Severity::Error)
+}
+
+impl Product {
+    fn bytes(&self) -> Vec<u8> {
+        match self {
+            Self::Object(object) => object.to_elf(),
+            Self::Text(text) => text.clone().into_bytes(),
+            Self::Nothing => Vec::new(),
+        }
+    }
+
+    /// What to print, given whether the product went to a file.
+    fn text(&self, is_saved: bool) -> String {
+        match self {
+            Self::Object(object) => object
+                .statements()
+                .iter()
+                .map(|statement| statement_text(object.name(), statement))
+                .collect(),
+            Self::Text(text) if !is_saved => text.clone(),
+            Self::Text(_) | Self::Nothing => String::new(),
+        }
+    }
+
+    fn json(&self, path: &Path, is_valid: bool) -> Value {
+        let mut report = json!({ "file": path.display().to_string(), "ok": is_valid });
+        match self {
+            Self::Object(object) => {
+                report["code_bytes"] = json!(object.code_size());
+                report["data_bytes"] = json!(object.data_size());
+                report["symbols"] = object.exports().collect();
+                report["statements"] = object.statements().iter().map(statement_json).collect();
+            }
+            Self::Text(text) => report["text"] = json!(text),
+            Self::Nothing => {}
+        }
+        report
+    }
+}
+
+fn statement_text(file: &str, statement: &InlineStatement) -> String {
+    let InlineStatement {
+        number,
+        symbol,
+        line,
+        mode,
+        operands,
+        ..
+    } = statement;
+    let mut text = format!("asm {number} at {file}:{line}: {symbol} ({mode})\n");
+    let width = operands
+        .iter()
+        .map(|operand| operand.name.len())
+        .max()
+        .unwrap_or(0)
+        .min(40);
+    for InlineOperand {
+        name,
+        constraint,
+        expression,
+        location,
+        ..
+    } in operands
+    {
+        let _ = writeln!(
+            text,
+            "  {name:width$}  {:7}  \"{constraint}\"({expression})",
+            location.to_string()
+        );
+    }
+    text
+}
+
+fn statement_json(statement: &InlineStatement) -> Value {
+    let operand_json = |operand: &InlineOperand| {
+        let (register, value) = match operand.location {
+            OperandLocation::Register(group) => (Some(group.to_string()), None),
+            OperandLocation::Constant(value) => (None, Some(value)),
+        };
+        json!({
+            "name": operand.name,
+            "constraint": operand.constraint,
+            "expression": operand.expression,
+            "register": register,
+            "value": value,
+        })
+    };
+    json!({
+        "number": statement.number,
+        "symbol": statement.symbol,
+        "line": statement.line,
+        "context": statement.mode.to_string(),
+        "operands": statement.operands.iter().map(operand_json).collect::<Value>(),
+        "clobbers": statement.clobbers.iter().map(ToString::to_string).collect::<Value>(),
+    })
+}

@@ -1,0 +1,110 @@
+//! `ipu link`: from objects to a tile image.
+
+use std::path::{Path, PathBuf};
+
+use ipu_asm::{DiskFiles, Image, LinkMap, LinkOptions, Object};
+use ipu_isa::Address;
+use serde_json::{Value, json};
+
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::{Common, files};
+
+const EXAMPLES: &str = "\
+Examples:
+  ipu link axpy.o -o axpy.elf                       Keep every section
+  ipu link *.o -o tile.elf --entry start --map      Keep what `start` needs; show where it went
+  ipu link a.o -o a.elf --defsym buffer=0x80000     Give a symbol its address";
+
+/// Link objects into an image of a tile's memory
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Objects from `ipu asm`
+    #[arg(required = true, value_name = "OBJ")]
+    objects: Vec<PathBuf>,
+    /// Write the image here
+    #[arg(short, long, value_name = "OUT.elf")]
+    output: PathBuf,
+    /// Start here, and drop the sections that no entry leads to; may be repeated
+    #[arg(long, value_name = "SYM")]
+    entry: Vec<String>,
+    /// Define a symbol; may be repeated
+    #[arg(long, value_name = "SYM=VALUE", value_parser = definition)]
+    defsym: Vec<(String, u32)>,
+    /// Where code starts [default: the start of tile memory]
+    #[arg(long, value_name = "ADDRESS", value_parser = number)]
+    base: Option<u32>,
+    /// Where data starts [default: the memory element after the code]
+    #[arg(long, value_name = "ADDRESS", value_parser = number)]
+    data_base: Option<u32>,
+    /// Print where each section went
+    #[arg(long)]
+    map: bool,
+}
+
+fn number(text: &str) -> Result<u32, String> {
+    let (digits, radix) = text
+        .strip_prefix("0x")
+        .map_or((text, 10), |digits| (digits, 16));
+    u32::from_str_radix(digits, radix)
+        .map_err(|_| "expected a 32-bit number, such as 4096 or 0x4c000".to_owned())
+}
+
+fn definition(text: &str) -> Result<(String, u32), String> {
+    let parts = text.rsplit_once('=').filter(|(name, _)| !name.is_empty());
+    let (name, value) = parts.ok_or("expected a name and a value, such as buffer=0x80000")?;
+    Ok((name.to_owned(), number(value)?))
+}
+
+impl Arguments {
+    pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
+        files::protect_inputs(&self.output, &self.objects)?;
+        let objects = self
+            .objects
+            .iter()
+            .map(|path| read_object(path, common))
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut options = LinkOptions::new();
+        options.entries = self.entry;
+        options.defines = self.defsym;
+        options.base = self.base.map(Address);
+        options.data_base = self.data_base.map(Address);
+        let linked = ipu_asm::link_with_map(&objects, &options);
+        let (image, map) = linked.map_err(|error| Failure::Code(error.diagnostics(&DiskFiles)))?;
+        files::write(&self.output, &image.to_elf())?;
+        if console.wants_json() {
+            console.json(&report(&image, &map))
+        } else if self.map {
+            console.print(&map.to_string())
+        } else {
+            Ok(())
+        }
+    }
+}
+
+fn read_object(path: &Path, common: &Common) -> Result<Object, Failure> {
+    let object =
+        Object::from_elf(&files::read(path)?).map_err(|error| Failure::elf(path, &error))?;
+    common.check_target(path, object.target())?;
+    Ok(object)
+}
+
+fn report(image: &Image, map: &LinkMap) -> Value {
+    let segments = image.segments().iter().map(|segment| {
+        json!({ "address": segment.address.0, "size": segment.bytes.len(), "code": segment.is_code })
+    });
+    let sections = map.sections.iter().map(|section| {
+        let address = section.address.map(|address| address.0);
+        json!({ "name": section.name, "object": section.object, "address": address, "size": section.size })
+    });
+    let globals = image.symbols().iter().filter(|symbol| symbol.is_global);
+    json!({
+        "target": image.target().name(),
+        "entry": image.entry().map(|entry| entry.0),
+        "segments": segments.collect::<Value>(),
+        "sections": sections.collect::<Value>(),
+        "symbols": globals.map(|symbol| (&*symbol.name, symbol.address.0)).collect::<Value>(),
+        "diagnostics": [],
+    })
+}
