@@ -17,7 +17,6 @@ use ipu_isa::{Mode, spellings};
 pub use class::RegisterClass;
 use listing::Listing;
 use operands::Surroundings;
-use sdk::SdkConstants;
 use source::Source;
 pub use statement::{InlineOperand, InlineStatement, OperandLocation};
 use syntax::{StatementSyntax, TextLine};
@@ -145,8 +144,7 @@ struct Lifted {
 }
 
 fn lift(source: &Source, options: &Options, inline: &InlineOptions) -> Result<Lifted, CppError> {
-    let sdk = SdkConstants::new(options.target);
-    let sdk = |name: &str| sdk.get(name);
+    let sdk = |name: &str| sdk::constant(name, options.target);
     let unit = cpp::preprocess(source.text, &options.defines, &sdk)?;
     let brackets = Brackets::new(&unit.tokens);
     let declarations = Declarations::new(&unit.tokens, &brackets);
