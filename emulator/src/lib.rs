@@ -1,1 +1,46 @@
-//! A cycle-accurate emulator of the Graphcore IPU tile.
+//! What a Graphcore IPU tile does, cycle by cycle. The emulator sees only bytes in tile memory.
+//!
+//! ```
+//! use ipu_emulator::{Context, Engine, Stop, Tile};
+//! use ipu_isa::{Cycles, Register, Target};
+//!
+//! let mut tile = Tile::new(Target::Ipu2);
+//! let entry = Target::Ipu2.executable().start;
+//! // add $m0, $m0, 42; exitz $mzero
+//! let code = [0x2200_002a_u32, 0x43f0_4000].map(u32::to_le_bytes);
+//! tile.write(entry, code.as_flattened())?;
+//!
+//! let worker = Context::WORKERS[0];
+//! tile.start(worker, entry);
+//! assert_eq!(tile.run(Engine::Fast, Cycles(1000)), Stop::Idle);
+//! assert_eq!(tile.register(worker, Register::m(0)), 42);
+//! assert_eq!(tile.elapsed(&Context::ALL), Cycles(12));
+//! # Ok::<(), ipu_emulator::OutsideMemory>(())
+//! ```
+
+mod assumption;
+mod aux_pipe;
+mod context;
+mod csr;
+mod decode;
+mod engine;
+mod fault;
+mod float;
+mod main_pipe;
+mod memory;
+mod observer;
+mod permute;
+mod random;
+mod state;
+mod tile;
+mod timing;
+mod vector;
+
+pub use assumption::Assumptions;
+pub use context::{Activity, Context, Status};
+pub use engine::{Engine, Stop};
+pub use fault::{Cause, Fault, FaultKind};
+pub use memory::OutsideMemory;
+pub use observer::{Access, AccessKind, Effects, Issue, Observer};
+pub use tile::Tile;
+pub use timing::{TIMING_VERSION, worst_slots};

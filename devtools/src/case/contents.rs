@@ -19,10 +19,7 @@ pub(super) struct DataFiles<'a> {
 
 impl<'a> DataFiles<'a> {
     pub(super) fn new(directory: &'a Path, files: &'a dyn Files) -> Self {
-        Self {
-            directory,
-            files,
-        }
+        Self { directory, files }
     }
 
     pub(super) fn path(&self, node: &Node) -> Result<PathBuf> {

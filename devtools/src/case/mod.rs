@@ -147,7 +147,11 @@ impl Field {
     /// Its value, if it is one plain integer.
     pub(crate) fn constant(&self) -> Option<i64> {
         let is_plain = self.ty.shape == Shape::Value(1) && self.ty.element.lanes == 1;
-        let value = self.data.values().next().filter(|_| is_plain && self.origin == Origin::Given);
+        let value = self
+            .data
+            .values()
+            .next()
+            .filter(|_| is_plain && self.origin == Origin::Given);
         Some(value?.to_integer()? as i64)
     }
 }

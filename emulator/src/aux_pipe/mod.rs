@@ -1,0 +1,322 @@
+//! The aux pipe of one worker: which operation each instruction applies to which lanes.
+
+mod accumulate;
+mod amp;
+mod convert;
+mod elementwise;
+
+use crate::decode::{Aux, Broadcast, Decoded};
+use crate::float::function::Function;
+use crate::float::half::Half;
+use crate::float::single::{self, Single};
+use crate::float::{Flags, Narrowing, order};
+use crate::random::Draw;
+use crate::state::Core;
+use crate::vector::{Lanes, Vector};
+use crate::{Assumptions, csr, permute, timing};
+use amp::Input;
+pub(crate) use amp::{Partials, Phase, Step};
+use ipu_isa::{AuxOp, FpControl, Slots};
+use std::cmp::Ordering::{Equal, Greater, Less};
+
+/// The words of a result, of which an instruction may use none, one or both.
+type Words = [u32; 2];
+
+/// Reads the sources of an aux instruction: two words of each, or four of a lone one. This comes
+/// before the main half of the bundle writes anything (manual 2.5.1).
+#[inline(always)]
+pub(crate) fn sources<L: Lanes>(lanes: L, core: &Core, aux: &Aux) -> [L::V; 4] {
+    let [a, b, c, d] = aux.read;
+    let registers = &core.registers;
+    let (y0, y1) = (lanes.get(&registers[c]), lanes.get(&registers[d]));
+    let x = lanes.get(&registers[a]);
+    let repeated = match aux.broadcast {
+        Broadcast::None => return [x, lanes.get(&registers[b]), y0, y1],
+        Broadcast::Low => x.mask(0xffff).or(x.left(16)),
+        Broadcast::High => x.mask(0xffff_0000).or(x.right(16)),
+    };
+    [repeated, repeated, y0, y1]
+}
+
+/// What the engine needs to know of an executed instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Outcome {
+    pub(crate) raised: FpControl,
+    pub(crate) slots: Slots,
+}
+
+/// Executes the aux half of an issue for one worker, and commits it.
+#[inline(always)]
+pub(crate) fn execute(
+    core: &mut Core,
+    lane: usize,
+    decoded: &Decoded,
+    sources: [u32; 4],
+) -> Outcome {
+    let lane = lane & 7;
+    let mut pipe = AuxPipe {
+        core,
+        lane,
+        decoded,
+        sources,
+        flags: Flags::empty(),
+        slots: timing::WORKER_PLAIN,
+    };
+    let result = pipe.compute();
+    let AuxPipe { flags, slots, .. } = pipe;
+    core.registers[decoded.aux.write[0]][lane] = result[0];
+    core.registers[decoded.aux.write[1]][lane] = result[1];
+    if !flags.is_empty() {
+        core.floating.status[lane] |= flags.bits() & csr::FLAGS;
+        if flags.contains(Flags::MADE_NAN) {
+            core.assumed |= Assumptions::QUIET_NAN;
+        }
+    }
+    Outcome {
+        raised: FpControl::from_bits_retain(flags.bits() & csr::FLAGS),
+        slots,
+    }
+}
+
+struct AuxPipe<'a> {
+    core: &'a mut Core,
+    lane: usize,
+    decoded: &'a Decoded,
+    sources: [u32; 4],
+    flags: Flags,
+    slots: Slots,
+}
+
+/// How the lanes of one instruction are rounded to a narrow format.
+#[derive(Clone, Copy)]
+struct Rounding {
+    nanoo: bool,
+    draw: Option<Draw>,
+}
+
+impl Rounding {
+    fn half(self, lane: usize) -> Narrowing {
+        Narrowing {
+            nanoo: self.nanoo,
+            noise: self.draw.map(|draw| draw.half_noise(lane)),
+        }
+    }
+
+    fn quarter(self, lane: usize) -> Narrowing {
+        Narrowing {
+            nanoo: self.nanoo,
+            noise: self.draw.map(|draw| draw.quarter_noise(lane)),
+        }
+    }
+}
+
+/// Lane `index` of words that hold lanes of `bits` bits.
+#[inline(always)]
+fn lane_of(words: &[u32], bits: usize, index: usize) -> u32 {
+    words[index * bits / 32] >> (index * bits % 32) & u32::MAX >> (32 - bits)
+}
+
+/// Packs `count` lanes of `bits` bits.
+#[inline(always)]
+fn collect(bits: usize, count: usize, mut lane: impl FnMut(usize) -> u32) -> Words {
+    let mut packed = 0_u64;
+    for index in 0..count.min(64 / bits) {
+        packed |= u64::from(lane(index) & u32::MAX >> (32 - bits)) << (index * bits);
+    }
+    crate::decode::split(packed)
+}
+
+impl AuxPipe<'_> {
+    fn imm(&self) -> u32 {
+        self.decoded.aux.imm
+    }
+
+    /// The words in the first source.
+    fn words(&self) -> usize {
+        self.decoded.aux.words.into()
+    }
+
+    /// The words in the result.
+    fn results(&self) -> usize {
+        self.decoded.aux.results.into()
+    }
+
+    /// An f16 lane of the first source; those of the second start at 4.
+    fn half(&self, index: usize) -> u32 {
+        lane_of(&self.sources, 16, index & 7)
+    }
+
+    fn assume(&mut self, assumptions: Assumptions) {
+        self.core.assumed |= assumptions;
+    }
+
+    fn mode(&self, bit: FpControl) -> bool {
+        self.core.floating.control[self.lane] & bit.bits() != 0
+    }
+
+    fn draw(&mut self) -> Draw {
+        self.core.floating.generators[self.lane].draw()
+    }
+
+    /// Rounding to nearest, whatever the mode.
+    fn nearest(&self) -> Rounding {
+        Rounding {
+            nanoo: self.mode(FpControl::NANOO),
+            draw: None,
+        }
+    }
+
+    /// Rounding by the mode. When that is stochastic, this is the instruction's one draw.
+    fn rounding(&mut self) -> Rounding {
+        Rounding {
+            draw: self.mode(FpControl::ESR).then(|| self.draw()),
+            ..self.nearest()
+        }
+    }
+
+    #[inline(always)]
+    fn compute(&mut self) -> Words {
+        use AuxOp::*;
+        let [x0, x1, y0, y1] = self.sources;
+        let imm = self.imm();
+        match self.decoded.aux.op {
+            And => [x0 & (y0 | imm), x1 & y1],
+            Andc => [x0 & !(y0 | imm), x1 & !y1],
+            Or => [x0 | y0 | imm, x1 | y1],
+            Not => [!x0, !x1],
+            Setzi => [imm, 0],
+            Roll32 => [x1, y0],
+            Sort4x32lo => [x0, y0],
+            Sort4x32hi => [x1, y1],
+            Roll16 => [permute::roll16(x0, y0), 0],
+            Roll8l => [permute::roll8l(x0, y0), 0],
+            Roll8r => [permute::roll8r(x0, y0), 0],
+            Shuf8x8hi => [permute::shuf8x8hi(x0, y0), 0],
+            Shuf8x8lo => [permute::shuf8x8lo(x0, y0), 0],
+            Sort4x16hi => [permute::sort4x16hi(x0, y0), 0],
+            Sort4x16lo => [permute::sort4x16lo(x0, y0), 0],
+            Sort8 => [permute::sort8(x0, y0), 0],
+            Sort8x8hi => [permute::sort8x8hi(x0, y0), 0],
+            Sort8x8lo => [permute::sort8x8lo(x0, y0), 0],
+            Swap8 => [permute::swap8(x0, y0), 0],
+            Uget => [
+                self.decoded
+                    .upper_csr
+                    .map_or(0, |csr| self.core.read_csr(self.lane, csr)),
+                0,
+            ],
+            Uput => {
+                if let Some(csr) = self.decoded.upper_csr {
+                    self.core.write_csr(self.lane, csr, x0);
+                }
+                [0; 2]
+            }
+
+            F32Add => self.singles(single::add),
+            F32Sub => self.singles(single::sub),
+            F32Mul => self.singles(single::mul),
+            F32AbsAdd => self.singles(single::abs_add),
+            F32AbsMax => self.singles(order::abs_max::<Single>),
+            F32Max => self.singles(order::max::<Single>),
+            F32Min => self.singles(order::min::<Single>),
+            F32Clamp => self.singles(|x, _, flags| order::clamp::<Single>(x, y0, y1, flags)),
+            F32CmpEq => self.compare_singles(|order| order == Some(Equal)),
+            F32CmpNe => self.compare_singles(|order| order != Some(Equal)),
+            F32CmpLt => self.compare_singles(|order| order == Some(Less)),
+            F32CmpGt => self.compare_singles(|order| order == Some(Greater)),
+            F32CmpLe => self.compare_singles(|order| matches!(order, Some(Less | Equal))),
+            F32CmpGe => self.compare_singles(|order| matches!(order, Some(Greater | Equal))),
+            F32Class => self.classes(32, order::class::<Single>),
+            F32Div => self.divide(),
+            F32Sqrt => self.single_function(Function::Sqrt),
+            F32Oox => self.single_function(Function::Reciprocal),
+            F32Oorx => self.single_function(Function::ReciprocalRoot),
+            F32Exp => self.single_function(Function::Exp),
+            F32Exp2 => self.single_function(Function::Exp2),
+            F32Ln => self.single_function(Function::Ln),
+            F32Log2 => self.single_function(Function::Log2),
+            F32Sigm => self.single_function(Function::Sigmoid),
+            F32Tanh => self.single_function(Function::Tanh),
+
+            F16Add => self.half_arithmetic(|x, y| x + y),
+            F16Sub => self.half_arithmetic(|x, y| x - y),
+            F16Mul => self.half_arithmetic(|x, y| x * y),
+            F16AbsAdd => self.half_arithmetic(|x, y| x.abs() + y.abs()),
+            F16AbsMax => self.halves(order::abs_max::<Half>),
+            F16Max => self.halves(order::max::<Half>),
+            F16Min => self.halves(order::min::<Half>),
+            F16Clamp => {
+                self.halves(|x, _, flags| order::clamp::<Half>(x, y0 & 0xffff, y0 >> 16, flags))
+            }
+            F16CmpEq => self.compare_halves(|order| order == Some(Equal)),
+            F16CmpNe => self.compare_halves(|order| order != Some(Equal)),
+            F16CmpLt => self.compare_halves(|order| order == Some(Less)),
+            F16CmpGt => self.compare_halves(|order| order == Some(Greater)),
+            F16CmpLe => self.compare_halves(|order| matches!(order, Some(Less | Equal))),
+            F16CmpGe => self.compare_halves(|order| matches!(order, Some(Greater | Equal))),
+            F16Class => self.classes(16, order::class::<Half>),
+            F8Class => self.quarter_classes(),
+            F16Maxc => self.pair_maxima(),
+            F16Sum => self.pair_sums(),
+            F16Exp => self.half_function(Function::Exp),
+            F16Exp2 => self.half_function(Function::Exp2),
+            F16Ln => self.half_function(Function::Ln),
+            F16Log2 => self.half_function(Function::Log2),
+            F16Sigm => self.half_function(Function::Sigmoid),
+            F16Tanh => self.half_function(Function::Tanh),
+
+            F16ToF32 => self.half_to_single(),
+            F32ToF16 => self.single_to_half(),
+            F8ToF16 => self.quarter_to_half(),
+            F16ToF8 => self.half_to_quarter(),
+            F32FromI32 => [(x0 as i32 as f32).to_bits(), 0],
+            F32FromU32 => [(x0 as f32).to_bits(), 0],
+            F32Int => [single::integral(x0, imm, &mut self.flags), 0],
+            F32ToI32 => [
+                single::to_integer(x0, i32::MIN.into(), i32::MAX.into(), &mut self.flags),
+                0,
+            ],
+            F32ToU32 => [
+                single::to_integer(x0, 0, u32::MAX.into(), &mut self.flags),
+                0,
+            ],
+            F32SuFromU => [x0, x1].map(|x| single::symmetric_unit(x, 32).to_bits()),
+            F16SuFromU => self.half_units(),
+            Urand => crate::decode::split(self.draw().0[0]),
+            F32Grand => self.single_gaussians(),
+            F16Grand => self.half_gaussians(),
+            F32Rmask => self.random_mask(32),
+            F16Rmask => self.random_mask(16),
+
+            F32Mac => self.mac(),
+            F32Aop => self.outer_product(),
+            F32Axpy => self.axpy(),
+            F32Acc => self.accumulate_singles(|x| x),
+            F32AbsAcc => self.accumulate_singles(f32::abs),
+            F32SqAcc => self.accumulate_singles(|x| single::read((x * x).to_bits())),
+            F16Acc => self.accumulate_halves(|x| x),
+            F16AbsAcc => self.accumulate_halves(f32::abs),
+            F16SqAcc => self.accumulate_halves(|x| x * x),
+            F16Cmac => self.cmac(),
+            F16Mix => self.mix(),
+            F16Gacc => self.gacc(),
+            F32Gina => self.single_gina(),
+            F16Gina => self.half_gina(),
+            F16Stacc => self.stacc(),
+            F16Istacc => self.istacc(),
+
+            F16SisoAmp => self.narrow_amp(Step::Amp, Input::Half, Partials::Single),
+            F16SisoSlic => self.narrow_amp(Step::Slic, Input::Half, Partials::Single),
+            F16SihoAmp => self.narrow_amp(Step::Amp, Input::Half, Partials::SingleToHalf),
+            F16SihoSlic => self.narrow_amp(Step::Slic, Input::Half, Partials::SingleToHalf),
+            F16HihoAmp | F16HihoV4Amp => self.narrow_amp(Step::Amp, Input::Half, Partials::Half),
+            F16HihoSlic | F16HihoV4Slic => self.narrow_amp(Step::Slic, Input::Half, Partials::Half),
+            F8HihoV4Amp => self.narrow_amp(Step::Amp, Input::Quarter, Partials::Half),
+            F8HihoV4Slic => self.narrow_amp(Step::Slic, Input::Quarter, Partials::Half),
+            F32SisoAmp => self.single_amp(Step::Amp, 1),
+            F32SisoSlic => self.single_amp(Step::Slic, 1),
+            F32SisoV2Amp => self.single_amp(Step::Amp, 2),
+            F32SisoV2Slic => self.single_amp(Step::Slic, 2),
+        }
+    }
+}

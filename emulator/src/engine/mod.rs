@@ -1,0 +1,88 @@
+//! The two ways to run a tile. They give the same state, faults and cycles.
+
+mod lockstep;
+mod quick;
+mod strict;
+mod supervisor;
+mod worker;
+
+use crate::decode::Cache;
+use crate::{Fault, Observer, Tile, vector};
+use ipu_isa::Cycles;
+use std::fmt;
+
+/// No run goes past this cycle, so that sums of cycles cannot overflow.
+pub(crate) const END_OF_TIME: u64 = 1 << 62;
+
+/// How a tile is emulated.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Engine {
+    /// One issue at a time, in barrel order. This is the oracle.
+    Strict,
+    /// Workers that are at one instruction execute it together, in the host's best SIMD.
+    #[default]
+    Fast,
+    /// The fast engine as it runs on a host without AVX2.
+    Portable,
+}
+
+impl fmt::Display for Engine {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Strict => "strict",
+            Self::Fast => "fast",
+            Self::Portable => "portable",
+        })
+    }
+}
+
+/// Why a run ended.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[must_use]
+pub enum Stop {
+    /// Every context has finished.
+    Idle,
+    /// The deadline came first. The run can go on.
+    Deadline,
+    /// An observer asked for it. The run can go on.
+    Paused,
+    /// An instruction faulted. Another run would try it again.
+    Fault(Fault),
+}
+
+/// The observer of a run that has none.
+struct Nobody;
+
+impl Observer for Nobody {}
+
+fn with_cache(
+    tile: &mut Tile,
+    deadline: Cycles,
+    run: impl FnOnce(&mut Tile, &mut Cache, u64) -> Stop,
+) -> Stop {
+    tile.core.exception = None;
+    Cache::with(tile.target(), |cache| {
+        run(tile, cache, deadline.0.min(END_OF_TIME))
+    })
+}
+
+pub(crate) fn run(tile: &mut Tile, engine: Engine, deadline: Cycles) -> Stop {
+    with_cache(tile, deadline, |tile, cache, deadline| match engine {
+        Engine::Strict => strict::run::<false>(tile, cache, &mut Nobody, deadline),
+        Engine::Fast | Engine::Portable => vector::dispatch(
+            lockstep::Run {
+                tile,
+                cache,
+                deadline,
+            },
+            engine == Engine::Fast,
+        ),
+    })
+}
+
+pub(crate) fn run_observed(tile: &mut Tile, observer: &mut dyn Observer, deadline: Cycles) -> Stop {
+    with_cache(tile, deadline, |tile, cache, deadline| {
+        strict::run::<true>(tile, cache, observer, deadline)
+    })
+}

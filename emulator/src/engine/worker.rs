@@ -1,0 +1,233 @@
+//! One issue of one worker: both halves, their faults, and where it goes next.
+
+use crate::decode::{self, Decoded, Traits};
+use crate::main_pipe::{self, Flow, MainPipe};
+use crate::memory::{Ram, Window};
+use crate::state::{Core, Floating, Registers, Repeat};
+use crate::vector::One;
+use crate::{Cause, Effects, aux_pipe, csr, timing};
+use ipu_isa::{AuxOp, Csr, Cycles, FpControl, MainOp, Mode, Slots};
+
+/// How far beyond its instruction a worker fetches, outside an `rpt` body (manual 4.1.6.2).
+pub(super) const LOOK_AHEAD: u32 = 16;
+
+/// Why a context cannot execute an issue that lacks the trait for its place.
+#[cold]
+pub(super) fn refusal(core: &Core, decoded: &Decoded, mode: Mode, repeating: bool) -> Cause {
+    let admitted = decode::admit(decoded.raw, core.target, mode, repeating);
+    admitted.err().unwrap_or(Cause::WrongMode(mode))
+}
+
+/// What a precise fault puts back: all but memory, the sticky flags and the generator (manual 3.6).
+struct Snapshot {
+    registers: Registers,
+    repeat: Repeat,
+    floating: Floating,
+    debug_data: [u32; 2],
+}
+
+const WRITABLE_BY_PUT: [Csr; 2] = [Csr::DbgData, Csr::DbgBrkId];
+
+impl Snapshot {
+    #[cold]
+    fn take(core: &Core) -> Self {
+        Self {
+            registers: core.registers.clone(),
+            repeat: core.repeat.clone(),
+            floating: core.floating.clone(),
+            debug_data: WRITABLE_BY_PUT.map(|csr| core.shared[csr as usize]),
+        }
+    }
+
+    fn restore(mut self, core: &mut Core, decoded: &Decoded) {
+        if decoded.aux.op != AuxOp::Uput {
+            self.floating.status = core.floating.status;
+            self.floating.generators = core.floating.generators;
+        }
+        (core.registers, core.repeat, core.floating) = (self.registers, self.repeat, self.floating);
+        for (csr, value) in WRITABLE_BY_PUT.into_iter().zip(self.debug_data) {
+            core.shared[csr as usize] = value;
+        }
+    }
+}
+
+/// Executes the issue at a worker's pc, and returns the cycles until its next one.
+#[inline(always)]
+pub(super) fn execute(
+    core: &mut Core,
+    ram: &mut Ram,
+    lane: usize,
+    decoded: &Decoded,
+    mut effects: Option<&mut Effects>,
+) -> Result<Cycles, Cause> {
+    let repeating = core.repeat.count[lane] != 0;
+    if !decoded.traits.contains(if repeating {
+        Traits::REPEAT
+    } else {
+        Traits::WORKER
+    }) {
+        return Err(refusal(core, decoded, Mode::Worker, repeating));
+    }
+    if !decoded.traits.contains(Traits::AUX) {
+        let (flow, slots) = main_half(core, ram, lane, decoded, effects)?;
+        return Ok(retire(core, lane, decoded, flow, slots));
+    }
+    if core.floating.control[lane] & csr::FLAGS != 0 || decoded.traits.contains(Traits::BAD_CSR) {
+        return execute_with_traps(core, ram, lane, decoded, effects);
+    }
+    let sources = aux_pipe::sources(One(lane), core, &decoded.aux);
+    let (flow, slots) = match main_half(core, ram, lane, decoded, effects.as_deref_mut()) {
+        Ok(done) => done,
+        Err(cause) => return Err(cancel(core, lane, decoded, cause)),
+    };
+    let outcome = aux_pipe::execute(core, lane, decoded, sources);
+    if let Some(effects) = effects {
+        effects.raised = outcome.raised;
+    }
+    Ok(retire(core, lane, decoded, flow, slots.max(outcome.slots)))
+}
+
+#[inline(never)]
+fn aux_half(
+    core: &mut Core,
+    lane: usize,
+    decoded: &Decoded,
+    sources: [u32; 4],
+) -> aux_pipe::Outcome {
+    aux_pipe::execute(core, lane, decoded, sources)
+}
+
+/// The main half has faulted. The aux half still raises its flags and makes its draw.
+#[cold]
+fn cancel(core: &mut Core, lane: usize, decoded: &Decoded, cause: Cause) -> Cause {
+    let before = Snapshot::take(core);
+    aux_half(
+        core,
+        lane,
+        decoded,
+        aux_pipe::sources(One(lane), core, &decoded.aux),
+    );
+    before.restore(core, decoded);
+    cause
+}
+
+/// The same as [`execute`], for an aux half that may fault.
+#[inline(never)]
+fn execute_with_traps(
+    core: &mut Core,
+    ram: &mut Ram,
+    lane: usize,
+    decoded: &Decoded,
+    mut effects: Option<&mut Effects>,
+) -> Result<Cycles, Cause> {
+    let before = Snapshot::take(core);
+    let enabled = FpControl::from_bits_retain(core.floating.control[lane]);
+    let sources = aux_pipe::sources(One(lane), core, &decoded.aux);
+    let (flow, slots) = main_half(core, ram, lane, decoded, effects.as_deref_mut())
+        .map_err(|cause| cancel(core, lane, decoded, cause))?;
+    let outcome = aux_half(core, lane, decoded, sources);
+    let (slots, trapped) = (slots.max(outcome.slots), outcome.raised & enabled);
+    if let Some(effects) = effects {
+        effects.raised = outcome.raised;
+    }
+    if decoded.traits.contains(Traits::BAD_CSR) {
+        before.restore(core, decoded);
+        return Err(Cause::UnknownCsr(0x100 + decoded.aux.imm as u16));
+    }
+    if trapped.is_empty() {
+        return Ok(retire(core, lane, decoded, flow, slots));
+    }
+    // The overflow of a division is found too late to cancel the bundle (manual 4.1.3.53).
+    if decoded.aux.op == AuxOp::F32Div && outcome.raised == FpControl::OFLO {
+        retire(core, lane, decoded, flow, slots);
+    } else {
+        before.restore(core, decoded);
+    }
+    Err(Cause::FloatTrap(trapped))
+}
+
+#[inline(always)]
+fn main_half(
+    core: &mut Core,
+    ram: &mut Ram,
+    lane: usize,
+    decoded: &Decoded,
+    effects: Option<&mut Effects>,
+) -> Result<(Flow, Slots), Cause> {
+    let pc = core.pc[lane];
+    let window = match core.repeat.count[lane] {
+        0 => Window {
+            first: pc + 4,
+            last: pc + LOOK_AHEAD,
+        },
+        _ => Window {
+            first: core.repeat.first[lane],
+            last: core.repeat.end[lane],
+        },
+    };
+    let flow = MainPipe {
+        lanes: One(lane),
+        core,
+        ram,
+        decoded,
+        pc,
+        window,
+        effects,
+    }
+    .execute()?;
+    match flow {
+        Flow::Next | Flow::Repeat => Ok((flow, timing::WORKER_PLAIN)),
+        Flow::Jump(target) => Ok((flow, main_pipe::jump_slots(core, ram, target))),
+        Flow::HandedBack => system(core, lane, decoded),
+    }
+}
+
+/// The instructions that the main pipe hands back. An exit hands itself back to [`retire`].
+fn system(core: &mut Core, lane: usize, decoded: &Decoded) -> Result<(Flow, Slots), Cause> {
+    let main = &decoded.main;
+    let csr = decoded.csr[0].ok_or(Cause::UnknownCsr(main.imm as u16));
+    let status = core.registers[main.read[0]][lane] as i32;
+    let consents = match main.op {
+        MainOp::Get => {
+            core.registers[main.write[0]][lane] = core.read_csr(lane, csr?);
+            return Ok((Flow::Next, timing::WORKER_GET));
+        }
+        MainOp::Put => {
+            core.write_csr(lane, csr?, core.registers[main.read[1]][lane]);
+            return Ok((Flow::Next, timing::WORKER_PLAIN));
+        }
+        MainOp::Trap => return Err(Cause::Trap(main.imm as u8)),
+        MainOp::Exitz => status == 0,
+        MainOp::Exitnz => status != 0,
+        MainOp::Exitneg => status < 0,
+        MainOp::Exitpos => status >= 0,
+        _ => return Err(Cause::WrongMode(Mode::Worker)),
+    };
+    if !consents {
+        core.shared[Csr::Ssr as usize] &= !csr::LOCAL_CONSENSUS;
+    }
+    Ok((Flow::HandedBack, timing::WORKER_PLAIN))
+}
+
+#[inline(always)]
+fn retire(core: &mut Core, lane: usize, decoded: &Decoded, flow: Flow, slots: Slots) -> Cycles {
+    let latency = slots.cycles();
+    core.next[lane] = core.now + latency.0;
+    let mut pc = core.pc[lane] + u32::from(decoded.bytes);
+    match flow {
+        Flow::Next => {
+            let repeat = &mut core.repeat;
+            if pc == repeat.end[lane] && repeat.count[lane] != 0 {
+                repeat.count[lane] -= 1;
+                if repeat.count[lane] != 0 {
+                    pc = repeat.first[lane];
+                }
+            }
+        }
+        Flow::Jump(target) => pc = target,
+        Flow::Repeat => {}
+        Flow::HandedBack => core.finish(lane, core.next[lane]),
+    }
+    core.pc[lane] = pc;
+    latency
+}

@@ -1,0 +1,137 @@
+//! f32 arithmetic: IEEE, but with denormals flushed and a single NaN (manual 2.10.4.1).
+
+use super::{Flags, Format};
+
+/// The f32 format.
+pub(crate) struct Single;
+
+/// Assumed: the manual says only that it rounds to the f16 quiet NaN, 0x7ece.
+const QUIET_NAN: u32 = 0x7fd9_c07e;
+
+impl Format for Single {
+    const SIGN: u32 = 1 << 31;
+    const INFINITY: u32 = 0x7f80_0000;
+    const QUIET: u32 = 1 << 22;
+
+    #[inline]
+    fn flush(bits: u32) -> u32 {
+        if bits & Self::INFINITY == 0 {
+            bits & Self::SIGN
+        } else {
+            bits
+        }
+    }
+
+    fn quiet_nan(flags: &mut Flags) -> u32 {
+        *flags |= Flags::MADE_NAN;
+        QUIET_NAN
+    }
+}
+
+/// The value of an operand.
+#[inline]
+pub(crate) fn read(bits: u32) -> f32 {
+    f32::from_bits(Single::flush(bits))
+}
+
+/// The value of an operand that raises INV if it is a signalling NaN.
+#[inline]
+pub(crate) fn operand(bits: u32, flags: &mut Flags) -> f32 {
+    flags.raise(Flags::INV, Single::is_signalling(bits));
+    read(bits)
+}
+
+/// The bits of a result.
+#[inline]
+pub(crate) fn pack(value: f32, flags: &mut Flags) -> u32 {
+    if value.is_nan() {
+        Single::quiet_nan(flags)
+    } else {
+        Single::flush(value.to_bits())
+    }
+}
+
+#[inline]
+fn arithmetic(x: u32, y: u32, flags: &mut Flags, operation: impl Fn(f32, f32) -> f32) -> u32 {
+    let (a, b) = (read(x), read(y));
+    let result = operation(a, b);
+    if result.is_nan() {
+        let signalling = Single::is_signalling(x) || Single::is_signalling(y);
+        flags.raise(Flags::INV, signalling || !(a.is_nan() || b.is_nan()));
+    } else if result.is_infinite() && a.is_finite() && b.is_finite() {
+        // Only a division is infinite with a zero operand.
+        *flags |= if b == 0.0 { Flags::DIV0 } else { Flags::OFLO };
+    }
+    pack(result, flags)
+}
+
+#[inline]
+pub(crate) fn add(x: u32, y: u32, flags: &mut Flags) -> u32 {
+    arithmetic(x, y, flags, |a, b| a + b)
+}
+
+#[inline]
+pub(crate) fn sub(x: u32, y: u32, flags: &mut Flags) -> u32 {
+    arithmetic(x, y, flags, |a, b| a - b)
+}
+
+#[inline]
+pub(crate) fn mul(x: u32, y: u32, flags: &mut Flags) -> u32 {
+    arithmetic(x, y, flags, |a, b| a * b)
+}
+
+pub(crate) fn div(x: u32, y: u32, flags: &mut Flags) -> u32 {
+    arithmetic(x, y, flags, |a, b| a / b)
+}
+
+pub(crate) fn abs_add(x: u32, y: u32, flags: &mut Flags) -> u32 {
+    arithmetic(x, y, flags, |a, b| a.abs() + b.abs())
+}
+
+/// Adds to an accumulator, where overflow and opposite infinities raise nothing (manual 2.10.9).
+#[inline]
+pub(crate) fn accumulate(sum: u32, value: f32, flags: &mut Flags) -> u32 {
+    pack(read(sum) + value, flags)
+}
+
+/// `sum + x * y`, with the product rounded and flushed first (manual 4.1.3.27).
+#[inline]
+pub(crate) fn mac(sum: u32, x: u32, y: u32, flags: &mut Flags) -> u32 {
+    let mut raised = Flags::empty();
+    let product = mul(x, y, &mut raised);
+    *flags |= raised & Flags::INV;
+    accumulate(sum, f32::from_bits(product), flags)
+}
+
+/// An accumulator as a result. Its overflow is reported now (manual 4.1.3.19).
+#[inline]
+pub(crate) fn read_out(sum: u32, flags: &mut Flags) -> u32 {
+    flags.raise(Flags::OFLO, read(sum).is_infinite());
+    pack(read(sum), flags)
+}
+
+/// `f32int`.
+pub(crate) fn integral(x: u32, mode: u32, flags: &mut Flags) -> u32 {
+    let round = match mode & 7 {
+        1 => f32::ceil,
+        2 => f32::floor,
+        3 => f32::trunc,
+        4 => f32::round,
+        _ => f32::round_ties_even,
+    };
+    pack(round(operand(x, flags)), flags)
+}
+
+/// The nearest integer. There is no saturation: anything outside `least..=most` gives `least`.
+pub(crate) fn to_integer(x: u32, least: i64, most: i64, flags: &mut Flags) -> u32 {
+    let rounded = f64::from(read(x).round_ties_even());
+    let fits = least as f64 <= rounded && rounded <= most as f64;
+    flags.raise(Flags::INV, !fits);
+    (if fits { rounded as i64 } else { least }) as u32
+}
+
+/// Maps an integer of `bits` bits into (-0.5, 0.5), symmetrically.
+pub(crate) fn symmetric_unit(value: u32, bits: u32) -> f32 {
+    let range = (1_u64 << bits) as f64;
+    ((2.0 * f64::from(value) + 1.0 - range) / (2.0 * range)) as f32
+}

@@ -1,0 +1,180 @@
+//! Memory accesses: their sizes, their checks, and moving their data.
+
+use super::MainPipe;
+use crate::memory::{self, Map, Window};
+use crate::state::Slot;
+use crate::vector::{Lanes, Vector};
+use crate::{Access, AccessKind, Cause};
+use ipu_isa::{Address, BANK_BYTES};
+
+/// What an access moves. Bytes and half-words are zero-extended, sign-extended or broadcast.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Data {
+    Z8,
+    S8,
+    B8,
+    Z16,
+    S16,
+    B16,
+    Word,
+    Pair,
+    /// A pair that must come from interleaved memory.
+    InterleavedPair,
+    Quad,
+}
+
+impl Data {
+    /// The base-2 logarithm of its size in bytes.
+    #[inline(always)]
+    pub(super) const fn shift(self) -> u32 {
+        match self {
+            Self::Z8 | Self::S8 | Self::B8 => 0,
+            Self::Z16 | Self::S16 | Self::B16 => 1,
+            Self::Word => 2,
+            Self::Pair | Self::InterleavedPair => 3,
+            Self::Quad => 4,
+        }
+    }
+
+    #[inline(always)]
+    pub(super) const fn size(self) -> u32 {
+        1 << self.shift()
+    }
+
+    #[inline(always)]
+    const fn needs_interleaving(self) -> bool {
+        matches!(self, Self::InterleavedPair | Self::Quad)
+    }
+}
+
+/// Non-zero where two mapped addresses share a bank (manual 2.9.9).
+#[inline(always)]
+fn same_bank<V: Vector>(map: Map, a: V, b: V) -> V {
+    let linear = a.less(V::splat(map.interleaved));
+    let naming_bits = linear.select(
+        V::splat(!(BANK_BYTES - 1)),
+        V::splat(!(2 * BANK_BYTES - 1) | 8),
+    );
+    a.xor(b).and(naming_bits).is_zero()
+}
+
+/// The rules in full, for one context: every address, then the conflicts (manual 3.7.5).
+#[cold]
+fn check_exactly(map: Map, window: Window, accesses: &[(u32, Data)]) -> Result<(), Cause> {
+    for &(address, data) in accesses {
+        map.check(address, data.size(), data.needs_interleaving())?;
+    }
+    for (index, &(address, _)) in accesses.iter().enumerate() {
+        let mut later = accesses[index + 1..].iter();
+        if let Some(&(other, _)) = later.find(|other| same_bank(map, address, other.0) != 0) {
+            return Err(Cause::BankConflict(Address(address), Address(other)));
+        }
+    }
+    accesses
+        .iter()
+        .try_for_each(|&(address, _)| map.check_fetch(address, window))
+}
+
+impl<L: Lanes> MainPipe<'_, L> {
+    /// Checks all accesses of an instruction. Most lie above the code and pass a quick test.
+    #[inline(always)]
+    pub(super) fn check<const N: usize>(&self, accesses: [(L::V, Data); N]) -> Result<(), Cause> {
+        let map = self.core.map;
+        let mut doubt = L::V::splat(0);
+        for index in 0..N {
+            let (address, data) = accesses[index];
+            let floor = if data.needs_interleaving() {
+                map.interleaved
+            } else {
+                self.window.ceiling()
+            };
+            let clamped = address
+                .most(L::V::splat(floor))
+                .least(L::V::splat(map.end - 1));
+            doubt = doubt.or(clamped.mask(!(data.size() - 1)).xor(address));
+            for &(earlier, _) in &accesses[..index] {
+                doubt = doubt.or(same_bank(map, earlier, address));
+            }
+        }
+        if self.lanes.any(doubt) {
+            let mut lanes = [[(0, Data::Word); N]; 8];
+            let mut count = 0;
+            for (index, &(address, data)) in accesses.iter().enumerate() {
+                count = 0;
+                for address in self.lanes.each(address) {
+                    lanes[count & 7][index] = (address, data);
+                    count += 1;
+                }
+            }
+            for accesses in &lanes[..count] {
+                check_exactly(map, self.window, accesses)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn record(&mut self, kind: AccessKind, address: L::V, data: Data) {
+        if let Some(effects) = &mut self.effects {
+            let address = self.lanes.first(address);
+            let overwritten = match (kind, data) {
+                (AccessKind::Load, _) => 0,
+                (_, Data::Word) => u32::from_le_bytes(memory::load(self.ram, address)).into(),
+                _ => u64::from_le_bytes(memory::load(self.ram, address)),
+            };
+            effects.record(Access {
+                kind,
+                address: Address(address),
+                size: data.size(),
+                overwritten,
+            });
+        }
+    }
+
+    /// Loads from a checked address into the registers from `slot` on.
+    #[inline(always)]
+    pub(super) fn load(&mut self, slot: Slot, address: L::V, data: Data) {
+        self.record(AccessKind::Load, address, data);
+        if data.size() >= 8 {
+            for half in 0..data.size() / 8 {
+                let [low, high] = self.lanes.load64(self.ram, address.offset(8 * half));
+                self.set(slot.plus(2 * half as u8), low);
+                self.set(slot.plus(2 * half as u8 + 1), high);
+            }
+            return;
+        }
+        let mut word = self.lanes.load32(self.ram, address);
+        if data != Data::Word {
+            word = word.zip(address, |word, address| word >> (address % 4 * 8));
+        }
+        let value = match data {
+            Data::Z8 => word.mask(0xff),
+            Data::S8 => word.left(24).right_signed(24),
+            Data::B8 => word.map(|word| (word & 0xff).wrapping_mul(0x0101_0101)),
+            Data::Z16 => word.mask(0xffff),
+            Data::S16 => word.left(16).right_signed(16),
+            Data::B16 => word.mask(0xffff).or(word.left(16)),
+            _ => word,
+        };
+        self.set(slot, value);
+    }
+
+    /// The two words of an operand, of which a 32-bit store uses the first.
+    #[inline(always)]
+    pub(super) fn pair(&self, operand: usize) -> [L::V; 2] {
+        [
+            self.register(operand),
+            self.get(self.main().read[operand].plus(1)),
+        ]
+    }
+
+    /// Stores to a checked address.
+    #[inline(always)]
+    pub(super) fn store(&mut self, address: L::V, data: Data, value: [L::V; 2]) {
+        self.record(AccessKind::Store, address, data);
+        match data {
+            Data::Word => self.lanes.store32(self.ram, address, value[0]),
+            _ => self.lanes.store64(self.ram, address, value),
+        }
+    }
+}

@@ -1,0 +1,278 @@
+//! The main pipe, written once for one context or for six workers in lock step. An instruction
+//! that fails or is handed back has changed nothing.
+
+mod access;
+mod integer;
+mod transfer;
+
+use crate::decode::{Decoded, Main};
+use crate::memory::{self, Ram, Window};
+use crate::state::{Core, Slot};
+use crate::vector::{Lanes, Vector};
+use crate::{Assumptions, Cause, Effects, permute, timing};
+use access::Data;
+use ipu_isa::{Address, CO_ISSUE, MainOp, Slots};
+
+/// Where execution goes after an instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Flow {
+    /// To the following instruction.
+    Next,
+    /// To this address.
+    Jump(u32),
+    /// Into the `rpt` body that follows.
+    Repeat,
+    /// Nothing was done: this is a system instruction, or the workers cannot take it together.
+    HandedBack,
+}
+
+/// One issue on its way through the main pipe.
+pub(crate) struct MainPipe<'a, L> {
+    pub(crate) lanes: L,
+    pub(crate) core: &'a mut Core,
+    pub(crate) ram: &'a mut Ram,
+    pub(crate) decoded: &'a Decoded,
+    pub(crate) pc: u32,
+    pub(crate) window: Window,
+    /// Where to record the accesses, for an observer.
+    pub(crate) effects: Option<&'a mut Effects>,
+}
+
+/// The slots of a worker's taken branch.
+#[inline(always)]
+pub(crate) fn jump_slots(core: &mut Core, ram: &Ram, target: u32) -> Slots {
+    if target & 4 != 0 && memory::fetch(ram, target) as u32 & CO_ISSUE != 0 {
+        core.assumed |= Assumptions::BRANCH_LATENCY;
+        return timing::WORKER_SPLIT_FETCH;
+    }
+    timing::WORKER_PLAIN
+}
+
+impl<L: Lanes> MainPipe<'_, L> {
+    #[inline(always)]
+    fn main(&self) -> &Main {
+        &self.decoded.main
+    }
+
+    #[inline(always)]
+    fn get(&self, slot: Slot) -> L::V {
+        self.lanes.get(&self.core.registers[slot])
+    }
+
+    #[inline(always)]
+    fn set(&mut self, slot: Slot, value: L::V) {
+        self.lanes.set(&mut self.core.registers[slot], value);
+    }
+
+    #[inline(always)]
+    fn register(&self, operand: usize) -> L::V {
+        self.get(self.main().read[operand])
+    }
+
+    /// An operand that is a register in some forms and a constant in others.
+    #[inline(always)]
+    fn value(&self, operand: usize) -> L::V {
+        self.register(operand).or(L::V::splat(self.main().imm))
+    }
+
+    #[inline(always)]
+    fn write(&mut self, operand: usize, value: L::V) {
+        self.set(self.main().write[operand], value);
+    }
+
+    #[inline(always)]
+    fn result(&mut self, value: L::V) -> Result<Flow, Cause> {
+        self.write(0, value);
+        Ok(Flow::Next)
+    }
+
+    #[inline(always)]
+    fn vector(&mut self, operation: impl Fn(L::V, L::V) -> L::V) -> Result<Flow, Cause> {
+        self.result(operation(self.register(1), self.value(2)))
+    }
+
+    #[inline(always)]
+    fn binary(&mut self, lane: impl Fn(u32, u32) -> u32) -> Result<Flow, Cause> {
+        self.result(self.register(1).zip(self.value(2), lane))
+    }
+
+    #[inline(always)]
+    fn unary(&mut self, lane: impl Fn(u32) -> u32) -> Result<Flow, Cause> {
+        self.result(self.register(1).map(lane))
+    }
+
+    /// Executes the main half of the issue.
+    #[inline(always)]
+    pub(crate) fn execute(&mut self) -> Result<Flow, Cause> {
+        use MainOp::*;
+        let zero = L::V::splat(0);
+        match self.main().op {
+            Abs => self.unary(integer::abs),
+            Add => self.vector(L::V::plus),
+            And => self.vector(L::V::and),
+            Andc => self.binary(|x, y| x & !y),
+            Atom => self.result(self.register(1)),
+            Bitrev8 => self.unary(|x| x.reverse_bits().swap_bytes()),
+            Clz => self.unary(u32::leading_zeros),
+            Cmpeq => self.binary(|x, y| (x == y).into()),
+            Cmpne => self.binary(|x, y| (x != y).into()),
+            Cmpslt => self.binary(|x, y| ((x as i32) < y as i32).into()),
+            Cmpult => self.binary(|x, y| (x < y).into()),
+            Cms => self.unary(integer::cms),
+            Max => self.binary(|x, y| (x as i32).max(y as i32) as u32),
+            Min => self.binary(|x, y| (x as i32).min(y as i32) as u32),
+            Movz => self.result(
+                self.register(1)
+                    .is_zero()
+                    .select(self.register(0), self.register(2)),
+            ),
+            Mul => self.binary(u32::wrapping_mul),
+            Or => self.vector(L::V::or),
+            Popc => self.unary(u32::count_ones),
+            Setzi => self.result(L::V::splat(self.main().imm)),
+            Shl => self.binary(u32::wrapping_shl),
+            Shr => self.binary(u32::wrapping_shr),
+            Shrs => self.binary(|x, y| (x as i32).wrapping_shr(y) as u32),
+            // The decoder has swapped the sources.
+            Sub => self.result(self.value(2).minus(self.register(1))),
+            Xnor => self.binary(|x, y| !(x ^ y)),
+            Xor => self.vector(L::V::xor),
+            Roll16 => self.binary(permute::roll16),
+            Roll8l => self.binary(permute::roll8l),
+            Roll8r => self.binary(permute::roll8r),
+            Shuf8x8hi => self.binary(permute::shuf8x8hi),
+            Shuf8x8lo => self.binary(permute::shuf8x8lo),
+            Sort4x16hi => self.binary(permute::sort4x16hi),
+            Sort4x16lo => self.binary(permute::sort4x16lo),
+            Sort8 => self.binary(permute::sort8),
+            Sort8x8hi => self.binary(permute::sort8x8hi),
+            Sort8x8lo => self.binary(permute::sort8x8lo),
+            Swap8 => self.binary(permute::swap8),
+
+            Br => match self.lanes.uniform(self.register(0)) {
+                Some(target) => self.checked(target).map(Flow::Jump),
+                None => Ok(Flow::HandedBack),
+            },
+            Bri => self.target().map(Flow::Jump),
+            Brneg => self.branch(self.register(0).less(zero), true),
+            Brpos => self.branch(self.register(0).less(zero), false),
+            Brz => self.branch(self.register(0).is_zero(), true),
+            Brnz => self.branch(self.register(0).is_zero(), false),
+            Brnzdec => self.count_down(),
+            Call => self.call(),
+            Rpt => self.repeat(),
+            Delay | Exchange | Exitneg | Exitnz | Exitpos | Exitz | Get | Put | Run | Runall
+            | Sync | Trap | Ld64Putcs | Ld128Putcs => Ok(Flow::HandedBack),
+
+            Ldz8 => self.load_indexed(Data::Z8),
+            Lds8 => self.load_indexed(Data::S8),
+            Ldb8 => self.load_indexed(Data::B8),
+            Ldz16 => self.load_indexed(Data::Z16),
+            Lds16 => self.load_indexed(Data::S16),
+            Ldb16 => self.load_indexed(Data::B16),
+            Ld32 => self.load_indexed(Data::Word),
+            Ld64 => self.load_indexed(Data::Pair),
+            Ld128 => self.load_indexed(Data::Quad),
+            Ldz8Step => self.load_step(Data::Z8),
+            Lds8Step => self.load_step(Data::S8),
+            Ldb8Step => self.load_step(Data::B8),
+            Ldz16Step => self.load_step(Data::Z16),
+            Lds16Step => self.load_step(Data::S16),
+            Ldb16Step => self.load_step(Data::B16),
+            Ld32Step => self.load_step(Data::Word),
+            Ld64Step => self.load_step(Data::Pair),
+            Ld128Step => self.load_step(Data::Quad),
+            St32 => self.store_indexed(Data::Word),
+            St64 => self.store_indexed(Data::Pair),
+            St32Step => self.store_step(Data::Word),
+            St64Step => self.store_step(Data::Pair),
+            Stm32 => self.stm32(),
+            Stm32Step => self.stm32step(),
+
+            Tapack => self.tapack(),
+            Ld2x64Pace => self.load_two_paced(Data::Pair),
+            Ld64a32Pace => self.load_two_paced(Data::Word),
+            Ld64b16Pace => self.load_two_paced(Data::B16),
+            Ldst64Pace => self.ldst64pace(),
+            Ld2xst64Pace => self.ld2xst64pace(),
+            St64Pace => self.st64pace(),
+            Ldd16a32 => self.load_by_delta(Data::Word, Data::Z16),
+            Ldd16a64 => self.load_by_delta(Data::Pair, Data::Z16),
+            Ldd16b16 => self.load_by_delta(Data::B16, Data::Z16),
+            Ldd16v2a32 => self.load_by_delta(Data::Word, Data::Word),
+            Ld64a32 => self.ld64a32(),
+            Ldb16b16 => self.ldb16b16(),
+        }
+    }
+
+    #[inline(always)]
+    fn checked(&self, target: u32) -> Result<u32, Cause> {
+        if self.core.map.is_executable(target) {
+            Ok(target)
+        } else {
+            Err(Cause::BadPc(Address(target)))
+        }
+    }
+
+    /// The constant target of a branch: 19 bits that count words.
+    #[inline(always)]
+    fn target(&self) -> Result<u32, Cause> {
+        self.checked((self.main().imm & 0x7_ffff) << 2)
+    }
+
+    #[inline(always)]
+    fn following(&self) -> u32 {
+        self.pc + u32::from(self.decoded.bytes)
+    }
+
+    /// The target is checked even if the branch is not taken (manual 3.7.2).
+    #[inline(always)]
+    fn branch(&self, test: L::V, taken_if: bool) -> Result<Flow, Cause> {
+        let target = self.target()?;
+        Ok(match self.lanes.uniform(test) {
+            Some(test) if (test != 0) == taken_if => Flow::Jump(target),
+            Some(_) => Flow::Next,
+            None => Flow::HandedBack,
+        })
+    }
+
+    /// `brnzdec` decrements even when it falls through (manual 3.7.2.5, formal definition).
+    #[inline(always)]
+    fn count_down(&mut self) -> Result<Flow, Cause> {
+        let count = self.register(0);
+        let flow = self.branch(count.is_zero(), false)?;
+        if flow != Flow::HandedBack {
+            self.write(0, count.offset(u32::MAX));
+        }
+        Ok(flow)
+    }
+
+    #[inline(always)]
+    fn call(&mut self) -> Result<Flow, Cause> {
+        let target = self.target()?;
+        self.write(0, L::V::splat(self.following()));
+        Ok(Flow::Jump(target))
+    }
+
+    #[inline(always)]
+    fn repeat(&mut self) -> Result<Flow, Cause> {
+        let first = self.following();
+        let end = first + 8 * (u32::from(self.main().body) + 1);
+        if first % 8 != 0 || !self.core.map.is_executable(end) {
+            return Err(Cause::BadRepeat(Address(first)));
+        }
+        let count = self.value(0).mask(self.core.target.max_repeat());
+        if self.lanes.any(count.is_zero()) {
+            return Ok(if self.lanes.any(count) {
+                Flow::HandedBack
+            } else {
+                Flow::Jump(end)
+            });
+        }
+        let repeat = &mut self.core.repeat;
+        self.lanes.set(&mut repeat.count, count);
+        self.lanes.set(&mut repeat.first, L::V::splat(first));
+        self.lanes.set(&mut repeat.end, L::V::splat(end));
+        Ok(Flow::Repeat)
+    }
+}

@@ -1,0 +1,218 @@
+//! Everything in a tile but its memory. Per-context state is stored as `[register][context]`, so
+//! that one SIMD operation serves all six workers.
+
+use crate::memory::Map;
+use crate::random::Generator;
+use crate::{Activity, Assumptions, Context, FaultKind, timing};
+use ipu_isa::{Csr, Cycles, Register, RegisterFile, Target, WORKERS};
+use std::ops::{Deref, DerefMut, Index, IndexMut};
+
+/// The supervisor's lane. Lanes 0 to 5 are the workers', and lane 7 is padding.
+pub(crate) const SUPERVISOR: usize = WORKERS;
+/// The bits of all workers in [`Core::active`].
+pub(crate) const ALL_WORKERS: u8 = (1 << WORKERS) - 1;
+
+/// One register of every context.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(align(32))]
+pub(crate) struct Row(pub(crate) [u32; 8]);
+
+impl Deref for Row {
+    type Target = [u32; 8];
+    #[inline(always)]
+    fn deref(&self) -> &[u32; 8] {
+        &self.0
+    }
+}
+
+impl DerefMut for Row {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [u32; 8] {
+        &mut self.0
+    }
+}
+
+/// Where a register is in [`Registers`]. The next three slots hold the rest of its pair or quad.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) struct Slot(u8);
+
+impl Slot {
+    pub(crate) const WORKER_BASE: Self = Self(12);
+    pub(crate) const VERTEX_BASE: Self = Self(13);
+    /// A quad that is never written.
+    pub(crate) const ZERO: Self = Self(24);
+    /// A quad that is never read.
+    pub(crate) const SINK: Self = Self(28);
+
+    pub(crate) const fn source(register: Register) -> Self {
+        match register.file() {
+            RegisterFile::Main => Self(register.number()),
+            RegisterFile::Aux if register.is_writable() => Self(16 + register.number()),
+            RegisterFile::Aux => Self::ZERO,
+        }
+    }
+
+    pub(crate) const fn destination(register: Register) -> Self {
+        if register.is_writable() {
+            Self::source(register)
+        } else {
+            Self::SINK
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn plus(self, offset: u8) -> Self {
+        Self(self.0.wrapping_add(offset))
+    }
+}
+
+/// Both register files.
+#[derive(Clone, Debug, Default, Eq)]
+pub(crate) struct Registers([Row; 32]);
+
+impl PartialEq for Registers {
+    fn eq(&self, other: &Self) -> bool {
+        let live = ..usize::from(Slot::SINK.0);
+        self.0[live] == other.0[live]
+    }
+}
+
+impl Index<Slot> for Registers {
+    type Output = Row;
+    #[inline(always)]
+    fn index(&self, slot: Slot) -> &Row {
+        &self.0[usize::from(slot.0 & 31)]
+    }
+}
+
+impl IndexMut<Slot> for Registers {
+    #[inline(always)]
+    fn index_mut(&mut self, slot: Slot) -> &mut Row {
+        &mut self.0[usize::from(slot.0 & 31)]
+    }
+}
+
+/// The workers' `rpt` state.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Repeat {
+    pub(crate) count: Row,
+    pub(crate) first: Row,
+    pub(crate) end: Row,
+}
+
+/// The workers' floating-point state, apart from the register file.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Floating {
+    pub(crate) accumulators: [Row; 32],
+    pub(crate) tas: Row,
+    pub(crate) status: Row,
+    pub(crate) control: Row,
+    pub(crate) format: Row,
+    pub(crate) scale: Row,
+    pub(crate) generators: [Generator; 8],
+}
+
+/// The state of a tile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Core {
+    pub(crate) registers: Registers,
+    pub(crate) pc: Row,
+    pub(crate) repeat: Repeat,
+    pub(crate) floating: Floating,
+    /// `$CWEI`: four words for each AMP unit.
+    pub(crate) weights: [[u64; 4]; 16],
+    /// The CSRs that belong to the supervisor or the whole tile, by [`Csr`].
+    pub(crate) shared: [u32; Csr::ALL.len()],
+    pub(crate) target: Target,
+    pub(crate) map: Map,
+    /// The next cycle to be emulated.
+    pub(crate) now: u64,
+    /// One bit for each context that has been started and has not finished.
+    pub(crate) active: u8,
+    /// The earliest cycle of each context's next issue; `u64::MAX` if it is idle or in a `sync`.
+    pub(crate) next: [u64; 8],
+    /// The first cycle in which the supervisor may read each `$m` register.
+    pub(crate) readable: [u64; 16],
+    pub(crate) return_address: u32,
+    /// The exception that stopped the last run.
+    pub(crate) exception: Option<(Context, FaultKind)>,
+    pub(crate) activity: [Activity; 8],
+    /// The first issue of each context since it was last started.
+    pub(crate) started: [u64; 8],
+    pub(crate) assumed: Assumptions,
+}
+
+impl Core {
+    pub(crate) fn new(target: Target) -> Self {
+        let map = Map::new(target);
+        Self {
+            registers: Registers::default(),
+            pc: Row([map.start; 8]),
+            repeat: Repeat::default(),
+            floating: Floating::default(),
+            weights: Default::default(),
+            shared: [0; _],
+            target,
+            map,
+            now: 0,
+            active: 0,
+            next: [u64::MAX; 8],
+            readable: [0; 16],
+            return_address: u32::MAX,
+            exception: None,
+            activity: Default::default(),
+            started: [0; 8],
+            assumed: Assumptions::empty(),
+        }
+    }
+
+    pub(crate) const fn is_active(&self, lane: usize) -> bool {
+        self.active >> lane & 1 != 0
+    }
+
+    pub(crate) const fn is_syncing(&self) -> bool {
+        self.is_active(SUPERVISOR) && self.next[SUPERVISOR] == u64::MAX
+    }
+
+    /// Starts a context at its first chance from `earliest` on. A launch keeps the registers and
+    /// accumulators (manual 3.7.6.3).
+    pub(crate) fn launch(&mut self, lane: usize, entry: u32, earliest: u64) {
+        let mut first = earliest;
+        if lane != SUPERVISOR {
+            let positions = WORKERS as u64;
+            first += (lane as u64 + positions - earliest % positions) % positions;
+            let floating = &mut self.floating;
+            floating.status[lane] = 0;
+            floating.control[lane] = self.shared[Csr::FpIctl as usize];
+            floating.format[lane] = self.shared[Csr::FpInfmt as usize];
+            floating.scale[lane] = self.shared[Csr::FpIscl as usize];
+            self.repeat.count[lane] = 0;
+        }
+        self.pc[lane] = entry;
+        self.active |= 1 << lane;
+        self.next[lane] = first;
+        self.started[lane] = first;
+        self.activity[lane].first_issue.get_or_insert(Cycles(first));
+    }
+
+    /// Makes a context idle. It issued for the last time now, and its slot lasts until `end`.
+    pub(crate) fn finish(&mut self, lane: usize, end: u64) {
+        self.active &= !(1 << lane);
+        self.next[lane] = u64::MAX;
+        self.activity[lane].end = Cycles(end);
+        self.activity[lane].active += Cycles(end) - Cycles(self.started[lane]);
+        if self.active & ALL_WORKERS == 0 && self.is_syncing() {
+            self.next[SUPERVISOR] = self.now + 1 + timing::SYNC.0;
+        }
+    }
+}
+
+/// The lanes whose bits are set in a mask, lowest first.
+#[inline(always)]
+pub(crate) fn lanes_of(mut mask: u8) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize & 7);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}

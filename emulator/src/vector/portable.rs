@@ -1,0 +1,93 @@
+//! Vectors as plain arrays, for any host. The compiler turns most of this into SIMD.
+
+use super::{Lanes, One, Vector, Wide};
+use crate::memory::Ram;
+use crate::state::Row;
+use half::f16;
+use ipu_isa::WORKERS;
+use std::array::from_fn;
+
+/// Memory accesses are the same for every single context.
+const ANY: One = One(0);
+
+impl Vector for Row {
+    #[inline(always)]
+    fn splat(value: u32) -> Self {
+        Self([value; 8])
+    }
+    #[inline(always)]
+    fn zip(mut self, other: Self, lane: impl Fn(u32, u32) -> u32) -> Self {
+        for index in 0..8 {
+            self[index] = lane(self[index], other[index]);
+        }
+        self
+    }
+}
+
+#[inline(always)]
+fn floats(x: Row, y: Row, lane: impl Fn(f32, f32) -> f32) -> Row {
+    x.zip(y, |x, y| {
+        lane(f32::from_bits(x), f32::from_bits(y)).to_bits()
+    })
+}
+
+impl Wide for Row {
+    type Double = [f64; 8];
+
+    fn from_row(row: &Row) -> Self {
+        *row
+    }
+    fn to_row(self) -> Row {
+        self
+    }
+    fn disjoint(self, other: Self) -> bool {
+        self.and(other) == Self::splat(0)
+    }
+    fn permute(self, indices: Self) -> Self {
+        Vector::map(indices, |index| self[index as usize % 8])
+    }
+    fn gather32(self, ram: &Ram) -> Self {
+        Vector::map(self, |address| ANY.load32(ram, address))
+    }
+    fn gather64(self, ram: &Ram) -> [Self; 2] {
+        [self.gather32(ram), self.offset(4).gather32(ram)]
+    }
+    fn scatter32(self, ram: &mut Ram, value: Self) {
+        (0..WORKERS).for_each(|lane| ANY.store32(ram, self[lane], value[lane]));
+    }
+    fn scatter64(self, ram: &mut Ram, [low, high]: [Self; 2]) {
+        (0..WORKERS).for_each(|lane| ANY.store64(ram, self[lane], [low[lane], high[lane]]));
+    }
+    fn float_add(self, other: Self) -> Self {
+        floats(self, other, |x, y| x + y)
+    }
+    fn float_mul(self, other: Self) -> Self {
+        floats(self, other, |x, y| x * y)
+    }
+    fn float_div(self, other: Self) -> Self {
+        floats(self, other, |x, y| x / y)
+    }
+    fn widen(self) -> [Self; 2] {
+        [0, 16].map(|shift| {
+            Vector::map(self, |x| {
+                f16::from_bits((x >> shift) as u16).to_f32().to_bits()
+            })
+        })
+    }
+    fn narrow([low, high]: [Self; 2]) -> Self {
+        let half = |bits| u32::from(f16::from_f32(f32::from_bits(bits)).to_bits());
+        low.zip(high, |low, high| half(low) | half(high) << 16)
+    }
+    fn to_double(self) -> [f64; 8] {
+        self.0.map(|bits| f32::from_bits(bits).into())
+    }
+    fn from_double(value: [f64; 8]) -> Self {
+        Self(value.map(|x| (x as f32).to_bits()))
+    }
+    fn product(x: [f64; 8], weight: f64) -> [f64; 8] {
+        x.map(|x| x * weight)
+    }
+    fn add_product(sum: [f64; 8], x: [f64; 8], weight: f64) -> [f64; 8] {
+        from_fn(|lane| sum[lane] + x[lane] * weight)
+    }
+}
