@@ -2,7 +2,7 @@
 
 /// Bytes in one source file.
 pub(crate) const FILE_BYTES: usize = 64 << 20;
-/// Bytes of source in one assembly, counting a file each time it is included.
+/// Bytes of included files in one assembly, counting a file each time it is included.
 pub(crate) const SOURCE_BYTES: usize = 256 << 20;
 /// Includes in one assembly.
 pub(crate) const INCLUDES: usize = 20_000;

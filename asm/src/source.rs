@@ -138,11 +138,11 @@ impl<'a> Sources<'a> {
         bytes: Vec<u8>,
         included: Option<Site>,
     ) -> Outcome<FileId> {
-        self.bytes += bytes.len();
-        let refusal = if self.bytes > limits::SOURCE_BYTES {
+        let refusal = if bytes.len() > limits::FILE_BYTES {
             format!(
-                "the source files come to over {} MiB",
-                limits::SOURCE_BYTES >> 20
+                "{} is over {} MiB",
+                path.display(),
+                limits::FILE_BYTES >> 20
             )
         } else if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
             format!("{} is in UTF-16; save it as UTF-8", path.display())
@@ -205,7 +205,16 @@ impl<'a> Sources<'a> {
         for path in dirs.clone().map(|dir| dir.join(name)) {
             use io::ErrorKind::{NotADirectory, NotFound};
             match self.provider.read(&path) {
-                Ok(bytes) => return Ok((path, bytes)),
+                Ok(bytes) => {
+                    self.bytes += bytes.len();
+                    if self.bytes > limits::SOURCE_BYTES {
+                        return Err(refuse(format!(
+                            "the included files come to over {} MiB",
+                            limits::SOURCE_BYTES >> 20
+                        )));
+                    }
+                    return Ok((path, bytes));
+                }
                 Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {}
                 Err(error) => {
                     return Err(refuse(format!("cannot read {}: {error}", path.display())));

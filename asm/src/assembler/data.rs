@@ -243,22 +243,31 @@ pub(super) fn too_wide(number: i64, size: usize, site: Site) -> Problem {
     Problem::error(site, format!("{number} does not fit in {} bits", 8 * size))
 }
 
-fn real<T: std::str::FromStr>(statement: &mut Statement) -> Outcome<T> {
+/// Reads a real number with its sign.
+fn real<T: std::str::FromStr + Copy + Into<f64>>(statement: &mut Statement) -> Outcome<T> {
+    let is_negative = statement.peek() == Some(Kind::Minus);
+    statement.advance(usize::from(
+        is_negative || statement.peek() == Some(Kind::Plus),
+    ));
     let length = statement
         .rest()
         .iter()
         .take_while(|token| token.kind != Kind::Comma)
         .count();
-    let text: String = statement.rest()[..length]
-        .iter()
-        .map(|&token| statement.spelling(token))
-        .collect();
-    let has_one_sign_at_most =
-        length <= 1 + usize::from(text.starts_with(['+', '-'])) || text.contains(['e', 'E']);
-    let value = text.parse().ok().filter(|_| has_one_sign_at_most);
-    let value = value.ok_or_else(|| statement.expected("a real number"))?;
-    statement.advance(length);
-    Ok(value)
+    if length == 0 {
+        return Err(statement.expected("a real number"));
+    }
+    let range = statement.next_tokens(length);
+    let text = statement.slice(range.clone());
+    match format!("{}{text}", if is_negative { '-' } else { '+' }).parse::<T>() {
+        Ok(value) if value.into().is_infinite() && !text.starts_with(['i', 'I']) => Err(statement
+            .error(
+                range,
+                format!("this is too large for {} bits", 8 * size_of::<T>()),
+            )),
+        Ok(value) => Ok(value),
+        Err(_) => Err(statement.error(range, format!("expected a real number, found `{text}`"))),
+    }
 }
 
 fn leb128(number: i64, is_signed: bool) -> Vec<u8> {

@@ -231,6 +231,15 @@ impl Assembler<'_> {
                     .explain(other.err().unwrap_or(Unknown::Circular), site));
             }
         };
+        if let RelocationTarget::Symbol(index) = target {
+            let Symbol { name, value, .. } = &table.symbols[index];
+            if *value == SymbolValue::Undefined && name.starts_with('$') {
+                let message = format!(
+                    "`{name}` is not a register, so it is taken for a symbol of another file"
+                );
+                self.report.add(Problem::error(site, message).warning());
+            }
+        }
         let too_far =
             |_| Problem::error(site, format!("the offset {addend} does not fit in 32 bits"));
         let relocation = Relocation {

@@ -63,6 +63,18 @@ impl Assembler<'_> {
                 reference,
             });
         }
+        if let Some((corrected, range)) = operands.with_main_zero(spellings[0].form())
+            && spellings
+                .iter()
+                .any(|spelling| self.fit(spelling, &corrected).is_some())
+        {
+            let problem = statement.error(
+                range,
+                "an address is made of $m registers, so this is read as `$mzero`",
+            );
+            self.report.add(problem.warning());
+            return self.encode(spellings, &corrected, statement);
+        }
         Err(refusal.unwrap_or_else(|| self.mismatch(spellings, operands, statement)))
     }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ipu_isa::{MAX_OPERANDS, OperandKind, RegisterGroup, Suffix};
+use ipu_isa::{Form, MAX_OPERANDS, OperandKind, Register, RegisterGroup, Suffix};
 
 use super::Assembler;
 use super::lexer::{Kind, Token};
@@ -20,6 +20,7 @@ pub(super) enum Operand {
 }
 
 /// The operands of one statement, each with its bytes.
+#[derive(Clone)]
 pub(super) struct Operands {
     /// One more than any form takes, so that an excess can be pointed at.
     items: [(Operand, Range<usize>); MAX_OPERANDS + 1],
@@ -40,6 +41,22 @@ impl Operands {
             items: std::array::from_fn(item),
             count: operands.len(),
         }
+    }
+
+    /// Published code has `$azero` as the delta of a load, where the two zero registers encode alike.
+    /// Returns the operands with `$mzero` there, and the bytes of the slip.
+    pub(super) fn with_main_zero(&self, form: &Form) -> Option<(Self, Range<usize>)> {
+        let [_, _, (Operand::Register(delta, Suffix::None), range), _] = self.as_slice() else {
+            return None;
+        };
+        let is_access = ["ld", "st"]
+            .iter()
+            .any(|prefix| form.mnemonic().starts_with(prefix));
+        (is_access && *delta == Register::a(15).into()).then(|| {
+            let mut corrected = self.clone();
+            corrected.items[2].0 = Operand::Register(Register::m(15).into(), Suffix::None);
+            (corrected, range.clone())
+        })
     }
 
     pub(super) fn as_slice(&self) -> &[(Operand, Range<usize>)] {

@@ -7,7 +7,7 @@ use super::define::{Definition, Dynamic, Macro, Role};
 use super::lexer::{Kind, Lexeme, Reader, is_word_byte, sole_kind};
 use super::{Preprocessor, Token};
 use crate::limits;
-use crate::source::{Name, Origin, Outcome, Problem, Step};
+use crate::source::{Name, Origin, Outcome, Problem, Step, Text};
 
 #[derive(Clone, Copy)]
 pub(super) enum Pending {
@@ -68,15 +68,7 @@ impl Preprocessor<'_, '_> {
             .inspect_err(|_| self.abandon())?
         {
             let text = self.names.text(token.spelling);
-            // Two words stay two words. Nothing else is ever kept apart: `$NAME:B` is one operand.
-            let would_merge = self
-                .output
-                .as_str()
-                .bytes()
-                .next_back()
-                .is_some_and(is_word_byte)
-                && text.bytes().next().is_some_and(is_word_byte);
-            if token.after_space || would_merge {
+            if token.after_space || would_merge(&self.output, text) {
                 self.output.push_separator(' ');
             }
             self.output.push(
@@ -87,14 +79,7 @@ impl Preprocessor<'_, '_> {
                 },
             );
         }
-        if reader
-            .text
-            .as_str()
-            .as_bytes()
-            .get(reader.at)
-            .copied()
-            .is_some_and(is_word_byte)
-        {
+        if would_merge(&self.output, &reader.text.as_str()[reader.at..]) {
             self.output.push_separator(' ');
         }
         Ok(())
@@ -447,6 +432,12 @@ impl Preprocessor<'_, '_> {
         };
         Err(scan.error(token, message).fatal())
     }
+}
+
+/// Two words stay two words. Nothing else is ever kept apart: `$NAME:B` is one operand.
+fn would_merge(output: &Text, next: &str) -> bool {
+    let ends = [output.as_str().bytes().next_back(), next.bytes().next()];
+    ends.into_iter().all(|end| end.is_some_and(is_word_byte))
 }
 
 fn escape(text: &str) -> String {

@@ -98,10 +98,10 @@ impl Text {
         parameter: Span,
         sources: &mut Sources,
     ) {
-        for (piece, origin) in argument.pieces(0..argument.len()) {
-            let via = Some(sources.step(Step::Argument(origin)));
+        if !argument.string.is_empty() {
+            let via = Some(sources.step(Step::Argument(argument.origin(0..argument.len()))));
             self.push(
-                &argument.string[piece],
+                &argument.string,
                 Origin {
                     span: parameter,
                     via,

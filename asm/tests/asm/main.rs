@@ -1,0 +1,3 @@
+//! The assembler, linker and disassembler, through their public interface.
+
+mod assembler;
