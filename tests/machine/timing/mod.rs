@@ -1,0 +1,5 @@
+//! A test for each rule of the timing model, on the cycles in which instructions issue.
+
+mod barrel;
+mod supervisor;
+mod worker;
