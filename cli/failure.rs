@@ -21,6 +21,9 @@ pub enum Failure {
     /// Status 2: wrong usage, or an input that makes no sense.
     #[error("{0}")]
     Usage(String),
+    /// Status 2: a mistake at a known place in an input file.
+    #[error("{0}")]
+    Input(Box<Diagnostic>),
     /// Status 2: an input file is missing or damaged.
     #[error("cannot read {}: {reason}", path.display())]
     Read { path: PathBuf, reason: String },
@@ -63,6 +66,10 @@ impl Failure {
                 ExitCode::from(1)
             }
             Self::Reported => ExitCode::from(1),
+            Self::Input(diagnostic) => {
+                console.diagnostics(&[*diagnostic]);
+                ExitCode::from(2)
+            }
             Self::Usage(_) | Self::Read { .. } | Self::Write { .. } => {
                 console.diagnostics(&[Diagnostic::error(self.to_string())]);
                 ExitCode::from(2)

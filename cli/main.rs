@@ -6,6 +6,7 @@ mod disasm;
 mod failure;
 mod files;
 mod link;
+mod run;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -61,6 +62,7 @@ impl Common {
 
 #[derive(Debug, Subcommand)]
 enum Command {
+    Run(run::Arguments),
     Asm(asm::Arguments),
     Link(link::Arguments),
     Disasm(disasm::Arguments),
@@ -69,6 +71,7 @@ enum Command {
 impl Command {
     fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         match self {
+            Self::Run(arguments) => arguments.execute(common, console),
             Self::Asm(arguments) => arguments.execute(common, console),
             Self::Link(arguments) => arguments.execute(common, console),
             Self::Disasm(arguments) => arguments.execute(common, console),

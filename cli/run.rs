@@ -41,9 +41,24 @@ pub struct Arguments {
     /// Stop after this many cycles [default: the case's, or else 1000000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     max_cycles: Option<u64>,
-    /// The engine: fast or strict. Both give the same results and cycles
+    /// The engine. Both give the same results and cycles
     #[arg(long, default_value = "fast")]
-    engine: Engine,
+    engine: EngineName,
+}
+
+#[derive(Clone, Copy, Debug, clap::ValueEnum)]
+enum EngineName {
+    Fast,
+    Strict,
+}
+
+impl From<EngineName> for Engine {
+    fn from(name: EngineName) -> Self {
+        match name {
+            EngineName::Fast => Self::Fast,
+            EngineName::Strict => Self::Strict,
+        }
+    }
 }
 
 impl Arguments {
@@ -57,9 +72,12 @@ impl Arguments {
         let outcome = match &self.trace {
             Some(path) => {
                 files::protect_inputs(path, &inputs.0.borrow())?;
-                traced(&mut run, path).map_err(|source| Failure::Write { path: path.clone(), source })?
+                traced(&mut run, path).map_err(|source| Failure::Write {
+                    path: path.clone(),
+                    source,
+                })?
             }
-            None => run.finish(self.engine),
+            None => run.finish(self.engine.into()),
         };
 
         if console.wants_json() {
@@ -67,36 +85,71 @@ impl Arguments {
         } else {
             console.print(&summary::summary(&case, &program, run.map(), &outcome))?;
         }
-        let halt = outcome.halt.iter().map(|halt| halt.diagnostic(&program, run.map(), &DiskFiles));
-        let mismatches = outcome.mismatches.iter().map(|mismatch| Diagnostic::error(mismatch.to_string()));
+        let halt = outcome
+            .halt
+            .iter()
+            .map(|halt| halt.diagnostic(&program.image, run.map(), &DiskFiles));
+        let mismatches = outcome
+            .mismatches
+            .iter()
+            .map(|mismatch| Diagnostic::error(mismatch.to_string()));
         console.diagnostics(&halt.chain(mismatches).collect::<Vec<_>>());
-        if outcome.passed() { Ok(()) } else { Err(Failure::Reported) }
+        if outcome.passed() {
+            Ok(())
+        } else {
+            Err(Failure::Reported)
+        }
     }
 
     /// The case, with the command's options in place of its own.
     fn case(&self, common: &Common, inputs: &Inputs) -> Result<Case, Failure> {
         let extension = self.file.extension().unwrap_or_default();
-        let is_code = ["s", "o", "elf"].iter().any(|code| extension.eq_ignore_ascii_case(code));
+        let is_code = ["s", "o", "elf"]
+            .iter()
+            .any(|code| extension.eq_ignore_ascii_case(code));
         let is_case = extension.eq_ignore_ascii_case("toml");
-        let mut case = if !is_case && (is_code || self.entry.is_some() || ipu_asm::is_cpp(&self.file)) {
-            Case::bare(&self.file, Entry::Vertex { name: None, kind: VertexKind::Worker })
-        } else {
-            Case::read(&self.file, inputs)?
-        };
+        let mut case =
+            if !is_case && (is_code || self.entry.is_some() || ipu_asm::is_cpp(&self.file)) {
+                Case::bare(
+                    &self.file,
+                    Entry::Vertex {
+                        name: None,
+                        kind: VertexKind::Worker,
+                    },
+                )
+            } else {
+                Case::read(&self.file, inputs)?
+            };
         if let Entry::Vertex { name, kind } = &case.entry.value {
             let kind = self.kind.unwrap_or(*kind);
             match &self.entry {
-                Some(name) => case.entry = Entry::Vertex { name: Some(name.clone()), kind }.into(),
-                None => case.entry.value = Entry::Vertex { name: name.clone(), kind },
+                Some(name) => {
+                    case.entry = Entry::Vertex {
+                        name: Some(name.clone()),
+                        kind,
+                    }
+                    .into()
+                }
+                None => {
+                    case.entry.value = Entry::Vertex {
+                        name: name.clone(),
+                        kind,
+                    }
+                }
             }
         } else if self.entry.is_some() || self.kind.is_some() {
-            let message = "--entry and --kind are for a vertex, and this case runs an asm statement";
+            let message =
+                "--entry and --kind are for a vertex, and this case runs an asm statement";
             return Err(Failure::Usage(message.to_owned()));
         }
         case.target = common.target.or(case.target);
         case.max_cycles = self.max_cycles.map_or(case.max_cycles, Cycles);
         case.includes.splice(..0, self.includes.iter().cloned());
-        case.defines.retain(|old| self.defines.iter().all(|new| macro_name(new) != macro_name(old)));
+        case.defines.retain(|old| {
+            self.defines
+                .iter()
+                .all(|new| macro_name(new) != macro_name(old))
+        });
         case.defines.extend(self.defines.iter().cloned());
         Ok(case)
     }
@@ -125,6 +178,8 @@ struct Inputs(RefCell<Vec<PathBuf>>);
 
 impl Files for Inputs {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        DiskFiles.read(path).inspect(|_| self.0.borrow_mut().push(path.into()))
+        DiskFiles
+            .read(path)
+            .inspect(|_| self.0.borrow_mut().push(path.into()))
     }
 }

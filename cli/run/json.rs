@@ -5,7 +5,10 @@ use ipu_isa::abi::Scalar;
 use serde_json::{Map, Value, json};
 
 pub(super) fn report(program: &Program, outcome: &Outcome) -> Value {
-    let fields = outcome.outputs.iter().map(|output| (output.name.clone(), data(&output.data)));
+    let fields = outcome
+        .outputs
+        .iter()
+        .map(|output| (output.name.clone(), data(&output.data)));
     json!({
         "cycles": outcome.cycles.0,
         "fields": fields.collect::<Map<_, _>>(),
@@ -13,6 +16,7 @@ pub(super) fn report(program: &Program, outcome: &Outcome) -> Value {
         "findings": [],
         "mismatches": outcome.mismatches.iter().map(mismatch).collect::<Value>(),
         "contexts": outcome.contexts.iter().map(activity).collect::<Value>(),
+        "assumptions": outcome.assumptions.describe().map(|(name, _)| name).collect::<Value>(),
         "target": program.image.target().name(),
     })
 }
@@ -21,7 +25,10 @@ fn data(data: &Data) -> Value {
     match data.grouping() {
         Grouping::Single => data.values().next().map(number).into(),
         Grouping::Flat => data.values().map(number).collect(),
-        Grouping::Rows(_) => data.rows().map(|row| row.into_iter().map(number).collect::<Value>()).collect(),
+        Grouping::Rows(_) => data
+            .rows()
+            .map(|row| row.into_iter().map(number).collect::<Value>())
+            .collect(),
     }
 }
 
@@ -44,7 +51,7 @@ fn fault(program: &Program, halt: &Halt) -> Value {
         "message": halt.to_string(),
         "cycle": halt.cycle.0,
         "pc": halt.pc.0,
-        "address": halt.addresses().first().map(|address| address.0),
+        "address": halt.address().map(|address| address.0),
         "field": halt.field,
     })
 }
@@ -61,7 +68,6 @@ fn activity(activity: &Activity) -> Value {
     json!({
         "context": activity.context.to_string(),
         "issues": activity.issues,
-        "bundles": activity.bundles,
         "busy_cycles": activity.busy.0,
     })
 }

@@ -7,37 +7,75 @@ use ipu_isa::Cycles;
 const MAX_ITEMS: usize = 16;
 const BAR_CELLS: u128 = 20;
 
-pub(super) fn summary(case: &Case, program: &Program, map: &MemoryMap, outcome: &Outcome) -> String {
+pub(super) fn summary(
+    case: &Case,
+    program: &Program,
+    map: &MemoryMap,
+    outcome: &Outcome,
+) -> String {
     let mut paragraphs = vec![heading(case, program, map)];
     if outcome.halt.is_none() {
         paragraphs.push(outputs(outcome));
         paragraphs.push(timing(program, outcome));
+        let assumptions = outcome.assumptions.describe();
+        paragraphs.push(
+            assumptions
+                .map(|(_, text)| format!("Assumed: {text}"))
+                .collect(),
+        );
     }
-    let expected = case.expect.fields.iter().map(|field| field.name.value.as_str());
-    let expected: Vec<_> = expected.chain(case.expect.cycles.map(|_| "cycles")).collect();
+    let expected = case
+        .expect
+        .fields
+        .iter()
+        .map(|field| field.name.value.as_str());
+    let expected: Vec<_> = expected
+        .chain(case.expect.cycles.map(|_| "cycles"))
+        .collect();
     if outcome.passed() && !expected.is_empty() {
         paragraphs.push(vec![format!("As expected: {}", expected.join(", "))]);
     }
     let paragraphs = paragraphs.iter().filter(|lines| !lines.is_empty());
-    paragraphs.map(|lines| lines.join("\n") + "\n").collect::<Vec<_>>().join("\n")
+    paragraphs
+        .map(|lines| lines.join("\n") + "\n")
+        .collect::<Vec<_>>()
+        .join("\n")
 }
 
 fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
     let target = program.image.target();
     let mut lines = match (&program.statement, &case.entry.value) {
         (Some(statement), _) => vec![
-            format!("asm statement {} (line {}) on {target}", statement.number, statement.line),
+            format!(
+                "asm statement {} (line {}) on {target}",
+                statement.number, statement.line
+            ),
             "Only the statement ran, once; the C++ around it was not run.".to_owned(),
         ],
-        (None, Entry::Vertex { name: Some(name), .. }) => {
+        (
+            None,
+            Entry::Vertex {
+                name: Some(name), ..
+            },
+        ) => {
             vec![format!("{name}, a {} vertex on {target}", program.kind)]
         }
-        (None, _) => vec![format!("The entry at {}, a {} vertex on {target}", program.entry, program.kind)],
+        (None, _) => vec![format!(
+            "The entry at {}, a {} vertex on {target}",
+            program.entry, program.kind
+        )],
     };
-    let places = map.regions().iter().filter_map(|region| match &region.role {
-        Role::Field { name, row: None | Some(0), .. } => Some(format!("{name} at {}", region.range.start)),
-        _ => None,
-    });
+    let places = map
+        .regions()
+        .iter()
+        .filter_map(|region| match &region.role {
+            Role::Field {
+                name,
+                row: None | Some(0),
+                ..
+            } => Some(format!("{name} at {}", region.range.start)),
+            _ => None,
+        });
     let places = abridged(places.collect(), "fields");
     if !places.is_empty() {
         lines.push(format!("Data: {}", places.join(", ")));
@@ -46,7 +84,10 @@ fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
 }
 
 fn outputs(outcome: &Outcome) -> Vec<String> {
-    let lines = outcome.outputs.iter().map(|output| format!("{} = {}", output.name, values(&output.data)));
+    let lines = outcome
+        .outputs
+        .iter()
+        .map(|output| format!("{} = {}", output.name, values(&output.data)));
     lines.collect()
 }
 
@@ -58,7 +99,10 @@ fn values(data: &Data) -> String {
         Grouping::Flat => list(data.values().collect()),
         Grouping::Rows(lengths) if lengths.is_empty() => "[]".to_owned(),
         Grouping::Rows(_) => {
-            format!("[\n  {}\n]", abridged(data.rows().map(list).collect(), "rows").join(",\n  "))
+            format!(
+                "[\n  {}\n]",
+                abridged(data.rows().map(list).collect(), "rows").join(",\n  ")
+            )
         }
     }
 }
@@ -73,17 +117,27 @@ fn abridged(mut items: Vec<String>, noun: &str) -> Vec<String> {
 }
 
 fn timing(program: &Program, outcome: &Outcome) -> Vec<String> {
-    let (cycles, gigahertz) = (outcome.cycles, program.image.target().clock_hz() as f64 / 1e9);
+    let (cycles, gigahertz) = (
+        outcome.cycles,
+        program.image.target().clock_hz() as f64 / 1e9,
+    );
     let (time, unit) = match cycles.0 as f64 / gigahertz {
         time @ ..1e3 => (time, "ns"),
         time @ ..1e6 => (time / 1e3, "µs"),
         time => (time / 1e6, "ms"),
     };
     let noun = if cycles.0 == 1 { "cycle" } else { "cycles" };
-    let mut lines = vec![format!("{cycles} {noun} ({time:.1} {unit} at {gigahertz} GHz)")];
+    let mut lines = vec![format!(
+        "{cycles} {noun} ({time:.1} {unit} at {gigahertz} GHz)"
+    )];
     if !outcome.contexts.is_empty() {
-        lines.push(format!("  {:10} {:>10} {:>10}  busy", "", "issues", "bundles"));
-        lines.extend(outcome.contexts.iter().map(|activity| activity_line(activity, cycles)));
+        lines.push(format!("  {:10} {:>10}  busy", "", "issues"));
+        lines.extend(
+            outcome
+                .contexts
+                .iter()
+                .map(|activity| activity_line(activity, cycles)),
+        );
     }
     lines
 }
@@ -93,6 +147,8 @@ fn activity_line(activity: &Activity, cycles: Cycles) -> String {
     let share = |of: u128| (u128::from(activity.busy.0).min(total) * of + total / 2) / total;
     let filled = share(BAR_CELLS);
     let bar = "█".repeat(filled as usize) + &"·".repeat((BAR_CELLS - filled) as usize);
-    let Activity { context, issues, bundles, .. } = activity;
-    format!("  {:10} {issues:>10} {bundles:>10}  {bar} {:>3}%", context.to_string(), share(100))
+    let Activity {
+        context, issues, ..
+    } = activity;
+    format!("  {:10} {issues:>10}  {bar} {:>3}%", context, share(100))
 }

@@ -4,8 +4,9 @@ use std::fmt;
 
 use ipu_isa::Cycles;
 
-use crate::case::{ExpectedField, Tolerance};
+use crate::case::{Expect, ExpectedField, Tolerance};
 use crate::data::{Data, Value};
+use crate::outcome::Output;
 
 /// One way in which a run differs from what its case expects.
 #[derive(Clone, Debug, PartialEq)]
@@ -67,7 +68,23 @@ impl fmt::Display for Mismatch {
     }
 }
 
-pub(crate) fn field(expected: &ExpectedField, actual: &Data) -> Option<Mismatch> {
+pub(crate) fn all(expect: &Expect, cycles: Cycles, outputs: &[Output]) -> Vec<Mismatch> {
+    let fields = expect.fields.iter().filter_map(|expected| {
+        let output = outputs
+            .iter()
+            .find(|output| output.name == expected.name.value)?;
+        field(expected, &output.data)
+    });
+    let wrong_count = expect.cycles.filter(|&expected| expected != cycles);
+    fields
+        .chain(wrong_count.map(|expected| Mismatch::Cycles {
+            expected,
+            actual: cycles,
+        }))
+        .collect()
+}
+
+fn field(expected: &ExpectedField, actual: &Data) -> Option<Mismatch> {
     let pairs = expected.data.values().zip(actual.values()).enumerate();
     let mut wrong = pairs.filter(|&(_, (want, got))| !passes(want, got, expected.tolerance));
     let (index, (want, got)) = wrong.next()?;

@@ -1,15 +1,54 @@
 //! Case files and a runner for Graphcore IPU vertices.
+//!
+//! A run has four phases, each of which only reads the results of those before it: read a
+//! [`Case`], build its [`Program`], load a [`Run`], and finish that to an [`Outcome`].
+//!
+//! ```
+//! use ipu_asm::MemoryFiles;
+//! use ipu_devtools::{Case, Program, Run};
+//! use ipu_emulator::Engine;
+//!
+//! let source = "double:
+//!     ld32 $m0, $mvertex_base, 0
+//!     ld32 $a0, $m0, 0
+//!     f32add $a0, $a0, $a0
+//!     st32 $a0, $m0, 0
+//!     exitz $mzero";
+//! let case = r#"
+//!     sources = ["double.S"]
+//!     vertex = "double"
+//!     fields.x = { type = "InOut<float>", data = 1.5 }
+//!     expect.fields.x = 3"#;
+//! let files = MemoryFiles::new().with("double.S", source).with("double.toml", case);
+//!
+//! let case = Case::read("double.toml", &files)?;
+//! let program = Program::build(&case, &files)?;
+//! let outcome = Run::load(&case, &program)?.finish(Engine::Fast);
+//! assert!(outcome.passed());
+//! assert_eq!(outcome.cycles.0, 5 * 6);
+//! # Ok::<(), ipu_devtools::Error>(())
+//! ```
 
+mod build;
 mod case;
 mod compare;
 mod data;
 mod error;
+mod halt;
+mod load;
+mod outcome;
 mod place;
+mod run;
+mod trace;
 
+pub use build::Program;
 pub use case::{
     Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Located, Origin, Tolerance,
 };
 pub use compare::Mismatch;
 pub use data::{Data, Grouping, Value};
 pub use error::Error;
+pub use halt::{Halt, Position, Reason};
+pub use outcome::{Activity, Outcome, Output};
 pub use place::{MemoryMap, Region, Role};
+pub use run::Run;

@@ -50,7 +50,11 @@ impl Project {
 
     fn ipu(&self, arguments: &str) -> Report {
         let mut command = Command::new(env!("CARGO_BIN_EXE_ipu"));
-        let output = command.args(arguments.split(' ')).current_dir(&self.0).output().unwrap();
+        let output = command
+            .args(arguments.split(' '))
+            .current_dir(&self.0)
+            .output()
+            .unwrap();
         Report {
             status: output.status.code().unwrap(),
             out: String::from_utf8(output.stdout).unwrap(),
@@ -61,8 +65,10 @@ impl Project {
     /// The JSON report of `ipu run`, which must be the same from both engines.
     #[track_caller]
     fn json(&self, arguments: &str, status: i32) -> Value {
-        let [default, strict] = ["", " --engine strict"]
-            .map(|engine| self.ipu(&format!("run {arguments} --json{engine}")).exits(status));
+        let [default, strict] = ["", " --engine strict"].map(|engine| {
+            self.ipu(&format!("run {arguments} --json{engine}"))
+                .exits(status)
+        });
         assert_eq!(default.out, strict.out);
         serde_json::from_str(&default.out).unwrap()
     }

@@ -1,10 +1,9 @@
 //! Why a link failed.
 
 use std::fmt;
-use std::path::Path;
 
 use super::SectionId;
-use crate::diagnostic::{Diagnostic, Excerpt};
+use crate::diagnostic::Diagnostic;
 use crate::files::{Files, MemoryFiles};
 use crate::object::{Object, SourceLine};
 
@@ -93,7 +92,7 @@ impl Problem {
         let Some(line) = &self.line else {
             return diagnostic;
         };
-        diagnostic.at = quote(line, files);
+        diagnostic.at = line.quote(files);
         if diagnostic.at.is_none() {
             diagnostic.message = format!("{line}: {}", self.message);
         }
@@ -101,20 +100,4 @@ impl Problem {
             diagnostic.note(step.to_string(), None)
         })
     }
-}
-
-fn quote(line: &SourceLine, files: &dyn Files) -> Option<Excerpt> {
-    let bytes = files.read(Path::new(&*line.file)).ok()?;
-    let source = String::from_utf8_lossy(&bytes);
-    let text = source
-        .lines()
-        .nth(line.line.checked_sub(1)? as usize)?
-        .trim_end();
-    let indent = text.len() - text.trim_start().len();
-    Some(Excerpt::new(
-        &*line.file,
-        line.line,
-        text,
-        indent..text.len(),
-    ))
 }

@@ -1,7 +1,11 @@
 //! Where a piece of code came from.
 
 use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
+
+use crate::diagnostic::Excerpt;
+use crate::files::Files;
 
 /// A line of a source file, with the macro calls and includes that led to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -36,6 +40,23 @@ pub enum ExpansionKind {
 }
 
 impl SourceLine {
+    /// The line's text, with a caret under all of it, if `files` can supply it.
+    pub fn quote(&self, files: &dyn Files) -> Option<Excerpt> {
+        let bytes = files.read(Path::new(&*self.file)).ok()?;
+        let source = String::from_utf8_lossy(&bytes);
+        let text = source
+            .lines()
+            .nth(self.line.checked_sub(1)? as usize)?
+            .trim_end();
+        let indent = text.len() - text.trim_start().len();
+        Some(Excerpt::new(
+            &*self.file,
+            self.line,
+            text,
+            indent..text.len(),
+        ))
+    }
+
     /// The macro calls and includes that led to this line, innermost first.
     pub fn expansions(&self) -> impl Iterator<Item = &Expansion> {
         std::iter::successors(self.expansion.as_deref(), |step| {

@@ -12,7 +12,11 @@ pub(super) fn in_objects(entry: &Located<Entry>, objects: &[Object]) -> Result<S
     let name = match &entry.value {
         Entry::Vertex { name, .. } => name.as_deref(),
         &Entry::Statement(number) => {
-            let all: Vec<_> = objects.iter().flat_map(Object::statements).cloned().collect();
+            let all: Vec<_> = objects
+                .iter()
+                .flat_map(Object::statements)
+                .cloned()
+                .collect();
             return Ok(statement(entry, number, &all)?.symbol.clone());
         }
     };
@@ -32,7 +36,9 @@ pub(super) fn in_image(entry: &Located<Entry>, image: &Image) -> Result<Address>
     let name = match (&entry.value, image.entry()) {
         (Entry::Vertex { name: None, .. }, Some(address)) => return in_code(entry, image, address),
         (Entry::Vertex { name, .. }, _) => symbol(entry, name.as_deref(), &labels(image))?,
-        (&Entry::Statement(number), _) => statement(entry, number, image.statements())?.symbol.clone(),
+        (&Entry::Statement(number), _) => {
+            statement(entry, number, image.statements())?.symbol.clone()
+        }
     };
     match image.symbol(&name) {
         Some(symbol) => in_code(entry, image, symbol.address),
@@ -46,7 +52,9 @@ fn in_code(entry: &Located<Entry>, image: &Image, address: Address) -> Result<Ad
         return Ok(address);
     }
     let error = entry.error(format!("there is no instruction at the entry, {address}"));
-    Err(error.help("its label must stand before an instruction, in a section of code").into())
+    Err(error
+        .help("its label must stand before an instruction, in a section of code")
+        .into())
 }
 
 pub(super) fn statement<'a>(
@@ -54,11 +62,15 @@ pub(super) fn statement<'a>(
     number: usize,
     statements: &'a [InlineStatement],
 ) -> Result<&'a InlineStatement> {
-    let mut found = statements.iter().filter(|statement| statement.number == number);
+    let mut found = statements
+        .iter()
+        .filter(|statement| statement.number == number);
     match (found.next(), found.next()) {
         (Some(statement), None) => Ok(statement),
         (None, _) => entry.fail(format!("the sources have no asm statement {number}")),
-        _ => entry.fail(format!("several sources have an asm statement {number}; keep one")),
+        _ => entry.fail(format!(
+            "several sources have an asm statement {number}; keep one"
+        )),
     }
 }
 
@@ -72,19 +84,32 @@ fn symbol(entry: &Located<Entry>, name: Option<&str>, known: &[&str]) -> Result<
     // A class with a plain name is offered by that name.
     let offered = known.iter().map(|&symbol| {
         let class = symbol.strip_prefix(ENTRY_PREFIX);
-        class.filter(|class| entry_symbol(class) == symbol).unwrap_or(symbol)
+        class
+            .filter(|class| entry_symbol(class) == symbol)
+            .unwrap_or(symbol)
     });
     let offered: Vec<_> = offered.collect();
     let Some(name) = name else {
         let example = offered.first().unwrap_or(&"SYMBOL");
         let error = entry.error("nothing says where to start");
-        return Err(error.help(format!("name the entry, as in `--entry {example}`")).into());
+        return Err(error
+            .help(format!("name the entry, as in `--entry {example}`"))
+            .into());
     };
     let mangled = entry_symbol(name);
-    if let Some(found) = [&mangled, name].into_iter().find(|symbol| known.contains(symbol)) {
+    if let Some(found) = [&mangled, name]
+        .into_iter()
+        .find(|symbol| known.contains(symbol))
+    {
         return Ok(found.to_owned());
     }
-    let error = entry.error(format!("the sources define neither `{mangled}` nor `{name}`"));
-    let like = if name.contains(['<', ':']) { &mangled } else { name };
+    let error = entry.error(format!(
+        "the sources define neither `{mangled}` nor `{name}`"
+    ));
+    let like = if name.contains(['<', ':']) {
+        &mangled
+    } else {
+        name
+    };
     Err(error.help(choices(like, "entries", &offered)).into())
 }

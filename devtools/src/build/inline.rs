@@ -10,8 +10,13 @@ use crate::error::Result;
 
 pub(super) fn options(case: &Case, source: &Located<PathBuf>) -> Result<InlineOptions> {
     let Entry::Statement(number) = case.entry.value else {
-        let error = source.error(format!("the C++ of {} cannot be run", source.value.display()));
-        return Err(error.help("a case file with `asm = N` runs one of its `asm` statements").into());
+        let error = source.error(format!(
+            "the C++ of {} cannot be run",
+            source.value.display()
+        ));
+        return Err(error
+            .help("a case file with `asm = N` runs one of its `asm` statements")
+            .into());
     };
     let mut options = InlineOptions::new().only(number);
     for field in &case.fields {

@@ -5,7 +5,9 @@ mod inline;
 
 use std::path::PathBuf;
 
-use ipu_asm::{AssembleError, Binary, Diagnostic, Files, Image, InlineStatement, LinkOptions, Object, Options};
+use ipu_asm::{
+    AssembleError, Binary, Diagnostic, Files, Image, InlineStatement, LinkOptions, Object, Options,
+};
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Address, Mode, Target};
 
@@ -46,7 +48,12 @@ impl Program {
         let sources = sources.collect::<Result<Vec<_>>>()?;
         let target = target(case, &sources)?;
         let (image, warnings) = match &sources[..] {
-            [Source { elf: Some(Binary::Image(image)), .. }] => (image.clone(), Vec::new()),
+            [
+                Source {
+                    elf: Some(Binary::Image(image)),
+                    ..
+                },
+            ] => (image.clone(), Vec::new()),
             _ => {
                 let (objects, mut diagnostics) = objects(case, sources, target, files)?;
                 let options = LinkOptions::new().entry(entry::in_objects(&case.entry, &objects)?);
@@ -71,7 +78,13 @@ impl Program {
                 (kind, Some(statement.clone()))
             }
         };
-        Ok(Self { image, entry, kind, statement, warnings })
+        Ok(Self {
+            image,
+            entry,
+            kind,
+            statement,
+            warnings,
+        })
     }
 
     /// The address of the instruction that follows an inline statement, and ends its run.
@@ -83,9 +96,16 @@ impl Program {
 
 impl<'a> Source<'a> {
     fn open(path: &'a Located<PathBuf>, files: &dyn Files) -> Result<Self> {
-        let bytes = files.read(&path.value).or_else(|error| path.fail(cannot_read(&path.value, error)))?;
-        let has_elf_name = path.value.extension().is_some_and(|name| name == "o" || name == "elf");
-        let elf = (has_elf_name || bytes.starts_with(b"\x7fELF")).then(|| Binary::from_elf(&bytes)).transpose();
+        let bytes = files
+            .read(&path.value)
+            .or_else(|error| path.fail(cannot_read(&path.value, error)))?;
+        let has_elf_name = path
+            .value
+            .extension()
+            .is_some_and(|name| name == "o" || name == "elf");
+        let elf = (has_elf_name || bytes.starts_with(b"\x7fELF"))
+            .then(|| Binary::from_elf(&bytes))
+            .transpose();
         let elf = elf.or_else(|error| path.fail(cannot_read(&path.value, error)))?;
         Ok(Self { path, elf })
     }
@@ -96,11 +116,16 @@ impl<'a> Source<'a> {
 }
 
 fn target(case: &Case, sources: &[Source]) -> Result<Target> {
-    let target = case.target.or_else(|| sources.iter().find_map(Source::target)).unwrap_or_default();
+    let target = case
+        .target
+        .or_else(|| sources.iter().find_map(Source::target))
+        .unwrap_or_default();
     for source in sources {
         if let Some(other) = source.target().filter(|&other| other != target) {
             let path = source.path.value.display();
-            return source.path.fail(format!("{path} is for {other}, and this run is for {target}"));
+            return source.path.fail(format!(
+                "{path} is for {other}, and this run is for {target}"
+            ));
         }
     }
     Ok(target)
@@ -132,9 +157,7 @@ fn objects(
         };
         match assembly {
             Ok(assembly) => {
-                // A source takes the path that its object file would, so the two cannot differ.
-                let object = Object::from_elf(&assembly.object.to_elf());
-                objects.push(object.or_else(|error| path.fail(cannot_read(&path.value, error)))?);
+                objects.push(assembly.object);
                 diagnostics.extend(assembly.warnings);
             }
             Err(AssembleError::Invalid(errors)) => diagnostics.extend(errors),

@@ -22,16 +22,29 @@ pub(super) fn bind(case: &Case, statement: &InlineStatement) -> Result<Vec<Bound
     let mut bound = Vec::new();
     for (index, field) in case.fields.iter().enumerate() {
         let name = &field.name.value;
-        let is_pointer = matches!(field.ty.shape, Shape::Vector(v) if v.layout == VectorLayout::OnePtr);
+        let is_pointer =
+            matches!(field.ty.shape, Shape::Vector(v) if v.layout == VectorLayout::OnePtr);
         if !is_pointer && field.ty.shape != Shape::Value(1) {
-            return field.name.fail(format!("`{name}` must be a value or a pointer, such as `float*`"));
+            return field.name.fail(format!(
+                "`{name}` must be a value or a pointer, such as `float*`"
+            ));
         }
-        match statement.operands.iter().find(|operand| operand.name == *name) {
+        match statement
+            .operands
+            .iter()
+            .find(|operand| operand.name == *name)
+        {
             Some(operand) => bound.extend(bind_one(index, field, operand)?),
             None if field.address.is_some() || is_packed(case, index) => {}
             None => {
-                let names: Vec<_> = statement.operands.iter().map(|operand| &*operand.name).collect();
-                let error = field.name.error(format!("the statement has no operand `{name}`"));
+                let names: Vec<_> = statement
+                    .operands
+                    .iter()
+                    .map(|operand| &*operand.name)
+                    .collect();
+                let error = field
+                    .name
+                    .error(format!("the statement has no operand `{name}`"));
                 return Err(error.help(choices(name, "operands", &names)).into());
             }
         }
@@ -39,10 +52,18 @@ pub(super) fn bind(case: &Case, statement: &InlineStatement) -> Result<Vec<Bound
     let is_missing = |operand: &&InlineOperand| {
         operand.is_read()
             && matches!(operand.location, OperandLocation::Register(_))
-            && case.fields.iter().all(|field| field.name.value != operand.name)
+            && case
+                .fields
+                .iter()
+                .all(|field| field.name.value != operand.name)
     };
-    if let Some(InlineOperand { name, expression, .. }) = statement.operands.iter().find(is_missing) {
-        let error = case.entry.error(format!("the statement reads the operand `{name}`, which has no value"));
+    if let Some(InlineOperand {
+        name, expression, ..
+    }) = statement.operands.iter().find(is_missing)
+    {
+        let error = case.entry.error(format!(
+            "the statement reads the operand `{name}`, which has no value"
+        ));
         let help = format!(
             "the C++ is not run, so give `{expression}` under `[operands]`: {name} = {{ type = \"...\", data = ... }}"
         );
@@ -52,7 +73,8 @@ pub(super) fn bind(case: &Case, statement: &InlineStatement) -> Result<Vec<Bound
 }
 
 fn is_packed(case: &Case, index: usize) -> bool {
-    let packs = |field: &Field| matches!(&field.origin, Origin::Packed(all) if all.contains(&index));
+    let packs =
+        |field: &Field| matches!(&field.origin, Origin::Packed(all) if all.contains(&index));
     case.fields.iter().any(packs)
 }
 
@@ -61,19 +83,23 @@ fn bind_one(index: usize, field: &Field, operand: &InlineOperand) -> Result<Opti
     let is_value = field.ty.shape == Shape::Value(1);
     let bytes = if is_value { field.ty.element.size() } else { 4 };
     match operand.location {
-        _ if is_value && operand.is_read() && field.origin == Origin::Blank => {
-            field.name.fail(format!("the statement reads `{name}`, so it needs `data`"))
-        }
+        _ if is_value && operand.is_read() && field.origin == Origin::Blank => field
+            .name
+            .fail(format!("the statement reads `{name}`, so it needs `data`")),
         OperandLocation::Constant(value) if field.constant() == Some(value) => Ok(None),
-        OperandLocation::Constant(value) => {
-            field.name.fail(format!("`{name}` is the integer constant {value} in the code"))
-        }
+        OperandLocation::Constant(value) => field.name.fail(format!(
+            "`{name}` is the integer constant {value} in the code"
+        )),
         OperandLocation::Register(registers) if bytes.div_ceil(4) != registers.count().into() => {
-            field.name.fail(format!("`{name}` is in {registers}, and its type has {bytes} bytes"))
+            field.name.fail(format!(
+                "`{name}` is in {registers}, and its type has {bytes} bytes"
+            ))
         }
-        OperandLocation::Register(registers) => {
-            Ok(Some(Bound { index, registers, is_written: operand.is_written() }))
-        }
+        OperandLocation::Register(registers) => Ok(Some(Bound {
+            index,
+            registers,
+            is_written: operand.is_written(),
+        })),
     }
 }
 
@@ -89,7 +115,11 @@ impl Bound {
             (None, None) => state::value(field, placement),
         };
         bytes.resize(bytes.len().next_multiple_of(4), 0);
-        let words = bytes.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word));
+        let words = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u32::from_le_bytes(word));
         self.registers.registers().zip(words).collect()
     }
 }

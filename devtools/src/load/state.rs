@@ -21,11 +21,15 @@ pub(super) fn value(field: &Field, placement: &Placement) -> Vec<u8> {
         return field.data.bytes().to_vec();
     };
     let [p0, p1, p2] = [0, 1, 2].map(|position| {
-        let row = pointers.get(position).and_then(|&index| placement.fields.get(index)?.rows.first());
+        let row = pointers
+            .get(position)
+            .and_then(|&index| placement.fields.get(index)?.rows.first());
         row.map_or(0, |row| row.address.0)
     });
     // The third of the 21-bit addresses is split over the top of both words (manual 2.9.4.1.2).
-    [p0 | p2 << 21, p1 | p2 >> 11 << 21].map(u32::to_le_bytes).concat()
+    [p0 | p2 << 21, p1 | p2 >> 11 << 21]
+        .map(u32::to_le_bytes)
+        .concat()
 }
 
 /// The vertex state and the tables that it points to, each with its address.
@@ -36,13 +40,21 @@ pub(super) fn records(
     placement: &Placement,
 ) -> Result<Vec<(Address, Vec<u8>)>> {
     let mut records = Vec::new();
-    for ((field, place), &offset) in case.fields.iter().zip(&placement.fields).zip(layout.offsets()) {
+    for ((field, place), &offset) in case
+        .fields
+        .iter()
+        .zip(&placement.fields)
+        .zip(layout.offsets())
+    {
         let explain = |error| field.name.error(format!("`{}`: {error}", field.name.value));
         let record = record(field, place, &value(field, placement), target).map_err(explain)?;
         records.push((placement.state + offset, record));
         if let Some((address, size)) = place.table.zip(field.ty.table_entry_size(target)) {
             let mut table = vec![0; size as usize * place.rows.len()];
-            field.ty.pack_table(target, &place.rows, &mut table).map_err(explain)?;
+            field
+                .ty
+                .pack_table(target, &place.rows, &mut table)
+                .map_err(explain)?;
             records.push((address, table));
         }
     }

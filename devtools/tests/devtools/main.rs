@@ -2,6 +2,7 @@
 
 mod case;
 mod npy;
+mod placement;
 
 use ipu_asm::{Diagnostic, MemoryFiles};
 use ipu_devtools::{Case, Data, Error};

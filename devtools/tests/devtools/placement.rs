@@ -23,16 +23,24 @@ fn load(fields: &str) -> Result<Run, Error> {
 }
 
 fn field_ranges(map: &MemoryMap) -> Vec<Range<Address>> {
-    let fields = map.regions().iter().filter(|region| matches!(region.role, Role::Field { .. }));
+    let fields = map
+        .regions()
+        .iter()
+        .filter(|region| matches!(region.role, Role::Field { .. }));
     fields.map(|region| region.range.clone()).collect()
 }
 
 /// The first `count` words of the vertex state, as the vertex itself reads them.
 fn state_words(fields: &str, count: usize) -> Vec<f64> {
     let copy = |word| format!("ld32 $m1, $mvertex_base, {word}\nst32 $m1, $m0, {word}\n");
-    let code = format!("setzi $m0, 0xe0000\n{}", (0..count).map(copy).collect::<String>());
+    let code = format!(
+        "setzi $m0, 0xe0000\n{}",
+        (0..count).map(copy).collect::<String>()
+    );
     let out = format!("out = {{ type = 'unsigned*', len = {count}, address = 0xe0000 }}");
-    let outcome = load_with(&code, &format!("{fields}\n{out}")).unwrap().finish(Engine::Strict);
+    let outcome = load_with(&code, &format!("{fields}\n{out}"))
+        .unwrap()
+        .finish(Engine::Strict);
     numbers(&outcome.outputs.last().unwrap().data)
 }
 
@@ -44,7 +52,16 @@ fn the_state_has_each_field_in_order_at_its_alignment() {
         s = { type = 'Input<Vector<half, SHORT_SPAN>>', len = 5, address = 0x70002 }
         w = { type = 'long long', data = 0x700000006 }
         p = { type = 'uint2', pack = ['v', 's', 'out'] }";
-    let words = [0x02_3c00, 0x60008, 3, 0x57_0002, 6, 7, 0x60008, 0x70002 | 0x1c0 << 21];
+    let words = [
+        0x02_3c00,
+        0x60008,
+        3,
+        0x57_0002,
+        6,
+        7,
+        0x60008,
+        0x70002 | 0x1c0 << 21,
+    ];
     assert_eq!(state_words(fields, 8), words.map(f64::from));
 }
 
@@ -61,21 +78,31 @@ fn a_vertex_finds_a_row_through_its_table() {
 
 #[test]
 fn fields_get_elements_of_their_own_away_from_the_code() {
-    let fields: String = (0..20).map(|n| format!("f{n} = {{ type = 'float*', len = 9 }}\n")).collect();
+    let fields: String = (0..20)
+        .map(|n| format!("f{n} = {{ type = 'float*', len = 9 }}\n"))
+        .collect();
     let run = load(&fields).unwrap();
     let element = |range: &Range<Address>| Target::Ipu2.element(range.start).unwrap().start;
     let elements: BTreeSet<_> = field_ranges(run.map()).iter().map(element).collect();
-    assert_eq!((elements.len(), elements.first()), (20, Some(&Address(0x50000))));
+    assert_eq!(
+        (elements.len(), elements.first()),
+        (20, Some(&Address(0x50000)))
+    );
 }
 
 #[test]
 fn nearly_all_of_memory_can_be_used() {
-    let small: String = (0..9).map(|n| format!("f{n} = {{ type = 'int*', len = 1 }}\n")).collect();
+    let small: String = (0..9)
+        .map(|n| format!("f{n} = {{ type = 'int*', len = 1 }}\n"))
+        .collect();
     let big = |bytes| format!("{small}big = {{ type = 'char*', len = {bytes} }}");
     let run = load(&big(595 << 10)).unwrap();
     assert_eq!(field_ranges(run.map()).len(), 10);
     let error = complaint(load(&big(624 << 10)));
-    assert!(error.message.contains("no room on the tile for `big`"), "{error}");
+    assert!(
+        error.message.contains("no room on the tile for `big`"),
+        "{error}"
+    );
 }
 
 #[test]
@@ -90,15 +117,33 @@ fn a_field_with_only_a_length_may_alias_another() {
 fn an_impossible_address_is_refused() {
     let first = "a = { type = 'int*', data = [1, 2], address = 0x60000 }";
     for (field, message) in [
-        ("type = 'int*', len = 1, address = 0x100", "not within the memory of ipu2"),
+        (
+            "type = 'int*', len = 1, address = 0x100",
+            "not within the memory of ipu2",
+        ),
         ("type = 'int*', len = 2, address = 0xe7ffc", "not within"),
         ("type = 'int*', len = 2, address = 0xfffffffc", "not within"),
-        ("type = 'Input<Vector<int, SPAN, 8, true>>', len = 2, address = 0x70000", "interleaved"),
-        ("type = 'Input<Vector<int, SPAN, 8>>', len = 2, address = 0x70004", "multiple of 8"),
-        ("type = 'int*', len = 1, address = 0x4c000", "overlaps the code"),
+        (
+            "type = 'Input<Vector<int, SPAN, 8, true>>', len = 2, address = 0x70000",
+            "interleaved",
+        ),
+        (
+            "type = 'Input<Vector<int, SPAN, 8>>', len = 2, address = 0x70004",
+            "multiple of 8",
+        ),
+        (
+            "type = 'int*', len = 1, address = 0x4c000",
+            "overlaps the code",
+        ),
         ("type = 'int*', len = 1, address = 0x60004", "overlaps `a`"),
-        ("type = 'int*', data = [3], address = 0x60000", "overlaps `a`"),
-        ("type = 'Input<Vector<char, SHORT_SPAN>>', len = 4096", "counts up to 4095"),
+        (
+            "type = 'int*', data = [3], address = 0x60000",
+            "overlaps `a`",
+        ),
+        (
+            "type = 'Input<Vector<char, SHORT_SPAN>>', len = 4096",
+            "counts up to 4095",
+        ),
     ] {
         let error = complaint(load(&format!("{first}\nb = {{ {field} }}")));
         assert!(error.message.contains(message), "{error}");

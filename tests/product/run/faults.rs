@@ -29,8 +29,15 @@ fn a_fault_names_the_context_cycle_line_address_and_field() {
         assert_eq!(report["fault"][key], value, "{key}");
     }
     assert_eq!(report["fields"]["y"], json!([1, 2, 3]));
-    let report = project.ipu("run k.toml").exits(1).says("worker 3").says("cycle 27");
-    report.says("k.S:6").says("ld32 $m2, $m1, $m0").says("0xe8000 is just past the end of `y`");
+    let report = project
+        .ipu("run k.toml")
+        .exits(1)
+        .says("worker 3")
+        .says("cycle 27");
+    report
+        .says("k.S:6")
+        .says("ld32 $m2, $m1, $m0")
+        .says("0xe8000 is just past the end of `y`");
 }
 
 #[test]
@@ -40,11 +47,18 @@ fn fields_conflict_only_when_pinned_to_one_bank() {
         tapack $m2:3, $m0, $m1, $mzero
         ld2x64pace $a0:1, $a2:3, $m2:3+=, $mzero, 0
         exitz $mzero";
-    let fields = |a, b| format!("[fields]\na = {{ type = 'float*', len = 2{a} }}\nb = {{ type = 'float*', len = 2{b} }}");
+    let fields = |a, b| {
+        format!(
+            "[fields]\na = {{ type = 'float*', len = 2{a} }}\nb = {{ type = 'float*', len = 2{b} }}"
+        )
+    };
     Project::vertex("worker", body, &fields("", "")).json("k.toml", 0);
     let pinned = fields(", address = 0x60000", ", address = 0x60100");
     let report = Project::vertex("worker", body, &pinned).json("k.toml", 1);
-    assert_eq!((&report["fault"]["kind"], &report["fault"]["line"]), (&json!("CONFLICT"), &json!(6)));
+    assert_eq!(
+        (&report["fault"]["kind"], &report["fault"]["line"]),
+        (&json!("CONFLICT"), &json!(6))
+    );
 }
 
 #[test]
@@ -64,10 +78,22 @@ fn an_endless_loop_stops_at_the_limit_and_says_where_each_context_was() {
         2: exitz $mzero";
     let project = Project::vertex("multi", body, "max_cycles = 1000");
     let report = project.json("k.toml", 1);
-    assert_eq!((&report["cycles"], &report["fault"]["kind"]), (&json!(1000), &json!("CYCLE_LIMIT")));
-    assert_eq!((&report["fault"]["context"], &report["fault"]["line"]), (&json!("worker 1"), &json!(6)));
-    let report = project.ipu("run k.toml --max-cycles 500").exits(1).says("500 cycles");
-    report.says("k.S:6").says("worker 0 has exited").says("worker 5");
+    assert_eq!(
+        (&report["cycles"], &report["fault"]["kind"]),
+        (&json!(1000), &json!("CYCLE_LIMIT"))
+    );
+    assert_eq!(
+        (&report["fault"]["context"], &report["fault"]["line"]),
+        (&json!("worker 1"), &json!(6))
+    );
+    let report = project
+        .ipu("run k.toml --max-cycles 500")
+        .exits(1)
+        .says("500 cycles");
+    report
+        .says("k.S:6")
+        .says("worker 0 has exited")
+        .says("worker 5");
 }
 
 #[test]
@@ -78,7 +104,10 @@ fn a_run_may_take_exactly_the_limit() {
         ("supervisor", ".supervisor\nnop\nbr $lr", 7),
     ] {
         let project = Project::vertex(kind, body, "");
-        assert_eq!(project.json(&format!("k.toml --max-cycles {cycles}"), 0)["cycles"], cycles);
+        assert_eq!(
+            project.json(&format!("k.toml --max-cycles {cycles}"), 0)["cycles"],
+            cycles
+        );
         let report = project.json(&format!("k.toml --max-cycles {}", cycles - 1), 1);
         assert_eq!(report["fault"]["kind"], "CYCLE_LIMIT");
     }
@@ -88,7 +117,10 @@ fn a_run_may_take_exactly_the_limit() {
 fn code_that_runs_off_its_end_faults() {
     for (kind, body) in [("worker", "nop"), ("supervisor", ".supervisor\nnop")] {
         let project = Project::vertex(kind, body, "max_cycles = 1000000");
-        project.ipu("run k.toml").exits(1).says("past the end of the code");
+        project
+            .ipu("run k.toml")
+            .exits(1)
+            .says("past the end of the code");
     }
 }
 
@@ -104,17 +136,27 @@ fn an_assembly_error_gives_status_1_and_json() {
 #[test]
 fn a_wrong_case_or_a_missing_file_gives_status_2() {
     let project = Project::vertex("worker", "exitz $mzero", "");
-    project.ipu("run none.toml").exits(2).says("cannot read none.toml");
+    project
+        .ipu("run none.toml")
+        .exits(2)
+        .says("cannot read none.toml");
     project.write("damaged.o", "\x7fELF");
     for (case, message) in [
         ("sources = ['none.S']\nvertex = 'K'", "cannot read none.S"),
-        ("sources = ['damaged.o']\nvertex = 'K'", "cannot read damaged.o"),
+        (
+            "sources = ['damaged.o']\nvertex = 'K'",
+            "cannot read damaged.o",
+        ),
         ("sources = ['k.S']\nvertex = 'k'", "did you mean `K`?"),
         ("sources = ['k.S']\nvertx = 'K'", "did you mean `vertex`?"),
-        ("sources = ['k.S']\nasm = 1", "no `asm` statement"),
+        ("sources = ['k.S']\nasm = 1", "no asm statement"),
     ] {
         project.write("c.toml", case);
-        let report = project.ipu("run c.toml --json").exits(2).says(message).says("c.toml:");
+        let report = project
+            .ipu("run c.toml --json")
+            .exits(2)
+            .says(message)
+            .says("c.toml:");
         assert_eq!(report.out, "");
     }
 }

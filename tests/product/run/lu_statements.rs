@@ -22,7 +22,9 @@ fn assert_result(statement: usize, operands: &str, expected: &[f32]) {
     let case = format!("sources = [{source:?}]\nasm = {statement}\n[operands]\n{operands}");
     let report = Project::new(&[("c.toml", &case)]).json("c.toml", 0);
     let result = report["fields"]["result"].as_array().unwrap().iter();
-    let result: Vec<_> = result.map(|value| (value.as_f64().unwrap() as f32).to_bits()).collect();
+    let result: Vec<_> = result
+        .map(|value| (value.as_f64().unwrap() as f32).to_bits())
+        .collect();
     let expected: Vec<_> = expected.iter().map(|value| value.to_bits()).collect();
     assert_eq!(result, expected, "{case}");
 }
@@ -30,9 +32,16 @@ fn assert_result(statement: usize, operands: &str, expected: &[f32]) {
 /// Two more values follow the row in memory, and must stay as they are.
 fn row_step(statement: usize, loops: usize, head: usize, step: impl Fn(&mut [f32], &[f32])) {
     let len = head + 2 * loops;
-    let (mut result, rhs) = (numbers(statement + loops, len + 2), numbers(999 + loops, len));
+    let (mut result, rhs) = (
+        numbers(statement + loops, len + 2),
+        numbers(999 + loops, len),
+    );
     let offset = 4 * (head % 2);
-    let lhs = if head == 0 { "lhs = { type = 'float', data = 0.3 }" } else { "" };
+    let lhs = if head == 0 {
+        "lhs = { type = 'float', data = 0.3 }"
+    } else {
+        ""
+    };
     let operands = format!(
         "result = {{ type = 'float*', data = {result:?}, address = {} }}
          rhs = {{ type = 'const float*', data = {rhs:?}, address = {} }}
@@ -69,7 +78,9 @@ fn the_core_and_column_statements_eliminate_a_row() {
 #[ignore = "needs IPU_SHARED"]
 fn the_row_statement_subtracts_a_scaled_row() {
     for loops in LOOPS {
-        row_step(3, loops, 0, |row, pivot_row| subtract_scaled(row, 0.3, pivot_row));
+        row_step(3, loops, 0, |row, pivot_row| {
+            subtract_scaled(row, 0.3, pivot_row)
+        });
     }
 }
 

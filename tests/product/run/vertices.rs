@@ -32,7 +32,10 @@ fn a_lone_worker_takes_six_cycles_a_slot() {
     let report = Project::vertex("worker", ADD, ADD_FIELDS).json("k.toml", 0);
     assert_eq!(report["cycles"], 42);
     assert_eq!(report["fields"], json!({ "out": [-2] }));
-    assert_eq!((&report["fault"], &report["findings"]), (&json!(null), &json!([])));
+    assert_eq!(
+        (&report["fault"], &report["findings"]),
+        (&json!(null), &json!([]))
+    );
 }
 
 #[test]
@@ -90,14 +93,20 @@ fn workers_have_their_own_scratch_space_and_stack() {
 #[test]
 fn modes_are_off_unless_asked_for_and_the_seed_reaches_each_worker() {
     let stored = |csr: &str, keys: &str| {
-        let body = format!("uget $a0, ${csr}\n{}", NUMBER.replace("st32 $m0", "st32 $a0"));
+        let body = format!(
+            "uget $a0, ${csr}\n{}",
+            NUMBER.replace("st32 $m0", "st32 $a0")
+        );
         let project = Project::vertex("multi", &body, &format!("{keys}\n{SIX}"));
         project.json("k.toml", 0)["fields"]["out"].take()
     };
     assert_eq!(stored("FP_CTL", ""), json!(vec![0; 6]));
     let modes = "fp = ['trap-invalid', 'stochastic-rounding']";
     assert_eq!(stored("FP_CTL", modes), json!(vec![1 | 1 << 19; 6]));
-    assert_eq!(stored("PRNG_0_0", "seed = 10"), json!([60, 61, 62, 63, 64, 65]));
+    assert_eq!(
+        stored("PRNG_0_0", "seed = 10"),
+        json!([60, 61, 62, 63, 64, 65])
+    );
     assert_eq!(stored("PRNG_0_1", ""), json!([-1, -2, -3, -4, -5, -6]));
 }
 
@@ -123,20 +132,39 @@ fn json_keeps_every_value_exact() {
 #[test]
 fn the_summary_shows_outputs_cycles_and_workers() {
     let project = Project::vertex("multi", NUMBER, &format!("{SIX}[expect]\ncycles = 41"));
-    let report = project.ipu("run k.toml").exits(0).prints("[0, 1, 2, 3, 4, 5]");
+    let report = project
+        .ipu("run k.toml")
+        .exits(0)
+        .prints("[0, 1, 2, 3, 4, 5]");
     assert_eq!(report.prints("41 cycles").prints("worker 5").err, "");
 }
 
 #[test]
 fn a_failed_expectation_gives_status_1_and_both_values() {
-    let project = |expect| Project::vertex("worker", ADD, &format!("{ADD_FIELDS}[expect]\n{expect}"));
-    project("cycles = 42\nfields.out = [-2]").ipu("run k.toml").exits(0);
-    project("fields.out = { data = [0], tolerance.absolute = 2 }").ipu("run k.toml").exits(0);
+    let project =
+        |expect| Project::vertex("worker", ADD, &format!("{ADD_FIELDS}[expect]\n{expect}"));
+    project("cycles = 42\nfields.out = [-2]")
+        .ipu("run k.toml")
+        .exits(0);
+    project("fields.out = { data = [0], tolerance.absolute = 2 }")
+        .ipu("run k.toml")
+        .exits(0);
     let wrong = project("cycles = 36\nfields.out = [3]");
     let report = wrong.ipu("run k.toml").exits(1);
-    report.says("42 cycles, expected 36 (+6)").says("out[0] is -2, expected 3");
-    assert_eq!(wrong.json("k.toml", 1)["mismatches"].as_array().unwrap().len(), 2);
-    project("fields.in = 40").ipu("run k.toml").exits(2).says("not an output");
+    report
+        .says("42 cycles, expected 36 (+6)")
+        .says("out[0] is -2, expected 3");
+    assert_eq!(
+        wrong.json("k.toml", 1)["mismatches"]
+            .as_array()
+            .unwrap()
+            .len(),
+        2
+    );
+    project("fields.in = 40")
+        .ipu("run k.toml")
+        .exits(2)
+        .says("not an output");
 }
 
 #[test]
@@ -144,41 +172,70 @@ fn a_nan_result_fails_any_tolerance() {
     let case = "[fields]\ny = { type = 'InOut<Vector<float>>', data = [nan] }
         [expect]\ntolerance = { absolute = 1e30 }\nfields.y = [1]";
     let project = Project::vertex("worker", "exitz $mzero", case);
-    project.ipu("run k.toml").exits(1).says("y[0] is nan, expected 1");
+    project
+        .ipu("run k.toml")
+        .exits(1)
+        .says("y[0] is nan, expected 1");
 }
 
 #[test]
 fn sources_objects_and_images_all_run() {
     let project = Project::vertex("worker", "call $lr, helper\nexitz $mzero", "");
     project.write("helper.s", ".globl helper\nhelper: nop\nbr $lr\n");
-    project.ipu("asm helper.s -o helper.o --target ipu21").exits(0);
+    project
+        .ipu("asm helper.s -o helper.o --target ipu21")
+        .exits(0);
     project.ipu("asm k.S -o k.o --target ipu21").exits(0);
-    project.ipu("link k.o helper.o -o k.elf --entry __runCodelet_K").exits(0);
+    project
+        .ipu("link k.o helper.o -o k.elf --entry __runCodelet_K")
+        .exits(0);
     for sources in ["'k.S', 'helper.s'", "'k.S', 'helper.o'", "'k.elf'"] {
         project.write("k.toml", &format!("sources = [{sources}]\nvertex = 'K'"));
         let report = project.json("k.toml", 0);
-        let target = if sources.ends_with("s'") { "ipu2" } else { "ipu21" };
-        assert_eq!((&report["cycles"], &report["target"]), (&json!(24), &json!(target)));
+        let target = if sources.ends_with("s'") {
+            "ipu2"
+        } else {
+            "ipu21"
+        };
+        assert_eq!(
+            (&report["cycles"], &report["target"]),
+            (&json!(24), &json!(target))
+        );
     }
     assert_eq!(project.json("k.elf", 0)["cycles"], 24);
-    project.ipu("run k.elf --target ipu1").exits(2).says("ipu21");
+    project
+        .ipu("run k.elf --target ipu1")
+        .exits(2)
+        .says("ipu21");
 }
 
 #[test]
 fn a_bare_source_runs_from_any_label() {
     let project = Project::new(&[("k.S", "first: nop\nsecond: nop\nexitz $mzero\n")]);
     assert_eq!(project.json("k.S --entry first", 0)["cycles"], 18);
-    assert_eq!(project.json("k.S --entry second --kind multi", 0)["cycles"], 17);
+    assert_eq!(
+        project.json("k.S --entry second --kind multi", 0)["cycles"],
+        17
+    );
     project.ipu("run k.S").exits(2).says("--entry");
-    project.ipu("run k.S --entry secnd").exits(2).says("did you mean `second`?");
+    project
+        .ipu("run k.S --entry secnd")
+        .exits(2)
+        .says("did you mean `second`?");
 }
 
 #[test]
 fn includes_and_defines_come_from_the_case_and_the_command() {
     let project = Project::new(&[
-        ("sub/k.S", "#include \"pause.h\"\nk:\n.rept N\nPAUSE\n.endr\nexitz $mzero\n"),
+        (
+            "sub/k.S",
+            "#include \"pause.h\"\nk:\n.rept N\nPAUSE\n.endr\nexitz $mzero\n",
+        ),
         ("sub/inc/pause.h", "#define PAUSE nop\n"),
-        ("sub/k.toml", "sources = ['k.S']\nvertex = 'k'\nincludes = ['inc']\ndefines = ['N=3']"),
+        (
+            "sub/k.toml",
+            "sources = ['k.S']\nvertex = 'k'\nincludes = ['inc']\ndefines = ['N=3']",
+        ),
     ]);
     assert_eq!(project.json("sub/k.toml", 0)["cycles"], 24);
     assert_eq!(project.json("sub/k.toml -D N=9", 0)["cycles"], 60);
@@ -187,10 +244,25 @@ fn includes_and_defines_come_from_the_case_and_the_command() {
 #[test]
 fn the_trace_lists_each_issue_and_changes_nothing() {
     let project = Project::vertex("worker", "setzi $m0, 1\nget $m1, $WSR\nexitz $mzero", "");
-    assert_eq!(project.json("k.toml --trace t.txt", 0), project.json("k.toml", 0));
+    assert_eq!(
+        project.json("k.toml --trace t.txt", 0),
+        project.json("k.toml", 0)
+    );
     let trace = fs::read_to_string(project.path("t.txt")).unwrap();
-    let starts: Vec<_> = trace.lines().map(|line| line.split_whitespace().take(5).collect::<Vec<_>>().join(" ")).collect();
-    let issues = ["0 worker 0 0x4c000 setzi", "6 worker 0 0x4c004 get", "18 worker 0 0x4c008 exitz"];
+    let starts: Vec<_> = trace
+        .lines()
+        .map(|line| {
+            line.split_whitespace()
+                .take(5)
+                .collect::<Vec<_>>()
+                .join(" ")
+        })
+        .collect();
+    let issues = [
+        "0 worker 0 0x4c000 setzi",
+        "6 worker 0 0x4c004 get",
+        "18 worker 0 0x4c008 exitz",
+    ];
     assert_eq!(starts, issues);
 }
 
@@ -199,8 +271,14 @@ fn the_trace_never_replaces_an_input() {
     let project = Project::vertex("worker", "#include \"end.h\"", "");
     project.write("end.h", "exitz $mzero\n");
     for input in ["k.toml", "k.S", "end.h"] {
-        project.ipu(&format!("run k.toml --trace {input}")).exits(2).says("is an input");
+        project
+            .ipu(&format!("run k.toml --trace {input}"))
+            .exits(2)
+            .says("is an input");
     }
-    project.ipu("run k.toml --trace no/such/t.txt").exits(2).says("cannot write");
+    project
+        .ipu("run k.toml --trace no/such/t.txt")
+        .exits(2)
+        .says("cannot write");
     project.ipu("run k.toml").exits(0);
 }

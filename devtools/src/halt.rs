@@ -1,0 +1,237 @@
+//! Why a run stopped early, in terms of its source lines and fields.
+
+use std::fmt;
+
+use ipu_asm::{Diagnostic, Files, Image};
+use ipu_emulator::{Cause, Context, Fault, FaultKind, Status, Tile};
+use ipu_isa::{Address, Cycles, Mode};
+
+use crate::place::{MemoryMap, Region, Role};
+
+/// A hardware fault, or the cycle limit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Halt {
+    /// Which of the two it is.
+    pub reason: Reason,
+    /// The context that faulted, or the first that had not finished.
+    pub context: Context,
+    /// That context's instruction.
+    pub pc: Address,
+    /// When, counted from the first issue of the entry.
+    pub cycle: Cycles,
+    /// The field nearest to the data address of a fault.
+    pub field: Option<String>,
+}
+
+/// The kinds of [`Halt`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Reason {
+    /// The hardware raised an exception.
+    Fault(Cause),
+    /// The run was too long. Each context that had been started is listed.
+    CycleLimit(Vec<Position>),
+}
+
+/// Where a context was.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Position {
+    /// The context.
+    pub context: Context,
+    /// What it was doing.
+    pub status: Status,
+    /// Its next instruction, the `sync` that it waits in, or the last one if it has finished.
+    pub pc: Address,
+}
+
+impl Halt {
+    pub(crate) fn fault(fault: Fault, origin: Cycles, map: &MemoryMap) -> Self {
+        let Fault {
+            cause,
+            context,
+            cycle,
+            pc,
+            ..
+        } = fault;
+        let nearest = data_addresses(cause)
+            .first()
+            .and_then(|&address| map.nearest_field(address));
+        let field = nearest.and_then(|region| match &region.role {
+            Role::Field { name, .. } => Some(name.clone()),
+            _ => None,
+        });
+        Self {
+            reason: Reason::Fault(cause),
+            context,
+            pc,
+            cycle: cycle - origin,
+            field,
+        }
+    }
+
+    pub(crate) fn cycle_limit(tile: &Tile, contexts: &[Context], limit: Cycles) -> Self {
+        let position = |context| {
+            let (status, next) = (tile.status(context), tile.pc(context));
+            let is_past = matches!(status, Status::Idle | Status::Syncing);
+            Position {
+                context,
+                status,
+                pc: Address(next.0.saturating_sub(4 * u32::from(is_past))),
+            }
+        };
+        let started = contexts
+            .iter()
+            .copied()
+            .filter(|&context| tile.activity(context).first_issue.is_some());
+        let positions: Vec<_> = started.map(position).collect();
+        let running = positions
+            .iter()
+            .find(|position| position.status != Status::Idle);
+        let Position { context, pc, .. } = running
+            .or(positions.last())
+            .copied()
+            .unwrap_or(position(contexts[0]));
+        Self {
+            reason: Reason::CycleLimit(positions),
+            context,
+            pc,
+            cycle: limit,
+            field: None,
+        }
+    }
+
+    /// The hardware's name for the fault, or `CYCLE_LIMIT`.
+    pub fn kind(&self) -> String {
+        match &self.reason {
+            Reason::Fault(cause) => cause.kind().to_string(),
+            Reason::CycleLimit(_) => "CYCLE_LIMIT".to_owned(),
+        }
+    }
+
+    /// The address that the fault is about, if any.
+    pub fn address(&self) -> Option<Address> {
+        match &self.reason {
+            Reason::Fault(cause) => cause.address(),
+            Reason::CycleLimit(_) => None,
+        }
+    }
+
+    /// The whole story, which quotes the source lines that `files` can supply.
+    pub fn diagnostic(&self, image: &Image, map: &MemoryMap, files: &dyn Files) -> Diagnostic {
+        let mut diagnostic = Diagnostic::error(self.to_string());
+        diagnostic.at = image.line_at(self.pc).and_then(|line| line.quote(files));
+        for step in image
+            .line_at(self.pc)
+            .iter()
+            .flat_map(|line| line.expansions())
+        {
+            diagnostic = diagnostic.note(step.to_string(), None);
+        }
+        let (notes, help) = match &self.reason {
+            &Reason::Fault(cause) => {
+                let instruction = format!("the instruction is at {}", locate(image, map, self.pc));
+                let addresses = data_addresses(cause)
+                    .into_iter()
+                    .filter_map(|address| describe(map, address));
+                let notes = std::iter::once(instruction).chain(addresses).collect();
+                (notes, self.cure(cause, image))
+            }
+            Reason::CycleLimit(positions) => {
+                let notes = positions
+                    .iter()
+                    .map(|position| position.describe(image, map));
+                (
+                    notes.collect::<Vec<_>>(),
+                    Some("if the run is meant to be longer, raise `--max-cycles`"),
+                )
+            }
+        };
+        diagnostic.help = help.map(str::to_owned);
+        notes
+            .into_iter()
+            .fold(diagnostic, |diagnostic, note| diagnostic.note(note, None))
+    }
+
+    fn cure(&self, cause: Cause, image: &Image) -> Option<&'static str> {
+        let mut code = image.segments().iter().filter(|segment| segment.is_code);
+        let in_code = code.any(|segment| segment.range().contains(&self.pc));
+        Some(match (cause, self.context.mode()) {
+            (_, Mode::Worker) if !in_code => {
+                "a worker must end with an exit, such as `exitz $mzero`"
+            }
+            (_, Mode::Supervisor) if !in_code => "a supervisor vertex must end with `br $lr`",
+            (Cause::BadPc(Address(0)), Mode::Worker) | (Cause::WrongMode(_), _) => {
+                "check the `kind`: worker, multi or supervisor"
+            }
+            (Cause::BankConflict(..), _) => "put the two in different memory banks",
+            (Cause::NotInterleaved(_), _) => {
+                "end the field's type with `true`, as in `Vector<float, SPAN, 16, true>`"
+            }
+            _ => return None,
+        })
+    }
+}
+
+impl fmt::Display for Halt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { context, cycle, .. } = self;
+        match &self.reason {
+            Reason::Fault(cause) => {
+                write!(f, "{} in {context} at cycle {cycle}: {cause}", cause.kind())
+            }
+            Reason::CycleLimit(_) => write!(
+                f,
+                "{}: the run has not ended after {cycle} cycles",
+                self.kind()
+            ),
+        }
+    }
+}
+
+impl Position {
+    fn describe(&self, image: &Image, map: &MemoryMap) -> String {
+        let (context, place) = (self.context, locate(image, map, self.pc));
+        match (self.status, context.mode()) {
+            (Status::Idle, Mode::Worker) => format!("{context} has exited"),
+            (Status::Idle, Mode::Supervisor) => format!("{context} has returned"),
+            (Status::Syncing, _) => format!("{context} waits for its workers at {place}"),
+            (Status::Repeating, _) => format!("{context} is in an rpt loop at {place}"),
+            _ => format!("{context} is at {place}"),
+        }
+    }
+}
+
+fn data_addresses(cause: Cause) -> Vec<Address> {
+    match (cause, cause.kind()) {
+        (Cause::BankConflict(first, second), _) => vec![first, second],
+        (_, FaultKind::InvalidAddr | FaultKind::Conflict) => cause.address().into_iter().collect(),
+        _ => Vec::new(),
+    }
+}
+
+fn describe(map: &MemoryMap, address: Address) -> Option<String> {
+    let region = map.at(address).or_else(|| map.nearest_field(address))?;
+    Some(format!("{address} is {}", region.describe(address)))
+}
+
+/// A code address, with its symbol and source line.
+fn locate(image: &Image, map: &MemoryMap, pc: Address) -> String {
+    let symbol = image
+        .symbol_at(pc)
+        .map(|symbol| format!("{}+{:#x}", symbol.name, pc.0 - symbol.address.0));
+    let known: Vec<_> = symbol
+        .into_iter()
+        .chain(image.line_at(pc).map(ToString::to_string))
+        .collect();
+    let is_code_before = |region: &&Region| region.role == Role::Code && region.range.start <= pc;
+    match map
+        .at(pc)
+        .or_else(|| map.regions().iter().rfind(is_code_before))
+    {
+        _ if !known.is_empty() => format!("{pc} ({})", known.join(", ")),
+        Some(region) => format!("{pc}, {}", region.describe(pc)),
+        None => pc.to_string(),
+    }
+}

@@ -1,0 +1,158 @@
+//! Putting a program and its data in a tile, and launching it.
+
+mod launch;
+mod operands;
+mod state;
+
+use ipu_asm::Diagnostic;
+use ipu_emulator::{Context, OutsideMemory, Tile};
+use ipu_isa::abi::{Shape, StateLayout, VertexKind};
+use ipu_isa::{Address, Register, RegisterGroup};
+
+use crate::build::Program;
+use crate::case::{Case, Field};
+use crate::data::Data;
+use crate::error::{Error, Result};
+use crate::outcome::Output;
+use crate::place::{FieldPlace, MemoryMap, place};
+use operands::Bound;
+
+/// A tile just before the first issue of the entry.
+pub(crate) struct Loaded {
+    pub(crate) tile: Tile,
+    pub(crate) map: MemoryMap,
+    pub(crate) outputs: Vec<Probe>,
+}
+
+/// Where an output is to be read from.
+#[derive(Clone, Debug)]
+pub(crate) struct Probe {
+    name: String,
+    model: Data,
+    place: Place,
+}
+
+#[derive(Clone, Debug)]
+enum Place {
+    Rows(Vec<Address>),
+    Registers(Context, RegisterGroup),
+}
+
+impl From<OutsideMemory> for Error {
+    fn from(error: OutsideMemory) -> Self {
+        Diagnostic::error(error.to_string()).into()
+    }
+}
+
+pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
+    let target = program.image.target();
+    let operands = program
+        .statement
+        .as_ref()
+        .map(|statement| operands::bind(case, statement))
+        .transpose()?;
+    let members = case.fields.iter().filter(|_| operands.is_none());
+    let layout = StateLayout::new(target, members.map(|field| &field.ty));
+    let placement = place(case, &program.image, layout.size())?;
+
+    let mut tile = Tile::new(target);
+    for segment in program.image.segments() {
+        tile.write(segment.address, &segment.bytes)?;
+    }
+    for (address, bytes) in state::data(case, &placement) {
+        tile.write(address, bytes)?;
+    }
+    if operands.is_none() {
+        for (address, bytes) in state::records(case, target, &layout, &placement)? {
+            tile.write(address, &bytes)?;
+        }
+    }
+    launch::launch(&mut tile, case, program, &placement)?;
+
+    let context = launch::first_context(program.kind);
+    if operands.is_some() && program.kind == VertexKind::Worker {
+        // The compiled code around a statement would have set up a stack.
+        tile.set_register(context, Register::SP, placement.worker_bases[0].0);
+    }
+    let operands = operands.unwrap_or_default();
+    for (register, value) in operands
+        .iter()
+        .flat_map(|bound| bound.contents(case, &placement))
+    {
+        tile.set_register(context, register, value);
+    }
+
+    let fields = case.fields.iter().zip(&placement.fields).enumerate();
+    let outputs = fields.filter_map(|(index, (field, place))| {
+        Probe::new(
+            field,
+            place,
+            operands.iter().find(|bound| bound.index == index),
+            context,
+        )
+    });
+    let outputs: Vec<_> = outputs.collect();
+    for expected in &case.expect.fields {
+        let name = &expected.name.value;
+        if outputs.iter().all(|output| output.name != *name) {
+            return expected.name.fail(format!(
+                "`{name}` is not an output, so nothing can be expected of it"
+            ));
+        }
+    }
+    Ok(Loaded {
+        tile,
+        map: placement.map,
+        outputs,
+    })
+}
+
+impl Probe {
+    /// `None` if the field is no output.
+    fn new(
+        field: &Field,
+        place: &FieldPlace,
+        operand: Option<&Bound>,
+        context: Context,
+    ) -> Option<Self> {
+        let place = match field.ty.shape {
+            Shape::Value(_) => {
+                Place::Registers(context, operand.filter(|bound| bound.is_written)?.registers)
+            }
+            _ if field.ty.access.is_writable() => {
+                Place::Rows(place.rows.iter().map(|row| row.address).collect())
+            }
+            _ => return None,
+        };
+        Some(Self {
+            name: field.name.value.clone(),
+            model: field.data.clone(),
+            place,
+        })
+    }
+
+    pub(crate) fn read(&self, tile: &Tile) -> Output {
+        let bytes = match &self.place {
+            Place::Rows(addresses) => {
+                let rows = addresses
+                    .iter()
+                    .zip(self.model.row_bytes())
+                    .map(|(&address, row)| {
+                        tile.read(address, row.len())
+                            .expect("fields are placed inside tile memory")
+                    });
+                rows.collect::<Vec<_>>().concat()
+            }
+            &Place::Registers(context, group) => {
+                let bytes = group
+                    .registers()
+                    .flat_map(|register| tile.register(context, register).to_le_bytes());
+                bytes.take(self.model.bytes().len()).collect()
+            }
+        };
+        Output {
+            name: self.name.clone(),
+            data: self.model.with_bytes(bytes),
+        }
+    }
+}

@@ -1,0 +1,152 @@
+//! Running a loaded tile to its end, and collecting the outcome.
+
+use std::io::{self, Write};
+
+use ipu_emulator::{Assumptions, Context, Engine, Observer, Status, Stop, Tile};
+use ipu_isa::Cycles;
+use ipu_isa::abi::VertexKind;
+
+use crate::build::Program;
+use crate::case::{Case, Expect};
+use crate::compare;
+use crate::error::Result;
+use crate::halt::Halt;
+use crate::load::{Loaded, Probe, load};
+use crate::outcome::{Activity, Outcome};
+use crate::place::MemoryMap;
+use crate::trace::Trace;
+
+/// Enough cycles for the launch code to wind up after the vertex has ended.
+const WIND_UP: Cycles = Cycles(64);
+
+/// A tile with a case loaded and launched. A clone is a checkpoint.
+#[derive(Clone, Debug)]
+pub struct Run {
+    tile: Tile,
+    map: MemoryMap,
+    outputs: Vec<Probe>,
+    expect: Expect,
+    kind: VertexKind,
+    origin: Cycles,
+    limit: Cycles,
+}
+
+impl Run {
+    /// Places the fields of `case`, loads a tile, and runs the launch code up to the entry.
+    ///
+    /// # Errors
+    ///
+    /// [`crate::Error::Case`], if the fields do not fit in memory or do not match the program.
+    pub fn load(case: &Case, program: &Program) -> Result<Self> {
+        let Loaded { tile, map, outputs } = load(case, program)?;
+        let (origin, expect) = (tile.now(), case.expect.clone());
+        Ok(Self {
+            tile,
+            map,
+            outputs,
+            expect,
+            kind: program.kind,
+            origin,
+            limit: case.max_cycles,
+        })
+    }
+
+    /// The tile as it is now.
+    pub fn tile(&self) -> &Tile {
+        &self.tile
+    }
+
+    /// What lies where in it.
+    pub fn map(&self) -> &MemoryMap {
+        &self.map
+    }
+
+    /// The tile's cycle of the first issue, from which an [`Outcome`] counts.
+    pub fn origin(&self) -> Cycles {
+        self.origin
+    }
+
+    /// Runs to the end, a fault or the cycle limit.
+    pub fn finish(&mut self, engine: Engine) -> Outcome {
+        let stop = self.tile.run(engine, self.origin + self.limit);
+        self.conclude(stop)
+    }
+
+    /// The same under an observer. If that pauses there is no outcome yet, and the run can go on.
+    pub fn observe(&mut self, observer: &mut dyn Observer) -> Option<Outcome> {
+        let stop = self.tile.run_observed(observer, self.origin + self.limit);
+        (stop != Stop::Paused).then(|| self.conclude(stop))
+    }
+
+    /// The same, writing a line to `out` for each issue.
+    ///
+    /// # Errors
+    ///
+    /// If `out` cannot be written.
+    pub fn finish_traced(&mut self, out: &mut dyn Write) -> io::Result<Outcome> {
+        let mut trace = Trace::new(out, self.counted(), self.origin);
+        let outcome = self.observe(&mut trace);
+        trace.close()?;
+        Ok(outcome.unwrap_or_else(|| self.finish(Engine::default())))
+    }
+
+    /// The contexts that run the case's code, and not the launch.
+    fn counted(&self) -> &'static [Context] {
+        match self.kind {
+            VertexKind::Supervisor => &Context::ALL,
+            _ => &Context::WORKERS,
+        }
+    }
+
+    /// Whether the last slot ended within the limit. The launch code may run on beyond it.
+    fn ended_in_time(&mut self) -> bool {
+        let counted = self.counted();
+        if self.tile.status(Context::SUPERVISOR) != Status::Idle {
+            let mut ahead = self.tile.clone();
+            let is_over = ahead.run(Engine::Strict, ahead.now() + WIND_UP) == Stop::Idle;
+            if !is_over || ahead.elapsed(counted) > self.limit {
+                return false;
+            }
+            self.tile = ahead;
+        }
+        let is_idle = |&context| self.tile.status(context) == Status::Idle;
+        counted.iter().all(is_idle) && self.tile.elapsed(counted) <= self.limit
+    }
+
+    fn conclude(&mut self, stop: Stop) -> Outcome {
+        let halt = match stop {
+            Stop::Fault(fault) => Some(Halt::fault(fault, self.origin, &self.map)),
+            _ if self.ended_in_time() => None,
+            _ => Some(Halt::cycle_limit(&self.tile, self.counted(), self.limit)),
+        };
+        let cycles = halt
+            .as_ref()
+            .map_or(self.tile.elapsed(self.counted()), |halt| halt.cycle);
+        let outputs: Vec<_> = self
+            .outputs
+            .iter()
+            .map(|probe| probe.read(&self.tile))
+            .collect();
+        let mismatches = match halt {
+            None => compare::all(&self.expect, cycles, &outputs),
+            Some(_) => Vec::new(),
+        };
+        let contexts = self
+            .counted()
+            .iter()
+            .filter_map(|&context| Activity::of(&self.tile, context));
+        let mut assumptions = self.tile.assumptions();
+        if self.kind != VertexKind::Supervisor {
+            // Only the launch has used `run`, and it is not counted.
+            assumptions.remove(Assumptions::RUN);
+        }
+        Outcome {
+            cycles,
+            outputs,
+            contexts: contexts.collect(),
+            halt,
+            mismatches,
+            assumptions,
+        }
+    }
+}
