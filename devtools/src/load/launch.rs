@@ -80,7 +80,8 @@ fn advance(tile: &mut Tile, deadline: Cycles) -> Result<()> {
 fn code(program: &Program) -> Vec<u8> {
     let [state, entry, lr] = [STATE, ENTRY, Register::LR].map(|register| register.number().into());
     let start = match program.kind {
-        VertexKind::Supervisor => return word("call", &[lr, program.entry.0.into()]).into(),
+        // The operand of `call` counts words.
+        VertexKind::Supervisor => return word("call", &[lr, (program.entry.0 / 4).into()]).into(),
         VertexKind::Multi => word("runall", &[entry, state, 0]),
         _ => word("run", &[entry, state, 0]),
     };
