@@ -136,7 +136,7 @@ impl Map {
     pub(crate) fn check(self, address: u32, size: u32, interleaved: bool) -> Result<(), Cause> {
         if !(self.start..self.end).contains(&address) {
             Err(Cause::Unmapped(Address(address)))
-        } else if address % size != 0 {
+        } else if !address.is_multiple_of(size) {
             Err(Cause::Misaligned(Address(address), size as u8))
         } else if interleaved && address < self.interleaved {
             Err(Cause::NotInterleaved(Address(address)))

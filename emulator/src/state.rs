@@ -70,6 +70,12 @@ impl Slot {
 #[derive(Clone, Debug, Default, Eq)]
 pub(crate) struct Registers([Row; 32]);
 
+impl Registers {
+    pub(crate) fn rows_mut(&mut self) -> impl Iterator<Item = &mut Row> {
+        self.0.iter_mut()
+    }
+}
+
 impl PartialEq for Registers {
     fn eq(&self, other: &Self) -> bool {
         let live = ..usize::from(Slot::SINK.0);

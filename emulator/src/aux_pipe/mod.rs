@@ -46,7 +46,7 @@ pub(crate) struct Outcome {
 }
 
 /// Executes the aux half of an issue for one worker, and commits it.
-#[inline(always)]
+#[inline(never)]
 pub(crate) fn execute(
     core: &mut Core,
     lane: usize,

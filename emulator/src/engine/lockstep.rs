@@ -134,7 +134,7 @@ impl<W: Wide> Stint<W> {
     fn read_modes(&mut self, core: &Core) {
         self.modes = self
             .group
-            .each(self.group.get(&core.floating.control))
+            .each(&core.floating.control)
             .fold(0, |all, one| all | one);
     }
 
@@ -144,7 +144,7 @@ impl<W: Wide> Stint<W> {
         let counts = group.get(&repeat.count);
         self.passes = match group.uniform(counts) {
             Some(count) => count,
-            None => group.each(counts).min().unwrap_or(0),
+            None => group.each(&repeat.count).min().unwrap_or(0),
         };
         self.counted = self.passes;
         self.body = Window {

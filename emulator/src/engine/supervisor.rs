@@ -138,7 +138,7 @@ fn launch(
     if !core.map.is_executable(entry) {
         return Err(Cause::BadEntry(Address(entry)));
     }
-    if base % 4 != 0 {
+    if !base.is_multiple_of(4) {
         return Err(Cause::BadVertexBase(Address(base)));
     }
     for lane in lanes_of(workers).filter(|&lane| lane < WORKERS) {

@@ -3,7 +3,7 @@
 use crate::decode::{self, Decoded, Traits};
 use crate::main_pipe::{self, Flow, MainPipe};
 use crate::memory::{Ram, Window};
-use crate::state::{Core, Floating, Registers, Repeat};
+use crate::state::{Core, Row};
 use crate::vector::One;
 use crate::{Cause, Effects, aux_pipe, csr, timing};
 use ipu_isa::{AuxOp, Csr, Cycles, FpControl, MainOp, Mode, Slots};
@@ -20,32 +20,44 @@ pub(super) fn refusal(core: &Core, decoded: &Decoded, mode: Mode, repeating: boo
 
 /// What a precise fault puts back: all but memory, the sticky flags and the generator (manual 3.6).
 struct Snapshot {
-    registers: Registers,
-    repeat: Repeat,
-    floating: Floating,
-    debug_data: [u32; 2],
+    words: [u32; 68],
+    debug: [u32; 2],
 }
 
 const WRITABLE_BY_PUT: [Csr; 2] = [Csr::DbgData, Csr::DbgBrkId];
 
 impl Snapshot {
-    #[cold]
-    fn take(core: &Core) -> Self {
+    fn rows(core: &mut Core) -> impl Iterator<Item = &mut Row> {
+        let (repeat, floating) = (&mut core.repeat, &mut core.floating);
+        let others = [
+            &mut repeat.count,
+            &mut repeat.first,
+            &mut repeat.end,
+            &mut floating.tas,
+        ];
+        core.registers
+            .rows_mut()
+            .chain(&mut floating.accumulators)
+            .chain(others)
+    }
+
+    #[inline(never)]
+    fn take(core: &mut Core, lane: usize) -> Self {
+        let mut words = [0; _];
+        Self::rows(core)
+            .enumerate()
+            .for_each(|(index, row)| words[index] = row[lane & 7]);
         Self {
-            registers: core.registers.clone(),
-            repeat: core.repeat.clone(),
-            floating: core.floating.clone(),
-            debug_data: WRITABLE_BY_PUT.map(|csr| core.shared[csr as usize]),
+            words,
+            debug: WRITABLE_BY_PUT.map(|csr| core.shared[csr as usize]),
         }
     }
 
-    fn restore(mut self, core: &mut Core, decoded: &Decoded) {
-        if decoded.aux.op != AuxOp::Uput {
-            self.floating.status = core.floating.status;
-            self.floating.generators = core.floating.generators;
-        }
-        (core.registers, core.repeat, core.floating) = (self.registers, self.repeat, self.floating);
-        for (csr, value) in WRITABLE_BY_PUT.into_iter().zip(self.debug_data) {
+    fn restore(&self, core: &mut Core, lane: usize) {
+        Self::rows(core)
+            .zip(self.words)
+            .for_each(|(row, word)| row[lane] = word);
+        for (csr, value) in WRITABLE_BY_PUT.into_iter().zip(self.debug) {
             core.shared[csr as usize] = value;
         }
     }
@@ -68,80 +80,73 @@ pub(super) fn execute(
     }) {
         return Err(refusal(core, decoded, Mode::Worker, repeating));
     }
-    if !decoded.traits.contains(Traits::AUX) {
-        let (flow, slots) = main_half(core, ram, lane, decoded, effects)?;
-        return Ok(retire(core, lane, decoded, flow, slots));
+    let has_aux = decoded.traits.contains(Traits::AUX);
+    let (mut sources, mut before) = ([0; 4], None);
+    if has_aux {
+        sources = aux_pipe::sources(One(lane), core, &decoded.aux);
+        if core.floating.control[lane] & csr::FLAGS != 0 || decoded.traits.contains(Traits::BAD_CSR)
+        {
+            before = Some(Snapshot::take(core, lane));
+        }
     }
-    if core.floating.control[lane] & csr::FLAGS != 0 || decoded.traits.contains(Traits::BAD_CSR) {
-        return execute_with_traps(core, ram, lane, decoded, effects);
-    }
-    let sources = aux_pipe::sources(One(lane), core, &decoded.aux);
-    let (flow, slots) = match main_half(core, ram, lane, decoded, effects.as_deref_mut()) {
+    let (flow, mut slots) = match main_half(core, ram, lane, decoded, effects.as_deref_mut()) {
         Ok(done) => done,
-        Err(cause) => return Err(cancel(core, lane, decoded, cause)),
+        Err(cause) if has_aux => return Err(cancel(core, lane, decoded, sources, cause)),
+        Err(cause) => return Err(cause),
     };
-    let outcome = aux_pipe::execute(core, lane, decoded, sources);
-    if let Some(effects) = effects {
-        effects.raised = outcome.raised;
+    if has_aux {
+        let outcome = aux_pipe::execute(core, lane, decoded, sources);
+        slots = slots.max(outcome.slots);
+        if let Some(effects) = effects {
+            effects.raised = outcome.raised;
+        }
+        if let Some(before) = &before {
+            check_traps(core, lane, decoded, before, outcome.raised, (flow, slots))?;
+        }
     }
-    Ok(retire(core, lane, decoded, flow, slots.max(outcome.slots)))
-}
-
-#[inline(never)]
-fn aux_half(
-    core: &mut Core,
-    lane: usize,
-    decoded: &Decoded,
-    sources: [u32; 4],
-) -> aux_pipe::Outcome {
-    aux_pipe::execute(core, lane, decoded, sources)
+    Ok(retire(core, lane, decoded, flow, slots))
 }
 
 /// The main half has faulted. The aux half still raises its flags and makes its draw.
 #[cold]
-fn cancel(core: &mut Core, lane: usize, decoded: &Decoded, cause: Cause) -> Cause {
-    let before = Snapshot::take(core);
-    aux_half(
-        core,
-        lane,
-        decoded,
-        aux_pipe::sources(One(lane), core, &decoded.aux),
-    );
-    before.restore(core, decoded);
+fn cancel(
+    core: &mut Core,
+    lane: usize,
+    decoded: &Decoded,
+    sources: [u32; 4],
+    cause: Cause,
+) -> Cause {
+    if decoded.aux.op != AuxOp::Uput {
+        let before = Snapshot::take(core, lane);
+        aux_pipe::execute(core, lane, decoded, sources);
+        before.restore(core, lane);
+    }
     cause
 }
 
-/// The same as [`execute`], for an aux half that may fault.
+/// Faults if the aux half, which has been executed, must.
 #[inline(never)]
-fn execute_with_traps(
+fn check_traps(
     core: &mut Core,
-    ram: &mut Ram,
     lane: usize,
     decoded: &Decoded,
-    mut effects: Option<&mut Effects>,
-) -> Result<Cycles, Cause> {
-    let before = Snapshot::take(core);
-    let enabled = FpControl::from_bits_retain(core.floating.control[lane]);
-    let sources = aux_pipe::sources(One(lane), core, &decoded.aux);
-    let (flow, slots) = main_half(core, ram, lane, decoded, effects.as_deref_mut())
-        .map_err(|cause| cancel(core, lane, decoded, cause))?;
-    let outcome = aux_half(core, lane, decoded, sources);
-    let (slots, trapped) = (slots.max(outcome.slots), outcome.raised & enabled);
-    if let Some(effects) = effects {
-        effects.raised = outcome.raised;
-    }
+    before: &Snapshot,
+    raised: FpControl,
+    (flow, slots): (Flow, Slots),
+) -> Result<(), Cause> {
     if decoded.traits.contains(Traits::BAD_CSR) {
-        before.restore(core, decoded);
+        before.restore(core, lane);
         return Err(Cause::UnknownCsr(0x100 + decoded.aux.imm as u16));
     }
+    let trapped = raised & FpControl::from_bits_retain(core.floating.control[lane]);
     if trapped.is_empty() {
-        return Ok(retire(core, lane, decoded, flow, slots));
+        return Ok(());
     }
     // The overflow of a division is found too late to cancel the bundle (manual 4.1.3.53).
-    if decoded.aux.op == AuxOp::F32Div && outcome.raised == FpControl::OFLO {
+    if decoded.aux.op == AuxOp::F32Div && raised == FpControl::OFLO {
         retire(core, lane, decoded, flow, slots);
     } else {
-        before.restore(core, decoded);
+        before.restore(core, lane);
     }
     Err(Cause::FloatTrap(trapped))
 }

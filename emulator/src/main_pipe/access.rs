@@ -2,7 +2,7 @@
 
 use super::MainPipe;
 use crate::memory::{self, Map, Window};
-use crate::state::Slot;
+use crate::state::{Slot, lanes_of};
 use crate::vector::{Lanes, Vector};
 use crate::{Access, AccessKind, Cause};
 use ipu_isa::{Address, BANK_BYTES};
@@ -75,6 +75,23 @@ fn check_exactly(map: Map, window: Window, accesses: &[(u32, Data)]) -> Result<(
         .try_for_each(|&(address, _)| map.check_fetch(address, window))
 }
 
+#[cold]
+#[inline(never)]
+fn check_each<L: Lanes, const N: usize>(
+    lanes: L,
+    map: Map,
+    window: Window,
+    accesses: [(L::V, Data); N],
+) -> Result<(), Cause> {
+    lanes_of(lanes.members()).try_for_each(|lane| {
+        check_exactly(
+            map,
+            window,
+            &accesses.map(|(address, data)| (L::lane(address, lane), data)),
+        )
+    })
+}
+
 impl<L: Lanes> MainPipe<'_, L> {
     /// Checks all accesses of an instruction. Most lie above the code and pass a quick test.
     #[inline(always)]
@@ -97,18 +114,7 @@ impl<L: Lanes> MainPipe<'_, L> {
             }
         }
         if self.lanes.any(doubt) {
-            let mut lanes = [[(0, Data::Word); N]; 8];
-            let mut count = 0;
-            for (index, &(address, data)) in accesses.iter().enumerate() {
-                count = 0;
-                for address in self.lanes.each(address) {
-                    lanes[count & 7][index] = (address, data);
-                    count += 1;
-                }
-            }
-            for accesses in &lanes[..count] {
-                check_exactly(map, self.window, accesses)?;
-            }
+            return check_each(self.lanes, map, self.window, accesses);
         }
         Ok(())
     }

@@ -258,7 +258,7 @@ impl<L: Lanes> MainPipe<'_, L> {
     fn repeat(&mut self) -> Result<Flow, Cause> {
         let first = self.following();
         let end = first + 8 * (u32::from(self.main().body) + 1);
-        if first % 8 != 0 || !self.core.map.is_executable(end) {
+        if !first.is_multiple_of(8) || !self.core.map.is_executable(end) {
             return Err(Cause::BadRepeat(Address(first)));
         }
         let count = self.value(0).mask(self.core.target.max_repeat());

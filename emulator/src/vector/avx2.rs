@@ -13,17 +13,16 @@ use std::mem::transmute;
 
 /// Runs the task, or hands it back if AVX2 is unwanted or missing.
 pub(super) fn run<T: Task>(task: T, wanted: bool) -> Result<T::Output, T> {
-    #[target_feature(enable = "avx2,f16c,fma,bmi1,bmi2")]
-    fn compiled<T: Task>(task: T) -> T::Output {
-        task.run::<Avx2>()
-    }
     let present = is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("f16c")
         && is_x86_feature_detected!("fma")
         && is_x86_feature_detected!("bmi1")
         && is_x86_feature_detected!("bmi2");
     if wanted && present {
-        Ok(unsafe { compiled(task) })
+        Ok(Avx2::apart(
+            #[inline(always)]
+            || task.run::<Avx2>(),
+        ))
     } else {
         Err(task)
     }
@@ -36,7 +35,7 @@ macro_rules! binary {
     ($($name:ident = $intrinsic:ident;)*) => {
         $(#[inline(always)]
         fn $name(self, other: Self) -> Self {
-            unsafe { Self(transmute::<_, __m256i>($intrinsic(self.bits(), other.bits()))) }
+            unsafe { Self::from($intrinsic(self.bits(), other.bits())) }
         })*
     };
 }
@@ -69,12 +68,21 @@ impl Bits<__m256> for Avx2 {
     }
 }
 
-impl Avx2 {
+impl From<__m256i> for Avx2 {
     #[inline(always)]
-    fn from_floats(floats: __m256) -> Self {
+    fn from(words: __m256i) -> Self {
+        Self(words)
+    }
+}
+
+impl From<__m256> for Avx2 {
+    #[inline(always)]
+    fn from(floats: __m256) -> Self {
         unsafe { Self(_mm256_castps_si256(floats)) }
     }
+}
 
+impl Avx2 {
     /// The lanes, read back from memory: six loads are quicker than six extractions.
     #[inline(always)]
     fn spill(self) -> Row {
@@ -82,7 +90,6 @@ impl Avx2 {
     }
 }
 
-#[allow(clippy::useless_transmute)]
 impl Vector for Avx2 {
     #[inline(always)]
     fn splat(value: u32) -> Self {
@@ -113,14 +120,22 @@ impl Vector for Avx2 {
     }
     #[inline(always)]
     fn select(self, yes: Self, no: Self) -> Self {
-        unsafe { Self::from_floats(_mm256_blendv_ps(no.bits(), yes.bits(), self.bits())) }
+        unsafe { Self::from(_mm256_blendv_ps(no.bits(), yes.bits(), self.bits())) }
     }
 }
 
-#[allow(clippy::useless_transmute)]
 impl Wide for Avx2 {
     type Double = [__m256d; 2];
 
+    #[inline(always)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,f16c,fma,bmi1,bmi2")]
+        #[inline(never)]
+        fn compiled<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        unsafe { compiled(work) }
+    }
     #[inline(always)]
     fn from_row(row: &Row) -> Self {
         unsafe { Self(transmute::<Row, __m256i>(*row)) }
@@ -164,8 +179,8 @@ impl Wide for Avx2 {
             let outer = _mm256_castpd_ps(_mm256_setr_pd(pair(0), pair(1), pair(4), pair(5)));
             let inner = _mm256_castpd_ps(_mm256_setr_pd(pair(2), pair(3), 0.0, 0.0));
             [
-                Self::from_floats(_mm256_shuffle_ps::<0x88>(outer, inner)),
-                Self::from_floats(_mm256_shuffle_ps::<0xdd>(outer, inner)),
+                Self::from(_mm256_shuffle_ps::<0x88>(outer, inner)),
+                Self::from(_mm256_shuffle_ps::<0xdd>(outer, inner)),
             ]
         }
     }
@@ -193,8 +208,8 @@ impl Wide for Avx2 {
             let packed = _mm256_packus_epi32(self.mask(0xffff).0, self.right(16).0);
             let sorted = _mm256_permute4x64_epi64::<0xd8>(packed);
             [
-                Self::from_floats(_mm256_cvtph_ps(_mm256_castsi256_si128(sorted))),
-                Self::from_floats(_mm256_cvtph_ps(_mm256_extracti128_si256::<1>(sorted))),
+                Self::from(_mm256_cvtph_ps(_mm256_castsi256_si128(sorted))),
+                Self::from(_mm256_cvtph_ps(_mm256_extracti128_si256::<1>(sorted))),
             ]
         }
     }
@@ -222,7 +237,7 @@ impl Wide for Avx2 {
     #[inline(always)]
     fn from_double([low, high]: [__m256d; 2]) -> Self {
         unsafe {
-            Self::from_floats(_mm256_setr_m128(
+            Self::from(_mm256_setr_m128(
                 _mm256_cvtpd_ps(low),
                 _mm256_cvtpd_ps(high),
             ))

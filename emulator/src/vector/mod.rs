@@ -105,6 +105,9 @@ pub(crate) trait Wide: Vector {
     /// Four f64 lanes twice over, or whatever holds all lanes as f64.
     type Double: Copy;
 
+    /// Runs an `#[inline(always)]` closure as a function of its own, with this type's instruction
+    /// set. That keeps the engine's loop small, and the build quick.
+    fn apart<T>(work: impl FnOnce() -> T) -> T;
     fn from_row(row: &Row) -> Self;
     fn to_row(self) -> Row;
     /// Whether `self & other` is zero in all lanes.
@@ -160,8 +163,10 @@ pub(crate) trait Lanes: Copy {
     fn any(self, value: Self::V) -> bool;
     /// The value of the context that issues first.
     fn first(self, value: Self::V) -> u32;
-    /// Each context's value.
-    fn each(self, value: Self::V) -> impl Iterator<Item = u32>;
+    /// One bit for each context's lane.
+    fn members(self) -> u8;
+    /// The value of the context in this lane.
+    fn lane(value: Self::V, lane: usize) -> u32;
     fn load32(self, ram: &Ram, address: Self::V) -> Self::V;
     fn load64(self, ram: &Ram, address: Self::V) -> [Self::V; 2];
     fn store32(self, ram: &mut Ram, address: Self::V, value: Self::V);
@@ -199,8 +204,11 @@ impl Lanes for One {
     fn first(self, value: u32) -> u32 {
         value
     }
-    fn each(self, value: u32) -> impl Iterator<Item = u32> {
-        std::iter::once(value)
+    fn members(self) -> u8 {
+        1 << self.0
+    }
+    fn lane(value: u32, _: usize) -> u32 {
+        value
     }
     #[inline(always)]
     fn load32(self, ram: &Ram, address: u32) -> u32 {
@@ -260,6 +268,12 @@ impl<W: Wide> Group<W> {
         }
     }
 
+    /// Each member's word of a row.
+    #[inline(always)]
+    pub(crate) fn each(self, row: &Row) -> impl Iterator<Item = u32> {
+        lanes_of(self.members).map(|lane| row[lane])
+    }
+
     /// The same workers, but nothing that they write to a row is kept.
     #[inline(always)]
     pub(crate) fn dry_run(self) -> Self {
@@ -295,9 +309,12 @@ impl<W: Wide> Lanes for Group<W> {
         value.to_row()[usize::from(self.leader & 7)]
     }
     #[inline(always)]
-    fn each(self, value: W) -> impl Iterator<Item = u32> {
-        let row = value.to_row();
-        lanes_of(self.members).map(move |lane| row[lane])
+    fn members(self) -> u8 {
+        self.members
+    }
+    #[inline(always)]
+    fn lane(value: W, lane: usize) -> u32 {
+        value.to_row()[lane & 7]
     }
     #[inline(always)]
     fn load32(self, ram: &Ram, address: W) -> W {

@@ -15,7 +15,8 @@ impl Vector for Row {
     fn splat(value: u32) -> Self {
         Self([value; 8])
     }
-    #[inline(always)]
+    // Few x86 hosts need this type, so there it is built for size.
+    #[cfg_attr(target_arch = "x86_64", inline(never))]
     fn zip(mut self, other: Self, lane: impl Fn(u32, u32) -> u32) -> Self {
         for index in 0..8 {
             self[index] = lane(self[index], other[index]);
@@ -34,6 +35,10 @@ fn floats(x: Row, y: Row, lane: impl Fn(f32, f32) -> f32) -> Row {
 impl Wide for Row {
     type Double = [f64; 8];
 
+    #[inline(never)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
     fn from_row(row: &Row) -> Self {
         *row
     }

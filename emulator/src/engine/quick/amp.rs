@@ -6,7 +6,7 @@ use crate::aux_pipe::{Partials, Phase, Step};
 use crate::decode::split;
 use crate::vector::Wide;
 use half::f16;
-use ipu_isa::AmpFlags;
+use ipu_isa::{AmpFlags, AuxOp};
 
 /// Four products of 22 bits sum exactly in an f64 if their exponents lie within this of each other.
 const EXACT_SPREAD: u32 = 29;
@@ -73,7 +73,13 @@ impl<W: Wide> Quick<'_, W> {
     }
 
     #[inline(always)]
-    pub(super) fn single_amp(&mut self, step: Step, sets: usize) -> Option<[W; 2]> {
+    pub(super) fn single_amp(&mut self) -> Option<[W; 2]> {
+        let (step, sets) = match self.decoded.aux.op {
+            AuxOp::F32SisoAmp => (Step::Amp, 1),
+            AuxOp::F32SisoV2Amp => (Step::Amp, 2),
+            AuxOp::F32SisoSlic => (Step::Slic, 1),
+            _ => (Step::Slic, 2),
+        };
         let flags = AmpFlags(self.decoded.aux.imm as u8);
         let units = 2 * flags.engines();
         let entering = [
@@ -119,7 +125,13 @@ impl<W: Wide> Quick<'_, W> {
     }
 
     #[inline(always)]
-    pub(super) fn half_amp(&mut self, step: Step, partials: Partials) -> Option<[W; 2]> {
+    pub(super) fn half_amp(&mut self) -> Option<[W; 2]> {
+        let (step, partials) = match self.decoded.aux.op {
+            AuxOp::F16SisoAmp => (Step::Amp, Partials::Single),
+            AuxOp::F16SisoSlic => (Step::Slic, Partials::Single),
+            AuxOp::F16HihoAmp | AuxOp::F16HihoV4Amp => (Step::Amp, Partials::Half),
+            _ => (Step::Slic, Partials::Half),
+        };
         let flags = AmpFlags(self.decoded.aux.imm as u8);
         let (units, amp) = (2 * flags.engines(), step == Step::Amp);
         let movement = Movement {

@@ -5,7 +5,6 @@
 mod accumulate;
 mod amp;
 
-use crate::aux_pipe::{Partials, Step};
 use crate::decode::Decoded;
 use crate::float::Format;
 use crate::float::single::Single;
@@ -331,6 +330,34 @@ impl<W: Wide> Quick<'_, W> {
         Some([value; 2])
     }
 
+    /// Runs part of the work on a copy of `self` in a function of its own.
+    #[inline(always)]
+    fn apart(&mut self, work: impl FnOnce(&mut Quick<'_, W>) -> Option<[W; 2]>) -> Option<[W; 2]> {
+        let Self {
+            group,
+            decoded,
+            sources,
+            stochastic,
+            dry_run,
+            ..
+        } = *self;
+        let core = &mut *self.core;
+        W::apart(
+            #[inline(always)]
+            move || {
+                work(&mut Quick {
+                    group,
+                    core,
+                    decoded,
+                    sources,
+                    stochastic,
+                    dry_run,
+                    watch: Watch::new(),
+                })
+            },
+        )
+    }
+
     #[inline(always)]
     fn compute(&mut self) -> Option<[W; 2]> {
         use AuxOp::*;
@@ -338,10 +365,37 @@ impl<W: Wide> Quick<'_, W> {
         let imm = W::splat(self.decoded.aux.imm);
         match self.decoded.aux.op {
             And => Some([x0.and(y0.or(imm)), x1.and(y1)]),
-            Andc => Some([x0.and(not(y0.or(imm))), x1.and(not(y1))]),
             Or => Some([x0.or(y0).or(imm), x1.or(y1)]),
-            Not => Some([not(x0), not(x1)]),
             Setzi => Some([imm; 2]),
+            F32Add => self.singles(Binary::Add),
+            F32Sub => self.singles(Binary::Sub),
+            F32Mul => self.singles(Binary::Mul),
+            F32Mac => self.mac(),
+            F32SisoAmp | F32SisoV2Amp | F32SisoSlic | F32SisoV2Slic => self.apart(
+                #[inline(always)]
+                |quick| quick.single_amp(),
+            ),
+            F16SisoAmp | F16HihoAmp | F16HihoV4Amp | F16SisoSlic | F16HihoSlic | F16HihoV4Slic => {
+                self.apart(
+                    #[inline(always)]
+                    |quick| quick.half_amp(),
+                )
+            }
+            _ => self.apart(
+                #[inline(always)]
+                |quick| quick.compute_others(),
+            ),
+        }
+    }
+
+    #[inline(always)]
+    fn compute_others(&mut self) -> Option<[W; 2]> {
+        use AuxOp::*;
+        let [x0, x1, y0, y1] = self.sources;
+        let imm = W::splat(self.decoded.aux.imm);
+        match self.decoded.aux.op {
+            Andc => Some([x0.and(not(y0.or(imm))), x1.and(not(y1))]),
+            Not => Some([not(x0), not(x1)]),
             Roll32 => Some([x1, y0]),
             Sort4x32lo => Some([x0, y0]),
             Sort4x32hi => Some([x1, y1]),
@@ -349,9 +403,6 @@ impl<W: Wide> Quick<'_, W> {
             Sort4x16lo => Some([x0.zip(y0, permute::sort4x16lo); 2]),
             Sort4x16hi => Some([x0.zip(y0, permute::sort4x16hi); 2]),
             Uput => self.put(),
-            F32Add => self.singles(Binary::Add),
-            F32Sub => self.singles(Binary::Sub),
-            F32Mul => self.singles(Binary::Mul),
             F32AbsAdd => self.singles(Binary::AbsAdd),
             F32AbsMax => self.singles(Binary::AbsMax),
             F32Max => self.singles(Binary::Max),
@@ -372,7 +423,6 @@ impl<W: Wide> Quick<'_, W> {
             }
             F16ToF32 => self.half_to_single(),
             F32ToF16 => self.single_to_half(),
-            F32Mac => self.mac(),
             F32Aop => self.add_products([(x0, y0), (x1, y0), (x0, y1), (x1, y1)]),
             F32SqAcc => self.add_products([(x0, x0), (x1, x1), (y0, y0), (y1, y1)]),
             F32Axpy => self.axpy(),
@@ -386,35 +436,6 @@ impl<W: Wide> Quick<'_, W> {
             F16Gacc => self.gacc(),
             F32Gina => self.gina(false),
             F16Gina => self.gina(true),
-            F32SisoAmp | F32SisoV2Amp | F32SisoSlic | F32SisoV2Slic => {
-                let op = self.decoded.aux.op;
-                let step = if matches!(op, F32SisoAmp | F32SisoV2Amp) {
-                    Step::Amp
-                } else {
-                    Step::Slic
-                };
-                self.single_amp(
-                    step,
-                    1 + usize::from(matches!(op, F32SisoV2Amp | F32SisoV2Slic)),
-                )
-            }
-            F16SisoAmp | F16HihoAmp | F16HihoV4Amp | F16SisoSlic | F16HihoSlic | F16HihoV4Slic => {
-                let op = self.decoded.aux.op;
-                let step = if matches!(op, F16SisoAmp | F16HihoAmp | F16HihoV4Amp) {
-                    Step::Amp
-                } else {
-                    Step::Slic
-                };
-                let single = matches!(op, F16SisoAmp | F16SisoSlic);
-                self.half_amp(
-                    step,
-                    if single {
-                        Partials::Single
-                    } else {
-                        Partials::Half
-                    },
-                )
-            }
             _ => None,
         }
     }

@@ -1,0 +1,4 @@
+//! The engines against each other, on random programs.
+
+mod engines;
+mod generate;
