@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::console::{Console, diagnostics_json};
 use crate::failure::Failure;
-use crate::{Common, files};
+use crate::{Common, files, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -44,6 +44,9 @@ pub struct Arguments {
     /// Take only the Nth asm statement of a C++ file
     #[arg(long, value_name = "N", conflicts_with = "expand")]
     statement: Option<usize>,
+    /// Give a value to a constant operand or a template parameter of a C++ file
+    #[arg(long, value_name = "NAME=VALUE", value_parser = values::assignment::<i64>)]
+    constant: Vec<(String, i64)>,
 }
 
 /// The disk, with a record of what was read, so that the output replaces no included file.
@@ -103,8 +106,10 @@ impl Arguments {
             "-o takes one source file; assemble each, then join the objects with `ipu link`"
         } else if self.expand && self.files.iter().any(ipu_asm::is_cpp) {
             "-E takes assembly; for C++, write an object with -o and list it with `ipu disasm`"
-        } else if self.statement.is_some() && !self.files.iter().all(ipu_asm::is_cpp) {
-            "--statement takes C++ files"
+        } else if (self.statement.is_some() || !self.constant.is_empty())
+            && !self.files.iter().all(ipu_asm::is_cpp)
+        {
+            "--statement and --constant take C++ files"
         } else {
             return Ok(());
         };
@@ -131,6 +136,9 @@ impl Arguments {
                 .statement
                 .into_iter()
                 .fold(InlineOptions::new(), InlineOptions::only);
+            let inline = self.constant.iter().fold(inline, |inline, (name, value)| {
+                inline.constant(name, *value)
+            });
             ipu_asm::assemble_inline(path, inputs, options, &inline)
                 .map(|done| (Product::Object(done.object), done.warnings))
         } else {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::{Common, files};
+use crate::{Common, files, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -30,31 +30,17 @@ pub struct Arguments {
     #[arg(long, value_name = "SYM")]
     entry: Vec<String>,
     /// Define a symbol; may be repeated
-    #[arg(long, value_name = "SYM=VALUE", value_parser = definition)]
+    #[arg(long, value_name = "SYM=VALUE", value_parser = values::assignment::<u32>)]
     defsym: Vec<(String, u32)>,
     /// Where code starts [default: the start of tile memory]
-    #[arg(long, value_name = "ADDRESS", value_parser = number)]
+    #[arg(long, value_name = "ADDRESS", value_parser = values::integer::<u32>)]
     base: Option<u32>,
     /// Where data starts [default: the memory element after the code]
-    #[arg(long, value_name = "ADDRESS", value_parser = number)]
+    #[arg(long, value_name = "ADDRESS", value_parser = values::integer::<u32>)]
     data_base: Option<u32>,
     /// Print where each section went
     #[arg(long)]
     map: bool,
-}
-
-fn number(text: &str) -> Result<u32, String> {
-    let (digits, radix) = text
-        .strip_prefix("0x")
-        .map_or((text, 10), |digits| (digits, 16));
-    u32::from_str_radix(digits, radix)
-        .map_err(|_| "expected a 32-bit number, such as 4096 or 0x4c000".to_owned())
-}
-
-fn definition(text: &str) -> Result<(String, u32), String> {
-    let parts = text.rsplit_once('=').filter(|(name, _)| !name.is_empty());
-    let (name, value) = parts.ok_or("expected a name and a value, such as buffer=0x80000")?;
-    Ok((name.to_owned(), number(value)?))
 }
 
 impl Arguments {

@@ -7,6 +7,7 @@ mod failure;
 mod files;
 mod link;
 mod run;
+mod values;
 
 use std::path::Path;
 use std::process::ExitCode;

@@ -49,7 +49,8 @@ impl InlineOptions {
         self
     }
 
-    /// Gives the `i` or `n` operands of this name a value, in place of their C++ expression.
+    /// Gives the `i` or `n` operands of this name a value, in place of their C++ expression. It
+    /// also serves a C++ name whose value the file does not fix, such as a template parameter.
     #[must_use]
     pub fn constant(mut self, operand: impl Into<String>, value: i64) -> Self {
         self.constants.push((operand.into(), value));

@@ -152,16 +152,16 @@ impl Surroundings<'_> {
         depth: usize,
     ) -> Result<i64, CppError> {
         cpp::evaluate(at, tokens, depth, &|name, depth| {
-            let unknown = || {
-                let error =
-                    CppError::new(name, format!("the value of `{}` is not known", name.text));
-                error.help(format!(
-                    "it must be a constant here; give it a value with `-D {}=VALUE`",
-                    name.text
-                ))
+            let given = || {
+                chosen(&self.options.constants, &name.text).ok_or_else(|| {
+                    let name_text = &name.text;
+                    CppError::new(name, format!("the value of `{name_text}` is not known")).help(format!(
+                        "pass `--constant {name_text}=VALUE` to `ipu asm`, or give the operand a value in the case"
+                    ))
+                })
             };
             let Some(declaration) = self.declarations.find(&name.text, position) else {
-                return (self.sdk)(&name.text).ok_or_else(unknown);
+                return (self.sdk)(&name.text).map_or_else(given, Ok);
             };
             let declared_at = declaration.scope.start;
             if let Some(&value) = self.constants.borrow().get(&declared_at) {
@@ -171,10 +171,12 @@ impl Surroundings<'_> {
                 .type_tokens
                 .iter()
                 .any(|token| token.is_any(&["const", "constexpr"]));
-            let tokens = declaration
+            let Some(tokens) = declaration
                 .value
                 .filter(|_| is_constant && !declaration.is_parameter)
-                .ok_or_else(unknown)?;
+            else {
+                return given();
+            };
             let value = self.evaluate(name, tokens, declared_at, depth)?;
             self.constants.borrow_mut().insert(declared_at, value);
             Ok(value)

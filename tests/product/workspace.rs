@@ -1,0 +1,173 @@
+//! A temporary directory to run commands in, and short ways to the library.
+
+use std::fs;
+use std::process::Command;
+
+use ipu_asm::{Image, MemoryFiles, Object, Options};
+use ipu_isa::Target;
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub struct Workspace(TempDir);
+
+#[derive(Debug)]
+pub struct Finished {
+    pub status: i32,
+    pub out: String,
+    pub err: String,
+}
+
+impl Workspace {
+    pub fn new(files: &[(&str, &str)]) -> Self {
+        let workspace = Self(TempDir::new().unwrap());
+        files
+            .iter()
+            .for_each(|(name, text)| workspace.write(name, text));
+        workspace
+    }
+
+    pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        let path = self.0.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    pub fn names(&self) -> Vec<String> {
+        let entries = fs::read_dir(self.0.path()).unwrap();
+        let mut names: Vec<_> = entries
+            .map(|entry| entry.unwrap().file_name().into_string().unwrap())
+            .collect();
+        names.sort();
+        names
+    }
+
+    /// Runs a program with arguments that spaces separate.
+    pub fn command(&self, program: &str, arguments: &str) -> Finished {
+        let output = Command::new(program)
+            .args(arguments.split(' '))
+            .current_dir(self.0.path())
+            .output()
+            .unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Finished {
+            status: output.status.code().unwrap(),
+            out: text(output.stdout),
+            err: text(output.stderr),
+        }
+    }
+
+    pub fn ipu(&self, arguments: &str) -> Finished {
+        self.command(env!("CARGO_BIN_EXE_ipu"), arguments)
+    }
+
+    /// Runs a command that must succeed.
+    #[track_caller]
+    pub fn ok(&self, arguments: &str) -> Finished {
+        let finished = self.ipu(arguments);
+        assert_eq!(finished.status, 0, "ipu {arguments}: {}", finished.err);
+        finished
+    }
+
+    /// Runs a command that must fail with this status and this text in its message.
+    #[track_caller]
+    pub fn fails(&self, arguments: &str, status: i32, message: &str) -> Finished {
+        let finished = self.ipu(arguments);
+        assert_eq!(finished.status, status, "ipu {arguments}: {}", finished.err);
+        assert!(
+            finished.err.contains(message),
+            "ipu {arguments}: {}",
+            finished.err
+        );
+        finished
+    }
+}
+
+impl Finished {
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.out).unwrap()
+    }
+}
+
+#[track_caller]
+pub fn object(name: &str, source: &str, target: Target) -> Object {
+    let files = MemoryFiles::new().with(name, source);
+    match ipu_asm::assemble(name, &files, &Options::new(target)) {
+        Ok(assembly) => assembly.object,
+        Err(error) => panic!("{error}\n{source}"),
+    }
+}
+
+/// The address and the whole words of each segment.
+pub fn words(image: &Image) -> Vec<(u32, Vec<u32>)> {
+    let words = |bytes: &[u8]| {
+        bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&word| u32::from_le_bytes(word))
+            .collect()
+    };
+    image
+        .segments()
+        .iter()
+        .map(|segment| (segment.address.0, words(&segment.bytes)))
+        .collect()
+}
+
+/// Settings for a property test that gives the same cases on every run.
+pub fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(248);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+/// Has every kind of section, symbol and relocation that source can make, and nested macros.
+pub const VARIED: &str = r#".macro inner
+  add $m0, $m0, 42
+.endm
+.macro outer
+  inner
+  nop
+.endm
+.section .text.start, "ax"
+.align 8
+.globl start
+.type start, @function
+start:
+  outer
+1:
+  { rpt 3, 0 ; fnop }
+  { setzi $m1, table + 4 ; setzi $a0, zeros }
+  get $m2, $WSR
+  brnzdec $m2, 1b
+  call $lr, launch
+  exitz $mzero
+.size start, . - start
+.section .text.launch, "ax"
+.supervisor
+launch:
+  run $m0, $m1, table
+  br $lr
+.weak absent
+.section .rodata.table, "a"
+.align 4
+table:
+  .long start, absent, launch@abs19@s2, launch@abs18@s2, table@abs@21
+  .quad zeros - 1
+  .short table@relative@16@s2, absent
+  .byte absent, 1, 2
+.section .bss.zeros, "aw", @nobits
+.align 8
+zeros:
+  .zero 24
+.section .stack_sizes, "", @progbits
+  .long start
+"#;
