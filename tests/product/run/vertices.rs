@@ -23,7 +23,7 @@ const ADD_FIELDS: &str = "[fields]
 const NUMBER: &str = "get $m0, $WSR
     and $m0, $m0, 7
     ld32 $m1, $mvertex_base, 0
-    st32 $m0, $m1, $m0
+    stm32 $m0, $m1, $m0
     exitnz $mzero";
 const SIX: &str = "[fields]\nout = { type = 'InOut<Vector<int>>', len = 6, data = -1 }\n";
 
@@ -84,7 +84,7 @@ fn workers_have_their_own_scratch_space_and_stack() {
         ld32 $m3, $mworker_base, 11
         add $m2, $m2, $m3
         ld32 $m1, $mvertex_base, 0
-        st32 $m2, $m1, $m0
+        stm32 $m2, $m1, $m0
         exitz $mzero";
     let report = Project::vertex("multi", body, SIX).json("k.toml", 0);
     assert_eq!(report["fields"]["out"], json!([0, 2, 4, 6, 8, 10]));
@@ -95,7 +95,7 @@ fn modes_are_off_unless_asked_for_and_the_seed_reaches_each_worker() {
     let stored = |csr: &str, keys: &str| {
         let body = format!(
             "uget $a0, ${csr}\n{}",
-            NUMBER.replace("st32 $m0", "st32 $a0")
+            NUMBER.replace("stm32 $m0", "st32 $a0")
         );
         let project = Project::vertex("multi", &body, &format!("{keys}\n{SIX}"));
         project.json("k.toml", 0)["fields"]["out"].take()
