@@ -191,7 +191,8 @@ proptest! {
                 let (len, shift, interleaved, padding) = shapes[index];
                 let start = region.range.start.0;
                 prop_assert_eq!((start % (1 << shift), free_from.0 - start), (0, len));
-                prop_assert!(start >= if interleaved { 0x80000 } else { 0x50000 });
+                let lowest = if interleaved { 0x80000 } else { 0x50000 };
+                prop_assert!(start >= lowest);
                 free_from = free_from + padding;
             }
         }
