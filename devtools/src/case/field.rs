@@ -1,6 +1,6 @@
 //! The `[fields]` and `[operands]` tables.
 
-use std::iter::repeat;
+use std::iter::repeat_n;
 
 use ipu_isa::Address;
 use ipu_isa::abi::{Access, FieldType, Shape};
@@ -176,7 +176,7 @@ fn data(node: &Node, table: &Table, ty: &FieldType, files: &DataFiles) -> Result
     let blank = Data::collect(
         scalar,
         grouping,
-        repeat(Value::from_bits(scalar, 0)).take(count),
+        repeat_n(Value::from_bits(scalar, 0), count),
     );
     if let Some(random) = table.get("random") {
         table.forbid(&["data"], "beside `random`")?;

@@ -211,7 +211,7 @@ mod tests {
         assert_eq!(bits(-tie - 1e-12), Ok(0xbc01));
         assert_eq!(bits(tie + 1.0 / 1024.0 - 1e-12), Ok(0x3c01));
         assert_eq!(bits(1e-300), Ok(0));
-        assert_eq!(bits(65519.999_999), Ok(0x7bff));
+        assert_eq!(bits(65_519.999_999), Ok(0x7bff));
         assert_eq!(
             bits(65520.0),
             Err(NumberError::Overflow(65520.0, Scalar::F16))

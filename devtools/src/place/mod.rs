@@ -221,10 +221,19 @@ impl Placer {
         }
     }
 
-    /// The launch goes as far as it can from the code, which then cannot run on into it.
+    /// The launch goes at the top of the code's last element: data cannot use that, and a gap keeps
+    /// the code from running on into it.
     fn launch(&mut self) -> Result<Address> {
         let request = Request::new(LAUNCH_BYTES, 8, self.target.executable());
-        let start = self.free.highest(&request);
+        let code = self
+            .regions
+            .iter()
+            .rfind(|region| region.role == Role::Code);
+        let element = code.and_then(|code| self.target.element(code.range.end + FETCH_AHEAD));
+        let beside_code = element.filter(|element| element.end <= request.within.end);
+        let start = beside_code
+            .and_then(|within| self.free.highest(&Request { within, ..request }))
+            .or_else(|| self.free.highest(&request));
         let start =
             start.ok_or_else(|| Diagnostic::error(self.no_room(&Role::Launch, &request)))?;
         self.record(start..start + LAUNCH_BYTES, Role::Launch);
