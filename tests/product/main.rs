@@ -4,6 +4,7 @@ mod asm;
 mod disasm;
 mod elf;
 mod inline;
+mod kernels;
 mod link;
 mod run;
 mod workspace;
