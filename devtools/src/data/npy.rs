@@ -1,7 +1,13 @@
 //! NumPy `.npy` arrays of any real type, byte order and axis order.
 
 use ipu_isa::abi::Scalar;
-use npyz::{DType, Endianness, NpyHeader, Order, TypeChar};
+use nom::branch::alt;
+use nom::bytes::complete::{is_not, tag};
+use nom::character::complete::{char, multispace0, one_of, usize};
+use nom::combinator::{opt, value};
+use nom::multi::many0;
+use nom::sequence::{delimited, terminated};
+use nom::{IResult, Parser};
 
 use super::{Number, NumberError, Value, little_endian};
 
@@ -36,14 +42,15 @@ pub(crate) struct Array {
 
 /// Reads a file and converts its numbers to `scalar`. Values of that very type keep their bits.
 pub(crate) fn read(file: &[u8], scalar: Scalar) -> Result<Array, NpyError> {
-    let shape = screen(file)?;
-    let mut body = file;
-    let header = NpyHeader::from_reader(&mut body).map_err(|_| NpyError::Header)?;
-    let DType::Plain(dtype) = header.dtype() else {
-        return Err(NpyError::Type);
-    };
-    let size = dtype.size_field() as usize;
-    let stored = stored_type(dtype.type_char(), size)?;
+    let (header, body) = Header::read(file)?;
+    let Header {
+        big_endian,
+        size,
+        fortran_order,
+        shape,
+        ..
+    } = header;
+    let stored = stored_type(header.kind, size)?;
     let count: usize = shape.iter().product();
     if body.len() != count * size {
         return Err(NpyError::Length {
@@ -52,12 +59,13 @@ pub(crate) fn read(file: &[u8], scalar: Scalar) -> Result<Array, NpyError> {
         });
     }
     let value = |index| {
-        let at = match header.order() {
-            Order::C => index,
-            Order::Fortran => column_major(index, &shape),
+        let at = if fortran_order {
+            column_major(index, &shape)
+        } else {
+            index
         };
         let mut bits = little_endian(&body[at * size..][..size]);
-        if dtype.endianness() == Endianness::Big {
+        if big_endian {
             bits = bits.swap_bytes() >> (64 - 8 * size);
         }
         let number = match stored {
@@ -73,57 +81,91 @@ pub(crate) fn read(file: &[u8], scalar: Scalar) -> Result<Array, NpyError> {
     Ok(Array { shape, values })
 }
 
-/// Returns the shape, and refuses the headers on which `npyz` would overflow or take exponential
-/// time: huge ones, nested ones, and those with huge shapes.
-fn screen(file: &[u8]) -> Result<Vec<usize>, NpyError> {
-    let rest = file.strip_prefix(MAGIC).ok_or(NpyError::NotNpy)?;
-    let start = if rest.first() == Some(&1) { 4 } else { 6 };
-    let length = little_endian(rest.get(2..start).ok_or(NpyError::Header)?);
-    let text = rest[start..]
-        .get(..length as usize)
-        .filter(|_| length <= MAX_HEADER);
-    let text = String::from_utf8_lossy(text.ok_or(NpyError::Header)?);
-    if text.contains('[') || text.contains("'|O'") {
-        return Err(NpyError::Type);
+/// What the Python dictionary at the start of a file says. It is read here because `npyz` parses
+/// it with crates that need a C compiler to build.
+struct Header {
+    big_endian: bool,
+    kind: char,
+    size: usize,
+    fortran_order: bool,
+    shape: Vec<usize>,
+}
+
+/// The value of one key.
+fn entry<'a, T>(
+    text: &'a str,
+    key: &str,
+    parser: impl Parser<&'a str, Output = T, Error = nom::error::Error<&'a str>>,
+) -> Option<T> {
+    let colon = (one_of("'\""), multispace0, char(':'), multispace0);
+    let parsed: IResult<_, _> = (colon, parser).parse(text.split_once(key)?.1);
+    parsed.ok().map(|(_, (_, value))| value)
+}
+
+impl Header {
+    /// The header of a file, and the data after it.
+    fn read(file: &[u8]) -> Result<(Self, &[u8]), NpyError> {
+        let rest = file.strip_prefix(MAGIC).ok_or(NpyError::NotNpy)?;
+        let start = if rest.first() == Some(&1) { 4 } else { 6 };
+        let length = little_endian(rest.get(2..start).ok_or(NpyError::Header)?);
+        let parts = rest[start..].split_at_checked(length as usize);
+        let (text, body) = parts
+            .filter(|_| length <= MAX_HEADER)
+            .ok_or(NpyError::Header)?;
+        let text = String::from_utf8_lossy(text);
+        if text.contains('[') {
+            return Err(NpyError::Type);
+        }
+        let quoted = delimited(one_of("'\""), is_not("'\""), one_of("'\""));
+        let truth = alt((value(true, tag("True")), value(false, tag("False"))));
+        // Python 2 wrote long integers with an `L`.
+        let extent = terminated(
+            usize,
+            (opt(char('L')), multispace0, opt(char(',')), multispace0),
+        );
+        let tuple = delimited((char('('), multispace0), many0(extent), char(')'));
+        let descr = entry(&text, "descr", quoted).ok_or(NpyError::Header)?;
+        let fortran_order = entry(&text, "fortran_order", truth).ok_or(NpyError::Header)?;
+        let shape = entry(&text, "shape", tuple).ok_or(NpyError::Header)?;
+        let parsed: IResult<_, _> = (one_of("<>|="), one_of("biuf"), usize).parse(descr);
+        let Ok(("", (order, kind, size))) = parsed else {
+            return Err(NpyError::Type);
+        };
+        let bound = shape.iter().fold(1u64, |count, &extent| {
+            count.saturating_mul(extent.max(1) as u64)
+        });
+        if bound > MAX_VALUES {
+            let extents: Vec<_> = shape.iter().map(usize::to_string).collect();
+            return Err(NpyError::TooLarge(extents.join(", ")));
+        }
+        Ok((
+            Self {
+                big_endian: order == '>',
+                kind,
+                size,
+                fortran_order,
+                shape,
+            },
+            body,
+        ))
     }
-    let tuple = text
-        .split_once('(')
-        .and_then(|(_, after)| after.split_once(')'));
-    let (tuple, _) = tuple
-        .filter(|_| text.matches(['(', '{']).count() == 2)
-        .ok_or(NpyError::Header)?;
-    let extents = tuple
-        .split_terminator(',')
-        .map(str::trim)
-        .filter(|extent| !extent.is_empty());
-    let shape = extents
-        .map(str::parse)
-        .collect::<Result<Vec<usize>, _>>()
-        .map_err(|_| NpyError::Header)?;
-    let bound = shape.iter().fold(1u64, |count, &extent| {
-        count.saturating_mul(extent.max(1) as u64)
-    });
-    if bound > MAX_VALUES {
-        return Err(NpyError::TooLarge(tuple.to_owned()));
-    }
-    Ok(shape)
 }
 
 /// The tile type with the same bits, or `None` for `float64`.
-fn stored_type(kind: TypeChar, size: usize) -> Result<Option<Scalar>, NpyError> {
+fn stored_type(kind: char, size: usize) -> Result<Option<Scalar>, NpyError> {
     Ok(Some(match (kind, size) {
-        (TypeChar::Bool, 1) => Scalar::Bool,
-        (TypeChar::Int, 1) => Scalar::I8,
-        (TypeChar::Int, 2) => Scalar::I16,
-        (TypeChar::Int, 4) => Scalar::I32,
-        (TypeChar::Int, 8) => Scalar::I64,
-        (TypeChar::Uint, 1) => Scalar::U8,
-        (TypeChar::Uint, 2) => Scalar::U16,
-        (TypeChar::Uint, 4) => Scalar::U32,
-        (TypeChar::Uint, 8) => Scalar::U64,
-        (TypeChar::Float, 2) => Scalar::F16,
-        (TypeChar::Float, 4) => Scalar::F32,
-        (TypeChar::Float, 8) => return Ok(None),
+        ('b', 1) => Scalar::Bool,
+        ('i', 1) => Scalar::I8,
+        ('i', 2) => Scalar::I16,
+        ('i', 4) => Scalar::I32,
+        ('i', 8) => Scalar::I64,
+        ('u', 1) => Scalar::U8,
+        ('u', 2) => Scalar::U16,
+        ('u', 4) => Scalar::U32,
+        ('u', 8) => Scalar::U64,
+        ('f', 2) => Scalar::F16,
+        ('f', 4) => Scalar::F32,
+        ('f', 8) => return Ok(None),
         _ => return Err(NpyError::Type),
     }))
 }
