@@ -88,7 +88,7 @@ impl<'a> Assembler<'a> {
         Self {
             options,
             name: String::new(),
-            sources: Sources::new(files, &options.include_dirs),
+            sources: Sources::new(files, options),
             report: Report::default(),
             input: Input::default(),
             keywords: Names::default(),

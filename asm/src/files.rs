@@ -1,4 +1,4 @@
-//! Where source text comes from: the disk, memory, or the files built into the assembler.
+//! Where source text comes from: the disk or memory.
 
 use std::collections::HashMap;
 use std::io::{self, Read};
@@ -59,15 +59,6 @@ impl Files for MemoryFiles {
         let found = self.0.get(&normalize(path)).cloned();
         found.ok_or_else(|| io::ErrorKind::NotFound.into())
     }
-}
-
-/// The files that an include finds when no directory has them: name and text.
-const BUILT_IN: &[(&str, &str)] = &[];
-
-/// The path to show for the built-in file of this name, and its text.
-pub(crate) fn built_in(name: &str) -> Option<(PathBuf, &'static str)> {
-    let &(_, text) = BUILT_IN.iter().find(|file| file.0 == name)?;
-    Some((Path::new("<built-in>").join(name), text))
 }
 
 /// Removes the `.` and `..` steps of a path without asking the file system.

@@ -4,12 +4,12 @@ mod class;
 mod contract;
 mod listing;
 mod operands;
-mod sdk;
 mod source;
 mod statement;
 mod syntax;
 mod template;
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use ipu_isa::{Mode, spellings};
@@ -145,7 +145,8 @@ struct Lifted {
 }
 
 fn lift(source: &Source, options: &Options, inline: &InlineOptions) -> Result<Lifted, CppError> {
-    let sdk = |name: &str| sdk::constant(name, options.target);
+    let constants: HashMap<_, _> = crate::sdk::constants(options.target).collect();
+    let sdk = |name: &str| constants.get(name).map(|&value| i64::from(value));
     let unit = cpp::preprocess(source.text, &options.defines, &sdk)?;
     let brackets = Brackets::new(&unit.tokens);
     let declarations = Declarations::new(&unit.tokens, &brackets);

@@ -16,6 +16,7 @@ mod literal;
 mod object;
 mod options;
 mod preprocess;
+mod sdk;
 mod source;
 
 pub use assemble::{AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, expand};

@@ -10,7 +10,6 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use foldhash::HashSet;
-use ipu_isa::Target;
 
 use crate::files::normalize;
 use crate::limits;
@@ -86,7 +85,7 @@ pub(crate) fn preprocess(
         output: Text::default(),
     };
     Dynamic::define_all(&mut preprocessor.names);
-    preprocessor.read_text("<built-in>", &predefined(options.target));
+    preprocessor.read_text("<built-in>", &crate::sdk::predefined(options.target));
     for definition in &options.defines {
         let definition = definition.replace(['\n', '\r'], " ");
         let (name, body) = definition.split_once('=').unwrap_or((&definition, "1"));
@@ -94,15 +93,6 @@ pub(crate) fn preprocess(
     }
     preprocessor.read(file);
     preprocessor.output
-}
-
-fn predefined(target: Target) -> String {
-    let version = target.name().trim_start_matches("ipu");
-    let repeat_bits = target.max_repeat().count_ones();
-    format!(
-        "#define __ASSEMBLER__ 1\n#define __IPU__ 1\n#define __POPC__ 1\n\
-         #define __IPU_ARCH_VERSION__ {version}\n#define __IPU_REPEAT_COUNT_SIZE__ {repeat_bits}\n"
-    )
 }
 
 impl Preprocessor<'_, '_> {

@@ -15,11 +15,14 @@ pub(crate) use problem::{Outcome, Problem};
 pub(crate) use report::Report;
 pub(crate) use text::Text;
 
+use ipu_isa::Target;
+
 use crate::diagnostic::Excerpt;
-use crate::files::{self, Files};
+use crate::files::Files;
 use crate::limits;
 use crate::object::{Expansion, ExpansionKind, SourceLine};
-use crate::options::Fragment;
+use crate::options::{Fragment, Options};
+use crate::sdk;
 
 /// One reading of a file: a file that is included twice has two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -110,6 +113,7 @@ impl File {
 pub(crate) struct Sources<'a> {
     provider: &'a dyn Files,
     include_dirs: &'a [PathBuf],
+    target: Target,
     files: Vec<File>,
     bytes: usize,
     searches: usize,
@@ -118,11 +122,12 @@ pub(crate) struct Sources<'a> {
 }
 
 impl<'a> Sources<'a> {
-    pub(crate) fn new(provider: &'a dyn Files, include_dirs: &'a [PathBuf]) -> Self {
+    pub(crate) fn new(provider: &'a dyn Files, options: &'a Options) -> Self {
         let (files, steps, calls) = Default::default();
         Self {
             provider,
-            include_dirs,
+            include_dirs: &options.include_dirs,
+            target: options.target,
             files,
             bytes: 0,
             searches: 0,
@@ -221,8 +226,8 @@ impl<'a> Sources<'a> {
                 }
             }
         }
-        if let Some((path, text)) = files::built_in(name) {
-            return Ok((path, text.into()));
+        if let Some(text) = sdk::header(name, self.target) {
+            return Ok((Path::new("<built-in>").join(name), text.into()));
         }
         let shown = |dir: &Path| match dir.as_os_str().is_empty() {
             true => "the current directory".to_owned(),

@@ -4,6 +4,7 @@ mod data;
 mod diagnostics;
 mod forms;
 mod fuzz;
+mod headers;
 mod instructions;
 mod limits;
 mod macros;
