@@ -34,7 +34,12 @@ impl Core {
     }
 
     fn context_states(&self) -> u32 {
-        let state = |lane| if self.exception_type(lane) == 0 { 1 } else { 3 };
+        // Active, stopped by a breakpoint, or faulted (manual, table 4.10).
+        let state = |lane| match self.exception_type(lane) {
+            0 => 1,
+            2 | 3 => 2,
+            _ => 3,
+        };
         let shift = |lane| (lane + 1) % Context::ALL.len() * 2;
         lanes_of(self.active)
             .map(|lane| state(lane) << shift(lane))

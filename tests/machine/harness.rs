@@ -3,8 +3,8 @@
 use std::ops::ControlFlow;
 
 use ipu_asm::{Image, LinkOptions, MemoryFiles, Options, assemble, link};
-use ipu_emulator::{Context, Effects, Engine, FaultKind, Issue, Observer, Stop, Tile};
-use ipu_isa::{Address, Csr, Cycles, Form, Register, RegisterGroup, Target};
+use ipu_emulator::{Cause, Context, Effects, Engine, FaultKind, Issue, Observer, Stop, Tile};
+use ipu_isa::{Address, Csr, Cycles, Form, Instruction, Register, RegisterGroup, Target};
 
 /// The chip that has every instruction.
 pub const TARGET: Target = Target::Ipu21;
@@ -13,7 +13,6 @@ pub const SUPERVISOR: Context = Context::SUPERVISOR;
 pub const STATE: Address = Address(0x70000);
 
 const STACK: Address = Address(0xd0000);
-const RETURN: Address = Address(0x7f000);
 const CYCLE_LIMIT: Cycles = Cycles(1_000_000);
 
 pub fn worker(number: u8) -> Context {
@@ -33,24 +32,44 @@ pub fn run_supervisor(code: &str) -> Run {
 }
 
 /// A linked program.
-pub struct Program(Image);
+pub struct Program(Image, Target);
 
 impl Program {
     /// From a whole source file.
     pub fn new(text: &str) -> Self {
-        Self::build(&MemoryFiles::new().with("test.S", text), &["test.S"])
+        Self::on(TARGET, text)
+    }
+
+    /// From a whole source file, for any chip.
+    pub fn on(target: Target, text: &str) -> Self {
+        Self::build(
+            target,
+            &MemoryFiles::new().with("test.S", text),
+            &["test.S"],
+        )
     }
 
     /// From a worker's code, to which an exit is added.
     pub fn worker(code: &str) -> Self {
-        Self::new(&format!(".align 8\n{code}\nexitz $mzero\n"))
+        Self::worker_on(TARGET, code)
+    }
+
+    pub fn worker_on(target: Target, code: &str) -> Self {
+        Self::on(target, &format!(".align 8\n{code}\nexitz $mzero\n"))
     }
 
     /// From the supervisor's code, to which a return is added, and a worker's, labelled `work`.
     pub fn supervisor(code: &str, work: &str) -> Self {
-        Self::new(&format!(
-            ".align 8\n.supervisor\n{code}\nbr $lr\n.worker\n.align 8\nwork:\n{work}\nexitz $mzero\n"
-        ))
+        Self::supervisor_on(TARGET, code, work)
+    }
+
+    pub fn supervisor_on(target: Target, code: &str, work: &str) -> Self {
+        Self::on(
+            target,
+            &format!(
+                ".align 8\n.supervisor\n{code}\nbr $lr\n.worker\n.align 8\nwork:\n{work}\nexitz $mzero\n"
+            ),
+        )
     }
 
     /// From vertex classes of `ipu-kernels`.
@@ -61,18 +80,22 @@ impl Program {
         let paths: Vec<_> = sources.clone().map(|source| source.path).collect();
         let all = sources.chain(ipu_kernels::headers());
         Self::build(
+            TARGET,
             &all.fold(MemoryFiles::new(), |files, f| files.with(f.path, f.text)),
             &paths,
         )
     }
 
-    fn build(files: &MemoryFiles, paths: &[&str]) -> Self {
-        let object = |path| match assemble(path, files, &Options::new(TARGET)) {
+    fn build(target: Target, files: &MemoryFiles, paths: &[&str]) -> Self {
+        let object = |path| match assemble(path, files, &Options::new(target)) {
             Ok(assembly) => assembly.object,
             Err(error) => panic!("{error}"),
         };
         let objects: Vec<_> = paths.iter().map(object).collect();
-        Self(link(&objects, &LinkOptions::new()).unwrap_or_else(|error| panic!("{error}")))
+        Self(
+            link(&objects, &LinkOptions::new()).unwrap_or_else(|error| panic!("{error}")),
+            target,
+        )
     }
 
     /// The first instruction.
@@ -86,7 +109,7 @@ impl Program {
 
     /// A tile fresh from reset that holds the program.
     pub fn machine(&self) -> Machine {
-        let mut tile = Tile::new(TARGET);
+        let mut tile = Tile::new(self.1);
         for segment in self.0.segments() {
             tile.write(segment.address, &segment.bytes).unwrap();
         }
@@ -104,9 +127,10 @@ impl Machine {
     /// Starts a worker with [`STATE`] as its vertex base, or calls the supervisor with a stack.
     pub fn start(mut self, context: Context, entry: Address) -> Self {
         if context == SUPERVISOR {
+            let end = Address(self.tile.target().executable().end.0 - 0x1000);
             self.tile.set_register(context, Register::SP, STACK.0);
-            self.tile.set_register(context, Register::LR, RETURN.0);
-            self.tile.set_return_address(RETURN);
+            self.tile.set_register(context, Register::LR, end.0);
+            self.tile.set_return_address(end);
         } else {
             self.tile.set_csr(context, Csr::VertexBase, STATE.0);
         }
@@ -148,7 +172,7 @@ impl Machine {
         const PAGE: usize = 1024;
         let differ =
             |at, len| self.tile.read(at, len).unwrap() != other.tile.read(at, len).unwrap();
-        let memory = TARGET.memory();
+        let memory = self.tile.target().memory();
         let pages = (memory.start.0..memory.end.0).step_by(PAGE).map(Address);
         let words = |page: Address| (0..PAGE as u32).step_by(4).map(move |offset| page + offset);
         let changed = pages.filter(|&page| differ(page, PAGE));
@@ -225,15 +249,37 @@ impl Run {
         }
     }
 
+    /// Why the run faulted.
+    pub fn cause(&self) -> Option<Cause> {
+        match self.stop {
+            Stop::Fault(fault) => Some(fault.cause),
+            _ => None,
+        }
+    }
+
     /// The cycles in which a context issued.
     pub fn issues(&self, context: Context) -> Vec<u64> {
         let own = self.trace.0.iter().filter(|issue| issue.context == context);
         own.map(|issue| issue.cycle.0).collect()
     }
 
-    /// The instruction forms that were executed without a fault.
+    /// The instruction at the fault, if stopping the tile is all that it does.
+    fn stopper(&self) -> Option<Instruction> {
+        let Stop::Fault(fault) = self.stop else {
+            return None;
+        };
+        matches!(fault.cause, Cause::Trap(_) | Cause::Exchange)
+            .then(|| Instruction::decode(self.machine.words(fault.pc, 1)[0]))?
+    }
+
+    /// The instruction forms that did their work.
     pub fn forms(&self) -> Vec<&'static Form> {
-        let instructions = self.trace.0.iter().flat_map(Issue::instructions);
+        let instructions = self
+            .trace
+            .0
+            .iter()
+            .flat_map(Issue::instructions)
+            .chain(self.stopper());
         let mut forms: Vec<_> = instructions.map(|instruction| instruction.form()).collect();
         forms.sort_by_key(|form| form.fixed_bits());
         forms.dedup();

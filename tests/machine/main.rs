@@ -1,10 +1,13 @@
 //! Assembled programs, each run on every engine. Expected values come from the manual, from
 //! published hardware counts or from plain Rust.
 
+mod amp;
 mod c600;
+mod faults;
 mod harness;
 mod instructions;
 mod launch;
 mod lu;
+mod state;
 mod table;
 mod timing;

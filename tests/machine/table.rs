@@ -1,128 +1,40 @@
 //! Runs tables of instruction tests. A row is `state before | code | what changes`.
 //!
-//! A state is a list of `place=value`. A place is a register (`m0`, `a7`), an accumulator (`acc2`),
-//! a word of memory (`[0x80000]`) or a worker's CSR (`$TAS`); further values after commas go to the
-//! places that follow. A value is an integer, a float, `nan` (any quiet NaN) or `snan`, and `~2`
-//! after it allows two units in the last place. `fault=NAME` expects that fault.
-//!
-//! Whatever a row does not list must not change. Registers start with junk, the rest with zero, and
-//! the code is at 0x4c000 on ipu21. A worker's row runs on one worker alone and on all six.
-
-use std::collections::BTreeMap;
+//! Whatever a row does not list must not change. Registers and the random number generator start
+//! with junk and the rest with zero, and the code is at the start of memory. A worker's row runs on
+//! one worker alone and on all six.
 
 use ipu_emulator::Context;
-use ipu_isa::{Address, Csr, Form, Mode, Register};
+use ipu_isa::{AmpFlags, Form, Mode, Target};
 
-use crate::harness::{Machine, Program, Run, SUPERVISOR, worker};
+use crate::harness::{Machine, Program, Run, SUPERVISOR, TARGET, worker};
+use crate::state::{GENERATOR, Place, State, accepts, bits};
 
-const QUIET_NAN: u32 = 0x7fc0_0000;
-const CSRS: [Csr; 3] = [Csr::FpSts, Csr::FpCtl, Csr::Tas];
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-enum Place {
-    M(u8),
-    A(u8),
-    Accumulator(u8),
-    /// An index into [`CSRS`].
-    Csr(usize),
-    Word(Address),
+/// The generator after one instruction, which takes two steps (manual, listing 2.11).
+fn after_draw(words: [u32; 4]) -> [u32; 4] {
+    let [mut s0, mut s1] = [0, 2].map(|i| u64::from(words[i]) | u64::from(words[i + 1]) << 32);
+    for _ in 0..2 {
+        s1 ^= s0;
+        s0 = s0.rotate_left(55) ^ s1 ^ s1 << 14;
+        s1 = s1.rotate_left(36);
+    }
+    [s0, s0 >> 32, s1, s1 >> 32].map(|word| word as u32)
 }
 
-impl Place {
-    /// The place `step` after the one that `name` spells.
-    fn parse(name: &str, step: u8) -> Self {
-        let number = |digits: &str| digits.parse::<u8>().expect(name) + step;
-        if let Some(address) = name.strip_prefix('[') {
-            Self::Word(Address(bits(address.trim_end_matches(']'))) + 4 * u32::from(step))
-        } else if let Some(csr) = name.strip_prefix('$') {
-            Self::Csr(
-                CSRS.iter()
-                    .position(|known| known.name() == csr)
-                    .expect(name),
-            )
-        } else if let Some(digits) = name.strip_prefix("acc") {
-            Self::Accumulator(number(digits))
-        } else if let Some(digits) = name.strip_prefix('a') {
-            Self::A(number(digits))
-        } else {
-            Self::M(number(name.strip_prefix('m').expect(name)))
-        }
+/// Fills in the AMP flags (`E4_P0`) and SLIC flags (`E4_W1_P0`) that the code names.
+fn with_flags(code: &str) -> String {
+    let mut names = Vec::new();
+    for (engines, n) in (1..=4).flat_map(|engines| (0..8).map(move |n| (engines, n))) {
+        let (word, phase) = (n / 2, n % 2);
+        names.push((format!("E{engines}_P{n}"), AmpFlags::amp(engines, n)));
+        names.push((
+            format!("E{engines}_W{word}_P{phase}"),
+            AmpFlags::slic(engines, word, phase),
+        ));
     }
-
-    /// Every place of a context, apart from memory.
-    fn all(context: Context) -> Vec<Self> {
-        let mut places: Vec<_> = (0..12).map(Self::M).collect();
-        if context != SUPERVISOR {
-            places.extend((0..8).map(Self::A));
-            places.extend((0..32).map(Self::Accumulator));
-            places.extend((0..CSRS.len()).map(Self::Csr));
-        }
-        places
-    }
-
-    fn read(self, machine: &Machine, context: Context) -> u32 {
-        match self {
-            Self::M(n) => machine.tile.register(context, Register::m(n)),
-            Self::A(n) => machine.tile.register(context, Register::a(n)),
-            Self::Accumulator(n) => machine.tile.accumulators(context)[usize::from(n)],
-            Self::Csr(index) => machine.tile.csr(context, CSRS[index]).unwrap(),
-            Self::Word(address) => machine.words(address, 1)[0],
-        }
-    }
-
-    fn write(self, machine: &mut Machine, context: Context, value: u32) {
-        match self {
-            Self::M(n) => machine.tile.set_register(context, Register::m(n), value),
-            Self::A(n) => machine.tile.set_register(context, Register::a(n), value),
-            Self::Accumulator(n) => {
-                let mut all = machine.tile.accumulators(context);
-                all[usize::from(n)] = value;
-                machine.tile.set_accumulators(context, all);
-            }
-            Self::Csr(index) => machine.tile.set_csr(context, CSRS[index], value),
-            Self::Word(address) => machine.set_words(address, &[value]),
-        }
-    }
-}
-
-fn bits(text: &str) -> u32 {
-    match (text, text.strip_prefix("0x"), text.parse::<i64>()) {
-        ("nan", ..) => QUIET_NAN,
-        ("snan", ..) => 0x7f80_0001,
-        (_, Some(hex), _) => u32::from_str_radix(hex, 16).expect(text),
-        (_, _, Ok(integer)) => integer as u32,
-        _ => text.parse::<f32>().expect(text).to_bits(),
-    }
-}
-
-fn accepts(expected: &str, found: u32) -> bool {
-    match expected.split_once('~') {
-        Some((value, ulps)) => bits(value).abs_diff(found) <= bits(ulps),
-        None if expected == "nan" => found & QUIET_NAN == QUIET_NAN,
-        None => bits(expected) == found,
-    }
-}
-
-#[derive(Default)]
-struct State<'a> {
-    values: BTreeMap<Place, &'a str>,
-    fault: Option<&'a str>,
-}
-
-impl<'a> State<'a> {
-    fn parse(text: &'a str) -> Self {
-        let mut state = Self::default();
-        for item in text.split_whitespace() {
-            match item.split_once('=').expect(item) {
-                ("fault", name) => state.fault = Some(name),
-                (name, values) => {
-                    let placed = (0..).map(|step| Place::parse(name, step));
-                    state.values.extend(placed.zip(values.split(',')));
-                }
-            }
-        }
-        state
-    }
+    names.iter().fold(code.to_owned(), |code, (name, flags)| {
+        code.replace(name, &flags.0.to_string())
+    })
 }
 
 struct Row<'a> {
@@ -150,10 +62,15 @@ fn rows(text: &str) -> impl Iterator<Item = Row<'_>> {
 }
 
 impl Row<'_> {
+    fn target(&self) -> Target {
+        self.before.target.unwrap_or(TARGET)
+    }
+
     fn program(&self, mode: Mode) -> Program {
+        let code = with_flags(self.code);
         match mode {
-            Mode::Worker => Program::worker(self.code),
-            Mode::Supervisor => Program::supervisor(self.code, ""),
+            Mode::Worker => Program::worker_on(self.target(), &code),
+            Mode::Supervisor => Program::supervisor_on(self.target(), &code, ""),
         }
     }
 
@@ -161,11 +78,12 @@ impl Row<'_> {
         let mut machine = program.machine();
         for &context in contexts {
             machine = machine.start(context, program.start());
-            for place in Place::all(context) {
+            for place in Place::all(self.target(), context) {
                 let junk = match place {
                     Place::M(10) if context == SUPERVISOR => continue,
                     Place::M(n) => 0x5a5a_5a00 + u32::from(n),
                     Place::A(n) => 0x4b4b_4b00 + u32::from(n),
+                    Place::Csr(n) if GENERATOR.contains(&place) => 0x3c3c_3c00 + n as u32,
                     _ => continue,
                 };
                 place.write(&mut machine, context, junk);
@@ -192,7 +110,11 @@ impl Row<'_> {
         };
         let stored = before.differing_words(&run.machine);
         for &context in checked {
-            let mut places = Place::all(context);
+            let generator = || {
+                let start = GENERATOR.map(|place| place.read(before, context));
+                (0..self.after.draws).fold(start, |words, _| after_draw(words))
+            };
+            let mut places = Place::all(self.target(), context);
             places.extend(stored.iter().copied().map(Place::Word));
             places.extend(self.after.values.keys());
             places.sort_unstable();
@@ -201,7 +123,10 @@ impl Row<'_> {
                 let found = place.read(&run.machine, context);
                 let right = match self.after.values.get(&place) {
                     Some(expected) => accepts(expected, found),
-                    None => found == place.read(before, context),
+                    None => match GENERATOR.iter().position(|&word| word == place) {
+                        Some(index) => found == generator()[index],
+                        None => found == place.read(before, context),
+                    },
                 };
                 if !right {
                     let float = f32::from_bits(found);
@@ -248,7 +173,7 @@ pub fn check(name: &str, text: &str, modes: &[Mode]) {
     );
 }
 
-/// The forms that the rows execute without a fault.
+/// The forms that the rows execute.
 pub fn forms(text: &str, mode: Mode) -> Vec<&'static Form> {
     let run = |row: Row| {
         row.prepare(&row.program(mode), &crews(mode)[0])
@@ -266,6 +191,9 @@ fn a_row_fails_on_any_change_that_it_does_not_list() {
         a0=2.0     | f32mac $a0, $a0      |
         a0=snan    | f32mac $a0, $a0      | acc0=nan
         m1=0x80000 | st32 $m1, $m1, 0     |
+                   | urand32 $azero       |
+                   | fnop                 | draws=1
+        a1=1:2     | mov $a0, $a1         | a0=2:1
         m1=1       | ld32 $m0, $m1, 0     |
                    | nop                  | fault=FP
         a1=snan    | mov $a0, $a1         | a0=nan

@@ -56,6 +56,11 @@ impl AuxPipe<'_> {
         })
     }
 
+    /// Two f32 operands as entries: flushed, and without the payload of a NaN.
+    pub(super) fn admit_singles(&mut self, pair: Words) -> Words {
+        pair.map(|x| single::pack(single::operand(x, &mut self.flags), &mut self.flags))
+    }
+
     /// The values of two f16 lanes, as f32 entries.
     pub(super) fn widen_pair(&mut self, word: u32) -> Words {
         [word & 0xffff, word >> 16]
@@ -89,6 +94,14 @@ impl AuxPipe<'_> {
             self.set_entry(2 * unit, sum);
         }
         self.read_out_singles(previous)
+    }
+
+    /// `absacc` takes the magnitudes of the sums as well as of its operands (manual 4.1.3.25).
+    pub(super) fn drop_signs(&mut self, units: usize) -> &mut Self {
+        for index in (0..2 * units).step_by(2) {
+            self.set_entry(index, Single::magnitude(self.entry(index)));
+        }
+        self
     }
 
     pub(super) fn accumulate_singles(&mut self, term: fn(f32) -> f32) -> Words {
@@ -148,16 +161,8 @@ impl AuxPipe<'_> {
         16 * usize::from(second_set) + (self.imm() & 1) as usize
     }
 
-    /// A NaN enters quietened, with its payload.
     pub(super) fn single_gina(&mut self) -> Words {
-        let input = [self.sources[0], self.sources[1]].map(|x| {
-            self.flags.raise(Flags::INV, Single::is_signalling(x));
-            if Single::is_nan(x) {
-                x | Single::QUIET
-            } else {
-                Single::flush(x)
-            }
-        });
+        let input = self.admit_singles([self.sources[0], self.sources[1]]);
         let chain = self.gina_chain();
         let head = self.shift(chain, input, 4);
         self.read_out_singles(head)

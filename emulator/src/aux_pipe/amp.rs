@@ -5,7 +5,7 @@ use crate::Assumptions;
 use crate::decode::split;
 use crate::float::dot::dot;
 use crate::float::quarter::{self, Quarter};
-use crate::float::single::{self, Single};
+use crate::float::single::Single;
 use crate::float::{Format, half};
 use ipu_isa::AmpFlags;
 use std::array::from_fn;
@@ -71,8 +71,7 @@ impl AuxPipe<'_> {
     }
 
     fn single_partials(&mut self) -> Words {
-        [self.sources[2], self.sources[3]]
-            .map(|x| single::pack(single::operand(x, &mut self.flags), &mut self.flags))
+        self.admit_singles([self.sources[2], self.sources[3]])
     }
 
     /// Starts a round: the staged partials become the sums, and the finished sums are staged.

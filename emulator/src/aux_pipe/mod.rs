@@ -216,7 +216,9 @@ impl AuxPipe<'_> {
             F32Sub => self.singles(single::sub),
             F32Mul => self.singles(single::mul),
             F32AbsAdd => self.singles(single::abs_add),
-            F32AbsMax => self.singles(order::abs_max::<Single>),
+            F32AbsMax if self.words() == 1 => self.singles(order::abs_max::<Single>),
+            // The vector forms name their sources in reverse, which decides between two NaNs.
+            F32AbsMax => self.singles(|x, y, flags| order::abs_max::<Single>(y, x, flags)),
             F32Max => self.singles(order::max::<Single>),
             F32Min => self.singles(order::min::<Single>),
             F32Clamp => self.singles(|x, _, flags| order::clamp::<Single>(x, y0, y1, flags)),
@@ -242,7 +244,7 @@ impl AuxPipe<'_> {
             F16Sub => self.half_arithmetic(|x, y| x - y),
             F16Mul => self.half_arithmetic(|x, y| x * y),
             F16AbsAdd => self.half_arithmetic(|x, y| x.abs() + y.abs()),
-            F16AbsMax => self.halves(order::abs_max::<Half>),
+            F16AbsMax => self.halves(|x, y, flags| order::abs_max::<Half>(y, x, flags)),
             F16Max => self.halves(order::max::<Half>),
             F16Min => self.halves(order::min::<Half>),
             F16Clamp => {
@@ -292,10 +294,12 @@ impl AuxPipe<'_> {
             F32Aop => self.outer_product(),
             F32Axpy => self.axpy(),
             F32Acc => self.accumulate_singles(|x| x),
-            F32AbsAcc => self.accumulate_singles(f32::abs),
+            F32AbsAcc => self.drop_signs(4).accumulate_singles(f32::abs),
             F32SqAcc => self.accumulate_singles(|x| single::read((x * x).to_bits())),
             F16Acc => self.accumulate_halves(|x| x),
-            F16AbsAcc => self.accumulate_halves(f32::abs),
+            F16AbsAcc => self
+                .drop_signs(2 * self.words())
+                .accumulate_halves(f32::abs),
             F16SqAcc => self.accumulate_halves(|x| x * x),
             F16Cmac => self.cmac(),
             F16Mix => self.mix(),

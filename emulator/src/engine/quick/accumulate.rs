@@ -46,8 +46,10 @@ impl<W: Wide> Quick<'_, W> {
 
     #[inline(always)]
     pub(super) fn add_terms<const N: usize>(&mut self, mut terms: [W; N]) -> Option<[W; 2]> {
+        let magnitudes = matches!(self.decoded.aux.op, AuxOp::F32AbsAcc | AuxOp::F16AbsAcc);
         for (unit, term) in terms.iter_mut().enumerate() {
-            *term = self.sum(self.entry(2 * unit), *term);
+            let sum = self.entry(2 * unit);
+            *term = self.sum(if magnitudes { magnitude(sum) } else { sum }, *term);
         }
         self.commit(terms, [W::splat(0); 2])
     }
