@@ -1,4 +1,5 @@
 //! The engines against each other, on random programs.
 
 mod engines;
+mod float;
 mod generate;
