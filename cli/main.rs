@@ -3,6 +3,7 @@
 mod asm;
 mod console;
 mod disasm;
+mod explain;
 mod failure;
 mod files;
 mod link;
@@ -23,6 +24,7 @@ Examples:
   ipu run axpy.toml             Run a vertex; print its outputs and cycles
   ipu asm axpy.S -o axpy.o      Assemble a kernel
   ipu disasm axpy.o             List its machine code
+  ipu explain f32v2axpy         Describe an instruction
 
 Exit status: 0 on success, 1 if the code is at fault, 2 for wrong usage or an unreadable file.";
 
@@ -67,6 +69,7 @@ enum Command {
     Asm(asm::Arguments),
     Link(link::Arguments),
     Disasm(disasm::Arguments),
+    Explain(explain::Arguments),
 }
 
 impl Command {
@@ -76,6 +79,7 @@ impl Command {
             Self::Asm(arguments) => arguments.execute(common, console),
             Self::Link(arguments) => arguments.execute(common, console),
             Self::Disasm(arguments) => arguments.execute(common, console),
+            Self::Explain(arguments) => arguments.execute(common, console),
         }
     }
 }

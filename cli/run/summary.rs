@@ -17,13 +17,13 @@ pub(super) fn summary(
     if outcome.halt.is_none() {
         paragraphs.push(outputs(outcome));
         paragraphs.push(timing(program, outcome));
-        let assumptions = outcome.assumptions.describe();
-        paragraphs.push(
-            assumptions
-                .map(|(_, text)| format!("Assumed: {text}"))
-                .collect(),
-        );
     }
+    let assumptions = outcome.assumptions.describe();
+    paragraphs.push(
+        assumptions
+            .map(|(name, text)| format!("Assumed ({name}): {text}"))
+            .collect(),
+    );
     let expected = case
         .expect
         .fields

@@ -38,12 +38,13 @@ mod halt;
 mod load;
 mod outcome;
 mod place;
+pub mod reference;
 mod run;
 mod trace;
 
 pub use build::Program;
 pub use case::{
-    Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Located, Origin, Tolerance,
+    Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Fp8, Located, Origin, Tolerance,
 };
 pub use compare::Mismatch;
 pub use data::{Data, Grouping, Value};

@@ -29,6 +29,7 @@ mod float;
 mod main_pipe;
 mod memory;
 mod observer;
+mod packed;
 mod permute;
 mod random;
 mod state;
@@ -42,5 +43,9 @@ pub use engine::{Engine, Stop};
 pub use fault::{Cause, Fault, FaultKind};
 pub use memory::OutsideMemory;
 pub use observer::{Access, AccessKind, Effects, Issue, Observer};
+pub use packed::pack_addresses;
 pub use tile::Tile;
-pub use timing::{TIMING_VERSION, worst_slots};
+pub use timing::{
+    SUPERVISOR_RESULT, SUPERVISOR_RETRY, SupervisorCost, TIMING_VERSION, best_slots,
+    supervisor_cost, worst_slots,
+};

@@ -19,9 +19,9 @@ pub(crate) const FLOAT_SPECIAL: Slots = Slots(1);
 /// The supervisor's instruction, unless listed below. Measured.
 pub(crate) const SUPERVISOR_PLAIN: Cycles = Cycles(1);
 /// From a supervisor's instruction until its result can be read. Measured.
-pub(crate) const SUPERVISOR_RESULT: Cycles = Cycles(6);
+pub const SUPERVISOR_RESULT: Cycles = Cycles(6);
 /// From an attempt to read a result too early until the next attempt. Measured.
-pub(crate) const SUPERVISOR_RETRY: Cycles = Cycles(6);
+pub const SUPERVISOR_RETRY: Cycles = Cycles(6);
 /// The supervisor's taken branch. Measured.
 pub(crate) const SUPERVISOR_BRANCH: Cycles = Cycles(6);
 /// The supervisor's `put` (measured) and `get` (documented).
@@ -58,4 +58,50 @@ pub const fn worst_slots(op: Op) -> Slots {
         Op::Main(Br | Bri | Brneg | Brnz | Brnzdec | Brpos | Brz | Call) => WORKER_SPLIT_FETCH,
         Op::Main(_) => WORKER_PLAIN,
     }
+}
+
+/// The fewest slots that an operation takes in a worker.
+pub const fn best_slots(op: Op) -> Slots {
+    match op {
+        Op::Aux(op) if float(op).0 > WORKER_PLAIN.0 => FLOAT_SPECIAL,
+        Op::Main(MainOp::Get) => WORKER_GET,
+        _ => WORKER_PLAIN,
+    }
+}
+
+/// The cycles from an issue of the supervisor to its next, if no operand keeps it waiting.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SupervisorCost {
+    /// Always this many.
+    Fixed(Cycles),
+    /// A conditional branch.
+    Branch {
+        /// If it jumps.
+        taken: Cycles,
+        /// If it falls through.
+        untaken: Cycles,
+    },
+    /// This many more than its operand.
+    Delay(Cycles),
+    /// This many once the workers have exited.
+    Sync(Cycles),
+}
+
+/// What an operation costs the supervisor. The exchange instructions are not emulated, and have none.
+pub const fn supervisor_cost(op: MainOp) -> Option<SupervisorCost> {
+    use MainOp::*;
+    Some(match op {
+        Br | Bri | Call => SupervisorCost::Fixed(SUPERVISOR_BRANCH),
+        Brneg | Brnz | Brnzdec | Brpos | Brz => SupervisorCost::Branch {
+            taken: SUPERVISOR_BRANCH,
+            untaken: SUPERVISOR_PLAIN,
+        },
+        Get | Put => SupervisorCost::Fixed(SUPERVISOR_CSR),
+        Run | Runall => SupervisorCost::Fixed(LAUNCH),
+        Delay => SupervisorCost::Delay(delay(0)),
+        Sync => SupervisorCost::Sync(SYNC),
+        Exchange => return None,
+        _ => SupervisorCost::Fixed(SUPERVISOR_PLAIN),
+    })
 }

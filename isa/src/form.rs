@@ -142,6 +142,12 @@ impl Form {
         self.bits
     }
 
+    /// The bits of the word that hold this operand, from its most significant to its least.
+    pub fn operand_bits(&self, operand: usize) -> impl Iterator<Item = u8> {
+        let pieces = self.fields.get(operand).into_iter().flatten();
+        pieces.flat_map(|piece| (piece.low..piece.low + piece.width).rev())
+    }
+
     pub(crate) fn extract(&self, operand: usize, word: u32) -> u32 {
         let append = |field, piece: &Piece| {
             field << piece.width | word >> piece.low & ((1 << piece.width) - 1)

@@ -158,6 +158,19 @@ impl Spelling {
         self.form
     }
 
+    /// The statement that it stands for, with these names for the operands that are written.
+    pub fn expansion(&self, name: impl Fn(usize) -> String) -> String {
+        let operands = self.sources.iter().zip(self.form.operands());
+        let operands: Vec<_> = operands
+            .map(|(source, kind)| match *source {
+                Written(index) => name(index),
+                Negated(index) => format!("-{}", name(index)),
+                Fixed(value) => kind.text(value),
+            })
+            .collect();
+        format!("{} {}", self.form.mnemonic(), operands.join(", "))
+    }
+
     /// The instruction for these written operands: register numbers and constants.
     pub fn instruction(&self, written: &[i64]) -> Result<Instruction, OperandError> {
         check(&self.operands, written)?;

@@ -1,8 +1,10 @@
 //! The `ipu` command as users run it, and the files that it makes.
 
+mod accuracy;
 mod asm;
 mod disasm;
 mod elf;
+mod explain;
 mod inline;
 mod kernels;
 mod link;

@@ -1,6 +1,7 @@
 //! `ipu run`, as users run it.
 
 mod faults;
+mod floating;
 mod inline;
 mod lu_statements;
 mod vertices;

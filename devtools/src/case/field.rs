@@ -3,28 +3,28 @@
 use std::iter::repeat_n;
 
 use ipu_isa::Address;
-use ipu_isa::abi::{Access, FieldType, Shape};
+use ipu_isa::abi::{Access, FieldType, QuarterFormat, Scalar, Shape};
 
 use super::contents::{self, DataFiles, Written};
 use super::document::{Node, Table};
-use super::{Field, Origin};
+use super::{Field, Origin, fp8};
 use crate::data::{Data, Grouping, Value};
 use crate::error::{Result, choices};
 
 const KEYS: &[&str] = &[
-    "type", "data", "len", "random", "address", "padding", "pack",
+    "type", "data", "len", "random", "address", "padding", "pack", "format",
 ];
 /// The furthest that pipelined loops may read past the end of a vector.
 const DEFAULT_PADDING: u32 = 24;
 /// More than any tile holds. It bounds what a case can make its reader allocate.
 const MAX_BYTES: usize = 1 << 20;
 
-pub(super) fn all(node: &Node, files: &DataFiles) -> Result<Vec<Field>> {
+pub(super) fn all(node: &Node, quarter: QuarterFormat, files: &DataFiles) -> Result<Vec<Field>> {
     let entries = node.entries()?;
     let names: Vec<_> = entries.iter().map(|entry| entry.key).collect();
     let (mut fields, mut bytes) = (Vec::new(), 0);
     for entry in &entries {
-        let field = field(entry, &names, node.key == "operands", files)?;
+        let field = field(entry, &names, node.key == "operands", quarter, files)?;
         bytes += field.data.bytes().len() + field.data.row_bytes().len();
         if bytes > 2 * MAX_BYTES {
             return field
@@ -48,16 +48,26 @@ pub(super) fn all(node: &Node, files: &DataFiles) -> Result<Vec<Field>> {
     Ok(fields)
 }
 
-fn field(node: &Node, names: &[&str], is_operand: bool, files: &DataFiles) -> Result<Field> {
+fn field(
+    node: &Node,
+    names: &[&str],
+    is_operand: bool,
+    quarter: QuarterFormat,
+    files: &DataFiles,
+) -> Result<Field> {
     if !node.is_table() {
         return Err(node.wrong("a table such as `{ type = \"float\", data = 2 }`"));
     }
     let table = node.table(KEYS)?;
-    let Some(ty) = table.read("type", Node::parsed::<FieldType>)? else {
+    let Some(mut ty) = table.read("type", Node::parsed::<FieldType>)? else {
         return node
             .name()
             .fail(format!("`{}` needs a `type`, spelled as in C++", node.key));
     };
+    match &mut ty.element.scalar {
+        Scalar::F8(format) => *format = table.read("format", fp8::format)?.unwrap_or(quarter),
+        _ => table.forbid(&["format"], "here: only `quarter` data has one")?,
+    }
     if let Shape::Value(_) = ty.shape {
         table.forbid(
             &["address", "padding"],

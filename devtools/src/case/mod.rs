@@ -4,6 +4,7 @@ mod contents;
 mod document;
 mod expect;
 mod field;
+mod fp8;
 mod parse;
 
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use ipu_isa::{Address, Cycles, FpControl, Target};
 
 use crate::data::Data;
 use crate::error::{Error, Result, cannot_read};
+pub use fp8::Fp8;
 
 /// The cycles after which a run is stopped, unless the case says otherwise.
 pub const DEFAULT_MAX_CYCLES: Cycles = Cycles(1_000_000_000);
@@ -38,6 +40,8 @@ pub struct Case {
     pub fields: Vec<Field>,
     /// The floating-point modes that workers start with.
     pub fp: FpControl,
+    /// The FP8 formats and scale that workers start with, if the case sets them.
+    pub fp8: Option<Located<Fp8>>,
     /// The seed of the workers' random number generators.
     pub seed: u32,
     /// The bytes of stack of each context.
@@ -76,6 +80,7 @@ impl Case {
             entry,
             fields: Vec::new(),
             fp: FpControl::empty(),
+            fp8: None,
             seed: 0,
             stack: DEFAULT_STACK,
             max_cycles: DEFAULT_MAX_CYCLES,

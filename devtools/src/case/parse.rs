@@ -8,7 +8,7 @@ use toml_edit::Document;
 
 use super::contents::DataFiles;
 use super::document::{Node, Table, Text};
-use super::{Case, Entry, Located, expect, field};
+use super::{Case, Entry, Fp8, Located, expect, field};
 use crate::error::{Result, cannot_read, choices};
 
 const KEYS: &[&str] = &[
@@ -22,6 +22,7 @@ const KEYS: &[&str] = &[
     "asm",
     "operands",
     "fp",
+    "fp8",
     "seed",
     "stack",
     "max_cycles",
@@ -75,6 +76,7 @@ fn read(root: &Node, files: DataFiles) -> Result<Case> {
     case.defines = table.each("defines", |node| node.string().map(str::to_owned))?;
     case.target = table.read("target", Node::parsed)?;
     case.fp = table.each("fp", mode)?.into_iter().collect();
+    case.fp8 = table.read("fp8", |node| Ok(node.locate(Fp8::read(node)?)))?;
     if let Some(node) = table.get("seed") {
         case.seed = node.integer(0..=u32::MAX)?;
     }
@@ -85,7 +87,8 @@ fn read(root: &Node, files: DataFiles) -> Result<Case> {
         case.max_cycles = Cycles(node.integer(1..=MAX_INTEGER)?);
     }
     if let Some(node) = table.get("fields").or(table.get("operands")) {
-        case.fields = field::all(node, &files)?;
+        let fp8 = case.fp8.as_ref().map(|fp8| fp8.value).unwrap_or_default();
+        case.fields = field::all(node, fp8.format, &files)?;
     }
     if let Some(node) = table.get("expect") {
         case.expect = expect::read(node, &case.fields, &files)?;

@@ -2,6 +2,7 @@
 
 pub(crate) mod npy;
 mod number;
+mod quarter;
 pub(crate) mod random;
 
 use ipu_isa::abi::Scalar;

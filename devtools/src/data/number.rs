@@ -7,6 +7,8 @@ use std::str::FromStr;
 use half::f16;
 use ipu_isa::abi::Scalar;
 
+use super::quarter;
+
 /// One value of a scalar type. Equality compares the bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Value {
@@ -32,7 +34,7 @@ impl Value {
         self.bits
     }
 
-    /// The integer, unless the type is `half` or `float`.
+    /// The integer, unless the type is `quarter`, `half` or `float`.
     pub fn to_integer(self) -> Option<i128> {
         let unused = 64 - 8 * self.scalar.size();
         match self.scalar {
@@ -48,6 +50,7 @@ impl Value {
     pub fn to_f64(self) -> f64 {
         match (self.to_integer(), self.scalar) {
             (Some(integer), _) => integer as f64,
+            (None, Scalar::F8(format)) => quarter::widen(self.bits as u8, format),
             (None, Scalar::F16) => f16::from_bits(self.bits as u16).to_f64(),
             (None, _) => f32::from_bits(self.bits as u32).into(),
         }
@@ -102,6 +105,8 @@ pub(crate) enum NumberError {
     },
     #[error("{0:?} is too large for `{1}`; write `inf` if infinity is meant")]
     Overflow(f64, Scalar),
+    #[error("{0:?} is too large for `quarter`, which holds up to {1} in this format")]
+    QuarterOverflow(f64, f64),
     #[error("{0:?} is not a whole number, as `{1}` needs")]
     Fraction(f64, Scalar),
     #[error("{0:#x} has more bits than `{1}`")]
@@ -177,6 +182,9 @@ pub(super) fn integer_range(scalar: Scalar) -> RangeInclusive<i128> {
 
 fn float_bits(number: f64, scalar: Scalar) -> Result<u64, NumberError> {
     let bits = match scalar {
+        Scalar::F8(format) => quarter::narrow(number, format)
+            .ok_or_else(|| NumberError::QuarterOverflow(number, quarter::largest(format)))?
+            .into(),
         Scalar::F16 if number.is_nan() => f16::NAN.to_bits().into(),
         Scalar::F16 => narrow_to_half(number).to_bits().into(),
         _ if number.is_nan() => 0x7fc0_0000,

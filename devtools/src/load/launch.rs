@@ -39,6 +39,21 @@ pub(super) fn launch(
     tile.set_return_address(finish);
 
     tile.set_csr(supervisor, Csr::FpIctl, case.fp.bits());
+    if let Some(fp8) = &case.fp8 {
+        let (needed, target) = (Csr::FpInfmt.first_target(), tile.target());
+        if target < needed {
+            let error = fp8.error(format!(
+                "`fp8` needs {needed}, and this run is for {target}"
+            ));
+            return Err(error.help(format!("write `target = \"{needed}\"`")).into());
+        }
+        tile.set_csr(supervisor, Csr::FpInfmt, fp8.value.format_bits());
+        tile.set_csr(
+            supervisor,
+            Csr::FpIscl,
+            i32::from(fp8.value.scale).cast_unsigned(),
+        );
+    }
     for (worker, base) in Context::WORKERS.into_iter().zip(placement.worker_bases) {
         let seed = case
             .seed

@@ -20,14 +20,13 @@ pub(super) fn value(field: &Field, placement: &Placement) -> Vec<u8> {
     let Origin::Packed(pointers) = &field.origin else {
         return field.data.bytes().to_vec();
     };
-    let [p0, p1, p2] = [0, 1, 2].map(|position| {
+    let addresses = [0, 1, 2].map(|position| {
         let row = pointers
             .get(position)
             .and_then(|&index| placement.fields.get(index)?.rows.first());
-        row.map_or(0, |row| row.address.0)
+        row.map_or(Address(0), |row| row.address)
     });
-    // The third of the 21-bit addresses is split over the top of both words (manual 2.9.4.1.2).
-    [p0 | p2 << 21, p1 | p2 >> 11 << 21]
+    ipu_emulator::pack_addresses(addresses)
         .map(u32::to_le_bytes)
         .concat()
 }

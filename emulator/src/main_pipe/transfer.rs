@@ -3,16 +3,8 @@
 use super::access::Data;
 use super::{Flow, MainPipe};
 use crate::Cause;
+use crate::packed::{pack, unpack};
 use crate::vector::{Lanes, Vector};
-
-/// The width of each address in a packed pair.
-const PACKED: u32 = 0x1f_ffff;
-
-#[inline(always)]
-fn unpack<V: Vector>([low, high]: [V; 2]) -> [V; 3] {
-    let third = low.right(21).or(high.right(21).left(11));
-    [low.mask(PACKED), high.mask(PACKED), third.mask(PACKED)]
-}
 
 impl<L: Lanes> MainPipe<'_, L> {
     #[inline(always)]
@@ -86,15 +78,10 @@ impl<L: Lanes> MainPipe<'_, L> {
     }
 
     #[inline(always)]
-    fn pack(&mut self, operand: usize, [first, second, third]: [L::V; 3]) -> Result<Flow, Cause> {
-        let slot = self.main().write[operand];
-        self.set(slot, first.mask(PACKED).or(third.left(21)));
-        self.set(
-            slot.plus(1),
-            second
-                .mask(PACKED)
-                .or(third.mask(PACKED).right(11).left(21)),
-        );
+    fn pack(&mut self, operand: usize, addresses: [L::V; 3]) -> Result<Flow, Cause> {
+        let (slot, [low, high]) = (self.main().write[operand], pack(addresses));
+        self.set(slot, low);
+        self.set(slot.plus(1), high);
         Ok(Flow::Next)
     }
 

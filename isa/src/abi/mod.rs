@@ -26,4 +26,4 @@ pub use entry::{ENTRY_PREFIX, UnknownKind, VertexKind, WORKER_SCRATCH_BYTES, ent
 pub use field::{Access, FieldType, ListLayout, Shape, StateLayout, VectorLayout, VectorType};
 pub use pack::{Binding, PackError, Span};
 pub use parse::TypeError;
-pub use scalar::{Element, Scalar};
+pub use scalar::{Element, QuarterFormat, Scalar};

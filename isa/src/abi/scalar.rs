@@ -24,26 +24,38 @@ pub enum Scalar {
     I64,
     /// `unsigned long long`.
     U64,
+    /// `quarter`, whose C++ type does not say which format it holds.
+    F8(QuarterFormat),
     /// `half`.
     F16,
     /// `float`.
     F32,
 }
 
+/// One of the two FP8 formats of ipu21. Its value is its bit in `$FP_NFMT`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum QuarterFormat {
+    /// Five exponent bits and two fraction bits. A tile has this format after reset.
+    #[default]
+    F152 = 0,
+    /// Four exponent bits and three fraction bits.
+    F143 = 1,
+}
+
 impl Scalar {
     /// The size in bytes, which is also the alignment.
     pub const fn size(self) -> u32 {
         match self {
-            Self::Bool | Self::I8 | Self::U8 => 1,
+            Self::Bool | Self::I8 | Self::U8 | Self::F8(_) => 1,
             Self::I16 | Self::U16 | Self::F16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
             Self::I64 | Self::U64 => 8,
         }
     }
 
-    /// Whether this is `half` or `float`.
+    /// Whether this is `quarter`, `half` or `float`.
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F16 | Self::F32)
+        matches!(self, Self::F8(_) | Self::F16 | Self::F32)
     }
 
     /// Whether this is a two's complement integer.
@@ -63,6 +75,7 @@ impl Scalar {
             Self::U32 => "unsigned",
             Self::I64 => "long long",
             Self::U64 => "unsigned long long",
+            Self::F8(_) => "quarter",
             Self::F16 => "half",
             Self::F32 => "float",
         }
@@ -81,6 +94,7 @@ impl Scalar {
             | "uint32_t" | "size_t" | "uintptr_t" => Self::U32,
             "long long" | "long long int" | "signed long long" | "int64_t" => Self::I64,
             "unsigned long long" | "unsigned long long int" | "uint64_t" => Self::U64,
+            "quarter" => Self::F8(QuarterFormat::default()),
             "half" => Self::F16,
             "float" => Self::F32,
             _ => return None,

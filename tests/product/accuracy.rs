@@ -1,0 +1,47 @@
+//! `docs/accuracy.md` against the code that it points to.
+
+use std::fs;
+use std::path::Path;
+
+use ipu_emulator::Assumptions;
+
+const PAGE: &str = include_str!("../../docs/accuracy.md");
+
+/// The cells of each row of the table under a heading.
+fn rows(heading: &str) -> Vec<Vec<&'static str>> {
+    let section = PAGE
+        .split("\n## ")
+        .find(|section| section.starts_with(heading))
+        .unwrap();
+    let lines = section.lines().filter(|line| line.starts_with('|')).skip(2);
+    lines
+        .map(|line| line.trim_matches('|').split('|').map(str::trim).collect())
+        .collect()
+}
+
+#[test]
+fn the_table_lists_exactly_the_emulators_assumptions() {
+    let listed: Vec<_> = rows("Assumptions")
+        .iter()
+        .map(|row| (row[0].trim_matches('`'), row[1]))
+        .collect();
+    assert_eq!(listed, Assumptions::all().describe().collect::<Vec<_>>());
+}
+
+#[test]
+fn every_place_is_an_item_of_the_code() {
+    let all = ["Assumptions", "Unreported", "Where the manual"].map(rows);
+    assert!(all.iter().all(|rows| !rows.is_empty()));
+    for row in all.concat() {
+        let place = row.last().unwrap().replace('`', "");
+        let (item, file) = place.split_once(" in ").unwrap();
+        let code =
+            fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).expect(file);
+        let words: Vec<_> = code
+            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
+            .collect();
+        let defines =
+            |pair: &[&str]| ["fn", "const", "struct"].contains(&pair[0]) && pair[1] == item;
+        assert!(words.windows(2).any(defines), "no {place}");
+    }
+}
