@@ -31,6 +31,9 @@ pub enum AssembleError {
         /// The reason.
         source: io::Error,
     },
+    /// The C++ file has no `asm` statement with the number that was asked for.
+    #[error("{0}")]
+    NoSuchStatement(Box<Diagnostic>),
     /// The source has errors. All are listed, along with the warnings, in source order.
     #[error("{}", render_all(.0))]
     Invalid(Vec<Diagnostic>),

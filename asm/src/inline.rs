@@ -98,8 +98,7 @@ pub fn assemble_inline(
         })?;
     let text = String::from_utf8_lossy(&bytes);
     let source = Source::new(path, &text);
-    let lifted = lift(&source, options, inline)
-        .map_err(|error| AssembleError::Invalid(vec![source.error(error)]))?;
+    let lifted = lift(&source, options, inline)?;
     let Lifted {
         listing,
         statements,
@@ -144,10 +143,15 @@ struct Lifted {
     diagnostics: Vec<Diagnostic>,
 }
 
-fn lift(source: &Source, options: &Options, inline: &InlineOptions) -> Result<Lifted, CppError> {
+fn lift(
+    source: &Source,
+    options: &Options,
+    inline: &InlineOptions,
+) -> Result<Lifted, AssembleError> {
     let constants: HashMap<_, _> = crate::sdk::constants(options.target).collect();
     let sdk = |name: &str| constants.get(name).map(|&value| i64::from(value));
-    let unit = cpp::preprocess(source.text, &options.defines, &sdk)?;
+    let unit = cpp::preprocess(source.text, &options.defines, &sdk)
+        .map_err(|error| AssembleError::Invalid(vec![source.error(error)]))?;
     let brackets = Brackets::new(&unit.tokens);
     let declarations = Declarations::new(&unit.tokens, &brackets);
     let surroundings = Surroundings {
@@ -163,9 +167,12 @@ fn lift(source: &Source, options: &Options, inline: &InlineOptions) -> Result<Li
         statements: Vec::new(),
         diagnostics: Vec::new(),
     };
-    lifted
-        .diagnostics
-        .extend(source.missing(inline.only, found.iter().map(|&(number, _)| number)));
+    match source.missing(inline.only, found.iter().map(|&(number, _)| number)) {
+        Some(error) if inline.only.is_some() => {
+            return Err(AssembleError::NoSuchStatement(error.into()));
+        }
+        warning => lifted.diagnostics.extend(warning),
+    }
     for &(number, position) in found
         .iter()
         .filter(|found| inline.only.is_none_or(|only| found.0 <= only))

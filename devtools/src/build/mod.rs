@@ -161,6 +161,10 @@ fn objects(
                 diagnostics.extend(assembly.warnings);
             }
             Err(AssembleError::Invalid(errors)) => diagnostics.extend(errors),
+            Err(AssembleError::NoSuchStatement(mut error)) => {
+                error.at = case.entry.error("").at;
+                return Err(Error::Case(error));
+            }
             Err(error) => return path.fail(error.to_string()),
         }
     }

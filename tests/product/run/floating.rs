@@ -56,12 +56,11 @@ fn the_seed_steers_stochastic_rounding() {
         serde_json::from_value::<Vec<f64>>(project.json("k.toml", 0)["fields"]["y"].take()).unwrap()
     };
     assert_eq!(sums("seed = 1"), [2048.0; 4]);
-    let runs =
-        [1, 2, 3, 4, 1].map(|seed| sums(&format!("fp = ['stochastic-rounding']\nseed = {seed}")));
-    assert_eq!(runs[0], runs[4]);
-    assert!(runs.iter().any(|run| *run != runs[0]));
-    let all = runs.concat();
-    assert!(all.contains(&2050.0) && all.iter().all(|sum| [2048.0, 2050.0].contains(sum)));
+    // By the manual (2.14.2, 2.14.6), lane i rounds up if bit 16i + 12 of the first draw is set.
+    let stochastic = |seed: u32| sums(&format!("fp = ['stochastic-rounding']\nseed = {seed}"));
+    assert_eq!(stochastic(1), [2050.0, 2048.0, 2050.0, 2050.0]);
+    assert_eq!(stochastic(123_456_789), [2048.0, 2048.0, 2050.0, 2050.0]);
+    assert_eq!(stochastic(987_654_321), [2048.0, 2048.0, 2050.0, 2048.0]);
 }
 
 #[test]

@@ -81,7 +81,8 @@ fn operands_must_match_the_statement() {
         .says("a pointer");
     statement(4, "")
         .ipu("run c.toml")
-        .exits(1)
+        .exits(2)
+        .says("asm = 4")
         .says("statements 1 to 3");
 }
 
