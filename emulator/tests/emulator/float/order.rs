@@ -53,14 +53,10 @@ fn extreme<F: Format>(x: F, y: F, wanted: Ordering) -> Expected {
 }
 
 fn check_extremes<F: Format>() {
-    type Choice<F> = fn([F; 2]) -> Expected;
-    let choices: [(&str, Choice<F>); 3] = [
-        ("min", |[x, y]| extreme(x, y, Less)),
-        ("max", |[x, y]| extreme(x, y, Greater)),
-        ("absmax", |[x, y]| extreme(x.abs(), y.abs(), Greater)),
-    ];
-    for (name, choose) in choices {
-        let cases = cases(pairs::<F>(RANDOM_CASES), |pair| choose(pair.map(F::read)));
+    for (name, wanted) in [("min", Less), ("max", Greater)] {
+        let cases = cases(pairs::<F>(RANDOM_CASES), |[x, y]| {
+            extreme(F::read(x), F::read(y), wanted)
+        });
         for modes in Modes::both_overflow_rules() {
             check_widths(F::BITS, name, Role::Binary, modes, &cases);
         }
@@ -71,6 +67,24 @@ fn check_extremes<F: Format>() {
 fn extremes_prefer_numbers_and_order_the_zeros() {
     check_extremes::<Single>();
     check_extremes::<Half>();
+}
+
+fn check_absmax<F: Format>(mnemonic: &str, lanes: usize) {
+    let cases = cases(pairs::<F>(RANDOM_CASES), |operands| {
+        let [x, y] = operands.map(|bits| F::read(bits).abs());
+        // The vector forms are written with their second source first (manual 3.7.3.5.2).
+        let [first, second] = if lanes == 1 { [x, y] } else { [y, x] };
+        extreme(first, second, Greater)
+    });
+    Shape::new(mnemonic, lanes, [F::BITS; 2], Role::Binary).check(Modes::default(), &cases);
+}
+
+#[test]
+fn absmax_is_the_maximum_of_magnitudes() {
+    check_absmax::<Single>("f32absmax", 1);
+    check_absmax::<Single>("f32v2absmax", 2);
+    check_absmax::<Half>("f16v2absmax", 2);
+    check_absmax::<Half>("f16v4absmax", 4);
 }
 
 #[test]
