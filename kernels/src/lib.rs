@@ -16,7 +16,9 @@
 //! `src/catalog.rs`.
 
 mod catalog;
+mod matmul;
 mod vertex;
 
 pub use catalog::{headers, vertex, vertices};
-pub use vertex::{Field, Source, Vertex};
+pub use matmul::MatMul;
+pub use vertex::{Constraint, Field, Source, Vertex};

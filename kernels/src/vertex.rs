@@ -23,6 +23,21 @@ pub struct Field {
     pub ty: FieldType,
 }
 
+/// A demand on where the data of a vertex's fields lie. Fields go by their names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Constraint {
+    /// `elem(*a) != elem(*b)`: no memory element holds data of both, over-read bytes included.
+    DifferentElements(&'static str, &'static str),
+    /// The vertex reads past the end of a field. The bytes must exist, and may hold anything.
+    OverRead {
+        /// The field.
+        field: &'static str,
+        /// How far.
+        bytes: u32,
+    },
+}
+
 /// A vertex class. The header of its source says what it computes, demands and costs.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -35,6 +50,10 @@ pub struct Vertex {
     pub source: Source,
     /// Its fields, in declaration order.
     pub fields: Vec<Field>,
+    /// The first chip that can run it. All later ones can.
+    pub since: Target,
+    /// What it demands of placement, beyond the alignment and interleaving in its fields' types.
+    pub constraints: &'static [Constraint],
 }
 
 impl Vertex {

@@ -74,13 +74,17 @@ impl Program {
 
     /// From vertex classes of `ipu-kernels`.
     pub fn vertices(classes: &[&str]) -> Self {
+        Self::vertices_on(TARGET, classes)
+    }
+
+    pub fn vertices_on(target: Target, classes: &[&str]) -> Self {
         let sources = classes
             .iter()
             .map(|class| &ipu_kernels::vertex(class).unwrap().source);
         let paths: Vec<_> = sources.clone().map(|source| source.path).collect();
         let all = sources.chain(ipu_kernels::headers());
         Self::build(
-            TARGET,
+            target,
             &all.fold(MemoryFiles::new(), |files, f| files.with(f.path, f.text)),
             &paths,
         )

@@ -2,6 +2,7 @@
 //! published hardware counts or from plain Rust.
 
 mod amp;
+mod amp_kernels;
 mod c600;
 mod faults;
 mod harness;
