@@ -1,7 +1,7 @@
 //! Words as the engines execute them, and a cache of them that all tiles of a thread share.
 
 use crate::Cause;
-use crate::memory::{self, Ram};
+use crate::memory::{self, Map, Ram};
 use crate::state::Slot;
 use ipu_isa::{
     AuxOp, CO_ISSUE, Class, Csr, Instruction, Lane, MainOp, Mode, Op, OperandKind, Register,
@@ -64,6 +64,7 @@ bitflags::bitflags! {
 
 /// An instruction or bundle.
 #[derive(Clone, Copy)]
+#[repr(align(64))]
 pub(crate) struct Decoded {
     /// The two words that it was decoded from.
     pub(crate) raw: u64,
@@ -185,6 +186,12 @@ impl Decoded {
         csr: [None; 2],
         upper_csr: None,
     };
+
+    /// Whether it is legal in a place, and free of faults that its words alone show.
+    #[inline(always)]
+    pub(crate) const fn is_plain_in(&self, place: Traits) -> bool {
+        self.traits.bits() & (place.bits() | Traits::BAD_CSR.bits()) == place.bits()
+    }
 
     #[cold]
     fn new(raw: u64, target: Target) -> Self {
@@ -312,12 +319,15 @@ impl Aux {
     }
 }
 
+const _: () = assert!(size_of::<Decoded>() == 64);
+
 const ENTRIES: usize = 1 << 13;
 
 /// Decoded issues by address. An entry counts only while memory still holds its words, so tiles can
 /// share the cache and code can rewrite itself.
 pub(crate) struct Cache {
     target: Target,
+    map: Map,
     entries: Box<[Decoded; ENTRIES]>,
 }
 
@@ -332,6 +342,7 @@ impl Cache {
             .try_into();
         Self {
             target,
+            map: Map::new(target),
             entries: entries.ok().expect("the vector has this length"),
         }
     }
@@ -345,13 +356,17 @@ impl Cache {
         result
     }
 
+    /// The issue at an address, unless that is not executable.
     #[inline(always)]
-    pub(crate) fn fetch(&mut self, ram: &Ram, pc: u32) -> &Decoded {
+    pub(crate) fn fetch(&mut self, ram: &Ram, pc: u32) -> Option<&Decoded> {
+        if !self.map.is_executable(pc) {
+            return None;
+        }
         let raw = memory::fetch(ram, pc);
         let entry = &mut self.entries[pc as usize / 4 % ENTRIES];
         if entry.raw != raw {
             *entry = Decoded::new(raw, self.target);
         }
-        entry
+        Some(entry)
     }
 }

@@ -101,6 +101,7 @@ pub(crate) struct Map {
     pub(crate) start: u32,
     pub(crate) interleaved: u32,
     pub(crate) end: u32,
+    code_words: u32,
 }
 
 /// The code that a context is fetching, both ends included (manual 4.1.6.2).
@@ -124,12 +125,14 @@ impl Map {
             start: target.memory().start.0,
             interleaved: target.interleaved().start.0,
             end: target.memory().end.0,
+            code_words: (target.executable().end.0 - target.executable().start.0) / 4,
         }
     }
 
     #[inline(always)]
     pub(crate) const fn is_executable(self, address: u32) -> bool {
-        address.wrapping_sub(self.start) < self.interleaved - self.start && address & 3 == 0
+        // The rotation makes a misaligned address huge.
+        address.wrapping_sub(self.start).rotate_right(2) < self.code_words
     }
 
     /// Checks that a data access is aligned and mapped.

@@ -6,11 +6,15 @@ use crate::random::Generator;
 use crate::{Activity, Assumptions, Context, FaultKind, timing};
 use ipu_isa::{Csr, Cycles, Register, RegisterFile, Target, WORKERS};
 use std::ops::{Deref, DerefMut, Index, IndexMut};
+use std::slice;
 
 /// The supervisor's lane. Lanes 0 to 5 are the workers', and lane 7 is padding.
 pub(crate) const SUPERVISOR: usize = WORKERS;
 /// The bits of all workers in [`Core::active`].
 pub(crate) const ALL_WORKERS: u8 = (1 << WORKERS) - 1;
+
+/// How many rows [`Core::written_rows`] has.
+pub(crate) const WRITTEN_ROWS: usize = 60;
 
 /// One register of every context.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -34,20 +38,23 @@ impl DerefMut for Row {
 
 /// Where a register is in [`Registers`]. The next three slots hold the rest of its pair or quad.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Slot(u8);
+pub(crate) struct Slot(u16);
 
 impl Slot {
-    pub(crate) const WORKER_BASE: Self = Self(12);
-    pub(crate) const VERTEX_BASE: Self = Self(13);
+    /// A slot is kept as a byte offset, which saves a shift at every use.
+    const STRIDE: u16 = size_of::<Row>() as u16;
+
+    pub(crate) const WORKER_BASE: Self = Self(0).plus(12);
+    pub(crate) const VERTEX_BASE: Self = Self(0).plus(13);
     /// A quad that is never written.
-    pub(crate) const ZERO: Self = Self(24);
+    pub(crate) const ZERO: Self = Self(0).plus(24);
     /// A quad that is never read.
-    pub(crate) const SINK: Self = Self(28);
+    pub(crate) const SINK: Self = Self(0).plus(28);
 
     pub(crate) const fn source(register: Register) -> Self {
         match register.file() {
-            RegisterFile::Main => Self(register.number()),
-            RegisterFile::Aux if register.is_writable() => Self(16 + register.number()),
+            RegisterFile::Main => Self(0).plus(register.number()),
+            RegisterFile::Aux if register.is_writable() => Self(0).plus(16 + register.number()),
             RegisterFile::Aux => Self::ZERO,
         }
     }
@@ -61,8 +68,13 @@ impl Slot {
     }
 
     #[inline(always)]
-    pub(crate) const fn plus(self, offset: u8) -> Self {
-        Self(self.0.wrapping_add(offset))
+    pub(crate) const fn plus(self, rows: u8) -> Self {
+        Self(self.0.wrapping_add(rows as u16 * Self::STRIDE))
+    }
+
+    #[inline(always)]
+    const fn row(self) -> usize {
+        self.0 as usize / Self::STRIDE as usize % 32
     }
 }
 
@@ -70,15 +82,9 @@ impl Slot {
 #[derive(Clone, Debug, Default, Eq)]
 pub(crate) struct Registers([Row; 32]);
 
-impl Registers {
-    pub(crate) fn rows_mut(&mut self) -> impl Iterator<Item = &mut Row> {
-        self.0.iter_mut()
-    }
-}
-
 impl PartialEq for Registers {
     fn eq(&self, other: &Self) -> bool {
-        let live = ..usize::from(Slot::SINK.0);
+        let live = ..Slot::SINK.row();
         self.0[live] == other.0[live]
     }
 }
@@ -87,14 +93,14 @@ impl Index<Slot> for Registers {
     type Output = Row;
     #[inline(always)]
     fn index(&self, slot: Slot) -> &Row {
-        &self.0[usize::from(slot.0 & 31)]
+        &self.0[slot.row()]
     }
 }
 
 impl IndexMut<Slot> for Registers {
     #[inline(always)]
     fn index_mut(&mut self, slot: Slot) -> &mut Row {
-        &mut self.0[usize::from(slot.0 & 31)]
+        &mut self.0[slot.row()]
     }
 }
 
@@ -142,7 +148,9 @@ pub(crate) struct Core {
     pub(crate) return_address: u32,
     /// The exception that stopped the last run.
     pub(crate) exception: Option<(Context, FaultKind)>,
+    /// Its `issues` are counted in the field of that name.
     pub(crate) activity: [Activity; 8],
+    pub(crate) issues: [u64; 8],
     /// The first issue of each context since it was last started.
     pub(crate) started: [u64; 8],
     pub(crate) assumed: Assumptions,
@@ -167,9 +175,24 @@ impl Core {
             return_address: u32::MAX,
             exception: None,
             activity: Default::default(),
+            issues: [0; 8],
             started: [0; 8],
             assumed: Assumptions::empty(),
         }
+    }
+
+    /// The rows that an instruction can write other than by a CSR's side effect.
+    #[inline(always)]
+    pub(crate) fn written_rows(&mut self) -> [&mut [Row]; 6] {
+        let (repeat, floating) = (&mut self.repeat, &mut self.floating);
+        [
+            &mut self.registers.0[..Slot::ZERO.row()],
+            &mut floating.accumulators,
+            slice::from_mut(&mut floating.tas),
+            slice::from_mut(&mut repeat.count),
+            slice::from_mut(&mut repeat.first),
+            slice::from_mut(&mut repeat.end),
+        ]
     }
 
     pub(crate) const fn is_active(&self, lane: usize) -> bool {

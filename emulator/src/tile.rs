@@ -167,7 +167,10 @@ impl Tile {
     /// What a context has done.
     pub fn activity(&self, context: Context) -> Activity {
         let lane = context.index();
-        let mut activity = self.core.activity[lane];
+        let mut activity = Activity {
+            issues: self.core.issues[lane],
+            ..self.core.activity[lane]
+        };
         if self.core.is_active(lane) {
             activity.end = self.now();
             activity.active += self.now() - Cycles(self.core.started[lane]);
@@ -186,6 +189,7 @@ impl Tile {
     /// Forgets what the contexts have done, so that [`Tile::elapsed`] counts from here.
     pub fn reset_activity(&mut self) {
         let core = &mut self.core;
+        core.issues = [0; _];
         for lane in 0..Context::ALL.len() {
             core.started[lane] = core.started[lane].max(core.now);
             let first_issue = core.is_active(lane).then_some(Cycles(core.started[lane]));

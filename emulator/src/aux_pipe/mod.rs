@@ -46,12 +46,44 @@ pub(crate) struct Outcome {
 }
 
 /// Executes the aux half of an issue for one worker, and commits it.
-#[inline(never)]
+#[inline(always)]
 pub(crate) fn execute(
     core: &mut Core,
     lane: usize,
     decoded: &Decoded,
     sources: [u32; 4],
+) -> Outcome {
+    // The commonest operations are compiled into the engine's loop.
+    macro_rules! inline {
+        ($($op:ident)*) => {
+            match decoded.aux.op {
+                $(AuxOp::$op => commit(core, lane, decoded, sources, #[inline(always)] |pipe| pipe.compute(AuxOp::$op)),)*
+                _ => execute_any(core, lane, decoded, sources),
+            }
+        };
+    }
+    inline!(F32Add F32Sub F32Mul F32Mac)
+}
+
+#[inline(never)]
+fn execute_any(core: &mut Core, lane: usize, decoded: &Decoded, sources: [u32; 4]) -> Outcome {
+    commit(
+        core,
+        lane,
+        decoded,
+        sources,
+        #[inline(always)]
+        |pipe| pipe.compute(decoded.aux.op),
+    )
+}
+
+#[inline(always)]
+fn commit(
+    core: &mut Core,
+    lane: usize,
+    decoded: &Decoded,
+    sources: [u32; 4],
+    compute: impl FnOnce(&mut AuxPipe) -> Words,
 ) -> Outcome {
     let lane = lane & 7;
     let mut pipe = AuxPipe {
@@ -62,7 +94,7 @@ pub(crate) fn execute(
         flags: Flags::empty(),
         slots: timing::WORKER_PLAIN,
     };
-    let result = pipe.compute();
+    let result = compute(&mut pipe);
     let AuxPipe { flags, slots, .. } = pipe;
     core.registers[decoded.aux.write[0]][lane] = result[0];
     core.registers[decoded.aux.write[1]][lane] = result[1];
@@ -175,11 +207,11 @@ impl AuxPipe<'_> {
     }
 
     #[inline(always)]
-    fn compute(&mut self) -> Words {
+    fn compute(&mut self, op: AuxOp) -> Words {
         use AuxOp::*;
         let [x0, x1, y0, y1] = self.sources;
         let imm = self.imm();
-        match self.decoded.aux.op {
+        match op {
             And => [x0 & (y0 | imm), x1 & y1],
             Andc => [x0 & !(y0 | imm), x1 & !y1],
             Or => [x0 | y0 | imm, x1 | y1],
@@ -212,9 +244,18 @@ impl AuxPipe<'_> {
                 [0; 2]
             }
 
-            F32Add => self.singles(single::add),
-            F32Sub => self.singles(single::sub),
-            F32Mul => self.singles(single::mul),
+            F32Add => self.singles(
+                #[inline(always)]
+                |x, y, flags| single::add(x, y, flags),
+            ),
+            F32Sub => self.singles(
+                #[inline(always)]
+                |x, y, flags| single::sub(x, y, flags),
+            ),
+            F32Mul => self.singles(
+                #[inline(always)]
+                |x, y, flags| single::mul(x, y, flags),
+            ),
             F32AbsAdd => self.singles(single::abs_add),
             F32AbsMax if self.words() == 1 => self.singles(order::abs_max::<Single>),
             // The vector forms name their sources in reverse, which decides between two NaNs.

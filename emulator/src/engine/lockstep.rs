@@ -2,14 +2,15 @@
 //! and the supervisor cannot issue, one dispatch serves them all. Whatever they cannot do together
 //! (a fault, an exit, a branch that parts them) is left untouched for the strict engine.
 
+use super::quick::Shared;
 use super::worker::LOOK_AHEAD;
 use super::{Nobody, Stop, quick, strict};
 use crate::decode::{Cache, Decoded, Traits};
-use crate::main_pipe::{self, Flow, MainPipe};
+use crate::main_pipe::{self, Flow, MainPipe, Reach};
 use crate::memory::{Ram, Window};
-use crate::state::{ALL_WORKERS, Core, Row, SUPERVISOR, lanes_of};
+use crate::state::{ALL_WORKERS, Core, Row, SUPERVISOR, WRITTEN_ROWS, lanes_of};
 use crate::vector::{Group, Lanes, Task, Wide};
-use crate::{Tile, aux_pipe, csr, timing};
+use crate::{Tile, aux_pipe, timing};
 use ipu_isa::{Csr, MainOp, Slots, WORKERS};
 
 const ROUND: u64 = WORKERS as u64;
@@ -36,9 +37,8 @@ impl Task for Run<'_> {
             let mut until = tile.core.now + patience;
             // Workers that have been apart for long are looked at less often.
             patience = (patience + 1).min(16 * ROUND);
-            if let Some(mut stint) = Stint::<W>::begin(&tile.core, deadline) {
-                stint.run(&mut tile.core, tile.memory.ram_mut(), cache);
-                until = stint.end(&mut tile.core, deadline);
+            if let Some(stint) = Stint::<W>::begin(&tile.core, deadline) {
+                until = stint.run(&mut tile.core, tile.memory.ram_mut(), cache);
                 patience = ROUND;
             }
             match strict::run::<false>(tile, cache, &mut Nobody, until.min(deadline)) {
@@ -49,6 +49,9 @@ impl Task for Run<'_> {
     }
 }
 
+/// The most code that runs between two looks at the deadline and the fetch window.
+const STRETCH_BYTES: u32 = 128;
+
 /// A stretch of rounds in lock step. It holds what all its workers have in common.
 struct Stint<W> {
     group: Group<W>,
@@ -58,16 +61,16 @@ struct Stint<W> {
     /// What `passes` was when the workers' own counts were last right.
     counted: u32,
     body: Window,
-    /// The bits of `$FP_CTL` that any worker has set.
-    modes: u32,
+    shared: Shared,
     issues: u64,
-    slots: u64,
-    /// An issue may begin in the slots before this one.
-    limit: u64,
-    /// The cycle in which the last worker begins slot 0.
+    /// So many issues all begin before the deadline, however long each takes.
+    budget: u64,
+    /// The slots that issues have taken beyond their first.
+    extra: u64,
+    /// The last issue to take any, counted from 1, and how many it took.
+    latest_extra: (u64, u64),
+    /// The cycle of the last worker's first issue.
     last: u64,
-    /// The slot of the latest issue.
-    latest: u64,
 }
 
 impl<W: Wide> Stint<W> {
@@ -85,64 +88,80 @@ impl<W: Wide> Stint<W> {
                 leader = lane;
             }
         }
+        let (group, repeat) = (Group::<W>::new(members, leader), &core.repeat);
+        let repeating = group.uniform(group.get(&repeat.count).is_zero())? == 0;
+        if repeating {
+            group.uniform(group.get(&repeat.first))?;
+            group.uniform(group.get(&repeat.end))?;
+        }
         if last - core.next[leader] >= ROUND || last >= deadline {
             return None;
         }
         let mut stint = Self {
-            group: Group::new(members, leader),
+            group,
             pc,
             passes: 0,
             counted: 0,
             body: Window { first: 0, last: 0 },
-            modes: 0,
+            shared: Shared::new(group, core),
             issues: 0,
-            slots: 0,
-            limit: (deadline - last).div_ceil(ROUND),
+            budget: (deadline - last).div_ceil(timing::LONGEST.cycles().0),
+            extra: 0,
+            latest_extra: (0, 0),
             last,
-            latest: 0,
         };
-        stint.read_modes(core);
-        let (group, repeat) = (stint.group, &core.repeat);
-        if group.uniform(group.get(&repeat.count).is_zero())? == 0 {
-            group.uniform(group.get(&repeat.first))?;
-            group.uniform(group.get(&repeat.end))?;
+        if repeating {
             stint.enter_loop(core);
         }
         Some(stint)
     }
 
-    /// Hands the workers back, and returns the cycle after their next round.
+    /// Runs the stint, and returns the cycle after the round that follows it.
     #[inline(always)]
-    fn end(mut self, core: &mut Core, deadline: u64) -> u64 {
+    fn run(mut self, core: &mut Core, ram: &mut Ram, cache: &mut Cache) -> u64 {
+        let (group, status) = (self.group, core.floating.status);
+        let mut saved = [Row::default(); WRITTEN_ROWS];
+        let mut rest = &mut saved[..];
+        for rows in core.written_rows() {
+            let (kept, later) = rest.split_at_mut(rows.len());
+            kept.copy_from_slice(rows);
+            rest = later;
+        }
+        self.execute(core, ram, cache);
         self.count_passes(core);
-        for lane in lanes_of(self.group.members) {
-            core.next[lane] += ROUND * self.slots;
-            core.activity[lane].issues += self.issues;
-            if core.repeat.count[lane] != 0 && self.pc == self.body.last {
-                core.pc[lane] = self.body.first;
-            } else {
-                core.pc[lane] = self.pc;
+        let mut rest = &saved[..];
+        for rows in core.written_rows() {
+            let (kept, later) = rest.split_at(rows.len());
+            for (row, kept) in rows.iter_mut().zip(kept) {
+                group.merge(row, kept);
             }
+            rest = later;
         }
-        if self.issues != 0 {
-            core.now = (self.last + ROUND * self.latest + 1).min(deadline);
-        }
-        self.last + ROUND * self.slots + 1
+        group.merge(&mut core.floating.status, &status);
+        self.hand_back(core)
     }
 
     #[inline(always)]
-    fn read_modes(&mut self, core: &Core) {
-        self.modes = self
-            .group
-            .each(&core.floating.control)
-            .fold(0, |all, one| all | one);
+    fn hand_back(&self, core: &mut Core) -> u64 {
+        let slots = self.issues + self.extra;
+        for lane in lanes_of(self.group.members) {
+            core.next[lane] += ROUND * slots;
+            core.issues[lane] += self.issues;
+            let goes_round = core.repeat.count[lane] != 0 && self.pc == self.body.last;
+            core.pc[lane] = if goes_round { self.body.first } else { self.pc };
+        }
+        if self.issues != 0 {
+            let (issue, extra) = self.latest_extra;
+            let latest = slots - 1 - if issue == self.issues { extra } else { 0 };
+            core.now = self.last + ROUND * latest + 1;
+        }
+        self.last + ROUND * slots + 1
     }
 
     #[inline(always)]
     fn enter_loop(&mut self, core: &Core) {
         let (group, repeat) = (self.group, &core.repeat);
-        let counts = group.get(&repeat.count);
-        self.passes = match group.uniform(counts) {
+        self.passes = match group.uniform(group.get(&repeat.count)) {
             Some(count) => count,
             None => group.each(&repeat.count).min().unwrap_or(0),
         };
@@ -165,44 +184,90 @@ impl<W: Wide> Stint<W> {
         self.group.any(counts)
     }
 
+    /// Where the code that can run from here without further checks ends.
     #[inline(always)]
-    fn run(&mut self, core: &mut Core, ram: &mut Ram, cache: &mut Cache) {
-        while self.slots < self.limit
-            && self.pc != core.return_address
-            && core.map.is_executable(self.pc)
-        {
-            let decoded = cache.fetch(ram, self.pc);
+    fn stretch_end(&self, core: &Core) -> Option<u32> {
+        let allowed = self.budget.saturating_sub(self.issues).min(1 << 16) as u32;
+        let mut end = match self.passes {
+            0 => self
+                .pc
+                .saturating_add(STRETCH_BYTES.min(4 * allowed))
+                .min(core.map.interleaved),
+            _ => self.body.last.min(self.pc + 8 * allowed),
+        };
+        if core.return_address >= self.pc {
+            end = end.min(core.return_address);
+        }
+        (self.pc < end).then_some(end)
+    }
+
+    #[inline(always)]
+    fn execute(&mut self, core: &mut Core, ram: &mut Ram, cache: &mut Cache) {
+        'stretches: while let Some(end) = self.stretch_end(core) {
             // The window takes in the instruction itself, which a store may change for a later worker.
             let (place, window) = match self.passes {
                 0 => (
                     Traits::WORKER,
                     Window {
                         first: self.pc,
-                        last: self.pc + LOOK_AHEAD,
+                        last: end + LOOK_AHEAD,
                     },
                 ),
                 _ => (Traits::REPEAT, self.body),
             };
-            if decoded.traits.intersection(place | Traits::BAD_CSR).bits() != place.bits() {
-                return;
-            }
-            let Some(flow) = self.issue(core, ram, decoded, window) else {
-                return;
-            };
-            self.pc += u32::from(decoded.bytes);
-            match flow {
-                Flow::Jump(target) => self.pc = target,
-                Flow::Repeat => self.enter_loop(core),
-                _ if self.pc == self.body.last && self.passes != 0 => {
-                    self.passes -= 1;
-                    if self.passes != 0 {
-                        self.pc = self.body.first;
-                    } else if self.count_passes(core) {
-                        return;
+            let reach = Reach::new(core.map, window);
+            // Whole passes follow each other without a new plan, while the budget is ample.
+            let whole = self.pc == self.body.first && end == self.body.last;
+            loop {
+                let Some(decoded) = cache
+                    .fetch(ram, self.pc)
+                    .filter(|decoded| decoded.is_plain_in(place))
+                else {
+                    return;
+                };
+                let Some(flow) = self.issue(core, ram, decoded, reach) else {
+                    return;
+                };
+                self.pc += u32::from(decoded.bytes);
+                if flow == Flow::Next {
+                    if self.pc < end {
+                        continue;
+                    }
+                    if whole && self.passes > 1 && self.issues + 256 <= self.budget {
+                        (self.pc, self.passes) = (self.body.first, self.passes - 1);
+                        continue;
                     }
                 }
-                _ => {}
+                match flow {
+                    Flow::Jump(target) => self.pc = target,
+                    Flow::Repeat => self.enter_loop(core),
+                    _ if self.pc == self.body.last && self.passes != 0 => {
+                        self.passes -= 1;
+                        if self.passes != 0 {
+                            self.pc = self.body.first;
+                        } else if self.count_passes(core) {
+                            return;
+                        }
+                    }
+                    _ => {}
+                }
+                continue 'stretches;
             }
+        }
+    }
+
+    /// Notes that the present issue takes at least so many slots.
+    #[inline(always)]
+    fn take(&mut self, slots: Slots) {
+        if slots > timing::WORKER_PLAIN {
+            let (issue, extra) = (self.issues + 1, slots.0 - 1);
+            let noted = if self.latest_extra.0 == issue {
+                self.latest_extra.1
+            } else {
+                0
+            };
+            self.extra += extra.saturating_sub(noted);
+            self.latest_extra = (issue, extra.max(noted));
         }
     }
 
@@ -213,28 +278,32 @@ impl<W: Wide> Stint<W> {
         core: &mut Core,
         ram: &mut Ram,
         decoded: &Decoded,
-        window: Window,
+        reach: Reach<W>,
     ) -> Option<Flow> {
         let (group, has_aux) = (self.group, decoded.traits.contains(Traits::AUX));
         let mut sources = [W::splat(0); 4];
         if has_aux {
             sources = aux_pipe::sources(group, core, &decoded.aux);
+            if self.shared.traps
+                && !quick::raises_nothing(group, core, decoded, sources, &mut self.shared)
+            {
+                return None;
+            }
         }
-        // With traps enabled, a dry run must first show that the aux half raises no flag.
-        let mut proving = has_aux && self.modes & csr::FLAGS != 0;
         let (mut flow, mut slots) = (Flow::Next, timing::WORKER_PLAIN);
-        loop {
-            if !proving && decoded.traits.contains(Traits::MAIN) {
-                let mut pipe = MainPipe {
-                    lanes: group,
-                    core,
-                    ram,
-                    decoded,
-                    pc: self.pc,
-                    window,
-                    effects: None,
-                };
-                flow = pipe.execute().ok()?;
+        if decoded.traits.contains(Traits::MAIN) {
+            flow = MainPipe {
+                lanes: group,
+                core,
+                ram,
+                decoded,
+                pc: self.pc,
+                reach,
+                effects: None,
+            }
+            .execute()
+            .ok()?;
+            if flow != Flow::Next {
                 match flow {
                     Flow::Jump(target) => slots = main_pipe::jump_slots(core, ram, target),
                     Flow::HandedBack => {
@@ -242,18 +311,12 @@ impl<W: Wide> Stint<W> {
                     }
                     Flow::Next | Flow::Repeat => {}
                 }
+                self.take(slots);
             }
-            if !has_aux {
-                break;
-            }
-            let writer = if proving { group.dry_run() } else { group };
-            match quick::execute(writer, core, decoded, sources, self.modes, proving) {
-                Some(_) if proving => proving = false,
-                Some(taken) => {
-                    slots = slots.max(taken);
-                    break;
-                }
-                None if proving => return None,
+        }
+        if has_aux {
+            match quick::execute(group, core, decoded, sources, &mut self.shared) {
+                Some(slots) => self.take(slots),
                 None => {
                     let sources = [
                         sources[0].to_row(),
@@ -261,19 +324,22 @@ impl<W: Wide> Stint<W> {
                         sources[2].to_row(),
                         sources[3].to_row(),
                     ];
-                    let apart;
-                    (slots, apart) = one_by_one(group.members, core, decoded, &sources, slots);
+                    let (slots, apart) = one_by_one(group.members, core, decoded, &sources, slots);
+                    self.take(slots);
+                    self.shared.read_modes(group, core);
                     if apart {
-                        self.limit = 0;
+                        self.budget = 0;
+                        // Anything but `Next` ends the stretch.
+                        flow = if flow == Flow::Next {
+                            Flow::HandedBack
+                        } else {
+                            flow
+                        };
                     }
-                    self.read_modes(core);
-                    break;
                 }
             }
         }
         self.issues += 1;
-        self.latest = self.slots;
-        self.slots += slots.0;
         Some(flow)
     }
 }

@@ -3,6 +3,7 @@
 
 use super::{Stop, supervisor, worker};
 use crate::decode::{Cache, split};
+use crate::memory::Ram;
 use crate::state::{Core, SUPERVISOR};
 use crate::{Cause, Context, Effects, Fault, Issue, Observer, Tile, timing};
 use ipu_isa::{Address, Cycles, WORKERS};
@@ -18,30 +19,31 @@ pub(super) fn run<const OBSERVED: bool>(
 ) -> Stop {
     let mut position = (tile.core.now % WORKERS as u64) as usize;
     while tile.core.active != 0 {
+        if !OBSERVED {
+            position = run_plain(
+                &mut tile.core,
+                tile.memory.ram_mut(),
+                cache,
+                position,
+                deadline,
+            );
+        }
         let core = &tile.core;
         if core.now >= deadline {
             return Stop::Deadline;
         }
-        let stopped = if core.is_active(position) {
-            if core.next[position & 7] <= core.now {
-                issue::<OBSERVED>(tile, cache, observer, position, false)
-            } else {
-                Continue(())
-            }
-        } else if core.next[SUPERVISOR] <= core.now {
-            issue::<OBSERVED>(tile, cache, observer, SUPERVISOR, true)
+        let lane = if core.is_active(position) {
+            position & 7
         } else {
-            Continue(())
+            SUPERVISOR
         };
-        if let Break(stop) = stopped {
+        if core.next[lane] <= core.now
+            && let Break(stop) = issue::<OBSERVED>(tile, cache, observer, lane)
+        {
             return stop;
         }
         tile.core.now += 1;
-        position = if position == WORKERS - 1 {
-            0
-        } else {
-            position + 1
-        };
+        position = following(position);
     }
     let core = &mut tile.core;
     core.now = core
@@ -50,6 +52,48 @@ pub(super) fn run<const OBSERVED: bool>(
         .map(|activity| activity.end.0)
         .fold(core.now, u64::max);
     Stop::Idle
+}
+
+#[inline(always)]
+const fn following(position: usize) -> usize {
+    if position == WORKERS - 1 {
+        0
+    } else {
+        position + 1
+    }
+}
+
+/// The short way through idle cycles and the workers' everyday instructions. Returns the barrel
+/// position of the first cycle that needs [`issue`].
+#[inline(never)]
+fn run_plain(
+    core: &mut Core,
+    ram: &mut Ram,
+    cache: &mut Cache,
+    mut position: usize,
+    deadline: u64,
+) -> usize {
+    let mut now = core.now;
+    while now < deadline {
+        let lane = position & 7;
+        if core.next[lane] <= now {
+            let pc = core.pc[lane];
+            let Some(decoded) = cache.fetch(ram, pc).filter(|_| pc != core.return_address) else {
+                break;
+            };
+            let Some(latency) = worker::execute_plain(core, ram, lane, decoded) else {
+                break;
+            };
+            core.next[lane] = now + latency.0;
+            core.issues[lane] += 1;
+        } else if core.next[SUPERVISOR] <= now && !core.is_active(lane) {
+            break;
+        }
+        now += 1;
+        position = following(lane);
+    }
+    core.now = now;
+    position
 }
 
 #[cold]
@@ -64,23 +108,21 @@ fn fault(core: &mut Core, lane: usize, pc: u32, cause: Cause) -> ControlFlow<Sto
     }))
 }
 
-#[inline(always)]
+#[inline(never)]
 fn issue<const OBSERVED: bool>(
     tile: &mut Tile,
     cache: &mut Cache,
     observer: &mut dyn Observer,
     lane: usize,
-    is_supervisor: bool,
 ) -> ControlFlow<Stop> {
-    let lane = lane & 7;
+    let (lane, is_supervisor) = (lane & 7, lane == SUPERVISOR);
     let (pc, now) = (tile.core.pc[lane], tile.core.now);
     if pc == tile.core.return_address {
         return returned(&mut tile.core, lane);
     }
-    if !tile.core.map.is_executable(pc) {
+    let Some(decoded) = cache.fetch(tile.memory.ram(), pc) else {
         return fault(&mut tile.core, lane, pc, Cause::BadPc(Address(pc)));
-    }
-    let decoded = cache.fetch(tile.memory.ram(), pc);
+    };
     let issue = Issue {
         context: Context::from_index(lane),
         cycle: Cycles(now),
@@ -112,7 +154,7 @@ fn issue<const OBSERVED: bool>(
         Ok(latency) => effects.latency = latency,
         Err(cause) => return fault(core, lane, pc, cause),
     }
-    core.activity[lane].issues += 1;
+    core.issues[lane] += 1;
     if OBSERVED && observer.after(tile, &issue, &effects).is_break() {
         tile.core.now += 1;
         return Break(Stop::Paused);

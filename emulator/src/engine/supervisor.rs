@@ -2,7 +2,7 @@
 
 use super::worker::refusal;
 use crate::decode::{Decoded, Traits};
-use crate::main_pipe::{Flow, MainPipe};
+use crate::main_pipe::{Flow, MainPipe, Reach};
 use crate::memory::{self, Ram, Window};
 use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
 use crate::vector::One;
@@ -45,14 +45,14 @@ pub(super) fn execute(
         first: pc + 4,
         last: pc + LOOK_AHEAD,
     };
-    let log = effects.as_deref_mut();
+    let (log, reach) = (effects.as_deref_mut(), Reach::new(core.map, window));
     let flow = MainPipe {
         lanes: One(SUPERVISOR),
         core,
         ram,
         decoded,
         pc,
-        window,
+        reach,
         effects: log,
     }
     .execute()?;

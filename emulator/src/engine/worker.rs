@@ -1,12 +1,12 @@
 //! One issue of one worker: both halves, their faults, and where it goes next.
 
 use crate::decode::{self, Decoded, Traits};
-use crate::main_pipe::{self, Flow, MainPipe};
+use crate::main_pipe::{self, Flow, MainPipe, Reach};
 use crate::memory::{Ram, Window};
-use crate::state::{Core, Row};
+use crate::state::{Core, WRITTEN_ROWS};
 use crate::vector::One;
 use crate::{Cause, Effects, aux_pipe, csr, timing};
-use ipu_isa::{AuxOp, Csr, Cycles, FpControl, MainOp, Mode, Slots};
+use ipu_isa::{AuxOp, Csr, Cycles, FpControl, MainOp, Mode, Slots, WORKERS};
 
 /// How far beyond its instruction a worker fetches, outside an `rpt` body (manual 4.1.6.2).
 pub(super) const LOOK_AHEAD: u32 = 16;
@@ -20,31 +20,19 @@ pub(super) fn refusal(core: &Core, decoded: &Decoded, mode: Mode, repeating: boo
 
 /// What a precise fault puts back: all but memory, the sticky flags and the generator (manual 3.6).
 struct Snapshot {
-    words: [u32; 68],
+    words: [u32; WRITTEN_ROWS],
     debug: [u32; 2],
 }
 
 const WRITABLE_BY_PUT: [Csr; 2] = [Csr::DbgData, Csr::DbgBrkId];
 
 impl Snapshot {
-    fn rows(core: &mut Core) -> impl Iterator<Item = &mut Row> {
-        let (repeat, floating) = (&mut core.repeat, &mut core.floating);
-        let others = [
-            &mut repeat.count,
-            &mut repeat.first,
-            &mut repeat.end,
-            &mut floating.tas,
-        ];
-        core.registers
-            .rows_mut()
-            .chain(&mut floating.accumulators)
-            .chain(others)
-    }
-
     #[inline(never)]
     fn take(core: &mut Core, lane: usize) -> Self {
         let mut words = [0; _];
-        Self::rows(core)
+        core.written_rows()
+            .into_iter()
+            .flatten()
             .enumerate()
             .for_each(|(index, row)| words[index] = row[lane & 7]);
         Self {
@@ -54,7 +42,9 @@ impl Snapshot {
     }
 
     fn restore(&self, core: &mut Core, lane: usize) {
-        Self::rows(core)
+        core.written_rows()
+            .into_iter()
+            .flatten()
             .zip(self.words)
             .for_each(|(row, word)| row[lane] = word);
         for (csr, value) in WRITABLE_BY_PUT.into_iter().zip(self.debug) {
@@ -63,8 +53,52 @@ impl Snapshot {
     }
 }
 
-/// Executes the issue at a worker's pc, and returns the cycles until its next one.
+/// Executes the issue at a worker's pc if it is an everyday one, and returns the cycles until its
+/// next one. If not, nothing has changed.
 #[inline(always)]
+pub(super) fn execute_plain(
+    core: &mut Core,
+    ram: &mut Ram,
+    lane: usize,
+    decoded: &Decoded,
+) -> Option<Cycles> {
+    let place = if core.repeat.count[lane] != 0 {
+        Traits::REPEAT
+    } else {
+        Traits::WORKER
+    };
+    let (pc, has_aux) = (core.pc[lane], decoded.traits.contains(Traits::AUX));
+    if !decoded.is_plain_in(place) || has_aux && core.floating.control[lane] & csr::FLAGS != 0 {
+        return None;
+    }
+    let mut sources = [0; 4];
+    if has_aux {
+        sources = aux_pipe::sources(One(lane), core, &decoded.aux);
+    }
+    let (mut flow, mut slots) = (Flow::Next, timing::WORKER_PLAIN);
+    if decoded.traits.contains(Traits::MAIN) {
+        // This window takes in the real one.
+        let window = Window {
+            first: 0,
+            last: core.repeat.end[lane].max(pc + LOOK_AHEAD),
+        };
+        match main_pipe(core, ram, lane, decoded, window, None).ok()? {
+            Flow::Next | Flow::Repeat => {}
+            Flow::Jump(target) => {
+                (flow, slots) = (Flow::Jump(target), main_pipe::jump_slots(core, ram, target))
+            }
+            Flow::HandedBack => return None,
+        }
+    }
+    if has_aux {
+        slots = slots.max(aux_pipe::execute(core, lane, decoded, sources).slots);
+    }
+    advance(core, lane, decoded, flow);
+    Some(Cycles(WORKERS as u64 * slots.0))
+}
+
+/// Executes any issue at a worker's pc, and returns the cycles until its next one.
+#[inline(never)]
 pub(super) fn execute(
     core: &mut Core,
     ram: &mut Ram,
@@ -72,6 +106,7 @@ pub(super) fn execute(
     decoded: &Decoded,
     mut effects: Option<&mut Effects>,
 ) -> Result<Cycles, Cause> {
+    let lane = lane & 7;
     let repeating = core.repeat.count[lane] != 0;
     if !decoded.traits.contains(if repeating {
         Traits::REPEAT
@@ -81,19 +116,29 @@ pub(super) fn execute(
         return Err(refusal(core, decoded, Mode::Worker, repeating));
     }
     let has_aux = decoded.traits.contains(Traits::AUX);
-    let (mut sources, mut before) = ([0; 4], None);
-    if has_aux {
-        sources = aux_pipe::sources(One(lane), core, &decoded.aux);
-        if core.floating.control[lane] & csr::FLAGS != 0 || decoded.traits.contains(Traits::BAD_CSR)
-        {
-            before = Some(Snapshot::take(core, lane));
-        }
-    }
-    let (flow, mut slots) = match main_half(core, ram, lane, decoded, effects.as_deref_mut()) {
-        Ok(done) => done,
-        Err(cause) if has_aux => return Err(cancel(core, lane, decoded, sources, cause)),
-        Err(cause) => return Err(cause),
+    let sources = aux_pipe::sources(One(lane), core, &decoded.aux);
+    let may_trap = has_aux && core.floating.control[lane] & csr::FLAGS != 0;
+    let before =
+        (may_trap || decoded.traits.contains(Traits::BAD_CSR)).then(|| Snapshot::take(core, lane));
+    let window = match core.pc[lane] {
+        _ if repeating => Window {
+            first: core.repeat.first[lane],
+            last: core.repeat.end[lane],
+        },
+        pc => Window {
+            first: pc + 4,
+            last: pc + LOOK_AHEAD,
+        },
     };
+    let main =
+        main_pipe(core, ram, lane, decoded, window, effects.as_deref_mut()).and_then(|flow| {
+            match flow {
+                Flow::Next | Flow::Repeat => Ok((flow, timing::WORKER_PLAIN)),
+                Flow::Jump(target) => Ok((flow, main_pipe::jump_slots(core, ram, target))),
+                Flow::HandedBack => system(core, lane, decoded),
+            }
+        });
+    let (flow, mut slots) = main.map_err(|cause| cancel(core, lane, decoded, sources, cause))?;
     if has_aux {
         let outcome = aux_pipe::execute(core, lane, decoded, sources);
         slots = slots.max(outcome.slots);
@@ -152,39 +197,25 @@ fn check_traps(
 }
 
 #[inline(always)]
-fn main_half(
+fn main_pipe(
     core: &mut Core,
     ram: &mut Ram,
     lane: usize,
     decoded: &Decoded,
+    window: Window,
     effects: Option<&mut Effects>,
-) -> Result<(Flow, Slots), Cause> {
-    let pc = core.pc[lane];
-    let window = match core.repeat.count[lane] {
-        0 => Window {
-            first: pc + 4,
-            last: pc + LOOK_AHEAD,
-        },
-        _ => Window {
-            first: core.repeat.first[lane],
-            last: core.repeat.end[lane],
-        },
-    };
-    let flow = MainPipe {
+) -> Result<Flow, Cause> {
+    let (pc, reach) = (core.pc[lane], Reach::new(core.map, window));
+    MainPipe {
         lanes: One(lane),
         core,
         ram,
         decoded,
         pc,
-        window,
+        reach,
         effects,
     }
-    .execute()?;
-    match flow {
-        Flow::Next | Flow::Repeat => Ok((flow, timing::WORKER_PLAIN)),
-        Flow::Jump(target) => Ok((flow, main_pipe::jump_slots(core, ram, target))),
-        Flow::HandedBack => system(core, lane, decoded),
-    }
+    .execute()
 }
 
 /// The instructions that the main pipe hands back. An exit hands itself back to [`retire`].
@@ -214,25 +245,26 @@ fn system(core: &mut Core, lane: usize, decoded: &Decoded) -> Result<(Flow, Slot
     Ok((Flow::HandedBack, timing::WORKER_PLAIN))
 }
 
-#[inline(always)]
 fn retire(core: &mut Core, lane: usize, decoded: &Decoded, flow: Flow, slots: Slots) -> Cycles {
-    let latency = slots.cycles();
-    core.next[lane] = core.now + latency.0;
-    let mut pc = core.pc[lane] + u32::from(decoded.bytes);
-    match flow {
-        Flow::Next => {
-            let repeat = &mut core.repeat;
-            if pc == repeat.end[lane] && repeat.count[lane] != 0 {
-                repeat.count[lane] -= 1;
-                if repeat.count[lane] != 0 {
-                    pc = repeat.first[lane];
-                }
-            }
+    advance(core, lane, decoded, flow);
+    core.next[lane] = core.now + slots.cycles().0;
+    if flow == Flow::HandedBack {
+        core.finish(lane, core.next[lane]);
+    }
+    slots.cycles()
+}
+
+/// Moves the pc on, round the `rpt` body if need be.
+#[inline(always)]
+fn advance(core: &mut Core, lane: usize, decoded: &Decoded, flow: Flow) {
+    let (mut pc, repeat) = (core.pc[lane] + u32::from(decoded.bytes), &mut core.repeat);
+    if let Flow::Jump(target) = flow {
+        pc = target;
+    } else if pc == repeat.end[lane] && repeat.count[lane] != 0 {
+        repeat.count[lane] -= 1;
+        if repeat.count[lane] != 0 {
+            pc = repeat.first[lane];
         }
-        Flow::Jump(target) => pc = target,
-        Flow::Repeat => {}
-        Flow::HandedBack => core.finish(lane, core.next[lane]),
     }
     core.pc[lane] = pc;
-    latency
 }

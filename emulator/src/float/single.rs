@@ -51,31 +51,43 @@ pub(crate) fn pack(value: f32, flags: &mut Flags) -> u32 {
     }
 }
 
-#[inline]
+#[inline(always)]
 fn arithmetic(x: u32, y: u32, flags: &mut Flags, operation: impl Fn(f32, f32) -> f32) -> u32 {
-    let (a, b) = (read(x), read(y));
-    let result = operation(a, b);
+    let result = operation(f32::from_bits(x), f32::from_bits(y));
+    let is_denormal = |bits: u32| (bits << 1).wrapping_sub(1) < 0x00ff_ffff;
+    if result.is_normal() && !is_denormal(x) && !is_denormal(y) {
+        return result.to_bits();
+    }
+    let (bits, raised) = unusual(x, y, operation(read(x), read(y)));
+    *flags |= raised;
+    bits
+}
+
+/// The bits and flags of an arithmetic result that may be anything.
+#[inline(never)]
+fn unusual(x: u32, y: u32, result: f32) -> (u32, Flags) {
+    let (a, b, mut flags) = (read(x), read(y), Flags::empty());
     if result.is_nan() {
         let signalling = Single::is_signalling(x) || Single::is_signalling(y);
         flags.raise(Flags::INV, signalling || !(a.is_nan() || b.is_nan()));
     } else if result.is_infinite() && a.is_finite() && b.is_finite() {
         // Only a division is infinite with a zero operand.
-        *flags |= if b == 0.0 { Flags::DIV0 } else { Flags::OFLO };
+        flags |= if b == 0.0 { Flags::DIV0 } else { Flags::OFLO };
     }
-    pack(result, flags)
+    (pack(result, &mut flags), flags)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn add(x: u32, y: u32, flags: &mut Flags) -> u32 {
     arithmetic(x, y, flags, |a, b| a + b)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn sub(x: u32, y: u32, flags: &mut Flags) -> u32 {
     arithmetic(x, y, flags, |a, b| a - b)
 }
 
-#[inline]
+#[inline(always)]
 pub(crate) fn mul(x: u32, y: u32, flags: &mut Flags) -> u32 {
     arithmetic(x, y, flags, |a, b| a * b)
 }
@@ -89,13 +101,13 @@ pub(crate) fn abs_add(x: u32, y: u32, flags: &mut Flags) -> u32 {
 }
 
 /// Adds to an accumulator, where overflow and opposite infinities raise nothing (manual 2.10.9).
-#[inline]
+#[inline(always)]
 pub(crate) fn accumulate(sum: u32, value: f32, flags: &mut Flags) -> u32 {
     pack(read(sum) + value, flags)
 }
 
 /// `sum + x * y`, with the product rounded and flushed first (manual 4.1.3.27).
-#[inline]
+#[inline(always)]
 pub(crate) fn mac(sum: u32, x: u32, y: u32, flags: &mut Flags) -> u32 {
     let mut raised = Flags::empty();
     let product = mul(x, y, &mut raised);

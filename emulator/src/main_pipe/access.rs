@@ -47,6 +47,25 @@ impl Data {
     }
 }
 
+/// The addresses that need no closer look: those between the code being fetched and the end of memory.
+#[derive(Clone, Copy)]
+pub(crate) struct Reach<V> {
+    floor: V,
+    top: V,
+    window: Window,
+}
+
+impl<V: Vector> Reach<V> {
+    #[inline(always)]
+    pub(crate) fn new(map: Map, window: Window) -> Self {
+        Self {
+            floor: V::splat(window.ceiling()),
+            top: V::splat(map.end - 1),
+            window,
+        }
+    }
+}
+
 /// Non-zero where two mapped addresses share a bank (manual 2.9.9).
 #[inline(always)]
 fn same_bank<V: Vector>(map: Map, a: V, b: V) -> V {
@@ -101,20 +120,18 @@ impl<L: Lanes> MainPipe<'_, L> {
         for index in 0..N {
             let (address, data) = accesses[index];
             let floor = if data.needs_interleaving() {
-                map.interleaved
+                L::V::splat(map.interleaved)
             } else {
-                self.window.ceiling()
+                self.reach.floor
             };
-            let clamped = address
-                .most(L::V::splat(floor))
-                .least(L::V::splat(map.end - 1));
+            let clamped = address.most(floor).least(self.reach.top);
             doubt = doubt.or(clamped.mask(!(data.size() - 1)).xor(address));
             for &(earlier, _) in &accesses[..index] {
                 doubt = doubt.or(same_bank(map, earlier, address));
             }
         }
         if self.lanes.any(doubt) {
-            return check_each(self.lanes, map, self.window, accesses);
+            return check_each(self.lanes, self.core.map, self.reach.window, accesses);
         }
         Ok(())
     }

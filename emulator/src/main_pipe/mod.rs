@@ -6,11 +6,12 @@ mod integer;
 mod transfer;
 
 use crate::decode::{Decoded, Main};
-use crate::memory::{self, Ram, Window};
+use crate::memory::{self, Ram};
 use crate::state::{Core, Slot};
 use crate::vector::{Lanes, Vector};
 use crate::{Assumptions, Cause, Effects, permute, timing};
 use access::Data;
+pub(crate) use access::Reach;
 use ipu_isa::{Address, CO_ISSUE, MainOp, Slots};
 
 /// Where execution goes after an instruction.
@@ -27,13 +28,13 @@ pub(crate) enum Flow {
 }
 
 /// One issue on its way through the main pipe.
-pub(crate) struct MainPipe<'a, L> {
+pub(crate) struct MainPipe<'a, L: Lanes> {
     pub(crate) lanes: L,
     pub(crate) core: &'a mut Core,
     pub(crate) ram: &'a mut Ram,
     pub(crate) decoded: &'a Decoded,
     pub(crate) pc: u32,
-    pub(crate) window: Window,
+    pub(crate) reach: Reach<L::V>,
     /// Where to record the accesses, for an observer.
     pub(crate) effects: Option<&'a mut Effects>,
 }

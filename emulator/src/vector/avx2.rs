@@ -8,6 +8,7 @@
 use super::{Task, Vector, Wide};
 use crate::memory::{self, Ram};
 use crate::state::Row;
+use std::arch::asm;
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
@@ -83,10 +84,22 @@ impl From<__m256> for Avx2 {
 }
 
 impl Avx2 {
-    /// The lanes, read back from memory: six loads are quicker than six extractions.
+    /// The workers' lanes. They leave the register in pairs; the empty assembly keeps the compiler
+    /// from undoing that.
     #[inline(always)]
-    fn spill(self) -> Row {
-        std::hint::black_box(self.to_row())
+    fn addresses(self) -> [u32; 6] {
+        let [mut a, mut b, mut c, _] = unsafe { transmute::<__m256i, [u64; 4]>(self.0) };
+        unsafe {
+            asm!("/* {} {} {} */", inout(reg) a, inout(reg) b, inout(reg) c, options(pure, nomem, nostack, preserves_flags));
+        }
+        [
+            a as u32,
+            (a >> 32) as u32,
+            b as u32,
+            (b >> 32) as u32,
+            c as u32,
+            (c >> 32) as u32,
+        ]
     }
 }
 
@@ -156,7 +169,7 @@ impl Wide for Avx2 {
     }
     #[inline(always)]
     fn gather32(self, ram: &Ram) -> Self {
-        let at = self.spill();
+        let at = self.addresses();
         let word = |lane: usize| i32::from_le_bytes(memory::load(ram, at[lane]));
         unsafe {
             Self(_mm256_setr_epi32(
@@ -173,7 +186,7 @@ impl Wide for Avx2 {
     }
     #[inline(always)]
     fn gather64(self, ram: &Ram) -> [Self; 2] {
-        let at = self.spill();
+        let at = self.addresses();
         let pair = |lane: usize| f64::from_le_bytes(memory::load(ram, at[lane]));
         unsafe {
             let outer = _mm256_castpd_ps(_mm256_setr_pd(pair(0), pair(1), pair(4), pair(5)));
@@ -186,14 +199,14 @@ impl Wide for Avx2 {
     }
     #[inline(always)]
     fn scatter32(self, ram: &mut Ram, value: Self) {
-        let (at, words) = (self.spill(), value.to_row());
+        let (at, words) = (self.addresses(), value.to_row());
         for lane in 0..6 {
             memory::store(ram, at[lane], words[lane].to_le_bytes());
         }
     }
     #[inline(always)]
     fn scatter64(self, ram: &mut Ram, [low, high]: [Self; 2]) {
-        let at = self.spill();
+        let at = self.addresses();
         let [a, b, e, f] =
             unsafe { transmute::<__m256i, [f64; 4]>(_mm256_unpacklo_epi32(low.0, high.0)) };
         let [c, d, _, _] =
@@ -233,6 +246,10 @@ impl Wide for Avx2 {
             );
             [_mm256_cvtps_pd(low), _mm256_cvtps_pd(high)]
         }
+    }
+    #[inline(always)]
+    fn double_lanes(value: [__m256d; 2]) -> [f64; 8] {
+        unsafe { transmute::<[__m256d; 2], [f64; 8]>(value) }
     }
     #[inline(always)]
     fn from_double([low, high]: [__m256d; 2]) -> Self {

@@ -128,6 +128,7 @@ pub(crate) trait Wide: Vector {
     /// The reverse, rounding to nearest even.
     fn narrow(halves: [Self; 2]) -> Self;
     fn to_double(self) -> Self::Double;
+    fn double_lanes(value: Self::Double) -> [f64; 8];
     fn from_double(value: Self::Double) -> Self;
     /// `x * weight`, which must be exact.
     fn product(x: Self::Double, weight: f64) -> Self::Double;
@@ -236,13 +237,12 @@ impl Lanes for One {
     }
 }
 
-/// Workers that issue one instruction in one round of the barrel.
+/// Workers that issue one instruction in one round of the barrel. They write whole rows, so the
+/// lanes of other contexts must be saved first and put back with [`Group::merge`].
 #[derive(Clone, Copy)]
 pub(crate) struct Group<W> {
     /// All ones in the members' lanes.
     live: W,
-    /// The same, or zero in a dry run.
-    written: W,
     /// The lanes in the order of issue.
     order: W,
     pub(crate) members: u8,
@@ -261,7 +261,6 @@ impl<W: Wide> Group<W> {
         let order = order.least(order.offset((WORKERS as u32).wrapping_neg()));
         Self {
             live,
-            written: live,
             order,
             members,
             leader: leader as u8,
@@ -274,13 +273,11 @@ impl<W: Wide> Group<W> {
         lanes_of(self.members).map(|lane| row[lane])
     }
 
-    /// The same workers, but nothing that they write to a row is kept.
+    /// Takes the members' lanes from `row`, and the others from `saved`.
     #[inline(always)]
-    pub(crate) fn dry_run(self) -> Self {
-        Self {
-            written: W::splat(0),
-            ..self
-        }
+    pub(crate) fn merge(self, row: &mut Row, saved: &Row) {
+        let (ours, others) = (W::from_row(row), W::from_row(saved));
+        *row = others.xor(self.live.and(ours.xor(others))).to_row();
     }
 
     /// Addresses in the order of issue. Other lanes get address 0, which no code can read.
@@ -298,7 +295,7 @@ impl<W: Wide> Lanes for Group<W> {
     }
     #[inline(always)]
     fn set(self, row: &mut Row, value: W) {
-        *row = self.written.select(value, W::from_row(row)).to_row();
+        *row = value.to_row();
     }
     #[inline(always)]
     fn any(self, value: W) -> bool {
@@ -336,10 +333,9 @@ impl<W: Wide> Lanes for Group<W> {
     }
     #[inline(always)]
     fn crosses(self, load: W, store: W) -> bool {
-        let stores = store.and(self.live).to_row();
-        let mut met = W::splat(0);
-        for &store in &stores[..WORKERS] {
-            met = met.or(load.equals(W::splat(store)));
+        let (stores, mut met) = (store.and(self.live), W::splat(0));
+        for lane in 0..WORKERS as u32 {
+            met = met.or(load.equals(stores.permute(W::splat(lane))));
         }
         self.any(met)
     }

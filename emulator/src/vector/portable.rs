@@ -86,6 +86,9 @@ impl Wide for Row {
     fn to_double(self) -> [f64; 8] {
         self.0.map(|bits| f32::from_bits(bits).into())
     }
+    fn double_lanes(value: [f64; 8]) -> [f64; 8] {
+        value
+    }
     fn from_double(value: [f64; 8]) -> Self {
         Self(value.map(|x| (x as f32).to_bits()))
     }

@@ -119,15 +119,20 @@ impl<W: Wide> Quick<'_, W> {
     }
 
     #[inline(always)]
-    pub(super) fn gacc(&mut self) -> Option<[W; 2]> {
+    fn first_halves(&mut self) -> Option<[W; 2]> {
         let low = self.narrow([self.entry(0), self.entry(2)])?;
-        let high = self.narrow([self.entry(4), self.entry(6)])?;
-        self.checked([low, high])
+        Some([low, self.narrow([self.entry(4), self.entry(6)])?])
+    }
+
+    #[inline(always)]
+    pub(super) fn gacc(&mut self) -> Option<[W; 2]> {
+        let result = self.first_halves()?;
+        self.checked(result)
     }
 
     #[inline(always)]
     pub(super) fn mix(&mut self) -> Option<[W; 2]> {
-        let previous = self.gacc()?;
+        let previous = self.first_halves()?;
         let scales = W::from_row(&self.core.floating.tas).widen();
         let mut sums = [W::splat(0); 4];
         for (unit, sum) in sums.iter_mut().enumerate() {

@@ -1,200 +1,250 @@
 //! AMP and SLIC on ordinary values.
 
-use super::Quick;
+use super::{Quick, Watch};
 use crate::Assumptions;
 use crate::aux_pipe::{Partials, Phase, Step};
 use crate::decode::split;
-use crate::vector::Wide;
-use half::f16;
-use ipu_isa::{AmpFlags, AuxOp};
+use crate::state::Row;
+use crate::vector::{Group, Wide};
+use ipu_isa::AmpFlags;
 
 /// Four products of 22 bits sum exactly in an f64 if their exponents lie within this of each other.
 const EXACT_SPREAD: u32 = 29;
 
-/// What a set does besides adding to its sums.
+/// The AMP weights, prepared for use.
+pub(super) struct Weights {
+    /// As f32: the eight of each unit.
+    singles: [Row; 16],
+    /// No f32 weight is denormal.
+    normal: bool,
+    /// As f16: for each unit, the low halves of its eight 32-bit words, and the high halves.
+    halves: [[[f64; 8]; 2]; 16],
+    /// In lane `2k`, the greatest spread of exponents within any unit's weight word `k`.
+    spreads: Row,
+}
+
+/// The least exponent of the non-zero f32 values, less one, and the greatest.
+#[inline(always)]
+fn exponents<W: Wide, const N: usize>(values: [W; N]) -> (W, W) {
+    let (mut least, mut most) = (W::splat(u32::MAX), W::splat(0));
+    for value in values {
+        let exponent = value.left(1).right(24);
+        (least, most) = (least.least(exponent.offset(u32::MAX)), most.most(exponent));
+    }
+    (least, most)
+}
+
+#[inline(always)]
+fn spread<W: Wide>((least, most): (W, W)) -> W {
+    most.minus(least.offset(1))
+}
+
+impl Weights {
+    #[inline(always)]
+    fn new<W: Wide>(words: &[[u64; 4]; 16]) -> Self {
+        let mut weights = Self {
+            singles: [Row::default(); 16],
+            normal: false,
+            halves: [[[0.0; 8]; 2]; 16],
+            spreads: Row::default(),
+        };
+        let (neighbour, mut spreads, mut watch) = (
+            W::from_row(&Row([1, 0, 3, 2, 5, 4, 7, 6])),
+            W::splat(0),
+            Watch::new(),
+        );
+        for (unit, words) in words.iter().enumerate() {
+            weights.singles[unit].copy_from_slice(words.map(split).as_flattened());
+            let [low, high] = watch.term(W::from_row(&weights.singles[unit])).widen();
+            weights.halves[unit] = [
+                W::double_lanes(low.to_double()),
+                W::double_lanes(high.to_double()),
+            ];
+            let (least, most) = exponents([low, high]);
+            spreads = spreads.most(spread((
+                least.least(least.permute(neighbour)),
+                most.most(most.permute(neighbour)),
+            )));
+        }
+        weights.normal = watch.passes(Group::new(u8::MAX, 0)).is_some();
+        weights.spreads = spreads.to_row();
+        weights
+    }
+}
+
+/// What one set does in one instruction.
 #[derive(Clone, Copy)]
-struct Movement {
+struct Move<W> {
     /// The sums start from the staged partials, and the old sums are staged.
     swap: bool,
     /// The sums start from those of the next engine, or from the entering partials.
     slide: bool,
     /// The staged values move on by one engine.
     shift: bool,
+    /// The set's first accumulator.
+    base: usize,
+    units: usize,
+    entering: [W; 2],
+}
+
+impl<W: Wide> Move<W> {
+    /// The entries that a set offers as its result.
+    #[inline(always)]
+    fn offered(&self, entries: &[Row; 32], step: Step) -> [W; 2] {
+        let head = (self.base + usize::from(step == Step::Amp && !self.swap)) & 17;
+        [W::from_row(&entries[head]), W::from_row(&entries[head + 2])]
+    }
+
+    /// The value that a unit adds to.
+    #[inline(always)]
+    fn addend(&self, entries: &[Row; 32], unit: usize) -> W {
+        if self.slide && unit + 2 >= self.units {
+            return self.entering[unit & 1];
+        }
+        let from = if self.slide {
+            4
+        } else {
+            usize::from(self.swap)
+        };
+        W::from_row(&entries[(self.base + 2 * unit + from) & 31])
+    }
+
+    #[inline(always)]
+    fn commit(&self, entries: &mut [Row; 32], sums: &[W; 8]) {
+        if self.shift {
+            for unit in 0..self.units - 2 {
+                let index = self.base + 2 * unit;
+                entries[(index + 1) & 31] = entries[(index + 4 + usize::from(!self.swap)) & 31];
+            }
+            let last = self.base + 2 * self.units - 3;
+            entries[last & 31] = self.entering[0].to_row();
+            entries[(last + 2) & 31] = self.entering[1].to_row();
+        }
+        for (unit, sum) in sums.iter().enumerate().take(self.units) {
+            entries[(self.base + 2 * unit) & 31] = sum.to_row();
+        }
+    }
 }
 
 impl<W: Wide> Quick<'_, W> {
-    /// The value that a unit of a set adds to.
     #[inline(always)]
-    fn addend(
-        &self,
-        set: usize,
-        unit: usize,
-        movement: Movement,
-        entering: [W; 2],
-        units: usize,
-    ) -> W {
-        let index = 16 * set + 2 * unit;
-        if !movement.slide {
-            self.entry(index + usize::from(movement.swap))
-        } else if unit + 2 < units {
-            self.entry(index + 4)
-        } else {
-            entering[unit % 2]
+    fn prepare_weights(&mut self) {
+        if self.shared.weights.is_none() {
+            let (words, slot) = (&self.core.weights, &mut self.shared.weights);
+            W::apart(
+                #[inline(always)]
+                || *slot = Some(Weights::new::<W>(words)),
+            );
         }
     }
 
     #[inline(always)]
-    fn commit_set(
-        &mut self,
-        set: usize,
-        sums: &[W; 8],
-        movement: Movement,
-        entering: [W; 2],
-        units: usize,
-    ) {
-        for (unit, &sum) in sums.iter().enumerate().take(units) {
-            let index = 16 * set + 2 * unit;
-            if movement.shift {
-                let staged = if unit + 2 < units {
-                    self.entry(index + 4 + usize::from(!movement.swap))
-                } else {
-                    entering[unit % 2]
-                };
-                self.set_entry(index + 1, staged);
-            }
-            self.set_entry(index, sum);
-        }
-    }
-
-    #[inline(always)]
-    fn offered(&self, set: usize, movement: Movement, step: Step) -> [W; 2] {
-        let base = 16 * set + usize::from(step == Step::Amp && !movement.swap);
-        [self.entry(base), self.entry(base + 2)]
-    }
-
-    #[inline(always)]
-    pub(super) fn single_amp(&mut self) -> Option<[W; 2]> {
-        let (step, sets) = match self.decoded.aux.op {
-            AuxOp::F32SisoAmp => (Step::Amp, 1),
-            AuxOp::F32SisoV2Amp => (Step::Amp, 2),
-            AuxOp::F32SisoSlic => (Step::Slic, 1),
-            _ => (Step::Slic, 2),
-        };
-        let flags = AmpFlags(self.decoded.aux.imm as u8);
-        let units = 2 * flags.engines();
-        let entering = [
-            self.watch.single(self.sources[2]),
-            self.watch.single(self.sources[3]),
-        ];
+    pub(super) fn single_amp(&mut self, step: Step, sets: usize) -> Option<[W; 2]> {
+        self.prepare_weights();
+        let weights = self
+            .shared
+            .weights
+            .as_ref()
+            .filter(|weights| weights.normal)?;
+        let (flags, watch) = (AmpFlags(self.decoded.aux.imm as u8), &mut self.watch);
+        let (entries, amp) = (&self.core.floating.accumulators, step == Step::Amp);
+        let entering = [watch.single(self.sources[2]), watch.single(self.sources[3])];
         let inputs = [self.sources[0], W::from_row(&self.core.floating.tas)];
-        let movement = |set| {
-            let (phase, amp) = (Phase::new(step, flags, set).number, step == Step::Amp);
-            Movement {
-                swap: amp && phase == 0,
-                slide: !amp && phase == 0,
-                shift: amp && phase % 2 == 0,
-            }
-        };
+        let moves = [0, 1].map(
+            #[inline(always)]
+            |set| {
+                let phase = Phase::new(step, flags, set).number;
+                let (swap, slide, shift) =
+                    (amp && phase == 0, !amp && phase == 0, amp && phase % 2 == 0);
+                Move {
+                    swap,
+                    slide,
+                    shift,
+                    base: 16 * set,
+                    units: 2 * flags.engines(),
+                    entering,
+                }
+            },
+        );
         let mut sums = [[W::splat(0); 8]; 2];
         for set in 0..sets {
             let (input, weight) = (
-                self.watch.term(inputs[set]),
-                Phase::new(step, flags, set).weight,
+                watch.term(inputs[set]),
+                Phase::new(step, flags, set).weight & 7,
             );
-            for (unit, sum) in sums[set].iter_mut().enumerate().take(units) {
-                let weight = split(self.core.weights[8 * set + unit][weight / 2 % 4])[weight % 2];
-                let product = input.float_mul(self.watch.term(W::splat(weight)));
-                *sum = self.sum(
-                    self.addend(set, unit, movement(set), entering, units),
-                    product,
-                );
+            for (unit, sum) in sums[set].iter_mut().enumerate().take(moves[set].units) {
+                let product =
+                    watch.term(input.float_mul(W::splat(weights.singles[8 * set + unit][weight])));
+                let addend = watch.term(moves[set].addend(entries, unit));
+                *sum = watch.single(addend.float_add(product));
             }
         }
-        let giver = Phase::new(step, flags, 0).number & (sets - 1);
-        let [low, high] = self.offered(giver, movement(giver), step);
-        let result = [self.watch.single(low), self.watch.single(high)];
+        let [low, high] =
+            moves[Phase::new(step, flags, 0).number & (sets - 1)].offered(entries, step);
+        let result = [watch.single(low), watch.single(high)];
         self.ordinary()?;
-        for (set, sums) in sums.iter().enumerate().take(sets) {
-            self.commit_set(set, sums, movement(set), entering, units);
+        for set in 0..sets {
+            moves[set].commit(&mut self.core.floating.accumulators, &sums[set]);
         }
         if sets == 2 {
-            self.set(|core| &mut core.floating.tas, inputs[0]);
+            self.core.floating.tas = inputs[0].to_row();
         }
         self.assume(Assumptions::AMP_FLAGS);
         Some(result)
     }
 
     #[inline(always)]
-    pub(super) fn half_amp(&mut self) -> Option<[W; 2]> {
-        let (step, partials) = match self.decoded.aux.op {
-            AuxOp::F16SisoAmp => (Step::Amp, Partials::Single),
-            AuxOp::F16SisoSlic => (Step::Slic, Partials::Single),
-            AuxOp::F16HihoAmp | AuxOp::F16HihoV4Amp => (Step::Amp, Partials::Half),
-            _ => (Step::Slic, Partials::Half),
-        };
-        let flags = AmpFlags(self.decoded.aux.imm as u8);
-        let (units, amp) = (2 * flags.engines(), step == Step::Amp);
-        let movement = Movement {
-            swap: amp && flags.weight_word() == 0,
+    pub(super) fn half_amp(&mut self, step: Step, partials: Partials) -> Option<[W; 2]> {
+        self.prepare_weights();
+        let (flags, amp) = (AmpFlags(self.decoded.aux.imm as u8), step == Step::Amp);
+        let (word, entering) = (flags.weight_word(), [self.sources[2], self.sources[3]]);
+        let first = Move {
+            swap: amp && word == 0,
             slide: !amp,
             shift: amp,
+            base: 0,
+            units: 2 * flags.engines(),
+            entering,
         };
-        let sets = if partials == Partials::Half {
-            usize::from(self.decoded.aux.results).min(2)
-        } else {
-            1
-        };
-        let mut entering = [[self.sources[2], self.sources[3]]; 2];
-        let mut result = self.offered(0, movement, step);
+        let (mut moves, mut sets) = ([first, Move { base: 16, ..first }], 1);
+        let mut result = first.offered(&self.core.floating.accumulators, step);
         if partials == Partials::Half {
+            sets = usize::from(self.decoded.aux.results).min(2);
             for set in 0..sets {
-                entering[set] = self.watch.halves(self.sources[2 + set]).widen();
-                result[set] = self.narrow(self.offered(set, movement, step))?;
+                moves[set].entering = self.watch.halves(entering[set]).widen();
+                result[set] =
+                    self.narrow(moves[set].offered(&self.core.floating.accumulators, step))?;
             }
         } else {
-            for value in [entering[0][0], entering[0][1], result[0], result[1]] {
+            for value in [entering[0], entering[1], result[0], result[1]] {
                 self.watch.single(value);
             }
         }
+        let (weights, watch) = (self.shared.weights.as_ref()?, &mut self.watch);
         let ([a, b], [c, d]) = (self.sources[0].widen(), self.sources[1].widen());
-        let inputs = [a.to_double(), b.to_double(), c.to_double(), d.to_double()];
-        let (mut sums, mut weight_spread) = ([[W::splat(0); 8]; 2], 0);
+        let spread = spread(exponents([a, b, c, d])).offset(weights.spreads[2 * word]);
+        watch.odd = watch.odd.or(W::splat(EXACT_SPREAD).less(spread));
+        let [a, b, c, d] = [a.to_double(), b.to_double(), c.to_double(), d.to_double()];
+        let mut sums = [[W::splat(0); 8]; 2];
         for set in 0..sets {
-            for (unit, sum) in sums[set].iter_mut().enumerate().take(units) {
-                let word = self.core.weights[8 * set + unit][flags.weight_word()];
-                let weights = [0, 16, 32, 48].map(|shift| f16::from_bits((word >> shift) as u16));
-                weight_spread = weight_spread.max(spread(
-                    weights.map(|weight| weight.to_f32_const().to_bits()),
-                ));
-                let mut dot = W::product(inputs[0], weights[0].to_f64_const());
-                for lane in 1..4 {
-                    dot = W::add_product(dot, inputs[lane], weights[lane].to_f64_const());
-                }
-                let addend =
-                    self.watch
-                        .term(self.addend(set, unit, movement, entering[set], units));
-                *sum = self.watch.single(addend.float_add(W::from_double(dot)));
+            for (unit, sum) in sums[set].iter_mut().enumerate().take(first.units) {
+                let [low, high] = &weights.halves[8 * set + unit];
+                let dot = W::add_product(W::product(a, low[2 * word]), b, high[2 * word]);
+                let dot = W::add_product(
+                    W::add_product(dot, c, low[2 * word + 1]),
+                    d,
+                    high[2 * word + 1],
+                );
+                let addend = watch.term(moves[set].addend(&self.core.floating.accumulators, unit));
+                // A dot product is zero or at least 2^-48, so the sum cannot be denormal.
+                *sum = watch.finite(addend.float_add(W::from_double(dot)));
             }
         }
-        let too_wide = W::splat(EXACT_SPREAD).less(spread([a, b, c, d]).offset(weight_spread));
-        self.watch.odd = self.watch.odd.or(too_wide);
         self.ordinary()?;
         for set in 0..sets {
-            self.commit_set(set, &sums[set], movement, entering[set], units);
+            moves[set].commit(&mut self.core.floating.accumulators, &sums[set]);
         }
         self.assume(Assumptions::AMP_FLAGS | Assumptions::DOT_PRODUCT);
         Some(result)
     }
-}
-
-/// How far apart the exponents of the non-zero f32 values are.
-#[inline(always)]
-fn spread<V: crate::vector::Vector>(values: [V; 4]) -> V {
-    let (mut least, mut most) = (V::splat(u32::MAX), V::splat(0));
-    for value in values {
-        let exponent = value.left(1).right(24);
-        least = least.least(exponent.offset(u32::MAX));
-        most = most.most(exponent);
-    }
-    most.minus(least.offset(1))
 }

@@ -5,43 +5,102 @@
 mod accumulate;
 mod amp;
 
+use crate::aux_pipe::{Partials, Step};
 use crate::decode::Decoded;
 use crate::float::Format;
 use crate::float::single::Single;
 use crate::state::{Core, Row};
 use crate::vector::{Group, Lanes, Wide};
 use crate::{Assumptions, csr, permute, timing};
+use amp::Weights;
 use ipu_isa::{AuxOp, Csr, FpControl, Slots};
 
-/// Executes the aux half of an issue if no flag arises, and returns its slots. `modes` has the bits
-/// of `$FP_CTL` that any worker has set.
+/// What holds for all workers of a group while the supervisor does not issue.
+pub(super) struct Shared {
+    /// Some worker has a floating-point trap enabled.
+    pub(super) traps: bool,
+    /// Some worker rounds stochastically.
+    stochastic: bool,
+    /// Made when AMP or SLIC first needs them.
+    weights: Option<Weights>,
+}
+
+impl Shared {
+    #[inline(always)]
+    pub(super) fn new<W: Wide>(group: Group<W>, core: &Core) -> Self {
+        let mut shared = Self {
+            traps: false,
+            stochastic: false,
+            weights: None,
+        };
+        shared.read_modes(group, core);
+        shared
+    }
+
+    #[inline(always)]
+    pub(super) fn read_modes<W: Wide>(&mut self, group: Group<W>, core: &Core) {
+        let control = group.get(&core.floating.control);
+        self.traps = group.any(control.mask(csr::FLAGS));
+        self.stochastic = group.any(control.mask(FpControl::ESR.bits()));
+    }
+}
+
+/// Executes the aux half of an issue if no flag arises, and returns its slots.
 #[inline(always)]
 pub(super) fn execute<W: Wide>(
     group: Group<W>,
     core: &mut Core,
     decoded: &Decoded,
     sources: [W; 4],
-    modes: u32,
-    dry_run: bool,
+    shared: &mut Shared,
 ) -> Option<Slots> {
-    let stochastic = modes & FpControl::ESR.bits() != 0;
     let mut quick = Quick {
         group,
         core,
         decoded,
         sources,
-        stochastic,
-        dry_run,
+        shared,
+        trial: Trial::None,
         watch: Watch::new(),
     };
-    let [low, high] = quick.compute()?;
-    group.set(&mut core.registers[decoded.aux.write[0]], low);
-    group.set(&mut core.registers[decoded.aux.write[1]], high);
-    Some(if decoded.aux.op == AuxOp::F32Div {
-        timing::float(AuxOp::F32Div)
-    } else {
-        timing::WORKER_PLAIN
-    })
+    let result = match decoded.aux.op {
+        AuxOp::F32Add => quick.singles(Binary::Add)?,
+        AuxOp::F32Sub => quick.singles(Binary::Sub)?,
+        AuxOp::F32Mul => quick.singles(Binary::Mul)?,
+        AuxOp::F32Mac => quick.mac()?,
+        op => return quick.apart().then(|| timing::float(op)),
+    };
+    quick.write(result);
+    Some(timing::WORKER_PLAIN)
+}
+
+/// Whether the aux half of an issue is sure to raise no flag. Nothing is changed.
+#[inline(always)]
+pub(super) fn raises_nothing<W: Wide>(
+    group: Group<W>,
+    core: &mut Core,
+    decoded: &Decoded,
+    sources: [W; 4],
+    shared: &mut Shared,
+) -> bool {
+    let mut quick = Quick {
+        group,
+        core,
+        decoded,
+        sources,
+        shared,
+        trial: Trial::Pending,
+        watch: Watch::new(),
+    };
+    matches!(decoded.aux.op, AuxOp::Uget | AuxOp::Uput) || quick.apart()
+}
+
+/// A run that only asks whether all values are ordinary, and stops before it writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Trial {
+    None,
+    Pending,
+    Passed,
 }
 
 /// Keeps track of whether values are ordinary.
@@ -112,8 +171,8 @@ struct Quick<'a, W> {
     core: &'a mut Core,
     decoded: &'a Decoded,
     sources: [W; 4],
-    stochastic: bool,
-    dry_run: bool,
+    shared: &'a mut Shared,
+    trial: Trial,
     watch: Watch<W>,
 }
 
@@ -189,19 +248,34 @@ fn compare<W: Wide>(op: AuxOp, x: W, y: W) -> W {
 }
 
 impl<W: Wide> Quick<'_, W> {
+    /// Leave to write. Every operation asks for it before it changes anything.
     #[inline(always)]
-    fn ordinary(&self) -> Option<()> {
-        self.watch.passes(self.group)
+    fn ordinary(&mut self) -> Option<()> {
+        self.watch.passes(self.group)?;
+        if self.trial == Trial::None {
+            return Some(());
+        }
+        self.trial = Trial::Passed;
+        None
     }
 
     #[inline(always)]
-    fn checked(&self, result: [W; 2]) -> Option<[W; 2]> {
-        self.ordinary().map(|()| result)
+    fn checked(&mut self, result: [W; 2]) -> Option<[W; 2]> {
+        self.ordinary()?;
+        Some(result)
+    }
+
+    #[inline(always)]
+    fn write(&mut self, [low, high]: [W; 2]) {
+        self.group
+            .set(&mut self.core.registers[self.decoded.aux.write[0]], low);
+        self.group
+            .set(&mut self.core.registers[self.decoded.aux.write[1]], high);
     }
 
     #[inline(always)]
     fn assume(&mut self, assumptions: Assumptions) {
-        if !self.dry_run {
+        if self.trial == Trial::None {
             self.core.assumed |= assumptions;
         }
     }
@@ -209,7 +283,7 @@ impl<W: Wide> Quick<'_, W> {
     /// Rounds two f32 to a word of f16.
     #[inline(always)]
     fn narrow(&mut self, values: [W; 2]) -> Option<W> {
-        (!self.stochastic).then_some(())?;
+        (!self.shared.stochastic).then_some(())?;
         Some(self.watch.halves(W::narrow(values)))
     }
 
@@ -330,30 +404,36 @@ impl<W: Wide> Quick<'_, W> {
         Some([value; 2])
     }
 
-    /// Runs part of the work on a copy of `self` in a function of its own.
+    /// Executes or tries any instruction, outside the engine's loop. Says whether it could.
     #[inline(always)]
-    fn apart(&mut self, work: impl FnOnce(&mut Quick<'_, W>) -> Option<[W; 2]>) -> Option<[W; 2]> {
+    fn apart(&mut self) -> bool {
         let Self {
             group,
             decoded,
             sources,
-            stochastic,
-            dry_run,
+            trial,
             ..
         } = *self;
-        let core = &mut *self.core;
+        let (core, shared) = (&mut *self.core, &mut *self.shared);
         W::apart(
             #[inline(always)]
             move || {
-                work(&mut Quick {
+                let mut quick = Quick {
                     group,
                     core,
                     decoded,
                     sources,
-                    stochastic,
-                    dry_run,
+                    shared,
+                    trial,
                     watch: Watch::new(),
-                })
+                };
+                let Some(result) = quick.compute() else {
+                    return quick.trial == Trial::Passed;
+                };
+                if trial == Trial::None {
+                    quick.write(result);
+                }
+                true
             },
         )
     }
@@ -367,33 +447,6 @@ impl<W: Wide> Quick<'_, W> {
             And => Some([x0.and(y0.or(imm)), x1.and(y1)]),
             Or => Some([x0.or(y0).or(imm), x1.or(y1)]),
             Setzi => Some([imm; 2]),
-            F32Add => self.singles(Binary::Add),
-            F32Sub => self.singles(Binary::Sub),
-            F32Mul => self.singles(Binary::Mul),
-            F32Mac => self.mac(),
-            F32SisoAmp | F32SisoV2Amp | F32SisoSlic | F32SisoV2Slic => self.apart(
-                #[inline(always)]
-                |quick| quick.single_amp(),
-            ),
-            F16SisoAmp | F16HihoAmp | F16HihoV4Amp | F16SisoSlic | F16HihoSlic | F16HihoV4Slic => {
-                self.apart(
-                    #[inline(always)]
-                    |quick| quick.half_amp(),
-                )
-            }
-            _ => self.apart(
-                #[inline(always)]
-                |quick| quick.compute_others(),
-            ),
-        }
-    }
-
-    #[inline(always)]
-    fn compute_others(&mut self) -> Option<[W; 2]> {
-        use AuxOp::*;
-        let [x0, x1, y0, y1] = self.sources;
-        let imm = W::splat(self.decoded.aux.imm);
-        match self.decoded.aux.op {
             Andc => Some([x0.and(not(y0.or(imm))), x1.and(not(y1))]),
             Not => Some([not(x0), not(x1)]),
             Roll32 => Some([x1, y0]),
@@ -403,6 +456,9 @@ impl<W: Wide> Quick<'_, W> {
             Sort4x16lo => Some([x0.zip(y0, permute::sort4x16lo); 2]),
             Sort4x16hi => Some([x0.zip(y0, permute::sort4x16hi); 2]),
             Uput => self.put(),
+            F32Add => self.singles(Binary::Add),
+            F32Sub => self.singles(Binary::Sub),
+            F32Mul => self.singles(Binary::Mul),
             F32AbsAdd => self.singles(Binary::AbsAdd),
             F32AbsMax => self.singles(Binary::AbsMax),
             F32Max => self.singles(Binary::Max),
@@ -423,6 +479,7 @@ impl<W: Wide> Quick<'_, W> {
             }
             F16ToF32 => self.half_to_single(),
             F32ToF16 => self.single_to_half(),
+            F32Mac => self.mac(),
             F32Aop => self.add_products([(x0, y0), (x1, y0), (x0, y1), (x1, y1)]),
             F32SqAcc => self.add_products([(x0, x0), (x1, x1), (y0, y0), (y1, y1)]),
             F32Axpy => self.axpy(),
@@ -436,6 +493,14 @@ impl<W: Wide> Quick<'_, W> {
             F16Gacc => self.gacc(),
             F32Gina => self.gina(false),
             F16Gina => self.gina(true),
+            F32SisoAmp => self.single_amp(Step::Amp, 1),
+            F32SisoSlic => self.single_amp(Step::Slic, 1),
+            F32SisoV2Amp => self.single_amp(Step::Amp, 2),
+            F32SisoV2Slic => self.single_amp(Step::Slic, 2),
+            F16SisoAmp => self.half_amp(Step::Amp, Partials::Single),
+            F16SisoSlic => self.half_amp(Step::Slic, Partials::Single),
+            F16HihoAmp | F16HihoV4Amp => self.half_amp(Step::Amp, Partials::Half),
+            F16HihoSlic | F16HihoV4Slic => self.half_amp(Step::Slic, Partials::Half),
             _ => None,
         }
     }
