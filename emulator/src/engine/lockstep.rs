@@ -1,59 +1,23 @@
-//! The fast engine. While the running workers are at one instruction in one round of the barrel,
-//! and the supervisor cannot issue, one dispatch serves them all. Whatever they cannot do together
-//! (a fault, an exit, a branch that parts them) is left untouched for the strict engine.
+//! The fast engine's way with workers that are at one instruction in one round of the barrel, while
+//! the supervisor cannot issue: one dispatch serves them all. Whatever they cannot do together (a
+//! fault, an exit, a branch that parts them) is left untouched.
 
 use super::quick::Shared;
 use super::worker::LOOK_AHEAD;
-use super::{Nobody, Stop, quick, strict};
+use super::{ROUND, quick};
 use crate::decode::{Cache, Decoded, Traits};
 use crate::main_pipe::{self, Flow, MainPipe, Reach};
 use crate::memory::{Ram, Window};
 use crate::state::{ALL_WORKERS, Core, Row, SUPERVISOR, WRITTEN_ROWS, lanes_of};
-use crate::vector::{Group, Lanes, Task, Wide};
-use crate::{Tile, aux_pipe, timing};
-use ipu_isa::{Csr, MainOp, Slots, WORKERS};
-
-const ROUND: u64 = WORKERS as u64;
-
-/// A run of a tile up to a deadline.
-pub(super) struct Run<'a> {
-    pub(super) tile: &'a mut Tile,
-    pub(super) cache: &'a mut Cache,
-    pub(super) deadline: u64,
-}
-
-impl Task for Run<'_> {
-    type Output = Stop;
-
-    #[inline(always)]
-    fn run<W: Wide>(self) -> Stop {
-        let Self {
-            tile,
-            cache,
-            deadline,
-        } = self;
-        let mut patience = ROUND;
-        loop {
-            let mut until = tile.core.now + patience;
-            // Workers that have been apart for long are looked at less often.
-            patience = (patience + 1).min(16 * ROUND);
-            if let Some(stint) = Stint::<W>::begin(&tile.core, deadline) {
-                until = stint.run(&mut tile.core, tile.memory.ram_mut(), cache);
-                patience = ROUND;
-            }
-            match strict::run::<false>(tile, cache, &mut Nobody, until.min(deadline)) {
-                Stop::Deadline if until < deadline => {}
-                stop => return stop,
-            }
-        }
-    }
-}
+use crate::vector::{Group, Lanes, Wide};
+use crate::{aux_pipe, timing};
+use ipu_isa::{Csr, MainOp, Slots};
 
 /// The most code that runs between two looks at the deadline and the fetch window.
 const STRETCH_BYTES: u32 = 128;
 
 /// A stretch of rounds in lock step. It holds what all its workers have in common.
-struct Stint<W> {
+pub(super) struct Stint<W> {
     group: Group<W>,
     pc: u32,
     /// The passes left in the `rpt` loop for the worker that has fewest; 0 outside a loop.
@@ -75,7 +39,7 @@ struct Stint<W> {
 
 impl<W: Wide> Stint<W> {
     #[inline(always)]
-    fn begin(core: &Core, deadline: u64) -> Option<Self> {
+    pub(super) fn begin(core: &Core, deadline: u64) -> Option<Self> {
         let members = core.active & ALL_WORKERS;
         if members == 0 || members != ALL_WORKERS && core.next[SUPERVISOR] != u64::MAX {
             return None;
@@ -118,7 +82,7 @@ impl<W: Wide> Stint<W> {
 
     /// Runs the stint, and returns the cycle after the round that follows it.
     #[inline(always)]
-    fn run(mut self, core: &mut Core, ram: &mut Ram, cache: &mut Cache) -> u64 {
+    pub(super) fn run(mut self, core: &mut Core, ram: &mut Ram, cache: &mut Cache) -> u64 {
         let (group, status) = (self.group, core.floating.status);
         let mut saved = [Row::default(); WRITTEN_ROWS];
         let mut rest = &mut saved[..];

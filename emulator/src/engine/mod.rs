@@ -1,5 +1,7 @@
 //! The two ways to run a tile. They give the same state, faults and cycles.
 
+mod alone;
+mod fast;
 mod lockstep;
 mod quick;
 mod strict;
@@ -13,6 +15,9 @@ use std::fmt;
 
 /// No run goes past this cycle, so that sums of cycles cannot overflow.
 pub(crate) const END_OF_TIME: u64 = 1 << 62;
+
+/// The cycles of one round of the barrel.
+const ROUND: u64 = ipu_isa::WORKERS as u64;
 
 /// How a tile is emulated.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -71,7 +76,7 @@ pub(crate) fn run(tile: &mut Tile, engine: Engine, deadline: Cycles) -> Stop {
     with_cache(tile, deadline, |tile, cache, deadline| match engine {
         Engine::Strict => strict::run::<false>(tile, cache, &mut Nobody, deadline),
         Engine::Fast | Engine::Portable => vector::dispatch(
-            lockstep::Run {
+            fast::Run {
                 tile,
                 cache,
                 deadline,

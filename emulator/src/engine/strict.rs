@@ -5,6 +5,7 @@ use super::{Stop, supervisor, worker};
 use crate::decode::{Cache, split};
 use crate::memory::Ram;
 use crate::state::{Core, SUPERVISOR};
+use crate::vector::One;
 use crate::{Cause, Context, Effects, Fault, Issue, Observer, Tile, timing};
 use ipu_isa::{Address, Cycles, WORKERS};
 use std::ops::ControlFlow::{self, Break, Continue};
@@ -77,14 +78,15 @@ fn run_plain(
     while now < deadline {
         let lane = position & 7;
         if core.next[lane] <= now {
-            let pc = core.pc[lane];
+            let mut pc = core.pc[lane];
             let Some(decoded) = cache.fetch(ram, pc).filter(|_| pc != core.return_address) else {
                 break;
             };
-            let Some(latency) = worker::execute_plain(core, ram, lane, decoded) else {
+            let Some(latency) = worker::execute_plain(One(lane), lane, &mut pc, core, ram, decoded)
+            else {
                 break;
             };
-            core.next[lane] = now + latency.0;
+            (core.pc[lane], core.next[lane]) = (pc, now + latency.0);
             core.issues[lane] += 1;
         } else if core.next[SUPERVISOR] <= now && !core.is_active(lane) {
             break;

@@ -12,7 +12,7 @@ use ipu_isa::{Address, Csr, Cycles, MainOp, Mode, Register, WORKERS};
 /// How far beyond its instruction the supervisor fetches (manual 4.1.6.2).
 const LOOK_AHEAD: u32 = 64;
 /// `TEXCH_SYNCZONE_LOCAL`.
-const LOCAL_ZONE: u32 = 2;
+pub(super) const LOCAL_ZONE: u32 = 2;
 
 fn registers_of(mut mask: u16) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {

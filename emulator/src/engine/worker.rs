@@ -4,7 +4,7 @@ use crate::decode::{self, Decoded, Traits};
 use crate::main_pipe::{self, Flow, MainPipe, Reach};
 use crate::memory::{Ram, Window};
 use crate::state::{Core, WRITTEN_ROWS};
-use crate::vector::One;
+use crate::vector::{Lanes, One};
 use crate::{Cause, Effects, aux_pipe, csr, timing};
 use ipu_isa::{AuxOp, Csr, Cycles, FpControl, MainOp, Mode, Slots, WORKERS};
 
@@ -53,13 +53,15 @@ impl Snapshot {
     }
 }
 
-/// Executes the issue at a worker's pc if it is an everyday one, and returns the cycles until its
-/// next one. If not, nothing has changed.
+/// Executes a worker's issue if it is an everyday one, moves `pc` on, and returns the cycles until
+/// its next issue. If not, nothing has changed.
 #[inline(always)]
 pub(super) fn execute_plain(
+    lanes: impl Lanes<V = u32>,
+    lane: usize,
+    pc: &mut u32,
     core: &mut Core,
     ram: &mut Ram,
-    lane: usize,
     decoded: &Decoded,
 ) -> Option<Cycles> {
     let place = if core.repeat.count[lane] != 0 {
@@ -67,22 +69,34 @@ pub(super) fn execute_plain(
     } else {
         Traits::WORKER
     };
-    let (pc, has_aux) = (core.pc[lane], decoded.traits.contains(Traits::AUX));
+    let has_aux = decoded.traits.contains(Traits::AUX);
     if !decoded.is_plain_in(place) || has_aux && core.floating.control[lane] & csr::FLAGS != 0 {
         return None;
     }
     let mut sources = [0; 4];
     if has_aux {
-        sources = aux_pipe::sources(One(lane), core, &decoded.aux);
+        sources = aux_pipe::sources(lanes, core, &decoded.aux);
     }
     let (mut flow, mut slots) = (Flow::Next, timing::WORKER_PLAIN);
     if decoded.traits.contains(Traits::MAIN) {
         // This window takes in the real one.
         let window = Window {
             first: 0,
-            last: core.repeat.end[lane].max(pc + LOOK_AHEAD),
+            last: core.repeat.end[lane].max(*pc + LOOK_AHEAD),
         };
-        match main_pipe(core, ram, lane, decoded, window, None).ok()? {
+        let reach = Reach::new(core.map, window);
+        match (MainPipe {
+            lanes,
+            core,
+            ram,
+            decoded,
+            pc: *pc,
+            reach,
+            effects: None,
+        })
+        .execute()
+        .ok()?
+        {
             Flow::Next | Flow::Repeat => {}
             Flow::Jump(target) => {
                 (flow, slots) = (Flow::Jump(target), main_pipe::jump_slots(core, ram, target))
@@ -93,7 +107,7 @@ pub(super) fn execute_plain(
     if has_aux {
         slots = slots.max(aux_pipe::execute(core, lane, decoded, sources).slots);
     }
-    advance(core, lane, decoded, flow);
+    *pc = advance(core, lane, *pc + u32::from(decoded.bytes), flow);
     Some(Cycles(WORKERS as u64 * slots.0))
 }
 
@@ -130,14 +144,26 @@ pub(super) fn execute(
             last: pc + LOOK_AHEAD,
         },
     };
-    let main =
-        main_pipe(core, ram, lane, decoded, window, effects.as_deref_mut()).and_then(|flow| {
-            match flow {
-                Flow::Next | Flow::Repeat => Ok((flow, timing::WORKER_PLAIN)),
-                Flow::Jump(target) => Ok((flow, main_pipe::jump_slots(core, ram, target))),
-                Flow::HandedBack => system(core, lane, decoded),
-            }
-        });
+    let (pc, reach, log) = (
+        core.pc[lane],
+        Reach::new(core.map, window),
+        effects.as_deref_mut(),
+    );
+    let flow = MainPipe {
+        lanes: One(lane),
+        core,
+        ram,
+        decoded,
+        pc,
+        reach,
+        effects: log,
+    }
+    .execute();
+    let main = flow.and_then(|flow| match flow {
+        Flow::Next | Flow::Repeat => Ok((flow, timing::WORKER_PLAIN)),
+        Flow::Jump(target) => Ok((flow, main_pipe::jump_slots(core, ram, target))),
+        Flow::HandedBack => system(core, lane, decoded),
+    });
     let (flow, mut slots) = main.map_err(|cause| cancel(core, lane, decoded, sources, cause))?;
     if has_aux {
         let outcome = aux_pipe::execute(core, lane, decoded, sources);
@@ -196,28 +222,6 @@ fn check_traps(
     Err(Cause::FloatTrap(trapped))
 }
 
-#[inline(always)]
-fn main_pipe(
-    core: &mut Core,
-    ram: &mut Ram,
-    lane: usize,
-    decoded: &Decoded,
-    window: Window,
-    effects: Option<&mut Effects>,
-) -> Result<Flow, Cause> {
-    let (pc, reach) = (core.pc[lane], Reach::new(core.map, window));
-    MainPipe {
-        lanes: One(lane),
-        core,
-        ram,
-        decoded,
-        pc,
-        reach,
-        effects,
-    }
-    .execute()
-}
-
 /// The instructions that the main pipe hands back. An exit hands itself back to [`retire`].
 fn system(core: &mut Core, lane: usize, decoded: &Decoded) -> Result<(Flow, Slots), Cause> {
     let main = &decoded.main;
@@ -246,7 +250,7 @@ fn system(core: &mut Core, lane: usize, decoded: &Decoded) -> Result<(Flow, Slot
 }
 
 fn retire(core: &mut Core, lane: usize, decoded: &Decoded, flow: Flow, slots: Slots) -> Cycles {
-    advance(core, lane, decoded, flow);
+    core.pc[lane] = advance(core, lane, core.pc[lane] + u32::from(decoded.bytes), flow);
     core.next[lane] = core.now + slots.cycles().0;
     if flow == Flow::HandedBack {
         core.finish(lane, core.next[lane]);
@@ -254,17 +258,18 @@ fn retire(core: &mut Core, lane: usize, decoded: &Decoded, flow: Flow, slots: Sl
     slots.cycles()
 }
 
-/// Moves the pc on, round the `rpt` body if need be.
+/// The next pc, given the address that follows the issue. It counts the passes of an `rpt` loop.
 #[inline(always)]
-fn advance(core: &mut Core, lane: usize, decoded: &Decoded, flow: Flow) {
-    let (mut pc, repeat) = (core.pc[lane] + u32::from(decoded.bytes), &mut core.repeat);
+fn advance(core: &mut Core, lane: usize, following: u32, flow: Flow) -> u32 {
+    let repeat = &mut core.repeat;
     if let Flow::Jump(target) = flow {
-        pc = target;
-    } else if pc == repeat.end[lane] && repeat.count[lane] != 0 {
+        return target;
+    }
+    if following == repeat.end[lane] && repeat.count[lane] != 0 {
         repeat.count[lane] -= 1;
         if repeat.count[lane] != 0 {
-            pc = repeat.first[lane];
+            return repeat.first[lane];
         }
     }
-    core.pc[lane] = pc;
+    following
 }

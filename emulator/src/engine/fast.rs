@@ -1,0 +1,93 @@
+//! The fast engine: which of its ways to try next. The choice affects only the speed.
+
+use super::alone::{self, Attempt};
+use super::lockstep::Stint;
+use super::{Nobody, ROUND, Stop, strict};
+use crate::Tile;
+use crate::decode::Cache;
+use crate::vector::{Task, Wide};
+
+/// How long workers may stay apart before they are run alone.
+const GRACE: u64 = 4 * ROUND;
+/// The least and the most cycles for which they are then run alone, or else left to the strict engine.
+const SHORTEST: u64 = 32 * ROUND;
+const LONGEST: u64 = 4096 * ROUND;
+
+/// A run of a tile up to a deadline.
+pub(super) struct Run<'a> {
+    pub(super) tile: &'a mut Tile,
+    pub(super) cache: &'a mut Cache,
+    pub(super) deadline: u64,
+}
+
+/// What has lately worked for workers that are apart.
+struct Apart {
+    /// No attempt is made before this cycle.
+    resume: u64,
+    span: u64,
+    pause: u64,
+}
+
+impl Apart {
+    const fn new(now: u64) -> Self {
+        Self {
+            resume: now + GRACE,
+            span: SHORTEST,
+            pause: GRACE,
+        }
+    }
+
+    /// Returns the cycle up to which the strict engine must go on.
+    #[inline(never)]
+    fn advance(&mut self, tile: &mut Tile, cache: &mut Cache, deadline: u64) -> u64 {
+        let (core, ram) = (&mut tile.core, tile.memory.ram_mut());
+        let now = core.now;
+        if now < self.resume || now >= deadline {
+            return now + ROUND * (1 + self.pause / SHORTEST).min(16);
+        }
+        let end = (now + self.span).min(deadline);
+        match alone::attempt(core, ram, cache, end) {
+            Attempt::Done => {
+                (self.span, self.pause) = ((2 * self.span).min(LONGEST), GRACE);
+                return end;
+            }
+            Attempt::Blocked(event) if event > now + SHORTEST => {
+                self.span = SHORTEST;
+                if let Attempt::Done = alone::attempt(core, ram, cache, event) {
+                    return event + 1;
+                }
+            }
+            Attempt::Blocked(_) | Attempt::Undone => self.span = SHORTEST,
+        }
+        self.pause = (2 * self.pause).min(LONGEST);
+        self.resume = now + self.pause;
+        now + ROUND
+    }
+}
+
+impl Task for Run<'_> {
+    type Output = Stop;
+
+    #[inline(always)]
+    fn run<W: Wide>(self) -> Stop {
+        let Self {
+            tile,
+            cache,
+            deadline,
+        } = self;
+        let mut apart = Apart::new(tile.core.now);
+        loop {
+            let until = if let Some(stint) = Stint::<W>::begin(&tile.core, deadline) {
+                let until = stint.run(&mut tile.core, tile.memory.ram_mut(), cache);
+                apart = Apart::new(until);
+                until
+            } else {
+                apart.advance(tile, cache, deadline)
+            };
+            match strict::run::<false>(tile, cache, &mut Nobody, until.min(deadline)) {
+                Stop::Deadline if until < deadline => {}
+                stop => return stop,
+            }
+        }
+    }
+}
