@@ -206,6 +206,8 @@ impl AuxPipe<'_> {
         }
     }
 
+    // A closure can be marked for inlining, and the shim that calls a plain function cannot.
+    #[allow(clippy::redundant_closure)]
     #[inline(always)]
     fn compute(&mut self, op: AuxOp) -> Words {
         use AuxOp::*;

@@ -156,7 +156,7 @@ impl Generator {
             (_, "get" | "put") => self.pick(&[0, 1, 1, 1, 2, 3, 0x60, 0x70]),
             (_, "uget" | "uput") => self.pick(&[0, 1, 1, 2, 3, 6, 7, 8, 8]),
             (_, "sync") => 2,
-            (_, "delay" | "ld64putcs" | "ld128putcs") => any % 32 & !1,
+            (_, "delay" | "ld64putcs" | "ld128putcs") => any % 16 * 2,
             (_, name) if name.starts_with("ld") || name.starts_with("st") => {
                 if name.ends_with("pace") { any } else { any % 4 }
             }
@@ -229,7 +229,7 @@ impl Generator {
 
     fn repeat(&mut self) {
         let (bundled, bundles) = (self.one_in(2), 1 + self.below(4));
-        if (self.here() % 8 == 0) != bundled {
+        if self.here().is_multiple_of(8) != bundled {
             self.plain_main(Mode::Worker);
         }
         let form = self.form(|form| form.op() == Op::Main(MainOp::Rpt));

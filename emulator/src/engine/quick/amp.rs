@@ -154,8 +154,11 @@ impl<W: Wide> Quick<'_, W> {
             #[inline(always)]
             |set| {
                 let phase = Phase::new(step, flags, set).number;
-                let (swap, slide, shift) =
-                    (amp && phase == 0, !amp && phase == 0, amp && phase % 2 == 0);
+                let (swap, slide, shift) = (
+                    amp && phase == 0,
+                    !amp && phase == 0,
+                    amp && phase.is_multiple_of(2),
+                );
                 Move {
                     swap,
                     slide,
