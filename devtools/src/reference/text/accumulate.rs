@@ -26,7 +26,7 @@ pub(super) const TEXTS: &[Text] = &[
     text("f16v2cmac", "x y", &["`A[0] += x0 * y0 + x1 * y1`, with f16 operands.", STATE]),
     text("f16v4cmac", "x y", &["`A[0] += x0 * y0 + x1 * y1` and `A[2] += x2 * y2 + x3 * y3`, with f16 operands.", STATE]),
     text("f32v4acc f16v4acc f16v8acc", "x", &["Adds lane i of `x` to `A[2i]`, for every lane.", STATE]),
-    text("f32v4absacc f16v4absacc f16v8absacc", "x", &["Adds the magnitude of lane i of `x` to `A[2i]`, for every lane.", STATE]),
+    text("f32v4absacc f16v4absacc f16v8absacc", "x", &["`A[2i] = abs(A[2i]) + abs(xi)`, for every lane i of `x`.", STATE]),
     text("f32v4sqacc f16v8sqacc", "x", &["Adds the square of lane i of `x` to `A[2i]`, for every lane.", STATE]),
     text("f32v2aop", "x y flags", &["Adds an outer product: `x0 * y0`, `x1 * y0`, `x0 * y1` and `x1 * y1` to `A[0]`, `A[2]`, `A[4]` and `A[6]`. `flags` changes nothing.", UNFUSED, STATE]),
     text("f32v2gina", "d x flags", &["Reads two accumulators into `d`, and feeds in the two f32 of `x`.", CHAIN]),

@@ -32,7 +32,7 @@ pub(in crate::reference) fn describe(csr: Csr) -> Option<&'static str> {
         FpIscl => "What a launch copies to the worker's `$FP_SCL`.",
         Worker0Base | Worker1Base | Worker2Base | Worker3Base | Worker4Base | Worker5Base => "That worker's `$WORKER_BASE`. A write while it runs raises INVALID_INSTR.",
         Cccsload => "The address that `ld64putcs` and `ld128putcs` read next.",
-        CtxtSts => "Two bits for each context, the supervisor's lowest: 0 idle, 1 running, 3 faulted. Read-only.",
+        CtxtSts => "Two bits for each context, the supervisor's lowest: 0 idle, 1 running, 2 at a breakpoint, 3 faulted. Read-only.",
         DbgCtl | DbgEcsr | DbgEclr | DbgIbrk0Ctl | DbgIbrk0Pc | DbgIbrk0Vert | DbgDbrk0Ctl | DbgDbrk0Base | DbgDbrk0Sida => "Hardware debugging. It is stored, and does nothing here.",
         IncomingMux | IncomingMuxpair | IncomingDelta | IncomingFormat | IncomingBase | IncomingSinit | IncomingDcount | OutgoingBase | OutgoingDelta | ExchangeCtl | AnsDcount | ExchangeAdj => "Exchange. It is stored, and does nothing here.",
         _ => return None,
