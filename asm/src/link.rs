@@ -4,6 +4,7 @@ mod error;
 mod layout;
 mod map;
 mod names;
+mod runtime;
 
 use ipu_isa::{Address, Target};
 
@@ -66,14 +67,15 @@ impl LinkOptions {
     }
 }
 
-/// Links objects into an image for one tile.
+/// Links objects into an image for one tile. A routine of Graphcore's runtime that they use and
+/// do not define is taken from the built-in stand-ins.
 ///
 /// # Errors
 ///
 /// If the objects are for different chips, a symbol is defined twice or is used but not defined,
 /// the sections do not fit in memory, or an address does not fit its field.
 pub fn link(objects: &[Object], options: &LinkOptions) -> Result<Image, LinkError> {
-    Linker::new(objects, options)?.image()
+    Linker::new(&runtime::complete(objects, options)?, options)?.image()
 }
 
 /// Like [`link`], and also tells where each section went.
@@ -85,6 +87,7 @@ pub fn link_with_map(
     objects: &[Object],
     options: &LinkOptions,
 ) -> Result<(Image, LinkMap), LinkError> {
+    let objects = &runtime::complete(objects, options)?;
     let linker = Linker::new(objects, options)?;
     Ok((linker.image()?, LinkMap::new(objects, &linker.layout)))
 }

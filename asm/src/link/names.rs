@@ -212,6 +212,14 @@ impl<'a> Names<'a> {
         if let Some((object, _)) = self.definitions(name).next() {
             return format!("{object} has a local `{name}`; add `.globl {name}` there");
         }
+        if matches!(
+            name,
+            "__worker_stack_max_growth_plus_one" | "__supervisor_base"
+        ) {
+            return format!(
+                "it tells the compiler's checks where a stack ends; link with `--defsym {name}=VALUE`"
+            );
+        }
         let limit = (name.len() / 3).clamp(1, 3);
         let symbols = self.objects.iter().flat_map(|object| &object.symbols);
         let known = symbols.filter(|symbol| symbol.value != SymbolValue::Undefined);
