@@ -182,4 +182,8 @@ impl Files for Inputs {
             .read(path)
             .inspect(|_| self.0.borrow_mut().push(path.into()))
     }
+
+    fn list(&self, directory: &Path) -> Vec<PathBuf> {
+        DiskFiles.list(directory)
+    }
 }

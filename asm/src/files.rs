@@ -15,6 +15,12 @@ pub trait Files {
     /// [`io::ErrorKind::NotFound`] lets the search for an included file go on to the next
     /// directory. Any other error is reported.
     fn read(&self, path: &Path) -> io::Result<Vec<u8>>;
+
+    /// The regular files of `directory`, in any order. They only serve to improve messages, so
+    /// there are none by default, and none if it cannot be read.
+    fn list(&self, _directory: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
 }
 
 /// The file system.
@@ -33,6 +39,14 @@ impl Files for DiskFiles {
             return Err(io::Error::new(io::ErrorKind::FileTooLarge, message));
         }
         Ok(bytes)
+    }
+
+    fn list(&self, directory: &Path) -> Vec<PathBuf> {
+        // The parent of a bare file name is the empty path, which cannot be opened.
+        let entries = std::fs::read_dir(Path::new(".").join(directory));
+        let entries = entries.into_iter().flatten().flatten();
+        let paths = entries.map(|entry| directory.join(entry.file_name()));
+        paths.filter(|path| path.is_file()).collect()
     }
 }
 

@@ -4,6 +4,7 @@ mod faults;
 mod floating;
 mod inline;
 mod lu_statements;
+mod neighbours;
 mod vertices;
 
 use std::fs;

@@ -29,6 +29,15 @@ impl LinkError {
         }
     }
 
+    /// Replaces the help for each undefined symbol that `cure` has a better one for.
+    pub fn cure_undefined(&mut self, mut cure: impl FnMut(&str) -> Option<String>) {
+        for problem in &mut self.0 {
+            if let Some(help) = problem.undefined.as_deref().and_then(&mut cure) {
+                problem.help = Some(help);
+            }
+        }
+    }
+
     /// The problems as diagnostics, which quote the source lines that `files` can supply.
     pub fn diagnostics(&self, files: &dyn Files) -> Vec<Diagnostic> {
         self.0
@@ -57,6 +66,7 @@ pub(super) struct Problem {
     message: String,
     help: Option<String>,
     line: Option<SourceLine>,
+    undefined: Option<String>,
 }
 
 impl Problem {
@@ -65,6 +75,14 @@ impl Problem {
             message: message.into(),
             help: None,
             line: None,
+            undefined: None,
+        }
+    }
+
+    pub(super) fn undefined(symbol: &str) -> Self {
+        Self {
+            undefined: Some(symbol.to_owned()),
+            ..Self::new(format!("undefined symbol `{symbol}`"))
         }
     }
 

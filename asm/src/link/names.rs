@@ -201,7 +201,7 @@ impl<'a> Names<'a> {
                 .into_iter()
                 .take(MAX_PROBLEMS + 1)
                 .map(|(id, offset, name)| {
-                    let problem = Problem::new(format!("undefined symbol `{name}`"));
+                    let problem = Problem::undefined(name);
                     problem.help(self.cure(name)).at(self.objects, id, offset)
                 }),
         );

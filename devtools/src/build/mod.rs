@@ -2,6 +2,7 @@
 
 mod entry;
 mod inline;
+mod neighbours;
 
 use std::path::PathBuf;
 
@@ -11,6 +12,7 @@ use ipu_asm::{
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Address, Mode, Target};
 
+use self::neighbours::Neighbours;
 use crate::case::{Case, Entry, Located};
 use crate::error::{Error, Result, cannot_read};
 
@@ -59,7 +61,9 @@ impl Program {
                 let options = LinkOptions::new().entry(entry::in_objects(&case.entry, &objects)?);
                 match ipu_asm::link(&objects, &options) {
                     Ok(image) => (image, diagnostics),
-                    Err(error) => {
+                    Err(mut error) => {
+                        let mut neighbours = Neighbours::new(case, target, files);
+                        error.cure_undefined(|symbol| neighbours.cure(symbol));
                         diagnostics.extend(error.diagnostics(files));
                         return Err(Error::Code(diagnostics));
                     }
@@ -131,6 +135,13 @@ fn target(case: &Case, sources: &[Source]) -> Result<Target> {
     Ok(target)
 }
 
+fn assembler_options(case: &Case, target: Target) -> Options {
+    let mut options = Options::new(target);
+    options.include_dirs.clone_from(&case.includes);
+    options.defines.clone_from(&case.defines);
+    options
+}
+
 /// One object for each source, and the warnings.
 fn objects(
     case: &Case,
@@ -138,9 +149,7 @@ fn objects(
     target: Target,
     files: &dyn Files,
 ) -> Result<(Vec<Object>, Vec<Diagnostic>)> {
-    let mut options = Options::new(target);
-    options.include_dirs.clone_from(&case.includes);
-    options.defines.clone_from(&case.defines);
+    let options = assembler_options(case, target);
     let (mut objects, mut diagnostics, count) = (Vec::new(), Vec::new(), sources.len());
     for Source { path, elf } in sources {
         let assembly = match elf {
