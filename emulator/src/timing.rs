@@ -4,7 +4,7 @@
 use ipu_isa::{AuxOp, Cycles, MainOp, Op, Slots};
 
 /// The version of the timing model. It rises whenever a change can alter a cycle count.
-pub const TIMING_VERSION: u32 = 1;
+pub const TIMING_VERSION: u32 = 2;
 
 /// A worker's instruction or bundle, unless listed below. Documented and measured.
 pub(crate) const WORKER_PLAIN: Slots = Slots(1);
@@ -12,8 +12,9 @@ pub(crate) const WORKER_PLAIN: Slots = Slots(1);
 pub(crate) const WORKER_GET: Slots = Slots(2);
 /// A worker's taken branch to a bundle at 4 modulo 8, which needs two fetches. Assumed.
 pub(crate) const WORKER_SPLIT_FETCH: Slots = Slots(2);
-/// A slow float operation whose operands are NaN, infinite, zero or outside its domain. Measured
-/// for the exponential of zero, and otherwise assumed.
+/// A slow float operation whose operands are NaN, infinite, zero or outside its domain, or an f16
+/// exponential that underflows to zero. Measured for the exponentials of 0 and of -65504, and
+/// otherwise assumed.
 pub(crate) const FLOAT_SPECIAL: Slots = Slots(1);
 
 /// The longest that any issue of a worker takes.

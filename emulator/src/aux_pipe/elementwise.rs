@@ -108,7 +108,7 @@ impl AuxPipe<'_> {
 
     pub(super) fn half_function(&mut self, function: Function) -> Words {
         let special =
-            (0..2).all(|i| function.is_special(half::operand(self.half(i), &mut self.flags)));
+            (0..2).all(|i| function.is_special_half(half::operand(self.half(i), &mut self.flags)));
         self.take_time(special);
         // The manual has the other f16 functions correctly rounded.
         if !special && function == Function::Sigmoid {

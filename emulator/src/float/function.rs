@@ -24,6 +24,18 @@ impl Function {
         !x.is_finite() || x == 0.0 || x < 0.0 && matches!(self, Sqrt | ReciprocalRoot | Ln | Log2)
     }
 
+    /// The same for an f16 result, where an exponential that rounds to zero needs none either.
+    pub(crate) fn is_special_half(self, x: f32) -> bool {
+        /// The base-2 logarithm of half the smallest f16 denormal.
+        const UNDERFLOW: f32 = -25.0;
+        self.is_special(x)
+            || match self {
+                Self::Exp => x <= UNDERFLOW * std::f32::consts::LN_2,
+                Self::Exp2 => x <= UNDERFLOW,
+                _ => false,
+            }
+    }
+
     fn evaluate(self, operand: f32, flags: &mut Flags) -> f64 {
         let x = f64::from(operand);
         let result = match self {

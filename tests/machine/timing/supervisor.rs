@@ -118,6 +118,18 @@ fn get_takes_seven_cycles() {
 }
 
 #[test]
+fn a_result_becomes_ready_during_another_stall() {
+    for (stall, next) in [
+        ("put $FP_ICTL, $mzero", 8),
+        ("bri 1f; 1:", 7),
+        ("sync 2", 8),
+    ] {
+        let code = format!("setzi $m0, 1; {stall}; add $m1, $m0, 1");
+        assert_eq!(issues(&code)[..3], [0, 1, next], "{stall}");
+    }
+}
+
+#[test]
 fn delay_takes_one_cycle_more_than_its_operand() {
     assert_eq!(issues("delay 0; delay 40; nop"), [0, 1, 42, 43]);
 }

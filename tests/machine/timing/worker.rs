@@ -93,6 +93,25 @@ fn rpt_takes_one_slot_and_its_passes_have_no_overhead() {
 }
 
 #[test]
+fn a_counted_loop_pays_one_slot_a_pass_for_its_branch() {
+    assert_eq!(slots("setzi $m1, 2; 1: nop; brnzdec $m1, 1b"), [1; 7]);
+}
+
+#[test]
+fn alignment_padding_is_executed() {
+    assert_eq!(slots("nop; .align 8; nop"), [1; 3]);
+}
+
+#[test]
+fn a_loop_that_streams_through_the_amp_takes_one_slot_a_bundle() {
+    let code = "setzi $m1, 0x90000; add $m2, $m0, 8; tapack $m4:5, $m1, $m0, $m2; setzi $m3, 3
+        { rpt $m3, 1; fnop }
+        { ld2xst64pace $a0:3, $a6:7, $m4:5+=, $mzero, 0; f16v4hihov4amp $a6:7, $a0:1, $a2:3, 0 }
+        { ld2xst64pace $a0:3, $a4:5, $m4:5+=, $mzero, 0; f16v4hihov4amp $a4:5, $a0:1, $a2:3, 1 }";
+    assert_eq!(slots(code), [1; 5 + 3 * 2]);
+}
+
+#[test]
 fn ldconst_takes_a_second_slot_for_the_top_twelve_bits() {
     assert_eq!(slots("ldconst $m1, 0xfffff"), [1]);
     assert_eq!(slots("ldconst $m1, 0x100000"), [1, 1]);
@@ -142,6 +161,23 @@ fn half_transcendentals_take_two_slots_unless_both_lanes_are_special() {
         slots_with(pair(ordinary, ordinary), "f16v2tanh $a2, $a0"),
         [1]
     );
+}
+
+#[test]
+fn a_half_exponential_that_underflows_to_zero_takes_one_slot() {
+    // The lowest half, then the operands on either side of the last result above zero.
+    for (function, operand, latency) in [
+        ("exp", 0xfbff, 1),
+        ("exp", 0xcc56, 1),
+        ("exp", 0xcc55, 2),
+        ("exp2", 0xce40, 1),
+        ("exp2", 0xce3f, 2),
+        ("sigm", 0xfbff, 2),
+    ] {
+        let code = format!("f16v2{function} $a2, $a0");
+        let slots = slots_with(f32::from_bits(operand << 16), &code);
+        assert_eq!(slots, [latency], "{code} of {operand:#x}");
+    }
 }
 
 #[test]
