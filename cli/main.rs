@@ -6,6 +6,7 @@ mod disasm;
 mod explain;
 mod failure;
 mod files;
+mod init;
 mod link;
 mod run;
 mod values;
@@ -21,6 +22,7 @@ use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:
+  ipu init axpy.S axpy.cpp      Write a starter case, axpy.toml
   ipu run axpy.toml             Run a vertex; print its outputs and cycles
   ipu asm axpy.S -o axpy.o      Assemble a kernel
   ipu disasm axpy.o             List its machine code
@@ -66,6 +68,7 @@ impl Common {
 #[derive(Debug, Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Init(init::Arguments),
     Asm(asm::Arguments),
     Link(link::Arguments),
     Disasm(disasm::Arguments),
@@ -76,6 +79,7 @@ impl Command {
     fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         match self {
             Self::Run(arguments) => arguments.execute(common, console),
+            Self::Init(arguments) => arguments.execute(common, console),
             Self::Asm(arguments) => arguments.execute(common, console),
             Self::Link(arguments) => arguments.execute(common, console),
             Self::Disasm(arguments) => arguments.execute(common, console),

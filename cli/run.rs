@@ -9,7 +9,7 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, DiskFiles, Files};
-use ipu_devtools::{Case, Entry, Error, Outcome, Program, Run};
+use ipu_devtools::{Case, Entry, Error, Outcome, Overrides, Program, Run};
 use ipu_emulator::Engine;
 use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;
@@ -18,7 +18,7 @@ use crate::console::Console;
 use crate::failure::Failure;
 use crate::{Common, files};
 
-/// Run a vertex or an inline asm statement, and print its outputs and cycles
+/// Run a vertex, a function or an inline asm statement, and print its outputs and cycles
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
     /// A case file (.toml), or a source, object or image to run with no fields
@@ -103,6 +103,10 @@ impl Arguments {
 
     /// The case, with the command's options in place of its own.
     fn case(&self, common: &Common, inputs: &Inputs) -> Result<Case, Failure> {
+        let mut overrides = Overrides::default();
+        overrides.target = common.target;
+        overrides.includes.clone_from(&self.includes);
+        overrides.defines.clone_from(&self.defines);
         let extension = self.file.extension().unwrap_or_default();
         let is_code = ["s", "o", "elf"]
             .iter()
@@ -110,15 +114,17 @@ impl Arguments {
         let is_case = extension.eq_ignore_ascii_case("toml");
         let mut case =
             if !is_case && (is_code || self.entry.is_some() || ipu_asm::is_cpp(&self.file)) {
-                Case::bare(
+                let mut case = Case::bare(
                     &self.file,
                     Entry::Vertex {
                         name: None,
                         kind: VertexKind::Worker,
                     },
-                )
+                );
+                overrides.apply(&mut case);
+                case
             } else {
-                Case::read(&self.file, inputs)?
+                Case::read_with(&self.file, inputs, &overrides)?
             };
         if let Entry::Vertex { name, kind } = &case.entry.value {
             let kind = self.kind.unwrap_or(*kind);
@@ -138,25 +144,12 @@ impl Arguments {
                 }
             }
         } else if self.entry.is_some() || self.kind.is_some() {
-            let message =
-                "--entry and --kind are for a vertex, and this case runs an asm statement";
+            let message = "--entry and --kind are for a vertex, and this case runs an asm statement or a function";
             return Err(Failure::Usage(message.to_owned()));
         }
-        case.target = common.target.or(case.target);
         case.max_cycles = self.max_cycles.map_or(case.max_cycles, Cycles);
-        case.includes.splice(..0, self.includes.iter().cloned());
-        case.defines.retain(|old| {
-            self.defines
-                .iter()
-                .all(|new| macro_name(new) != macro_name(old))
-        });
-        case.defines.extend(self.defines.iter().cloned());
         Ok(case)
     }
-}
-
-fn macro_name(definition: &str) -> Option<&str> {
-    definition.split(['=', '(']).next()
 }
 
 fn traced(run: &mut Run, path: &Path) -> io::Result<Outcome> {

@@ -6,13 +6,13 @@ mod macros;
 mod preprocess;
 mod token;
 
-pub(crate) use constant::evaluate;
+pub(crate) use constant::{LEVELS, apply, evaluate, integer};
 pub(crate) use declarations::{Declaration, Declarations};
-pub(crate) use preprocess::{Unit, preprocess};
-pub(crate) use token::{Brackets, Kind, Token, spell, split_at};
+pub(crate) use preprocess::{Unit, preprocess, preprocess_with};
+pub(crate) use token::{Brackets, Kind, Token, spell, split_at, tokenize};
 
 /// How deep macros, expressions and constants may nest.
-const MAX_DEPTH: usize = 64;
+pub(crate) const MAX_DEPTH: usize = 64;
 
 /// A fault in C++ text, at a token.
 #[derive(Clone, Debug)]

@@ -2,6 +2,7 @@
 
 mod assemble;
 mod assembler;
+mod class;
 mod cpp;
 mod diagnostic;
 mod disassemble;
@@ -20,6 +21,7 @@ mod sdk;
 mod source;
 
 pub use assemble::{AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, expand};
+pub use class::{ClassField, CppFile, Variable, VertexClass};
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};
 pub use disassemble::{Disassembly, Row, RowContents};
 pub use elf::{Binary, ElfError};

@@ -60,6 +60,9 @@ fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
         ) => {
             vec![format!("{name}, a {} vertex on {target}", program.kind)]
         }
+        (None, Entry::Function { name, .. }) => {
+            vec![format!("{name}, a {} function on {target}", program.kind)]
+        }
         (None, _) => vec![format!(
             "The entry at {}, a {} vertex on {target}",
             program.entry, program.kind

@@ -40,11 +40,13 @@ mod outcome;
 mod place;
 pub mod reference;
 mod run;
+mod starter;
 mod trace;
 
 pub use build::Program;
 pub use case::{
-    Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Fp8, Located, Origin, Tolerance,
+    Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Fp8, Located, Origin, Overrides,
+    Tolerance,
 };
 pub use compare::Mismatch;
 pub use data::{Data, Grouping, Value};
@@ -53,3 +55,4 @@ pub use halt::{Halt, Position, Reason};
 pub use outcome::{Activity, Outcome, Output};
 pub use place::{MemoryMap, Region, Role};
 pub use run::Run;
+pub use starter::{Starter, Subject};

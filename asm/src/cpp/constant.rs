@@ -27,7 +27,7 @@ pub(crate) fn evaluate(
 }
 
 /// Binary operators, loosest first.
-const LEVELS: [&[&str]; 10] = [
+pub(crate) const LEVELS: [&[&str]; 10] = [
     &["||"],
     &["&&"],
     &["|"],
@@ -174,7 +174,7 @@ impl<'a> Parser<'a> {
     }
 }
 
-fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
+pub(crate) fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
     Some(match operator {
         "||" => (left != 0 || right != 0).into(),
         "&&" => (left != 0 && right != 0).into(),
@@ -197,7 +197,7 @@ fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
     })
 }
 
-fn integer(text: &str) -> Option<i64> {
+pub(crate) fn integer(text: &str) -> Option<i64> {
     let text = text.to_ascii_lowercase().replace('\'', "");
     let text = text.trim_end_matches(['u', 'l']);
     let (digits, radix) = match text.split_at_checked(2) {

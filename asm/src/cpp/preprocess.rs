@@ -1,8 +1,8 @@
-//! The conditionals and definitions of one C++ file. Includes are not followed.
+//! The conditionals and definitions of a C++ file, and of the headers that its reader supplies.
 
 use super::macros::Macros;
 use super::token::{Kind, Token, tokenize};
-use super::{CppError, evaluate};
+use super::{CppError, MAX_DEPTH, evaluate};
 
 /// A file after preprocessing.
 #[derive(Default)]
@@ -20,6 +20,9 @@ struct Conditional {
     is_settled: bool,
 }
 
+/// Gives the tokens of the header that an `#include` line names, or none to pass over it.
+pub(crate) type Include<'a> = &'a mut dyn FnMut(&[Token]) -> Result<Vec<Token>, CppError>;
+
 struct Preprocessor<'a> {
     macros: Macros,
     open: Vec<Conditional>,
@@ -32,6 +35,16 @@ pub(crate) fn preprocess(
     source: &str,
     defines: &[String],
     outside: &dyn Fn(&str) -> Option<i64>,
+) -> Result<Unit, CppError> {
+    preprocess_with(source, defines, outside, &mut |_| Ok(Vec::new()))
+}
+
+/// The same, following includes.
+pub(crate) fn preprocess_with(
+    source: &str,
+    defines: &[String],
+    outside: &dyn Fn(&str) -> Option<i64>,
+    include: Include,
 ) -> Result<Unit, CppError> {
     let mut state = Preprocessor {
         macros: Macros::default(),
@@ -48,27 +61,7 @@ pub(crate) fn preprocess(
         state.macros.define(&tokens);
     }
     let mut unit = Unit::default();
-    let tokens = tokenize(source)?;
-    let starts_directive = |token: &Token| token.starts_line && token.is("#");
-    let mut rest = &tokens[..];
-    while let Some((first, after)) = rest.split_first() {
-        let is_directive = starts_directive(first);
-        let ends = |token: &Token| {
-            if is_directive {
-                token.starts_line
-            } else {
-                starts_directive(token)
-            }
-        };
-        let (piece, later) = rest.split_at(1 + after.iter().position(ends).unwrap_or(after.len()));
-        rest = later;
-        match piece {
-            [_, name, operands @ ..] if is_directive => state.directive(name, operands)?,
-            _ if is_directive => {}
-            _ if state.is_active() => unit.tokens.extend(state.macros.expand(piece)?),
-            _ => unit.skipped.push((unit.tokens.len(), piece.to_vec())),
-        }
-    }
+    state.file(&tokenize(source)?, &mut unit, include, 0)?;
     match state.open.last() {
         Some(open) => Err(CppError::new(
             &open.directive,
@@ -79,6 +72,47 @@ pub(crate) fn preprocess(
 }
 
 impl Preprocessor<'_> {
+    fn file(
+        &mut self,
+        mut rest: &[Token],
+        unit: &mut Unit,
+        include: Include,
+        depth: usize,
+    ) -> Result<(), CppError> {
+        let starts_directive = |token: &Token| token.starts_line && token.is("#");
+        while let Some((first, after)) = rest.split_first() {
+            let is_directive = starts_directive(first);
+            let ends = |token: &Token| {
+                if is_directive {
+                    token.starts_line
+                } else {
+                    starts_directive(token)
+                }
+            };
+            let (piece, later) =
+                rest.split_at(1 + after.iter().position(ends).unwrap_or(after.len()));
+            rest = later;
+            match piece {
+                [_, name, operands @ ..]
+                    if is_directive && name.is("include") && self.is_active() =>
+                {
+                    if depth == MAX_DEPTH {
+                        return Err(CppError::new(
+                            name,
+                            format!("includes nest more than {MAX_DEPTH} deep"),
+                        ));
+                    }
+                    self.file(&include(operands)?, unit, include, depth + 1)?;
+                }
+                [_, name, operands @ ..] if is_directive => self.directive(name, operands)?,
+                _ if is_directive => {}
+                _ if self.is_active() => unit.tokens.extend(self.macros.expand(piece)?),
+                _ => unit.skipped.push((unit.tokens.len(), piece.to_vec())),
+            }
+        }
+        Ok(())
+    }
+
     fn is_active(&self) -> bool {
         self.open.last().is_none_or(|open| open.is_active)
     }

@@ -143,7 +143,7 @@ fn unescape(text: &str) -> String {
 }
 
 /// The tokens of `source`, without spaces and comments.
-pub(super) fn tokenize(source: &str) -> Result<Vec<Token>, CppError> {
+pub(crate) fn tokenize(source: &str) -> Result<Vec<Token>, CppError> {
     let mut tokens = Vec::new();
     let (mut line, mut line_start, mut after_space, mut starts_line) = (1, 0, false, true);
     for (kind, span) in Kind::lexer(source).spanned() {

@@ -11,6 +11,7 @@ use crate::error::{Result, choices};
 pub(super) fn in_objects(entry: &Located<Entry>, objects: &[Object]) -> Result<String> {
     let name = match &entry.value {
         Entry::Vertex { name, .. } => name.as_deref(),
+        Entry::Function { name, .. } => Some(name.as_str()),
         &Entry::Statement(number) => {
             let all: Vec<_> = objects
                 .iter()
@@ -36,6 +37,7 @@ pub(super) fn in_image(entry: &Located<Entry>, image: &Image) -> Result<Address>
     let name = match (&entry.value, image.entry()) {
         (Entry::Vertex { name: None, .. }, Some(address)) => return in_code(entry, image, address),
         (Entry::Vertex { name, .. }, _) => symbol(entry, name.as_deref(), &labels(image))?,
+        (Entry::Function { name, .. }, _) => symbol(entry, Some(name), &labels(image))?,
         (&Entry::Statement(number), _) => {
             statement(entry, number, image.statements())?.symbol.clone()
         }

@@ -46,8 +46,7 @@ impl Program {
     /// [`Error::Code`] with the errors of all sources, or [`Error::Case`] if a source cannot be
     /// read or the entry is not in any.
     pub fn build(case: &Case, files: &dyn Files) -> Result<Self> {
-        let sources = case.sources.iter().map(|path| Source::open(path, files));
-        let sources = sources.collect::<Result<Vec<_>>>()?;
+        let sources = open(case, files)?;
         let target = target(case, &sources)?;
         let (image, warnings) = match &sources[..] {
             [
@@ -73,13 +72,10 @@ impl Program {
         let entry = entry::in_image(&case.entry, &image)?;
         let (kind, statement) = match case.entry.value {
             Entry::Vertex { kind, .. } => (kind, None),
+            Entry::Function { mode, .. } => (lone(mode), None),
             Entry::Statement(number) => {
                 let statement = entry::statement(&case.entry, number, image.statements())?;
-                let kind = match statement.mode {
-                    Mode::Supervisor => VertexKind::Supervisor,
-                    Mode::Worker => VertexKind::Worker,
-                };
-                (kind, Some(statement.clone()))
+                (lone(statement.mode), Some(statement.clone()))
             }
         };
         Ok(Self {
@@ -96,6 +92,31 @@ impl Program {
         let symbol = self.image.symbol(&self.statement.as_ref()?.symbol)?;
         Some(symbol.address + symbol.size)
     }
+}
+
+/// The launch that starts one context of this kind.
+fn lone(mode: Mode) -> VertexKind {
+    match mode {
+        Mode::Supervisor => VertexKind::Supervisor,
+        Mode::Worker => VertexKind::Worker,
+    }
+}
+
+/// The sources that hold code. Beside other sources, the C++ of a vertex only declares its class.
+fn open<'a>(case: &'a Case, files: &dyn Files) -> Result<Vec<Source<'a>>> {
+    let is_cpp = |path: &Located<PathBuf>| ipu_asm::is_cpp(&path.value);
+    let declares =
+        matches!(case.entry.value, Entry::Vertex { .. }) && !case.sources.iter().all(is_cpp);
+    let code = case
+        .sources
+        .iter()
+        .filter(|path| !(declares && is_cpp(path)));
+    code.map(|path| Source::open(path, files)).collect()
+}
+
+/// The chip that `case` runs on.
+pub(crate) fn target_of(case: &Case, files: &dyn Files) -> Result<Target> {
+    target(case, &open(case, files)?)
 }
 
 impl<'a> Source<'a> {
@@ -136,9 +157,7 @@ fn target(case: &Case, sources: &[Source]) -> Result<Target> {
 }
 
 fn assembler_options(case: &Case, target: Target) -> Options {
-    let mut options = Options::new(target);
-    options.include_dirs.clone_from(&case.includes);
-    options.defines.clone_from(&case.defines);
+    let options = case.options(target);
     options
 }
 

@@ -14,7 +14,7 @@ use crate::error::{Result, cannot_read};
 /// The files beside a case.
 pub(super) struct DataFiles<'a> {
     directory: &'a Path,
-    files: &'a dyn Files,
+    pub(super) files: &'a dyn Files,
 }
 
 impl<'a> DataFiles<'a> {

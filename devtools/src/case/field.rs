@@ -1,30 +1,99 @@
-//! The `[fields]` and `[operands]` tables.
+//! The `[fields]`, `[operands]` and `[arguments]` tables.
 
 use std::iter::repeat_n;
 
+use ipu_asm::{ClassField, VertexClass};
 use ipu_isa::Address;
 use ipu_isa::abi::{Access, FieldType, QuarterFormat, Scalar, Shape};
 
 use super::contents::{self, DataFiles, Written};
 use super::document::{Node, Table};
-use super::{Field, Origin, fp8};
+use super::{Entry, Field, Located, Origin, class, fp8};
 use crate::data::{Data, Grouping, Value};
 use crate::error::{Result, choices};
 
 const KEYS: &[&str] = &[
     "type", "data", "len", "random", "address", "padding", "pack", "format",
 ];
+/// The name of a function's result among the outputs.
+const RESULT: &str = "result";
 /// The furthest that pipelined loops may read past the end of a vector.
 const DEFAULT_PADDING: u32 = 24;
 /// More than any tile holds. It bounds what a case can make its reader allocate.
 const MAX_BYTES: usize = 1 << 20;
 
-pub(super) fn all(node: &Node, quarter: QuarterFormat, files: &DataFiles) -> Result<Vec<Field>> {
-    let entries = node.entries()?;
-    let names: Vec<_> = entries.iter().map(|entry| entry.key).collect();
+/// An entry of the table, and the class's declaration of it.
+type Member<'a> = (Node<'a>, Option<&'a ClassField>);
+
+/// Matches the entries of `[fields]` with the members of the class.
+pub(super) fn in_class_order<'a>(
+    entries: Vec<Node<'a>>,
+    class: &'a VertexClass,
+    vertex: &Located<Entry>,
+) -> Result<Vec<Member<'a>>> {
+    let names: Vec<_> = class.fields.iter().map(|field| &*field.name).collect();
+    if let Some(stray) = entries.iter().find(|entry| !names.contains(&entry.key)) {
+        let error = stray
+            .name()
+            .error(format!("`{}` has no field `{}`", class.name, stray.key));
+        return Err(error.help(choices(stray.key, "fields", &names)).into());
+    }
+    let member = |field: &'a ClassField| match entries.iter().find(|entry| entry.key == field.name)
+    {
+        Some(entry) => Ok((entry.clone(), Some(field))),
+        None => {
+            let error = vertex.error(format!("the field `{}` has no data", field.name));
+            let error = error.help(format!(
+                "give `{}` its `data` or `len` under `[fields]`",
+                field.name
+            ));
+            Err(error.note("it is declared here", field.at.clone()).into())
+        }
+    };
+    class.fields.iter().map(member).collect()
+}
+
+/// The output that `returns` declares.
+pub(super) fn result(node: &Node, arguments: &[Field]) -> Result<Field> {
+    if let Some(twin) = arguments.iter().find(|field| field.name.value == RESULT) {
+        return twin.name.fail(format!(
+            "`{RESULT}` names what the function returns; rename this argument"
+        ));
+    }
+    let ty: FieldType = node.parsed()?;
+    if ty.shape != Shape::Value(1) {
+        return Err(node.wrong("a plain type; for a pointer, write `unsigned`"));
+    }
+    let (scalar, lanes) = (ty.element.scalar, ty.element.lanes as usize);
+    let grouping = if lanes == 1 {
+        Grouping::Single
+    } else {
+        Grouping::Flat
+    };
+    Ok(Field {
+        name: node.locate(RESULT.to_owned()),
+        ty,
+        data: Data::collect(
+            scalar,
+            grouping,
+            repeat_n(Value::from_bits(scalar, 0), lanes),
+        ),
+        origin: Origin::Returned,
+        address: None,
+        padding: 0,
+    })
+}
+
+pub(super) fn all(
+    entries: &[Member],
+    are_operands: bool,
+    quarter: QuarterFormat,
+    files: &DataFiles,
+) -> Result<Vec<Field>> {
+    let names: Vec<_> = entries.iter().map(|entry| entry.0.key).collect();
     let (mut fields, mut bytes) = (Vec::new(), 0);
-    for entry in &entries {
-        let field = field(entry, &names, node.key == "operands", quarter, files)?;
+    for entry in entries {
+        let field = field(entry, &names, are_operands, quarter, files)?;
         bytes += field.data.bytes().len() + field.data.row_bytes().len();
         if bytes > 2 * MAX_BYTES {
             return field
@@ -49,7 +118,7 @@ pub(super) fn all(node: &Node, quarter: QuarterFormat, files: &DataFiles) -> Res
 }
 
 fn field(
-    node: &Node,
+    (node, declared): &Member,
     names: &[&str],
     is_operand: bool,
     quarter: QuarterFormat,
@@ -59,10 +128,20 @@ fn field(
         return Err(node.wrong("a table such as `{ type = \"float\", data = 2 }`"));
     }
     let table = node.table(KEYS)?;
-    let Some(mut ty) = table.read("type", Node::parsed::<FieldType>)? else {
-        return node
-            .name()
-            .fail(format!("`{}` needs a `type`, spelled as in C++", node.key));
+    let mut ty = match (table.read("type", Node::parsed::<FieldType>)?, declared) {
+        (Some(ty), _) => ty,
+        (None, Some(declared)) => {
+            let cure = format!("or give `{}` a `type` in the case", node.key);
+            declared
+                .ty
+                .clone()
+                .map_err(|error| class::cured(error, &cure))?
+        }
+        (None, None) => {
+            return node
+                .name()
+                .fail(format!("`{}` needs a `type`, spelled as in C++", node.key));
+        }
     };
     match &mut ty.element.scalar {
         Scalar::F8(format) => *format = table.read("format", fp8::format)?.unwrap_or(quarter),

@@ -1,5 +1,7 @@
-//! What a case file says. Reading one opens its data files, and none of its sources.
+//! What a case file says. Reading one opens its data files and the C++ of its vertex class.
 
+mod class;
+mod constraint;
 mod contents;
 mod document;
 mod expect;
@@ -9,12 +11,13 @@ mod parse;
 
 use std::path::{Path, PathBuf};
 
-use ipu_asm::{Diagnostic, Excerpt, Files};
+use ipu_asm::{Diagnostic, Excerpt, Files, Options};
 use ipu_isa::abi::{FieldType, Shape, VertexKind};
-use ipu_isa::{Address, Cycles, FpControl, Target};
+use ipu_isa::{Address, Cycles, FpControl, Mode, Target};
 
 use crate::data::Data;
 use crate::error::{Error, Result, cannot_read};
+pub(crate) use constraint::{Constraint, Storage};
 pub use fp8::Fp8;
 
 /// The cycles after which a run is stopped, unless the case says otherwise.
@@ -22,7 +25,31 @@ pub const DEFAULT_MAX_CYCLES: Cycles = Cycles(1_000_000_000);
 /// The bytes of stack that each context gets, unless the case says otherwise.
 const DEFAULT_STACK: u32 = 1024;
 
-/// One run of one vertex or inline statement.
+/// Settings from outside a case file. They can change the layout of a class, so reading needs them.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Overrides {
+    /// The chip, in place of the case's.
+    pub target: Option<Target>,
+    /// Directories to search before the case's.
+    pub includes: Vec<PathBuf>,
+    /// Macros, each in place of the case's of that name.
+    pub defines: Vec<String>,
+}
+
+impl Overrides {
+    /// Puts them in `case`.
+    pub fn apply(&self, case: &mut Case) {
+        let name = |definition: &str| definition.split(['=', '(']).next().map(str::to_owned);
+        case.target = self.target.or(case.target);
+        case.includes.splice(..0, self.includes.iter().cloned());
+        case.defines
+            .retain(|old| self.defines.iter().all(|new| name(new) != name(old)));
+        case.defines.extend(self.defines.iter().cloned());
+    }
+}
+
+/// One run of one vertex, function or inline statement.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Case {
@@ -36,8 +63,9 @@ pub struct Case {
     pub target: Option<Target>,
     /// What to run.
     pub entry: Located<Entry>,
-    /// The vertex's fields in declaration order, or the statement's operands.
+    /// The vertex's fields in declaration order, or the operands, or the arguments and result.
     pub fields: Vec<Field>,
+    pub(crate) constraints: Vec<Constraint>,
     /// The floating-point modes that workers start with.
     pub fp: FpControl,
     /// The FP8 formats and scale that workers start with, if the case sets them.
@@ -59,16 +87,36 @@ impl Case {
     ///
     /// [`Error::Case`], with the place of the first mistake.
     pub fn read(path: impl AsRef<Path>, files: &dyn Files) -> Result<Self> {
+        Self::read_with(path, files, &Overrides::default())
+    }
+
+    /// The same, with some settings replaced.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Case::read`].
+    pub fn read_with(
+        path: impl AsRef<Path>,
+        files: &dyn Files,
+        overrides: &Overrides,
+    ) -> Result<Self> {
         let path = path.as_ref();
         let bytes = files
             .read(path)
             .map_err(|error| Diagnostic::error(cannot_read(path, error)))?;
-        parse::case(path, &bytes, files)
+        parse::case(path, &bytes, files, overrides)
     }
 
     /// A case that runs code from one file, with no fields and no expectations.
     pub fn bare(source: impl Into<PathBuf>, entry: Entry) -> Self {
         Self::new(vec![source.into().into()], entry.into())
+    }
+
+    pub(crate) fn options(&self, target: Target) -> Options {
+        let mut options = Options::new(target);
+        options.include_dirs.clone_from(&self.includes);
+        options.defines.clone_from(&self.defines);
+        options
     }
 
     fn new(sources: Vec<Located<PathBuf>>, entry: Located<Entry>) -> Self {
@@ -79,6 +127,7 @@ impl Case {
             target: None,
             entry,
             fields: Vec::new(),
+            constraints: Vec::new(),
             fp: FpControl::empty(),
             fp8: None,
             seed: 0,
@@ -126,6 +175,13 @@ pub enum Entry {
         /// How it is launched.
         kind: VertexKind,
     },
+    /// A plain function, with its arguments in registers.
+    Function {
+        /// Its symbol.
+        name: String,
+        /// The kind of context that calls it.
+        mode: Mode,
+    },
     /// The `asm` statement of the C++ source with this number, counted from 1.
     Statement(usize),
 }
@@ -169,6 +225,8 @@ pub enum Origin {
     Given,
     /// The case gives only their length. They read as zero.
     Blank,
+    /// The function returns them.
+    Returned,
     /// They are the addresses of the fields with these indices, packed as `tapack` does.
     Packed(Vec<usize>),
 }

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use ipu_asm::{Diagnostic, Files};
-use ipu_isa::{Cycles, FpControl};
+use ipu_isa::{Cycles, FpControl, Mode};
 use toml_edit::Document;
 
 use super::contents::DataFiles;
 use super::document::{Node, Table, Text};
-use super::{Case, Entry, Fp8, Located, expect, field};
+use super::{Case, Entry, Fp8, Located, Overrides, class, constraint, expect, field};
 use crate::error::{Result, cannot_read, choices};
 
 const KEYS: &[&str] = &[
@@ -19,6 +19,11 @@ const KEYS: &[&str] = &[
     "vertex",
     "kind",
     "fields",
+    "class",
+    "constraints",
+    "function",
+    "arguments",
+    "returns",
     "asm",
     "operands",
     "fp",
@@ -40,7 +45,12 @@ const MODES: [(&str, FpControl); 5] = [
 /// The largest integer of TOML.
 pub(super) const MAX_INTEGER: u64 = i64::MAX as u64;
 
-pub(super) fn case(path: &Path, bytes: &[u8], files: &dyn Files) -> Result<Case> {
+pub(super) fn case(
+    path: &Path,
+    bytes: &[u8],
+    files: &dyn Files,
+    overrides: &Overrides,
+) -> Result<Case> {
     if bytes.contains(&0) {
         let error = Diagnostic::error(cannot_read(path, "it is not UTF-8 text"));
         return Err(error.help("a case file is TOML; save it as UTF-8").into());
@@ -56,10 +66,11 @@ pub(super) fn case(path: &Path, bytes: &[u8], files: &dyn Files) -> Result<Case>
     read(
         &text.root(document.as_item()),
         DataFiles::new(directory, files),
+        overrides,
     )
 }
 
-fn read(root: &Node, files: DataFiles) -> Result<Case> {
+fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Result<Case> {
     let table = root.table(KEYS)?;
     let sources = table.each("sources", |node| Ok(node.locate(files.path(node)?)))?;
     if sources.is_empty() {
@@ -75,6 +86,7 @@ fn read(root: &Node, files: DataFiles) -> Result<Case> {
     case.includes = table.each("includes", |node| files.path(node))?;
     case.defines = table.each("defines", |node| node.string().map(str::to_owned))?;
     case.target = table.read("target", Node::parsed)?;
+    overrides.apply(&mut case);
     case.fp = table.each("fp", mode)?.into_iter().collect();
     case.fp8 = table.read("fp8", |node| Ok(node.locate(Fp8::read(node)?)))?;
     if let Some(node) = table.get("seed") {
@@ -86,17 +98,74 @@ fn read(root: &Node, files: DataFiles) -> Result<Case> {
     if let Some(node) = table.get("max_cycles") {
         case.max_cycles = Cycles(node.integer(1..=MAX_INTEGER)?);
     }
-    if let Some(node) = table.get("fields").or(table.get("operands")) {
-        let fp8 = case.fp8.as_ref().map(|fp8| fp8.value).unwrap_or_default();
-        case.fields = field::all(node, fp8.format, &files)?;
-    }
+    fields(&mut case, &table, &files)?;
     if let Some(node) = table.get("expect") {
         case.expect = expect::read(node, &case.fields, &files)?;
     }
     Ok(case)
 }
 
+/// Reads the fields, operands or arguments, and the constraints on them.
+fn fields(case: &mut Case, table: &Table, files: &DataFiles) -> Result<()> {
+    let quarter = case
+        .fp8
+        .as_ref()
+        .map(|fp8| fp8.value)
+        .unwrap_or_default()
+        .format;
+    let node = ["fields", "operands", "arguments"]
+        .iter()
+        .find_map(|key| table.get(key));
+    let mut constraints = table.each("constraints", |node| {
+        Ok(node.locate(node.string()?.to_owned()))
+    })?;
+    if let Some(class) = class::read(case, table, files.files)? {
+        let entries = node.map(Node::entries).transpose()?.unwrap_or_default();
+        let members = field::in_class_order(entries, &class, &case.entry)?;
+        case.fields = field::all(&members, false, quarter, files)?;
+        constraints.extend(
+            class
+                .constraints
+                .into_iter()
+                .map(|(value, at)| Located { value, at }),
+        );
+    } else if let Some(node) = node {
+        let entries: Vec<_> = node
+            .entries()?
+            .into_iter()
+            .map(|entry| (entry, None))
+            .collect();
+        case.fields = field::all(&entries, node.key == "operands", quarter, files)?;
+    }
+    if let Some(node) = table.get("returns") {
+        case.fields.push(field::result(node, &case.fields)?);
+    }
+    let constraints = constraints
+        .into_iter()
+        .map(|text| constraint::read(text, &case.fields));
+    case.constraints = constraints.collect::<Result<_>>()?;
+    Ok(())
+}
+
+fn function(node: &Node, table: &Table) -> Result<Located<Entry>> {
+    table.forbid(
+        &["vertex", "asm", "fields", "operands"],
+        "beside `function`: a function takes `[arguments]`",
+    )?;
+    let mode = table.read("kind", |kind| match kind.string()? {
+        "worker" => Ok(Mode::Worker),
+        "supervisor" => Ok(Mode::Supervisor),
+        _ => Err(kind.wrong("`worker` or `supervisor` for a function")),
+    })?;
+    let (name, mode) = (node.string()?.to_owned(), mode.unwrap_or(Mode::Worker));
+    Ok(node.locate(Entry::Function { name, mode }))
+}
+
 fn entry(root: &Node, table: &Table) -> Result<Located<Entry>> {
+    if let Some(node) = table.get("function") {
+        return function(node, table);
+    }
+    table.forbid(&["arguments", "returns"], "without `function`")?;
     if let Some(node) = table.get("asm") {
         let because = "beside `asm`: an inline statement takes `[operands]`";
         table.forbid(&["vertex", "kind", "fields"], because)?;
@@ -105,7 +174,7 @@ fn entry(root: &Node, table: &Table) -> Result<Located<Entry>> {
     let Some(node) = table.get("vertex") else {
         let error = root.error("the case does not say what to run");
         return Err(error
-            .help("write `vertex = \"Name\"`, or `asm = 1` for an inline statement")
+            .help("write `vertex = \"Name\"`, `function = \"name\"`, or `asm = 1` for an inline statement")
             .into());
     };
     table.forbid(&["operands"], "beside `vertex`: a vertex takes `[fields]`")?;

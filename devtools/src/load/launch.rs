@@ -6,7 +6,7 @@ use ipu_isa::abi::VertexKind;
 use ipu_isa::{Csr, Cycles, Register, WORKERS, spellings};
 
 use crate::build::Program;
-use crate::case::Case;
+use crate::case::{Case, Entry};
 use crate::error::Result;
 use crate::place::Placement;
 
@@ -81,6 +81,9 @@ pub(super) fn launch(
     advance(tile, tile.now() + Cycles(1))?;
     let first_issue = tile.next_issue(first_context(program.kind));
     advance(tile, first_issue.unwrap_or(tile.now()))?;
+    if let Entry::Function { .. } = case.entry.value {
+        tile.set_register(first_context(program.kind), Register::LR, finish.0);
+    }
     tile.reset_activity();
     Ok(())
 }

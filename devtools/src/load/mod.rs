@@ -1,5 +1,6 @@
 //! Putting a program and its data in a tile, and launching it.
 
+mod call;
 mod launch;
 mod operands;
 mod state;
@@ -10,7 +11,7 @@ use ipu_isa::abi::{Shape, StateLayout, VertexKind};
 use ipu_isa::{Address, Register, RegisterGroup};
 
 use crate::build::Program;
-use crate::case::{Case, Field};
+use crate::case::{Case, Entry, Field};
 use crate::data::Data;
 use crate::error::{Error, Result};
 use crate::outcome::Output;
@@ -46,11 +47,11 @@ impl From<OutsideMemory> for Error {
 
 pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
     let target = program.image.target();
-    let operands = program
-        .statement
-        .as_ref()
-        .map(|statement| operands::bind(case, statement))
-        .transpose()?;
+    let operands = match (&program.statement, &case.entry.value) {
+        (Some(statement), _) => Some(operands::bind(case, statement)?),
+        (None, Entry::Function { .. }) => Some(call::bind(case, program.kind)?),
+        (None, _) => None,
+    };
     let members = case.fields.iter().filter(|_| operands.is_none());
     let layout = StateLayout::new(target, members.map(|field| &field.ty));
     let placement = place(case, &program.image, layout.size())?;
@@ -71,7 +72,7 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
 
     let context = launch::first_context(program.kind);
     if operands.is_some() && program.kind == VertexKind::Worker {
-        // The compiled code around a statement would have set up a stack.
+        // The compiled code around a statement or a call would have set up a stack.
         tile.set_register(context, Register::SP, placement.worker_bases[0].0);
     }
     let operands = operands.unwrap_or_default();

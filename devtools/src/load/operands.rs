@@ -22,13 +22,7 @@ pub(super) fn bind(case: &Case, statement: &InlineStatement) -> Result<Vec<Bound
     let mut bound = Vec::new();
     for (index, field) in case.fields.iter().enumerate() {
         let name = &field.name.value;
-        let is_pointer =
-            matches!(field.ty.shape, Shape::Vector(v) if v.layout == VectorLayout::OnePtr);
-        if !is_pointer && field.ty.shape != Shape::Value(1) {
-            return field.name.fail(format!(
-                "`{name}` must be a value or a pointer, such as `float*`"
-            ));
-        }
+        check_shape(field)?;
         match statement
             .operands
             .iter()
@@ -72,6 +66,18 @@ pub(super) fn bind(case: &Case, statement: &InlineStatement) -> Result<Vec<Bound
     Ok(bound)
 }
 
+/// Refuses a type that no register can hold.
+pub(super) fn check_shape(field: &Field) -> Result<()> {
+    match field.ty.shape {
+        Shape::Value(1) => Ok(()),
+        Shape::Vector(vector) if vector.layout == VectorLayout::OnePtr => Ok(()),
+        _ => field.name.fail(format!(
+            "`{}` must be a value or a pointer, such as `float*`",
+            field.name.value
+        )),
+    }
+}
+
 fn is_packed(case: &Case, index: usize) -> bool {
     let packs =
         |field: &Field| matches!(&field.origin, Origin::Packed(all) if all.contains(&index));
@@ -111,7 +117,9 @@ impl Bound {
             (Some(data), _) => data.address.0.to_le_bytes().to_vec(),
             // A narrow integer is extended, as the compiler would.
             (None, Some(integer)) => integer.to_le_bytes().to_vec(),
-            (None, None) if field.origin == Origin::Blank => return Vec::new(),
+            (None, None) if matches!(field.origin, Origin::Blank | Origin::Returned) => {
+                return Vec::new();
+            }
             (None, None) => state::value(field, placement),
         };
         bytes.resize(bytes.len().next_multiple_of(4), 0);

@@ -4,6 +4,8 @@ use std::ops::Range;
 
 use ipu_isa::{Address, Target};
 
+use super::Density;
+
 /// The gaps, in order of address.
 #[derive(Clone, Debug)]
 pub(super) struct FreeMemory {
@@ -43,6 +45,12 @@ impl FreeMemory {
     pub(super) fn take_elements(&mut self, range: &Range<Address>) {
         let start = self.element_start(range.start);
         self.take(&(start..self.next_element(range.end)));
+    }
+
+    /// Takes elements of the block's own if the density asks for that and there are any.
+    pub(super) fn allocate(&mut self, request: &Request, density: Density) -> Option<Address> {
+        let alone = (density == Density::Spread).then(|| self.alone(request));
+        alone.flatten().or_else(|| self.lowest(request))
     }
 
     /// Takes the lowest place that fits.

@@ -1,5 +1,6 @@
 //! Choosing an address for everything that a run needs. The same case always gets the same ones.
 
+mod apart;
 mod free;
 mod map;
 
@@ -10,7 +11,7 @@ use ipu_asm::{Diagnostic, Image};
 use ipu_isa::abi::{Shape, Span, WORKER_SCRATCH_BYTES};
 use ipu_isa::{Address, Target, WORKERS};
 
-use crate::case::{Case, Entry, Field, Located, Origin};
+use crate::case::{Case, Entry, Field, Located, Origin, Storage};
 use crate::data::Grouping;
 use crate::error::Result;
 use free::{FreeMemory, Request};
@@ -113,6 +114,7 @@ pub(crate) fn place(case: &Case, image: &Image, state_bytes: u32) -> Result<Plac
             None => blocks.push(block),
         }
     }
+    placer.check_pins(case)?;
     let launch = placer.launch()?;
     placer.keep_clear_of(image);
     blocks.sort_by_key(|block| !block.field.ty.is_interleaved());
@@ -171,8 +173,8 @@ impl Placer {
             ));
         }
         let align = field.ty.data_align();
-        // C++ casts a pointer freely, so that of a statement promises nothing.
-        if !start.0.is_multiple_of(align) && !matches!(case.entry.value, Entry::Statement(_)) {
+        // C++ casts a pointer freely, so that of a statement or function promises nothing.
+        if !start.0.is_multiple_of(align) && matches!(case.entry.value, Entry::Vertex { .. }) {
             return address.fail(format!(
                 "the type of `{name}` needs a multiple of {align}, not {start}"
             ));
@@ -257,23 +259,6 @@ impl Placer {
         )
     }
 
-    fn allocate(&mut self, request: &Request, density: Density) -> Option<Address> {
-        let alone = (density == Density::Spread).then(|| self.free.alone(request));
-        alone.flatten().or_else(|| self.free.lowest(request))
-    }
-
-    fn allocate_for(
-        &mut self,
-        field: &Field,
-        request: &Request,
-        density: Density,
-    ) -> Result<Address> {
-        self.allocate(request, density).ok_or_else(|| {
-            let name = format!("`{}`", field.name.value);
-            field.name.error(self.no_room(&name, request)).into()
-        })
-    }
-
     fn finish(
         mut self,
         case: &Case,
@@ -283,13 +268,18 @@ impl Placer {
         density: Density,
     ) -> Result<Placement> {
         for block in blocks {
-            let start = self.allocate_for(block.field, &block.request(self.target), density)?;
+            let start = self.allocate_for(
+                Storage::Data(block.index),
+                case,
+                &block.request(self.target),
+                density,
+            )?;
             self.settle(block, start);
         }
         let stack = case.stack.next_multiple_of(16);
         let frames = stack + WORKERS as u32 * (stack + WORKER_SCRATCH_BYTES);
         let request = Request::new(frames.saturating_add(state_bytes), 16, self.target.memory());
-        let mut next = self.allocate(&request, density).ok_or_else(|| {
+        let mut next = self.free.allocate(&request, density).ok_or_else(|| {
             Diagnostic::error(self.no_room(&"the stacks and the vertex state", &request))
         })?;
         let mut append = |bytes, role| {
@@ -305,7 +295,7 @@ impl Placer {
         });
         let state = append(state_bytes, Role::State).start;
         for (index, field) in case.fields.iter().enumerate() {
-            self.table(index, field)?;
+            self.table(index, field, case)?;
         }
         let map = MemoryMap::new(self.regions);
         Ok(Placement {
@@ -318,7 +308,7 @@ impl Placer {
         })
     }
 
-    fn table(&mut self, index: usize, field: &Field) -> Result<()> {
+    fn table(&mut self, index: usize, field: &Field, case: &Case) -> Result<()> {
         let Some(entry) = field.ty.table_entry_size(self.target) else {
             return Ok(());
         };
@@ -327,7 +317,7 @@ impl Placer {
             matches!(field.ty.shape, Shape::Nested { outer, .. } if outer.interleaved);
         let within = region(self.target, interleaved);
         let request = Request::new(bytes + field.padding, field.ty.table_align(), within);
-        let start = self.allocate_for(field, &request, Density::Packed)?;
+        let start = self.allocate_for(Storage::Table(index), case, &request, Density::Packed)?;
         self.record(start..start + bytes, Role::Table(field.name.value.clone()));
         self.fields[index].table = Some(start);
         Ok(())

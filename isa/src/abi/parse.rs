@@ -26,8 +26,8 @@ pub enum TypeError {
     #[error("cannot read the type at `{0}`; a type looks like `Input<Vector<float, SPAN, 8>>`")]
     Syntax(String),
     #[error(
-        "unknown element type `{0}`; use float, half, bool, an integer type, or a short vector \
-         such as float2"
+        "unknown element type `{0}`; use float, half, quarter, bool, an integer type, or a short \
+         vector such as float2"
     )]
     Element(String),
     #[error("unknown layout `{name}`; the layouts here are {known}")]

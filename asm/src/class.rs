@@ -1,0 +1,177 @@
+//! Reading vertex classes out of C++: their kind, fields and constraints.
+
+mod expression;
+mod function;
+mod headers;
+mod library;
+mod members;
+mod names;
+mod outline;
+mod template;
+mod value;
+mod variable;
+
+use std::path::Path;
+
+use ipu_isa::abi::{FieldType, VertexKind};
+
+use crate::cpp::{CppError, Token, spell, tokenize};
+use crate::diagnostic::{Diagnostic, Excerpt};
+use crate::files::Files;
+use crate::options::Options;
+use headers::Texts;
+use members::Members;
+use names::{Reader, Scope};
+use outline::{Body, Outline};
+use value::Value;
+pub use variable::Variable;
+
+/// A C++ file with its headers, preprocessed for one target.
+///
+/// ```
+/// use ipu_asm::{CppFile, MemoryFiles, Options};
+/// use ipu_isa::Target;
+///
+/// let source = "template <class T, int N = 2> struct Fill : MultiVertex { T values[N]; };";
+/// let files = MemoryFiles::new().with("fill.cpp", source);
+/// let file = CppFile::read("fill.cpp", &files, &Options::new(Target::Ipu2)).unwrap();
+/// let class = file.class("Fill<half>").unwrap();
+/// assert_eq!(class.name, "Fill<half, 2>");
+/// assert_eq!(class.fields[0].ty, Ok("half[2]".parse().unwrap()));
+/// ```
+#[derive(Debug)]
+pub struct CppFile {
+    texts: Texts,
+    tokens: Vec<Token>,
+    options: Options,
+}
+
+/// A vertex class, with its template arguments put in.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct VertexClass {
+    /// Its qualified name with every template argument, from which the entry symbol is made.
+    pub name: String,
+    /// How it is launched, or why its base class does not tell.
+    pub kind: Result<VertexKind, Box<Diagnostic>>,
+    /// Its data members in order, those of its base classes first.
+    pub fields: Vec<ClassField>,
+    /// The text and place of each `[[poplar::constraint]]`.
+    pub constraints: Vec<(String, Option<Excerpt>)>,
+}
+
+/// A data member of a [`VertexClass`].
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ClassField {
+    /// Its name.
+    pub name: String,
+    /// Its type, or why that cannot be read.
+    pub ty: Result<FieldType, Box<Diagnostic>>,
+    /// Its type as text, with aliases and constants resolved as far as they can be.
+    pub spelling: String,
+    /// Where it is declared.
+    pub at: Option<Excerpt>,
+}
+
+impl CppFile {
+    /// Reads the file and the headers that can be found. The others are passed over.
+    ///
+    /// # Errors
+    ///
+    /// If a file cannot be read or preprocessed.
+    pub fn read(
+        path: impl AsRef<Path>,
+        files: &dyn Files,
+        options: &Options,
+    ) -> Result<Self, Box<Diagnostic>> {
+        let (texts, tokens) = headers::read(path.as_ref(), files, options)?;
+        Ok(Self {
+            texts,
+            tokens,
+            options: options.clone(),
+        })
+    }
+
+    /// The vertex classes that are no templates, and the explicit instantiations of the others.
+    pub fn vertices(&self) -> Vec<String> {
+        let outline = Outline::new(&self.tokens);
+        let plain = outline
+            .entities
+            .iter()
+            .filter(|entity| matches!(entity.body, Body::Class(_)) && entity.parameters.is_empty());
+        let plain = plain.map(|entity| (&entity.namespace, entity.written));
+        let instances = outline
+            .instances
+            .iter()
+            .map(|(namespace, tokens)| (namespace, *tokens));
+        let reader = Reader::new(&outline, self.options.target);
+        let mut names: Vec<_> = plain
+            .chain(instances)
+            .filter_map(|(namespace, tokens)| {
+                reader.refuel();
+                let class = reader.evaluate(tokens.first()?, tokens, &Scope::global(namespace));
+                let members = Members::of(&reader, &class, tokens.first()?);
+                // One that cannot be read is listed, so that asking for it tells why.
+                let is_vertex = members.map_or(true, |members| members.kind.is_some());
+                is_vertex.then(|| match class {
+                    Value::Unknown(_) => [namespace.as_str(), &spell(tokens)].concat(),
+                    class => class.to_string(),
+                })
+            })
+            .collect();
+        let mut seen = std::collections::HashSet::new();
+        names.retain(|name| seen.insert(name.clone()));
+        names
+    }
+
+    /// The class of this name, such as `popops::Fill<half>`. Namespaces may be left out.
+    ///
+    /// # Errors
+    ///
+    /// If there is no such class, or the list of its data members cannot be made.
+    pub fn class(&self, name: &str) -> Result<VertexClass, Box<Diagnostic>> {
+        let explain = |error: &CppError| self.texts.error(error);
+        let tokens = tokenize(name).map_err(|error| Diagnostic::error(error.message))?;
+        let mut tokens = headers::split_angles(tokens);
+        tokens.iter_mut().for_each(|token| token.line = 0);
+        let first = tokens
+            .first()
+            .ok_or_else(|| Diagnostic::error("the class name is empty"))?;
+        let outline = Outline::new(&self.tokens);
+        let reader = Reader::new(&outline, self.options.target);
+        let class = reader.evaluate(first, &tokens, &Scope::global(""));
+        let members = Members::of(&reader, &class, first).map_err(|error| explain(&error))?;
+        let fields = members.fields.iter().map(|(name, ty)| ClassField {
+            name: name.text.to_string(),
+            ty: ty.field_type(name).map_err(|error| explain(&error)),
+            spelling: ty.to_string(),
+            at: self.texts.excerpt(name),
+        });
+        let constraints = members.constraints.iter();
+        let no_base = || {
+            Err(CppError::new(
+                first,
+                format!("`{class}` is not derived from a vertex class"),
+            )
+            .into())
+        };
+        Ok(VertexClass {
+            name: class.to_string(),
+            kind: members
+                .kind
+                .clone()
+                .unwrap_or_else(no_base)
+                .map_err(|error| explain(&error)),
+            fields: fields.collect(),
+            constraints: constraints
+                .map(|(text, at)| (text.clone(), self.texts.excerpt(at)))
+                .collect(),
+        })
+    }
+
+    /// What the declaration of the variable `name` shows, as seen from this line of the file.
+    pub fn variable(&self, name: &str, line: u32) -> Option<Variable> {
+        variable::find(&self.tokens, name, line)
+    }
+}

@@ -1,0 +1,126 @@
+//! The starter case of an inline statement.
+
+use std::path::Path;
+
+use ipu_asm::{
+    AssembleError, CppFile, Diagnostic, Files, InlineOperand, InlineOptions, OperandLocation,
+    Options, Variable, assemble_inline,
+};
+use ipu_isa::abi::{FieldType, Shape};
+use ipu_isa::{RegisterFile, RegisterGroup};
+
+use super::{Body, line, placeholder, quoted};
+use crate::error::{Error, Result};
+
+/// The numbers of the file's statements. If some do not assemble, the first is worth a try.
+pub(super) fn numbers(path: &Path, options: &Options, files: &dyn Files) -> Vec<usize> {
+    match assemble_inline(path, files, options, &InlineOptions::new()) {
+        Ok(assembly) => assembly
+            .object
+            .statements()
+            .iter()
+            .map(|statement| statement.number)
+            .collect(),
+        Err(_) => vec![1],
+    }
+}
+
+pub(super) fn body(
+    path: &Path,
+    number: usize,
+    options: &Options,
+    files: &dyn Files,
+) -> Result<Body> {
+    let assembly = assemble_inline(path, files, options, &InlineOptions::new().only(number))
+        .map_err(|error| match error {
+            AssembleError::Invalid(errors) => Error::Code(errors),
+            AssembleError::NoSuchStatement(error) => Error::Case(error),
+            other => Diagnostic::error(other.to_string()).into(),
+        })?;
+    let mut statements = assembly.object.statements().iter();
+    let statement = statements
+        .rfind(|statement| statement.number == number)
+        .ok_or_else(|| Diagnostic::error(format!("there is no asm statement {number}")))?;
+    let file = CppFile::read(path, files, options).map_err(Error::Case)?;
+    let variable = |name: &str| file.variable(name, statement.line);
+    let mut text = format!("asm = {number}  # line {}\n\n[operands]\n", statement.line);
+    let mut names: Vec<_> = statement
+        .operands
+        .iter()
+        .map(|operand| operand.name.clone())
+        .collect();
+    for InlineOperand {
+        name,
+        constraint,
+        expression,
+        location,
+        ..
+    } in &statement.operands
+    {
+        let &OperandLocation::Register(registers) = location else {
+            continue;
+        };
+        let declared = variable(expression);
+        let packs = declared.iter().flat_map(|declared| &declared.packs);
+        let pointers: Vec<_> = packs
+            .map_while(|name| Some((name, variable(name)?)))
+            .collect();
+        let remark = format!("\"{constraint}\"({expression})");
+        if pointers.is_empty() {
+            let spelling = spelling(declared.as_ref(), expression, registers);
+            text += &line(name, &keys(&spelling), &remark);
+            continue;
+        }
+        let packed: toml_edit::Array = pointers.iter().map(|pointer| pointer.0).collect();
+        text += &line(name, &format!("type = \"uint2\", pack = {packed}"), &remark);
+        for (name, pointer) in pointers {
+            if !names.contains(name) {
+                let spelling =
+                    if pointer.spelling.contains('*') && parsed(&pointer.spelling).is_some() {
+                        &pointer.spelling
+                    } else {
+                        "float*"
+                    };
+                text += &line(name, &keys(spelling), "");
+                names.push(name.clone());
+            }
+        }
+    }
+    Ok(Body {
+        text,
+        subject: format!("asm statement {number}"),
+        choices: 1,
+    })
+}
+
+fn parsed(spelling: &str) -> Option<FieldType> {
+    spelling.parse().ok()
+}
+
+fn keys(spelling: &str) -> String {
+    let data = parsed(spelling)
+        .map(|ty| placeholder(&ty))
+        .unwrap_or_default();
+    format!("type = {}, {data}", quoted(spelling))
+}
+
+/// The declared type where it fits the registers, and else the plainest type that does.
+fn spelling(declared: Option<&Variable>, expression: &str, registers: RegisterGroup) -> String {
+    let written = declared.map_or("", |declared| &declared.spelling);
+    let is_aux = registers.first().file() == RegisterFile::Aux;
+    let shape = (is_aux, u32::from(registers.count()));
+    let fits = parsed(written).is_some_and(|ty| match ty.shape {
+        Shape::Value(1) => shape == (ty.element.scalar.is_float(), ty.element.size().div_ceil(4)),
+        _ => shape == (false, 1) && written.contains('*'),
+    });
+    match shape {
+        _ if fits => written,
+        (false, 1) if written.contains('*') || expression.starts_with('&') => "float*",
+        (false, 1) => "int",
+        (false, _) => "uint2",
+        (true, 1) => "float",
+        (true, 2) => "float2",
+        (true, _) => "float4",
+    }
+    .to_owned()
+}

@@ -1,0 +1,171 @@
+//! The starter case of a vertex.
+
+use std::path::PathBuf;
+
+use ipu_asm::{AssembleError, CppFile, Diagnostic, Files, Options, VertexClass};
+use ipu_isa::abi::{ENTRY_PREFIX, VertexKind, entry_symbol};
+use ipu_isa::{Csr, Instruction, Mode};
+
+use super::{Body, line, placeholder, quoted};
+use crate::build::Program;
+use crate::case::{Case, Entry};
+use crate::error::{Error, Result};
+
+const NO_FIELDS: &str =
+    "# List the fields in declaration order, or add the class's C++ file to `sources`.
+# x = { type = \"Input<Vector<float, ONE_PTR, 8>>\", data = [1, 2, 3, 4] }
+# y = { type = \"Output<Vector<float>>\", len = 4 }
+# a = { type = \"float\", data = 2 }\n";
+
+pub(super) fn body(
+    sources: &[PathBuf],
+    wanted: Option<&str>,
+    options: &Options,
+    files: &dyn Files,
+) -> Result<Body> {
+    let (cpp, code): (Vec<_>, Vec<_>) = sources.iter().partition(|path| ipu_asm::is_cpp(path));
+    let symbols = exports(&code, options, files)?;
+    let file = cpp
+        .first()
+        .map(|path| CppFile::read(path, files, options))
+        .transpose()
+        .map_err(Error::Case)?;
+    let mut names = match &file {
+        Some(file) => file.vertices(),
+        None => symbols
+            .iter()
+            .map(|symbol| plain_name(symbol).to_owned())
+            .collect(),
+    };
+    let has_code = |name: &String| symbols.contains(&entry_symbol(name));
+    if names.iter().any(has_code) {
+        names.retain(has_code);
+    }
+    let Some(name) = wanted.or(names.first().map(String::as_str)) else {
+        let error = Diagnostic::error("the sources have no vertex and no asm statement");
+        return Err(error
+            .help("name a class with its template arguments, or a label, with `--vertex`")
+            .into());
+    };
+    let (name, rest) = match file {
+        Some(file) => {
+            let class = file.class(name).map_err(Error::Case)?;
+            (class.name.clone(), declared(&class))
+        }
+        None => {
+            let mut case = Case::bare(
+                code[0],
+                Entry::Vertex {
+                    name: Some(name.to_owned()),
+                    kind: VertexKind::Worker,
+                },
+            );
+            case.sources = code.iter().map(|&path| path.clone().into()).collect();
+            (case.includes, case.defines) = (options.include_dirs.clone(), options.defines.clone());
+            case.target = Some(options.target);
+            let kind = likely_kind(&Program::build(&case, files)?);
+            (
+                name.to_owned(),
+                format!(
+                    "kind = \"{kind}\"  # a guess: worker, multi or supervisor\n\n[fields]\n{NO_FIELDS}"
+                ),
+            )
+        }
+    };
+    let choices = if wanted.is_some() { 1 } else { names.len() };
+    Ok(Body {
+        text: format!("vertex = {}\n{rest}", quoted(&name)),
+        subject: name,
+        choices,
+    })
+}
+
+/// The global symbols of the code, with the entries of vertices first.
+fn exports(code: &[&PathBuf], options: &Options, files: &dyn Files) -> Result<Vec<String>> {
+    let mut symbols = Vec::new();
+    for path in code {
+        let bytes = files
+            .read(path)
+            .map_err(|error| Diagnostic::error(crate::error::cannot_read(path, error)))?;
+        let object = match ipu_asm::Binary::from_elf(&bytes) {
+            Ok(ipu_asm::Binary::Object(object)) => object,
+            Ok(_) => continue,
+            Err(_) => {
+                ipu_asm::assemble(path, files, options)
+                    .map_err(|error| match error {
+                        AssembleError::Invalid(errors) => Error::Code(errors),
+                        other => Diagnostic::error(other.to_string()).into(),
+                    })?
+                    .object
+            }
+        };
+        symbols.extend(object.exports().map(str::to_owned));
+    }
+    if symbols
+        .iter()
+        .any(|symbol| symbol.starts_with(ENTRY_PREFIX))
+    {
+        symbols.retain(|symbol| symbol.starts_with(ENTRY_PREFIX));
+    }
+    Ok(symbols)
+}
+
+fn plain_name(symbol: &str) -> &str {
+    symbol
+        .strip_prefix(ENTRY_PREFIX)
+        .filter(|class| entry_symbol(class) == symbol)
+        .unwrap_or(symbol)
+}
+
+fn declared(class: &VertexClass) -> String {
+    let mut text = match class.kind {
+        Ok(_) => String::new(),
+        Err(_) => {
+            "kind = \"worker\"  # the base class cannot be read: worker, multi or supervisor\n"
+                .to_owned()
+        }
+    };
+    text += "\n[fields]\n";
+    for field in &class.fields {
+        text += &match &field.ty {
+            Ok(ty) => {
+                let spelling = field
+                    .spelling
+                    .replace("poplar::VectorLayout::", "")
+                    .replace("poplar::VectorListLayout::", "");
+                line(&field.name, &placeholder(ty), &spelling)
+            }
+            Err(error) => line(&field.name, "type = \"?\"", &error.message),
+        };
+    }
+    text
+}
+
+/// Only a supervisor starts workers or ends without an exit, and a worker that asks for its
+/// number is one of six.
+fn likely_kind(program: &Program) -> VertexKind {
+    let code = program
+        .image
+        .segments()
+        .iter()
+        .filter(|segment| segment.is_code);
+    let words = code.flat_map(|segment| segment.bytes.as_chunks().0);
+    let all: Vec<_> = words
+        .filter_map(|&word| Instruction::decode(u32::from_le_bytes(word)))
+        .collect();
+    let needs = |mode| {
+        all.iter()
+            .any(|instruction| !instruction.form().runs_in(mode))
+    };
+    let asks_number = |instruction: &Instruction| {
+        instruction.form().mnemonic() == "get"
+            && instruction.values().last() == Some(Csr::Wsr.index().into())
+    };
+    if needs(Mode::Worker) || !needs(Mode::Supervisor) {
+        VertexKind::Supervisor
+    } else if all.iter().any(asks_number) {
+        VertexKind::Multi
+    } else {
+        VertexKind::Worker
+    }
+}
