@@ -134,7 +134,7 @@ fn amp_flags() -> Vec<Constant> {
     let mut constants = Vec::new();
     let mut add = |name, flags: AmpFlags| constants.push((name, flags.0.into()));
     for engines in 1..=4 {
-        for (format, phases) in [("F16V4", 4), ("F32", 8)] {
+        for (format, phases) in [("F8V8", 4), ("F16V4", 4), ("F32", 8)] {
             for phase in 0..phases {
                 let name = format!("TAMP_{format}_E{engines}_P{phase}");
                 add(name, AmpFlags::amp(engines, phase));

@@ -39,6 +39,8 @@ fn amp_and_slic_names_mean_what_they_say() {
     let flags = |name| AmpFlags(value(Target::Ipu2, TILE, name).unwrap() as u8);
     let amp = flags("TAMP_F32_E2_P7");
     assert_eq!((amp.engines(), amp.amp_phase()), (2, 7));
+    let fp8 = flags("TAMP_F8V8_E4_P3");
+    assert_eq!((fp8.engines(), fp8.amp_phase()), (4, 3));
     let slic = flags("TSLIC_F32_1x3_W2_P1");
     assert_eq!(
         (slic.engines(), slic.weight_word(), slic.slic_phase()),
