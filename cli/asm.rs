@@ -18,6 +18,7 @@ use crate::{Common, files, values};
 const EXAMPLES: &str = "\
 Examples:
   ipu asm axpy.S -o axpy.o           Assemble a kernel
+  ipu asm axpy.S --list              Show the words that each line makes
   ipu asm -I include kernels/*.S     Check many files
   ipu asm codelets.cpp -o inline.o   Assemble the asm statements; show their registers
   ipu asm -E -D WIDTH=4 axpy.S       Print the source with its macros expanded";
@@ -41,12 +42,30 @@ pub struct Arguments {
     /// Print the source with its includes, macros and conditionals expanded
     #[arg(short = 'E')]
     expand: bool,
+    /// Print a listing: each source line, with its instructions, their offsets and their words
+    #[arg(long, conflicts_with = "expand")]
+    list: bool,
     /// Take only the Nth asm statement of a C++ file
     #[arg(long, value_name = "N", conflicts_with = "expand")]
     statement: Option<usize>,
-    /// Give a value to a constant operand or a template parameter of a C++ file
-    #[arg(long, value_name = "NAME=VALUE", value_parser = values::assignment::<i64>)]
-    constant: Vec<(String, i64)>,
+    /// Give an integer or an enumerator to a constant operand or a template parameter of a C++ file
+    #[arg(long, value_name = "NAME=VALUE", value_parser = constant)]
+    constant: Vec<(String, Constant)>,
+}
+
+#[derive(Clone, Debug)]
+enum Constant {
+    Integer(i64),
+    Enumerator(String),
+}
+
+fn constant(text: &str) -> Result<(String, Constant), String> {
+    match text.split_once('=') {
+        Some((name, value)) if value.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') => {
+            Ok((name.to_owned(), Constant::Enumerator(value.to_owned())))
+        }
+        _ => values::assignment(text).map(|(name, value)| (name, Constant::Integer(value))),
+    }
 }
 
 /// The disk, with a record of what was read, so that the output replaces no included file.
@@ -65,7 +84,8 @@ impl Files for Inputs {
 enum Product {
     Object(Object),
     Text(String),
-    Nothing,
+    /// The source has errors. Of a C++ file, these statements still got their operands.
+    Nothing(Vec<InlineStatement>),
 }
 
 impl Arguments {
@@ -83,10 +103,26 @@ impl Arguments {
                 files::protect_inputs(output, &inputs.0.borrow())?;
                 files::write(output, &product.bytes())?;
             }
+            let listing = match &product {
+                Product::Object(object) if self.list => {
+                    Some(object.disassemble().with_source(&inputs))
+                }
+                _ => None,
+            };
             if console.wants_json() {
-                reports.push(product.json(path, !has_errors(&found)));
+                let mut report = product.json(path, !has_errors(&found));
+                if let Some(listing) = listing {
+                    let rows = listing.rows.iter().filter(|row| !row.text.is_empty());
+                    report["rows"] = rows.map(crate::disasm::row_json).collect();
+                }
+                reports.push(report);
             } else {
-                console.print(&product.text(self.output.is_some()))?;
+                console.print(&product.text(path, self.output.is_some()))?;
+                console.print(
+                    &listing
+                        .map(|listing| listing.to_string())
+                        .unwrap_or_default(),
+                )?;
             }
             diagnostics.extend(found);
         }
@@ -116,6 +152,19 @@ impl Arguments {
         Err(Failure::Usage(problem.to_owned()))
     }
 
+    fn inline_options(&self) -> InlineOptions {
+        let inline = self
+            .statement
+            .into_iter()
+            .fold(InlineOptions::new(), InlineOptions::only);
+        self.constant
+            .iter()
+            .fold(inline, |inline, (name, value)| match value {
+                Constant::Integer(value) => inline.constant(name, *value),
+                Constant::Enumerator(value) => inline.enumerator(name, value),
+            })
+    }
+
     fn translate(
         &self,
         path: &Path,
@@ -132,21 +181,22 @@ impl Arguments {
             ipu_asm::expand(path, inputs, options)
                 .map(|expanded| (Product::Text(expanded.text), expanded.diagnostics))
         } else if ipu_asm::is_cpp(path) {
-            let inline = self
-                .statement
-                .into_iter()
-                .fold(InlineOptions::new(), InlineOptions::only);
-            let inline = self.constant.iter().fold(inline, |inline, (name, value)| {
-                inline.constant(name, *value)
-            });
-            ipu_asm::assemble_inline(path, inputs, options, &inline)
+            ipu_asm::assemble_inline(path, inputs, options, &self.inline_options())
                 .map(|done| (Product::Object(done.object), done.warnings))
         } else {
             ipu_asm::assemble(path, inputs, options)
                 .map(|done| (Product::Object(done.object), done.warnings))
         };
         outcome.or_else(|error| match error {
-            AssembleError::Invalid(diagnostics) => Ok((Product::Nothing, diagnostics)),
+            AssembleError::Invalid(diagnostics) if ipu_asm::is_cpp(path) => {
+                let statements =
+                    ipu_asm::inline_statements(path, inputs, options, &self.inline_options());
+                Ok((
+                    Product::Nothing(statements.unwrap_or_default()),
+                    diagnostics,
+                ))
+            }
+            AssembleError::Invalid(diagnostics) => Ok((Product::Nothing(Vec::new()), diagnostics)),
             AssembleError::Unreadable { path, source } => Err(Failure::read(path, source)),
             other => Err(Failure::Usage(other.to_string())),
         })
@@ -164,21 +214,23 @@ impl Product {
         match self {
             Self::Object(object) => object.to_elf(),
             Self::Text(text) => text.clone().into_bytes(),
-            Self::Nothing => Vec::new(),
+            Self::Nothing(_) => Vec::new(),
         }
     }
 
     /// What to print, given whether the product went to a file.
-    fn text(&self, is_saved: bool) -> String {
-        match self {
-            Self::Object(object) => object
-                .statements()
-                .iter()
-                .map(|statement| statement_text(object.name(), statement))
-                .collect(),
-            Self::Text(text) if !is_saved => text.clone(),
-            Self::Text(_) | Self::Nothing => String::new(),
-        }
+    fn text(&self, path: &Path, is_saved: bool) -> String {
+        let statements = match self {
+            Self::Object(object) => object.statements(),
+            Self::Nothing(statements) => statements,
+            Self::Text(_) if is_saved => &[],
+            Self::Text(text) => return text.clone(),
+        };
+        let file = path.display().to_string();
+        statements
+            .iter()
+            .map(|statement| statement_text(&file, statement))
+            .collect()
     }
 
     fn json(&self, path: &Path, is_valid: bool) -> Value {
@@ -191,7 +243,9 @@ impl Product {
                 report["statements"] = object.statements().iter().map(statement_json).collect();
             }
             Self::Text(text) => report["text"] = json!(text),
-            Self::Nothing => {}
+            Self::Nothing(statements) => {
+                report["statements"] = statements.iter().map(statement_json).collect()
+            }
         }
         report
     }

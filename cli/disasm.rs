@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use ipu_asm::{Binary, Row};
+use ipu_asm::{Binary, DiskFiles, Row};
 use serde_json::{Value, json};
 
 use crate::console::Console;
@@ -20,6 +20,9 @@ Examples:
 pub struct Arguments {
     /// An object from `ipu asm`, or an image from `ipu link`
     file: PathBuf,
+    /// Show each source line above its instructions
+    #[arg(long)]
+    source: bool,
 }
 
 impl Arguments {
@@ -27,10 +30,13 @@ impl Arguments {
         let binary = Binary::from_elf(&files::read(&self.file)?)
             .map_err(|error| Failure::elf(&self.file, &error))?;
         common.check_target(&self.file, binary.target())?;
-        let (kind, disassembly) = match &binary {
+        let (kind, mut disassembly) = match &binary {
             Binary::Object(object) => ("object", object.disassemble()),
             Binary::Image(image) => ("image", image.disassemble()),
         };
+        if self.source {
+            disassembly = disassembly.with_source(&DiskFiles);
+        }
         if !console.wants_json() {
             return console.print(&disassembly.to_string());
         }
@@ -43,7 +49,7 @@ impl Arguments {
     }
 }
 
-fn row_json(row: &Row) -> Value {
+pub fn row_json(row: &Row) -> Value {
     let Some(contents) = &row.contents else {
         return json!({ "text": row.text });
     };

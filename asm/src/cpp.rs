@@ -2,13 +2,15 @@
 
 mod constant;
 mod declarations;
+mod enumerators;
 mod macros;
 mod preprocess;
 mod token;
 
 pub(crate) use constant::{LEVELS, apply, evaluate, integer};
 pub(crate) use declarations::{Declaration, Declarations};
-pub(crate) use preprocess::{Unit, preprocess, preprocess_with};
+pub(crate) use enumerators::Enumerators;
+pub(crate) use preprocess::{Unit, preprocess};
 pub(crate) use token::{Brackets, Kind, Token, spell, split_at, tokenize};
 
 /// How deep macros, expressions and constants may nest.

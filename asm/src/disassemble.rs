@@ -3,6 +3,7 @@
 mod code;
 mod labels;
 mod section;
+mod source;
 
 use std::fmt;
 use std::sync::Arc;
@@ -47,6 +48,8 @@ pub struct RowContents {
     pub words: Vec<u32>,
     /// The line that made them.
     pub source: Option<SourceLine>,
+    /// For a bundle, the line that made its second word.
+    pub aux_source: Option<SourceLine>,
 }
 
 impl Object {

@@ -1,7 +1,10 @@
 //! Inline asm: from the `asm` statements of a C++ file to an object with a symbol for each.
 
+mod alternatives;
+mod branches;
 mod class;
 mod contract;
+mod headers;
 mod listing;
 mod operands;
 mod source;
@@ -14,7 +17,10 @@ use std::path::Path;
 
 use ipu_isa::{Mode, spellings};
 
+use alternatives::Alternatives;
+use branches::Discarded;
 pub use class::RegisterClass;
+use headers::Headers;
 use listing::Listing;
 use operands::Surroundings;
 use source::Source;
@@ -22,7 +28,7 @@ pub use statement::{InlineOperand, InlineStatement, OperandLocation};
 use syntax::{StatementSyntax, TextLine};
 
 use crate::assemble::{AssembleError, Assembly, assemble_fragment};
-use crate::cpp::{self, Brackets, CppError, Declarations, Token};
+use crate::cpp::{self, Brackets, CppError, Declarations, Enumerators, Token};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::Files;
 use crate::object::{Object, SymbolValue};
@@ -33,6 +39,7 @@ use crate::options::Options;
 pub struct InlineOptions {
     only: Option<usize>,
     constants: Vec<(String, i64)>,
+    enumerators: Vec<(String, String)>,
     classes: Vec<(String, RegisterClass)>,
 }
 
@@ -57,6 +64,35 @@ impl InlineOptions {
         self
     }
 
+    /// Like [`Self::constant`], with the value of an enumerator of the file or its headers.
+    #[must_use]
+    pub fn enumerator(mut self, name: impl Into<String>, enumerator: impl Into<String>) -> Self {
+        self.enumerators.push((name.into(), enumerator.into()));
+        self
+    }
+
+    /// The same settings, with each enumerator among the constants.
+    fn resolved(&self, enumerators: &Enumerators) -> Result<Self, AssembleError> {
+        self.enumerators
+            .iter()
+            .try_fold(self.clone(), |resolved, (name, given)| {
+                let value = match given.rsplit("::").next().unwrap_or(given) {
+                    "false" => Some(0),
+                    "true" => Some(1),
+                    unqualified => enumerators.get(unqualified),
+                };
+                let unknown = || {
+                    let error = Diagnostic::error(format!(
+                        "`{given}`, given for `{name}`, is not an enumerator with one known value"
+                    ));
+                    AssembleError::Invalid(vec![
+                        error.help("give the number, or name its header's directory with `-I`"),
+                    ])
+                };
+                Ok(resolved.constant(name, value.ok_or_else(unknown)?))
+            })
+    }
+
     /// Gives the `r` operands of this name a class, in place of the one that their C++ type has.
     #[must_use]
     pub fn class(mut self, operand: impl Into<String>, class: RegisterClass) -> Self {
@@ -70,9 +106,10 @@ pub fn is_cpp(path: impl AsRef<Path>) -> bool {
     let extension = path
         .as_ref()
         .extension()
-        .and_then(|extension| extension.to_str());
+        .and_then(|extension| extension.to_str())
+        .map(str::to_ascii_lowercase);
     matches!(
-        extension,
+        extension.as_deref(),
         Some("cpp" | "cc" | "cxx" | "c" | "hpp" | "hh" | "hxx" | "h")
     )
 }
@@ -90,19 +127,14 @@ pub fn assemble_inline(
     inline: &InlineOptions,
 ) -> Result<Assembly, AssembleError> {
     let path = path.as_ref();
-    let bytes = files
-        .read(path)
-        .map_err(|source| AssembleError::Unreadable {
-            path: path.to_owned(),
-            source,
-        })?;
-    let text = String::from_utf8_lossy(&bytes);
+    let text = read(path, files)?;
     let source = Source::new(path, &text);
-    let lifted = lift(&source, options, inline)?;
+    let lifted = lift(&source, files, options, inline)?;
     let Lifted {
         listing,
         statements,
         mut diagnostics,
+        ..
     } = lifted;
 
     let object = match assemble_fragment(&listing.fragment, files, options) {
@@ -136,36 +168,118 @@ pub fn assemble_inline(
     }
 }
 
+/// The statements of the C++ file at `path` whose operands can be placed, whether or not their
+/// text assembles and whatever is wrong with the others.
+///
+/// # Errors
+///
+/// If the file cannot be read or preprocessed.
+pub fn inline_statements(
+    path: impl AsRef<Path>,
+    files: &dyn Files,
+    options: &Options,
+    inline: &InlineOptions,
+) -> Result<Vec<InlineStatement>, AssembleError> {
+    let text = read(path.as_ref(), files)?;
+    Ok(lift(&Source::new(path.as_ref(), &text), files, options, inline)?.statements)
+}
+
+fn read(path: &Path, files: &dyn Files) -> Result<String, AssembleError> {
+    let bytes = files
+        .read(path)
+        .map_err(|source| AssembleError::Unreadable {
+            path: path.to_owned(),
+            source,
+        })?;
+    if bytes.contains(&0) {
+        let error = Diagnostic::error(format!("{} is not a text file", path.display()));
+        return Err(AssembleError::Invalid(vec![
+            error.help("if it is in UTF-16, save it as UTF-8"),
+        ]));
+    }
+    Ok(crate::source::decode(bytes).0)
+}
+
 /// The statements of a file as assembly text, and what was wrong with the others.
 struct Lifted {
     listing: Listing,
     statements: Vec<InlineStatement>,
     diagnostics: Vec<Diagnostic>,
+    alternatives: Alternatives,
+}
+
+impl Lifted {
+    fn add(
+        &mut self,
+        source: &Source,
+        files: &dyn Files,
+        options: &Options,
+        statement: InlineStatement,
+        lines: Vec<TextLine>,
+    ) {
+        let is_rival = self.alternatives.note(&lines);
+        let fits = |definition: &[TextLine]| {
+            let mut trial = Listing::new(source.path);
+            trial.restore(definition.to_vec());
+            trial.add(&statement, lines.clone());
+            assemble_fragment(&trial.fragment, files, options).is_ok()
+        };
+        if !is_rival {
+            for choice in self.alternatives.choose(&lines, fits) {
+                self.diagnostics
+                    .push(source.choice(statement.line, &choice));
+                self.listing.restore(choice.definition);
+            }
+        }
+        let redefinitions = self.listing.add(&statement, lines);
+        let unexpected = redefinitions.iter().filter(|_| !is_rival);
+        self.diagnostics
+            .extend(unexpected.map(|again| source.redefinition(again)));
+        self.statements.push(statement);
+    }
 }
 
 fn lift(
     source: &Source,
+    files: &dyn Files,
     options: &Options,
     inline: &InlineOptions,
 ) -> Result<Lifted, AssembleError> {
     let constants: HashMap<_, _> = crate::sdk::constants(options.target).collect();
     let sdk = |name: &str| constants.get(name).map(|&value| i64::from(value));
-    let unit = cpp::preprocess(source.text, &options.defines, &sdk)
-        .map_err(|error| AssembleError::Invalid(vec![source.error(error)]))?;
+    let mut headers = Headers::new(source.path, files, &options.include_dirs);
+    let unit = cpp::preprocess(source.text, &options.defines, &sdk, &mut |line| {
+        headers.include(line)
+    })
+    .map_err(|error| AssembleError::Invalid(vec![source.error(headers.place(error))]))?;
     let brackets = Brackets::new(&unit.tokens);
     let declarations = Declarations::new(&unit.tokens, &brackets);
+    let enumerators = Enumerators::new(&unit.tokens, &brackets);
+    let inline = &inline.resolved(&enumerators)?;
     let surroundings = Surroundings {
+        enumerators,
         declarations,
         options: inline,
         sdk: &sdk,
         constants: Default::default(),
     };
-    let found = syntax::find(&unit, &brackets);
+    let discarded = Discarded::new(&unit.tokens, &brackets, |condition| {
+        let (at, tokens) = (condition.start - 1, &unit.tokens[condition]);
+        Some(
+            surroundings
+                .evaluate(&unit.tokens[at], tokens, at, 0)
+                .ok()?
+                != 0,
+        )
+    });
+    let mut found = syntax::find(&unit, &brackets);
+    found.retain(|&(number, at)| inline.only == Some(number) || !discarded.contains(at));
 
     let mut lifted = Lifted {
         listing: Listing::new(source.path),
         statements: Vec::new(),
         diagnostics: Vec::new(),
+        alternatives: Alternatives::default(),
     };
     match source.missing(inline.only, found.iter().map(|&(number, _)| number)) {
         Some(error) if inline.only.is_some() => {
@@ -181,9 +295,9 @@ fn lift(
         if inline.only.is_some_and(|only| only != number)
             && !syntax.as_ref().is_ok_and(only_defines)
         {
-            lifted
-                .listing
-                .pass_over(&syntax.map(|syntax| syntax.lines).unwrap_or_default());
+            let lines = syntax.map(|syntax| syntax.lines).unwrap_or_default();
+            lifted.alternatives.note(&lines);
+            lifted.listing.pass_over(&lines);
             continue;
         }
         let place = Place {
@@ -192,14 +306,8 @@ fn lift(
             keyword: &unit.tokens[position],
         };
         match syntax.and_then(|syntax| resolve(source, &surroundings, place, &syntax)) {
-            Ok((statement, lines)) => {
-                let redefinitions = lifted.listing.add(&statement, lines);
-                lifted
-                    .diagnostics
-                    .extend(redefinitions.iter().map(|again| source.redefinition(again)));
-                lifted.statements.push(statement);
-            }
-            Err(error) => lifted.diagnostics.push(source.error(error)),
+            Ok((statement, lines)) => lifted.add(source, files, options, statement, lines),
+            Err(error) => lifted.diagnostics.push(source.error(headers.place(error))),
         }
     }
     Ok(lifted)
@@ -232,6 +340,12 @@ fn resolve(
     syntax: &StatementSyntax,
 ) -> Result<(InlineStatement, Vec<TextLine>), CppError> {
     let marked = template::substitute(syntax, place.number, class::marker)?;
+    if let Some(end) = template::unclosed(&marked) {
+        return Err(CppError::new(
+            place.keyword,
+            format!("this statement lacks a `{end}`"),
+        ));
+    }
     let mode = mode(&marked);
     let locations = surroundings.locate(syntax, place.position, &marked, mode)?;
     let operands = syntax

@@ -29,7 +29,7 @@ pub use files::{DiskFiles, Files, MemoryFiles};
 pub use image::{Image, ImageSymbol, Segment};
 pub use inline::{
     InlineOperand, InlineOptions, InlineStatement, OperandLocation, RegisterClass, assemble_inline,
-    is_cpp,
+    inline_statements, is_cpp,
 };
 pub use link::{LinkError, LinkMap, LinkOptions, MappedSection, link, link_with_map};
 pub use object::{Expansion, ExpansionKind, Object, SourceLine};

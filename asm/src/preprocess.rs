@@ -5,6 +5,7 @@ mod condition;
 mod define;
 mod expand;
 mod lexer;
+mod optional;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -200,6 +201,7 @@ impl Preprocessor<'_, '_> {
                 self.names[name].definition = None;
             }
             "include" => self.include(reader, at)?,
+            "line" => self.line(reader, at)?,
             "error" => {
                 return Err(Problem::error(
                     at,
@@ -274,11 +276,7 @@ impl Preprocessor<'_, '_> {
             }
             _ => reader.rest_of_line().to_owned(),
         };
-        let delimited = |open, close| Some(operand.strip_prefix(open)?.split_once(close)?.0);
-        let Some(name) = delimited('"', '"')
-            .or(delimited('<', '>'))
-            .filter(|name| !name.is_empty())
-        else {
+        let Some(name) = file_name(&operand) else {
             return Err(
                 Problem::error(at, "`#include` needs \"FILE\" or <FILE>").help(COMMENT_HELP)
             );
@@ -299,6 +297,34 @@ impl Preprocessor<'_, '_> {
         Ok(())
     }
 
+    /// Obeys `#line NUMBER ["FILE"]`.
+    fn line(&mut self, reader: &mut Reader, at: Origin) -> Outcome {
+        let tokens = self.expand_line(reader, at, false)?;
+        let text = |token: &Token| self.names.text(token.spelling);
+        let operands = match &tokens[..] {
+            [number] => Some((number, None)),
+            [number, name] if name.kind == Kind::String => {
+                file_name(text(name)).map(|name| (number, Some(name.replace("\\\\", "\\"))))
+            }
+            _ => None,
+        };
+        let operands = operands.and_then(|(number, name)| {
+            let number = text(number)
+                .parse::<i32>()
+                .ok()
+                .filter(|&number| number > 0)?;
+            Some((number.cast_unsigned(), name))
+        });
+        let Some((number, name)) = operands else {
+            let message = "`#line` needs a number from 1 to 2147483647, and then may have \"FILE\"";
+            return Err(Problem::error(at, message).help(COMMENT_HELP));
+        };
+        reader.rest_of_line();
+        let end = reader.text.origin(reader.at - 1..reader.at);
+        self.sources.renumber(end.span, number, name.as_deref());
+        Ok(())
+    }
+
     /// Tokens as text, with one space wherever there was any.
     fn spell(&self, tokens: &[Token]) -> String {
         let mut text = String::new();
@@ -313,6 +339,13 @@ impl Preprocessor<'_, '_> {
 }
 
 const COMMENT_HELP: &str = "if this line is a comment, start it with `//`";
+
+/// The name in `"FILE"` or `<FILE>`.
+fn file_name(operand: &str) -> Option<&str> {
+    let delimited = |open, close| Some(operand.strip_prefix(open)?.split_once(close)?.0);
+    let name = delimited('"', '"').or(delimited('<', '>'));
+    name.filter(|name| !name.is_empty())
+}
 
 fn macro_name(reader: &mut Reader, directive: Origin) -> Outcome<Lexeme> {
     let name = reader.next_if(|kind| kind == Kind::Identifier);

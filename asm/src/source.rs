@@ -95,7 +95,16 @@ struct File {
     line_starts: Vec<u32>,
     /// For a fragment, the number that each of its lines goes by.
     line_numbers: Vec<u32>,
+    /// What its `#line` directives say, in order.
+    renumberings: Vec<Renumbering>,
     included: Option<Entry>,
+}
+
+/// From the line at `index` on, a file goes by another name and other numbers.
+struct Renumbering {
+    index: usize,
+    number: u32,
+    name: Arc<str>,
 }
 
 impl File {
@@ -103,9 +112,16 @@ impl File {
         self.line_starts.partition_point(|&start| start <= offset) - 1
     }
 
-    fn line_number(&self, index: usize) -> u32 {
+    /// The file name and the number that a line goes by.
+    fn position(&self, index: usize) -> (&Arc<str>, u32) {
+        let count = self
+            .renumberings
+            .partition_point(|from| from.index <= index);
+        if let Some(from) = self.renumberings[..count].last() {
+            return (&from.name, from.number + (index - from.index) as u32);
+        }
         let mapped = self.line_numbers.get(index).or(self.line_numbers.last());
-        mapped.copied().unwrap_or(index as u32 + 1)
+        (&self.name, mapped.copied().unwrap_or(index as u32 + 1))
     }
 }
 
@@ -181,33 +197,48 @@ impl<'a> Sources<'a> {
                 .chain(breaks.map(|(_, next)| next))
                 .collect(),
             line_numbers: Vec::new(),
+            renumberings: Vec::new(),
             included: included.map(|at| self.entry(ExpansionKind::Include, at)),
         });
         FileId(self.files.len() as u32 - 1)
     }
 
+    /// Gives the line after the one of `end` a number, and perhaps the file a name.
+    pub(crate) fn renumber(&mut self, end: Span, number: u32, name: Option<&str>) {
+        let file = &mut self.files[end.file.0 as usize];
+        let index = file.line_index(end.start) + 1;
+        let name = name.map_or_else(|| Arc::clone(file.position(index).0), Arc::from);
+        file.renumberings.push(Renumbering {
+            index,
+            number,
+            name,
+        });
+    }
+
+    fn directories(&self, beside: bool, site: Site) -> impl Iterator<Item = &Path> {
+        let own = self.path(site.origin.span.file).parent().filter(|_| beside);
+        own.into_iter()
+            .chain(self.include_dirs.iter().map(PathBuf::as_path))
+    }
+
     /// Looks for the file that the directive at `site` names: next to the directive's own file if
     /// `beside` is set, then in the include directories, then among the built-in files.
-    pub(crate) fn find(
+    pub(crate) fn search(
         &mut self,
         name: &str,
         beside: bool,
         site: Site,
-    ) -> Outcome<(PathBuf, Vec<u8>)> {
+    ) -> Outcome<Option<(PathBuf, Vec<u8>)>> {
         let refuse = |message| Problem::error(site, message).fatal();
         self.searches += 1;
         if self.searches > limits::INCLUDES {
             return Err(refuse(format!("more than {} includes", limits::INCLUDES)));
         }
-        let own = self
-            .file(site.origin.span.file)
-            .path
-            .parent()
-            .filter(|_| beside);
-        let dirs = own
-            .into_iter()
-            .chain(self.include_dirs.iter().map(PathBuf::as_path));
-        for path in dirs.clone().map(|dir| dir.join(name)) {
+        let paths: Vec<_> = self
+            .directories(beside, site)
+            .map(|dir| dir.join(name))
+            .collect();
+        for path in paths {
             use io::ErrorKind::{NotADirectory, NotFound};
             match self.provider.read(&path) {
                 Ok(bytes) => {
@@ -218,7 +249,7 @@ impl<'a> Sources<'a> {
                             limits::SOURCE_BYTES >> 20
                         )));
                     }
-                    return Ok((path, bytes));
+                    return Ok(Some((path, bytes)));
                 }
                 Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {}
                 Err(error) => {
@@ -226,14 +257,25 @@ impl<'a> Sources<'a> {
                 }
             }
         }
-        if let Some(text) = sdk::header(name, self.target) {
-            return Ok((Path::new("<built-in>").join(name), text.into()));
+        let built_in = sdk::header(name, self.target);
+        Ok(built_in.map(|text| (Path::new("<built-in>").join(name), text.into())))
+    }
+
+    /// Like [`Self::search`], for a file that must exist.
+    pub(crate) fn find(
+        &mut self,
+        name: &str,
+        beside: bool,
+        site: Site,
+    ) -> Outcome<(PathBuf, Vec<u8>)> {
+        if let Some(found) = self.search(name, beside, site)? {
+            return Ok(found);
         }
         let shown = |dir: &Path| match dir.as_os_str().is_empty() {
             true => "the current directory".to_owned(),
             false => dir.display().to_string(),
         };
-        let searched: Vec<_> = dirs.map(shown).collect();
+        let searched: Vec<_> = self.directories(beside, site).map(shown).collect();
         let help = match searched.is_empty() {
             true => "name its directory with `-I`".to_owned(),
             false => format!(
@@ -241,7 +283,9 @@ impl<'a> Sources<'a> {
                 searched.join(" or ")
             ),
         };
-        Err(refuse(format!("cannot find `{name}`")).help(help))
+        Err(Problem::error(site, format!("cannot find `{name}`"))
+            .fatal()
+            .help(help))
     }
 
     fn file(&self, id: FileId) -> &File {
@@ -292,9 +336,10 @@ impl<'a> Sources<'a> {
     /// A site as the line table has it.
     pub(crate) fn line(&self, site: Site) -> SourceLine {
         let file = self.file(site.origin.span.file);
+        let (name, line) = file.position(file.line_index(site.origin.span.start));
         SourceLine {
-            file: Arc::clone(&file.name),
-            line: file.line_number(file.line_index(site.origin.span.start)),
+            file: Arc::clone(name),
+            line,
             expansion: self
                 .entered_by(site)
                 .map(|entry| Arc::clone(&entry.expansion)),
@@ -316,12 +361,13 @@ impl<'a> Sources<'a> {
         let rest = file.text[start as usize..].chars();
         let text: String = rest.take(SHOWN_CHARS).take_while(|&c| c != '\n').collect();
         let range = (span.start - start) as usize..(span.end - start) as usize;
-        Excerpt::new(&*file.name, file.line_number(index), &text, range)
+        let (name, line) = file.position(index);
+        Excerpt::new(&**name, line, &text, range)
     }
 }
 
 /// The text of a file with `\n` between its lines, and whether it had to be read as Latin-1.
-fn decode(mut bytes: Vec<u8>) -> (String, bool) {
+pub(crate) fn decode(mut bytes: Vec<u8>) -> (String, bool) {
     if bytes.starts_with(b"\xef\xbb\xbf") {
         bytes.drain(..3);
     }

@@ -81,3 +81,24 @@ fn each_help_has_an_example() {
         );
     }
 }
+
+#[test]
+fn a_listing_has_the_source_the_offset_and_the_words() {
+    let source = "#define N 3\nsetzi $m1, N // why\n{ nop\n  fnop }\n";
+    let workspace = Workspace::new(&[("k.S", source)]);
+    let listing = workspace.ok("asm k.S --list -o k.o").out;
+    let mut rest = &listing[..];
+    for piece in [
+        "2 | setzi $m1, N // why",
+        "00000  19100003",
+        "3 | { nop",
+        "4 | fnop }",
+        "00004  ",
+    ] {
+        rest = rest
+            .split_once(piece)
+            .unwrap_or_else(|| panic!("{piece}: {listing}"))
+            .1;
+    }
+    assert_eq!(workspace.ok("disasm k.o --source").out, listing);
+}

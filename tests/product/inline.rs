@@ -157,6 +157,114 @@ fn macros_outlive_their_statement() {
     );
 }
 
+const RIVALS: &str = r#"enum class Op { Narrow = 2, Other, Wide };
+    template <Op op> void pick() {
+      if constexpr (op == Op::Narrow) { asm(".macro op a\nf32exp \\a, \\a\n.endm"); }
+      else if constexpr (op == Op::Other) asm(".macro op a\nf32ln \\a, \\a\n.endm");
+      else { asm(".macro op a\nf32v2mul \\a, \\a, \\a\n.endm"); }
+    }
+    void wide() { asm("op $a0:1\n.purgem op" ::: "$a0:1"); }
+    void narrow() { asm("op $a0\n.purgem op" ::: "$a0"); }"#;
+
+#[test]
+fn among_rival_macros_the_last_that_fits_is_taken() {
+    assert_code(
+        lift(RIVALS),
+        4,
+        "f32v2mul $a0:1, $a0:1, $a0:1\nexitz $mzero",
+    );
+    assert_code(lift(RIVALS), 5, "f32ln $a0, $a0\nexitz $mzero");
+    assert_eq!(lift(RIVALS).warnings.len(), 2);
+}
+
+#[test]
+fn constants_settle_if_constexpr() {
+    let narrow = || InlineOptions::new().only(5);
+    for (inline, code) in [
+        (narrow().enumerator("op", "Op::Narrow"), "f32exp"),
+        (narrow().constant("op", 2), "f32exp"),
+        (narrow().constant("op", 3), "f32ln"),
+    ] {
+        let assembly = lift_with(RIVALS, &inline).unwrap();
+        assert_eq!(assembly.warnings, []);
+        assert_code(assembly, 5, &format!("{code} $a0, $a0\nexitz $mzero"));
+    }
+    assert!(lift_with(RIVALS, &narrow().enumerator("op", "Wide")).is_err());
+    let workspace = Workspace::new(&[("k.cpp", RIVALS)]);
+    assert_eq!(
+        workspace
+            .ok("asm k.cpp --statement 4 --constant op=Wide")
+            .err,
+        ""
+    );
+    workspace.fails("asm k.cpp --constant op=Wid", 1, "`Wid`, given for `op`");
+}
+
+#[test]
+fn headers_give_macros_and_constants_but_no_statements() {
+    let workspace = Workspace::new(&[
+        (
+            "k.cpp",
+            "#include <vector>\n#include \"a.h\"\nvoid f() { asm(SET :: \"i\"(width + two) : \"$m0\"); }",
+        ),
+        (
+            "a.h",
+            "#include \"a.h\"\n#include <b.h>\n#define SET \"setzi $m0, %0\"\nvoid g() { asm(\"bad\"); }",
+        ),
+        (
+            "inc/b.h",
+            "constexpr int width = 40;\nenum { zero, one, two };",
+        ),
+    ]);
+    let report = workspace.ok("asm k.cpp -I inc --json").json();
+    let [only] = &report["files"][0]["statements"].as_array().unwrap()[..] else {
+        panic!("{report}");
+    };
+    assert_eq!(
+        (&only["number"], &only["operands"][0]["value"]),
+        (&json!(1), &json!(42))
+    );
+    workspace.write("inc/b.h", "#if 1");
+    workspace.fails(
+        "asm k.cpp -I inc",
+        1,
+        "b.h: this conditional has no `#endif`",
+    );
+}
+
+#[test]
+fn the_extension_may_be_in_capitals() {
+    let listed = Workspace::new(&[("K.CPP", "asm(\"nop\");")]).ok("asm K.CPP");
+    assert!(listed.out.starts_with("asm 1 at K.CPP:1"));
+}
+
+#[test]
+fn a_bad_statement_hides_no_other() {
+    let source = "asm(\".macro open\");\nasm(\"nop %[x]\" :);\nasm(\"nop\");\nasm(\"nope\");";
+    let finished = Workspace::new(&[("k.cpp", source)]).fails("asm k.cpp", 1, "lacks a `.endm`");
+    assert!(finished.err.contains("names no operand") && finished.err.contains("`nope`"));
+    assert!(finished.out.contains("asm 3 at k.cpp:3"), "{finished:?}");
+}
+
+#[test]
+fn the_encoding_and_line_ends_of_cpp_make_no_difference() {
+    let source = b"// \xb5s\n#define N \"7\"\nasm(R\"(nop // \xe9\nsetzi $m0, )\" N ::: \"$m0\");";
+    for end in [&b"\n"[..], b"\r\n", b"\r"] {
+        let bytes = source
+            .split(|&byte| byte == b'\n')
+            .collect::<Vec<_>>()
+            .join(end);
+        let files = MemoryFiles::new().with("k.cpp", bytes);
+        let assembly = assemble_inline(
+            "k.cpp",
+            &files,
+            &Options::new(Target::Ipu2),
+            &InlineOptions::new(),
+        );
+        assert_code(assembly.unwrap(), 1, "nop\nsetzi $m0, 7\nexitz $mzero");
+    }
+}
+
 #[test]
 fn undeclared_writes_draw_warnings() {
     let source = "asm(R\"(\nld32step $a1, $mzero, %[p]+=, 1\nld32step $a0, $mzero, %[p]+=, 1\n)\" :: [p] \"r\"(p) : \"$a0\");";
@@ -246,6 +354,13 @@ fn the_command_shows_each_operand() {
 }
 
 const PIECES: &[&str] = &[
+    "if constexpr (1) ",
+    "if constexpr (0) ",
+    "else ",
+    "enum { a, b = a } ",
+    "\n#include \"k.cpp\"\n",
+    r#"asm(".macro m\nnop\n.endm");"#,
+    r#"asm("m");"#,
     "asm(",
     "asm(\"nop\"",
     "asm(\"add %0, %[x], %=\"",

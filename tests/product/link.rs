@@ -38,6 +38,58 @@ fn each_relocation_fills_its_field() {
 }
 
 #[test]
+fn reloc_gives_the_relocations_that_have_no_syntax() {
+    let source = ".data\nstart: .reloc ., R_COLOSSUS_16_S3, x\n.short 0, 0, 0, 0x1234\n\
+        .reloc start + 2, R_COLOSSUS_16_S4, x + 16\n.reloc 4, R_COLOSSUS_16_S5, x\n.reloc 6, R_COLOSSUS_NONE, x";
+    let first = objects(&[source]);
+    let again = objects(&[&first[0].disassemble().to_string()]);
+    for objects in [first, again] {
+        let at = |x| link(&objects, &LinkOptions::new().define("x", x));
+        assert_eq!(
+            words(&at(0x5_4c40).unwrap())[0].1,
+            [0x54c5_a988, 0x1234_2a62]
+        );
+        for (x, reason) in [(0x5_4c50, "multiples of 32"), (0x8_0000, "0x0 to 0x7fff8")] {
+            let error = at(x).unwrap_err().to_string();
+            assert!(error.contains(reason), "{error}");
+        }
+    }
+}
+
+#[test]
+fn a_runtime_routine_is_taken_only_if_nothing_else_defines_it() {
+    let size = |sources: &[&str], options| {
+        words(&link(&objects(sources), &options).unwrap())[0]
+            .1
+            .len()
+    };
+    let call = "call $lr, _stackoverflow";
+    assert_eq!(size(&[call], LinkOptions::new()), 3);
+    assert_eq!(
+        size(&[call], LinkOptions::new().define("_stackoverflow", 0)),
+        1
+    );
+    assert_eq!(
+        size(
+            &[call, ".weak _stackoverflow\n_stackoverflow: nop"],
+            LinkOptions::new()
+        ),
+        2
+    );
+    assert_eq!(
+        size(
+            &[&format!(".weak _stackoverflow\n{call}")],
+            LinkOptions::new()
+        ),
+        1
+    );
+    let calls = ".long _Longmemcpy_entry, __st16f, _stackoverflow, _ZN6popops32checkAccuracyWhenCastComputeImplIfDhEEbT_f";
+    for target in Target::ALL.iter().copied() {
+        link(&[object("k.S", calls, target)], &LinkOptions::new()).unwrap();
+    }
+}
+
+#[test]
 fn a_global_beats_a_weak_and_a_local_stays_at_home() {
     let sources = [
         ".data\n.weak f, none\nf: own: .long f, none, own",

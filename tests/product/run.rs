@@ -5,6 +5,7 @@ mod floating;
 mod inline;
 mod lu_statements;
 mod neighbours;
+mod runtime;
 mod vertices;
 
 use std::fs;

@@ -67,6 +67,7 @@ impl Assembler<'_> {
                 let most = self.optional(statement, 1, i64::MAX)?;
                 self.align(alignment, byte, most, site)
             }
+            Data::Relocation => self.relocation(statement),
             Data::Binary => {
                 let (_, bytes, _) = self.named_file(statement)?;
                 let start = self
@@ -77,6 +78,53 @@ impl Assembler<'_> {
                 self.bytes(length.map_or(rest, |length| &rest[..length as usize]), site)
             }
         }
+    }
+
+    /// Reads `PLACE, KIND[, VALUE]`. The bytes at the place may be yet to come.
+    fn relocation(&mut self, statement: &mut Statement) -> Outcome {
+        let mark = statement.mark();
+        let value = self.expression(statement)?;
+        let site = statement.site(statement.since(mark));
+        let (mut place, distance) = match self.symbols.resolve(value) {
+            Ok(Value::Number(offset)) => {
+                let here = self.sections.place();
+                (here, offset.saturating_sub(here.offset.into()))
+            }
+            Ok(Value::Offset(label, addend)) => {
+                let place = self.symbols.place(label);
+                (
+                    place.map_err(|unknown| self.symbols.explain(unknown, site))?,
+                    addend,
+                )
+            }
+            _ => {
+                return Err(Problem::error(
+                    site,
+                    "expected an offset, `.` or an earlier label",
+                ));
+            }
+        };
+        place.offset = u32::try_from(distance.saturating_add(place.offset.into()))
+            .map_err(|_| Problem::error(site, "this is outside the section"))?;
+        statement.expect(Kind::Comma, "`,`")?;
+        let name = statement.name("the name of a relocation")?;
+        let kind = RelocationKind::from_name(statement.slice(name.clone())).ok_or_else(|| {
+            statement
+                .error(name, "unknown relocation")
+                .help("write it like `R_COLOSSUS_16_S3`")
+        })?;
+        let value = match statement.eat(Kind::Comma) {
+            true => self.expression(statement)?,
+            false => Value::Number(0),
+        };
+        let reference = Reference {
+            value,
+            kind,
+            is_data: false,
+            site,
+        };
+        self.fixups.push(reference.at(place));
+        Ok(())
     }
 
     fn bytes(&mut self, bytes: &[u8], site: Site) -> Outcome {

@@ -206,6 +206,9 @@ impl Assembler<'_> {
         if section.kind == SectionKind::Zeroed {
             return Err(only_zeros(section, site));
         }
+        if place.offset as usize + kind.size > section.bytes.len() {
+            return Err(Problem::error(site, "this field is outside the section"));
+        }
         let (target, addend) = match self.symbols.resolve(value) {
             Ok(Value::Number(number)) => return self.store(number, fixup),
             Ok(Value::Offset(id, addend)) => {

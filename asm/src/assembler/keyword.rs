@@ -101,6 +101,7 @@ pub(super) enum Data {
     Space,
     Fill,
     Org,
+    Relocation,
     Align,
     AlignPower,
     Binary,
@@ -202,6 +203,7 @@ const DIRECTIVES: &[(&str, Directive)] = {
         (".align", D::Data(Data::Align)),
         (".balign", D::Data(Data::Align)),
         (".p2align", D::Data(Data::AlignPower)),
+        (".reloc", D::Data(Data::Relocation)),
         (".incbin", D::Data(Data::Binary)),
 
         (".text", D::Section(SectionChange::Standard)),

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use crate::cpp::{CppError, Token, preprocess_with, spell, tokenize};
+use crate::cpp::{CppError, Token, preprocess, spell, tokenize};
 use crate::diagnostic::{Diagnostic, Excerpt};
 use crate::files::{Files, normalize};
 use crate::options::Options;
@@ -45,7 +45,7 @@ pub(super) fn read(
     headers.texts.add(path, &source);
     let constants: HashMap<_, _> = crate::sdk::constants(options.target).collect();
     let sdk = |name: &str| constants.get(name).map(|&value| i64::from(value));
-    match preprocess_with(&source, &options.defines, &sdk, &mut |line| {
+    match preprocess(&source, &options.defines, &sdk, &mut |line| {
         headers.include(line)
     }) {
         Ok(unit) => Ok((headers.texts, split_angles(unit.tokens))),

@@ -35,15 +35,6 @@ pub(crate) fn preprocess(
     source: &str,
     defines: &[String],
     outside: &dyn Fn(&str) -> Option<i64>,
-) -> Result<Unit, CppError> {
-    preprocess_with(source, defines, outside, &mut |_| Ok(Vec::new()))
-}
-
-/// The same, following includes.
-pub(crate) fn preprocess_with(
-    source: &str,
-    defines: &[String],
-    outside: &dyn Fn(&str) -> Option<i64>,
     include: Include,
 ) -> Result<Unit, CppError> {
     let mut state = Preprocessor {

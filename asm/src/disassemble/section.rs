@@ -143,6 +143,9 @@ impl<'a> SectionWriter<'a> {
                 .filter_map(|offset| self.word(offset))
                 .collect(),
             source: self.section.line_at(offset).cloned(),
+            aux_source: (is_code && size == 8)
+                .then(|| self.section.line_at(offset + 4).cloned())
+                .flatten(),
         };
         self.output.rows.push(Row {
             text,

@@ -64,6 +64,14 @@ impl Listing {
         redefinitions
     }
 
+    /// Makes an earlier definition of a macro the current one.
+    pub(super) fn restore(&mut self, mut definition: Vec<TextLine>) {
+        self.carry_macros(&mut definition);
+        for TextLine { number, text } in &definition {
+            self.fragment.push(*number, text);
+        }
+    }
+
     /// Notes the macros that a statement purges, though it is not assembled.
     pub(super) fn pass_over(&mut self, lines: &[TextLine]) {
         for command in commands(lines).filter(|command| command.name == ".purgem") {
@@ -78,7 +86,7 @@ impl Listing {
     fn carry_macros(&mut self, lines: &mut [TextLine]) -> Vec<Redefinition> {
         let named = commands(lines).filter(|command| matches!(command.name, ".macro" | ".purgem"));
         let named = named.filter_map(|command| {
-            let name = command.operands.split([' ', '\t', ',']).next()?;
+            let name = command.first_word();
             spellings(name)
                 .is_empty()
                 .then(|| (command.name == ".macro", name.to_owned(), command.line))

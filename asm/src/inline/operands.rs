@@ -9,11 +9,12 @@ use super::class::{self, RegisterClass};
 use super::syntax::{OperandSyntax, StatementSyntax, TextLine};
 use super::template::commands;
 use super::{InlineOptions, OperandLocation};
-use crate::cpp::{self, CppError, Declarations, Token};
+use crate::cpp::{self, CppError, Declarations, Enumerators, Token};
 
 /// What the C++ around the statements and the caller know of their operands.
 pub(super) struct Surroundings<'a> {
     pub(super) declarations: Declarations<'a>,
+    pub(super) enumerators: Enumerators<'a>,
     pub(super) options: &'a InlineOptions,
     /// The value of a constant of the SDK's headers.
     pub(super) sdk: &'a dyn Fn(&str) -> Option<i64>,
@@ -144,7 +145,7 @@ impl Surroundings<'_> {
         )
     }
 
-    fn evaluate(
+    pub(super) fn evaluate(
         &self,
         at: &Token,
         tokens: &[Token],
@@ -161,7 +162,8 @@ impl Surroundings<'_> {
                 })
             };
             let Some(declaration) = self.declarations.find(&name.text, position) else {
-                return (self.sdk)(&name.text).map_or_else(given, Ok);
+                let known = (self.sdk)(&name.text).or_else(|| self.enumerators.get(&name.text));
+                return known.map_or_else(given, Ok);
             };
             let declared_at = declaration.scope.start;
             if let Some(&value) = self.constants.borrow().get(&declared_at) {

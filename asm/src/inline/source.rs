@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use super::alternatives::Choice;
 use super::listing::Redefinition;
 use crate::cpp::CppError;
 use crate::diagnostic::{Diagnostic, Excerpt};
@@ -77,7 +78,24 @@ impl<'a> Source<'a> {
             *line,
             format!("this replaces the macro `{name}` of line {earlier}"),
         )
-        .help("C++ conditions are not evaluated, so later statements use this definition")
+        .help("later statements use this definition")
+    }
+
+    pub(super) fn choice(
+        &self,
+        line: u32,
+        Choice {
+            name,
+            definition,
+            among,
+        }: &Choice,
+    ) -> Diagnostic {
+        let chosen = definition.iter().find(|line| line.text.contains(".macro"));
+        let chosen = chosen.map_or(0, |line| line.number);
+        let message =
+            format!("the macro `{name}` has {among} definitions; this uses that of line {chosen}");
+        self.warning(line, message)
+            .help("to choose, give the condition of its `if constexpr` a value with `--constant`")
     }
 
     /// Complains if the statement asked for, or any at all, is not among those `found`.

@@ -64,7 +64,8 @@ fn keywords(tokens: &[Token], brackets: &Brackets) -> impl Iterator<Item = usize
         None => true,
     };
     (0..tokens.len()).filter(move |&index| {
-        tokens[index].is_any(&["asm", "__asm", "__asm__"]) && starts_statement(index)
+        let is_own = tokens[index].line > 0;
+        is_own && tokens[index].is_any(&["asm", "__asm", "__asm__"]) && starts_statement(index)
     })
 }
 

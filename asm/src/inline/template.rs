@@ -99,6 +99,39 @@ pub(super) struct Command<'a> {
     pub(super) line: usize,
 }
 
+impl<'a> Command<'a> {
+    /// The start of the operands, which for `.macro` and `.purgem` is the macro's name.
+    pub(super) fn first_word(&self) -> &'a str {
+        self.operands
+            .split([' ', '\t', ','])
+            .next()
+            .unwrap_or_default()
+    }
+}
+
+/// The directive that would close a block which the text leaves open, to swallow later statements.
+pub(super) fn unclosed(lines: &[TextLine]) -> Option<&'static str> {
+    let (mut macros, mut repeats, mut conditionals) = (0, 0, 0);
+    for command in commands(lines) {
+        match command.name {
+            ".macro" => macros += 1,
+            ".endm" | ".endmacro" => macros -= 1,
+            ".rept" | ".rep" | ".irp" | ".irpc" => repeats += 1,
+            ".endr" => repeats -= 1,
+            ".endif" => conditionals -= 1,
+            name => conditionals += i32::from(name.starts_with(".if")),
+        }
+    }
+    let open = [
+        (macros, ".endm"),
+        (repeats, ".endr"),
+        (conditionals, ".endif"),
+    ];
+    open.into_iter()
+        .find(|block| block.0 > 0)
+        .map(|block| block.1)
+}
+
 /// The commands of the text, without labels and line comments.
 pub(super) fn commands(lines: &[TextLine]) -> impl Iterator<Item = Command<'_>> {
     lines

@@ -106,6 +106,12 @@ impl RelocationKind {
         Self::ALL.into_iter().find(|kind| kind.number == number)
     }
 
+    /// The kind with this name, such as `R_COLOSSUS_16`.
+    pub(crate) fn from_name(name: &str) -> Option<Self> {
+        let name = name.strip_prefix("R_COLOSSUS_")?;
+        Self::ALL.into_iter().find(|kind| kind.name == name)
+    }
+
     /// Stores `value` in the field at the start of `bytes`, which must hold `self.size` bytes.
     /// `base` is the start of tile memory.
     pub(crate) fn apply(self, value: i64, base: u32, bytes: &mut [u8]) -> Result<(), FieldError> {

@@ -43,7 +43,7 @@ impl SourceLine {
     /// The line's text, with a caret under all of it, if `files` can supply it.
     pub fn quote(&self, files: &dyn Files) -> Option<Excerpt> {
         let bytes = files.read(Path::new(&*self.file)).ok()?;
-        let source = String::from_utf8_lossy(&bytes);
+        let (source, _) = crate::source::decode(bytes);
         let text = source
             .lines()
             .nth(self.line.checked_sub(1)? as usize)?

@@ -12,6 +12,8 @@ use crate::source::{Name, Names, Origin, Outcome, Problem, Span};
 pub(super) enum Definition {
     Written(Macro),
     Dynamic(Dynamic),
+    /// The operator `__has_include`, which counts as defined.
+    HasInclude,
 }
 
 /// A macro whose value depends on where it is used.
@@ -32,6 +34,8 @@ impl Dynamic {
             let name = names.intern(name, Binding::default);
             names[name].definition = Some(Rc::new(Definition::Dynamic(dynamic)));
         }
+        let name = names.intern("__has_include", Binding::default);
+        names[name].definition = Some(Rc::new(Definition::HasInclude));
     }
 }
 
@@ -41,6 +45,8 @@ pub(super) struct Macro {
     pub(super) parameters: Option<usize>,
     pub(super) is_variadic: bool,
     pub(super) body: Vec<Part>,
+    /// With `__VA_OPT__`, the body for a call that has no variable arguments.
+    pub(super) short_body: Option<Vec<Part>>,
 }
 
 /// One token of a macro's body.
@@ -58,6 +64,8 @@ pub(super) enum Role {
     Parameter(usize),
     /// `#parameter`.
     Quoted(usize),
+    /// An empty `__VA_OPT__`, which can still be an operand of `##`.
+    Nothing,
 }
 
 impl Macro {
@@ -84,11 +92,17 @@ impl Preprocessor<'_, '_> {
             true => self.parameters(reader, at)?,
             false => Default::default(),
         };
+        let (mut body, mut short_body) = (self.body(reader, &parameters, at)?, None);
+        if is_variadic && body.iter().any(|part| self.is_optional(part)) {
+            short_body = Some(self.settle_optional(&body, false, at)?);
+            body = self.settle_optional(&body, true, at)?;
+        }
         let new = Macro {
             name: at.span,
             parameters: has_parameters.then_some(parameters.len()),
             is_variadic,
-            body: self.body(reader, &parameters, at)?,
+            body,
+            short_body,
         };
         if let Some(Definition::Written(old)) = self.names[name].definition.as_deref()
             && !old.is_same_as(&new)

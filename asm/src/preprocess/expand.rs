@@ -5,7 +5,7 @@
 
 use super::define::{Definition, Dynamic, Macro, Role};
 use super::lexer::{Kind, Lexeme, Reader, is_word_byte, sole_kind};
-use super::{Preprocessor, Token};
+use super::{Preprocessor, Token, file_name};
 use crate::limits;
 use crate::source::{Name, Origin, Outcome, Problem, Step, Text};
 
@@ -158,6 +158,9 @@ impl Preprocessor<'_, '_> {
                 Some(Definition::Dynamic(dynamic)) => {
                     return Ok(Some(self.dynamic(*dynamic, token, scan)));
                 }
+                Some(Definition::HasInclude) if scan.is_condition => {
+                    return self.has_include(token, scan).map(Some);
+                }
                 Some(Definition::Written(found)) if found.parameters.is_none() => {
                     self.replace(token, found, &[], scan)?;
                 }
@@ -186,6 +189,32 @@ impl Preprocessor<'_, '_> {
         };
         let is_defined = self.names[name.spelling].definition.is_some();
         Ok(self.new_token(Kind::Number, if is_defined { "1" } else { "0" }))
+    }
+
+    fn has_include(&mut self, operator: Token, scan: &mut Scan) -> Outcome<Token> {
+        let (mut operand, mut depth) = (Vec::new(), i32::from(self.take_open(scan)));
+        while depth > 0
+            && let Some(token) = self.pop(scan.floor)
+        {
+            self.spend(token, scan)?;
+            depth += i32::from(token.kind == Kind::Open) - i32::from(token.kind == Kind::Close);
+            operand.extend((depth > 0).then_some(token));
+        }
+        if operand
+            .first()
+            .is_some_and(|first| first.kind == Kind::Identifier)
+        {
+            operand = self.expand_all(&operand, scan)?;
+        }
+        let operand = self.spell(&operand);
+        let Some(name) = file_name(&operand).filter(|_| depth == 0) else {
+            let message = "`__has_include` needs (\"FILE\") or (<FILE>)";
+            return Err(scan.error(operator, message.into()));
+        };
+        let found = self
+            .sources
+            .search(name, operand.starts_with('"'), scan.at.into())?;
+        Ok(self.new_token(Kind::Number, if found.is_some() { "1" } else { "0" }))
     }
 
     fn dynamic(&mut self, dynamic: Dynamic, name: Token, scan: &Scan) -> Token {
@@ -316,17 +345,22 @@ impl Preprocessor<'_, '_> {
             outer: name.via,
         }));
         let mut expanded = vec![None; arguments.len()];
+        let mut body = &found.body;
+        if let (Some(short), Some(rest), Some(slot)) =
+            (&found.short_body, arguments.last(), expanded.last_mut())
+            && Option::insert(slot, self.expand_all(rest, scan)?).is_empty()
+        {
+            body = short;
+        }
         let mut result = std::mem::take(&mut self.scratch);
         // Where the left operand of a `##` starts; it may be empty.
         let mut operand = 0;
-        for (position, part) in found.body.iter().enumerate() {
+        for (position, part) in body.iter().enumerate() {
             let start = result.len();
-            let is_raw = part.is_pasted
-                || found
-                    .body
-                    .get(position + 1)
-                    .is_some_and(|next| next.is_pasted);
+            let is_raw =
+                part.is_pasted || body.get(position + 1).is_some_and(|next| next.is_pasted);
             match part.role {
+                Role::Nothing => {}
                 Role::Literal => result.push(part.token),
                 Role::Quoted(index) => result.push(self.stringify(&arguments[index])),
                 Role::Parameter(index) if is_raw => result.extend(&arguments[index]),
@@ -352,11 +386,9 @@ impl Preprocessor<'_, '_> {
             } else if start > operand {
                 self.paste(&mut result, start, is_rest, scan)?;
             } else if let Some(first) = result.get_mut(start) {
-                let head = found.body[..position]
-                    .iter()
-                    .rposition(|part| !part.is_pasted);
+                let head = body[..position].iter().rposition(|part| !part.is_pasted);
                 first.after_space =
-                    head.is_some_and(|head| head > 0 && found.body[head].token.after_space);
+                    head.is_some_and(|head| head > 0 && body[head].token.after_space);
             }
         }
         self.names[name.spelling].is_expanding = true;

@@ -163,3 +163,16 @@ fn bad_data_is_explained() {
         (".glob x", ".glob", "`.globl`"),
     ]);
 }
+
+#[test]
+fn a_reloc_must_be_known_and_in_its_section() {
+    assert_refused(&[
+        (
+            ".short 0\n.reloc 1, R_COLOSSUS_16, x",
+            "1",
+            "outside the section",
+        ),
+        (".reloc -1, R_COLOSSUS_8, x", "-1", "outside the section"),
+        (".reloc 0, R_386_32, x", "R_386_32", "unknown relocation"),
+    ]);
+}

@@ -14,11 +14,12 @@ const HEADS: &str = "add|ld64step|f32v2mul|setzi|ldconst|rpt|bri|run|nop|fnop|{|
     |.else|.elseif|.endif|.byte|.long|.quad|.half|.float|.ascii|.sleb128|.fill 2,|.space|.org|.align|.section|.bss|.text\
     |.pushsection|.popsection|.previous|.set x,|.globl|.weak|.local|.size x,|.type|.comm x,|.incbin|.include|.error\
     |.supervisor|.allow_optimizations|.allow_invalid_operands|.warn_on_invalid_bundles\
-    |#define A|#define F(a,...)|#define F(|#undef|#if|#ifdef|#elif|#else|#endif|#include|#";
+    |#define A|#define F(a,...)|#define F(|#undef|#if|#ifdef|#elif|#else|#endif|#include|#\
+    |#line|#if __has_include|#define F(...) __VA_OPT__(|.reloc|.reloc .+1, R_COLOSSUS_32,";
 
 const PIECES: &str = " | | |,|, |, |(|)|:|;|=|@|\\|\\a|\\@|\\()|\\\n|#|##|\"|'|\"s\"|\"\"|\"h\"|/*|*/|//|+|-|*|/|%|<<|>>|<|>|&|!|~|?|+=|++\
     |$m0|$m15|$a0:1|$a1:B|$a4:7|$azero|$|$FP_CTL|0|1|2|8|-1|0x7fffffffffffffff|1f|1b|1.0h|1e|x|.Ly|.|a|A|F|F(|m|defined\
-    |__VA_ARGS__|__LINE__|@abs@21|@relative@16@s2|é|\r|{|}";
+    |__VA_ARGS__|__VA_OPT__|__LINE__|@abs@21|@relative@16@s2|é|\r|{|}";
 
 fn soup() -> impl Strategy<Value = String> {
     let one_of = |list: &'static str| select(list.split('|').collect::<Vec<_>>());

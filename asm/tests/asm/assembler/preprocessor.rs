@@ -170,3 +170,57 @@ fn bad_directives_are_explained() {
     );
     assert_warned("#defien N 1\nnop", "defien", "`#define`");
 }
+
+#[test]
+fn va_opt_follows_the_variable_arguments() {
+    assert_bytes(&[
+        (
+            "#define F(a, ...) a __VA_OPT__(, (9), __VA_ARGS__)\n#define E\n.byte F(1), F(2, 3, 4), F(5, E)",
+            &[1, 2, 9, 3, 4, 5],
+        ),
+        (
+            "#define F(a, ...) a ## __VA_OPT__(2) ## 3\n.byte F(1), F(1, x)",
+            &[13, 123],
+        ),
+        ("#define F(...) 7 __VA_OPT__()\n.byte F(1)", &[7]),
+    ]);
+    assert_refused(&[
+        ("#define F(...) __VA_OPT__(1", "F", "in parentheses"),
+        ("#define F(...) __VA_OPT__(__VA_OPT__())", "F", "nested"),
+        ("#define F(...) __VA_OPT__(a ##)", "F", "`##`"),
+    ]);
+}
+
+#[test]
+fn has_include_searches_as_include_does() {
+    for (condition, holds) in [
+        ("defined(__has_include)", 1),
+        ("__has_include(\"main.S\")", 1),
+        ("__has_include(<main.S>)", 0),
+        ("__has_include(NAME) && !__has_include(\"none.h\")", 1),
+        ("__has_include(<poplar/TileConstants.hpp>)", 1),
+    ] {
+        let source =
+            format!("#define NAME \"main.S\"\n#if {condition}\n.byte 1\n#else\n.byte 0\n#endif");
+        assert_eq!(bytes(source), [holds], "{condition}");
+    }
+    assert_refused(&[("#if __has_include(x\n#endif", "if", "needs (\"FILE\")")]);
+}
+
+#[test]
+fn line_renames_what_follows() {
+    assert_bytes(&[(
+        "#define N 40\n#line N /* c */\n.byte __LINE__\n\n.byte __LINE__",
+        &[40, 42],
+    )]);
+    let errors = errors_of(try_for(
+        Target::Ipu2,
+        "bad1\n#line 70 \"gen.py\"\nbad2\n#line 9\nbad3",
+    ));
+    let places = errors.iter().flat_map(|error| &error.at);
+    let places: Vec<_> = places
+        .map(|at| format!("{}:{} {}", at.file, at.line, at.text))
+        .collect();
+    assert_eq!(places, ["main.S:1 bad1", "gen.py:70 bad2", "gen.py:9 bad3"]);
+    assert_refused(&[("#line up", "line", "needs a number")]);
+}
