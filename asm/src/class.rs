@@ -96,24 +96,32 @@ impl CppFile {
     /// The vertex classes that are no templates, and the explicit instantiations of the others.
     pub fn vertices(&self) -> Vec<String> {
         let outline = Outline::new(&self.tokens);
+        let names_vertex =
+            |tokens: &&[Token]| tokens.iter().any(|token| token.text.contains("Vertex"));
         let plain = outline
             .entities
             .iter()
-            .filter(|entity| matches!(entity.body, Body::Class(_)) && entity.parameters.is_empty());
-        let plain = plain.map(|entity| (&entity.namespace, entity.written));
+            .filter_map(|entity| match &entity.body {
+                Body::Class(class) if entity.parameters.is_empty() => Some((
+                    &entity.namespace,
+                    entity.written,
+                    class.bases.iter().any(names_vertex),
+                )),
+                _ => None,
+            });
         let instances = outline
             .instances
             .iter()
-            .map(|(namespace, tokens)| (namespace, *tokens));
+            .map(|(namespace, tokens)| (namespace, *tokens, true));
         let reader = Reader::new(&outline, self.options.target);
         let mut names: Vec<_> = plain
             .chain(instances)
-            .filter_map(|(namespace, tokens)| {
+            .filter_map(|(namespace, tokens, is_likely)| {
                 reader.refuel();
                 let class = reader.evaluate(tokens.first()?, tokens, &Scope::global(namespace));
                 let members = Members::of(&reader, &class, tokens.first()?);
-                // One that cannot be read is listed, so that asking for it tells why.
-                let is_vertex = members.map_or(true, |members| members.kind.is_some());
+                // A likely one that cannot be read is listed, so that asking for it tells why.
+                let is_vertex = members.map_or(is_likely, |members| members.kind.is_some());
                 is_vertex.then(|| match class {
                     Value::Unknown(_) => [namespace.as_str(), &spell(tokens)].concat(),
                     class => class.to_string(),

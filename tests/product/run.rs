@@ -1,5 +1,6 @@
 //! `ipu run`, as users run it.
 
+mod classes;
 mod faults;
 mod floating;
 mod inline;

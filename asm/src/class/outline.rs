@@ -185,7 +185,9 @@ impl<'a> Outline<'a> {
             let (head, after) = rest.split_at(end);
             let is_value = find(head, &["="], true).is_some()
                 && !head.iter().any(|token| token.is("operator"));
-            if is_value || !starts(after, &["{"]) {
+            // As in `int a{1}, b{2};`.
+            let is_list = starts(enclosed(after).1, &[","]) && find(head, &["("], true).is_none();
+            if is_value || is_list || !starts(after, &["{"]) {
                 let (whole, later) = rest.split_at(find(rest, &[";"], false).unwrap_or(rest.len()));
                 self.simple(whole, template, place);
                 rest = later;
@@ -417,7 +419,7 @@ impl<'a> Outline<'a> {
         for piece in list(head).into_iter().chain(others.filter(|piece| {
             !starts(piece, &["{"]) && piece.first().is_some_and(|first| first.kind == Kind::Name)
         })) {
-            let piece = &piece[..find(piece, &["="], true).unwrap_or(piece.len())];
+            let piece = &piece[..find(piece, &["=", "{"], true).unwrap_or(piece.len())];
             let end = find(piece, &["[", ":"], true).unwrap_or(piece.len());
             let (named, suffix) = piece.split_at(end);
             let is_first = ty.is_empty();

@@ -3,7 +3,7 @@
 use super::names::{Reader, Scope};
 use super::outline::{Body, Entity, Parameter, enclosed, list};
 use super::value::{Outcome, Value, fail};
-use crate::cpp::Token;
+use crate::cpp::{Token, spell};
 
 /// The most names and numbers in one template argument.
 const MAX_SIZE: usize = 256;
@@ -134,6 +134,8 @@ impl<'a> Reader<'a> {
             }
         }
         fits.sort_by_key(|fit| fit.0);
+        // An alias may be declared again.
+        fits.dedup_by(|a, b| matches!((&a.1.body, &b.1.body), (Body::Defined(x), Body::Defined(y)) if spell(x) == spell(y) && a.0 == b.0));
         match &fits[..] {
             [] => fail(
                 found[0].name,

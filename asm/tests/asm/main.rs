@@ -1,3 +1,4 @@
 //! The assembler, linker and disassembler, through their public interface.
 
 mod assembler;
+mod classes;

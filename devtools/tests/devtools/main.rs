@@ -1,6 +1,7 @@
 //! Tests of case files, placement and the runner, on files held in memory.
 
 mod case;
+mod layouts;
 mod npy;
 mod placement;
 
