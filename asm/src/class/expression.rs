@@ -138,6 +138,9 @@ impl<'t> Parser<'_, 't> {
             let _level = self.reader.descend(at, 0)?;
             return Ok(library::cast(at, &value, &self.unary()?).into());
         }
+        if let Some(items) = self.arguments(&["{"]) {
+            return Ok(library::tuple(self.last, &items).into());
+        }
         self.qualified()
     }
 

@@ -1,9 +1,9 @@
-//! The bodies of `constexpr` functions: constants, aliases, `if` and `return`.
+//! The bodies of `constexpr` functions: variables, aliases, `if` and `return`.
 
 use super::names::{Reader, Scope};
 use super::outline::{enclosed, find, starts};
 use super::value::{Outcome, Value, fail};
-use crate::cpp::Token;
+use crate::cpp::{Kind, Token};
 
 impl<'a> Reader<'a> {
     pub(super) fn call(
@@ -28,6 +28,22 @@ impl<'a> Reader<'a> {
         Ok(None)
     }
 
+    /// Carries out `a = b = value`.
+    fn assign(&self, at: &Token, tokens: &[Token], scope: &mut Scope<'a>) -> Outcome<Value> {
+        let _level = self.descend(at, 0)?;
+        match tokens {
+            [name, equals, rest @ ..] if equals.is("=") => {
+                let value = self.assign(equals, rest, scope)?;
+                match scope.bound.iter_mut().rfind(|bound| bound.0 == name.text) {
+                    Some(bound) => bound.1 = value.clone(),
+                    None => return fail(name, format!("`{}` is not a local variable", name.text)),
+                }
+                Ok(value)
+            }
+            _ => Ok(self.evaluate(at, tokens, scope)),
+        }
+    }
+
     /// Takes one statement off `rest`, and gives what it returns if it `runs`.
     fn statement(
         &self,
@@ -42,7 +58,10 @@ impl<'a> Reader<'a> {
         if first.is("{") {
             let (inner, later) = enclosed(rest);
             *rest = later;
-            return self.statements(if runs { inner } else { &[] }, &mut scope.clone());
+            let outer = scope.bound.len();
+            let result = self.statements(if runs { inner } else { &[] }, scope);
+            scope.bound.truncate(outer);
+            return result;
         }
         if first.is("if") {
             let (test, later) = enclosed(&after[usize::from(starts(after, &["constexpr"]))..]);
@@ -61,14 +80,20 @@ impl<'a> Reader<'a> {
             _ if !runs => {}
             (";" | "static_assert", _) => {}
             ("return", _) => return Ok(Some(self.evaluate(first, &whole[1..], scope))),
-            ("const" | "constexpr" | "using" | "auto" | "bool", Some(equals @ 2..)) => {
+            (_, Some(1)) => drop(self.assign(first, whole, scope)?),
+            (_, Some(equals @ 2..))
+                if whole[..equals]
+                    .iter()
+                    .all(|token| token.kind == Kind::Name || token.is("::"))
+                    && !first.is("do") =>
+            {
                 let value = self.evaluate(first, &whole[equals + 1..], scope);
                 scope.bound.push((whole[equals - 1].text.clone(), value));
             }
             _ => {
                 return fail(
                     first,
-                    "a `constexpr` function is read only if it has just constants, `if` and `return`",
+                    "a `constexpr` function is read only if it has just variables, `if` and `return`",
                 );
             }
         }

@@ -3,7 +3,7 @@
 use ipu_isa::abi::{Element, FieldType, Scalar, Shape};
 
 use super::names::Step;
-use super::value::{Outcome, Value, fail};
+use super::value::{MAX_SIZE, Outcome, Value, fail};
 use crate::cpp::{CppError, Token};
 
 const SDK_TYPES: &[&str] = &[
@@ -62,6 +62,17 @@ pub(super) fn cast(at: &Token, ty: &Value, operand: &Value) -> Outcome<Value> {
     }
 }
 
+/// A braced list of numbers. A list of one is that number.
+pub(super) fn tuple(at: &Token, items: &[Value]) -> Outcome<Value> {
+    match items {
+        [only] => Ok(only.clone()),
+        _ if items.iter().any(|item| item.size() > 1) => {
+            fail(at, "a tuple is read only if it holds numbers")
+        }
+        _ => Ok(Value::Builtin("tuple".to_owned(), items.into())),
+    }
+}
+
 /// The value of a name that the file does not declare.
 pub(super) fn resolve(steps: &[Step], operands: Option<&[Value]>) -> Outcome<Value> {
     let skipped = steps[..steps.len() - 1]
@@ -103,12 +114,20 @@ pub(super) fn resolve(steps: &[Step], operands: Option<&[Value]>) -> Outcome<Val
         ("sizeof", [], [ty]) => Value::Integer(element(ty, at)?.size().into()),
         ("alignof", [], [ty]) => Value::Integer(element(ty, at)?.align().into()),
         ("static_cast", [ty], [operand]) => cast(at, ty, operand)?,
+        ("make_tuple" | "make_pair", [], items) => tuple(at, items)?,
+        ("get", [index], [tuple]) => match (tuple.known()?, usize::try_from(index.integer(at)?)) {
+            (Value::Builtin(_, items), Ok(index)) if index < items.len() => items[index].clone(),
+            _ => return fail(at, format!("`{tuple}` has no element {index}")),
+        },
         ("max", _, [left, right]) => Value::Integer(left.integer(at)?.max(right.integer(at)?)),
         ("min", _, [left, right]) => Value::Integer(left.integer(at)?.min(right.integer(at)?)),
         ("array", [ty, count], []) => {
             Value::plain(format!("{}[{}]", ty.known()?, count.integer(at)?))
         }
         (_, _, []) if SDK_TYPES.contains(&name) && steps.len() == 1 => {
+            if arguments.iter().map(Value::size).sum::<usize>() > MAX_SIZE {
+                return fail(at, "this type is too large");
+            }
             let known = arguments.iter().map(|argument| argument.known().cloned());
             Value::Builtin(name.to_owned(), known.collect::<Outcome<_>>()?)
         }

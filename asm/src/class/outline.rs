@@ -130,6 +130,8 @@ fn after_attributes(mut tokens: &[Token]) -> &[Token] {
         tokens = match tokens {
             [a, b, ..] if a.is("[") && b.is("[") => enclosed(tokens).1,
             [a, rest @ ..] if a.is_any(&["__attribute__", "alignas"]) => enclosed(rest).1,
+            // The SDK's macro for where the workers' code lies.
+            [a, rest @ ..] if a.is("WORKER_ALIGN") => rest,
             _ => return tokens,
         };
     }
@@ -175,6 +177,11 @@ impl<'a> Outline<'a> {
                     Body::Unreadable,
                     place,
                 );
+            }
+            // Outside a class, this can only be a macro of a missing header.
+            if place.class.is_none() && first.kind == Kind::Name && starts(&rest[1..], &["("]) {
+                rest = enclosed(&rest[1..]).1;
+                continue;
             }
             let mut template = Vec::new();
             while starts(rest, &["template"]) && starts(&rest[1..], &["<"]) {

@@ -2,11 +2,8 @@
 
 use super::names::{Reader, Scope};
 use super::outline::{Body, Entity, Parameter, enclosed, list};
-use super::value::{Outcome, Value, fail};
+use super::value::{MAX_SIZE, Outcome, Value, fail};
 use crate::cpp::{Token, spell};
-
-/// The most names and numbers in one template argument.
-const MAX_SIZE: usize = 256;
 
 impl<'a> Reader<'a> {
     /// Gives each parameter its argument or its default, and returns those values.

@@ -7,6 +7,9 @@ use ipu_isa::abi::FieldType;
 
 use crate::cpp::{CppError, Token};
 
+/// The most names and numbers in one template argument.
+pub(super) const MAX_SIZE: usize = 256;
+
 /// A failure is a value too, so that it does no harm in a branch that is not taken.
 #[derive(Clone, Debug)]
 pub(super) enum Value {

@@ -141,6 +141,24 @@ fn templates_take_defaults_and_choose_a_specialisation() {
 }
 
 #[test]
+fn a_constexpr_function_may_assign_and_return_a_tuple() {
+    let file = file(
+        "template <class T> constexpr std::tuple<unsigned, unsigned> sizes() {
+          unsigned a = 1; unsigned b = 2;
+          if (std::is_same_v<T, half>) { a = b = 3; unsigned b = 9; }
+          return {a, b};
+        }
+        UNKNOWN_MACRO(x, y)
+        template <class T> class WORKER_ALIGN K : Vertex {
+          static constexpr auto both = sizes<T>();
+          T a[std::get<0>(both)], b[std::get<1>(both)];
+        };",
+    );
+    has_types(&file, "K<half>", &["half[3]", "half[3]"]);
+    has_types(&file, "K<int>", &["int[1]", "int[2]"]);
+}
+
+#[test]
 fn headers_are_followed_for_the_target() {
     let header = "#pragma once\n#include \"h.hpp\"\n#ifdef VECTOR_AVAIL_SCALED_PTR64\nconstexpr auto P = VectorLayout::SCALED_PTR64;\n#else\nconstexpr auto P = VectorLayout::ONE_PTR;\n#endif\nusing Bad = Missing;";
     let source = "#include <absent.h>\n#include <h.hpp>\nstruct K : Vertex { Input<Vector<T, P>> x; Bad y; };";
