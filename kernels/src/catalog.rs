@@ -131,3 +131,8 @@ pub fn vertex(name: &str) -> Option<&'static Vertex> {
 pub fn headers() -> &'static [Source] {
     HEADERS
 }
+
+/// The code that launches the vertices of a compiled graph, and copies data on a tile.
+pub fn runtime() -> Source {
+    source!("runtime.S")
+}

@@ -19,6 +19,6 @@ mod catalog;
 mod matmul;
 mod vertex;
 
-pub use catalog::{headers, vertex, vertices};
+pub use catalog::{headers, runtime, vertex, vertices};
 pub use matmul::MatMul;
 pub use vertex::{Constraint, Field, Source, Vertex};

@@ -1,0 +1,254 @@
+//! Giving each field of a compute set memory that suits it: its tensor's own if that will do, and
+//! otherwise a temporary that is gathered before the vertices run, or scattered after.
+
+use super::lower::check_writable;
+use super::movement::Movement;
+use super::overlap::Footprint;
+use super::plan::{Block, Job, Name, Pointer};
+use super::storage::{BufferId, Purpose, Segment, Storage, TOO_LARGE};
+use crate::class::Field;
+use crate::graph::Connection;
+use crate::{Error, Graph, Result, Tensor, TileId};
+use foldhash::HashMap;
+use ipu_isa::abi::{Access, Shape};
+
+/// A compute set with all its fields in place.
+pub(super) struct Connected {
+    pub(super) gather: Movement,
+    pub(super) vertices: Vec<(TileId, Job)>,
+    pub(super) scatter: Movement,
+}
+
+pub(super) struct Connector<'a> {
+    graph: &'a Graph,
+    storage: &'a mut Storage,
+    set: usize,
+    name: Name,
+    connected: Connected,
+    footprint: Footprint,
+    /// Inputs that have been gathered to a tile, for other vertices there to share.
+    gathered: HashMap<(TileId, Vec<Segment>), BufferId>,
+}
+
+/// One field of one vertex.
+#[derive(Clone, Copy)]
+struct Edge<'a> {
+    vertex: usize,
+    tile: TileId,
+    field: &'a Field,
+    /// The buffers of the earlier fields that it must be kept apart from.
+    avoid: &'a [BufferId],
+}
+
+impl<'a> Connector<'a> {
+    pub(super) fn new(graph: &'a Graph, storage: &'a mut Storage, set: usize, name: Name) -> Self {
+        let connected = Connected {
+            gather: Movement::new(name),
+            vertices: Vec::new(),
+            scatter: Movement::new(name),
+        };
+        Self {
+            graph,
+            storage,
+            set,
+            name,
+            connected,
+            footprint: Footprint::default(),
+            gathered: HashMap::default(),
+        }
+    }
+
+    pub(super) fn connect_all(mut self, block: &mut Block) -> Result<Connected> {
+        for index in 0..self.graph.sets[self.set].vertices.len() {
+            self.connect_vertex(index, block)?;
+        }
+        match self.footprint.overlap() {
+            Some(overlap) => Err(overlap.into_error(self.storage, |vertex| {
+                self.graph.describe_vertex(self.set, vertex)
+            })),
+            None => Ok(self.connected),
+        }
+    }
+
+    fn connect_vertex(&mut self, index: usize, block: &mut Block) -> Result<()> {
+        let vertex = &self.graph.sets[self.set].vertices[index];
+        let class = &self.graph.code.classes[vertex.class];
+        let (mut pointers, mut fields) = (
+            Vec::<Pointer>::new(),
+            Vec::<std::ops::Range<usize>>::with_capacity(class.fields.len()),
+        );
+        for (number, (field, connection)) in class.fields.iter().zip(&vertex.fields).enumerate() {
+            let earlier = class
+                .apart
+                .iter()
+                .filter(|&&(a, b)| a.max(b) == number)
+                .map(|&(a, b)| a.min(b));
+            let avoid: Vec<_> = earlier
+                .flat_map(|other| &pointers[fields[other].clone()])
+                .map(|pointer| pointer.buffer)
+                .collect();
+            let (edge, first) = (
+                Edge {
+                    vertex: index,
+                    tile: vertex.tile,
+                    field,
+                    avoid: &avoid,
+                },
+                pointers.len(),
+            );
+            match connection {
+                Connection::Missing => {
+                    return Err(Error::Unconnected {
+                        vertex: self.graph.describe_vertex(self.set, index),
+                        field: field.name.clone(),
+                    });
+                }
+                Connection::Value(_) if matches!(field.ty.shape, Shape::Value(_)) => {}
+                Connection::Value(bytes) => {
+                    let buffer =
+                        self.storage
+                            .add(vertex.tile, bytes.len(), Purpose::Values(bytes.clone()));
+                    pointers.push(Pointer {
+                        buffer,
+                        offset: 0,
+                        len: bytes.len() as u32 / field.ty.element.size(),
+                    });
+                }
+                Connection::Tensors(tensors) => {
+                    for tensor in tensors {
+                        pointers.push(self.connect(edge, tensor, block)?);
+                    }
+                }
+            }
+            for pointer in &pointers[first..] {
+                self.demand(edge, pointer.buffer);
+            }
+            fields.push(first..pointers.len());
+        }
+        self.connected.vertices.push((
+            vertex.tile,
+            Job::Vertex {
+                set: self.set,
+                index,
+                pointers,
+                fields,
+            },
+        ));
+        Ok(())
+    }
+
+    /// Tells the allocator what a field needs of a buffer.
+    fn demand(&mut self, edge: Edge, id: BufferId) {
+        let buffer = &mut self.storage.buffers[id as usize];
+        buffer.align = buffer.align.max(edge.field.ty.data_align());
+        buffer.interleaved |= edge.field.ty.is_interleaved();
+        buffer.over_read = buffer.over_read.max(edge.field.over_read);
+        for &other in edge.avoid {
+            for (a, b) in [(id, other), (other, id)] {
+                let apart = &mut self.storage.buffers[a as usize].apart;
+                if apart.last() != Some(&b) {
+                    apart.push(b);
+                }
+            }
+        }
+    }
+
+    /// Whether a vertex can use a tensor where it is. It stores whole words, so an output must not
+    /// share one with anything else.
+    fn suits(&self, edge: Edge, segment: Segment, size: u32) -> bool {
+        let (buffer, ty) = (self.storage.buffer(segment.buffer), edge.field.ty);
+        let end = segment.offset + segment.len.saturating_mul(size);
+        let own_words =
+            segment.offset.is_multiple_of(4) && (end.is_multiple_of(4) || end == buffer.bytes);
+        let interleaved = self.graph.target().interleaved();
+        buffer.tile == edge.tile
+            && segment.is_dense(size)
+            && segment.offset.is_multiple_of(ty.data_align())
+            && (own_words || !ty.access.is_writable())
+            && !edge.avoid.contains(&segment.buffer)
+            && (!ty.is_interleaved() || buffer.bytes < interleaved.end.0 - interleaved.start.0)
+    }
+
+    fn connect(&mut self, edge: Edge, tensor: &Tensor, block: &mut Block) -> Result<Pointer> {
+        let (graph, set, ty) = (self.graph, self.set, edge.field.ty);
+        let user = || {
+            format!(
+                "field `{}` of {}",
+                edge.field.name,
+                graph.describe_vertex(set, edge.vertex)
+            )
+        };
+        let (size, bytes) = (
+            tensor.scalar().size(),
+            tensor.len() * tensor.scalar().size() as usize,
+        );
+        let segments = self.storage.segments(tensor, user)?;
+        let buffers = segments.iter().map(|segment| segment.buffer);
+        if ty.access.is_writable() {
+            check_writable(self.storage, &segments, user)?;
+            block.writes.extend(buffers.clone());
+        }
+        if ty.access != Access::Output {
+            block.reads.extend(buffers);
+        }
+        self.footprint
+            .add(&segments, size, edge.vertex, ty.access.is_writable());
+        let len = (tensor.len() / ty.element.lanes as usize) as u32;
+        if let [segment] = segments[..]
+            && self.suits(edge, segment, size)
+        {
+            return Ok(Pointer {
+                buffer: segment.buffer,
+                offset: segment.offset,
+                len,
+            });
+        }
+        let key = (edge.tile, segments);
+        let shared = self
+            .gathered
+            .get(&key)
+            .filter(|buffer| ty.access == Access::Input && !edge.avoid.contains(buffer));
+        if let Some(&buffer) = shared {
+            return Ok(Pointer {
+                buffer,
+                offset: 0,
+                len,
+            });
+        }
+        let buffer = self
+            .storage
+            .add(edge.tile, bytes, Purpose::Transit(self.name));
+        block.writes.push(buffer);
+        // What is too large is left for the allocator to report.
+        let whole = [Segment {
+            buffer,
+            offset: 0,
+            stride: size,
+            len: if bytes < TOO_LARGE {
+                tensor.len() as u32
+            } else {
+                0
+            },
+        }];
+        if ty.access != Access::Output {
+            self.connected
+                .gather
+                .add(self.storage, &key.1, &whole, size);
+        }
+        if ty.access.is_writable() {
+            self.connected.scatter.add(
+                self.storage,
+                &whole[..usize::from(whole[0].len != 0)],
+                &key.1,
+                size,
+            );
+        } else {
+            self.gathered.insert(key, buffer);
+        }
+        Ok(Pointer {
+            buffer,
+            offset: 0,
+            len,
+        })
+    }
+}

@@ -1,0 +1,344 @@
+//! From programs to plans: each compute set and copy becomes its supersteps, once.
+
+use super::connect::Connector;
+use super::movement::{Copies, LocalCopy, Movement, Route, Unit};
+use super::overlap::Footprint;
+use super::plan::{Block, Decision, Exchange, Job, Launch, Name, Node, Stage};
+use super::storage::{Purpose, Segment, Storage};
+use crate::program::Step;
+use crate::{ComputeSet, Error, Graph, Result, Tensor, TileId};
+use foldhash::HashMap;
+use ipu_isa::{Address, WORKERS};
+use std::collections::BTreeMap;
+
+/// The deepest that loops, branches, phases and calls may nest.
+const MAX_NESTING: usize = 200;
+/// A copy is shared between the workers if each gets this many units.
+const LEAST_SHARE: u32 = 4;
+
+type Jobs = BTreeMap<TileId, Vec<Job>>;
+
+pub(super) struct Lowering<'a> {
+    graph: &'a Graph,
+    pub(super) storage: Storage,
+    pub(super) blocks: Vec<Block>,
+    /// The bodies of the functions that are called, and how deep each nests.
+    pub(super) functions: Vec<Option<(Vec<Node>, usize)>>,
+    pub(super) names: Vec<String>,
+    /// For each tile, its lists of jobs.
+    pub(super) jobs: Vec<Vec<Vec<Job>>>,
+    set_blocks: Vec<Option<usize>>,
+    name_indices: HashMap<String, Name>,
+    deepest: usize,
+}
+
+/// Refuses to write a constant.
+pub(super) fn check_writable(
+    storage: &Storage,
+    segments: &[Segment],
+    user: impl Fn() -> String,
+) -> Result<()> {
+    match segments
+        .iter()
+        .filter_map(|segment| storage.owner(segment.buffer))
+        .find(|variable| variable.constant)
+    {
+        Some(constant) => Err(Error::WritesConstant {
+            tensor: constant.name.clone(),
+            user: user(),
+        }),
+        None => Ok(()),
+    }
+}
+
+impl<'a> Lowering<'a> {
+    pub(super) fn new(graph: &'a Graph, storage: Storage) -> Self {
+        Self {
+            graph,
+            storage,
+            blocks: Vec::new(),
+            functions: graph.functions.iter().map(|_| None).collect(),
+            names: Vec::new(),
+            jobs: (0..graph.tiles()).map(|_| Vec::new()).collect(),
+            set_blocks: vec![None; graph.sets.len()],
+            name_indices: HashMap::default(),
+            deepest: 0,
+        }
+    }
+
+    fn name(&mut self, name: &str) -> Name {
+        *self.name_indices.entry(name.into()).or_insert_with(|| {
+            self.names.push(name.into());
+            self.names.len() - 1
+        })
+    }
+
+    fn reach(&mut self, depth: usize) -> Result<()> {
+        self.deepest = self.deepest.max(depth);
+        if depth > MAX_NESTING {
+            return Err(Error::argument(
+                "compile",
+                format!("the program nests over {MAX_NESTING} deep"),
+            ));
+        }
+        Ok(())
+    }
+
+    pub(super) fn steps(&mut self, steps: &[Step], depth: usize) -> Result<Vec<Node>> {
+        self.reach(depth)?;
+        steps
+            .iter()
+            .map(|step| self.step(step, depth + 1))
+            .collect()
+    }
+
+    fn step(&mut self, step: &Step, depth: usize) -> Result<Node> {
+        Ok(match step {
+            Step::Execute(set) => Node::Block(self.compute_set(*set)?),
+            Step::Copy { from, to } => Node::Block(self.copy(from, to)?),
+            Step::Repeat { count, body } => Node::Repeat {
+                count: *count,
+                body: self.steps(body, depth)?,
+            },
+            Step::While {
+                condition,
+                predicate,
+                body,
+            } => Node::While {
+                condition: self.steps(condition, depth)?,
+                predicate: self.decision(predicate)?,
+                body: self.steps(body, depth)?,
+            },
+            Step::Switch {
+                control,
+                cases,
+                default,
+            } => Node::Switch {
+                control: self.decision(control)?,
+                cases: cases
+                    .iter()
+                    .map(|(value, case)| Ok((*value, self.steps(case, depth)?)))
+                    .collect::<Result<_>>()?,
+                default: self.steps(default, depth)?,
+            },
+            Step::Call(function) if function.graph != self.graph.id => {
+                return Err(Error::Foreign("function"));
+            }
+            Step::Call(function) => Node::Call(self.function(function.index, depth)?),
+            Step::Phase { name, body } => Node::Phase {
+                name: self.name(name),
+                body: self.steps(body, depth)?,
+            },
+        })
+    }
+
+    fn function(&mut self, index: usize, depth: usize) -> Result<usize> {
+        if let Some((_, nesting)) = self.functions[index] {
+            return self.reach(depth + nesting).map(|()| index);
+        }
+        let outside = std::mem::replace(&mut self.deepest, depth);
+        let body = self.steps(&self.graph.functions[index], depth)?;
+        self.functions[index] = Some((body, self.deepest - depth));
+        self.deepest = self.deepest.max(outside);
+        Ok(index)
+    }
+
+    fn decision(&self, tensor: &Tensor) -> Result<Decision> {
+        tensor.check_graph(self.graph.id)?;
+        let segments = self
+            .storage
+            .segments(tensor, || "a loop or branch".into())?;
+        Ok(Decision {
+            value: segments[0],
+            size: tensor.scalar().size(),
+        })
+    }
+
+    fn compute_set(&mut self, set: ComputeSet) -> Result<usize> {
+        self.graph.check_set(set)?;
+        if let Some(block) = self.set_blocks[set.index] {
+            return Ok(block);
+        }
+        let name = self.name(&self.graph.sets[set.index].name);
+        let mut block = Block {
+            name,
+            ..Block::default()
+        };
+        let connected = Connector::new(self.graph, &mut self.storage, set.index, name)
+            .connect_all(&mut block)?;
+        let mut jobs = Jobs::new();
+        self.exchange(&mut block, connected.gather.routes);
+        self.add_copies(&mut block, &mut jobs, connected.gather.copies);
+        for (tile, job) in connected.vertices {
+            jobs.entry(tile).or_default().push(job);
+        }
+        if !connected.scatter.routes.is_empty() {
+            self.compute(&mut block, std::mem::take(&mut jobs));
+            self.exchange(&mut block, connected.scatter.routes);
+        }
+        self.add_copies(&mut block, &mut jobs, connected.scatter.copies);
+        self.compute(&mut block, jobs);
+        self.set_blocks[set.index] = Some(self.blocks.len());
+        Ok(self.finish(block))
+    }
+
+    fn copy(&mut self, from: &Tensor, to: &Tensor) -> Result<usize> {
+        from.check_graph(self.graph.id)?;
+        to.check_graph(self.graph.id)?;
+        let graph = self.graph;
+        let user = || {
+            format!(
+                "the copy from {} to {}",
+                graph.name_of(from),
+                graph.name_of(to)
+            )
+        };
+        let (size, name) = (from.scalar().size(), self.name("copy"));
+        let (mut sources, targets) = (
+            self.storage.segments(from, user)?,
+            self.storage.segments(to, user)?,
+        );
+        check_writable(&self.storage, &targets, user)?;
+        let mut block = Block {
+            name,
+            ..Block::default()
+        };
+        block
+            .reads
+            .extend(sources.iter().map(|segment| segment.buffer));
+        block
+            .writes
+            .extend(targets.iter().map(|segment| segment.buffer));
+
+        let mut footprint = Footprint::default();
+        footprint.add(&sources, size, 0, false);
+        footprint.add(&targets, size, 1, true);
+        match footprint.overlap() {
+            Some(overlap) if overlap.both_write => {
+                return Err(overlap.into_error(&self.storage, |_| user()));
+            }
+            Some(_) => {
+                let beside = self.beside(&targets, size, name);
+                self.move_now(&mut block, &sources, &beside, size);
+                sources = beside;
+            }
+            None => {}
+        }
+        self.move_now(&mut block, &sources, &targets, size);
+        Ok(self.finish(block))
+    }
+
+    /// Temporary places for the elements of these segments, on the same tiles.
+    fn beside(&mut self, segments: &[Segment], size: u32, name: Name) -> Vec<Segment> {
+        let mut buffers = BTreeMap::new();
+        let place = |segment: &Segment| {
+            let tile = self.storage.buffer(segment.buffer).tile;
+            let buffer = *buffers
+                .entry(tile)
+                .or_insert_with(|| self.storage.add(tile, 0, Purpose::Transit(name)));
+            let used = &mut self.storage.buffers[buffer as usize].bytes;
+            let offset = used.next_multiple_of(size.max(4));
+            *used = offset + segment.len * size;
+            Segment {
+                buffer,
+                offset,
+                stride: size,
+                len: segment.len,
+            }
+        };
+        segments.iter().map(place).collect()
+    }
+
+    fn move_now(&mut self, block: &mut Block, from: &[Segment], to: &[Segment], size: u32) {
+        let (mut movement, mut jobs) = (Movement::new(block.name), Jobs::new());
+        movement.add(&mut self.storage, from, to, size);
+        self.exchange(block, movement.routes);
+        self.add_copies(block, &mut jobs, movement.copies);
+        self.compute(block, jobs);
+    }
+
+    fn exchange(&mut self, block: &mut Block, routes: Vec<Route>) {
+        if !routes.is_empty() {
+            block.writes.extend(routes.iter().map(|route| route.to));
+            block.stages.push(Stage::Exchange(Exchange {
+                routes,
+                ..Exchange::default()
+            }));
+        }
+    }
+
+    /// One job for each copy kernel that a tile needs.
+    fn add_copies(&self, block: &mut Block, jobs: &mut Jobs, copies: Copies) {
+        for (tile, mut copies) in copies {
+            block
+                .writes
+                .extend(copies.iter().map(|copy| copy.to.buffer));
+            copies.sort_by_key(|copy| copy.unit);
+            for alike in copies.chunk_by(|a, b| a.unit == b.unit) {
+                let unit = alike[0].unit;
+                jobs.entry(tile).or_default().push(Job::Copy {
+                    unit,
+                    copies: self.share_out(unit, alike),
+                });
+            }
+        }
+    }
+
+    /// Cuts long copies, so that they fit an `rpt` count and the workers have about equal work.
+    fn share_out(&self, unit: Unit, copies: &[LocalCopy]) -> Vec<LocalCopy> {
+        let total = copies
+            .iter()
+            .fold(0, |total: u32, copy| total.saturating_add(copy.from.len));
+        let workers = if unit >= Unit::Half {
+            1
+        } else {
+            WORKERS as u32
+        };
+        let longest = total
+            .div_ceil(workers)
+            .clamp(LEAST_SHARE, self.graph.target().max_repeat());
+        let mut parts = Vec::with_capacity(copies.len());
+        for &LocalCopy {
+            mut from, mut to, ..
+        } in copies
+        {
+            while from.len != 0 {
+                let len = from.len.min(longest);
+                parts.push(LocalCopy {
+                    unit,
+                    from: from.take(len),
+                    to: to.take(len),
+                });
+            }
+        }
+        parts.sort_by_key(|part| std::cmp::Reverse(part.from.len));
+        parts
+    }
+
+    fn compute(&mut self, block: &mut Block, jobs: Jobs) {
+        let launch = |(tile, jobs): (TileId, Vec<Job>)| {
+            let lists = &mut self.jobs[tile.index()];
+            lists.push(jobs);
+            Launch {
+                tile,
+                jobs: lists.len() - 1,
+                table: Address(0),
+            }
+        };
+        if !jobs.is_empty() {
+            block
+                .stages
+                .push(Stage::Compute(jobs.into_iter().map(launch).collect()));
+        }
+    }
+
+    fn finish(&mut self, mut block: Block) -> usize {
+        for buffers in [&mut block.reads, &mut block.writes] {
+            buffers.sort_unstable();
+            buffers.dedup();
+            buffers.shrink_to_fit();
+        }
+        self.blocks.push(block);
+        self.blocks.len() - 1
+    }
+}

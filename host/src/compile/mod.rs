@@ -1,0 +1,236 @@
+//! The graph compiler. Its phases: lower the programs to supersteps, link the code, find when
+//! buffers are in use, lay out each tile's memory, and schedule the exchanges.
+
+mod allocate;
+mod connect;
+mod layout;
+mod liveness;
+mod lower;
+mod memory;
+mod movement;
+mod overlap;
+pub(crate) mod plan;
+pub(crate) mod storage;
+mod tables;
+
+use crate::exchange;
+use crate::graph::GraphId;
+use crate::{Error, Graph, Program, Result, TileId};
+use ipu_asm::{Image, LinkOptions, link};
+use ipu_isa::Target;
+use layout::Layout;
+pub(crate) use layout::{STACK_BYTES, TileImage, WORKER_BYTES, describe};
+use lower::Lowering;
+pub use memory::TileMemory;
+use plan::{Block, Node, Stage};
+use rayon::prelude::*;
+use std::sync::Arc;
+use storage::{Purpose, Storage, TOO_LARGE};
+use tables::{RUNTIME, Symbols};
+
+/// A compiled graph with its programs. It is cheap to clone, and can be loaded on many devices.
+#[derive(Clone, Debug)]
+pub struct Executable(pub(crate) Arc<Compiled>);
+
+#[derive(Debug)]
+pub(crate) struct Compiled {
+    pub(crate) graph: GraphId,
+    pub(crate) target: Target,
+    pub(crate) image: Image,
+    pub(crate) symbols: Symbols,
+    pub(crate) storage: Storage,
+    /// The bytes of each variable that is a constant.
+    pub(crate) constants: Vec<Option<Vec<u8>>>,
+    pub(crate) tiles: Vec<Option<TileImage>>,
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) functions: Vec<Vec<Node>>,
+    pub(crate) programs: Vec<Vec<Node>>,
+    pub(crate) names: Vec<String>,
+    pub(crate) classes: Vec<String>,
+}
+
+impl Executable {
+    /// The chip that it is for.
+    pub fn target(&self) -> Target {
+        self.0.target
+    }
+
+    /// The memory of each tile that is in use, in ascending order.
+    pub fn memory(&self) -> impl Iterator<Item = &TileMemory> {
+        self.0.tiles.iter().flatten().map(|tile| &tile.memory)
+    }
+
+    /// The first of the tiles that use the most memory.
+    pub fn fullest_tile(&self) -> Option<&TileMemory> {
+        self.memory()
+            .min_by_key(|memory| std::cmp::Reverse(memory.used()))
+    }
+}
+
+impl Graph {
+    /// Compiles programs, which [`Device::run`](crate::Device::run) then takes by their index.
+    pub fn compile(&self, programs: &[Program]) -> Result<Executable> {
+        let storage = Storage::new(self);
+        self.check_variables(&storage)?;
+        let mut lowering = Lowering::new(self, storage);
+        let programs = programs
+            .iter()
+            .map(|program| lowering.steps(&program.steps, 0))
+            .collect::<Result<Vec<_>>>()?;
+        let Lowering {
+            mut storage,
+            mut blocks,
+            functions,
+            names,
+            jobs,
+            ..
+        } = lowering;
+        let functions: Vec<_> = functions
+            .into_iter()
+            .map(|function| function.unwrap_or_default().0)
+            .collect();
+
+        let image = self.link()?;
+        let symbols = Symbols::new(self, &image);
+        liveness::find(&mut storage, &blocks, &functions, &programs);
+        let tiles = Layout {
+            graph: self,
+            image: &image,
+            symbols: &symbols,
+            names: &names,
+            jobs: &jobs,
+        }
+        .place(&mut storage, &blocks)?;
+        blocks
+            .par_iter_mut()
+            .flat_map(|block| &mut block.stages)
+            .for_each(|stage| self.finish(stage, &storage, &tiles));
+
+        Ok(Executable(Arc::new(Compiled {
+            graph: self.id,
+            target: self.target(),
+            image,
+            symbols,
+            storage,
+            constants: self
+                .variables
+                .iter()
+                .map(|variable| variable.contents.clone())
+                .collect(),
+            tiles,
+            blocks,
+            functions,
+            programs,
+            names,
+            classes: self
+                .code
+                .classes
+                .iter()
+                .map(|class| class.name.clone())
+                .collect(),
+        })))
+    }
+
+    /// The host must be able to reach all of an exposed variable, and offsets must fit 32 bits.
+    fn check_variables(&self, storage: &Storage) -> Result<()> {
+        for (variable, stored) in self
+            .variables
+            .iter()
+            .zip(&storage.variables)
+            .filter(|(variable, _)| variable.exposed)
+        {
+            let joined = |end, piece: &storage::Piece| {
+                if piece.elements.start == end {
+                    piece.elements.end
+                } else {
+                    end
+                }
+            };
+            let element = stored.pieces.iter().fold(0, joined);
+            if element < variable.len {
+                return Err(Error::Unmapped {
+                    tensor: variable.name.clone(),
+                    element,
+                    user: "the host".into(),
+                });
+            }
+        }
+        let huge = storage
+            .buffers
+            .iter()
+            .find(|buffer| buffer.bytes as usize >= TOO_LARGE);
+        if let Some(&storage::Buffer {
+            tile,
+            purpose: Purpose::Variable(variable),
+            ..
+        }) = huge
+        {
+            return Err(self.too_large(tile, &self.variables[variable as usize].name));
+        }
+        Ok(())
+    }
+
+    fn too_large(&self, tile: TileId, name: &str) -> Error {
+        let (memory, data) = (self.target().memory(), TOO_LARGE as u32);
+        let largest = vec![(format!("`{name}`, or more"), data)];
+        let memory = TileMemory {
+            tile,
+            capacity: memory.end.0 - memory.start.0,
+            data,
+            largest,
+            ..TileMemory::default()
+        };
+        Error::OutOfMemory {
+            what: format!("over a gigabyte of `{name}`"),
+            memory: memory.into(),
+        }
+    }
+
+    /// One image for all tiles, with the runtime and every class that has a vertex.
+    fn link(&self) -> Result<Image> {
+        let mut used = vec![false; self.code.classes.len()];
+        self.sets
+            .iter()
+            .flat_map(|set| &set.vertices)
+            .for_each(|vertex| used[vertex.class] = true);
+        let entries = self
+            .code
+            .classes
+            .iter()
+            .zip(used)
+            .filter(|(_, used)| *used)
+            .map(|(class, _)| class.entry.as_str());
+        let options = RUNTIME
+            .into_iter()
+            .chain(entries)
+            .fold(LinkOptions::new(), LinkOptions::entry);
+        Ok(link(&self.code.objects(self.target())?, &options)?)
+    }
+
+    /// Puts the final addresses into a stage.
+    fn finish(&self, stage: &mut Stage, storage: &Storage, tiles: &[Option<TileImage>]) {
+        match stage {
+            Stage::Compute(launches) => {
+                for launch in launches {
+                    tiles[launch.tile.index()]
+                        .iter()
+                        .for_each(|tile| launch.table = tile.tables.launches[launch.jobs]);
+                }
+            }
+            Stage::Exchange(exchange) => {
+                let place = |route: movement::Route| {
+                    let mut transfer = route.transfer;
+                    transfer.from.address += storage.buffer(route.from).address;
+                    transfer.to.address += storage.buffer(route.to).address;
+                    transfer
+                };
+                exchange.transfers = std::mem::take(&mut exchange.routes)
+                    .into_iter()
+                    .map(place)
+                    .collect();
+                exchange.cycles =
+                    exchange::schedule(self.target(), self.tiles(), &mut exchange.transfers);
+            }
+        }
+    }
+}

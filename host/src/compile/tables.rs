@@ -1,0 +1,259 @@
+//! The constant part of a tile's memory: vertex state, and the tables that the runtime works through.
+//! `runtime.S` of the kernels crate describes their formats.
+
+use super::movement::{LocalCopy, Unit};
+use super::plan::{Job, Pointer};
+use super::storage::{Segment, Storage};
+use crate::graph::Connection;
+use crate::{Error, Graph, Result};
+use ipu_asm::Image;
+use ipu_isa::Address;
+use ipu_isa::abi::{Binding, Shape, Span, StateLayout, VertexKind};
+use std::ops::Range;
+
+/// The symbols of the runtime: its entry and its end, its four actions, and its copy kernels.
+pub(super) const RUNTIME: [&str; 11] = [
+    "__ipu_launch",
+    "__ipu_finished",
+    "__ipu_run",
+    "__ipu_run_all",
+    "__ipu_call",
+    "__ipu_sync",
+    "__ipu_copy_pairs",
+    "__ipu_copy_words",
+    "__ipu_copy_two_halves",
+    "__ipu_copy_halves",
+    "__ipu_copy_bytes",
+];
+
+/// Where the linker has put things.
+#[derive(Debug)]
+pub(crate) struct Symbols {
+    pub(crate) launch: Address,
+    pub(crate) finished: Address,
+    run: u32,
+    run_all: u32,
+    call: u32,
+    sync: u32,
+    copies: [u32; 5],
+    /// The entry and state layout of each class.
+    classes: Vec<(u32, StateLayout)>,
+}
+
+impl Symbols {
+    /// A class that is not in use need not be in the image.
+    pub(super) fn new(graph: &Graph, image: &Image) -> Self {
+        let address = |name: &str| image.symbol(name).map_or(0, |symbol| symbol.address.0);
+        let [launch, finished, run, run_all, call, sync, copies @ ..] = RUNTIME.map(address);
+        let layout = |class: &crate::VertexClass| {
+            StateLayout::new(graph.target(), class.fields.iter().map(|field| &field.ty))
+        };
+        let classes = graph
+            .code
+            .classes
+            .iter()
+            .map(|class| (address(&class.entry), layout(class)))
+            .collect();
+        Self {
+            launch: Address(launch),
+            finished: Address(finished),
+            run,
+            run_all,
+            call,
+            sync,
+            copies,
+            classes,
+        }
+    }
+}
+
+/// A vertex, found by the address of its state.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Label {
+    pub(crate) state: Address,
+    pub(crate) index: u32,
+    pub(crate) class: u32,
+}
+
+/// The tables of one tile.
+#[derive(Debug, Default)]
+pub(crate) struct Tables {
+    pub(crate) base: Address,
+    pub(crate) bytes: Vec<u8>,
+    /// In ascending order.
+    pub(crate) labels: Vec<Label>,
+    /// The launch table of each list of jobs.
+    pub(super) launches: Vec<Address>,
+}
+
+/// Lays tables out. Without storage, which has no addresses at first, it only finds their size.
+pub(super) struct Writer<'a> {
+    pub(super) graph: &'a Graph,
+    pub(super) symbols: &'a Symbols,
+    pub(super) storage: Option<&'a Storage>,
+    pub(super) tables: Tables,
+}
+
+impl Writer<'_> {
+    pub(super) fn write(mut self, lists: &[Vec<Job>]) -> Result<Tables> {
+        for jobs in lists {
+            let mut actions: Vec<[u32; 3]> = Vec::with_capacity(jobs.len() + 2);
+            // Worker vertices of the compute set run side by side. Anything else waits for them.
+            let mut running = false;
+            for job in jobs {
+                let (kind, entry, state) = match job {
+                    Job::Vertex {
+                        set,
+                        index,
+                        pointers,
+                        fields,
+                    } => self.vertex(*set, *index, pointers, fields)?,
+                    Job::Copy { unit, copies } => (
+                        VertexKind::Multi,
+                        self.symbols.copies[*unit as usize],
+                        self.copies(copies),
+                    ),
+                };
+                if std::mem::replace(&mut running, kind == VertexKind::Worker) && !running {
+                    actions.push([self.symbols.sync, 0, 0]);
+                }
+                actions.push(match kind {
+                    VertexKind::Worker => [
+                        self.symbols.run,
+                        entry,
+                        state.0 - self.graph.target().memory().start.0,
+                    ],
+                    VertexKind::Supervisor => [self.symbols.call, entry, state.0],
+                    _ => [self.symbols.run_all, entry, state.0],
+                });
+            }
+            if running {
+                actions.push([self.symbols.sync, 0, 0]);
+            }
+            let table = self.words(
+                actions
+                    .into_iter()
+                    .flatten()
+                    .chain([self.symbols.finished.0]),
+            );
+            self.tables.launches.push(table);
+        }
+        // The runtime reads a whole action at the end of a table.
+        self.reserve(8, 8);
+        Ok(self.tables)
+    }
+
+    fn reserve(&mut self, bytes: u32, align: u32) -> (Address, Range<usize>) {
+        let base = self.tables.base.0 as usize;
+        let start = (base + self.tables.bytes.len()).next_multiple_of(align as usize) - base;
+        self.tables.bytes.resize(start + bytes as usize, 0);
+        (
+            self.tables.base + start as u32,
+            start..start + bytes as usize,
+        )
+    }
+
+    fn words(&mut self, words: impl IntoIterator<Item = u32>) -> Address {
+        let (address, _) = self.reserve(0, 4);
+        self.tables
+            .bytes
+            .extend(words.into_iter().flat_map(u32::to_le_bytes));
+        address
+    }
+
+    fn copies(&mut self, copies: &[LocalCopy]) -> Address {
+        let storage = self.storage;
+        let address = |segment: Segment| {
+            storage.map_or(0, |storage| {
+                storage.buffer(segment.buffer).address + segment.offset
+            })
+        };
+        let row = |&LocalCopy { unit, from, to }: &LocalCopy| {
+            let step = match unit {
+                Unit::Pair => 8,
+                Unit::Word | Unit::TwoHalves => 4,
+                Unit::Half | Unit::Byte => 1,
+            };
+            [
+                address(from),
+                address(to),
+                from.len,
+                from.stride / step,
+                to.stride / step,
+            ]
+        };
+        self.words(
+            [copies.len() as u32]
+                .into_iter()
+                .chain(copies.iter().flat_map(row)),
+        )
+    }
+
+    fn vertex(
+        &mut self,
+        set: usize,
+        index: usize,
+        pointers: &[Pointer],
+        fields: &[Range<usize>],
+    ) -> Result<(VertexKind, u32, Address)> {
+        let (graph, target) = (self.graph, self.graph.target());
+        let vertex = &graph.sets[set].vertices[index];
+        let (class, (entry, layout)) = (
+            &graph.code.classes[vertex.class],
+            &self.symbols.classes[vertex.class],
+        );
+        // Even a vertex without fields has an address of its own.
+        let (state, bytes) = self.reserve(layout.size().max(4), layout.align());
+        self.tables.labels.push(Label {
+            state,
+            index: index as u32,
+            class: vertex.class as u32,
+        });
+        for (number, field) in class.fields.iter().enumerate() {
+            let pointers = &pointers[fields[number].clone()];
+            let table = field.ty.table_entry_size(target).map(|size| {
+                self.reserve(size * pointers.len() as u32, field.ty.table_align().max(4))
+            });
+            let Some(storage) = self.storage else {
+                continue;
+            };
+            let span = |pointer: &Pointer| Span {
+                address: Address(storage.buffer(pointer.buffer).address + pointer.offset),
+                len: pointer.len,
+            };
+            let (record, all) = (
+                bytes.start + layout.offsets()[number] as usize,
+                &mut self.tables.bytes,
+            );
+            let packed = match (table, &vertex.fields[number], field.ty.shape) {
+                (Some((table, entries)), ..) => {
+                    let rows: Vec<_> = pointers.iter().map(span).collect();
+                    let listed = field.ty.pack_table(target, &rows, &mut all[entries]);
+                    listed.and_then(|()| {
+                        field.ty.pack(
+                            target,
+                            Binding::Rows { table, rows: &rows },
+                            &mut all[record..],
+                        )
+                    })
+                }
+                (_, Connection::Value(value), Shape::Value(_)) => {
+                    field
+                        .ty
+                        .pack(target, Binding::Value(value), &mut all[record..])
+                }
+                _ => field.ty.pack(
+                    target,
+                    Binding::Data(span(&pointers[0])),
+                    &mut all[record..],
+                ),
+            };
+            packed.map_err(|error| Error::Field {
+                vertex: graph.describe_vertex(set, index),
+                field: field.name.clone(),
+                problem: error.to_string(),
+            })?;
+        }
+        Ok((class.kind, *entry, state))
+    }
+}

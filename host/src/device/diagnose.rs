@@ -1,0 +1,85 @@
+//! Saying which vertex a stopped tile was running, and what it was near.
+
+use super::load::stack_pointer;
+use super::{VertexFault, allocated};
+use crate::compile::plan::Block;
+use crate::compile::storage::BufferId;
+use crate::compile::{Compiled, TileImage, describe};
+use ipu_emulator::{Context, Fault, Status, Tile};
+use ipu_isa::{Address, Csr};
+
+/// The buffer of this step that is nearest to an address, and where the address lies in it.
+fn nearest(
+    compiled: &Compiled,
+    image: &TileImage,
+    block: &Block,
+    Address(address): Address,
+) -> Option<String> {
+    let distance = |&id: &BufferId| {
+        let buffer = compiled.storage.buffer(id);
+        buffer.address.saturating_sub(address)
+            + address.saturating_sub(buffer.address + buffer.bytes.max(1) - 1)
+    };
+    let id = block
+        .buffers()
+        .filter(|&id| compiled.storage.buffer(id).tile == image.memory.tile)
+        .min_by_key(distance)?;
+    let (buffer, name) = (
+        compiled.storage.buffer(id),
+        describe(&compiled.storage, &compiled.names, id),
+    );
+    Some(format!(
+        "byte {} of the {} that {name} has here",
+        i64::from(address) - i64::from(buffer.address),
+        buffer.bytes
+    ))
+}
+
+/// Without a fault, the tile has reached the cycle limit.
+pub(super) fn diagnose(
+    compiled: &Compiled,
+    image: &TileImage,
+    block: &Block,
+    tile: &mut Tile,
+    fault: Option<Fault>,
+) -> VertexFault {
+    let busy = Context::ALL
+        .into_iter()
+        .find(|&context| tile.status(context) != Status::Idle);
+    let context = fault
+        .map(|fault| fault.context)
+        .or(busy)
+        .unwrap_or(Context::SUPERVISOR);
+    let label = |state: u32| {
+        let labels = &image.tables.labels;
+        labels
+            .binary_search_by_key(&state, |label| label.state.0)
+            .ok()
+            .map(|found| labels[found])
+    };
+    // The runtime notes the state of the supervisor vertex that it calls.
+    let called = allocated(tile, stack_pointer(image).0 + 4, 4)
+        .first_chunk()
+        .map(|&word| u32::from_le_bytes(word));
+    let label = tile
+        .csr(context, Csr::VertexBase)
+        .and_then(label)
+        .or_else(|| called.and_then(label));
+    VertexFault {
+        tile: image.memory.tile,
+        compute_set: compiled.names[block.name].clone(),
+        vertex: label.map(|label| {
+            (
+                label.index as usize,
+                compiled.classes[label.class as usize].clone(),
+            )
+        }),
+        context,
+        line: compiled
+            .image
+            .line_at(fault.map_or(tile.pc(context), |fault| fault.pc))
+            .cloned(),
+        fault,
+        near: fault.and_then(|fault| nearest(compiled, image, block, fault.cause.address()?)),
+    }
+}

@@ -1,0 +1,251 @@
+//! An emulated chip with a compiled graph on it.
+
+mod diagnose;
+mod load;
+mod report;
+mod run;
+
+use crate::compile::storage::Segment;
+use crate::element::{self, Element};
+use crate::{Error, Executable, Result, Tensor, TileId};
+use ipu_emulator::{Engine, Tile};
+use ipu_isa::{Address, Cycles, FpControl};
+use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+pub use report::{Cost, Progress, Report, RunError, VertexFault};
+use std::sync::{Mutex, PoisonError};
+
+/// How a device is set up.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct DeviceOptions {
+    /// How tiles are emulated.
+    pub engine: Engine,
+    /// The host threads to use, or `None` for rayon's shared pool. Results do not depend on it.
+    pub threads: Option<usize>,
+    /// Whether tensors, stacks, registers and accumulators start as NaNs and not as zeros, so that
+    /// a use of something unwritten shows.
+    pub poison: bool,
+    /// The floating-point modes that workers start with. All are off by default.
+    pub floating_point: FpControl,
+    /// Seeds the random number generator of every worker differently.
+    pub seed: u32,
+    /// The most cycles of one run. The default is 10^9.
+    pub max_cycles: Cycles,
+}
+
+impl Default for DeviceOptions {
+    fn default() -> Self {
+        Self {
+            engine: Engine::default(),
+            threads: None,
+            poison: false,
+            floating_point: FpControl::empty(),
+            seed: 0,
+            max_cycles: Cycles(1_000_000_000),
+        }
+    }
+}
+
+/// The tiles that are in use. The locks are never contended: they let threads take tiles by number.
+struct Tiles(Vec<Option<Mutex<Tile>>>);
+
+impl Tiles {
+    fn unlock(slot: &mut Option<Mutex<Tile>>) -> &mut Tile {
+        let tile = slot
+            .as_mut()
+            .expect("every tile that a plan names is loaded");
+        tile.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn get_mut(&mut self, tile: TileId) -> &mut Tile {
+        Self::unlock(&mut self.0[tile.index()])
+    }
+
+    fn pair(&mut self, tiles: [TileId; 2]) -> [&mut Tile; 2] {
+        self.0
+            .get_disjoint_mut(tiles.map(TileId::index))
+            .expect("a transfer joins two tiles")
+            .map(Self::unlock)
+    }
+
+    fn with<T>(&self, tile: TileId, work: impl FnOnce(&mut Tile) -> T) -> T {
+        let tile = self.0[tile.index()]
+            .as_ref()
+            .expect("every tile that a plan names is loaded");
+        work(&mut tile.lock().unwrap_or_else(PoisonError::into_inner))
+    }
+}
+
+/// Bytes that the compiler has allocated.
+fn allocated(tile: &mut Tile, address: u32, len: usize) -> &mut [u8] {
+    tile.bytes_mut(Address(address), len)
+        .expect("the compiler allocates within tile memory")
+}
+
+/// An emulated chip, loaded with an [`Executable`].
+pub struct Device {
+    executable: Executable,
+    options: DeviceOptions,
+    pool: Option<ThreadPool>,
+    tiles: Tiles,
+    /// The cycle at which the last run ended.
+    clock: Cycles,
+    stopped: bool,
+}
+
+impl std::fmt::Debug for Device {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Device")
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}
+
+fn in_pool<T: Send>(pool: Option<&ThreadPool>, work: impl FnOnce() -> T + Send) -> T {
+    match pool {
+        Some(pool) => pool.install(work),
+        None => work(),
+    }
+}
+
+impl Device {
+    /// Loads code, vertex state and constants into the tiles that are in use.
+    pub fn new(executable: &Executable, options: DeviceOptions) -> Result<Self> {
+        let most = executable.0.tiles.len();
+        let pool = options.threads.map(|threads| {
+            ThreadPoolBuilder::new()
+                .num_threads(threads.clamp(1, most))
+                .build()
+        });
+        let pool = pool
+            .transpose()
+            .map_err(|error| Error::argument("Device::new", error.to_string()))?;
+        let compiled = &*executable.0;
+        let load =
+            |image: &Option<_>| Some(Mutex::new(load::tile(compiled, image.as_ref()?, &options)));
+        let mut tiles = Tiles(in_pool(pool.as_ref(), || {
+            compiled.tiles.par_iter().map(load).collect()
+        }));
+        load::constants(compiled, &mut tiles);
+        Ok(Self {
+            executable: executable.clone(),
+            options,
+            pool,
+            tiles,
+            clock: Cycles(0),
+            stopped: false,
+        })
+    }
+
+    /// Where an exposed tensor of this type is.
+    fn locate<T: Element>(&self, operation: &'static str, tensor: &Tensor) -> Result<Vec<Segment>> {
+        let compiled = &self.executable.0;
+        tensor.check_graph(compiled.graph)?;
+        if tensor.scalar() != T::SCALAR
+            && !(tensor.scalar().size() == 1 && T::SCALAR == ipu_isa::abi::Scalar::U8)
+        {
+            return Err(Error::argument(
+                operation,
+                format!("{tensor:?} does not hold {}", T::SCALAR),
+            ));
+        }
+        tensor.runs_in_any_order(|variable, _| {
+            match compiled.storage.variables.get(variable as usize) {
+                Some(variable) if variable.exposed => Ok(()),
+                Some(variable) => Err(Error::NotExposed(variable.name.clone())),
+                None => Err(Error::argument(
+                    operation,
+                    "the tensor was added after compiling",
+                )),
+            }
+        })?;
+        compiled.storage.segments(tensor, || "the host".into())
+    }
+
+    /// Sets the elements of an exposed tensor, in row-major order. FP8 is given as `u8`.
+    pub fn write<T: Element>(&mut self, tensor: &Tensor, values: &[T]) -> Result<()> {
+        if values.len() != tensor.len() {
+            return Err(Error::argument(
+                "write",
+                format!("{tensor:?} does not have {} elements", values.len()),
+            ));
+        }
+        let (segments, bytes) = (
+            self.locate::<T>("write", tensor)?,
+            element::to_bytes(values),
+        );
+        let (storage, mut rest) = (&self.executable.0.storage, &bytes[..]);
+        for segment in segments {
+            let buffer = storage.buffer(segment.buffer);
+            for (offset, len) in stretches(segment, size_of::<T>()) {
+                let (now, later) = rest.split_at(len);
+                allocated(
+                    self.tiles.get_mut(buffer.tile),
+                    buffer.address + offset,
+                    len,
+                )
+                .copy_from_slice(now);
+                rest = later;
+            }
+        }
+        Ok(())
+    }
+
+    /// The elements of an exposed tensor, in row-major order. FP8 comes as `u8`.
+    pub fn read<T: Element>(&self, tensor: &Tensor) -> Result<Vec<T>> {
+        let mut bytes = Vec::new();
+        for segment in self.locate::<T>("read", tensor)? {
+            let buffer = self.executable.0.storage.buffer(segment.buffer);
+            self.tiles.with(buffer.tile, |tile| {
+                for (offset, len) in stretches(segment, size_of::<T>()) {
+                    bytes.extend_from_slice(allocated(tile, buffer.address + offset, len));
+                }
+            });
+        }
+        Ok(element::from_bytes(&bytes))
+    }
+
+    /// Runs one of the compiled programs, by its index.
+    pub fn run(&mut self, program: usize) -> Result<Report, RunError> {
+        self.run_with_progress(program, |_| {})
+    }
+
+    /// The same, calling back after each compute set and copy.
+    pub fn run_with_progress(
+        &mut self,
+        program: usize,
+        mut progress: impl FnMut(Progress) + Send,
+    ) -> Result<Report, RunError> {
+        let compiled = &*self.executable.0;
+        let nodes = compiled
+            .programs
+            .get(program)
+            .ok_or(RunError::NoSuchProgram(program))?;
+        if self.stopped {
+            return Err(RunError::Stopped);
+        }
+        let mut run = run::Run::new(
+            compiled,
+            &self.options,
+            &mut self.tiles,
+            self.clock,
+            &mut progress,
+        );
+        // Inside the pool, a superstep starts without waking another thread first.
+        let outcome = in_pool(self.pool.as_ref(), || rayon::scope(|_| run.program(nodes)));
+        self.clock = run.now();
+        self.stopped = matches!(outcome, Err(RunError::Vertex(_)));
+        outcome
+    }
+}
+
+/// The offset and the bytes of each unbroken part of a segment.
+fn stretches(segment: Segment, size: usize) -> impl Iterator<Item = (u32, usize)> {
+    let (count, len) = if segment.is_dense(size as u32) {
+        (1, segment.len as usize * size)
+    } else {
+        (segment.len, size)
+    };
+    (0..count).map(move |index| (segment.offset + index * segment.stride, len))
+}

@@ -1,0 +1,124 @@
+//! What a run cost, or why it failed.
+
+use crate::TileId;
+use ipu_asm::SourceLine;
+use ipu_emulator::{Assumptions, Context, Fault};
+use ipu_isa::Cycles;
+use std::fmt;
+use std::ops::AddAssign;
+
+/// Cycles of the whole chip, by what they were spent on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Cost {
+    /// Executed: the slowest tile between each two syncs, launches and on-tile copies included.
+    pub compute: Cycles,
+    /// Modelled: the schedules of the transfers between tiles.
+    pub exchange: Cycles,
+    /// Modelled: syncs, and branching on a condition.
+    pub sync: Cycles,
+    /// All issues on all tiles.
+    pub instructions: u64,
+    /// All bytes that tiles received.
+    pub exchanged_bytes: u64,
+}
+
+impl Cost {
+    /// Compute, exchange and sync together.
+    pub fn cycles(&self) -> Cycles {
+        self.compute + self.exchange + self.sync
+    }
+}
+
+impl AddAssign for Cost {
+    fn add_assign(&mut self, other: Self) {
+        self.compute += other.compute;
+        self.exchange += other.exchange;
+        self.sync += other.sync;
+        self.instructions += other.instructions;
+        self.exchanged_bytes += other.exchanged_bytes;
+    }
+}
+
+/// The cost of one run of a program.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Report {
+    /// The whole.
+    pub total: Cost,
+    /// Each [phase](crate::Program::phase) that ran, in the order of the program.
+    pub phases: Vec<(String, Cost)>,
+    /// The compute sets that ran, added up by name and with their gathers and scatters; and `copy`.
+    pub steps: Vec<(String, Cost)>,
+    /// What the tiles' results and cycles have relied on since the device was loaded.
+    pub assumptions: Assumptions,
+}
+
+/// How far a run has come, in compute sets and copies.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// So far.
+    pub done: u64,
+    /// In all, if every `while` loop makes one pass and every branch goes its longest way.
+    pub expected: u64,
+}
+
+/// A vertex that faulted, or that was still running at the cycle limit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct VertexFault {
+    /// Where it ran.
+    pub tile: TileId,
+    /// The name of its compute set.
+    pub compute_set: String,
+    /// Its index in the compute set and its class, unless the runtime's own code was running.
+    pub vertex: Option<(usize, String)>,
+    /// Who was running it.
+    pub context: Context,
+    /// The source of the instruction.
+    pub line: Option<SourceLine>,
+    /// The hardware exception. There is none at the cycle limit.
+    pub fault: Option<Fault>,
+    /// The tensor or temporary nearest to the offending address.
+    pub near: Option<String>,
+}
+
+impl fmt::Display for VertexFault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.fault {
+            Some(fault) => write!(f, "{}", fault.cause.kind())?,
+            None => f.write_str("the cycle limit was reached")?,
+        }
+        write!(f, " on {}, compute set `{}`", self.tile, self.compute_set)?;
+        if let Some((index, class)) = &self.vertex {
+            write!(f, ", vertex {index} (`{class}`)")?;
+        }
+        write!(f, ", {}", self.context)?;
+        if let Some(line) = &self.line {
+            write!(f, ", at {}:{}", line.file, line.line)?;
+        }
+        if let Some(fault) = self.fault {
+            write!(f, ": {}", fault.cause)?;
+        }
+        self.near.iter().try_for_each(|near| write!(f, " ({near})"))
+    }
+}
+
+/// Why a run did not finish.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RunError {
+    /// A vertex faulted, or did not end within the cycle limit.
+    #[error("{0}")]
+    Vertex(Box<VertexFault>),
+    /// The program's own loops went on past the cycle limit.
+    #[error("the program was still running after {0} cycles; raise `max_cycles` if it should be")]
+    CycleLimit(Cycles),
+    /// The index of the program is out of range.
+    #[error("there is no program {0}")]
+    NoSuchProgram(usize),
+    /// An earlier run stopped in the middle of a vertex.
+    #[error("the device stopped in an earlier run; load a new one")]
+    Stopped,
+}

@@ -1,0 +1,374 @@
+//! Bulk-synchronous execution. Each tile keeps its own clock from one sync to the next.
+
+use super::diagnose::diagnose;
+use super::load::stack_pointer;
+use super::{Cost, DeviceOptions, Progress, Report, RunError, Tiles, allocated};
+use crate::TileId;
+use crate::compile::Compiled;
+use crate::compile::plan::{Block, Decision, Exchange, Launch, Name, Node, Stage};
+use crate::exchange::{self, End, Transfer};
+use foldhash::HashMap;
+use ipu_emulator::{Assumptions, Context, Stop, Tile};
+use ipu_isa::{Cycles, Register, WORKERS};
+use rayon::prelude::*;
+
+/// What tiles did in a compute stage.
+#[derive(Default)]
+struct Work {
+    end: Cycles,
+    instructions: u64,
+    assumptions: Assumptions,
+    /// The lowest tile that did not finish.
+    stopped: Option<(TileId, Stop)>,
+}
+
+impl Work {
+    fn join(self, other: Self) -> Self {
+        Self {
+            end: self.end.max(other.end),
+            instructions: self.instructions + other.instructions,
+            assumptions: self.assumptions | other.assumptions,
+            stopped: self
+                .stopped
+                .into_iter()
+                .chain(other.stopped)
+                .min_by_key(|stopped| stopped.0),
+        }
+    }
+}
+
+pub(super) struct Run<'a> {
+    compiled: &'a Compiled,
+    options: &'a DeviceOptions,
+    tiles: &'a mut Tiles,
+    callback: &'a mut (dyn FnMut(Progress) + Send),
+    progress: Progress,
+    start: Cycles,
+    /// The cycle at which the last exchange ended.
+    released: Cycles,
+    total: Cost,
+    /// By name.
+    steps: Vec<Cost>,
+    phases: Vec<Cost>,
+    phase: Option<Name>,
+    assumptions: Assumptions,
+    /// The cost of telling all tiles a value from this one.
+    broadcasts: HashMap<TileId, Cost>,
+}
+
+/// The blocks that a program is expected to run, given those of each function.
+fn expected(nodes: &[Node], functions: &[u64]) -> u64 {
+    let count = |node: &Node| match node {
+        Node::Block(_) => 1,
+        Node::Repeat { count, body } => expected(body, functions).saturating_mul((*count).into()),
+        Node::While {
+            condition, body, ..
+        } => expected(condition, functions).saturating_add(expected(body, functions)),
+        Node::Switch { cases, default, .. } => cases
+            .iter()
+            .map(|case| expected(&case.1, functions))
+            .fold(expected(default, functions), u64::max),
+        Node::Call(function) => functions[*function],
+        Node::Phase { body, .. } => expected(body, functions),
+    };
+    nodes.iter().map(count).fold(0, u64::saturating_add)
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn new(
+        compiled: &'a Compiled,
+        options: &'a DeviceOptions,
+        tiles: &'a mut Tiles,
+        clock: Cycles,
+        callback: &'a mut (dyn FnMut(Progress) + Send),
+    ) -> Self {
+        // Every run starts at one position of the barrel, and so takes the same cycles.
+        let (start, costs) = (
+            Cycles(clock.0.next_multiple_of(WORKERS as u64)),
+            vec![Cost::default(); compiled.names.len()],
+        );
+        Self {
+            compiled,
+            options,
+            tiles,
+            callback,
+            progress: Progress {
+                done: 0,
+                expected: 0,
+            },
+            start,
+            released: start,
+            total: Cost::default(),
+            steps: costs.clone(),
+            phases: costs,
+            phase: None,
+            assumptions: Assumptions::empty(),
+            broadcasts: HashMap::default(),
+        }
+    }
+
+    /// The clock of the slowest tile.
+    pub(super) fn now(&self) -> Cycles {
+        self.start + self.total.cycles()
+    }
+
+    pub(super) fn program(&mut self, nodes: &[Node]) -> Result<Report, RunError> {
+        // A function calls only those that were added before it.
+        let mut functions = Vec::new();
+        self.compiled
+            .functions
+            .iter()
+            .for_each(|body| functions.push(expected(body, &functions)));
+        self.progress.expected = expected(nodes, &functions);
+        self.nodes(nodes)?;
+        let named = |costs: &[Cost]| {
+            let all = self
+                .compiled
+                .names
+                .iter()
+                .cloned()
+                .zip(costs.iter().copied());
+            all.filter(|(_, cost)| *cost != Cost::default()).collect()
+        };
+        Ok(Report {
+            total: self.total,
+            phases: named(&self.phases),
+            steps: named(&self.steps),
+            assumptions: self.assumptions,
+        })
+    }
+
+    fn charge(&mut self, step: Option<Name>, cost: Cost) -> Result<(), RunError> {
+        self.total += cost;
+        step.into_iter().for_each(|name| self.steps[name] += cost);
+        self.phase
+            .into_iter()
+            .for_each(|name| self.phases[name] += cost);
+        if self.total.cycles() > self.options.max_cycles {
+            return Err(RunError::CycleLimit(self.options.max_cycles));
+        }
+        Ok(())
+    }
+
+    fn nodes(&mut self, nodes: &[Node]) -> Result<(), RunError> {
+        nodes.iter().try_for_each(|node| self.node(node))
+    }
+
+    fn node(&mut self, node: &Node) -> Result<(), RunError> {
+        let compiled = self.compiled;
+        match node {
+            Node::Block(block) => self.block(&compiled.blocks[*block]),
+            Node::Repeat { count, body } => {
+                for _ in 0..*count {
+                    let before = self.total;
+                    self.nodes(body)?;
+                    // A body that does nothing will do nothing again.
+                    if self.total == before {
+                        break;
+                    }
+                }
+                Ok(())
+            }
+            Node::While {
+                condition,
+                predicate,
+                body,
+            } => loop {
+                self.nodes(condition)?;
+                if self.decide(*predicate)? == 0 {
+                    return Ok(());
+                }
+                self.nodes(body)?;
+            },
+            Node::Switch {
+                control,
+                cases,
+                default,
+            } => {
+                let value = self.decide(*control)?;
+                self.nodes(
+                    cases
+                        .binary_search_by_key(&value, |case| case.0)
+                        .map_or(default, |found| &cases[found].1),
+                )
+            }
+            Node::Call(function) => self.nodes(&compiled.functions[*function]),
+            Node::Phase { name, body } => {
+                let outer = self.phase;
+                self.phase = outer.or(Some(*name));
+                self.nodes(body).map(|()| self.phase = outer)
+            }
+        }
+    }
+
+    /// Reads a value that tile code has computed, and pays for telling every tile.
+    fn decide(&mut self, decision: Decision) -> Result<u32, RunError> {
+        let compiled = self.compiled;
+        let buffer = compiled.storage.buffer(decision.value.buffer);
+        let bytes = allocated(
+            self.tiles.get_mut(buffer.tile),
+            buffer.address + decision.value.offset,
+            decision.size as usize,
+        );
+        let value = bytes
+            .iter()
+            .rev()
+            .fold(0, |value, &byte| value << 8 | u32::from(byte));
+        let cost = *self
+            .broadcasts
+            .entry(buffer.tile)
+            .or_insert_with(|| broadcast(compiled, buffer.tile));
+        self.charge(None, cost)?;
+        self.released = self.now();
+        Ok(value)
+    }
+
+    fn block(&mut self, block: &Block) -> Result<(), RunError> {
+        for stage in &block.stages {
+            match stage {
+                Stage::Exchange(exchange) => {
+                    let cost = self.exchange(exchange);
+                    self.charge(Some(block.name), cost)?;
+                    self.released = self.now();
+                }
+                Stage::Compute(launches) => {
+                    let cost = self.compute(block, launches)?;
+                    self.charge(Some(block.name), cost)?;
+                }
+            }
+        }
+        self.progress.done += 1;
+        (self.callback)(self.progress);
+        Ok(())
+    }
+
+    fn exchange(&mut self, exchange: &Exchange) -> Cost {
+        let mut exchanged_bytes = 0;
+        for &Transfer {
+            from,
+            to,
+            bytes,
+            pieces,
+        } in &exchange.transfers
+        {
+            let [sender, receiver] = self.tiles.pair([from.tile, to.tile]);
+            for piece in 0..pieces {
+                let sent = allocated(sender, from.address + piece * from.stride, bytes as usize);
+                allocated(receiver, to.address + piece * to.stride, bytes as usize)
+                    .copy_from_slice(sent);
+            }
+            exchanged_bytes += u64::from(bytes * pieces);
+        }
+        Cost {
+            exchange: exchange.cycles,
+            sync: exchange::SYNC,
+            exchanged_bytes,
+            ..Cost::default()
+        }
+    }
+
+    fn compute(&mut self, block: &Block, launches: &[Launch]) -> Result<Cost, RunError> {
+        let (compiled, tiles, engine) = (self.compiled, &*self.tiles, self.options.engine);
+        let (released, deadline) = (self.released, self.start + self.options.max_cycles);
+        let image = |tile: TileId| {
+            compiled.tiles[tile.index()]
+                .as_ref()
+                .expect("a tile with jobs has an image")
+        };
+        let execute = |launch: &Launch, tile: &mut Tile| {
+            tile.idle_until(released);
+            tile.reset_activity();
+            tile.set_register(Context::SUPERVISOR, Register::m(7), launch.table.0);
+            tile.set_register(
+                Context::SUPERVISOR,
+                Register::SP,
+                stack_pointer(image(launch.tile)).0,
+            );
+            tile.start(Context::SUPERVISOR, compiled.symbols.launch);
+            let stop = tile.run(engine, deadline);
+            Work {
+                end: tile.now(),
+                instructions: Context::ALL
+                    .into_iter()
+                    .map(|context| tile.activity(context).issues)
+                    .sum(),
+                assumptions: tile.assumptions(),
+                stopped: (stop != Stop::Idle).then_some((launch.tile, stop)),
+            }
+        };
+        // Once a tile has stopped, those above it cannot change the report, and are spared.
+        let lowest_stopped = std::sync::atomic::AtomicU32::new(u32::MAX);
+        let launch = |launch: &Launch| {
+            use std::sync::atomic::Ordering::Relaxed;
+            if launch.tile.0 > lowest_stopped.load(Relaxed) {
+                return Work::default();
+            }
+            let work = tiles.with(launch.tile, |tile| execute(launch, tile));
+            work.stopped
+                .iter()
+                .for_each(|(tile, _)| _ = lowest_stopped.fetch_min(tile.0, Relaxed));
+            work
+        };
+        let work = launches
+            .par_iter()
+            .map(launch)
+            .reduce(Work::default, Work::join);
+        self.assumptions |= work.assumptions;
+        if let Some((tile, stop)) = work.stopped {
+            let fault = if let Stop::Fault(fault) = stop {
+                Some(fault)
+            } else {
+                None
+            };
+            return Err(RunError::Vertex(
+                diagnose(
+                    compiled,
+                    image(tile),
+                    block,
+                    self.tiles.get_mut(tile),
+                    fault,
+                )
+                .into(),
+            ));
+        }
+        Ok(Cost {
+            compute: work.end - self.now(),
+            instructions: work.instructions,
+            ..Cost::default()
+        })
+    }
+}
+
+/// One word from a tile to all others that are in use, and their branch on it.
+fn broadcast(compiled: &Compiled, from: TileId) -> Cost {
+    let end = |tile| End {
+        tile,
+        address: 0,
+        stride: 0,
+    };
+    let others = compiled
+        .tiles
+        .iter()
+        .flatten()
+        .map(|image| image.memory.tile)
+        .filter(|&tile| tile != from);
+    let mut transfers: Vec<_> = others
+        .map(|to| Transfer {
+            from: end(from),
+            to: end(to),
+            bytes: 4,
+            pieces: 1,
+        })
+        .collect();
+    Cost {
+        exchange: exchange::schedule(compiled.target, compiled.tiles.len() as u32, &mut transfers),
+        sync: exchange::DECISION
+            + if transfers.is_empty() {
+                Cycles(0)
+            } else {
+                exchange::SYNC
+            },
+        exchanged_bytes: 4 * transfers.len() as u64,
+        ..Cost::default()
+    }
+}

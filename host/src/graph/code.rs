@@ -1,0 +1,106 @@
+//! The vertex classes of a graph, and the objects that hold their code.
+
+use super::Graph;
+use crate::{Error, Result, VertexClass};
+use foldhash::HashMap;
+use ipu_asm::{Files, MemoryFiles, Object, Options, assemble};
+use ipu_isa::Target;
+use ipu_kernels::Source;
+use std::path::Path;
+use std::sync::{LazyLock, Mutex, PoisonError};
+
+/// Classes, and the code for them.
+#[derive(Debug, Default)]
+pub(crate) struct Code {
+    pub(crate) classes: Vec<VertexClass>,
+    by_name: HashMap<String, usize>,
+    /// The user's objects.
+    objects: Vec<Object>,
+    /// The files of our own kernels that are in use.
+    kernels: Vec<Source>,
+}
+
+/// One of our own files. Each is assembled once in a process.
+fn assemble_kernel(source: Source, target: Target) -> Result<Object> {
+    type Assembled = HashMap<(&'static str, Target), Object>;
+    static ASSEMBLED: LazyLock<Mutex<Assembled>> = LazyLock::new(Mutex::default);
+    let mut assembled = ASSEMBLED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(object) = assembled.get(&(source.path, target)) {
+        return Ok(object.clone());
+    }
+    let sources = ipu_kernels::headers().iter().chain([&source]);
+    let files = sources.fold(MemoryFiles::new(), |files, source| {
+        files.with(source.path, source.text)
+    });
+    let object = assemble(source.path, &files, &Options::new(target))?.object;
+    Ok(assembled
+        .entry((source.path, target))
+        .or_insert(object)
+        .clone())
+}
+
+impl Code {
+    fn add(&mut self, class: VertexClass) -> usize {
+        self.by_name.insert(class.name.clone(), self.classes.len());
+        self.classes.push(class);
+        self.classes.len() - 1
+    }
+
+    /// The index of a class of the user's or, failing that, of our own kernels.
+    pub(super) fn class(&mut self, name: &str, target: Target) -> Result<usize> {
+        if let Some(&index) = self.by_name.get(name) {
+            return Ok(index);
+        }
+        let kernel = ipu_kernels::vertex(name).ok_or_else(|| Error::UnknownClass(name.into()))?;
+        if kernel.since > target {
+            return Err(Error::Class {
+                class: name.into(),
+                problem: format!("it needs target {} or later", kernel.since),
+            });
+        }
+        if !self
+            .kernels
+            .iter()
+            .any(|source| source.path == kernel.source.path)
+        {
+            self.kernels.push(kernel.source);
+        }
+        Ok(self.add(VertexClass::of_kernel(kernel)?))
+    }
+
+    /// Everything to link: the runtime, our kernels and the user's code.
+    pub(crate) fn objects(&self, target: Target) -> Result<Vec<Object>> {
+        let ours = [ipu_kernels::runtime()]
+            .into_iter()
+            .chain(self.kernels.iter().copied());
+        ours.map(|source| assemble_kernel(source, target))
+            .chain(self.objects.iter().cloned().map(Ok))
+            .collect()
+    }
+}
+
+impl Graph {
+    /// Adds assembled code, such as [`ipu_asm::assemble`] makes with include paths and defines.
+    pub fn add_object(&mut self, object: Object) {
+        self.code.objects.push(object);
+    }
+
+    /// Assembles a file for this graph's target, and adds its code.
+    pub fn add_source(&mut self, path: impl AsRef<Path>, files: &dyn Files) -> Result<()> {
+        self.add_object(assemble(path, files, &Options::new(self.target))?.object);
+        Ok(())
+    }
+
+    /// Declares a class whose code is, or will be, added. Our own kernels need no declaration.
+    pub fn add_class(&mut self, class: VertexClass) -> Result<()> {
+        if self.code.by_name.contains_key(&class.name) || ipu_kernels::vertex(&class.name).is_some()
+        {
+            return Err(Error::Class {
+                class: class.name,
+                problem: "the name is taken".into(),
+            });
+        }
+        self.code.add(class);
+        Ok(())
+    }
+}

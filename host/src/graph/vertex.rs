@@ -1,0 +1,195 @@
+//! Adding vertices to compute sets, and giving their fields tensors and values.
+
+use super::{ComputeSet, Graph, TileId};
+use crate::element::{self, Element};
+use crate::{Error, Result, Tensor};
+use ipu_isa::abi::{Access, FieldType, Scalar, Shape};
+
+/// What a field has been given.
+#[derive(Clone, Debug)]
+pub(crate) enum Connection {
+    Missing,
+    /// The bytes of a plain member, or of the table that it points to.
+    Value(Vec<u8>),
+    /// One tensor, or one for each row.
+    Tensors(Vec<Tensor>),
+}
+
+#[derive(Debug)]
+pub(crate) struct VertexRecord {
+    pub(crate) class: usize,
+    pub(crate) tile: TileId,
+    pub(crate) fields: Vec<Connection>,
+}
+
+/// A vertex that has just been added, to be given its fields.
+#[derive(Debug)]
+pub struct Vertex<'a> {
+    graph: &'a mut Graph,
+    set: usize,
+    index: usize,
+}
+
+impl Graph {
+    /// Adds a vertex of one of our kernels, or of a class from [`Graph::add_class`].
+    pub fn add_vertex(&mut self, set: ComputeSet, class: &str, tile: TileId) -> Result<Vertex<'_>> {
+        self.check_set(set)?;
+        self.check_tile(tile)?;
+        let class = self.code.class(class, self.target)?;
+        let fields = vec![Connection::Missing; self.code.classes[class].fields.len()];
+        let vertices = &mut self.sets[set.index].vertices;
+        vertices.push(VertexRecord {
+            class,
+            tile,
+            fields,
+        });
+        let index = vertices.len() - 1;
+        Ok(Vertex {
+            graph: self,
+            set: set.index,
+            index,
+        })
+    }
+
+    /// How messages name a vertex.
+    pub(crate) fn describe_vertex(&self, set: usize, index: usize) -> String {
+        let (set, vertex) = (&self.sets[set], &self.sets[set].vertices[index]);
+        format!(
+            "vertex {index} (`{}`) of compute set `{}` on {}",
+            self.code.classes[vertex.class].name, set.name, vertex.tile
+        )
+    }
+}
+
+/// FP8 fields do not name their format.
+fn same_type(a: Scalar, b: Scalar) -> bool {
+    a == b || matches!((a, b), (Scalar::F8(_), Scalar::F8(_)))
+}
+
+impl Vertex<'_> {
+    fn name(&self) -> String {
+        self.graph.describe_vertex(self.set, self.index)
+    }
+
+    fn problem(&self, field: &str, problem: impl Into<String>) -> Error {
+        Error::Field {
+            vertex: self.name(),
+            field: field.into(),
+            problem: problem.into(),
+        }
+    }
+
+    fn field(&self, name: &str) -> Result<(usize, FieldType)> {
+        let class = &self.graph.code.classes[self.graph.sets[self.set].vertices[self.index].class];
+        let index = class.position(name).ok_or_else(|| {
+            let known: Vec<_> = class
+                .fields
+                .iter()
+                .map(|field| format!("`{}`", field.name))
+                .collect();
+            Error::UnknownField {
+                vertex: self.name(),
+                field: name.into(),
+                known: known.join(", "),
+            }
+        })?;
+        Ok((index, class.fields[index].ty))
+    }
+
+    fn check_type(
+        &self,
+        field: &str,
+        ty: FieldType,
+        found: Scalar,
+        given: impl Fn() -> String,
+    ) -> Result<()> {
+        let expected = ty.element.scalar;
+        if same_type(expected, found) {
+            return Ok(());
+        }
+        Err(Error::Mistyped {
+            vertex: self.name(),
+            field: field.into(),
+            expected,
+            given: given(),
+            found,
+        })
+    }
+
+    fn check_count(&self, field: &str, ty: FieldType, count: usize) -> Result<()> {
+        let lanes = ty.element.lanes as usize;
+        let wanted = match ty.shape {
+            Shape::Value(elements) => elements as usize * lanes,
+            Shape::Scalar => lanes,
+            _ => count.next_multiple_of(lanes),
+        };
+        if count == wanted {
+            Ok(())
+        } else {
+            Err(self.problem(field, format!("it takes {wanted} values, not {count}")))
+        }
+    }
+
+    fn give(self, index: usize, connection: Connection) -> Self {
+        self.graph.sets[self.set].vertices[self.index].fields[index] = connection;
+        self
+    }
+
+    fn connect_all(self, field: &str, tensors: Vec<Tensor>, rows: bool) -> Result<Self> {
+        let (index, ty) = self.field(field)?;
+        match (ty.access, ty.shape) {
+            (Access::Member, _) => {
+                return Err(self.problem(field, "it is a plain member; use `set`"));
+            }
+            (_, Shape::Nested { .. } | Shape::List { .. }) if !rows => {
+                return Err(self.problem(field, "it has rows; use `connect_rows`"));
+            }
+            (_, Shape::Scalar | Shape::Vector(_)) if rows => {
+                return Err(self.problem(field, "it has no rows; use `connect`"));
+            }
+            _ => {}
+        }
+        for tensor in &tensors {
+            tensor.check_graph(self.graph.id)?;
+            self.check_type(field, ty, tensor.scalar(), || self.graph.name_of(tensor))?;
+            self.check_count(field, ty, tensor.len())?;
+        }
+        Ok(self.give(index, Connection::Tensors(tensors)))
+    }
+
+    /// Connects a vector or scalar field to any view, on any tiles. The vertex sees its elements in
+    /// row-major order; the compiler gathers and scatters them if it must.
+    pub fn connect(self, field: &str, tensor: &Tensor) -> Result<Self> {
+        self.connect_all(field, vec![tensor.clone()], false)
+    }
+
+    /// Connects a nested vector or a `VectorList`, with one view for each row.
+    pub fn connect_rows(self, field: &str, rows: impl IntoIterator<Item = Tensor>) -> Result<Self> {
+        self.connect_all(field, rows.into_iter().collect(), true)
+    }
+
+    /// Sets a plain member.
+    pub fn set<T: Element>(self, field: &str, value: T) -> Result<Self> {
+        self.set_all(field, &[value])
+    }
+
+    /// Sets an `unsigned` member to a count or a size.
+    pub fn set_count(self, field: &str, count: usize) -> Result<Self> {
+        let count = u32::try_from(count)
+            .map_err(|_| self.problem(field, format!("{count} does not fit 32 bits")))?;
+        self.set(field, count)
+    }
+
+    /// Gives a field constant values, which are stored with the vertex: an array member, or any
+    /// vector or scalar that the vertex only reads.
+    pub fn set_all<T: Element>(self, field: &str, values: &[T]) -> Result<Self> {
+        let (index, ty) = self.field(field)?;
+        if ty.access.is_writable() || matches!(ty.shape, Shape::Nested { .. } | Shape::List { .. })
+        {
+            return Err(self.problem(field, "it needs a tensor, not values"));
+        }
+        self.check_type(field, ty, T::SCALAR, || "the value".into())?;
+        self.check_count(field, ty, values.len())?;
+        Ok(self.give(index, Connection::Value(element::to_bytes(values))))
+    }
+}

@@ -1,0 +1,163 @@
+//! Programs: the order in which compute sets and copies run.
+
+use crate::graph::GraphId;
+use crate::{ComputeSet, Error, Result, Tensor};
+use ipu_isa::abi::Scalar;
+
+/// A program that can be called from many places. See [`Graph::add_function`](crate::Graph::add_function).
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Function {
+    pub(crate) graph: GraphId,
+    pub(crate) index: usize,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Step {
+    Execute(ComputeSet),
+    Copy {
+        from: Tensor,
+        to: Tensor,
+    },
+    Repeat {
+        count: u32,
+        body: Vec<Step>,
+    },
+    While {
+        condition: Vec<Step>,
+        predicate: Tensor,
+        body: Vec<Step>,
+    },
+    Switch {
+        control: Tensor,
+        cases: Vec<(u32, Vec<Step>)>,
+        default: Vec<Step>,
+    },
+    Call(Function),
+    Phase {
+        name: String,
+        body: Vec<Step>,
+    },
+}
+
+/// A sequence of steps. Each method appends one.
+#[derive(Clone, Debug, Default)]
+pub struct Program {
+    pub(crate) steps: Vec<Step>,
+}
+
+fn check_control(operation: &'static str, tensor: &Tensor) -> Result<Tensor> {
+    if tensor.len() != 1 || !matches!(tensor.scalar(), Scalar::Bool | Scalar::U32 | Scalar::I32) {
+        return Err(Error::argument(
+            operation,
+            format!("the condition must be one bool, unsigned or int, not {tensor:?}"),
+        ));
+    }
+    Ok(tensor.clone())
+}
+
+impl Program {
+    /// A program that does nothing.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// All steps of another program.
+    pub fn append(&mut self, other: Self) {
+        self.steps.extend(other.steps);
+    }
+
+    /// Runs the vertices of a compute set.
+    pub fn execute(&mut self, set: ComputeSet) {
+        self.steps.push(Step::Execute(set));
+    }
+
+    /// Copies between any two views of one type and size, in row-major order. They may overlap:
+    /// every element is read before any is written.
+    pub fn copy(&mut self, from: &Tensor, to: &Tensor) -> Result<()> {
+        if from.scalar() != to.scalar() || from.len() != to.len() {
+            return Err(Error::argument(
+                "copy",
+                format!("{from:?} and {to:?} differ in type or size"),
+            ));
+        }
+        // In the order of the destination's storage, its words are written whole.
+        let order = to.storage_order();
+        let from = if from.shape() == to.shape() {
+            from.clone()
+        } else {
+            from.reshape(&to.shape())?
+        };
+        self.steps.push(Step::Copy {
+            from: from.dim_shuffle(&order)?,
+            to: to.dim_shuffle(&order)?,
+        });
+        Ok(())
+    }
+
+    /// Runs `body` so many times.
+    pub fn repeat(&mut self, count: u32, body: Self) {
+        self.steps.push(Step::Repeat {
+            count,
+            body: body.steps,
+        });
+    }
+
+    /// Runs `condition`, then `body` if `predicate` is not zero, and so on until it is.
+    pub fn repeat_while(&mut self, condition: Self, predicate: &Tensor, body: Self) -> Result<()> {
+        let predicate = check_control("repeat_while", predicate)?;
+        self.steps.push(Step::While {
+            condition: condition.steps,
+            predicate,
+            body: body.steps,
+        });
+        Ok(())
+    }
+
+    /// Runs `then` if `predicate` is not zero, else `otherwise`.
+    pub fn if_else(&mut self, predicate: &Tensor, then: Self, otherwise: Self) -> Result<()> {
+        self.switch(
+            &check_control("if_else", predicate)?,
+            [(0, otherwise)],
+            then,
+        )
+    }
+
+    /// Runs the case that has the value of `control`, or else `default`.
+    pub fn switch(
+        &mut self,
+        control: &Tensor,
+        cases: impl IntoIterator<Item = (u32, Self)>,
+        default: Self,
+    ) -> Result<()> {
+        let mut cases: Vec<_> = cases
+            .into_iter()
+            .map(|(value, case)| (value, case.steps))
+            .collect();
+        cases.sort_by_key(|case| case.0);
+        if let Some(pair) = cases.windows(2).find(|pair| pair[0].0 == pair[1].0) {
+            return Err(Error::argument(
+                "switch",
+                format!("there are two cases for {}", pair[0].0),
+            ));
+        }
+        self.steps.push(Step::Switch {
+            control: check_control("switch", control)?,
+            cases,
+            default: default.steps,
+        });
+        Ok(())
+    }
+
+    /// Runs a shared function.
+    pub fn call(&mut self, function: Function) {
+        self.steps.push(Step::Call(function));
+    }
+
+    /// Runs `body`, and reports its cycles under a name. Where phases nest, the outermost counts.
+    pub fn phase(&mut self, name: &str, body: Self) {
+        self.steps.push(Step::Phase {
+            name: name.into(),
+            body: body.steps,
+        });
+    }
+}
