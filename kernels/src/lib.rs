@@ -13,7 +13,7 @@
 //! To assemble a vertex, put its [`Vertex::source`] and all the [`headers`] at their paths.
 //!
 //! To add one, write its file under `asm/` with a case beside it, and give it a row in
-//! `src/catalog.rs`.
+//! its family in `src/catalog/`.
 
 mod catalog;
 mod matmul;

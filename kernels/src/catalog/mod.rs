@@ -1,0 +1,83 @@
+//! The list of vertices and of the files that they include: one module a family, one row a vertex.
+
+use std::sync::LazyLock;
+
+use ipu_isa::Target;
+use ipu_isa::abi::VertexKind;
+
+use crate::Constraint::{DifferentElements, OverRead};
+use crate::{Field, Source, Vertex};
+
+macro_rules! source {
+    ($path:literal) => {
+        Source {
+            path: $path,
+            text: include_str!(concat!("../../asm/", $path)),
+        }
+    };
+}
+
+macro_rules! catalog {
+    ($(
+        $name:literal: $kind:ident in $path:literal { $($field:ident: $ty:expr),* $(,)? }
+        $(since $target:ident)? $(where [$($constraint:expr),*])?
+    )*) => {
+        vec![$(Vertex {
+            name: $name,
+            kind: VertexKind::$kind,
+            source: source!($path),
+            fields: vec![$(field(stringify!($field), $ty)),*],
+            since: Target::Ipu1 $(.max(Target::$target))?,
+            constraints: &[$($($constraint),*)?],
+        }),*]
+    };
+}
+
+const FLOATS_IN: &str = "Input<Vector<float, ONE_PTR, 8>>";
+const FLOATS_IN_OUT: &str = "InOut<Vector<float, ONE_PTR, 8>>";
+const HALVES_IN: &str = "Input<Vector<half, ONE_PTR, 8>>";
+const HALVES_OUT: &str = "Output<Vector<half, ONE_PTR, 8>>";
+const UNSIGNED: &str = "unsigned";
+
+macro_rules! families {
+    ($($family:ident,)*) => {
+        static VERTICES: LazyLock<Vec<Vertex>> = LazyLock::new(|| [$($family::vertices()),*].concat());
+        static HEADERS: LazyLock<Vec<Source>> =
+            LazyLock::new(|| [&[source!("vertex.h"), source!("deal.h")], $($family::HEADERS),*].concat());
+    };
+}
+
+mod lu;
+mod matmul;
+
+families! {
+    lu,
+    matmul,
+}
+
+fn field(name: &'static str, spelling: &str) -> Field {
+    match spelling.parse() {
+        Ok(ty) => Field { name, ty },
+        Err(error) => panic!("the catalog gives `{name}` a bad type: {error}"),
+    }
+}
+
+/// Every vertex.
+pub fn vertices() -> &'static [Vertex] {
+    &VERTICES
+}
+
+/// The vertex with this class name.
+pub fn vertex(name: &str) -> Option<&'static Vertex> {
+    vertices().iter().find(|vertex| vertex.name == name)
+}
+
+/// The files that the sources of the vertices include.
+pub fn headers() -> &'static [Source] {
+    &HEADERS
+}
+
+/// The code that launches the vertices of a compiled graph, and copies data on a tile.
+pub fn runtime() -> Source {
+    source!("runtime.S")
+}
