@@ -157,8 +157,7 @@ fn target(case: &Case, sources: &[Source]) -> Result<Target> {
 }
 
 fn assembler_options(case: &Case, target: Target) -> Options {
-    let options = case.options(target);
-    options
+    case.options(target)
 }
 
 /// One object for each source, and the warnings.
