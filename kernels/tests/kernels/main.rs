@@ -31,7 +31,11 @@ fn files(dir: &Path, extensions: &[&str]) -> BTreeSet<PathBuf> {
 
 #[test]
 fn every_file_is_embedded() {
-    let sources = vertices().iter().map(|vertex| &vertex.source);
+    let runtime = ipu_kernels::runtime();
+    let sources = vertices()
+        .iter()
+        .map(|vertex| &vertex.source)
+        .chain([&runtime]);
     let embedded = sources.chain(headers()).map(|file| root().join(file.path));
     assert_eq!(
         embedded.collect::<BTreeSet<_>>(),
