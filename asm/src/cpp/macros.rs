@@ -103,6 +103,19 @@ impl Macros {
                 first.after_space = name.after_space;
             }
             output.extend(self.expand_within(&body, &[open, &[&name.text]].concat(), depth + 1)?);
+            // An expansion may end with the name of a macro whose arguments follow the call.
+            let takes_arguments = |last: &mut Token| {
+                let found = self.defined.get(&last.text);
+                last.text != name.text && found.is_some_and(|found| found.parameters.is_some())
+            };
+            if rest.first().is_some_and(|next| next.is("("))
+                && let Some(close) = closing(rest)
+                && let Some(last) = output.pop_if(takes_arguments)
+            {
+                let call = [&[last], &rest[..=close]].concat();
+                output.extend(self.expand_within(&call, open, depth + 1)?);
+                rest = &rest[close + 1..];
+            }
         }
         Ok(output)
     }

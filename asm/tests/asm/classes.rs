@@ -159,6 +159,17 @@ fn a_constexpr_function_may_assign_and_return_a_tuple() {
 }
 
 #[test]
+fn a_macro_may_choose_the_macro_that_instantiates() {
+    let source = "#define ONE(a) template class K<a>;
+        #define TWO(a, b) ONE(a) ONE(b)
+        #define PICK(a, b, name, ...) name
+        #define EACH(...) PICK(__VA_ARGS__, TWO, ONE)(__VA_ARGS__)
+        template <class T> class K : Vertex {};
+        EACH(half, float)";
+    assert_eq!(file(source).vertices(), ["K<half>", "K<float>"]);
+}
+
+#[test]
 fn headers_are_followed_for_the_target() {
     let header = "#pragma once\n#include \"h.hpp\"\n#ifdef VECTOR_AVAIL_SCALED_PTR64\nconstexpr auto P = VectorLayout::SCALED_PTR64;\n#else\nconstexpr auto P = VectorLayout::ONE_PTR;\n#endif\nusing Bad = Missing;";
     let source = "#include <absent.h>\n#include <h.hpp>\nstruct K : Vertex { Input<Vector<T, P>> x; Bad y; };";

@@ -31,6 +31,7 @@ pub(super) fn body(
         .transpose()
         .map_err(Error::Case)?;
     let mut names = match &file {
+        _ if wanted.is_some() => Vec::new(),
         Some(file) => file.vertices(),
         None => symbols
             .iter()
