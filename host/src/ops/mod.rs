@@ -1,3 +1,18 @@
 //! Operations on tensors, built on the public API of this crate and on our own assembly kernels.
 //!
 //! Each takes the graph to extend and the program to append to.
+
+mod cast;
+mod control;
+mod elementwise;
+mod fill;
+mod map;
+mod rearrange;
+mod tiles;
+
+pub use cast::cast;
+pub use control::counted_loop;
+pub use elementwise::*;
+pub use fill::{fill, scalar, zero};
+pub use rearrange::{duplicate, transpose};
+pub use tiles::{Share, on_each_tile};

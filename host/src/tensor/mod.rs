@@ -1,5 +1,6 @@
 //! Tensors: shaped views of a graph's variables. Making a view never copies an element.
 
+mod alias;
 mod view;
 
 use crate::graph::GraphId;

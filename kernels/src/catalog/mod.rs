@@ -47,10 +47,12 @@ macro_rules! families {
     };
 }
 
+mod elementwise;
 mod lu;
 mod matmul;
 
 families! {
+    elementwise,
     lu,
     matmul,
 }
