@@ -16,3 +16,6 @@ pub use elementwise::*;
 pub use fill::{fill, scalar, zero};
 pub use rearrange::{duplicate, transpose};
 pub use tiles::{Share, on_each_tile};
+mod reduce;
+
+pub use reduce::{Reduction, reduce, reduce_into, reduce_update};

@@ -50,11 +50,13 @@ macro_rules! families {
 mod elementwise;
 mod lu;
 mod matmul;
+mod reduce;
 
 families! {
     elementwise,
     lu,
     matmul,
+    reduce,
 }
 
 fn field(name: &'static str, spelling: &str) -> Field {
