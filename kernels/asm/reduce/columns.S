@@ -14,7 +14,8 @@
 // `in`, `out` and the rows are 8-byte aligned, and otherwise one column. Nothing outside `in` is read.
 //
 // Cost of a sum: a worker takes about 35 slots, 4 for each batch and 13 more if it has a strip there,
-// and for each strip 6 + height (float) or 9 + height (half). For integers a strip is 17 + 2 height.
+// and for each strip 6 + height (float) or 9 + height (half). For integers it takes about 25,
+// 4 for each batch, and 17 + 2 height for each strip.
 
 #include "fold.h"
 

@@ -14,7 +14,7 @@
 //
 // Cost of a sum: a worker takes about 25 slots, and for each run of v whole vectors and e other
 // elements 25 + v + e (float) or 28 + v + 2e (half). If all runs are aligned it takes about 35, and
-// 6 + v or 9 + v. For integers it takes 18, and 14 + 2n for a run of n.
+// 6 + v or 9 + v. For integers it takes 16, and 14 + 2n for a run of n.
 
 #include "fold.h"
 
