@@ -8,6 +8,7 @@ mod elementwise;
 mod fill;
 mod map;
 mod rearrange;
+mod reduce;
 mod tiles;
 
 pub use cast::cast;
@@ -15,7 +16,5 @@ pub use control::counted_loop;
 pub use elementwise::*;
 pub use fill::{fill, scalar, zero};
 pub use rearrange::{duplicate, transpose};
-pub use tiles::{Share, on_each_tile};
-mod reduce;
-
 pub use reduce::{Reduction, reduce, reduce_into, reduce_update};
+pub use tiles::{Share, on_each_tile};

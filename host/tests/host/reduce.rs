@@ -332,12 +332,22 @@ fn only_partials_leave_their_tiles() {
 }
 
 #[test]
+fn rows_that_straddle_tiles_are_whole() {
+    for axis in [0, 1] {
+        sum(Target::Ipu21, 16, F32, &[45, 301], &[axis]);
+        sum(Target::Ipu21, 16, F16, &[45, 301], &[axis]);
+    }
+}
+
+#[test]
 #[ignore = "prints the figures of docs/operations.md"]
 fn whole_chip_figures() {
     for (scalar, shape, axes) in [
         (F32, &[1472][..], &[0][..]),
         (F32, &[1472, 16], &[0]),
         (F32, &[1472, 1024], &[0]),
+        (F32, &[1024, 1024], &[0]),
+        (F32, &[1024, 1024], &[1]),
         (F32, &[4096, 4096], &[0]),
         (F32, &[4096, 4096], &[1]),
         (F16, &[4096, 4096], &[0, 1]),

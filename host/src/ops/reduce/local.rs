@@ -8,6 +8,10 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 const NAME: &str = "reduce/on-tile";
+/// A row of so many elements has a strip for every worker, whatever its type.
+const WIDE: usize = 4 * WORKERS;
+/// The most elements of a few rows that are sent as they are: their receivers need room for them.
+const MOST_UNREDUCED: usize = 16 * 1024;
 
 /// The shape `[batches, height, width]`, of which the middle axis is reduced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -96,10 +100,15 @@ struct Part {
 }
 
 impl Part {
-    /// Whether its input can serve as its partials.
-    fn is_reduced(&self) -> bool {
+    /// Whether its rows can serve as its partials. A strip's overhead makes a few wide rows cheaper
+    /// to send than to reduce.
+    fn needs_no_vertex(&self) -> bool {
         let (block, scalar) = (&self.block, self.block.input.scalar());
-        block.height == 1
+        let few_wide_rows = block.height <= 3
+            && block.width == self.results.len()
+            && block.width >= WIDE
+            && block.input.len() <= MOST_UNREDUCED;
+        (block.height == 1 || few_wide_rows)
             && scalar == partial_type(scalar)
             && block.operation == block.operation.of_partials()
     }
@@ -162,7 +171,7 @@ impl Parts {
         let grain = if width == 1 { 8 / scalar.size() } else { 1 };
         let share = height.div_ceil(WORKERS).next_multiple_of(grain as usize);
         let shared = batches * estimate(scalar, WORKERS, share, width) + STAGE_CYCLES;
-        if width >= 4 * WORKERS || shared >= estimate(scalar, batches, height, width) {
+        if width >= WIDE || shared >= estimate(scalar, batches, height, width) {
             let results = first..first + batches * width;
             if height == 1 {
                 block.width = results.len();
@@ -211,12 +220,12 @@ impl Parts {
 
     /// Computes the partials.
     pub(super) fn reduce(self, graph: &mut Graph, program: &mut Program) -> Result<Vec<Partial>> {
-        let (ready, work): (Vec<_>, Vec<_>) = self.parts.into_iter().partition(Part::is_reduced);
-        let as_partial = |part: Part| Partial {
-            first: part.results.start,
-            values: part.block.input,
-        };
-        let mut partials: Vec<_> = ready.into_iter().map(as_partial).collect();
+        let (ready, work): (Vec<_>, Vec<_>) =
+            self.parts.into_iter().partition(Part::needs_no_vertex);
+        let mut partials = Vec::new();
+        for Part { results, block } in ready {
+            add_partials(&mut partials, block.tile, &results, &block.input)?;
+        }
         if work.is_empty() {
             return Ok(partials);
         }
@@ -224,14 +233,27 @@ impl Parts {
             work.into_iter().map(|p| (p.results, p.block)).unzip();
         let (values, mut start) = (kernel::execute(graph, program, NAME, &blocks, None)?, 0);
         for (results, block) in targets.iter().zip(&blocks) {
-            for _ in 0..block.results() / results.len() {
-                partials.push(Partial {
-                    first: results.start,
-                    values: values.slice(0, start..start + results.len())?,
-                });
-                start += results.len();
-            }
+            let values = values.slice(0, start..start + block.results())?;
+            add_partials(&mut partials, block.tile, results, &values)?;
+            start += values.len();
         }
         Ok(partials)
     }
+}
+
+/// Cuts a vector into partials that each bear on `results`.
+fn add_partials(
+    partials: &mut Vec<Partial>,
+    tile: TileId,
+    results: &Range<usize>,
+    values: &Tensor,
+) -> Result<()> {
+    for start in (0..values.len()).step_by(results.len()) {
+        partials.push(Partial {
+            tile,
+            first: results.start,
+            values: values.slice(0, start..start + results.len())?,
+        });
+    }
+    Ok(())
 }

@@ -5,7 +5,7 @@ use super::kernel::{self, Block, STAGE_CYCLES, WORKERS, estimate};
 use super::operation::Reduction;
 use crate::{Graph, Program, Result, Scalar, Tensor, TileId};
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
+use std::collections::btree_map::{BTreeMap, Entry};
 
 /// The deepest tree that is considered.
 const MOST_STAGES: u32 = 4;
@@ -16,6 +16,7 @@ const LEAST_TRANSFER_CYCLES: usize = 2;
 
 /// Values that bear on consecutive results, from `first` on.
 pub(super) struct Partial {
+    pub(super) tile: TileId,
     pub(super) first: usize,
     pub(super) values: Tensor,
 }
@@ -29,29 +30,38 @@ pub(super) fn table(
     operation: Reduction,
 ) -> Result<Tensor> {
     partials.sort_by_key(|partial| partial.first);
-    let model = &partials[0].values;
-    let tile = graph.tile_mapping(model)?[0].0;
-    let identity = operation.identity(graph, model.scalar(), tile)?;
-    let pad = |row: &mut Vec<Tensor>, len| -> Result<()> {
+    let scalar = partials[0].values.scalar();
+    // A gap is filled from the tile of a partial beside it, so that no one tile sends for them all.
+    let mut identities = BTreeMap::new();
+    let mut pad = |row: &mut Vec<Tensor>, len, tile| -> Result<()> {
         if len != 0 {
+            let identity = match identities.entry(tile) {
+                Entry::Occupied(known) => known.into_mut(),
+                Entry::Vacant(new) => new.insert(operation.identity(graph, scalar, tile)?),
+            };
             row.push(identity.broadcast(&[len])?);
         }
         Ok(())
     };
     // A partial joins the row that ends nearest before it.
-    let (mut rows, mut ends) = (Vec::<Vec<Tensor>>::new(), BTreeSet::new());
-    for Partial { first, values } in partials {
-        let nearest = ends.range(..=(first, Reverse(0))).next_back().copied();
-        let (end, Reverse(row)) = nearest.unwrap_or((0, Reverse(rows.len())));
-        if !ends.remove(&(end, Reverse(row))) {
+    let (mut rows, mut ends) = (Vec::<Vec<Tensor>>::new(), BTreeMap::new());
+    for Partial {
+        tile,
+        first,
+        values,
+    } in partials
+    {
+        let nearest = ends.range(..=(first, Reverse(0))).next_back();
+        let (end, Reverse(row)) = nearest.map_or((0, Reverse(rows.len())), |(&end, _)| end);
+        if ends.remove(&(end, Reverse(row))).is_none() {
             rows.push(Vec::new());
         }
-        ends.insert((first + values.len(), Reverse(row)));
-        pad(&mut rows[row], first - end)?;
+        ends.insert((first + values.len(), Reverse(row)), tile);
+        pad(&mut rows[row], first - end, tile)?;
         rows[row].push(values);
     }
-    for (end, Reverse(row)) in ends {
-        pad(&mut rows[row], results - end)?;
+    for ((end, Reverse(row)), tile) in ends {
+        pad(&mut rows[row], results - end, tile)?;
     }
     Tensor::concat(&rows.concat(), 0)?.reshape(&[rows.len(), results])
 }
