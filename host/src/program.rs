@@ -18,6 +18,7 @@ pub(crate) enum Step {
         from: Tensor,
         to: Tensor,
     },
+    Undefine(Tensor),
     Repeat {
         count: u32,
         body: Vec<Step>,
@@ -92,6 +93,12 @@ impl Program {
             to: to.dim_shuffle(&order)?,
         });
         Ok(())
+    }
+
+    /// Says that a tensor's old values are not needed, at no cost. A variable that first meets an
+    /// in-out field would otherwise count as read before it is written, and keep its memory for ever.
+    pub fn undefine(&mut self, tensor: &Tensor) {
+        self.steps.push(Step::Undefine(tensor.clone()));
     }
 
     /// Runs `body` so many times.

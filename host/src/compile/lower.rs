@@ -96,6 +96,7 @@ impl<'a> Lowering<'a> {
         Ok(match step {
             Step::Execute(set) => Node::Block(self.compute_set(*set)?),
             Step::Copy { from, to } => Node::Block(self.copy(from, to)?),
+            Step::Undefine(tensor) => Node::Block(self.undefine(tensor)?),
             Step::Repeat { count, body } => Node::Repeat {
                 count: *count,
                 body: self.steps(body, depth)?,
@@ -225,6 +226,20 @@ impl<'a> Lowering<'a> {
             None => {}
         }
         self.move_now(&mut block, &sources, &targets, size);
+        Ok(self.finish(block))
+    }
+
+    /// A block that does nothing, and counts as writing a tensor.
+    fn undefine(&mut self, tensor: &Tensor) -> Result<usize> {
+        tensor.check_graph(self.graph.id)?;
+        let user = || "`Program::undefine`".to_owned();
+        let segments = self.storage.segments(tensor, user)?;
+        check_writable(&self.storage, &segments, user)?;
+        let block = Block {
+            name: self.name("undefine"),
+            writes: segments.iter().map(|segment| segment.buffer).collect(),
+            ..Block::default()
+        };
         Ok(self.finish(block))
     }
 

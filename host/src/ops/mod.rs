@@ -7,6 +7,7 @@ mod control;
 mod elementwise;
 mod fill;
 mod map;
+mod matmul;
 mod rearrange;
 mod reduce;
 mod tiles;
@@ -15,6 +16,10 @@ pub use cast::cast;
 pub use control::counted_loop;
 pub use elementwise::*;
 pub use fill::{fill, scalar, zero};
+pub use matmul::{
+    MatMulOptions, MatMulParams, Partials, PlanningCache, matmul, matmul_add, matmul_grouped,
+    matmul_lhs, matmul_rhs, matmul_sub,
+};
 pub use rearrange::{duplicate, transpose};
 pub use reduce::{Reduction, reduce, reduce_into, reduce_update};
 pub use tiles::{Share, on_each_tile};
