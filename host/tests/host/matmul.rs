@@ -265,7 +265,12 @@ fn peak_bytes(updates: usize, available_memory: f64) -> u32 {
     for _ in 0..updates {
         ops::matmul_sub(graph, &mut program, &c, &a, &b, &options, cache).unwrap();
     }
-    graph.compile(&[program]).unwrap().fullest_tile().data
+    graph
+        .compile(&[program])
+        .unwrap()
+        .fullest_tile()
+        .unwrap()
+        .data
 }
 
 #[test]
