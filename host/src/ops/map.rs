@@ -130,7 +130,8 @@ impl Map {
             let problem = format!("{b:?} does not broadcast to the shape of {a:?}");
             return Err(Error::argument(self.operation, problem));
         }
-        if a.may_overlap(b) {
+        // A tensor with itself is safe: each element is read just before it is written.
+        if !std::ptr::eq(a, b) && a.may_overlap(b) {
             let before = duplicate(graph, program, &b.unbroadcast())?;
             return self.run(graph, program, a, &[a, &before]);
         }

@@ -1,6 +1,6 @@
 // Element-wise arithmetic on halves. map.h has the fields and the cost formula. A group is 4 elements.
 //
-//   AddF16 SubF16 MulF16 MinF16 MaxF16   out = a op b   s = 3
+//   AddF16 SubF16 MulF16 MinF16 MaxF16   out = a op b   s = 3, or 2 if a step is 0
 //   DivF16                               out = a / b    s <= 19
 //   NegF16, AbsF16                       out = op a     s = 3, 2
 //   SqrtF16                              out = op a     s <= 25

@@ -1,6 +1,6 @@
 // Element-wise arithmetic on floats. map.h has the fields and the cost formula. A group is 2 elements.
 //
-//   AddF32 SubF32 MulF32 MinF32 MaxF32   out = a op b   s = 3
+//   AddF32 SubF32 MulF32 MinF32 MaxF32   out = a op b   s = 3, or 2 if a step is 0
 //   DivF32                               out = a / b    s <= 9
 //   NegF32, AbsF32                       out = op a     s = 3, 2
 //   SqrtF32                              out = op a     s <= 12

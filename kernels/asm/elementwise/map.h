@@ -13,8 +13,8 @@
 // makes a group of it by repeating the last element. So nothing past an operand is read, and no
 // lane raises a flag that the data does not. The rest of the last word of `out` is overwritten.
 //
-// Cost: a worker takes s ceil(groups / 6) slots, where each source gives s, and at most 50 more.
-// A last, partial group adds at most s + 50, and each further 4095 groups of a worker at most 15.
+// Cost: a worker takes s ceil(groups / 6) slots, where each source gives s, and at most 60 more.
+// A last, partial group adds at most s + 60, and each further 4095 groups of a worker at most 15.
 #pragma once
 
 #include "../vertex.h"
@@ -80,18 +80,35 @@ FIELDS OUT, COUNT, A, A_STEP, B, B_STEP, CONDITION
   { nop; \instruction }
 .endm
 
-// A class with one instruction on two 64-bit operands. s = 3.
+// Goes on from a first result, with one operand that changes and one that stays in its registers.
+.macro STREAM_ONE op, operand, at, step
+  REPEAT $groups
+  { ld64step \operand, $mzero, \at+=, \step   ; fnop }
+  { st64step $result, $mzero, $outAt+=, 1     ; \op $result, $left, $right }
+  END_REPEAT
+  st64step $result, $mzero, $outAt+=, 1
+.endm
+
+// A class with one instruction on two 64-bit operands. s = 3, or 2 if either is a lone element.
 .macro VECTOR_LOOP class, driver, op
   LOOP \class, \driver
   ld64step $left, $mzero, $aAt+=, $aStep
   ld64step $right, $mzero, $bAt+=, $bStep
   { add $groups, $groups, -1                  ; \op $result, $left, $right }
+  brz $bStep, .Llone_b\@
+  brz $aStep, .Llone_a\@
   REPEAT $groups
-  { ld64step $left, $mzero, $aAt+=, $aStep    ; fnop }
-  { ld64step $right, $mzero, $bAt+=, $bStep   ; fnop }
+  { ld64step $left, $mzero, $aAt+=, 1         ; fnop }
+  { ld64step $right, $mzero, $bAt+=, 1        ; fnop }
   { st64step $result, $mzero, $outAt+=, 1     ; \op $result, $left, $right }
   END_REPEAT
   st64step $result, $mzero, $outAt+=, 1
+  br $lr
+.Llone_a\@:
+  STREAM_ONE \op, $right, $bAt, $bStep
+  br $lr
+.Llone_b\@:
+  STREAM_ONE \op, $left, $aAt, $aStep
   END_LOOP \class
 .endm
 
