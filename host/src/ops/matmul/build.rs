@@ -3,15 +3,12 @@
 //! A pass has two stages. The tiles that need one block of B each pack a share of it. Then every
 //! tile gathers its blocks of A and of the packed B, which are multicasts, and multiplies them.
 
-use super::plan::{Part, Plan, Share, Split};
+use super::plan::{Part, Plan, Region, Share, Split};
 use crate::ops::{Reduction, cast, reduce_into};
 use crate::{ComputeSet, Graph, Program, Result, Scalar, Tensor, TileId, f16};
 use foldhash::HashMap;
 use ipu_kernels::MatMul;
 use std::ops::Range;
-
-/// The groups, rows and columns of the result that a series of passes along k completes.
-type Region = [Range<usize>; 3];
 
 /// How long a product is needed.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -52,6 +49,8 @@ struct Pass {
     fetch: Copies,
     /// Transposes the fetched shares of A on their tiles.
     transpose: Copies,
+    /// Multicasts the blocks of A, where they would otherwise cross those of B.
+    spread: Copies,
     pack: ComputeSet,
     multiply: ComputeSet,
     accumulates: bool,
@@ -131,23 +130,29 @@ impl<'a> Builder<'a> {
         })
     }
 
-    /// Adds up the partials of a region. The lanes of k each get some rows of their cell.
+    /// Adds up the partials of a region. The lanes of k each collect and sum some rows of their cell.
     fn sum(&mut self, program: &mut Program, partials: &Tensor, output: Scalar) -> Result<Tensor> {
         let (plan, shape) = (self.plan, &partials.shape()[1..]);
         let sum = self.graph.add_variable("matmul/result", output, shape)?;
-        for groups in plan.groups.parts(&(0..shape[0])) {
-            for m in plan.m.parts(&(0..shape[1])) {
-                for n in plan.n.parts(&(0..shape[2])) {
-                    for rows in Split::new(m.range.len(), 1, plan.k.lanes, 1).parts(&m.range) {
-                        let tile = self.tile([groups.lane, m.lane, rows.lane, n.lane]);
-                        let block =
-                            sum.block([groups.range.clone(), rows.range, n.range.clone()])?;
-                        self.graph.set_tile(&block, tile)?;
-                    }
-                }
-            }
+        let table = [plan.k.lanes, sum.len()];
+        let table = self
+            .graph
+            .add_variable("matmul/terms", partials.scalar(), &table)?;
+        let (mut terms, mut sums, mut start) = (Vec::new(), Vec::new(), 0);
+        for (lanes, [groups, rows, columns]) in plan.result_shares([shape[0], shape[1], shape[2]]) {
+            let share = sum.block([&groups, &rows, &columns].map(Clone::clone))?;
+            let (tile, len) = (self.tile(lanes), share.len());
+            self.graph.set_tile(&share, tile)?;
+            self.graph
+                .set_tile(&table.slice(1, start..start + len)?, tile)?;
+            let block = partials.block([0..plan.k.lanes, groups, rows, columns])?;
+            terms.push(block.reshape(&[plan.k.lanes, len])?);
+            sums.push(share.flatten());
+            start += len;
         }
-        reduce_into(self.graph, program, partials, &[0], Reduction::Sum, &sum)?;
+        program.copy(&Tensor::concat(&terms, 1)?, &table)?;
+        let sums = Tensor::concat(&sums, 0)?;
+        reduce_into(self.graph, program, &table, &[0], Reduction::Sum, &sums)?;
         Ok(sum)
     }
 
@@ -166,6 +171,7 @@ impl<'a> Builder<'a> {
             let mut pass = Pass {
                 fetch: Copies::default(),
                 transpose: Copies::default(),
+                spread: Copies::default(),
                 pack: self.graph.add_compute_set("matmul/pack"),
                 multiply: self.graph.add_compute_set("matmul/multiply"),
                 accumulates: depth.start != 0,
@@ -180,6 +186,7 @@ impl<'a> Builder<'a> {
             pass.fetch.append_to(program)?;
             pass.transpose.append_to(program)?;
             program.execute(pass.pack);
+            pass.spread.append_to(program)?;
             if !pass.accumulates {
                 program.undefine(&partials);
             }
@@ -213,7 +220,15 @@ impl<'a> Builder<'a> {
                 if !pass.accumulates {
                     self.graph.set_tile(&c, tile)?;
                 }
-                let a = self.pad(&a, [m.range.len(), depth], tile)?;
+                let mut a = self.pad(&a, [m.range.len(), depth], tile)?;
+                if plan.multicasts_cross() {
+                    let near = self
+                        .graph
+                        .add_variable("matmul/left", a.scalar(), &a.shape())?;
+                    self.graph.set_tile(&near, tile)?;
+                    pass.spread.add(&a, &near);
+                    a = near;
+                }
                 for group in 0..groups.range.len() {
                     (self.graph)
                         .add_vertex(pass.multiply, plan.kernel.vertex().name, tile)?

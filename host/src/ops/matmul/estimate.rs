@@ -7,6 +7,8 @@ use ipu_kernels::MatMul;
 
 /// A sync, and the way across the chip.
 const EXCHANGE_LATENCY: usize = 200;
+/// What a receiver loses in turning to another sender.
+const SOURCE_CHANGE: usize = 20;
 /// Launching a vertex that does next to nothing.
 const LAUNCH: usize = 200;
 /// The state and launch table of one group's vertices, in bytes.
@@ -34,6 +36,12 @@ impl Plan {
         }
     }
 
+    /// The partials of one group that a tile collects, when k is split.
+    fn terms_bytes(&self) -> usize {
+        let rows = self.m.size.next_multiple_of(self.k.lanes);
+        rows * self.n.size * self.partials().size() as usize
+    }
+
     /// The formula in the header of `matmul.h`.
     fn multiply_cycles(&self) -> usize {
         let (block_depth, block_width) = self.block();
@@ -45,7 +53,7 @@ impl Plan {
 
     /// Compute and exchange, over all passes.
     pub(super) fn cycles(&self) -> f64 {
-        let (Sizes { a, b, b_share, c }, groups) = (self.sizes(), self.groups.size);
+        let (Sizes { a, b, b_share, .. }, groups) = (self.sizes(), self.groups.size);
         let latency = if self.tiles() > 1 {
             EXCHANGE_LATENCY
         } else {
@@ -53,11 +61,13 @@ impl Plan {
         };
         let received = (a + b + if self.m.lanes > 1 { b_share } else { 0 }) / 4;
         let pack = LAUNCH + b_share / 3;
-        let pass = 2 * latency + groups * (received + pack + self.multiply_cycles());
-        // Each partial is sent once and added once.
+        let exchanges = 2 + usize::from(self.multicasts_cross());
+        let pass = exchanges * latency + groups * (received + pack + self.multiply_cycles());
+        // A tile collects some rows of its cell from every lane, and adds them.
+        let terms = self.terms_bytes();
         let reduce = match self.k.lanes {
             1 => 0,
-            _ => latency + 4 * LAUNCH + groups * (c / 2 + 8 * self.m.size),
+            lanes => latency + 4 * LAUNCH + lanes * SOURCE_CHANGE + groups * terms / 2,
         };
         let outer = [self.groups, self.m, self.n].map(|split| split.passes() as f64);
         outer.iter().product::<f64>() * (self.k.passes() as f64 * pass as f64 + reduce as f64)
@@ -68,7 +78,7 @@ impl Plan {
         let Sizes { a, b, b_share, c } = self.sizes();
         let interleaved = b + c + if self.m.lanes > 1 { b_share } else { 0 };
         // A transposed A is rearranged, B is gathered to be packed, and partials to be added.
-        let passing = (a + a / self.n.lanes).max(b_share).max(c);
+        let passing = (a + a / self.n.lanes).max(b_share).max(self.terms_bytes());
         [interleaved + passing + STATE_BYTES, interleaved]
             .map(|bytes| bytes * self.groups.size)
             .into()

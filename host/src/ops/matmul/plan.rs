@@ -56,6 +56,9 @@ pub(super) struct Share {
     pub(super) columns: Range<usize>,
 }
 
+/// Groups, rows and columns of the result.
+pub(super) type Region = [Range<usize>; 3];
+
 /// Rows of A are shared out in fours, so that a column of a share is whole words.
 const ROW_GRAIN: usize = 4;
 
@@ -101,6 +104,28 @@ impl Plan {
     /// The place among the plan's tiles of the lanes of groups, m, k and n.
     pub(super) fn place(&self, [group, m, k, n]: [usize; 4]) -> u32 {
         (((group * self.m.lanes + m) * self.n.lanes + n) * self.k.lanes + k) as u32
+    }
+
+    /// Whether both operands are multicast. A multicast waits for all its receivers, so two sets
+    /// that cross take several times as long in one exchange as in two.
+    pub(super) fn multicasts_cross(&self) -> bool {
+        self.m.lanes > 1 && self.n.lanes > 1
+    }
+
+    /// Deals the rows of each cell of a pass's result to the lanes of k.
+    pub(super) fn result_shares(&self, shape: [usize; 3]) -> Vec<([usize; 4], Region)> {
+        let mut shares = Vec::new();
+        for groups in self.groups.parts(&(0..shape[0])) {
+            for m in self.m.parts(&(0..shape[1])) {
+                for n in self.n.parts(&(0..shape[2])) {
+                    for rows in Split::new(m.range.len(), 1, self.k.lanes, 1).parts(&m.range) {
+                        let lanes = [groups.lane, m.lane, rows.lane, n.lane];
+                        shares.push((lanes, [groups.range.clone(), rows.range, n.range.clone()]));
+                    }
+                }
+            }
+        }
+        shares
     }
 
     /// Deals the rows of a block of A to the lanes of the columns, which all need it.
