@@ -1,5 +1,6 @@
 //! Running an element-wise kernel: its class, the shape and place of its result, and its operands.
 
+use super::source::Source;
 use super::{duplicate, on_each_tile};
 use crate::{Error, Graph, Program, Result, Scalar, Tensor};
 
@@ -161,7 +162,12 @@ impl Map {
         ];
         let operands = operands
             .iter()
-            .map(|operand| Ok((operand.broadcast(&out.shape())?, lone_element(operand))))
+            .map(|operand| {
+                Ok((
+                    Source::new(graph, program, operand, out)?,
+                    lone_element(operand),
+                ))
+            })
             .collect::<Result<Vec<_>>>()?;
         on_each_tile(
             graph,
@@ -173,15 +179,15 @@ impl Map {
                 let mut vertex = vertex
                     .connect("out", &share.of(out)?)?
                     .set_count("count", share.count())?;
-                for ((whole, lone), (field, step)) in operands.iter().zip(FIELDS) {
+                for ((source, lone), (field, step)) in operands.iter().zip(FIELDS) {
                     vertex = match (lone, step) {
                         (Some(lone), Some(step)) => {
                             vertex.connect(field, lone)?.set(step, 0_u32)?
                         }
-                        (None, Some(step)) => {
-                            vertex.connect(field, &share.of(whole)?)?.set(step, 1_u32)?
-                        }
-                        (_, None) => vertex.connect(field, &share.of(whole)?)?,
+                        (None, Some(step)) => vertex
+                            .connect(field, &source.part(share)?)?
+                            .set(step, 1_u32)?,
+                        (_, None) => vertex.connect(field, &source.part(share)?)?,
                     };
                 }
                 Ok(vertex)

@@ -10,6 +10,7 @@ mod map;
 mod matmul;
 mod rearrange;
 mod reduce;
+mod source;
 mod tiles;
 
 pub use cast::cast;

@@ -1,16 +1,22 @@
 //! Putting one vertex on each tile that holds a part of a tensor.
 
-use crate::{Graph, Program, Result, Tensor, Vertex};
+use crate::{Graph, Program, Result, Tensor, TileId, Vertex};
 use std::ops::Range;
 
 /// The elements of a tensor that one tile holds.
 #[derive(Debug)]
 pub struct Share<'a> {
+    tile: TileId,
     order: &'a [usize],
     ranges: &'a [Range<usize>],
 }
 
 impl Share<'_> {
+    /// The tile.
+    pub fn tile(&self) -> TileId {
+        self.tile
+    }
+
     /// How many there are. It is never zero.
     pub fn count(&self) -> usize {
         self.ranges.iter().map(Range::len).sum()
@@ -42,7 +48,11 @@ pub fn on_each_tile(
     for (tile, ranges) in &mapping {
         connect(
             graph.add_vertex(set, class, *tile)?,
-            &Share { order, ranges },
+            &Share {
+                tile: *tile,
+                order,
+                ranges,
+            },
         )?;
     }
     program.execute(set);

@@ -211,3 +211,27 @@ fn work_stays_where_the_data_is() {
     bench.expect(&square.transpose().unwrap(), x.iter().map(|x| x * x));
     assert_eq!(bench.run().total.exchanged_bytes, 0);
 }
+
+#[test]
+fn a_broadcast_row_is_multicast() {
+    let mut bench = Bench::new(Target::Ipu2, 200);
+    let (x, y) = (samples::<f32>(1, 150 * 101), samples::<f32>(2, 101));
+    let (matrix, row) = (bench.input(&[150, 101], &x), bench.vector(&y));
+    let sum = bench.binary(ops::add, &matrix, &row);
+    bench.expect(&sum, x.iter().zip(y.iter().cycle()).map(|(x, y)| x + y));
+    // Sent piece by piece from its four tiles, it would take over 3,700 cycles.
+    let exchange = bench.run().total.exchange;
+    assert!(exchange.0 < 1000, "{exchange:?}");
+}
+
+#[test]
+fn matrices_on_many_tiles_are_transposed() {
+    let mut bench = Bench::new(Target::Ipu2, 64);
+    for shape in [vec![67, 45], vec![2, 33, 71], vec![1, 3000], vec![1500, 2]] {
+        let values = samples::<f16>(1, shape.iter().product());
+        let a = bench.input(&shape, &values);
+        let transposed = bench.unary(ops::transpose, &a);
+        bench.expect(&transposed.transpose().unwrap(), values);
+    }
+    bench.run();
+}
