@@ -11,8 +11,13 @@ pub struct Function {
     pub(crate) index: usize,
 }
 
+/// The deepest that loops, branches, phases and calls may nest.
+pub(crate) const MAX_NESTING: usize = 200;
+
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
+    /// Stands for a body that nests too deep, which compiling reports.
+    TooDeep,
     Execute(ComputeSet),
     Copy {
         from: Tensor,
@@ -44,6 +49,7 @@ pub(crate) enum Step {
 #[derive(Clone, Debug, Default)]
 pub struct Program {
     pub(crate) steps: Vec<Step>,
+    nesting: usize,
 }
 
 fn check_control(operation: &'static str, tensor: &Tensor) -> Result<Tensor> {
@@ -62,8 +68,19 @@ impl Program {
         Self::default()
     }
 
+    /// The steps of a body. Their depth is bounded, so that cloning and dropping cannot overflow the stack.
+    fn nest(&mut self, body: Self) -> Vec<Step> {
+        self.nesting = self.nesting.max(body.nesting + 1);
+        if body.nesting < MAX_NESTING {
+            body.steps
+        } else {
+            vec![Step::TooDeep]
+        }
+    }
+
     /// All steps of another program.
     pub fn append(&mut self, other: Self) {
+        self.nesting = self.nesting.max(other.nesting);
         self.steps.extend(other.steps);
     }
 
@@ -103,19 +120,18 @@ impl Program {
 
     /// Runs `body` so many times.
     pub fn repeat(&mut self, count: u32, body: Self) {
-        self.steps.push(Step::Repeat {
-            count,
-            body: body.steps,
-        });
+        let body = self.nest(body);
+        self.steps.push(Step::Repeat { count, body });
     }
 
     /// Runs `condition`, then `body` if `predicate` is not zero, and so on until it is.
     pub fn repeat_while(&mut self, condition: Self, predicate: &Tensor, body: Self) -> Result<()> {
         let predicate = check_control("repeat_while", predicate)?;
+        let (condition, body) = (self.nest(condition), self.nest(body));
         self.steps.push(Step::While {
-            condition: condition.steps,
+            condition,
             predicate,
-            body: body.steps,
+            body,
         });
         Ok(())
     }
@@ -138,7 +154,7 @@ impl Program {
     ) -> Result<()> {
         let mut cases: Vec<_> = cases
             .into_iter()
-            .map(|(value, case)| (value, case.steps))
+            .map(|(value, case)| (value, self.nest(case)))
             .collect();
         cases.sort_by_key(|case| case.0);
         if let Some(pair) = cases.windows(2).find(|pair| pair[0].0 == pair[1].0) {
@@ -147,10 +163,11 @@ impl Program {
                 format!("there are two cases for {}", pair[0].0),
             ));
         }
+        let (control, default) = (check_control("switch", control)?, self.nest(default));
         self.steps.push(Step::Switch {
-            control: check_control("switch", control)?,
+            control,
             cases,
-            default: default.steps,
+            default,
         });
         Ok(())
     }
@@ -162,9 +179,7 @@ impl Program {
 
     /// Runs `body`, and reports its cycles under a name. Where phases nest, the outermost counts.
     pub fn phase(&mut self, name: &str, body: Self) {
-        self.steps.push(Step::Phase {
-            name: name.into(),
-            body: body.steps,
-        });
+        let (name, body) = (name.into(), self.nest(body));
+        self.steps.push(Step::Phase { name, body });
     }
 }

@@ -63,7 +63,7 @@ ROUTINE finished, supervisor
 // units to copy, and the two strides.
 //
 // Cost: a worker takes 10 slots, 10 more for each row, and for each unit 2, or 4 to join two halves.
-// A lone half-word or byte takes 11.
+// One worker copies all lone half-words or bytes: 11 slots, 10 for each row, and 11 for each unit.
 
 #define row        m0
 #define rows       m1

@@ -5,7 +5,7 @@ use super::lower::check_writable;
 use super::movement::Movement;
 use super::overlap::Footprint;
 use super::plan::{Block, Job, Name, Pointer};
-use super::storage::{BufferId, Purpose, Segment, Storage, TOO_LARGE};
+use super::storage::{BufferId, Purpose, Segment, Storage};
 use crate::class::Field;
 use crate::graph::Connection;
 use crate::{Error, Graph, Result, Tensor, TileId};
@@ -66,7 +66,10 @@ impl<'a> Connector<'a> {
             Some(overlap) => Err(overlap.into_error(self.storage, |vertex| {
                 self.graph.describe_vertex(self.set, vertex)
             })),
-            None => Ok(self.connected),
+            None => {
+                self.footprint.fill(&mut block.effect);
+                Ok(self.connected)
+            }
         }
     }
 
@@ -83,10 +86,12 @@ impl<'a> Connector<'a> {
                 .iter()
                 .filter(|&&(a, b)| a.max(b) == number)
                 .map(|&(a, b)| a.min(b));
-            let avoid: Vec<_> = earlier
+            let mut avoid: Vec<_> = earlier
                 .flat_map(|other| &pointers[fields[other].clone()])
                 .map(|pointer| pointer.buffer)
                 .collect();
+            avoid.sort_unstable();
+            avoid.dedup();
             let (edge, first) = (
                 Edge {
                     vertex: index,
@@ -182,14 +187,19 @@ impl<'a> Connector<'a> {
             tensor.scalar().size(),
             tensor.len() * tensor.scalar().size() as usize,
         );
+        if bytes > graph.tile_bytes() as usize {
+            let what = format!("{bytes} bytes of {} for {}", graph.name_of(tensor), user());
+            return Err(graph.too_large(self.storage, edge.tile, what));
+        }
         let segments = self.storage.segments(tensor, user)?;
-        let buffers = segments.iter().map(|segment| segment.buffer);
+        block
+            .buffers
+            .extend(segments.iter().map(|segment| segment.buffer));
         if ty.access.is_writable() {
             check_writable(self.storage, &segments, user)?;
-            block.writes.extend(buffers.clone());
         }
         if ty.access != Access::Output {
-            block.reads.extend(buffers);
+            block.effect.read(&segments, size);
         }
         self.footprint
             .add(&segments, size, edge.vertex, ty.access.is_writable());
@@ -218,17 +228,12 @@ impl<'a> Connector<'a> {
         let buffer = self
             .storage
             .add(edge.tile, bytes, Purpose::Transit(self.name));
-        block.writes.push(buffer);
-        // What is too large is left for the allocator to report.
+        block.buffers.push(buffer);
         let whole = [Segment {
             buffer,
             offset: 0,
             stride: size,
-            len: if bytes < TOO_LARGE {
-                tensor.len() as u32
-            } else {
-                0
-            },
+            len: tensor.len() as u32,
         }];
         if ty.access != Access::Output {
             self.connected

@@ -1,24 +1,25 @@
 //! When each buffer is in use, so that others can have its memory at other times.
 //!
-//! A variable lives from its first use to its last, and throughout any loop that uses it. It lives
-//! for ever if it is exposed, constant, used by several programs, or read before it is written.
+//! A buffer lives from its first use to its last, and to the end of any loop that needs its
+//! contents from before a pass. It lives for ever if it is exposed, or if a program may read a byte
+//! of it that the same run has not written.
 
-use super::plan::{Block, Node};
+use super::effect::Effect;
+use super::plan::{Block, Decision, Node};
 use super::storage::{BufferId, Purpose, Storage};
 use std::ops::Range;
 
-pub(super) const FOR_EVER: Range<u32> = 0..u32::MAX;
+const FOR_EVER: Range<u32> = 0..u32::MAX;
 
 struct Walk<'a> {
     storage: &'a mut Storage,
     blocks: &'a [Block],
     functions: &'a [Vec<Node>],
-    /// For each function that has been walked, all the buffers that it uses.
-    summaries: Vec<Option<Vec<BufferId>>>,
-    /// Every use so far, from which loops and functions take their own.
+    /// For each function that has been walked, all the buffers that it uses, and its effect.
+    summaries: Vec<Option<(Vec<BufferId>, Effect)>>,
+    /// Every use so far, from which functions take their own.
     uses: Vec<BufferId>,
     moment: u32,
-    program_start: u32,
 }
 
 pub(super) fn find(
@@ -42,103 +43,103 @@ pub(super) fn find(
         summaries: vec![None; functions.len()],
         uses: Vec::new(),
         moment: 1,
-        program_start: 0,
     };
     for program in programs {
-        walk.program_start = walk.moment;
-        walk.nodes(program);
+        for id in walk.part(program).needed() {
+            walk.storage.buffers[id as usize].life = FOR_EVER;
+        }
     }
 }
 
 impl Walk<'_> {
-    fn touch(&mut self, id: BufferId, reads: bool) {
-        let buffer = &mut self.storage.buffers[id as usize];
-        let (variable, fresh) = (
-            matches!(buffer.purpose, Purpose::Variable(_)),
-            buffer.life.is_empty(),
-        );
-        if variable && (fresh && reads || !fresh && buffer.life.start < self.program_start) {
-            buffer.life = FOR_EVER;
-        } else if fresh {
-            buffer.life = self.moment..self.moment + 1;
+    fn touch(&mut self, id: BufferId) {
+        let life = &mut self.storage.buffers[id as usize].life;
+        if life.end == 0 {
+            life.start = self.moment;
         }
-        buffer.life.end = buffer.life.end.max(self.moment + 1);
+        life.end = life.end.max(self.moment + 1);
         self.uses.push(id);
     }
 
-    /// Makes the variables that have been used since a point live from `start` until now.
-    fn stretch(&mut self, first_use: usize, start: u32) {
-        for &id in &self.uses[first_use..] {
-            let buffer = &mut self.storage.buffers[id as usize];
-            if matches!(buffer.purpose, Purpose::Variable(_)) {
-                buffer.life = buffer.life.start.min(start)..buffer.life.end.max(self.moment);
-            }
+    /// Keeps what a pass of a loop needs until the loop's end, which is now.
+    fn carry(&mut self, pass: &Effect) {
+        for id in pass.needed() {
+            let life = &mut self.storage.buffers[id as usize].life;
+            life.end = life.end.max(self.moment);
         }
     }
 
-    fn nodes(&mut self, nodes: &[Node]) {
-        for node in nodes {
-            let (first_use, start) = (self.uses.len(), self.moment);
-            self.node(node);
-            self.moment += 1;
-            if matches!(node, Node::Repeat { .. } | Node::While { .. }) {
-                self.stretch(first_use, start);
-            }
-        }
+    fn decide(&mut self, decision: &Decision, effect: &mut Effect) {
+        self.touch(decision.value.buffer);
+        effect.read(&[decision.value], decision.size);
+        self.moment += 1;
     }
 
-    fn node(&mut self, node: &Node) {
+    fn part(&mut self, nodes: &[Node]) -> Effect {
+        let mut effect = Effect::default();
+        nodes.iter().for_each(|node| self.node(node, &mut effect));
+        effect
+    }
+
+    /// Adds a node to the effect of those before it.
+    fn node(&mut self, node: &Node, effect: &mut Effect) {
         match node {
             Node::Block(block) => {
                 let block = &self.blocks[*block];
-                block
-                    .reads
-                    .iter()
-                    .for_each(|&buffer| self.touch(buffer, true));
-                block
-                    .writes
-                    .iter()
-                    .for_each(|&buffer| self.touch(buffer, false));
+                block.buffers.iter().for_each(|&id| self.touch(id));
+                effect.then(&block.effect);
+                self.moment += 1;
             }
-            Node::Repeat { body, .. } | Node::Phase { body, .. } => self.nodes(body),
+            Node::Phase { body, .. } => body.iter().for_each(|node| self.node(node, effect)),
+            Node::Repeat { count: 0, body } => effect.then_maybe(&self.part(body)),
+            Node::Repeat { body, .. } => {
+                let pass = self.part(body);
+                self.carry(&pass);
+                effect.then(&pass);
+            }
             Node::While {
                 condition,
                 predicate,
                 body,
             } => {
-                self.nodes(condition);
-                self.touch(predicate.value.buffer, true);
-                self.nodes(body);
+                let mut pass = self.part(condition);
+                self.decide(predicate, &mut pass);
+                pass.then_maybe(&self.part(body));
+                self.carry(&pass);
+                effect.then(&pass);
             }
             Node::Switch {
                 control,
                 cases,
                 default,
             } => {
-                self.touch(control.value.buffer, true);
-                cases.iter().for_each(|(_, case)| self.nodes(case));
-                self.nodes(default);
+                self.decide(control, effect);
+                let mut any = self.part(default);
+                cases.iter().for_each(|(_, case)| any.or(&self.part(case)));
+                effect.then(&any);
             }
-            Node::Call(function) => self.call(*function),
+            Node::Call(function) => self.call(*function, effect),
         }
     }
 
     /// The first call is walked in full. A later one uses all the same buffers at one moment.
-    fn call(&mut self, function: usize) {
+    fn call(&mut self, function: usize, effect: &mut Effect) {
         let first_use = self.uses.len();
         let summary = match self.summaries[function].take() {
             Some(summary) => {
-                summary.iter().for_each(|&buffer| self.touch(buffer, false));
+                summary.0.iter().for_each(|&id| self.touch(id));
+                self.moment += 1;
                 summary
             }
             None => {
-                self.nodes(&self.functions[function]);
-                let mut summary = self.uses[first_use..].to_vec();
-                summary.sort_unstable();
-                summary.dedup();
-                summary
+                let body = self.part(&self.functions[function]);
+                let mut buffers = self.uses[first_use..].to_vec();
+                buffers.sort_unstable();
+                buffers.dedup();
+                (buffers, body)
             }
         };
+        effect.then(&summary.1);
         self.summaries[function] = Some(summary);
     }
 }

@@ -5,14 +5,12 @@ use super::movement::{Copies, LocalCopy, Movement, Route, Unit};
 use super::overlap::Footprint;
 use super::plan::{Block, Decision, Exchange, Job, Launch, Name, Node, Stage};
 use super::storage::{Purpose, Segment, Storage};
-use crate::program::Step;
+use crate::program::{MAX_NESTING, Step};
 use crate::{ComputeSet, Error, Graph, Result, Tensor, TileId};
 use foldhash::HashMap;
 use ipu_isa::{Address, WORKERS};
 use std::collections::BTreeMap;
 
-/// The deepest that loops, branches, phases and calls may nest.
-const MAX_NESTING: usize = 200;
 /// A copy is shared between the workers if each gets this many units.
 const LEAST_SHARE: u32 = 4;
 
@@ -30,10 +28,19 @@ pub(super) struct Lowering<'a> {
     set_blocks: Vec<Option<usize>>,
     name_indices: HashMap<String, Name>,
     deepest: usize,
+    /// The elements of all variables that are on a tile.
+    mapped: usize,
+}
+
+fn too_deep() -> Error {
+    Error::argument(
+        "compile",
+        format!("the program nests over {MAX_NESTING} deep"),
+    )
 }
 
 /// Refuses to write a constant.
-pub(super) fn check_writable(
+pub(crate) fn check_writable(
     storage: &Storage,
     segments: &[Segment],
     user: impl Fn() -> String,
@@ -53,8 +60,13 @@ pub(super) fn check_writable(
 
 impl<'a> Lowering<'a> {
     pub(super) fn new(graph: &'a Graph, storage: Storage) -> Self {
+        let pieces = storage
+            .variables
+            .iter()
+            .flat_map(|variable| &variable.pieces);
         Self {
             graph,
+            mapped: pieces.map(|piece| piece.elements.len()).sum(),
             storage,
             blocks: Vec::new(),
             functions: graph.functions.iter().map(|_| None).collect(),
@@ -76,12 +88,10 @@ impl<'a> Lowering<'a> {
     fn reach(&mut self, depth: usize) -> Result<()> {
         self.deepest = self.deepest.max(depth);
         if depth > MAX_NESTING {
-            return Err(Error::argument(
-                "compile",
-                format!("the program nests over {MAX_NESTING} deep"),
-            ));
+            Err(too_deep())
+        } else {
+            Ok(())
         }
-        Ok(())
     }
 
     pub(super) fn steps(&mut self, steps: &[Step], depth: usize) -> Result<Vec<Node>> {
@@ -94,6 +104,7 @@ impl<'a> Lowering<'a> {
 
     fn step(&mut self, step: &Step, depth: usize) -> Result<Node> {
         Ok(match step {
+            Step::TooDeep => return Err(too_deep()),
             Step::Execute(set) => Node::Block(self.compute_set(*set)?),
             Step::Copy { from, to } => Node::Block(self.copy(from, to)?),
             Step::Undefine(tensor) => Node::Block(self.undefine(tensor)?),
@@ -194,6 +205,20 @@ impl<'a> Lowering<'a> {
                 graph.name_of(to)
             )
         };
+        if to.len() > self.mapped {
+            // It must repeat an element or have an unmapped one, and its start is enough to say which.
+            let [from, to] = [from, to].map(|tensor| tensor.flatten().slice(0, ..=self.mapped));
+            return self.copy_elements(&from?, &to?, user);
+        }
+        self.copy_elements(from, to, user)
+    }
+
+    fn copy_elements(
+        &mut self,
+        from: &Tensor,
+        to: &Tensor,
+        user: impl Fn() -> String + Copy,
+    ) -> Result<usize> {
         let (size, name) = (from.scalar().size(), self.name("copy"));
         let (mut sources, targets) = (
             self.storage.segments(from, user)?,
@@ -204,12 +229,9 @@ impl<'a> Lowering<'a> {
             name,
             ..Block::default()
         };
-        block
-            .reads
-            .extend(sources.iter().map(|segment| segment.buffer));
-        block
-            .writes
-            .extend(targets.iter().map(|segment| segment.buffer));
+        let all = sources.iter().chain(&targets);
+        block.buffers.extend(all.map(|segment| segment.buffer));
+        block.effect.read(&sources, size);
 
         let mut footprint = Footprint::default();
         footprint.add(&sources, size, 0, false);
@@ -225,6 +247,7 @@ impl<'a> Lowering<'a> {
             }
             None => {}
         }
+        footprint.fill(&mut block.effect);
         self.move_now(&mut block, &sources, &targets, size);
         Ok(self.finish(block))
     }
@@ -274,7 +297,7 @@ impl<'a> Lowering<'a> {
 
     fn exchange(&mut self, block: &mut Block, routes: Vec<Route>) {
         if !routes.is_empty() {
-            block.writes.extend(routes.iter().map(|route| route.to));
+            block.buffers.extend(routes.iter().map(|route| route.to));
             block.stages.push(Stage::Exchange(Exchange {
                 routes,
                 ..Exchange::default()
@@ -286,7 +309,7 @@ impl<'a> Lowering<'a> {
     fn add_copies(&self, block: &mut Block, jobs: &mut Jobs, copies: Copies) {
         for (tile, mut copies) in copies {
             block
-                .writes
+                .buffers
                 .extend(copies.iter().map(|copy| copy.to.buffer));
             copies.sort_by_key(|copy| copy.unit);
             for alike in copies.chunk_by(|a, b| a.unit == b.unit) {
@@ -348,11 +371,9 @@ impl<'a> Lowering<'a> {
     }
 
     fn finish(&mut self, mut block: Block) -> usize {
-        for buffers in [&mut block.reads, &mut block.writes] {
-            buffers.sort_unstable();
-            buffers.dedup();
-            buffers.shrink_to_fit();
-        }
+        block.buffers.sort_unstable();
+        block.buffers.dedup();
+        block.buffers.shrink_to_fit();
         self.blocks.push(block);
         self.blocks.len() - 1
     }

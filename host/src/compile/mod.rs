@@ -3,6 +3,7 @@
 
 mod allocate;
 mod connect;
+mod effect;
 mod layout;
 mod liveness;
 mod lower;
@@ -21,6 +22,7 @@ use ipu_isa::Target;
 use layout::Layout;
 pub(crate) use layout::{STACK_BYTES, TileImage, WORKER_BYTES, describe};
 use lower::Lowering;
+pub(crate) use lower::check_writable;
 pub use memory::TileMemory;
 use plan::{Block, Node, Stage};
 use rayon::prelude::*;
@@ -93,6 +95,9 @@ impl Graph {
         let image = self.link()?;
         let symbols = Symbols::new(self, &image);
         liveness::find(&mut storage, &blocks, &functions, &programs);
+        blocks
+            .iter_mut()
+            .for_each(|block| block.effect = Default::default());
         let tiles = Layout {
             graph: self,
             image: &image,
@@ -131,7 +136,7 @@ impl Graph {
         })))
     }
 
-    /// The host must be able to reach all of an exposed variable, and offsets must fit 32 bits.
+    /// The host must be able to reach all of an exposed variable, and no part of any may exceed its tile.
     fn check_variables(&self, storage: &Storage) -> Result<()> {
         for (variable, stored) in self
             .variables
@@ -155,33 +160,46 @@ impl Graph {
                 });
             }
         }
-        let huge = storage
-            .buffers
-            .iter()
-            .find(|buffer| buffer.bytes as usize >= TOO_LARGE);
-        if let Some(&storage::Buffer {
-            tile,
-            purpose: Purpose::Variable(variable),
-            ..
-        }) = huge
+        let capacity = self.tile_bytes();
+        match (0..)
+            .zip(&storage.buffers)
+            .find(|(_, buffer)| buffer.bytes > capacity)
         {
-            return Err(self.too_large(tile, &self.variables[variable as usize].name));
+            Some((id, buffer)) => {
+                let more = if buffer.bytes as usize == TOO_LARGE {
+                    " or more"
+                } else {
+                    ""
+                };
+                let what = format!(
+                    "{}{more} bytes of {}",
+                    buffer.bytes,
+                    describe(storage, &[], id)
+                );
+                Err(self.too_large(storage, buffer.tile, what))
+            }
+            None => Ok(()),
         }
-        Ok(())
     }
 
-    fn too_large(&self, tile: TileId, name: &str) -> Error {
-        let (memory, data) = (self.target().memory(), TOO_LARGE as u32);
-        let largest = vec![(format!("`{name}`, or more"), data)];
-        let memory = TileMemory {
+    /// The error for what would not fit even an empty tile. It lists all variables that are there.
+    fn too_large(&self, storage: &Storage, tile: TileId, what: String) -> Error {
+        let sizes: Vec<_> = (0..)
+            .zip(&storage.buffers)
+            .filter(|(_, buffer)| {
+                buffer.tile == tile && matches!(buffer.purpose, Purpose::Variable(_))
+            })
+            .map(|(id, buffer)| (buffer.bytes, id))
+            .collect();
+        let mut memory = TileMemory {
             tile,
-            capacity: memory.end.0 - memory.start.0,
-            data,
-            largest,
+            capacity: self.tile_bytes(),
+            data: sizes.iter().fold(0, |sum, size| size.0.saturating_add(sum)),
             ..TileMemory::default()
         };
+        memory.list(sizes, |id| describe(storage, &[], id));
         Error::OutOfMemory {
-            what: format!("over a gigabyte of `{name}`"),
+            what,
             memory: memory.into(),
         }
     }

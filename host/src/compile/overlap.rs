@@ -1,5 +1,6 @@
 //! Finding elements that one step both writes and uses otherwise.
 
+use super::effect::Effect;
 use super::storage::{BufferId, Segment, Storage};
 use crate::Error;
 use foldhash::HashSet;
@@ -61,8 +62,18 @@ impl Footprint {
         }
     }
 
+    /// Adds its writes to an effect, after [`Footprint::overlap`] has sorted them.
+    pub(super) fn fill(&self, effect: &mut Effect) {
+        for spans in self
+            .written
+            .chunk_by(|a, b| a.buffer == b.buffer && a.end == b.start)
+        {
+            effect.write(spans[0].buffer, spans[0].start..spans[spans.len() - 1].end);
+        }
+    }
+
     /// A byte written twice or, failing that, one that is written by one user and read by another.
-    pub(super) fn overlap(mut self) -> Option<Overlap> {
+    pub(super) fn overlap(&mut self) -> Option<Overlap> {
         self.written.sort_unstable();
         let found = |writer: &Span, other: &Span| Overlap {
             buffer: writer.buffer,

@@ -1,5 +1,6 @@
 //! A program as the device runs it: supersteps of compute and exchange, under control flow.
 
+use super::effect::Effect;
 use super::movement::{LocalCopy, Route, Unit};
 use super::storage::{BufferId, Segment};
 use crate::TileId;
@@ -48,9 +49,10 @@ pub(crate) struct Decision {
 pub(crate) struct Block {
     pub(crate) name: Name,
     pub(crate) stages: Vec<Stage>,
-    /// The buffers that it reads, and those that it writes. A buffer may be in both.
-    pub(super) reads: Vec<BufferId>,
-    pub(super) writes: Vec<BufferId>,
+    /// Every buffer that it uses.
+    pub(crate) buffers: Vec<BufferId>,
+    /// What it does to variables, until their lives are known.
+    pub(super) effect: Effect,
 }
 
 #[derive(Debug)]
@@ -99,11 +101,4 @@ pub(super) enum Job {
         unit: Unit,
         copies: Vec<LocalCopy>,
     },
-}
-
-impl Block {
-    /// Every buffer that it uses.
-    pub(crate) fn buffers(&self) -> impl Iterator<Item = BufferId> {
-        self.reads.iter().chain(&self.writes).copied()
-    }
 }

@@ -21,7 +21,9 @@ fn nearest(
             + address.saturating_sub(buffer.address + buffer.bytes.max(1) - 1)
     };
     let id = block
-        .buffers()
+        .buffers
+        .iter()
+        .copied()
         .filter(|&id| compiled.storage.buffer(id).tile == image.memory.tile)
         .min_by_key(distance)?;
     let (buffer, name) = (
@@ -43,7 +45,8 @@ pub(super) fn diagnose(
     tile: &mut Tile,
     fault: Option<Fault>,
 ) -> VertexFault {
-    let busy = Context::ALL
+    // The supervisor waits for the workers, so a busy worker is the one that overruns.
+    let busy = Context::WORKERS
         .into_iter()
         .find(|&context| tile.status(context) != Status::Idle);
     let context = fault

@@ -5,6 +5,7 @@ mod load;
 mod report;
 mod run;
 
+use crate::compile::check_writable;
 use crate::compile::storage::Segment;
 use crate::element::{self, Element};
 use crate::{Error, Executable, Result, Tensor, TileId};
@@ -150,6 +151,12 @@ impl Device {
                 format!("{tensor:?} does not hold {}", T::SCALAR),
             ));
         }
+        let memory = compiled.target.memory();
+        let chip = (memory.end.0 - memory.start.0) as usize * compiled.tiles.len();
+        if tensor.len() * size_of::<T>() > chip {
+            let problem = format!("{tensor:?} is larger than the {chip} bytes of the device");
+            return Err(Error::argument(operation, problem));
+        }
         tensor.runs_in_any_order(|variable, _| {
             match compiled.storage.variables.get(variable as usize) {
                 Some(variable) if variable.exposed => Ok(()),
@@ -176,6 +183,7 @@ impl Device {
             element::to_bytes(values),
         );
         let (storage, mut rest) = (&self.executable.0.storage, &bytes[..]);
+        check_writable(storage, &segments, || "the host".into())?;
         for segment in segments {
             let buffer = storage.buffer(segment.buffer);
             for (offset, len) in stretches(segment, size_of::<T>()) {

@@ -52,6 +52,8 @@ pub(super) struct Run<'a> {
     phases: Vec<Cost>,
     phase: Option<Name>,
     assumptions: Assumptions,
+    /// The functions that have proved to do nothing. No cycle limit would end their calls.
+    empty: Vec<bool>,
     /// The cost of telling all tiles a value from this one.
     broadcasts: HashMap<TileId, Cost>,
 }
@@ -103,6 +105,7 @@ impl<'a> Run<'a> {
             phases: costs,
             phase: None,
             assumptions: Assumptions::empty(),
+            empty: vec![false; compiled.functions.len()],
             broadcasts: HashMap::default(),
         }
     }
@@ -192,7 +195,13 @@ impl<'a> Run<'a> {
                         .map_or(default, |found| &cases[found].1),
                 )
             }
-            Node::Call(function) => self.nodes(&compiled.functions[*function]),
+            Node::Call(function) if self.empty[*function] => Ok(()),
+            Node::Call(function) => {
+                let before = self.total;
+                self.nodes(&compiled.functions[*function])?;
+                self.empty[*function] = self.total == before;
+                Ok(())
+            }
             Node::Phase { name, body } => {
                 let outer = self.phase;
                 self.phase = outer.or(Some(*name));

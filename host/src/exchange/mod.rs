@@ -59,6 +59,7 @@ impl Transfer {
 }
 
 /// The state of the schedule as it grows. Each tile counts cycles from its own release.
+#[derive(Clone)]
 struct Schedule {
     sites: Vec<Site>,
     /// When each tile can next select a source.
@@ -104,16 +105,76 @@ impl Schedule {
     }
 }
 
+/// Orders transfers of the same words, which are sorted by receiver, into rounds that reach each
+/// receiver once. A round is one multicast.
+fn deal_rounds(same: &mut [Transfer]) {
+    let by_receiver = || same.chunk_by(|a, b| a.to.tile == b.to.tile);
+    if by_receiver().count() < same.len() {
+        let mut rounds: Vec<_> = by_receiver()
+            .flat_map(|all| all.iter().copied().enumerate())
+            .collect();
+        rounds.sort_by_key(|&(round, _)| round);
+        same.iter_mut()
+            .zip(rounds)
+            .for_each(|(place, (_, transfer))| *place = transfer);
+    }
+}
+
 /// The cycles from the release of a sync until the last tile has all its data. Sorts the transfers.
 ///
-/// Whichever sender is free first sends next, and takes the soonest of its next few messages.
+/// It is the shorter of two schedules: one suits uneven traffic, and the other regular patterns.
 pub(crate) fn schedule(target: Target, tiles: u32, transfers: &mut [Transfer]) -> Cycles {
     transfers.sort_unstable_by_key(|transfer| (transfer.key(), transfer.to));
-    let mut queues: Vec<Vec<&[Transfer]>> = Vec::new();
-    for sent in transfers.chunk_by(|a, b| a.from.tile == b.from.tile) {
-        let mut queue: Vec<_> = sent
-            .chunk_by(|a, b| a.key() == b.key() && a.to.tile != b.to.tile)
-            .collect();
+    transfers
+        .chunk_by_mut(|a, b| a.key() == b.key())
+        .for_each(deal_rounds);
+    let messages: Vec<_> = transfers
+        .chunk_by(|a, b| a.key() == b.key() && a.to.tile < b.to.tile)
+        .collect();
+    let empty = Schedule {
+        sites: (0..tiles)
+            .map(|tile| Site::of(TileId(tile), target))
+            .collect(),
+        receivers: vec![0; tiles as usize],
+        end: 0,
+    };
+    Cycles(by_sender(empty.clone(), &messages).min(by_round(empty, messages)) as u64)
+}
+
+/// Multicasts go first, those among near tiles before those among far ones, as along the rows of a
+/// grid and then its columns. Then, in round `n`, each tile sends to the `n`th after it that takes part.
+fn by_round(mut schedule: Schedule, mut messages: Vec<&[Transfer]>) -> i32 {
+    let mut ranks = vec![0; schedule.sites.len()];
+    for message in messages.iter().filter(|message| message.len() == 1) {
+        (
+            ranks[message[0].from.tile.index()],
+            ranks[message[0].to.tile.index()],
+        ) = (1, 1);
+    }
+    let count = ranks
+        .iter_mut()
+        .fold(0, |before, rank| before + std::mem::replace(rank, before));
+    messages.sort_by_cached_key(|message| {
+        let (first, last) = (message[0], message[message.len() - 1]);
+        let [from, to] = [first.from, first.to].map(|end| ranks[end.tile.index()]);
+        match message.len() {
+            1 => (true, (to + count - from) % count),
+            _ => (false, last.to.tile.0 - first.to.tile.0),
+        }
+    });
+    let mut senders = vec![0; ranks.len()];
+    for message in messages {
+        let free = &mut senders[message[0].from.tile.index()];
+        *free = schedule.send(message, schedule.earliest(message, *free));
+    }
+    schedule.end
+}
+
+/// Whichever sender is free first sends next, and takes the soonest of its next few messages.
+fn by_sender(mut schedule: Schedule, messages: &[&[Transfer]]) -> i32 {
+    let (tiles, mut queues) = (schedule.sites.len() as u32, Vec::new());
+    for sent in messages.chunk_by(|a, b| a[0].from.tile == b[0].from.tile) {
+        let mut queue = sent.to_vec();
         // Wide multicasts go first. Senders start with different receivers, and take from the back.
         queue.sort_by_key(|message| {
             (
@@ -123,14 +184,6 @@ pub(crate) fn schedule(target: Target, tiles: u32, transfers: &mut [Transfer]) -
         });
         queues.push(queue);
     }
-    let sites = (0..tiles)
-        .map(|tile| Site::of(TileId(tile), target))
-        .collect();
-    let mut schedule = Schedule {
-        sites,
-        receivers: vec![0; tiles as usize],
-        end: 0,
-    };
     let mut senders: BinaryHeap<_> = (0..queues.len())
         .map(|sender| Reverse((0, sender)))
         .collect();
@@ -150,5 +203,5 @@ pub(crate) fn schedule(target: Target, tiles: u32, transfers: &mut [Transfer]) -
             senders.push(Reverse((schedule.send(queue.remove(index), start), sender)));
         }
     }
-    Cycles(schedule.end as u64)
+    schedule.end
 }

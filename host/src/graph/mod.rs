@@ -103,6 +103,11 @@ impl Graph {
         self.tiles
     }
 
+    pub(crate) fn tile_bytes(&self) -> u32 {
+        let memory = self.target.memory();
+        memory.end.0 - memory.start.0
+    }
+
     fn check_tile(&self, tile: TileId) -> Result<()> {
         if tile.0 < self.tiles {
             Ok(())
@@ -191,13 +196,10 @@ impl Graph {
 
     /// The name of the first variable under a tensor, for messages.
     pub(crate) fn name_of(&self, tensor: &Tensor) -> String {
-        let mut first = None;
-        _ = tensor.runs(|variable, _| {
-            first.get_or_insert(variable);
-            Ok(())
-        });
-        first.map_or("an empty tensor".into(), |variable| {
-            format!("`{}`", self.variables[variable as usize].name)
-        })
+        tensor
+            .first_variable()
+            .map_or("an empty tensor".into(), |variable| {
+                format!("`{}`", self.variables[variable as usize].name)
+            })
     }
 }

@@ -16,7 +16,13 @@ impl Graph {
     pub fn set_tile(&mut self, tensor: &Tensor, tile: TileId) -> Result<()> {
         self.check_tile(tile)?;
         tensor.check_graph(self.id)?;
+        let (most, mut pieces) = (self.tile_bytes() as usize, 0);
         tensor.runs_in_any_order(|variable, run| {
+            pieces += if run.stride > 1 { run.len } else { 1 };
+            if pieces > most {
+                let problem = format!("{tensor:?} has more separate pieces than {tile} has bytes");
+                return Err(Error::argument("set_tile", problem));
+            }
             let mapping = &mut self.variables[variable as usize].mapping;
             match run.stride {
                 0 => mapping.assign(run.start..run.start + 1, tile),

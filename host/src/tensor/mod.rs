@@ -16,6 +16,8 @@ pub(crate) use view::{Run, VariableId};
 const MAX_LEN: usize = u32::MAX as usize;
 /// The most concatenations and irregular reshapes that may lie on top of each other.
 const MAX_DEPTH: usize = 256;
+/// The most evenly spaced runs that a view may fall into.
+const MAX_RUNS: usize = 1 << 25;
 
 /// A row-major array of elements of a graph's variables. It is cheap to clone.
 #[derive(Clone)]
@@ -229,11 +231,14 @@ impl Tensor {
                 return Err(misfit());
             }
         }
-        Ok(self.with(View {
-            axes,
-            base: self.view.base.clone(),
-            offset: self.view.offset,
-        }))
+        self.nested(
+            "broadcast",
+            View {
+                axes,
+                base: self.view.base.clone(),
+                offset: self.view.offset,
+            },
+        )
     }
 
     /// Tensors side by side along an axis. Their types and other axes must agree.
@@ -301,24 +306,43 @@ impl Tensor {
 
     /// Its elements in row-major order, as runs in variables. The first error ends the visit.
     pub(crate) fn runs(&self, mut found: impl FnMut(VariableId, Run) -> Result<()>) -> Result<()> {
-        let (mut outcome, all) = (
-            Ok(()),
+        let (all, mut count) = (
             Run {
                 start: 0,
                 stride: 1,
                 len: self.len(),
             },
+            0,
         );
         let merged = (self.rank() > 1).then(|| self.view.merged());
         merged
             .as_ref()
             .unwrap_or(&self.view)
             .visit(all, &mut |variable, run| {
-                if outcome.is_ok() {
-                    outcome = found(variable, run);
+                count += 1;
+                if count > MAX_RUNS {
+                    let problem = format!("{self:?} falls into more than {MAX_RUNS} pieces");
+                    return Err(Error::argument("view", problem));
                 }
-            });
-        outcome
+                found(variable, run)
+            })
+    }
+
+    /// The variable that holds its first element.
+    pub(crate) fn first_variable(&self) -> Option<VariableId> {
+        let (first, mut found) = (
+            Run {
+                start: 0,
+                stride: 1,
+                len: self.len().min(1),
+            },
+            None,
+        );
+        let mut note = |variable, _| {
+            found = Some(variable);
+            Ok(())
+        };
+        self.view.visit(first, &mut note).ok().and(found)
     }
 
     /// The same, in whatever order gives the longest runs, and without the repeats of a broadcast.

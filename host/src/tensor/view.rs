@@ -1,9 +1,13 @@
 //! What a tensor refers to: strides over a variable, over another view, or over several side by side.
 
+use crate::Result;
 use std::sync::Arc;
 
 /// The index of a variable in its graph.
 pub(crate) type VariableId = u32;
+
+/// Takes each run in turn. An error ends the visit.
+type Visitor<'a> = dyn FnMut(VariableId, Run) -> Result<()> + 'a;
 
 /// One axis: its length, and how far apart its neighbours lie in the base.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -170,20 +174,21 @@ impl View {
     }
 
     /// Follows a run of row-major positions down to runs in variables, in order.
-    pub(super) fn visit(&self, mut run: Run, found: &mut dyn FnMut(VariableId, Run)) {
+    pub(super) fn visit(&self, mut run: Run, found: &mut Visitor) -> Result<()> {
         while run.len != 0 {
             let lead = self.lead(run);
             match &self.base {
-                Base::Variable(variable) => found(*variable, lead),
-                Base::Joined(joined) => joined.visit(lead, found),
+                Base::Variable(variable) => found(*variable, lead)?,
+                Base::Joined(joined) => joined.visit(lead, found)?,
             }
             run.skip(lead.len);
         }
+        Ok(())
     }
 }
 
 impl Joined {
-    fn visit(&self, mut run: Run, found: &mut dyn FnMut(VariableId, Run)) {
+    fn visit(&self, mut run: Run, found: &mut Visitor) -> Result<()> {
         while run.len != 0 {
             let (row, column) = (run.start / self.row, run.start % self.row);
             let index = self.parts.partition_point(|part| part.0 <= column) - 1;
@@ -203,8 +208,9 @@ impl Joined {
                     len: run.count_within(end - column),
                 }
             };
-            part.visit(piece, found);
+            part.visit(piece, found)?;
             run.skip(piece.len);
         }
+        Ok(())
     }
 }
