@@ -1,7 +1,13 @@
 //! Graphs as users build and run them. Every device starts with its memory poisoned.
 
+mod costs;
 mod elementwise;
+mod errors;
+mod fields;
+mod liveness;
 mod matmul;
+mod programs;
 mod reduce;
+mod rig;
 mod support;
 mod views;
