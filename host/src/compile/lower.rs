@@ -258,11 +258,14 @@ impl<'a> Lowering<'a> {
         let user = || "`Program::undefine`".to_owned();
         let segments = self.storage.segments(tensor, user)?;
         check_writable(&self.storage, &segments, user)?;
-        let block = Block {
+        let mut block = Block {
             name: self.name("undefine"),
-            writes: segments.iter().map(|segment| segment.buffer).collect(),
+            buffers: segments.iter().map(|segment| segment.buffer).collect(),
             ..Block::default()
         };
+        let mut footprint = Footprint::default();
+        footprint.add(&segments, tensor.scalar().size(), 0, true);
+        footprint.fill(&mut block.effect);
         Ok(self.finish(block))
     }
 

@@ -62,7 +62,7 @@ impl Footprint {
         }
     }
 
-    /// Adds its writes to an effect, after [`Footprint::overlap`] has sorted them.
+    /// Adds its writes to an effect.
     pub(super) fn fill(&self, effect: &mut Effect) {
         for spans in self
             .written
