@@ -96,7 +96,9 @@ fn integer_arithmetic() {
     rows!(i32);
 }
 
-fn relations<T: Value>() -> [(Binary, fn(T, T) -> bool); 6] {
+type Relation<T> = (Binary, fn(T, T) -> bool);
+
+fn relations<T: Value>() -> [Relation<T>; 6] {
     [
         (ops::equal, |a, b| a == b),
         (ops::not_equal, |a, b| a != b),
