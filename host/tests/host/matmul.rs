@@ -254,6 +254,13 @@ fn operands_that_nearly_fill_the_tiles() {
     Case::plain(Target::Ipu1, 2, [1, 150, 150, 150], KINDS[0]).check();
 }
 
+#[test]
+fn a_small_product_stays_on_its_tile() {
+    let mut case = Case::plain(Target::Ipu2, 1472, [1, 4, 4, 4], KINDS[0]);
+    case.layouts = [Layout::LastTile; 3];
+    assert_eq!(case.check().total.exchanged_bytes, 0);
+}
+
 /// The bytes of data on the only tile of a program that repeats an update.
 fn peak_bytes(updates: usize, available_memory: f64) -> u32 {
     let graph = &mut Graph::new(Target::Ipu2, 1).unwrap();

@@ -133,7 +133,9 @@ impl<'a> Builder<'a> {
     /// Adds up the partials of a region. The lanes of k each collect and sum some rows of their cell.
     fn sum(&mut self, program: &mut Program, partials: &Tensor, output: Scalar) -> Result<Tensor> {
         let (plan, shape) = (self.plan, &partials.shape()[1..]);
-        let sum = self.graph.add_variable("matmul/result", output, shape)?;
+        let sum = self
+            .graph
+            .add_variable("matmul/result", Scalar::F32, shape)?;
         let table = [plan.k.lanes, sum.len()];
         let table = self
             .graph
@@ -153,7 +155,10 @@ impl<'a> Builder<'a> {
         program.copy(&Tensor::concat(&terms, 1)?, &table)?;
         let sums = Tensor::concat(&sums, 0)?;
         reduce_into(self.graph, program, &table, &[0], Reduction::Sum, &sums)?;
-        Ok(sum)
+        match output {
+            Scalar::F32 => Ok(sum),
+            _ => cast(self.graph, program, &sum, output),
+        }
     }
 
     fn tile(&self, lanes: [usize; 4]) -> TileId {
