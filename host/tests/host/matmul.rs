@@ -442,7 +442,7 @@ fn whole_chip(scalar: Scalar, partials: Partials, peak: u64) {
             cost.cycles()
         );
     }
-    assert!(tiles >= 1024 && share >= 0.5 && share < 1.0);
+    assert!(tiles >= 1024 && (0.5..1.0).contains(&share));
 }
 
 #[test]
