@@ -57,7 +57,7 @@ fn measure(vertices: usize) -> Result<(), Box<dyn Error>> {
     let loaded = start.elapsed();
     device.run(0)?;
     println!(
-        "| {vertices} | {built:.0?} | {compiled:.0?} | {compiling} | {loaded:.0?} | {} |",
+        "| {vertices} | {built:.2?} | {compiled:.2?} | {compiling} | {loaded:.2?} | {} |",
         peak()
     );
     Ok(())
