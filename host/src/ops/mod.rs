@@ -8,6 +8,7 @@ mod elementwise;
 mod fill;
 mod map;
 mod matmul;
+mod qr;
 mod rearrange;
 mod reduce;
 mod source;
@@ -21,6 +22,7 @@ pub use matmul::{
     MatMulOptions, MatMulParams, Partials, PlanningCache, matmul, matmul_add, matmul_grouped,
     matmul_lhs, matmul_rhs, matmul_sub,
 };
+pub use qr::{Qr, QrApplied, QrMatrices, QrOptions, create_qr_matrices, qr, qr_apply, qr_in_place};
 pub use rearrange::{duplicate, transpose};
 pub use reduce::{Reduction, reduce, reduce_into, reduce_update};
 pub use tiles::{Share, on_each_tile};

@@ -7,6 +7,7 @@ mod fields;
 mod liveness;
 mod matmul;
 mod programs;
+mod qr;
 mod reduce;
 mod rig;
 mod support;

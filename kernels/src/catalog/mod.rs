@@ -50,12 +50,14 @@ macro_rules! families {
 mod elementwise;
 mod lu;
 mod matmul;
+mod qr;
 mod reduce;
 
 families! {
     elementwise,
     lu,
     matmul,
+    qr,
     reduce,
 }
 

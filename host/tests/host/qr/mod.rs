@@ -1,0 +1,337 @@
+//! QR factorization, checked in f64.
+
+mod matrix;
+
+use crate::support::{load, seeded};
+use ipu_host::ops::{self, QrOptions};
+use ipu_host::{Graph, Program, Report, Scalar, Target, f16};
+use matrix::{Matrix, assert_columns_close, assert_factors, orthogonality};
+use proptest::prelude::*;
+use proptest::sample::select;
+
+const TARGETS: [Target; 3] = [Target::Ipu1, Target::Ipu2, Target::Ipu21];
+
+fn options(rows_per_iteration: usize) -> QrOptions {
+    let mut options = QrOptions::default();
+    options.rows_per_iteration = rows_per_iteration;
+    options
+}
+
+fn chip(tiles: u32) -> Graph {
+    Graph::new(Target::Ipu2, tiles).unwrap()
+}
+
+struct Outcome {
+    q: Matrix,
+    r: Matrix,
+    report: Report,
+}
+
+fn run(mut graph: Graph, a: &Matrix, scalar: Scalar, options: &QrOptions) -> Outcome {
+    let (input, mut program) = (a.declare(&mut graph, scalar), Program::new());
+    let factors = ops::qr(&mut graph, &mut program, &input, options).unwrap();
+    graph.expose(&factors.q).unwrap();
+    graph.expose(&factors.r).unwrap();
+    let mut device = load(&graph, program);
+    a.write(&mut device, &input);
+    let report = device.run(0).unwrap();
+    Outcome {
+        q: Matrix::read(&device, &factors.q),
+        r: Matrix::read(&device, &factors.r),
+        report,
+    }
+}
+
+fn factor(tiles: u32, a: &Matrix) -> Outcome {
+    run(chip(tiles), a, Scalar::F32, &QrOptions::default())
+}
+
+#[track_caller]
+fn check(tiles: u32, a: &Matrix) -> Outcome {
+    let outcome = factor(tiles, a);
+    assert_factors(a, &outcome.q, &outcome.r);
+    outcome
+}
+
+/// Runs the in-place form twice on one device, and returns Q and R.
+fn in_place(tiles: u32, a: &Matrix, q: &Matrix) -> (Matrix, Matrix) {
+    let (mut graph, mut program) = (chip(tiles), Program::new());
+    let matrices = ops::create_qr_matrices(&mut graph, a.rows, a.columns).unwrap();
+    ops::qr_in_place(&mut graph, &mut program, &matrices, &QrOptions::default()).unwrap();
+    graph.expose(matrices.a()).unwrap();
+    graph.expose(matrices.q()).unwrap();
+    let mut device = load(&graph, program);
+    let [first, second] = [(); 2].map(|()| {
+        a.write(&mut device, matrices.a());
+        q.write(&mut device, matrices.q());
+        device.run(0).unwrap();
+        let read = |tensor| Matrix::read(&device, tensor);
+        (read(matrices.q()), read(matrices.a()))
+    });
+    assert_eq!(first, second);
+    first
+}
+
+#[test]
+fn the_poplibs_grid_passes_though_its_matrices_have_rank_one_or_two() {
+    for (tiles, m, n) in [(1, 8, 4), (1, 8, 8), (1, 16, 4), (1, 16, 8), (64, 128, 128)] {
+        let a = Matrix::from_fn(m, n, |i, j| 1.0 + ((i * n + j) % 8) as f64 / 8.0);
+        let (q, r) = in_place(tiles, &a, &Matrix::identity(m));
+        assert_factors(&a, &q, &r);
+    }
+}
+
+#[test]
+fn the_textbook_example_has_the_signs_of_lapack() {
+    let matrix = |values: [f64; 9]| Matrix::from_fn(3, 3, |i, j| values[3 * i + j]);
+    let a = matrix([12., -51., 4., 6., 167., -68., -4., 24., -41.]);
+    let r = matrix([-14., -21., 14., 0., -175., 70., 0., 0., -35.]);
+    assert_columns_close(&check(2, &a).r, &r);
+}
+
+#[test]
+fn the_sign_of_either_zero_is_plus() {
+    for zero in [0.0, -0.0] {
+        let a = Matrix::from_fn(3, 1, |i, _| [zero, 3.0, 4.0][i]);
+        assert_eq!(check(1, &a).r.at(0, 0), -5.0);
+    }
+}
+
+#[test]
+fn a_triangular_matrix_is_its_own_r() {
+    for a in [
+        Matrix::random(15, 14, 1).scaled(|i, j| f64::from(i <= j)),
+        Matrix::from_fn(14, 5, |_, _| 0.0),
+    ] {
+        let outcome = factor(4, &a);
+        assert_eq!((outcome.q, &outcome.r), (Matrix::identity(a.rows), &a));
+    }
+}
+
+#[test]
+fn zero_diagonals_zero_columns_and_low_rank_are_safe() {
+    let random = Matrix::random(27, 21, 2);
+    for a in [
+        random.scaled(|i, j| f64::from(i != j)),
+        random.scaled(|_, j| f64::from(j % 3 != 0)),
+        random.scaled(|i, _| f64::from(i > 19)),
+        Matrix::from_fn(27, 21, |i, j| random.at(i, j % 2)),
+        Matrix::from_fn(40, 40, |_, _| 1.0),
+        Matrix::from_fn(25, 25, |i, j| f64::from(i + j == 24)),
+    ] {
+        check(4, &a);
+    }
+}
+
+#[test]
+fn badly_scaled_matrices_are_accurate_in_every_column() {
+    let random = Matrix::random(29, 18, 3);
+    let size = |index: usize| [1e30, 1e-30, 1.0][index % 3];
+    for a in [
+        random.scaled(|_, _| 1e30),
+        random.scaled(|_, _| 1e-30),
+        random.scaled(|_, _| 3e37),
+        random.scaled(|_, j| size(j)),
+        random.scaled(|i, _| size(i)),
+        random.scaled(|i, _| size(i + 1)),
+        random.scaled(|i, j| size(i * j + i / 2)),
+        random.scaled(|i, j| if i == j { 1e30 } else { 1e-30 }),
+        // What is left after the first column is rounding error, which runs into the denormals.
+        Matrix::from_fn(29, 18, |i, _| random.at(i, 0)).scaled(|_, _| 1e-30),
+    ] {
+        check(4, &a);
+    }
+}
+
+#[test]
+fn a_column_may_span_the_whole_range_of_floats() {
+    for (column, norm) in [
+        ([0.0, 3e38], 3e38),
+        ([-2.4e38, 1.8e38], -3e38),
+        ([1.5e-38, 2e-38], 2.5e-38),
+        ([1e-40, 1.0], 1.0),
+    ] {
+        let a = Matrix::from_fn(2, 1, |i, _| column[i]).scaled(|_, _| 1.0);
+        let r = Matrix::from_fn(2, 1, |i, _| [-norm, 0.0][i]);
+        assert_columns_close(&check(1, &a).r, &r);
+    }
+}
+
+#[test]
+fn a_nan_or_an_infinity_below_the_diagonal_reaches_r() {
+    for bad in [f64::NAN, f64::INFINITY] {
+        let a = Matrix::from_fn(14, 2, |i, j| if (i, j) == (13, 0) { bad } else { 0.0 });
+        assert!(!factor(2, &a).r.at(0, 0).is_finite());
+    }
+}
+
+#[test]
+fn finished_columns_are_not_updated_again() {
+    // The last reflector is NaN, and would spoil all that it touched.
+    let clean = Matrix::random(9, 4, 4);
+    let spoilt = clean.scaled(|_, j| if j == 3 { f64::NAN } else { 1.0 });
+    let (clean, spoilt) = (check(1, &clean).r, factor(1, &spoilt).r);
+    assert!(spoilt.at(3, 3).is_nan());
+    (0..3).for_each(|j| assert_eq!(spoilt.column(j), clean.column(j)));
+}
+
+#[test]
+fn the_bits_depend_on_neither_tiles_nor_loops_nor_target() {
+    let a = Matrix::random(38, 29, 5);
+    let expected = check(1, &a);
+    for (target, tiles, rows) in [
+        (Target::Ipu1, 5, 1),
+        (Target::Ipu21, 16, 13),
+        (Target::Ipu2, 1472, usize::MAX),
+    ] {
+        let graph = Graph::new(target, tiles).unwrap();
+        let found = run(graph, &a, Scalar::F32, &options(rows));
+        assert_eq!((&found.q, &found.r), (&expected.q, &expected.r));
+    }
+}
+
+#[test]
+fn shorter_loops_exchange_less() {
+    let a = Matrix::random(48, 48, 6);
+    let [short, long] = [12, 48].map(|rows| run(chip(8), &a, Scalar::F32, &options(rows)).report);
+    assert!(short.total.exchanged_bytes < long.total.exchanged_bytes);
+    let phases: Vec<_> = short.phases.iter().map(|phase| &phase.0).collect();
+    assert_eq!(phases, ["qr/setup", "qr/reflector", "qr/update"]);
+}
+
+#[test]
+fn the_in_place_form_multiplies_the_q_that_it_is_given() {
+    let (a, given) = (Matrix::random(13, 7, 7), Matrix::random(13, 13, 8));
+    let (expected, (q, r)) = (check(3, &a), in_place(3, &a, &given));
+    assert_eq!(r, expected.r);
+    assert_columns_close(&q.transpose(), &given.times(&expected.q).transpose());
+}
+
+#[test]
+fn columns_of_a_and_then_rows_of_q_are_dealt_in_runs() {
+    let mut graph = chip(3);
+    let matrices = ops::create_qr_matrices(&mut graph, 5, 3).unwrap();
+    let columns = matrices.a().transpose().unwrap();
+    let tiles = |matrix: &ipu_host::Tensor| -> Vec<u32> {
+        let tile = |row| match &graph.tile_mapping(&matrix.index(row).unwrap()).unwrap()[..] {
+            [(tile, _)] => tile.0,
+            _ => panic!("row {row} is split"),
+        };
+        (0..matrix.shape()[0]).map(tile).collect()
+    };
+    assert_eq!(tiles(&columns), [0, 0, 0]);
+    assert_eq!(tiles(matrices.q()), [1, 1, 1, 2, 2]);
+}
+
+#[test]
+fn empty_matrices_have_factors() {
+    for (m, n) in [(0, 0), (0, 3), (3, 0)] {
+        assert_eq!(check(4, &Matrix::random(m, n, 9)).q, Matrix::identity(m));
+    }
+}
+
+#[test]
+fn bad_arguments_are_named() {
+    let (mut graph, mut program) = (chip(2), Program::new());
+    let mut variable = |scalar, shape: &[usize]| graph.add_variable("x", scalar, shape).unwrap();
+    let [a, b, vector] = [&[4, 3][..], &[5, 1], &[4]].map(|shape| variable(Scalar::F32, shape));
+    let (integers, tall) = (
+        variable(Scalar::I32, &[4, 3]),
+        variable(Scalar::F32, &[5000, 1]),
+    );
+    let matrices = ops::create_qr_matrices(&mut graph, 4, 3).unwrap();
+    let (g, p, good, zero) = (&mut graph, &mut program, &options(1), &options(0));
+    for (error, words) in [
+        (ops::qr(g, p, &a, zero).err(), "`rows_per_iteration` must"),
+        (ops::qr_in_place(g, p, &matrices, zero).err(), "at least 1"),
+        (ops::qr_apply(g, p, &a, &a, zero).err(), "at least 1"),
+        (ops::qr(g, p, &vector, good).err(), "A must be a matrix"),
+        (ops::qr(g, p, &integers, good).err(), "floats or halves"),
+        (ops::qr_apply(g, p, &a, &vector, good).err(), "B must be"),
+        (ops::qr_apply(g, p, &a, &b, good).err(), "B has 5"),
+        (ops::qr(g, p, &tall, good).err(), "5000 x 1 matrix does not"),
+        (ops::create_qr_matrices(g, !0, !0).err(), "does not fit"),
+        (
+            ops::qr_in_place(&mut chip(2), p, &matrices, good).err(),
+            "another graph",
+        ),
+    ] {
+        let message = error.expect(words).to_string();
+        assert!(message.contains(words), "{message}");
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(60))]
+
+    #[test]
+    fn any_shape_factors(
+        (m, n) in prop_oneof![(1..4_usize, 1..4_usize), (1..42_usize, 1..42_usize)],
+        tiles in select(&[1, 4, 16]),
+        target in select(&TARGETS),
+        scalar in select(&[Scalar::F32, Scalar::F32, Scalar::F16]),
+        rows in 1..40_usize,
+        sparse: bool,
+        seed: u64,
+    ) {
+        let (mut a, mask) = (Matrix::random(m, n, seed), Matrix::random(m, n, !seed));
+        if sparse {
+            a = a.scaled(|i, j| f64::from(mask.at(i, j) > 0.7));
+        }
+        if scalar == Scalar::F16 {
+            a = Matrix::from_fn(m, n, |i, j| f16::from_f64(a.at(i, j)).into());
+        }
+        let outcome = run(Graph::new(target, tiles).unwrap(), &a, scalar, &options(rows));
+        assert_factors(&a, &outcome.q, &outcome.r);
+    }
+}
+
+proptest! {
+    #![proptest_config(seeded(20))]
+
+    #[test]
+    fn right_hand_sides_are_multiplied_by_q_transposed(
+        (m, n, k) in (1..30_usize, 1..30_usize, 0..5_usize),
+        tiles in select(&[1, 4, 16]),
+        seed: u64,
+    ) {
+        let (a, b) = (Matrix::random(m, n, seed), Matrix::random(m, k, !seed));
+        let (mut graph, mut program) = (chip(tiles), Program::new());
+        let [left, right] = [&a, &b].map(|matrix| matrix.declare(&mut graph, Scalar::F32));
+        let applied = ops::qr_apply(&mut graph, &mut program, &left, &right, &options(7)).unwrap();
+        graph.expose(&applied.r).unwrap();
+        graph.expose(&applied.qtb).unwrap();
+        let mut device = load(&graph, program);
+        a.write(&mut device, &left);
+        b.write(&mut device, &right);
+        device.run(0).unwrap();
+
+        let full = check(1, &a);
+        assert_eq!(Matrix::read(&device, &applied.r), full.r);
+        assert_columns_close(&Matrix::read(&device, &applied.qtb), &full.q.transpose().times(&b));
+        assert_eq!((Matrix::read(&device, &left), Matrix::read(&device, &right)), (a, b));
+    }
+}
+
+/// Prints the figures of docs/qr.md.
+#[test]
+#[ignore = "runs the whole chip"]
+fn whole_chip() {
+    for (m, n, rows) in [
+        (128, 128, 32),
+        (512, 512, 32),
+        (512, 512, 512),
+        (1033, 320, 32),
+    ] {
+        let a = Matrix::random(m, n, 10);
+        let Outcome { q, r, report } = run(chip(1472), &a, Scalar::F32, &options(rows));
+        assert_factors(&a, &q, &r);
+        let residual = q.times(&r).minus(&a).norm() / a.norm();
+        assert!(residual <= 1e-6, "{residual:e}");
+        let orthogonality = orthogonality(&q);
+        println!("{m} x {n}, {rows} a loop: residual {residual:.1e}, Q {orthogonality:.1e}");
+        for (name, cost) in report.phases.iter().chain([&("all".into(), report.total)]) {
+            println!("  {name}: {} = {cost:?}", cost.cycles());
+        }
+    }
+}
