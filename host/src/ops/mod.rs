@@ -11,6 +11,7 @@ mod matmul;
 mod qr;
 mod rearrange;
 mod reduce;
+mod solve;
 mod source;
 mod tiles;
 
@@ -25,4 +26,8 @@ pub use matmul::{
 pub use qr::{Qr, QrApplied, QrMatrices, QrOptions, create_qr_matrices, qr, qr_apply, qr_in_place};
 pub use rearrange::{duplicate, transpose};
 pub use reduce::{Reduction, reduce, reduce_into, reduce_update};
+pub use solve::{
+    Diagonal, Side, Triangle, TriangularSolveOptions, first_zero_on_diagonal, triangular_mask,
+    triangular_solve, triangular_solve_lhs, triangular_solve_matmuls, triangular_solve_rhs,
+};
 pub use tiles::{Share, on_each_tile};

@@ -10,5 +10,6 @@ mod programs;
 mod qr;
 mod reduce;
 mod rig;
+mod solve;
 mod support;
 mod views;

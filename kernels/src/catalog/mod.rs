@@ -52,6 +52,7 @@ mod lu;
 mod matmul;
 mod qr;
 mod reduce;
+mod solve;
 
 families! {
     elementwise,
@@ -59,6 +60,7 @@ families! {
     matmul,
     qr,
     reduce,
+    solve,
 }
 
 fn field(name: &'static str, spelling: &str) -> Field {
