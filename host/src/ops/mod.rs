@@ -6,6 +6,7 @@ mod cast;
 mod control;
 mod elementwise;
 mod fill;
+mod lu;
 mod map;
 mod matmul;
 mod qr;
@@ -19,6 +20,7 @@ pub use cast::cast;
 pub use control::counted_loop;
 pub use elementwise::*;
 pub use fill::{fill, scalar, zero};
+pub use lu::{Lu, Pivoting, lu, lu_input, permute_rows};
 pub use matmul::{
     MatMulOptions, MatMulParams, Partials, PlanningCache, matmul, matmul_add, matmul_grouped,
     matmul_lhs, matmul_rhs, matmul_sub,

@@ -5,6 +5,7 @@ mod elementwise;
 mod errors;
 mod fields;
 mod liveness;
+mod lu;
 mod matmul;
 mod programs;
 mod qr;
