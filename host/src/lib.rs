@@ -61,7 +61,7 @@ pub use compile::{Executable, TileMemory};
 pub use device::{Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault};
 pub use element::Element;
 pub use error::{Error, Result};
-pub use graph::{ComputeSet, Graph, TileId, Vertex};
+pub use graph::{ComputeSet, Graph, Region, TileId, Vertex};
 pub use half::f16;
 pub use ipu_isa::abi::{Scalar, VertexKind};
 pub use ipu_isa::{Cycles, Target};

@@ -16,9 +16,11 @@
 //! its family in `src/catalog/`.
 
 mod catalog;
+mod histogram;
 mod matmul;
 mod vertex;
 
 pub use catalog::{headers, runtime, vertex, vertices};
+pub use histogram::{Histogram, HistogramKind};
 pub use matmul::MatMul;
 pub use vertex::{Constraint, Field, Source, Vertex};

@@ -1,6 +1,7 @@
 //! A graph under construction: variables with their tiles, and compute sets with their vertices.
 
 mod code;
+mod inspect;
 mod mapping;
 mod placement;
 mod vertex;
@@ -10,10 +11,12 @@ use crate::program::Step;
 use crate::tensor::{self, VariableId};
 use crate::{Error, Function, Program, Result, Tensor};
 pub(crate) use code::Code;
+pub use inspect::Region;
 use ipu_isa::Target;
 use ipu_isa::abi::Scalar;
 use mapping::Mapping;
 use std::fmt;
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 pub use vertex::Vertex;
 pub(crate) use vertex::{Connection, VertexRecord};
@@ -54,6 +57,17 @@ pub(crate) struct Variable {
     /// The bytes of a constant.
     pub(crate) contents: Option<Vec<u8>>,
     pub(crate) exposed: bool,
+}
+
+impl Variable {
+    /// The mapped interval around an element that an operation needs, and its tile.
+    fn locate(&self, element: usize) -> Result<(Range<usize>, TileId)> {
+        self.mapping.find(element).ok_or_else(|| Error::Unmapped {
+            tensor: self.name.clone(),
+            element,
+            user: "an operation".into(),
+        })
+    }
 }
 
 #[derive(Debug)]

@@ -64,15 +64,7 @@ impl Graph {
         tensor.runs(|variable, mut run| {
             let variable = &self.variables[variable as usize];
             while run.len != 0 {
-                let (interval, tile) =
-                    variable
-                        .mapping
-                        .find(run.start)
-                        .ok_or_else(|| Error::Unmapped {
-                            tensor: variable.name.clone(),
-                            element: run.start,
-                            user: "an operation".into(),
-                        })?;
+                let (interval, tile) = variable.locate(run.start)?;
                 let (count, ranges) = (
                     run.count_within(interval.end - run.start),
                     tiles.entry(tile).or_default(),

@@ -6,6 +6,7 @@ mod cast;
 mod control;
 mod elementwise;
 mod fill;
+mod histogram;
 mod lu;
 mod map;
 mod matmul;
@@ -20,6 +21,9 @@ pub use cast::cast;
 pub use control::counted_loop;
 pub use elementwise::*;
 pub use fill::{fill, scalar, zero};
+pub use histogram::{
+    HistogramArithmetic, HistogramOptions, histogram, histogram_into, histogram_update,
+};
 pub use lu::{Lu, Pivoting, lu, lu_input, permute_rows};
 pub use matmul::{
     MatMulOptions, MatMulParams, Partials, PlanningCache, matmul, matmul_add, matmul_grouped,

@@ -48,6 +48,7 @@ macro_rules! families {
 }
 
 mod elementwise;
+mod histogram;
 mod lu;
 mod matmul;
 mod qr;
@@ -56,6 +57,7 @@ mod solve;
 
 families! {
     elementwise,
+    histogram,
     lu,
     matmul,
     qr,

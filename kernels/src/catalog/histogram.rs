@@ -1,0 +1,40 @@
+//! Histograms: three ways to share out the work, each for two types, with and without absolute values.
+
+use super::*;
+
+pub(super) const HEADERS: &[Source] =
+    &[source!("histogram/below.h"), source!("histogram/stages.h")];
+
+const SCRATCH: &str = "Output<Vector<float, ONE_PTR, 8>>";
+const COUNTS: &str = "Output<Vector<float, ONE_PTR>>";
+
+macro_rules! variants {
+    ($($type:literal: $by_limit:literal, $by_data:literal, $regions:literal;)*) => {
+        catalog! {$(
+            $by_limit: Supervisor in "histogram/by_limit.S" {
+                data: concat!("Input<Vector<", $type, ", SPAN>>"),
+                levels: concat!("Input<Vector<", $type, ", SPAN>>"),
+                below: SCRATCH, counts: COUNTS,
+            }
+            $by_data: Supervisor in "histogram/by_data.S" {
+                data: concat!("Input<Vector<", $type, ", SPAN>>"),
+                levels: concat!("Input<Vector<", $type, ", SPAN>>"),
+                below: SCRATCH, counts: COUNTS,
+            }
+            $regions: Worker in "histogram/regions.S" {
+                data: concat!("Vector<Input<Vector<", $type, ", SPAN>>>"),
+                levels: concat!("Input<Vector<", $type, ", SPAN>>"),
+                counts: COUNTS,
+            }
+        )*}
+    };
+}
+
+pub(super) fn vertices() -> Vec<Vertex> {
+    variants! {
+        "float": "HistogramByLimitF32", "HistogramByDataF32", "Histogram2DF32";
+        "half": "HistogramByLimitF16", "HistogramByDataF16", "Histogram2DF16";
+        "float": "HistogramByLimitAbsF32", "HistogramByDataAbsF32", "Histogram2DAbsF32";
+        "half": "HistogramByLimitAbsF16", "HistogramByDataAbsF16", "Histogram2DAbsF16";
+    }
+}
