@@ -7,7 +7,7 @@
 //   unsigned                           width   even, below 8192
 //   unsigned                           height  below 32768
 //
-// Cost: a worker with r rows takes 27 + r (4 + width) slots. Worker 0 has ceil(height / 6) rows.
+// Cost: a worker with r rows takes 28 + r (3 + width) slots. Worker 0 has ceil(height / 6) rows.
 
 #include "../deal.h"
 

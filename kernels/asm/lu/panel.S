@@ -21,9 +21,9 @@
 // columns. In the second, each eliminates in its own run of rows, and finds its candidate for the
 // next pivot on the way.
 //
-// Cost: with p whole pairs right of pivot k in the panel, a row below it takes 10 + 2p slots if k is
-// even and 9 + 2p if it is odd, or 11 and 10 if p is 0. With n = ceil((height - first) / 6), the
-// search for the first pivot takes 6n, and each pivot about 130 + 9 ceil(stride / 12) besides its rows.
+// Cost: a row below a pivot takes its worker 10 + 2p slots, where p whole pairs of the panel lie
+// right of the pivot, or 2 less if it divides a zero. The search for the first pivot takes 6 slots
+// a row, and each pivot about 140 + 7 ceil(stride / 12) besides its rows.
 
 #include "../deal.h"
 
@@ -76,8 +76,7 @@ VERTEX LuPanel, supervisor
   add $sp, $sp, STEP_BYTES
   br $lr
 
-// Dividing by infinity clears the column, and still passes a NaN on. The first zero is written
-// through $entry and $infinity, which are then restored.
+// Dividing by infinity clears the column, and still passes a NaN on.
 .Lzero:
   st32 $infinity, $divisor, 0
   ld32 $temp, $state, ORIGIN
@@ -107,7 +106,7 @@ VERTEX LuPanel, supervisor
 #define bestRow   m10
 #define temp      m11
 
-// Selectors of the pace instructions.
+// Selectors of the pace instructions. 0 moves to the next pair.
 #define REWIND    1
 #define NEXT_ROW  2
 

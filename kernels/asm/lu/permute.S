@@ -8,7 +8,7 @@
 //
 // An index of `height` or more gives a row of NaNs. Rows are dealt out in turn.
 //
-// Cost: a worker with r rows takes 14 + r (11 + 2 width) slots. Worker 0 has ceil(height / 6) rows.
+// Cost: a worker with r rows takes 13 + r (9 + 2 width) slots. Worker 0 has ceil(height / 6) rows.
 
 #include "../vertex.h"
 

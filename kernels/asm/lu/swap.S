@@ -9,7 +9,7 @@
 //
 // The swaps depend on each other, but the columns do not. So pairs of columns are dealt out in turn.
 //
-// Cost: a worker with p pairs takes 12 + p (7 + 6 count) slots. Worker 0 has ceil(width / 12) pairs.
+// Cost: a worker with p pairs takes 13 + 6p (count + 1) slots. Worker 0 has ceil(width / 12) pairs.
 
 #include "../vertex.h"
 
