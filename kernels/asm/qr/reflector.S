@@ -19,7 +19,8 @@
 // The three launches move x to v and find that element, sum the squares in those units, and divide.
 // Nothing outside the fields is read.
 //
-// Cost: for g groups, the busiest worker takes at most 106 + 7g slots in the three launches.
+// Cost: for g groups, the busiest worker takes at most 106 + 7g slots in the three launches,
+// and the vertex at most 94 cycles more than those slots.
 
 #include "group.h"
 

@@ -18,7 +18,8 @@
 // In the first launch each worker takes its part of every dot product. In the second it adds the
 // six parts, and subtracts. Nothing outside the fields is read.
 //
-// Cost: for r rows of g groups, a worker takes 30 + r (17 + 3g) slots in the two launches.
+// Cost: for r rows of g groups, a worker takes 30 + r (17 + 3g) slots in the two launches,
+// and the vertex 101 cycles more than those slots.
 
 #include "group.h"
 

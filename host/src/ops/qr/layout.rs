@@ -37,8 +37,8 @@ impl Vectors {
         let available = memory.end.0 - memory.start.0;
         if needed > available.into() {
             let problem = format!(
-                "a {m} x {n} matrix does not fit: with {tiles} in use, a tile would need \
-                 {needed} bytes, and it has {available}"
+                "a {m} x {n} matrix does not fit: the fullest tile of {tiles} would need at \
+                 least {needed} bytes, and it has {available}"
             );
             return Err(Error::argument(operation, problem));
         }

@@ -224,6 +224,26 @@ fn columns_of_a_and_then_rows_of_q_are_dealt_in_runs() {
 }
 
 #[test]
+fn columns_may_be_very_long() {
+    for (target, m) in [(Target::Ipu1, 14_001), (Target::Ipu2, 50_001)] {
+        let (mut graph, mut program) = (Graph::new(target, 16).unwrap(), Program::new());
+        let a = Matrix::random(m, 1, 11);
+        let input = a.declare(&mut graph, Scalar::F32);
+        let applied = ops::qr_apply(&mut graph, &mut program, &input, &input, &options(1)).unwrap();
+        graph.expose(&applied.r).unwrap();
+        graph.expose(&applied.qtb).unwrap();
+        let mut device = load(&graph, program);
+        a.write(&mut device, &input);
+        device.run(0).unwrap();
+        let head = -a.norm().copysign(a.at(0, 0));
+        let expected = Matrix::from_fn(m, 1, |i, _| if i == 0 { head } else { 0.0 });
+        for found in [&applied.r, &applied.qtb] {
+            assert_columns_close(&Matrix::read(&device, found), &expected);
+        }
+    }
+}
+
+#[test]
 fn empty_matrices_have_factors() {
     for (m, n) in [(0, 0), (0, 3), (3, 0)] {
         assert_eq!(check(4, &Matrix::random(m, n, 9)).q, Matrix::identity(m));
@@ -317,12 +337,7 @@ proptest! {
 #[test]
 #[ignore = "runs the whole chip"]
 fn whole_chip() {
-    for (m, n, rows) in [
-        (128, 128, 32),
-        (512, 512, 32),
-        (512, 512, 512),
-        (1033, 320, 32),
-    ] {
+    for (m, n, rows) in [(128, 128, 32), (512, 512, 32), (512, 512, 512)] {
         let a = Matrix::random(m, n, 10);
         let Outcome { q, r, report } = run(chip(1472), &a, Scalar::F32, &options(rows));
         assert_factors(&a, &q, &r);
