@@ -18,6 +18,9 @@ pub enum Failure {
     /// Status 1: the user's code is at fault, and the command has printed its own report.
     #[error("the code is at fault")]
     Reported,
+    /// Status 1: an operation stopped on the chip.
+    #[error("{0}")]
+    Run(String),
     /// Status 2: wrong usage, or an input that makes no sense.
     #[error("{0}")]
     Usage(String),
@@ -64,6 +67,14 @@ impl Failure {
                     }
                 }
                 ExitCode::from(1)
+            }
+            Self::Run(message) => {
+                console.diagnostics(&[Diagnostic::error(&message)]);
+                let json = || console.json(&json!({ "error": message }));
+                match console.wants_json().then(json) {
+                    Some(Err(failure)) => failure.report(console),
+                    _ => ExitCode::from(1),
+                }
             }
             Self::Reported => ExitCode::from(1),
             Self::Input(diagnostic) => {

@@ -2,12 +2,14 @@
 
 mod asm;
 mod console;
+mod data;
 mod disasm;
 mod explain;
 mod failure;
 mod files;
 mod init;
 mod link;
+mod operation;
 mod run;
 mod values;
 
@@ -27,8 +29,10 @@ Examples:
   ipu asm axpy.S -o axpy.o      Assemble a kernel
   ipu disasm axpy.o             List its machine code
   ipu explain f32v2axpy         Describe an instruction
+  ipu lu --random 256x256       Factor a matrix on all 1472 tiles
+  ipu solve A.mtx b.csv         Solve a linear system, or a least-squares problem
 
-Exit status: 0 on success, 1 if the code is at fault, 2 for wrong usage or an unreadable file.";
+Exit status: 0 on success, 1 if the code or the numbers are at fault, 2 for wrong usage or an unreadable file.";
 
 /// Assemble Graphcore IPU code and run it, cycle by cycle.
 #[derive(Debug, Parser)]
@@ -73,6 +77,10 @@ enum Command {
     Link(link::Arguments),
     Disasm(disasm::Arguments),
     Explain(explain::Arguments),
+    Lu(operation::lu::Arguments),
+    Qr(operation::qr::Arguments),
+    Solve(operation::solve::Arguments),
+    Histogram(operation::histogram::Arguments),
 }
 
 impl Command {
@@ -84,6 +92,10 @@ impl Command {
             Self::Link(arguments) => arguments.execute(common, console),
             Self::Disasm(arguments) => arguments.execute(common, console),
             Self::Explain(arguments) => arguments.execute(common, console),
+            Self::Lu(arguments) => arguments.execute(common, console),
+            Self::Qr(arguments) => arguments.execute(common, console),
+            Self::Solve(arguments) => arguments.execute(common, console),
+            Self::Histogram(arguments) => arguments.execute(common, console),
         }
     }
 }

@@ -1,4 +1,6 @@
-//! Numbers in command-line options.
+//! Numbers in command-line options and in reports.
+
+use ipu_isa::{Cycles, Target};
 
 /// Reads a decimal or `0x` integer.
 pub fn integer<T: TryFrom<i64>>(text: &str) -> Result<T, String> {
@@ -15,4 +17,15 @@ pub fn assignment<T: TryFrom<i64>>(text: &str) -> Result<(String, T), String> {
     let parts = text.rsplit_once('=').filter(|(name, _)| !name.is_empty());
     let (name, value) = parts.ok_or("expected a name and a value, such as size=0x100")?;
     Ok((name.to_owned(), integer(value)?))
+}
+
+/// The time that a real chip takes for so many cycles, and its clock.
+pub fn chip_time(cycles: Cycles, target: Target) -> String {
+    let gigahertz = target.clock_hz() as f64 / 1e9;
+    let (time, unit) = match cycles.0 as f64 / gigahertz {
+        time @ ..1e3 => (time, "ns"),
+        time @ ..1e6 => (time / 1e3, "µs"),
+        time => (time / 1e6, "ms"),
+    };
+    format!("{time:.1} {unit} at {gigahertz} GHz")
 }

@@ -3,6 +3,8 @@
 use ipu_devtools::{Activity, Case, Data, Entry, Grouping, MemoryMap, Outcome, Program, Role};
 use ipu_isa::Cycles;
 
+use crate::values::chip_time;
+
 /// A longer list is shown by its two ends.
 const MAX_ITEMS: usize = 16;
 const BAR_CELLS: u128 = 20;
@@ -120,19 +122,10 @@ fn abridged(mut items: Vec<String>, noun: &str) -> Vec<String> {
 }
 
 fn timing(program: &Program, outcome: &Outcome) -> Vec<String> {
-    let (cycles, gigahertz) = (
-        outcome.cycles,
-        program.image.target().clock_hz() as f64 / 1e9,
-    );
-    let (time, unit) = match cycles.0 as f64 / gigahertz {
-        time @ ..1e3 => (time, "ns"),
-        time @ ..1e6 => (time / 1e3, "µs"),
-        time => (time / 1e6, "ms"),
-    };
+    let cycles = outcome.cycles;
+    let time = chip_time(cycles, program.image.target());
     let noun = if cycles.0 == 1 { "cycle" } else { "cycles" };
-    let mut lines = vec![format!(
-        "{cycles} {noun} ({time:.1} {unit} at {gigahertz} GHz)"
-    )];
+    let mut lines = vec![format!("{cycles} {noun} ({time})")];
     if !outcome.contexts.is_empty() {
         lines.push(format!("  {:10} {:>10}  busy", "", "issues"));
         lines.extend(

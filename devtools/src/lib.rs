@@ -49,7 +49,7 @@ pub use case::{
     Tolerance,
 };
 pub use compare::Mismatch;
-pub use data::{Data, Grouping, Value};
+pub use data::{Data, Grouping, Value, narrow_to_half, npy, unit_interval};
 pub use error::Error;
 pub use halt::{Halt, Position, Reason};
 pub use outcome::{Activity, Outcome, Output};

@@ -8,5 +8,6 @@ mod explain;
 mod inline;
 mod kernels;
 mod link;
+mod operations;
 mod run;
 mod workspace;

@@ -1,14 +1,15 @@
 //! Typed values as they lie in tile memory, and the places they come from.
 
-pub(crate) mod npy;
+pub mod npy;
 mod number;
 mod quarter;
 pub(crate) mod random;
 
 use ipu_isa::abi::Scalar;
 
-pub use number::Value;
 pub(crate) use number::{Number, NumberError};
+pub use number::{Value, narrow_to_half};
+pub use random::unit_interval;
 
 /// How the values of a field are grouped.
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -19,17 +19,27 @@ const MAX_VALUES: u64 = 1 << 20;
 
 /// Why a file gives no values.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum NpyError {
+#[allow(missing_docs, reason = "the messages say it")]
+pub enum NpyError {
     #[error("it is not a .npy file; write it with `numpy.save`")]
     NotNpy,
     #[error("its header is damaged")]
     Header,
     #[error("it does not hold plain real numbers; convert it with `astype`")]
     Type,
+    #[error("it does not hold plain real numbers but complex ones, and the chip has no such type")]
+    Complex,
+    #[error("its header announces {expected} bytes of data, and it has {found}")]
+    Length { expected: u128, found: usize },
+}
+
+/// Why a file gives no values for a field.
+#[derive(Debug, thiserror::Error)]
+pub(crate) enum FieldError {
+    #[error(transparent)]
+    File(#[from] NpyError),
     #[error("its shape is ({0}), which is more than a tile holds")]
     TooLarge(String),
-    #[error("its header announces {expected} bytes of data, and it has {found}")]
-    Length { expected: usize, found: usize },
     #[error("at index {0}, {1}")]
     Number(usize, NumberError),
 }
@@ -41,54 +51,66 @@ pub(crate) struct Array {
 }
 
 /// Reads a file and converts its numbers to `scalar`. Values of that very type keep their bits.
-pub(crate) fn read(file: &[u8], scalar: Scalar) -> Result<Array, NpyError> {
-    let (header, body) = Header::read(file)?;
-    let Header {
-        big_endian,
-        size,
-        fortran_order,
-        shape,
-        ..
-    } = header;
-    let stored = stored_type(header.kind, size)?;
-    let count: usize = shape.iter().product();
-    if body.len() != count * size {
-        return Err(NpyError::Length {
-            expected: count * size,
-            found: body.len(),
-        });
+pub(crate) fn read(file: &[u8], scalar: Scalar) -> Result<Array, FieldError> {
+    let header = Header::read(file)?;
+    let bound = header.shape.iter().fold(1u64, |count, &extent| {
+        count.saturating_mul(extent.max(1) as u64)
+    });
+    if bound > MAX_VALUES {
+        return Err(FieldError::TooLarge(extents(&header.shape)));
     }
-    let value = |index| {
-        let at = if fortran_order {
-            column_major(index, &shape)
-        } else {
-            index
-        };
-        let mut bits = little_endian(&body[at * size..][..size]);
-        if big_endian {
-            bits = bits.swap_bytes() >> (64 - 8 * size);
-        }
-        let number = match stored {
+    let value = |(index, bits)| {
+        let number = match header.stored {
             None => Number::Float(f64::from_bits(bits)),
             Some(stored) if stored == scalar => Number::Bits(bits),
             Some(stored) => Value::from_bits(stored, bits).into(),
         };
         number
             .to_value(scalar)
-            .map_err(|error| NpyError::Number(index, error))
+            .map_err(|error| FieldError::Number(index, error))
     };
-    let values = (0..count).map(value).collect::<Result<_, _>>()?;
-    Ok(Array { shape, values })
+    let values = header.bits(file)?.enumerate().map(value);
+    let values = values.collect::<Result<_, _>>()?;
+    Ok(Array {
+        shape: header.shape,
+        values,
+    })
+}
+
+/// A file with the little-endian, row-major `data` of an array, or `None` for an FP8 type, which
+/// NumPy lacks.
+pub fn write(scalar: Scalar, shape: &[usize], data: &[u8]) -> Option<Vec<u8>> {
+    let size = scalar.size() as usize;
+    let names_it = |&kind: &char| stored_type(kind, size).is_ok_and(|it| it == Some(scalar));
+    let kind = "biuf".chars().find(names_it)?;
+    let (extents, comma) = (extents(shape), if shape.len() == 1 { "," } else { "" });
+    let text = format!(
+        "{{'descr': '<{kind}{size}', 'fortran_order': False, 'shape': ({extents}{comma}), }}"
+    );
+    // The data starts at a multiple of 64 bytes.
+    let prefix = MAGIC.len() + 4;
+    let length = (prefix + text.len() + 1).next_multiple_of(64) - prefix;
+    let text = format!("{text:0$}\n", length - 1);
+    let length = (length as u16).to_le_bytes();
+    Some([MAGIC, &[1, 0], &length, text.as_bytes(), data].concat())
+}
+
+fn extents(shape: &[usize]) -> String {
+    let extents: Vec<_> = shape.iter().map(usize::to_string).collect();
+    extents.join(", ")
 }
 
 /// What the Python dictionary at the start of a file says. It is read here because `npyz` parses
 /// it with crates that need a C compiler to build.
-struct Header {
+#[derive(Clone, Debug)]
+pub struct Header {
     big_endian: bool,
-    kind: char,
+    stored: Option<Scalar>,
     size: usize,
     fortran_order: bool,
     shape: Vec<usize>,
+    /// Where the data starts.
+    offset: usize,
 }
 
 /// The value of one key.
@@ -103,8 +125,8 @@ fn entry<'a, T>(
 }
 
 impl Header {
-    /// The header of a file, and the data after it.
-    fn read(file: &[u8]) -> Result<(Self, &[u8]), NpyError> {
+    /// The header of a file.
+    pub fn read(file: &[u8]) -> Result<Self, NpyError> {
         let rest = file.strip_prefix(MAGIC).ok_or(NpyError::NotNpy)?;
         let start = if rest.first() == Some(&1) { 4 } else { 6 };
         let length = little_endian(rest.get(2..start).ok_or(NpyError::Header)?);
@@ -127,27 +149,53 @@ impl Header {
         let descr = entry(&text, "descr", quoted).ok_or(NpyError::Header)?;
         let fortran_order = entry(&text, "fortran_order", truth).ok_or(NpyError::Header)?;
         let shape = entry(&text, "shape", tuple).ok_or(NpyError::Header)?;
-        let parsed: IResult<_, _> = (one_of("<>|="), one_of("biuf"), usize).parse(descr);
+        let parsed: IResult<_, _> = (one_of("<>|="), one_of("biufc"), usize).parse(descr);
         let Ok(("", (order, kind, size))) = parsed else {
             return Err(NpyError::Type);
         };
-        let bound = shape.iter().fold(1u64, |count, &extent| {
-            count.saturating_mul(extent.max(1) as u64)
-        });
-        if bound > MAX_VALUES {
-            let extents: Vec<_> = shape.iter().map(usize::to_string).collect();
-            return Err(NpyError::TooLarge(extents.join(", ")));
+        Ok(Self {
+            big_endian: order == '>',
+            stored: stored_type(kind, size)?,
+            size,
+            fortran_order,
+            shape,
+            offset: file.len() - body.len(),
+        })
+    }
+
+    /// The extent of each axis.
+    pub fn shape(&self) -> &[usize] {
+        &self.shape
+    }
+
+    /// The numbers of the file that has this header, in row-major order.
+    pub fn numbers(&self, file: &[u8]) -> Result<impl Iterator<Item = f64>, NpyError> {
+        Ok(self.bits(file)?.map(|bits| match self.stored {
+            None => f64::from_bits(bits),
+            Some(stored) => Value::from_bits(stored, bits).to_f64(),
+        }))
+    }
+
+    fn bits(&self, file: &[u8]) -> Result<impl Iterator<Item = u64>, NpyError> {
+        let (body, size) = (file.get(self.offset..).unwrap_or_default(), self.size);
+        let extents = self.shape.iter().map(|&extent| extent as u128);
+        let (expected, found) = (extents.fold(size as u128, u128::saturating_mul), body.len());
+        if expected != found as u128 {
+            return Err(NpyError::Length { expected, found });
         }
-        Ok((
-            Self {
-                big_endian: order == '>',
-                kind,
-                size,
-                fortran_order,
-                shape,
-            },
-            body,
-        ))
+        Ok((0..found / size).map(move |index| {
+            let at = if self.fortran_order {
+                column_major(index, &self.shape)
+            } else {
+                index
+            };
+            let bits = little_endian(&body[at * size..][..size]);
+            if self.big_endian {
+                bits.swap_bytes() >> (64 - 8 * size)
+            } else {
+                bits
+            }
+        }))
     }
 }
 
@@ -166,6 +214,7 @@ fn stored_type(kind: char, size: usize) -> Result<Option<Scalar>, NpyError> {
         ('f', 2) => Scalar::F16,
         ('f', 4) => Scalar::F32,
         ('f', 8) => return Ok(None),
+        ('c', _) => return Err(NpyError::Complex),
         _ => return Err(NpyError::Type),
     }))
 }

@@ -196,8 +196,9 @@ fn float_bits(number: f64, scalar: Scalar) -> Result<u64, NumberError> {
     Ok(bits)
 }
 
-/// Rounds once. The step to `f32` rounds to odd, so that it never creates a tie.
-fn narrow_to_half(number: f64) -> f16 {
+/// The nearest half, with ties to even.
+pub fn narrow_to_half(number: f64) -> f16 {
+    // The step to `f32` rounds to odd, so that it never creates a tie.
     let single = number as f32;
     if f64::from(single) == number || !single.is_finite() {
         return f16::from_f32(single);

@@ -25,13 +25,19 @@ pub(crate) fn uniform(seed: u64, min: Value, max: Value) -> impl Iterator<Item =
                 let choices = (max - min + 1).unsigned_abs();
                 Number::Integer(min + ((u128::from(word) * choices) >> 64).cast_signed())
             }
-            None => {
-                let unit = (word >> 11) as f64 / (1u64 << 53) as f64;
-                Number::Float(min.to_f64() + (max.to_f64() - min.to_f64()) * unit)
-            }
+            None => Number::Float(min.to_f64() + (max.to_f64() - min.to_f64()) * unit(word)),
         };
         number.to_value(min.scalar()).unwrap_or(max)
     })
+}
+
+/// Endless uniform numbers from 0 to just under 1. A seed gives the same ones on every host.
+pub fn unit_interval(seed: u64) -> impl Iterator<Item = f64> {
+    split_mix(seed).map(unit)
+}
+
+fn unit(word: u64) -> f64 {
+    (word >> 11) as f64 / (1u64 << 53) as f64
 }
 
 /// SplitMix64.

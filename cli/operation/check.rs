@@ -1,0 +1,116 @@
+//! Checks of the chip's results, in f64 on the host. Nothing here becomes part of a result.
+
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+
+/// Beyond this condition number, rounding to float can make a matrix singular.
+pub(super) const LU_CONDITION_LIMIT: f64 = 1.0 / f32::EPSILON as f64;
+
+/// The same for R, whose rounding errors grow with the length of A's columns.
+pub(super) fn qr_condition_limit(rows: usize) -> f64 {
+    LU_CONDITION_LIMIT / (rows as f64).sqrt().max(8.0)
+}
+
+/// Says that a condition number is over its limit.
+pub(super) fn beyond_float(condition: f64) -> String {
+    format!("its condition number, about {condition:.0e}, is beyond the precision of float")
+}
+
+/// The Frobenius norm. It is NaN if any entry is.
+pub(super) fn norm(matrix: &Array2<f64>) -> f64 {
+    matrix.fold(0.0, |sum, value| sum + value * value).sqrt()
+}
+
+/// The norm of `error` over `scale`. No error is none on any scale.
+pub(super) fn relative(error: &Array2<f64>, scale: f64) -> f64 {
+    match norm(error) {
+        0.0 => 0.0,
+        norm => norm / scale,
+    }
+}
+
+/// Estimates the 1-norm condition number of `L U`, with its rows and then its columns scaled to a
+/// largest entry of 1, so that units do not matter. `a` is the matrix that was factored.
+pub(super) fn lu_condition(a: &Array2<f64>, l: &Array2<f64>, u: &Array2<f64>) -> f64 {
+    let rows = largest(a.view(), Axis(1)).insert_axis(Axis(1));
+    let columns = largest((a / &rows).view(), Axis(0));
+    let (l, u) = (l / &rows, u / &columns);
+    let solve = |x| substitute(u.view(), false, substitute(l.view(), true, x));
+    let transposed = |x| substitute(l.t(), false, substitute(u.t(), true, x));
+    one_norm(&(a / &rows / &columns)) * estimate_norm(a.nrows(), solve, transposed)
+}
+
+/// The same for an upper triangle, with its columns scaled.
+pub(super) fn triangle_condition(r: &Array2<f64>) -> f64 {
+    let r = r / &largest(r.view(), Axis(0));
+    let solve = |x| substitute(r.view(), false, x);
+    one_norm(&r) * estimate_norm(r.nrows(), solve, |x| substitute(r.t(), true, x))
+}
+
+fn largest(matrix: ArrayView2<f64>, along: Axis) -> Array1<f64> {
+    matrix.fold_axis(along, 0.0, |&most: &f64, value| most.max(value.abs()))
+}
+
+fn one_norm(matrix: &Array2<f64>) -> f64 {
+    let sums = matrix.abs().sum_axis(Axis(0));
+    sums.into_iter().fold(0.0, f64::max)
+}
+
+fn substitute(triangle: ArrayView2<f64>, lower: bool, mut x: Array1<f64>) -> Array1<f64> {
+    let n = x.len();
+    for step in 0..n {
+        let row = if lower { step } else { n - 1 - step };
+        let known = if lower { 0..row } else { row + 1..n };
+        let sum = (triangle.slice(s![row, known.clone()])).dot(&x.slice(s![known]));
+        x[row] = (x[row] - sum) / triangle[(row, row)];
+    }
+    x
+}
+
+/// Hager's lower bound on the 1-norm of a linear map, from its products with a few vectors. The
+/// start is uneven, since structured null vectors are often orthogonal to a constant one.
+fn estimate_norm(
+    n: usize,
+    apply: impl Fn(Array1<f64>) -> Array1<f64>,
+    transposed: impl Fn(Array1<f64>) -> Array1<f64>,
+) -> f64 {
+    let mut x = Array1::from_iter(ipu_devtools::unit_interval(0).take(n));
+    let mut bound: f64 = 0.0;
+    for _ in 0..3 {
+        let y = apply(&x / x.sum());
+        let size = y.abs().sum();
+        if !size.is_finite() {
+            return f64::INFINITY;
+        }
+        bound = bound.max(size);
+        let slopes = transposed(y.signum()).abs();
+        let steepest = (0..n).max_by(|&i, &j| slopes[i].total_cmp(&slopes[j]));
+        x = Array1::from_shape_fn(n, |index| f64::from(Some(index) == steepest));
+    }
+    bound
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ndarray::array;
+
+    #[test]
+    fn a_nan_is_never_a_small_error() {
+        assert!(relative(&array![[0.0, f64::NAN]], 1.0).is_nan());
+        assert_eq!(relative(&array![[3.0, 4.0]], 10.0), 0.5);
+        assert_eq!(relative(&array![[0.0]], 0.0), 0.0);
+    }
+
+    #[test]
+    fn conditions_ignore_the_units_of_rows() {
+        // [[1, 1], [1, 1 + d]] has the condition number (2 + d)² / d.
+        let d = 1e-4;
+        let (l, u) = (
+            array![[1.0, 0.0], [1e9, 1.0]],
+            array![[1.0, 1.0], [0.0, 1e9 * d]],
+        );
+        let condition = lu_condition(&l.dot(&u), &l, &u);
+        assert!((condition * d / 4.0 - 1.0).abs() < 1e-3, "{condition}");
+        assert_eq!(triangle_condition(&array![[1.0, 0.0], [0.0, 1e-20]]), 1.0);
+    }
+}

@@ -1,0 +1,224 @@
+//! Building a graph around an operation, running it, and reading its results.
+
+use std::fmt;
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use ipu_devtools::npy;
+use ipu_host::{
+    Cycles, Device, DeviceOptions, Element, Error, Graph, Program, Report, Scalar, Target, Tensor,
+    TileMemory, f16,
+};
+use ndarray::{Array2, ArrayView2};
+
+use super::report::grouped;
+use crate::data::{Dtype, Shape};
+use crate::failure::Failure;
+
+/// The tiles that an operation may use.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Chip {
+    pub(super) target: Target,
+    pub(super) tiles: u32,
+}
+
+impl Chip {
+    pub(super) fn new(target: Target, tiles: Option<u32>) -> Result<Self, Failure> {
+        match tiles.unwrap_or(target.tiles()) {
+            tiles if (1..=target.tiles()).contains(&tiles) => Ok(Self { target, tiles }),
+            tiles => Err(Error::TileCount { tiles, target }.into()),
+        }
+    }
+
+    /// Refuses a task whose inputs and results alone are too large: so many entries of each type.
+    pub(super) fn check_room(self, task: &str, needs: &[(u128, Dtype)]) -> Result<(), Failure> {
+        let bytes = |&(entries, dtype): &(u128, Dtype)| {
+            entries.saturating_mul(dtype.scalar().size() as u128)
+        };
+        let needed = needs.iter().map(bytes).fold(0, u128::saturating_add);
+        let memory = self.target.memory();
+        let room = u128::from(memory.end.0 - memory.start.0) * u128::from(self.tiles);
+        if needed <= room {
+            return Ok(());
+        }
+        let (needed, room) = (grouped(needed), grouped(room));
+        let more = self.tiles < self.target.tiles();
+        Err(Failure::Usage(format!(
+            "{task} does not fit: it needs at least {needed} bytes, and the memory of {self} is {room}{}",
+            if more { "; raise --tiles" } else { "" }
+        )))
+    }
+}
+
+/// The entries of a matrix, of a square factor and of one with its shape.
+pub(super) fn factor_needs(shape: Shape, dtype: Dtype) -> [(u128, Dtype); 3] {
+    [
+        (shape.entries(), dtype),
+        (Shape(shape.0, shape.0).entries(), Dtype::Float),
+        (shape.entries(), Dtype::Float),
+    ]
+}
+
+impl fmt::Display for Chip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = if self.tiles == 1 { "" } else { "s" };
+        write!(f, "{} {} tile{plural}", self.tiles, self.target)
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        Self::Usage(match error {
+            Error::OutOfMemory { .. } => format!("the data does not fit: {error}"),
+            _ => error.to_string(),
+        })
+    }
+}
+
+/// A graph that is being built, and the data for it.
+pub(super) struct Job {
+    pub(super) graph: Graph,
+    pub(super) program: Program,
+    dtype: Dtype,
+    threads: Option<NonZeroUsize>,
+    inputs: Vec<(Tensor, Vec<f32>)>,
+    progress: ProgressBar,
+}
+
+impl Job {
+    pub(super) fn new(
+        chip: Chip,
+        dtype: Dtype,
+        threads: Option<NonZeroUsize>,
+    ) -> Result<Self, Failure> {
+        // indicatif draws nothing unless standard error is a terminal.
+        let progress = ProgressBar::new_spinner()
+            .with_message("Compiling the graph")
+            .with_finish(ProgressFinish::AndClear);
+        progress.enable_steady_tick(Duration::from_millis(200));
+        Ok(Self {
+            graph: Graph::new(chip.target, chip.tiles)?,
+            program: Program::new(),
+            dtype,
+            threads,
+            inputs: Vec::new(),
+            progress,
+        })
+    }
+
+    /// A variable that is spread over the tiles, and starts with these rounded values.
+    pub(super) fn input(&mut self, name: &str, values: ArrayView2<f64>) -> Result<Tensor, Error> {
+        let tensor = (self.graph).add_variable(name, self.dtype.scalar(), values.shape())?;
+        self.graph.map_linearly(&tensor)?;
+        self.feed(&tensor, values).map(|()| tensor)
+    }
+
+    /// Has a mapped variable start with these rounded values.
+    pub(super) fn feed(&mut self, tensor: &Tensor, values: ArrayView2<f64>) -> Result<(), Error> {
+        let values = values.iter().map(|&value| value as f32).collect();
+        self.inputs.push((tensor.clone(), values));
+        self.graph.expose(tensor)
+    }
+
+    /// The type of the inputs.
+    pub(super) fn scalar(&self) -> Scalar {
+        self.dtype.scalar()
+    }
+
+    /// Adds steps whose cycles are reported under one name.
+    pub(super) fn phase<T>(
+        &mut self,
+        name: &str,
+        build: impl FnOnce(&mut Graph, &mut Program) -> Result<T, Error>,
+    ) -> Result<T, Error> {
+        let mut body = Program::new();
+        let result = build(&mut self.graph, &mut body)?;
+        self.program.phase(name, body);
+        Ok(result)
+    }
+
+    /// Compiles and runs the program, so that `outputs` can be read.
+    pub(super) fn run(mut self, outputs: &[&Tensor]) -> Result<Finished, Failure> {
+        (outputs.iter()).try_for_each(|output| self.graph.expose(output))?;
+        let executable = self.graph.compile(&[self.program])?;
+        let mut options = DeviceOptions::default();
+        options.threads = self.threads.map(NonZeroUsize::get);
+        // Every loop of an operation ends, and a large matrix on one tile takes long.
+        options.max_cycles = Cycles(1 << 48);
+        let mut device = Device::new(&executable, options)?;
+        for (tensor, values) in self.inputs {
+            match self.dtype {
+                Dtype::Float => device.write(&tensor, &values)?,
+                Dtype::Half => {
+                    device.write(
+                        &tensor,
+                        &Vec::from_iter(values.into_iter().map(f16::from_f32)),
+                    )?;
+                }
+            }
+        }
+        let bar = &self.progress;
+        if let Ok(style) = ProgressStyle::with_template("Running {bar:40} {percent:>3}%  {elapsed}")
+        {
+            bar.set_style(style);
+        }
+        let report = device.run_with_progress(0, |progress| {
+            bar.update(|state| {
+                state.set_len(progress.expected.max(progress.done));
+                state.set_pos(progress.done);
+            });
+        });
+        Ok(Finished {
+            report: report.map_err(|error| Failure::Run(error.to_string()))?,
+            fullest: executable.fullest_tile().cloned().unwrap_or_default(),
+            tiles_used: executable.memory().count(),
+            device,
+        })
+    }
+}
+
+/// A device after its run, and what the run cost.
+pub(super) struct Finished {
+    device: Device,
+    pub(super) report: Report,
+    pub(super) fullest: TileMemory,
+    pub(super) tiles_used: usize,
+}
+
+impl Finished {
+    pub(super) fn read<T: Element>(&self, tensor: &Tensor) -> Result<Vec<T>, Error> {
+        self.device.read(tensor)
+    }
+
+    /// An index that a search has found, where `u32::MAX` stands for none.
+    pub(super) fn position(&self, tensor: &Tensor) -> Result<Option<usize>, Error> {
+        let found = self
+            .read::<u32>(tensor)?
+            .into_iter()
+            .find(|&index| index != u32::MAX);
+        Ok(found.map(|index| index as usize))
+    }
+
+    /// A matrix of floats or halves, widened.
+    pub(super) fn matrix(&self, tensor: &Tensor) -> Result<Array2<f64>, Error> {
+        let values = match tensor.scalar() {
+            Scalar::F16 => Vec::from_iter(self.read(tensor)?.into_iter().map(f16::to_f64)),
+            _ => Vec::from_iter(self.read::<f32>(tensor)?.into_iter().map(f64::from)),
+        };
+        let rows = tensor.shape()[0];
+        Array2::from_shape_vec((rows, values.len() / rows), values)
+            .map_err(|error| Error::argument("read", error.to_string()))
+    }
+
+    /// The `.npy` file of a tensor of floats, halves or unsigned integers.
+    pub(super) fn npy(&self, tensor: &Tensor) -> Result<Vec<u8>, Error> {
+        let data: Vec<_> = match tensor.scalar() {
+            Scalar::F16 => (self.read(tensor)?.into_iter().flat_map(f16::to_le_bytes)).collect(),
+            Scalar::F32 => (self.read(tensor)?.into_iter().flat_map(f32::to_le_bytes)).collect(),
+            _ => (self.read(tensor)?.into_iter().flat_map(u32::to_le_bytes)).collect(),
+        };
+        npy::write(tensor.scalar(), &tensor.shape(), &data)
+            .ok_or_else(|| Error::argument("write", format!("NumPy has no type for {tensor:?}")))
+    }
+}

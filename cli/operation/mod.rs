@@ -1,0 +1,169 @@
+//! The commands that run an operation of the host library on users' data, and what they share.
+
+mod check;
+pub mod histogram;
+mod job;
+pub mod lu;
+pub mod qr;
+mod report;
+pub mod solve;
+
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use ipu_asm::Diagnostic;
+use ipu_isa::Target;
+
+use crate::Common;
+use crate::console::Console;
+use crate::data::{Dtype, Matrix, Shape, Source, TextOptions};
+use crate::failure::Failure;
+use crate::files;
+use job::{Chip, Job};
+
+/// The options of every operation.
+#[derive(Debug, clap::Args)]
+pub struct Options {
+    /// The directory for the output files
+    #[arg(long, value_name = "DIR", default_value = ".")]
+    out: PathBuf,
+    /// How many tiles to use [default: the whole chip]
+    #[arg(long, value_name = "N")]
+    tiles: Option<u32>,
+    /// The type of the data on the chip
+    #[arg(long, value_name = "TYPE", default_value = "float")]
+    dtype: Dtype,
+    /// Host threads; results do not depend on it [default: one for each core]
+    #[arg(long, value_name = "N")]
+    threads: Option<NonZeroUsize>,
+    /// Take uniform numbers between -1 and 1, in M rows and N columns, in place of a file
+    #[arg(long, value_name = "MxN")]
+    random: Option<Shape>,
+    /// The seed of --random
+    #[arg(long, value_name = "N", default_value_t = 0, requires = "random")]
+    seed: u64,
+    #[command(flatten)]
+    text: TextOptions,
+}
+
+/// An input whose shape is known, and whose entries are not yet in memory.
+enum Input {
+    File(Box<Source>),
+    Random { shape: Shape, seed: u64 },
+}
+
+impl Input {
+    fn shape(&self) -> Shape {
+        match self {
+            Self::File(source) => source.shape(),
+            Self::Random { shape, .. } => *shape,
+        }
+    }
+
+    fn rank(&self) -> usize {
+        match self {
+            Self::File(source) => source.rank(),
+            Self::Random { .. } => 2,
+        }
+    }
+
+    fn into_matrix(self) -> Result<Matrix, Failure> {
+        match self {
+            Self::File(source) => source.into_matrix(),
+            Self::Random { shape, seed } => Ok(Matrix::random(shape, seed)),
+        }
+    }
+}
+
+/// One run of a command.
+struct Context<'a> {
+    options: &'a Options,
+    console: &'a Console,
+    chip: Chip,
+    warnings: Vec<String>,
+}
+
+impl<'a> Context<'a> {
+    fn new(options: &'a Options, common: &Common, console: &'a Console) -> Result<Self, Failure> {
+        Ok(Self {
+            options,
+            console,
+            chip: Chip::new(common.target.unwrap_or(Target::Ipu2), options.tiles)?,
+            warnings: Vec::new(),
+        })
+    }
+
+    fn warn(&mut self, warning: String) {
+        self.console.diagnostics(&[Diagnostic::warning(&warning)]);
+        self.warnings.push(warning);
+    }
+
+    /// Opens a file, or else takes `--random`. Either has at least one entry.
+    fn open(&mut self, path: Option<&Path>) -> Result<Input, Failure> {
+        let Some(path) = path else {
+            let missing = || Failure::Usage("give a file, or --random MxN".into());
+            let (shape, seed) = (self.options.random.ok_or_else(missing)?, self.options.seed);
+            return Ok(Input::Random { shape, seed });
+        };
+        let source = Source::open(path, &self.options.text)?;
+        for note in source.notes() {
+            self.warn(format!("{}: {note}", source.name()));
+        }
+        match source.shape() {
+            shape if shape.entries() == 0 => Err(Failure::read(
+                path,
+                format!("it is {shape}, so it is empty"),
+            )),
+            _ => Ok(Input::File(Box::new(source))),
+        }
+    }
+
+    /// The same for an input that must be a matrix or a vector.
+    fn open_matrix(&mut self, path: Option<&Path>) -> Result<Input, Failure> {
+        let input = self.open(path)?;
+        match (path, input.rank()) {
+            (Some(path), rank @ 3..) => Err(Failure::read(
+                path,
+                format!("it has {rank} axes, and a matrix has 2"),
+            )),
+            _ => Ok(input),
+        }
+    }
+
+    /// Rounds to the type on the chip.
+    fn round(&mut self, matrix: &mut Matrix) -> Result<(), Failure> {
+        if let Some(warning) = matrix.round(self.options.dtype)? {
+            self.warn(warning);
+        }
+        Ok(())
+    }
+
+    /// The entries of an input, all finite and rounded.
+    fn load(&mut self, input: Input) -> Result<Matrix, Failure> {
+        let mut matrix = input.into_matrix()?;
+        matrix.require_finite()?;
+        self.round(&mut matrix)?;
+        Ok(matrix)
+    }
+
+    /// Refuses, before the run, outputs that could not or should not be written after it.
+    fn check_outputs(&self, names: &[&str], inputs: &[&Option<PathBuf>]) -> Result<(), Failure> {
+        let inputs: Vec<_> = inputs.iter().copied().flatten().collect();
+        names.iter().try_for_each(|name| {
+            let path = self.output(name);
+            files::protect_inputs(&path, &inputs)?;
+            files::check_place(&path)
+        })
+    }
+
+    fn output(&self, name: &str) -> PathBuf {
+        match &self.options.out {
+            here if here == Path::new(".") => name.into(),
+            directory => directory.join(name),
+        }
+    }
+
+    fn job(&self) -> Result<Job, Failure> {
+        Job::new(self.chip, self.options.dtype, self.options.threads)
+    }
+}

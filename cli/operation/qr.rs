@@ -1,0 +1,58 @@
+//! `ipu qr`.
+
+use std::path::PathBuf;
+
+use ipu_host::ops::{self, QrOptions};
+use ndarray::Array2;
+
+use super::check::{norm, relative};
+use super::job::factor_needs;
+use super::report::Summary;
+use super::{Context, Options};
+use crate::Common;
+use crate::console::Console;
+use crate::data::Shape;
+use crate::failure::Failure;
+
+const FILES: [&str; 2] = ["Q.npy", "R.npy"];
+
+/// Factor a matrix as A = Q R; write Q.npy and R.npy
+#[derive(Debug, clap::Args)]
+pub struct Arguments {
+    /// The matrix: Matrix Market, .npy or delimited text
+    #[arg(required_unless_present = "random", conflicts_with = "random")]
+    a: Option<PathBuf>,
+    #[command(flatten)]
+    options: Options,
+}
+
+impl Arguments {
+    pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
+        let mut context = Context::new(&self.options, common, console)?;
+        context.check_outputs(&FILES, &[&self.a])?;
+        let input = context.open_matrix(self.a.as_deref())?;
+        let shape @ Shape(m, n) = input.shape();
+        let needs = factor_needs(shape, self.options.dtype);
+        (context.chip).check_room(&format!("QR of a {shape} matrix"), &needs)?;
+        let a = context.load(input)?;
+
+        let mut job = context.job()?;
+        let tensor = job.input("A", a.values.view())?;
+        let factors = ops::qr(
+            &mut job.graph,
+            &mut job.program,
+            &tensor,
+            &QrOptions::default(),
+        )?;
+        let finished = job.run(&[&factors.q, &factors.r])?;
+
+        let (q, r) = (finished.matrix(&factors.q)?, finished.matrix(&factors.r)?);
+        let mut summary = Summary::new(context, &finished, format!("QR of {}, {shape}", a.name));
+        summary.key("shape", vec![m, n]);
+        let residual = relative(&(q.dot(&r) - &a.values), norm(&a.values));
+        summary.residual("‖A - Q R‖ / ‖A‖", residual, "scale the matrix towards 1")?;
+        let orthogonality = norm(&(q.t().dot(&q) - Array2::<f64>::eye(m)));
+        summary.figure("orthogonality", "‖QᵀQ - I‖", orthogonality);
+        summary.finish(&[(FILES[0], &factors.q), (FILES[1], &factors.r)])
+    }
+}
