@@ -80,6 +80,8 @@ fn banner(line: &str) -> IResult<&str, Banner> {
 
 /// The matrix of a file, with the triangle that its symmetry leaves out.
 pub(super) fn parse(text: &str) -> Result<Sparse> {
+    // Text that was copied from a web page has no-break spaces.
+    let text = &text.replace('\u{a0}', " ");
     let banner = Banner::read(text)?;
     let mut body = lines(text).filter(|(_, line)| !line.starts_with(['%', '#']));
     let ended = || DataError::File("it ends before the line with its size".into());

@@ -15,9 +15,7 @@ const MISSING: [&str; 11] = [
 /// The mark between a number's whole part and its fraction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Decimal {
-    /// 1,234.5
     Point,
-    /// 1.234,5
     Comma,
 }
 

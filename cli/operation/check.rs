@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 /// Beyond this condition number, rounding to float can make a matrix singular.
-pub(super) const LU_CONDITION_LIMIT: f64 = 1.0 / f32::EPSILON as f64;
+pub(super) const LU_CONDITION_LIMIT: f64 = 2.0 / f32::EPSILON as f64;
 
 /// The same for R, whose rounding errors grow with the length of A's columns.
 pub(super) fn qr_condition_limit(rows: usize) -> f64 {
@@ -28,15 +28,18 @@ pub(super) fn relative(error: &Array2<f64>, scale: f64) -> f64 {
     }
 }
 
-/// Estimates the 1-norm condition number of `L U`, with its rows and then its columns scaled to a
-/// largest entry of 1, so that units do not matter. `a` is the matrix that was factored.
+/// Estimates the 1-norm condition number of `L U`, which are the factors of `a`. So that units do
+/// not matter, it also tries the rows and then the columns scaled to a largest entry of 1.
 pub(super) fn lu_condition(a: &Array2<f64>, l: &Array2<f64>, u: &Array2<f64>) -> f64 {
+    let condition = |a: &Array2<f64>, l: &Array2<f64>, u: &Array2<f64>| {
+        let solve = |x| substitute(u.view(), false, substitute(l.view(), true, x));
+        let transposed = |x| substitute(l.t(), false, substitute(u.t(), true, x));
+        one_norm(a) * estimate_norm(a.nrows(), solve, transposed)
+    };
     let rows = largest(a.view(), Axis(1)).insert_axis(Axis(1));
     let columns = largest((a / &rows).view(), Axis(0));
-    let (l, u) = (l / &rows, u / &columns);
-    let solve = |x| substitute(u.view(), false, substitute(l.view(), true, x));
-    let transposed = |x| substitute(l.t(), false, substitute(u.t(), true, x));
-    one_norm(&(a / &rows / &columns)) * estimate_norm(a.nrows(), solve, transposed)
+    let scaled = condition(&(a / &rows / &columns), &(l / &rows), &(u / &columns));
+    scaled.min(condition(a, l, u))
 }
 
 /// The same for an upper triangle, with its columns scaled.

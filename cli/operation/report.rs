@@ -162,7 +162,7 @@ impl<'a> Summary<'a> {
 
     fn assumptions(&self) -> impl Iterator<Item = (&'static str, &'static str)> {
         let report = &self.finished.report;
-        let modelled = "exchange and sync cycles come from a model, not from executed code";
+        let modelled = "Exchange and sync cycles come from a model, not from executed code.";
         let exchanged = report.total.cycles() != report.total.compute;
         (report.assumptions.describe()).chain(exchanged.then_some(("exchange", modelled)))
     }

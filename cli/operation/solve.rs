@@ -81,7 +81,7 @@ impl Arguments {
         let (shape, is_vector) = (a.shape(), b.rank() < 2);
         let method = self.method(&context, &a, &b)?;
         let (a, b) = (self.load_a(&mut context, a, method)?, context.load(b)?);
-        let title = format!("{} with {}, {shape}", self.title(method), a.name);
+        let title = format!("{} of {}, {shape}", self.title(method), a.name);
         let turned = |values: Array2<f64>, turn| if turn { values.reversed_axes() } else { values };
         let system = System {
             a: turned(a.values, self.right),
@@ -125,7 +125,7 @@ impl Arguments {
             Method::Triangular(Triangle::Lower) => format!("{equation} by the lower triangle"),
             Method::Triangular(Triangle::Upper) => format!("{equation} by the upper triangle"),
             Method::Lu => format!("{equation} by LU"),
-            Method::LeastSquares => format!("{equation} by least squares"),
+            Method::LeastSquares => format!("{equation} in least squares, by QR"),
         }
     }
 

@@ -1,6 +1,7 @@
 //! Telling titles and column names from the data under them.
 
-use super::split::{Row, is_numeric, is_text, usual_width};
+use super::split::{Row, is_numeric, is_spreadsheet_error, is_text, usual_width};
+use crate::data::text::quote;
 
 /// How many rows show whether a column holds numbers.
 const SAMPLE: usize = 200;
@@ -30,14 +31,31 @@ pub(super) fn length(rows: &[Row]) -> usize {
         .collect();
     let is_heading = |row: &Row| {
         let names_numbers = numeric.iter().any(|&column| is_text(row.cell(column)));
-        row.is_comment() || is_title(row) || names_numbers
+        let is_damaged = row.cells.iter().any(|cell| is_spreadsheet_error(cell));
+        row.is_comment() || !is_damaged && (is_title(row) || names_numbers)
     };
     match rows[..first].iter().rposition(is_heading) {
         Some(last) => last + 1,
         None => (rows[..first].iter())
             .take_while(|row| row.extent() == 1 && is_text(row.cell(0)))
+            .take_while(|row| !is_spreadsheet_error(row.cell(0)))
             .count(),
     }
+}
+
+/// Says so if the last row of a heading could be data with mistakes in it, such as `about 1.5`.
+pub(super) fn doubt(heading: &[Row]) -> Option<String> {
+    let has_figure = |cell: &String| {
+        let mut initials =
+            (cell.split(' ')).filter_map(|word| word.chars().find(|it| it.is_alphanumeric()));
+        initials.any(char::is_numeric)
+    };
+    let row = heading
+        .last()
+        .filter(|row| !row.is_comment() && !row.has_number())?;
+    let (line, start) = (row.line, quote(row.cell(0)));
+    (row.cells.iter().all(has_figure))
+        .then(|| format!("line {line}, which starts with {start}, is skipped as a heading"))
 }
 
 /// Whether the column has numbers, and no more words than numbers.

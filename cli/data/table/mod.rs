@@ -69,7 +69,13 @@ impl Table {
                 "line {line} is read as data; give --header {line} if it numbers the columns"
             ));
         }
+        if options.header.is_none() {
+            notes.extend(heading::doubt(&heading));
+        }
         let width = width(&heading, &rows, separator)?;
+        if heading.is_empty() && first.cells.len() > width {
+            notes.push(format!("the empty cells after column {width} are ignored"));
+        }
         let mut table = Self {
             names: names(heading, width, separator),
             notation: Notation::detect(&rows, separator, options.decimal),
@@ -247,12 +253,8 @@ fn names(mut heading: Vec<Row>, width: usize, separator: Separator) -> Vec<Row> 
             row.cells.insert(0, String::new());
         }
     }
-    heading.retain(|row| {
-        row.extent() == width
-            || row.extent() > width.max(1) / 2
-                && row.cells.len() >= width
-                && separator != Separator::Space
-    });
+    let lacks_few = |row: &Row| row.extent() > width / 2 && row.cells.len() >= width;
+    heading.retain(|row| row.extent() == width || separator != Separator::Space && lacks_few(row));
     // Above one column, a title looks like a name, and comes first.
     if width == 1 {
         heading.reverse();

@@ -10,7 +10,7 @@ use crate::data::{DataError, Result};
 /// How many rows decide the separator.
 const SAMPLE: usize = 200;
 
-/// What stands between cells.
+/// What stands between cells. `Space` is any run of spaces and tabs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
 pub enum Separator {
     #[value(alias = "\t")]
@@ -21,7 +21,6 @@ pub enum Separator {
     Pipe,
     #[value(alias = ",")]
     Comma,
-    /// Any run of spaces and tabs
     #[value(alias = " ")]
     Space,
 }
@@ -51,9 +50,14 @@ impl Row {
 
     pub(super) fn is_comment(&self) -> bool {
         let first = self.cell(0);
-        let is_spreadsheet_error = first.ends_with(['!', '?']) && !first.contains(' ');
-        first.starts_with(['#', '%']) && !is_missing(first) && !is_spreadsheet_error
+
+        first.starts_with(['#', '%']) && !is_missing(first) && !is_spreadsheet_error(first)
     }
+}
+
+/// Whether it is like `#DIV/0!` or `#NAME?`.
+pub(super) fn is_spreadsheet_error(cell: &str) -> bool {
+    cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(' ')
 }
 
 /// Complex numbers count, so that they are refused and not skipped as text.
@@ -125,8 +129,7 @@ impl Separator {
                 return Box::new(lines(text).map(row).map(Ok));
             }
         };
-        let rows = delimited(text, delimiter);
-        Box::new(rows.filter(|row| !row.as_ref().is_ok_and(|row| row.extent() == 0)))
+        Box::new(delimited(text, delimiter).filter_map(Result::transpose))
     }
 }
 
@@ -142,7 +145,8 @@ fn words(line: &str) -> Vec<String> {
     cells.map(str::to_owned).collect()
 }
 
-fn delimited(text: &str, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
+/// The records, with `None` for a blank one. A lone `""` is a missing cell, as pandas writes it.
+fn delimited(text: &str, delimiter: u8) -> impl Iterator<Item = Result<Option<Row>>> {
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
@@ -166,6 +170,8 @@ fn delimited(text: &str, delimiter: u8) -> impl Iterator<Item = Result<Row>> {
         // The reader keeps the quotes of a cell that starts with a space.
         let cell = |cell: &str| cell.trim().trim_matches('"').trim().to_owned();
         let cells = record.iter().map(cell).collect();
-        Some(Ok(Row { line, cells }))
+        let row = Row { line, cells };
+        let is_blank = row.extent() == 0 && raw.trim() != "\"\"";
+        Some(Ok((!is_blank).then_some(row)))
     })
 }

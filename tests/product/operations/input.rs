@@ -36,7 +36,7 @@ fn delimited_text_is_read_as_people_save_it() {
         "\u{feff}1.5, -2, 0\r\n1250, .25, +7",
         "1.5\t-2\t0\r1.25D3\t2.5d-1\t7.\r",
         "1,5;-2;0\n1250;0,25;7\n",
-        "1,5;−2;0;\n1.250,0;0,25;7;\n;;;\n",
+        "x;y;z;\n1,5;−2;0;\n1.250,0;0,25;7;\n;;;\n",
         "sep=|\na|b|c\n1.5|-2|0\n1250|0.25|7\n",
         "# a b c\n  1.5e+00  -2    0\n  1250     0.25  7\n",
         "1,5 -2 0\n1250 0,25 7\n",
@@ -101,6 +101,22 @@ fn ambiguous_text_is_settled_by_an_option() {
 }
 
 #[test]
+fn what_may_be_lost_data_gets_a_warning() {
+    let cases = [
+        (
+            "about 1.5\n2\n",
+            "line 1, which starts with `about 1.5`, is skipped",
+        ),
+        ("2,\n", "the empty cells after column 1 are ignored"),
+    ];
+    for (text, note) in cases {
+        let (values, warning) = read("a.csv", text, 1, "");
+        assert_eq!(values, array![[2.0]]);
+        assert!(warning.contains(note), "{warning}");
+    }
+}
+
+#[test]
 fn damaged_text_names_the_cause_and_the_line() {
     let cases = [
         ("", "it is empty"),
@@ -131,6 +147,11 @@ fn damaged_text_names_the_cause_and_the_line() {
             "line 2: in column 1, `3,5` does not go with",
         ),
         ("n,x\na,1\nTotal,1\n", "line 3: this row is a total"),
+        (
+            "x\n#DIV/0!\n1\n2\n",
+            "line 2: in column `x`, `#DIV/0!` is not a number",
+        ),
+        ("x\n\"\"\n1\n2\n", "line 2: 1 cell is missing"),
         ("PK\x03\x04", "zip archive"),
     ];
     for (text, message) in cases {
