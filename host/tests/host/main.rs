@@ -4,6 +4,7 @@ mod costs;
 mod elementwise;
 mod errors;
 mod fields;
+mod histogram;
 mod liveness;
 mod lu;
 mod matmul;
