@@ -1,13 +1,11 @@
 //! Turning the steps of a system into variables, vertices and products.
 
+use super::stage::diagonal_blocks;
 use super::system::{Step, System};
 use super::{Diagonal, Side, Triangle, triangular_solve_rhs};
 use crate::ops::{PlanningCache, cast, matmul_sub};
 use crate::{Graph, Program, Result, Scalar, Tensor};
 use std::ops::Range;
-
-/// The kernels take rows in whole groups of so many bytes.
-const GROUP_BYTES: usize = 8;
 
 /// Solves a system that has at least one block.
 pub(super) fn solve(
@@ -32,11 +30,14 @@ pub(super) fn solve(
         _ => cast(graph, &mut load, b, Scalar::F32)?,
     };
     load.copy(&floats, &rest)?;
+    let equations = system.equations(a)?;
+    let diagonal = diagonal_blocks(graph, &mut load, system, &equations)?;
     program.phase("solve/load", load);
 
     let builder = Builder {
         system,
-        equations: system.equations(a)?,
+        equations,
+        diagonal,
         rest: system.columns(&rest)?,
         x: Solution::new(graph, system)?,
     };
@@ -66,9 +67,8 @@ struct Solution {
 
 impl Solution {
     fn new(graph: &mut Graph, system: &System) -> Result<Self> {
-        let lanes = GROUP_BYTES / system.scalar.size() as usize;
         let sizes = (0..system.blocks()).map(|block| system.unknowns(block..block + 1).len());
-        let len = sizes.clone().map(|size| size.next_multiple_of(lanes)).sum();
+        let len = sizes.clone().map(|size| system.padded(size)).sum();
         let shape = [system.groups, system.vectors, len];
         let x = graph.add_variable("solve/x", system.scalar, &shape)?;
         // Places count from the end that is solved first.
@@ -82,7 +82,7 @@ impl Solution {
                 Some(run) if run.end == start => run.end += size,
                 _ => runs.push(start..start + size),
             }
-            let end = start + size.next_multiple_of(lanes);
+            let end = start + system.padded(size);
             let block = part(start..end)?;
             for share in system.shares(blocks.len(), graph.tiles()) {
                 let rows = block.index(share.group)?.slice(0, share.vectors)?;
@@ -105,36 +105,26 @@ struct Builder<'a> {
     system: &'a System,
     /// `A`, as `[groups, equations, unknowns]`.
     equations: Tensor,
+    /// The matrix of each share of each block.
+    diagonal: Vec<Vec<Tensor>>,
     /// What the solved unknowns leave of `B`, in float, as `[groups, equations, vectors]`.
     rest: Tensor,
     x: Solution,
 }
 
 impl Builder<'_> {
-    /// A diagonal block, with rows of `width`. The padding is not used, so any elements will do.
-    fn padded(&self, own: &Range<usize>, width: usize) -> Result<Tensor> {
-        let block = (self.equations.slice(1, own.clone())?).slice(2, own.clone())?;
-        if width == own.len() {
-            return Ok(block);
-        }
-        let shape = [self.system.groups, own.len(), width - own.len()];
-        let padding = block.slice(2, 0..1)?.broadcast(&shape)?;
-        match self.system.triangle() {
-            Triangle::Lower => Tensor::concat(&[block, padding], 2),
-            Triangle::Upper => Tensor::concat(&[padding, block], 2),
-        }
-    }
-
     fn substitute(&self, graph: &mut Graph, program: &mut Program, block: usize) -> Result<()> {
         let (system, x) = (self.system, &self.x.blocks[block]);
         let own = system.unknowns(block..block + 1);
-        let matrices = self.padded(&own, x.shape()[2])?;
         let class = match system.scalar {
             Scalar::F32 => "SubstituteF32",
             _ => "SubstituteF16",
         };
         let set = graph.add_compute_set("solve/substitute");
-        for share in system.shares(block, graph.tiles()) {
+        for (share, matrix) in system
+            .shares(block, graph.tiles())
+            .zip(&self.diagonal[block])
+        {
             let (group, count) = (share.group, share.vectors.len());
             let b = (self.rest.index(group)?).block([own.clone(), share.vectors.clone()])?;
             let (stride, step) = match system.options.side {
@@ -143,7 +133,7 @@ impl Builder<'_> {
             };
             graph
                 .add_vertex(set, class, share.tile)?
-                .connect("matrix", &matrices.index(group)?)?
+                .connect("matrix", matrix)?
                 .connect("b", &system.turn(&b)?)?
                 .connect("x", &x.index(group)?.slice(0, share.vectors)?)?
                 .set_count("bStride", stride)?

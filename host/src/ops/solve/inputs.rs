@@ -31,7 +31,7 @@ pub fn triangular_solve_lhs(
     for block in 0..system.blocks() {
         let own = system.unknowns(block..block + 1);
         let height = strip.div_ceil(own.len());
-        for share in (system.shares(block, tiles)).filter(|share| share.vectors.start == 0) {
+        for share in (system.shares(block, tiles)).filter(|share| share.lane == 0) {
             let panel = matrices.index(share.group)?.slice(1, own.clone())?;
             graph.set_tile(&panel.slice(0, own.clone())?, share.tile)?;
             let strips = cut(0..own.start, height).chain(cut(own.end..order, height));

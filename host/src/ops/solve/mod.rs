@@ -3,6 +3,7 @@
 mod build;
 mod inputs;
 mod options;
+mod stage;
 mod system;
 mod triangle;
 

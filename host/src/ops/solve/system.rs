@@ -10,6 +10,8 @@ use std::ops::Range;
 pub(super) const OPERATION: &str = "triangular_solve";
 /// A tile solves this many vectors in the time of one.
 const WORKERS: usize = 6;
+/// The kernels take rows in whole groups of so many bytes.
+const GROUP_BYTES: usize = 8;
 
 /// The number of matrices in a batch of square ones, and their order.
 pub(super) fn square_batch(
@@ -49,6 +51,8 @@ pub(super) enum Step {
 /// The vectors of one system of the batch that one tile solves, in one diagonal block.
 pub(super) struct Share {
     pub(super) group: usize,
+    /// Its number among the shares of its system.
+    pub(super) lane: usize,
     pub(super) vectors: Range<usize>,
     pub(super) tile: TileId,
 }
@@ -148,6 +152,11 @@ impl System {
         }
     }
 
+    /// The length of a kernel's row of so many elements.
+    pub(super) fn padded(&self, len: usize) -> usize {
+        len.next_multiple_of(GROUP_BYTES / self.scalar.size() as usize)
+    }
+
     /// Halving the blocks puts most of the work into a few large products.
     pub(super) fn steps(&self) -> impl Iterator<Item = Step> {
         let blocks = self.blocks();
@@ -177,10 +186,15 @@ impl System {
         let size = self.vectors.div_ceil(lanes).next_multiple_of(WORKERS);
         let first = block * self.groups * self.vectors.div_ceil(size);
         (0..self.groups)
-            .flat_map(move |group| cut(0..self.vectors, size).map(move |part| (group, part)))
+            .flat_map(move |group| {
+                cut(0..self.vectors, size)
+                    .enumerate()
+                    .map(move |part| (group, part))
+            })
             .zip(first..)
-            .map(move |((group, vectors), place)| Share {
+            .map(move |((group, (lane, vectors)), place)| Share {
                 group,
+                lane,
                 vectors,
                 tile: TileId((place % tiles as usize) as u32),
             })

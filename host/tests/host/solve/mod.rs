@@ -124,6 +124,15 @@ fn a_system_of_several_default_blocks_is_solved_on_the_whole_chip() {
 }
 
 #[test]
+fn a_matrix_that_takes_a_third_of_one_tile_is_solved_there() {
+    for (target, order) in [(Target::Ipu1, 147), (Target::Ipu2, 231)] {
+        let mut case = Case::new(Scalar::F32, order, 2, kinds(64)[6]);
+        (case.target, case.tiles) = (target, 1);
+        case.check(&case.solve_random(4));
+    }
+}
+
+#[test]
 fn planning_ahead_covers_every_depth() {
     for (order, block_size, distinct) in [(64, 64, 0), (65, 64, 1), (64, 4, 4), (77, 3, 7)] {
         for options in kinds(block_size).into_iter().step_by(2) {
@@ -142,7 +151,7 @@ fn planning_ahead_covers_every_depth() {
 
 #[test]
 fn half_rows_are_not_scaled_out_of_range() {
-    // Dividing the second row by its diagonal would give 2^20, and its terms are beyond 65504 in sum.
+    // Dividing the second row by its diagonal would give 2^20, which no half holds.
     let (a, b) = ([1.0, 0.0, 1024.0, 1.0 / 1024.0], [32.0, 32768.0 + 32.0]);
     for block_size in [1, 2] {
         let case = Case::new(Scalar::F16, 2, 1, kinds(block_size)[0]);
@@ -195,22 +204,20 @@ fn whole_chip_figures() {
         (Scalar::F32, 0, 64, 64, 1472),
         (Scalar::F32, 4, 64, 64, 1472),
         (Scalar::F16, 0, 64, 64, 1472),
-        (Scalar::F32, 0, 1000, 64, 1472),
     ] {
         let mut case = Case::new(scalar, 1000, vectors, kinds(block_size)[kind]);
         (case.tiles, case.layouts) = (tiles, [Layout::Placed; 2]);
-        let start = std::time::Instant::now();
         let solved = case.solve_random(1);
-        let (took, report) = (start.elapsed(), &solved.report);
+        let report = &solved.report;
         print!(
             "| {scalar} | {:?} | {vectors} | {block_size} | {tiles} ",
             case.options.side
         );
-        for (_, cost) in &report.phases[1..] {
+        for (_, cost) in &report.phases {
             print!("| {} ", cost.cycles());
         }
         println!(
-            "| {} | {:.1e} | {took:.1?}",
+            "| {} | {:.1e} |",
             report.total.cycles(),
             case.check(&solved)
         );
