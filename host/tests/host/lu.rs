@@ -13,7 +13,7 @@ const TARGETS: [Target; 3] = [Target::Ipu1, Target::Ipu2, Target::Ipu21];
 fn random(len: usize, seed: u64, [low, high]: [f32; 2]) -> Vec<f32> {
     let mut state = seed;
     let mut next = || {
-        state = (state.wrapping_mul(6364136223846793005)).wrapping_add(1442695040888963407);
+        state = (state.wrapping_mul(6364136223846793005)).wrapping_add(1442695040808963407);
         low + (high - low) * ((state >> 40) as f32 / (1 << 24) as f32)
     };
     (0..len).map(|_| next()).collect()
@@ -197,8 +197,6 @@ proptest! {
         pivoting in select(&[Pivoting::Partial, Pivoting::None]),
         seed: u64,
     ) {
-        // The working copy and both factors of the largest do not fit one ipu1 tile.
-        prop_assume!(chip != (Target::Ipu1, 1) || shape[0].max(shape[1]) <= 65);
         let mut values = random(shape[0] * shape[1], seed, [-1.0, 1.0]);
         values[0] += 2.0;
         Rig::new(chip, scalar, shape, pivoting).run(&values).check();
@@ -342,6 +340,27 @@ fn tall_matrices_get_narrower_strips() {
 }
 
 #[test]
+fn the_documented_sizes_fit() {
+    let compile = |target, tiles, shape| {
+        let (mut graph, mut program) = (Graph::new(target, tiles)?, Program::new());
+        let a = ops::lu_input(&mut graph, "a", Scalar::F32, shape)?;
+        let lu = ops::lu(&mut graph, &mut program, &a, Pivoting::Partial)?;
+        for tensor in [&a, &lu.l, &lu.u, &lu.permutation] {
+            graph.expose(tensor)?;
+        }
+        graph.compile(&[program]).map(drop)
+    };
+    for (tiles, n) in [(1, 176), (4, 320), (16, 494)] {
+        compile(Target::Ipu2, tiles, [n, n]).unwrap();
+    }
+    for (target, rows) in [(Target::Ipu1, 4080), (Target::Ipu2, 6624)] {
+        compile(target, target.tiles(), [rows, 20]).unwrap();
+        let error = compile(target, target.tiles(), [rows + 1, 20]).unwrap_err();
+        assert!(error.to_string().contains("too tall"), "{error}");
+    }
+}
+
+#[test]
 fn a_block_update_takes_at_most_13_824_cycles() {
     // The first round of a 96 x 96 matrix makes one 48 x 48 x 48 update, and the second none.
     let factors = Rig::floats(2, [96, 96], Pivoting::Partial).run(&random(96 * 96, 2, [-1.0, 1.0]));
@@ -360,7 +379,6 @@ fn bad_arguments_are_named() {
         (variable(Scalar::I32, &[2, 2]), "float or half"),
         (variable(Scalar::F32, &[4]), "not a matrix"),
         (variable(Scalar::F32, &[0, 3]), "no elements"),
-        (variable(Scalar::F32, &[9000, 2]), "too tall"),
         (variable(Scalar::F32, &[2, 1 << 30]), "does not fit"),
     ];
     let (b, order) = (variable(Scalar::F32, &[3, 2]), variable(Scalar::U32, &[3]));

@@ -13,6 +13,7 @@ const STRIP_SHARE: usize = 3;
 /// A matrix as strips of whole columns. Each has a team of tiles, of which the first holds it.
 pub(super) struct Layout {
     pub(super) rows: usize,
+    columns: usize,
     /// The width of every strip but the last.
     pub(super) edge: usize,
     /// The last strip is padded to a multiple of this, the width of a block of AMP weights.
@@ -36,7 +37,8 @@ impl Layout {
             |memory: Range<ipu_isa::Address>| (memory.end.0 - memory.start.0) as usize / 4;
         let (tile_floats, tiles) = (floats_in(target.memory()), graph.tiles() as usize);
         let grain = MatMul::F32.block_width(target);
-        let most_rows = floats_in(target.interleaved()) / grain - 1;
+        // The narrowest strip shares interleaved memory with a square of weights, and their padding.
+        let most_rows = floats_in(target.interleaved()) / grain - 2 * grain;
         if rows > most_rows {
             return refuse(format!(
                 "is too tall: one {target} tile holds a panel of at most {most_rows} rows"
@@ -57,6 +59,7 @@ impl Layout {
             .unwrap_or(grain);
         Ok(Self {
             rows,
+            columns,
             edge,
             grain,
             team: (tiles / columns.div_ceil(edge)).clamp(1, rows.div_ceil(BLOCK)),
@@ -84,10 +87,18 @@ impl Layout {
         columns: usize,
     ) -> Result<Tensor> {
         let matrix = graph.add_variable(name, scalar, &[self.rows, columns])?;
-        for (strip, columns) in cuts(0..columns, self.edge).enumerate() {
+        let shared = columns.min(self.columns);
+        for (strip, columns) in cuts(0..shared, self.edge).enumerate() {
             for (member, rows) in self.shares(0).enumerate() {
                 let block = matrix.block([rows, columns.clone()])?;
                 graph.set_tile(&block, self.tile(strip, member))?;
+            }
+        }
+        if shared < columns {
+            // No strip feeds these columns of a tall L. The last tiles are the least used.
+            let runs = cuts(0..self.rows, self.rows.div_ceil(self.tiles));
+            for (rows, tile) in runs.zip((0..self.tiles as u32).rev()) {
+                graph.set_tile(&matrix.block([rows, shared..columns])?, TileId(tile))?;
             }
         }
         Ok(matrix)
