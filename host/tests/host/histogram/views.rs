@@ -98,3 +98,30 @@ fn a_broadcast_is_counted_once_and_multiplied() {
     device.run(0).unwrap();
     assert_eq!(read_counts(&device, &counts), [3 * repeats, repeats]);
 }
+
+#[test]
+fn regions_follow_memory_and_not_the_view() {
+    let mut bench = Bench::new(Target::Ipu2, 2, Scalar::F32);
+    let vector = bench.vector(&samples(5, 20));
+    // Tile 0 holds elements 0..4 and 8..20 side by side.
+    bench
+        .graph
+        .set_tile(&vector.slice(0, 4..8).unwrap(), TileId(1))
+        .unwrap();
+    let strided = vector.slice(0, 14..).unwrap().step_by(0, 2).unwrap();
+    let view = Tensor::concat(&[vector.slice(0, 1..10).unwrap(), strided], 0).unwrap();
+    let mut found = Vec::new();
+    for (tile, regions) in bench.graph.regions(&view).unwrap() {
+        found.extend(
+            regions
+                .into_iter()
+                .map(|region| (tile.0, region.ranges, region.dense)),
+        );
+    }
+    let expected = [
+        (0, vec![9..12; 1], None),
+        (0, vec![0..3, 7..9], Some(1..6)),
+        (1, vec![3..7; 1], Some(0..4)),
+    ];
+    assert_eq!(found, expected);
+}
