@@ -54,8 +54,10 @@ fn main() -> Result<(), Failure> {
         include_str!("other/axpy.riscv.s"),
         include_str!("other/dot.riscv.s"),
     );
+    let avr = include_str!("other/branchy.avr.s");
     // Half of the shift register's states are odd.
     let workloads = [
+        ("axpy 32", axpy, 32, 40_000, &SIMAVR, avr, 13.0),
         (
             "axpy 3",
             axpy,
@@ -92,15 +94,7 @@ fn main() -> Result<(), Failure> {
             their_dot,
             7.0 + 14.0 * 32.0,
         ),
-        (
-            "diverging",
-            branchy,
-            0,
-            400_000,
-            &SIMAVR,
-            include_str!("other/branchy.avr.s"),
-            13.0,
-        ),
+        ("diverging", branchy, 0, 400_000, &SIMAVR, avr, 13.0),
         (
             "diverging",
             branchy,

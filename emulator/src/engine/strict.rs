@@ -3,7 +3,7 @@
 
 use super::{Stop, supervisor, worker};
 use crate::decode::{Cache, split};
-use crate::memory::Ram;
+use crate::memory::{self, Ram};
 use crate::state::{Core, SUPERVISOR};
 use crate::vector::One;
 use crate::{Cause, Context, Effects, Fault, Issue, Observer, Tile, timing};
@@ -75,24 +75,35 @@ fn run_plain(
     deadline: u64,
 ) -> usize {
     let mut now = core.now;
-    while now < deadline {
-        let lane = position & 7;
-        if core.next[lane] <= now {
-            let mut pc = core.pc[lane];
-            let Some(decoded) = cache.fetch(ram, pc).filter(|_| pc != core.return_address) else {
+    'cycles: while now < deadline {
+        position &= 7;
+        if core.next[position] > now {
+            if core.next[SUPERVISOR] <= now && !core.is_active(position) {
                 break;
-            };
-            let Some(latency) = worker::execute_plain(One(lane), lane, &mut pc, core, ram, decoded)
-            else {
-                break;
-            };
-            (core.pc[lane], core.next[lane]) = (pc, now + latency.0);
-            core.issues[lane] += 1;
-        } else if core.next[SUPERVISOR] <= now && !core.is_active(lane) {
-            break;
+            }
+            (now, position) = (now + 1, following(position));
+            continue;
         }
-        now += 1;
-        position = following(lane);
+        let pc = core.pc[position];
+        let Some(decoded) = cache.fetch(ram, pc).filter(|_| pc != core.return_address) else {
+            break;
+        };
+        // The following workers are often at the same instruction, and need no new fetch.
+        loop {
+            let (lane, mut next_pc) = (position & 7, pc);
+            let Some(latency) =
+                worker::execute_plain(One(lane), lane, &mut next_pc, core, ram, decoded)
+            else {
+                break 'cycles;
+            };
+            (core.pc[lane], core.next[lane]) = (next_pc, now + latency.0);
+            core.issues[lane] += 1;
+            (now, position) = (now + 1, following(lane));
+            let due = now < deadline && core.next[position & 7] <= now;
+            if !(due && core.pc[position & 7] == pc && memory::fetch(ram, pc) == decoded.raw) {
+                break;
+            }
+        }
     }
     core.now = now;
     position
