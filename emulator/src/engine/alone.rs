@@ -3,7 +3,7 @@
 //! difference. Otherwise all is undone, and the strict engine takes over.
 
 use super::supervisor::LOCAL_ZONE;
-use super::worker;
+use super::worker::Plain;
 use crate::decode::Cache;
 use crate::memory::{self, Ram};
 use crate::state::{ALL_WORKERS, Core, Row, SUPERVISOR, lanes_of};
@@ -130,14 +130,16 @@ impl Lanes for Tracked<'_> {
 fn run_worker(worker: Tracked, core: &mut Core, ram: &mut Ram, cache: &mut Cache, end: u64) -> u32 {
     let lane = worker.one.0 & 7;
     let (mut pc, mut next, mut highest, mut issues) = (core.pc[lane], core.next[lane], 0, 0);
-    while next < end && pc != core.return_address {
+    while next < end {
         highest = highest.max(pc);
-        let Some(decoded) = cache.fetch(ram, pc) else {
+        let plain = Plain::fetch(core, ram, cache, lane, pc);
+        let Some((following, latency)) = plain.and_then(
+            #[inline(always)]
+            |plain| plain.execute(plain.has_aux(), worker, lane, core, ram),
+        ) else {
             break;
         };
-        let Some(latency) = worker::execute_plain(worker, lane, &mut pc, core, ram, decoded) else {
-            break;
-        };
+        pc = following;
         next += latency.0;
         issues += 1;
     }

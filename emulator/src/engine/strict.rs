@@ -1,9 +1,10 @@
 //! The barrel: six positions take turns, one issue a cycle (manual 2.3). A running worker holds its
 //! own position, and the supervisor has the others.
 
+use super::worker::Plain;
 use super::{Stop, supervisor, worker};
 use crate::decode::{Cache, split};
-use crate::memory::{self, Ram};
+use crate::memory::Ram;
 use crate::state::{Core, SUPERVISOR};
 use crate::vector::One;
 use crate::{Cause, Context, Effects, Fault, Issue, Observer, Tile, timing};
@@ -64,6 +65,20 @@ const fn following(position: usize) -> usize {
     }
 }
 
+/// A cycle, and its position in the barrel.
+#[derive(Clone, Copy)]
+struct Turn {
+    now: u64,
+    position: usize,
+}
+
+impl Turn {
+    #[inline(always)]
+    fn pass(&mut self) {
+        (self.now, self.position) = (self.now + 1, following(self.position));
+    }
+}
+
 /// The short way through idle cycles and the workers' everyday instructions. Returns the barrel
 /// position of the first cycle that needs [`issue`].
 #[inline(never)]
@@ -71,42 +86,55 @@ fn run_plain(
     core: &mut Core,
     ram: &mut Ram,
     cache: &mut Cache,
-    mut position: usize,
+    position: usize,
     deadline: u64,
 ) -> usize {
-    let mut now = core.now;
-    'cycles: while now < deadline {
-        position &= 7;
-        if core.next[position] > now {
-            if core.next[SUPERVISOR] <= now && !core.is_active(position) {
-                break;
+    let mut turn = Turn {
+        now: core.now,
+        position,
+    };
+    while turn.now < deadline {
+        let lane = turn.position & 7;
+        let went_on = if core.next[lane] > turn.now {
+            (core.next[SUPERVISOR] > turn.now || core.is_active(lane)).then(|| turn.pass())
+        } else {
+            match Plain::fetch(core, ram, cache, lane, core.pc[lane]) {
+                Some(plain) if plain.has_aux() => {
+                    issue_in_turn(&plain, true, &mut turn, core, ram, deadline)
+                }
+                Some(plain) => issue_in_turn(&plain, false, &mut turn, core, ram, deadline),
+                None => None,
             }
-            (now, position) = (now + 1, following(position));
-            continue;
-        }
-        let pc = core.pc[position];
-        let Some(decoded) = cache.fetch(ram, pc).filter(|_| pc != core.return_address) else {
-            break;
         };
-        // The following workers are often at the same instruction, and need no new fetch.
-        loop {
-            let (lane, mut next_pc) = (position & 7, pc);
-            let Some(latency) =
-                worker::execute_plain(One(lane), lane, &mut next_pc, core, ram, decoded)
-            else {
-                break 'cycles;
-            };
-            (core.pc[lane], core.next[lane]) = (next_pc, now + latency.0);
-            core.issues[lane] += 1;
-            (now, position) = (now + 1, following(lane));
-            let due = now < deadline && core.next[position & 7] <= now;
-            if !(due && core.pc[position & 7] == pc && memory::fetch(ram, pc) == decoded.raw) {
-                break;
-            }
+        if went_on.is_none() {
+            break;
         }
     }
-    core.now = now;
-    position
+    core.now = turn.now;
+    turn.position
+}
+
+/// Issues for one worker after another, for as long as one fetch serves them.
+#[inline(always)]
+fn issue_in_turn(
+    plain: &Plain,
+    has_aux: bool,
+    turn: &mut Turn,
+    core: &mut Core,
+    ram: &mut Ram,
+    deadline: u64,
+) -> Option<()> {
+    loop {
+        let lane = turn.position & 7;
+        let (pc, latency) = plain.execute(has_aux, One(lane), lane, core, ram)?;
+        (core.pc[lane], core.next[lane]) = (pc, turn.now + latency.0);
+        core.issues[lane] += 1;
+        turn.pass();
+        let lane = turn.position & 7;
+        if !(turn.now < deadline && core.next[lane] <= turn.now && plain.serves(core, ram, lane)) {
+            return Some(());
+        }
+    }
 }
 
 #[cold]

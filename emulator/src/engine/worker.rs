@@ -1,8 +1,8 @@
 //! One issue of one worker: both halves, their faults, and where it goes next.
 
-use crate::decode::{self, Decoded, Traits};
+use crate::decode::{self, Cache, Decoded, Traits};
 use crate::main_pipe::{self, Flow, MainPipe, Reach};
-use crate::memory::{Ram, Window};
+use crate::memory::{self, Ram, Window};
 use crate::state::{Core, WRITTEN_ROWS};
 use crate::vector::{Lanes, One};
 use crate::{Cause, Effects, aux_pipe, csr, timing};
@@ -53,44 +53,97 @@ impl Snapshot {
     }
 }
 
-/// Executes a worker's issue if it is an everyday one, moves `pc` on, and returns the cycles until
-/// its next issue. If not, nothing has changed.
-#[inline(always)]
-pub(super) fn execute_plain(
-    lanes: impl Lanes<V = u32>,
-    lane: usize,
-    pc: &mut u32,
-    core: &mut Core,
-    ram: &mut Ram,
-    decoded: &Decoded,
-) -> Option<Cycles> {
-    let place = if core.repeat.count[lane] != 0 {
-        Traits::REPEAT
-    } else {
-        Traits::WORKER
-    };
-    let has_aux = decoded.traits.contains(Traits::AUX);
-    if !decoded.is_plain_in(place) || has_aux && core.floating.control[lane] & csr::FLAGS != 0 {
-        return None;
+/// An everyday issue, with what is alike for all workers at its place in one `rpt` loop or in none.
+#[derive(Clone, Copy)]
+pub(super) struct Plain<'a> {
+    decoded: &'a Decoded,
+    pc: u32,
+    /// The end of the `rpt` body, or 0 outside one.
+    body_end: u32,
+    reach: Reach<u32>,
+}
+
+impl<'a> Plain<'a> {
+    #[inline(always)]
+    fn body_end(core: &Core, lane: usize) -> u32 {
+        if core.repeat.count[lane] == 0 {
+            0
+        } else {
+            core.repeat.end[lane]
+        }
     }
-    let mut sources = [0; 4];
-    if has_aux {
-        sources = aux_pipe::sources(lanes, core, &decoded.aux);
-    }
-    let (mut flow, mut slots) = (Flow::Next, timing::WORKER_PLAIN);
-    if decoded.traits.contains(Traits::MAIN) {
-        // This window takes in the real one.
-        let window = Window {
-            first: 0,
-            last: core.repeat.end[lane].max(*pc + LOOK_AHEAD),
+
+    #[inline(always)]
+    pub(super) fn fetch(
+        core: &Core,
+        ram: &Ram,
+        cache: &'a mut Cache,
+        lane: usize,
+        pc: u32,
+    ) -> Option<Self> {
+        let (decoded, body_end) = (cache.fetch(ram, pc)?, Self::body_end(core, lane));
+        let legal = if body_end == 0 {
+            decoded.is_plain_in(Traits::WORKER)
+        } else {
+            decoded.is_plain_in(Traits::REPEAT)
         };
-        let reach = Reach::new(core.map, window);
+        // This window takes in the real one.
+        let reach = Reach::new(
+            core.map,
+            Window {
+                first: 0,
+                last: body_end.max(pc + LOOK_AHEAD),
+            },
+        );
+        (legal && pc != core.return_address).then_some(Self {
+            decoded,
+            pc,
+            body_end,
+            reach,
+        })
+    }
+
+    /// Whether another worker is about to issue the same.
+    #[inline(always)]
+    pub(super) fn serves(&self, core: &Core, ram: &Ram, lane: usize) -> bool {
+        core.pc[lane] == self.pc
+            && Self::body_end(core, lane) == self.body_end
+            && memory::fetch(ram, self.pc) == self.decoded.raw
+    }
+
+    #[inline(always)]
+    pub(super) fn has_aux(&self) -> bool {
+        self.decoded.traits.contains(Traits::AUX)
+    }
+
+    /// Returns the worker's next pc and the cycles until it issues there, or else changes nothing.
+    #[inline(always)]
+    pub(super) fn execute(
+        &self,
+        has_aux: bool,
+        lanes: impl Lanes<V = u32>,
+        lane: usize,
+        core: &mut Core,
+        ram: &mut Ram,
+    ) -> Option<(u32, Cycles)> {
+        let Self {
+            decoded,
+            pc,
+            body_end,
+            reach,
+        } = *self;
+        let mut sources = [0; 4];
+        if has_aux {
+            (core.floating.control[lane] & csr::FLAGS == 0).then_some(())?;
+            sources = aux_pipe::sources(lanes, core, &decoded.aux);
+        }
+        let (mut next, mut slots) = (pc + u32::from(decoded.bytes), timing::WORKER_PLAIN);
         match (MainPipe {
             lanes,
             core,
             ram,
             decoded,
-            pc: *pc,
+            pc,
             reach,
             effects: None,
         })
@@ -99,16 +152,18 @@ pub(super) fn execute_plain(
         {
             Flow::Next | Flow::Repeat => {}
             Flow::Jump(target) => {
-                (flow, slots) = (Flow::Jump(target), main_pipe::jump_slots(core, ram, target))
+                (next, slots) = (target, main_pipe::jump_slots(core, ram, target))
             }
             Flow::HandedBack => return None,
         }
+        if has_aux {
+            slots = slots.max(aux_pipe::execute(core, lane, decoded, sources).slots);
+        }
+        if next == body_end {
+            next = end_pass(core, lane);
+        }
+        Some((next, Cycles(WORKERS as u64 * slots.0)))
     }
-    if has_aux {
-        slots = slots.max(aux_pipe::execute(core, lane, decoded, sources).slots);
-    }
-    *pc = advance(core, lane, *pc + u32::from(decoded.bytes), flow);
-    Some(Cycles(WORKERS as u64 * slots.0))
 }
 
 /// Executes any issue at a worker's pc, and returns the cycles until its next one.
@@ -250,7 +305,12 @@ fn system(core: &mut Core, lane: usize, decoded: &Decoded) -> Result<(Flow, Slot
 }
 
 fn retire(core: &mut Core, lane: usize, decoded: &Decoded, flow: Flow, slots: Slots) -> Cycles {
-    core.pc[lane] = advance(core, lane, core.pc[lane] + u32::from(decoded.bytes), flow);
+    let following = core.pc[lane] + u32::from(decoded.bytes);
+    core.pc[lane] = match flow {
+        Flow::Jump(target) => target,
+        _ if following == Plain::body_end(core, lane) => end_pass(core, lane),
+        _ => following,
+    };
     core.next[lane] = core.now + slots.cycles().0;
     if flow == Flow::HandedBack {
         core.finish(lane, core.next[lane]);
@@ -258,18 +318,14 @@ fn retire(core: &mut Core, lane: usize, decoded: &Decoded, flow: Flow, slots: Sl
     slots.cycles()
 }
 
-/// The next pc, given the address that follows the issue. It counts the passes of an `rpt` loop.
+/// Counts a pass of an `rpt` loop, and returns the next pc.
 #[inline(always)]
-fn advance(core: &mut Core, lane: usize, following: u32, flow: Flow) -> u32 {
+fn end_pass(core: &mut Core, lane: usize) -> u32 {
     let repeat = &mut core.repeat;
-    if let Flow::Jump(target) = flow {
-        return target;
+    repeat.count[lane] -= 1;
+    if repeat.count[lane] == 0 {
+        repeat.end[lane]
+    } else {
+        repeat.first[lane]
     }
-    if following == repeat.end[lane] && repeat.count[lane] != 0 {
-        repeat.count[lane] -= 1;
-        if repeat.count[lane] != 0 {
-            return repeat.first[lane];
-        }
-    }
-    following
 }
