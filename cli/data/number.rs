@@ -54,10 +54,10 @@ pub(super) fn plain(text: &str) -> Option<f64> {
 
 /// Reads a number with this decimal mark, whose thousands may be grouped.
 pub(super) fn localized(text: &str, decimal: Decimal) -> Option<f64> {
-    if decimal == Decimal::Point || !text.contains('.') {
-        if let Some(number) = plain(text) {
-            return Some(number);
-        }
+    if (decimal == Decimal::Point || !text.contains('.'))
+        && let Some(number) = plain(text)
+    {
+        return Some(number);
     }
     let (whole, fraction) = match text.split_once(decimal.mark()) {
         Some((_, "")) => return None,

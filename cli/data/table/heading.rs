@@ -43,8 +43,34 @@ pub(super) fn length(rows: &[Row]) -> usize {
     }
 }
 
-/// Says so if the last row of a heading could be data with mistakes in it, such as `about 1.5`.
-pub(super) fn doubt(heading: &[Row]) -> Option<String> {
+/// Says so if the heading may really end a row earlier or later.
+pub(super) fn doubt(heading: &[Row], rows: &[Row]) -> Option<String> {
+    match heading {
+        [] => numbered_columns(rows),
+        _ => mistyped_data(heading),
+    }
+}
+
+/// Names that are numbers: years, or `0,1,2` above fractions, as pandas writes an array.
+fn numbered_columns(rows: &[Row]) -> Option<String> {
+    let [first, second, ..] = rows else {
+        return None;
+    };
+    let names = &first.cells[usize::from(is_text(first.cell(0)))..];
+    let start = names.first()?.parse().ok()?;
+    let plausible = match start {
+        0 => second.cells.iter().any(|cell| cell.contains(['.', ','])),
+        1800..2200 => names.len() > 1,
+        _ => false,
+    };
+    let line = first.line;
+    (plausible && counts_from(start, names.iter().map(String::as_str))).then(|| {
+        format!("line {line} is read as data; give --header {line} if it names the columns")
+    })
+}
+
+/// A last row of the heading that could be data with mistakes in it, such as `about 1.5`.
+fn mistyped_data(heading: &[Row]) -> Option<String> {
     let has_figure = |cell: &String| {
         let mut initials =
             (cell.split(' ')).filter_map(|word| word.chars().find(|it| it.is_alphanumeric()));

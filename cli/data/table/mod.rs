@@ -56,6 +56,7 @@ impl Table {
             None => heading::length(&heading),
         });
         let mut notes = Vec::from_iter(blank_note(&rows));
+        notes.extend(comment_note(&heading, &rows));
         rows.retain(|row| !row.is_comment());
         let Some(first) = rows.first() else {
             return Err(DataError::File("it has no rows of numbers".into()));
@@ -63,14 +64,8 @@ impl Table {
         if separator == Separator::Comma && given.is_none() && options.decimal.is_none() {
             notes.extend(decimal_comma_doubt(&heading, &rows)?);
         }
-        if heading.is_empty() && looks_like_numbered_columns(first, &rows[1..]) {
-            let line = first.line;
-            notes.push(format!(
-                "line {line} is read as data; give --header {line} if it numbers the columns"
-            ));
-        }
         if options.header.is_none() {
-            notes.extend(heading::doubt(&heading));
+            notes.extend(heading::doubt(&heading, &rows));
         }
         let width = width(&heading, &rows, separator)?;
         if heading.is_empty() && first.cells.len() > width {
@@ -129,8 +124,13 @@ impl Table {
             ([], None) => {}
             (_, None) => return Err(format!("choose a column with --column: {}", list(found))),
             ([], Some(wanted)) => {
+                let hint = if self.names.is_empty() {
+                    "; give --header LINE if a line names them"
+                } else {
+                    ""
+                };
                 let known = list(all.collect());
-                return Err(format!("there is no column {wanted}; it has {known}"));
+                return Err(format!("there is no column {wanted}; it has {known}{hint}"));
             }
             (&[first, second, ..], Some(wanted)) => {
                 let (first, second) = (first + 1, second + 1);
@@ -274,11 +274,16 @@ fn blank_note(rows: &[Row]) -> Option<String> {
     ))
 }
 
-/// `0,1,2` above rows with fractions, as pandas writes an array.
-fn looks_like_numbered_columns(first: &Row, below: &[Row]) -> bool {
-    let has_fraction = |row: &Row| row.cells.iter().any(|cell| cell.contains(['.', ',']));
-    heading::counts_from(0, first.cells.iter().map(String::as_str))
-        && below.first().is_some_and(has_fraction)
+/// A row such as `#7,1.5` may be data with a label.
+fn comment_note(heading: &[Row], rows: &[Row]) -> Option<String> {
+    let width = usual_width(rows);
+    let is_like_data =
+        |row: &&Row| row.is_comment() && row.cells.len() == width && row.has_number();
+    let mut comments = heading.iter().chain(rows).filter(is_like_data);
+    let (first, count) = (comments.next()?.line, 1 + comments.count());
+    Some(format!(
+        "comments that look like data were skipped: {count} in all, the first on line {first}"
+    ))
 }
 
 /// Rows such as `1,5` are two whole numbers or one fraction. They are read as two with a note,

@@ -117,6 +117,26 @@ fn what_may_be_lost_data_gets_a_warning() {
 }
 
 #[test]
+fn rows_that_may_be_names_or_data_get_a_warning() {
+    let cases = [
+        (
+            "city,2019,2020\nOslo,1,2\n",
+            "give --header 1 if it names the columns",
+        ),
+        ("0,1\n0.5,2\n", "give --header 1 if it names the columns"),
+        (
+            "a,1,2\n#7,3,4\nb,5,6\n",
+            "skipped: 1 in all, the first on line 2",
+        ),
+    ];
+    for (text, note) in cases {
+        let (values, warning) = read("a.csv", text, 2, "");
+        assert_eq!(values.dim(), (2, 2));
+        assert!(warning.contains(note), "{warning}");
+    }
+}
+
+#[test]
 fn damaged_text_names_the_cause_and_the_line() {
     let cases = [
         ("", "it is empty"),
