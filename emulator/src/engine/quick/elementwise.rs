@@ -1,0 +1,175 @@
+//! Arithmetic, comparisons and conversions on ordinary values.
+
+use super::Quick;
+use crate::Assumptions;
+use crate::float::Format;
+use crate::float::single::Single;
+use crate::vector::Wide;
+use ipu_isa::AuxOp;
+
+/// A key by which ordinary f32 values sort as signed integers, with -0 below +0.
+#[inline(always)]
+fn rank<W: Wide>(value: W) -> W {
+    value.xor(value.right_signed(31).right(1))
+}
+
+#[inline(always)]
+fn greater_of<W: Wide>(x: W, y: W) -> W {
+    rank(x).less(rank(y)).select(y, x)
+}
+
+#[inline(always)]
+pub(super) fn magnitude<W: Wide>(value: W) -> W {
+    value.mask(!Single::SIGN)
+}
+
+#[inline(always)]
+pub(super) fn not<W: Wide>(value: W) -> W {
+    value.xor(W::splat(u32::MAX))
+}
+
+/// An operation on two ordinary f32 values.
+#[derive(Clone, Copy)]
+pub(super) enum Binary {
+    Add,
+    Sub,
+    Mul,
+    AbsAdd,
+    AbsMax,
+    Max,
+    Min,
+}
+
+impl Binary {
+    #[inline(always)]
+    fn apply<W: Wide>(self, x: W, y: W) -> W {
+        match self {
+            Self::Add => x.float_add(y),
+            Self::Sub => x.float_add(y.xor(W::splat(Single::SIGN))),
+            Self::Mul => x.float_mul(y),
+            Self::AbsAdd => magnitude(x).float_add(magnitude(y)),
+            Self::AbsMax => magnitude(x).most(magnitude(y)),
+            Self::Max => greater_of(x, y),
+            Self::Min => rank(y).less(rank(x)).select(y, x),
+        }
+    }
+
+    /// Whether an operand that is not finite always shows in the result, which may need rounding.
+    const fn is_arithmetic(self) -> bool {
+        matches!(self, Self::Add | Self::Sub | Self::Mul | Self::AbsAdd)
+    }
+}
+
+/// Compares two ordinary f32 values. Adding zero turns -0 into +0.
+#[inline(always)]
+fn compare<W: Wide>(op: AuxOp, x: W, y: W) -> W {
+    use AuxOp::*;
+    let (x, y) = (
+        rank(x.float_add(W::splat(0))),
+        rank(y.float_add(W::splat(0))),
+    );
+    match op {
+        F32CmpEq | F16CmpEq => x.equals(y),
+        F32CmpNe | F16CmpNe => not(x.equals(y)),
+        F32CmpLt | F16CmpLt => x.less(y),
+        F32CmpGe | F16CmpGe => not(x.less(y)),
+        F32CmpGt | F16CmpGt => y.less(x),
+        _ => not(y.less(x)),
+    }
+}
+
+impl<W: Wide> Quick<'_, W> {
+    /// The unused words of a scalar form's sources are zero, so all forms can do two lanes.
+    #[inline(always)]
+    pub(super) fn singles(&mut self, operation: Binary) -> Option<[W; 2]> {
+        let mut result = [W::splat(0); 2];
+        for (word, result) in result.iter_mut().enumerate() {
+            let (x, y) = (
+                self.watch.term(self.sources[word]),
+                self.watch.term(self.sources[2 + word]),
+            );
+            *result = operation.apply(x, y);
+            if operation.is_arithmetic() {
+                self.watch.single(*result);
+            } else {
+                self.watch.finite(x);
+                self.watch.finite(y);
+            }
+        }
+        self.checked(result)
+    }
+
+    #[inline(always)]
+    pub(super) fn halves(&mut self, operation: Binary) -> Option<[W; 2]> {
+        let mut result = [W::splat(0); 2];
+        for (word, result) in result.iter_mut().enumerate() {
+            let (x, y) = (self.sources[word], self.sources[2 + word]);
+            let ([x0, x1], [y0, y1]) = (x.widen(), y.widen());
+            let values = [operation.apply(x0, y0), operation.apply(x1, y1)];
+            if operation.is_arithmetic() {
+                *result = self.narrow(values)?;
+            } else {
+                self.watch.halves(x);
+                self.watch.halves(y);
+                *result = W::narrow(values);
+            }
+        }
+        self.checked(result)
+    }
+
+    #[inline(always)]
+    pub(super) fn compare_singles(&mut self) -> Option<[W; 2]> {
+        let ([x0, x1, y0, y1], op) = (self.sources, self.decoded.aux.op);
+        for source in self.sources {
+            self.watch.single(source);
+        }
+        self.checked([compare(op, x0, y0), compare(op, x1, y1)])
+    }
+
+    #[inline(always)]
+    pub(super) fn compare_halves(&mut self) -> Option<[W; 2]> {
+        let (mut result, op) = ([W::splat(0); 2], self.decoded.aux.op);
+        for (word, result) in result.iter_mut().enumerate() {
+            let [x0, x1] = self.watch.halves(self.sources[word]).widen();
+            let [y0, y1] = self.watch.halves(self.sources[2 + word]).widen();
+            *result = compare(op, x0, y0)
+                .right(16)
+                .or(compare(op, x1, y1).left(16));
+        }
+        self.checked(result)
+    }
+
+    /// Zeros are left to the aux pipe, since they take less time.
+    #[inline(always)]
+    pub(super) fn divide(&mut self) -> Option<[W; 2]> {
+        let (x, y) = (
+            self.watch.term(self.sources[0]),
+            self.watch.single(self.sources[2]),
+        );
+        self.watch.odd = magnitude(x).is_zero();
+        let quotient = self.watch.single(x.float_div(y));
+        self.ordinary()?;
+        self.assume(Assumptions::FLOAT_LATENCY);
+        Some([quotient; 2])
+    }
+
+    #[inline(always)]
+    pub(super) fn half_to_single(&mut self) -> Option<[W; 2]> {
+        let used = if self.decoded.aux.results == 1 {
+            0xffff
+        } else {
+            u32::MAX
+        };
+        let result = self.watch.halves(self.sources[0].mask(used)).widen();
+        self.checked(result)
+    }
+
+    /// A denormal rounds to zero, flushed or not.
+    #[inline(always)]
+    pub(super) fn single_to_half(&mut self) -> Option<[W; 2]> {
+        let [a, b, c, d] = self.sources;
+        let b = if self.decoded.aux.words == 1 { a } else { b };
+        let result = [self.narrow([a, b])?, self.narrow([c, d])?];
+        self.checked(result)
+    }
+}
