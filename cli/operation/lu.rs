@@ -70,7 +70,7 @@ impl Arguments {
         summary.residual("‖A[perm] - L U‖ / ‖A‖", factors.residual(), cure)?;
         if let (false, Some(symptom)) = (self.no_pivot, factors.singularity()) {
             let verdict = if m < n {
-                "U has a zero on its diagonal"
+                "U is singular in its leading columns"
             } else {
                 "the matrix is singular"
             };
