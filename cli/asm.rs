@@ -198,6 +198,7 @@ impl Arguments {
             }
             AssembleError::Invalid(diagnostics) => Ok((Product::Nothing(Vec::new()), diagnostics)),
             AssembleError::Unreadable { path, source } => Err(Failure::read(path, source)),
+            AssembleError::NoSuchStatement(diagnostic) => Err(Failure::Input(diagnostic)),
             other => Err(Failure::Usage(other.to_string())),
         })
     }

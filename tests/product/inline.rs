@@ -201,6 +201,13 @@ fn constants_settle_if_constexpr() {
 }
 
 #[test]
+fn a_missing_statement_is_reported_once_as_wrong_usage() {
+    let workspace = Workspace::new(&[("k.cpp", "void f() { asm(\"nop\"); }")]);
+    let output = workspace.fails("asm k.cpp --statement 9", 2, "9");
+    assert_eq!(output.err.matches("error:").count(), 1, "{}", output.err);
+}
+
+#[test]
 fn headers_give_macros_and_constants_but_no_statements() {
     let workspace = Workspace::new(&[
         (
