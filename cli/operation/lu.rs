@@ -1,5 +1,6 @@
 //! `ipu lu`.
 
+use std::cmp::Ordering;
 use std::path::PathBuf;
 
 use ipu_host::ops::{self, Lu, Pivoting};
@@ -7,7 +8,7 @@ use ipu_host::{Error, Tensor};
 use ndarray::{Array2, Axis};
 
 use super::check::{LU_CONDITION_LIMIT, beyond_float, lu_condition, norm, relative};
-use super::job::{Finished, factor_needs};
+use super::job::Finished;
 use super::report::Summary;
 use super::{Context, Options};
 use crate::Common;
@@ -35,11 +36,7 @@ impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         let mut context = Context::new(&self.options, common, console)?;
         context.check_outputs(&FILES, &[&self.a])?;
-        let input = context.open_matrix(self.a.as_deref())?;
-        let shape @ Shape(m, n) = input.shape();
-        let needs = factor_needs(shape, self.options.dtype);
-        (context.chip).check_room(&format!("LU of a {shape} matrix"), &needs)?;
-        let a = context.load(input)?;
+        let (a, shape @ Shape(m, n)) = context.load_to_factor("LU", self.a.as_deref())?;
 
         let (pivoting, title, cure) = match self.no_pivot {
             true => (
@@ -69,15 +66,10 @@ impl Arguments {
         }
         summary.residual("‖A[perm] - L U‖ / ‖A‖", factors.residual(), cure)?;
         if let (false, Some(symptom)) = (self.no_pivot, factors.singularity()) {
-            let verdict = if m < n {
-                "U is singular in its leading columns"
-            } else {
-                "the matrix is singular"
-            };
-            let verdict = if m > n {
-                "the matrix is rank-deficient"
-            } else {
-                verdict
+            let verdict = match m.cmp(&n) {
+                Ordering::Less => "U is singular in its leading columns",
+                Ordering::Equal => "the matrix is singular",
+                Ordering::Greater => "the matrix is rank-deficient",
             };
             (summary.context).warn(format!("{verdict}: {symptom}; the factors still hold"));
         }

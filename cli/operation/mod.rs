@@ -19,7 +19,7 @@ use crate::console::Console;
 use crate::data::{Dtype, Matrix, Shape, Source, TextOptions};
 use crate::failure::Failure;
 use crate::files;
-use job::{Chip, Job};
+use job::{Chip, Job, factor_needs};
 
 /// The options of every operation.
 #[derive(Debug, clap::Args)]
@@ -144,6 +144,20 @@ impl<'a> Context<'a> {
         matrix.require_finite()?;
         self.round(&mut matrix)?;
         Ok(matrix)
+    }
+
+    /// The matrix of a factorization, which is loaded only if it and its factors can fit the chip.
+    fn load_to_factor(
+        &mut self,
+        method: &str,
+        path: Option<&Path>,
+    ) -> Result<(Matrix, Shape), Failure> {
+        let input = self.open_matrix(path)?;
+        let shape = input.shape();
+        let needs = factor_needs(shape, self.options.dtype);
+        self.chip
+            .check_room(&format!("{method} of a {shape} matrix"), &needs)?;
+        Ok((self.load(input)?, shape))
     }
 
     /// Refuses, before the run, outputs that could not or should not be written after it.

@@ -6,7 +6,6 @@ use ipu_host::ops::{self, QrOptions};
 use ndarray::Array2;
 
 use super::check::{norm, relative};
-use super::job::factor_needs;
 use super::report::Summary;
 use super::{Context, Options};
 use crate::Common;
@@ -30,11 +29,7 @@ impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         let mut context = Context::new(&self.options, common, console)?;
         context.check_outputs(&FILES, &[&self.a])?;
-        let input = context.open_matrix(self.a.as_deref())?;
-        let shape @ Shape(m, n) = input.shape();
-        let needs = factor_needs(shape, self.options.dtype);
-        (context.chip).check_room(&format!("QR of a {shape} matrix"), &needs)?;
-        let a = context.load(input)?;
+        let (a, shape @ Shape(m, n)) = context.load_to_factor("QR", self.a.as_deref())?;
 
         let mut job = context.job()?;
         let tensor = job.input("A", a.values.view())?;
