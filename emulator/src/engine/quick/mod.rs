@@ -56,15 +56,7 @@ pub(super) fn execute<W: Wide>(
     sources: [W; 4],
     shared: &mut Shared,
 ) -> Option<Slots> {
-    let mut quick = Quick {
-        group,
-        core,
-        decoded,
-        sources,
-        shared,
-        trial: Trial::None,
-        watch: Watch::new(),
-    };
+    let mut quick = Quick::new(group, core, decoded, sources, shared, Trial::None);
     let result = match decoded.aux.op {
         AuxOp::F32Add => quick.singles(Binary::Add)?,
         AuxOp::F32Sub => quick.singles(Binary::Sub)?,
@@ -85,15 +77,7 @@ pub(super) fn raises_nothing<W: Wide>(
     sources: [W; 4],
     shared: &mut Shared,
 ) -> bool {
-    let mut quick = Quick {
-        group,
-        core,
-        decoded,
-        sources,
-        shared,
-        trial: Trial::Pending,
-        watch: Watch::new(),
-    };
+    let mut quick = Quick::new(group, core, decoded, sources, shared, Trial::Pending);
     matches!(decoded.aux.op, AuxOp::Uget | AuxOp::Uput) || quick.apart()
 }
 
@@ -178,7 +162,27 @@ struct Quick<'a, W> {
     watch: Watch<W>,
 }
 
-impl<W: Wide> Quick<'_, W> {
+impl<'a, W: Wide> Quick<'a, W> {
+    #[inline(always)]
+    fn new(
+        group: Group<W>,
+        core: &'a mut Core,
+        decoded: &'a Decoded,
+        sources: [W; 4],
+        shared: &'a mut Shared,
+        trial: Trial,
+    ) -> Self {
+        Self {
+            group,
+            core,
+            decoded,
+            sources,
+            shared,
+            trial,
+            watch: Watch::new(),
+        }
+    }
+
     /// Leave to write. Every operation asks for it before it changes anything.
     #[inline(always)]
     fn ordinary(&mut self) -> Option<()> {
@@ -255,15 +259,7 @@ impl<W: Wide> Quick<'_, W> {
         W::apart(
             #[inline(always)]
             move || {
-                let mut quick = Quick {
-                    group,
-                    core,
-                    decoded,
-                    sources,
-                    shared,
-                    trial,
-                    watch: Watch::new(),
-                };
+                let mut quick = Quick::new(group, core, decoded, sources, shared, trial);
                 let Some(result) = quick.compute() else {
                     return quick.trial == Trial::Passed;
                 };
