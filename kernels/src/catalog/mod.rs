@@ -54,6 +54,7 @@ mod matmul;
 mod qr;
 mod reduce;
 mod solve;
+mod sparse;
 
 families! {
     elementwise,
@@ -63,6 +64,7 @@ families! {
     qr,
     reduce,
     solve,
+    sparse,
 }
 
 fn field(name: &'static str, spelling: &str) -> Field {

@@ -1,0 +1,40 @@
+//! Products with a dynamic element-wise sparse matrix: the three passes, each for two types.
+
+use super::*;
+
+pub(super) const HEADERS: &[Source] = &[];
+
+const BUCKET: &str = "Input<Vector<unsigned short, ONE_PTR>>";
+const BUCKETS: &str = "Vector<Input<Vector<unsigned short, ONE_PTR>>, SHORT_SPAN>";
+const SCATTERED: &str = "InOut<Vector<float, ONE_PTR, 16, true>>";
+
+macro_rules! variants {
+    ($($type:literal, $dense:ident:
+        $forward:literal, $grad_a:literal, $transpose:literal, $grad_w:literal;)*) => {
+        catalog! {$(
+            $forward: Supervisor in "sparse/gather.S" {
+                r: concat!("Vector<Input<Vector<", $type, ", ONE_PTR>>, ONE_PTR>"), metaInfo: BUCKETS,
+                s: $dense, q: FLOATS_IN_OUT, subGroupId: UNSIGNED, zeroInfo: UNSIGNED,
+            } where [DifferentElements("s", "metaInfo")]
+            $grad_a: Supervisor in "sparse/gather.S" {
+                r: concat!("Vector<Input<Vector<", $type, ", ONE_PTR>>, ONE_PTR>"), metaInfo: BUCKETS,
+                s: $dense, q: FLOATS_IN_OUT, subGroupId: UNSIGNED, zeroInfo: UNSIGNED,
+            } where [DifferentElements("s", "metaInfo"), DifferentElements("r", "metaInfo")]
+            $transpose: Supervisor in "sparse/scatter.S" {
+                r: concat!("Vector<Input<Vector<", $type, ", ONE_PTR>>, ONE_PTR>"), metaInfo: BUCKETS,
+                s: SCATTERED, q: $dense, subGroupId: UNSIGNED, zeroInfo: UNSIGNED,
+            } where [DifferentElements("q", "s")]
+            $grad_w: Supervisor in "sparse/grad_w.S" {
+                qGrad: $dense, rGrad: FLOATS_IN_OUT, metaInfo: BUCKET, s: $dense,
+                subGroupId: "Input<unsigned short>", zeroInfo: UNSIGNED, numZ: UNSIGNED,
+            } where [DifferentElements("s", "qGrad"), DifferentElements("s", "metaInfo")]
+        )*}
+    };
+}
+
+pub(super) fn vertices() -> Vec<Vertex> {
+    variants! {
+        "float", FLOATS_IN: "SparseForwardF32", "SparseGradAF32", "SparseTransposeF32", "SparseGradWF32";
+        "half", HALVES_IN: "SparseForwardF16", "SparseGradAF16", "SparseTransposeF16", "SparseGradWF16";
+    }
+}
