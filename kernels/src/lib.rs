@@ -18,9 +18,11 @@
 mod catalog;
 mod histogram;
 mod matmul;
+mod sparse_block;
 mod vertex;
 
 pub use catalog::{headers, runtime, vertex, vertices};
 pub use histogram::{Histogram, HistogramKind};
 pub use matmul::MatMul;
+pub use sparse_block::{SparseBlock, SparseBlockPass, SparseBlockWork};
 pub use vertex::{Constraint, Field, Source, Vertex};

@@ -55,6 +55,7 @@ mod qr;
 mod reduce;
 mod solve;
 mod sparse;
+mod sparse_block;
 
 families! {
     elementwise,
@@ -64,6 +65,7 @@ families! {
     qr,
     reduce,
     solve,
+    sparse_block,
     sparse,
 }
 
