@@ -54,6 +54,7 @@ mod matmul;
 mod qr;
 mod reduce;
 mod solve;
+mod sparse_control;
 mod sparse;
 mod sparse_block;
 
@@ -65,6 +66,7 @@ families! {
     qr,
     reduce,
     solve,
+    sparse_control,
     sparse_block,
     sparse,
 }

@@ -1,0 +1,89 @@
+//! Patterns of non-zeros for the sparse products: made up, or read from the matrices in `IPU_SHARED`.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+/// Where the non-zeros of a matrix are.
+#[derive(Clone, Debug)]
+pub struct Pattern {
+    pub name: String,
+    /// Rows and columns.
+    pub shape: [usize; 2],
+    /// Rows and columns from 0, in row-major order and without duplicates.
+    pub entries: Vec<[usize; 2]>,
+}
+
+impl Pattern {
+    pub fn new(name: &str, shape: [usize; 2], entries: impl Iterator<Item = [usize; 2]>) -> Self {
+        Self {
+            name: name.into(),
+            shape,
+            entries: Vec::from_iter(BTreeSet::from_iter(entries)),
+        }
+    }
+
+    /// `count` different places, evenly likely.
+    pub fn random(shape: [usize; 2], count: usize, mut seed: u64) -> Self {
+        assert!(count <= shape[0] * shape[1]);
+        let mut entries = BTreeSet::new();
+        while entries.len() < count {
+            entries.insert(shape.map(|len| {
+                seed = seed.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1);
+                (seed >> 33) as usize % len
+            }));
+        }
+        Self::new("random", shape, entries.into_iter())
+    }
+
+    /// A full rectangle of `size` in the last rows and columns.
+    pub fn corner(shape: [usize; 2], size: [usize; 2]) -> Self {
+        let [rows, columns] = [0, 1].map(|axis| shape[axis] - size[axis]..shape[axis]);
+        let entries = rows.flat_map(|row| columns.clone().map(move |column| [row, column]));
+        Self::new("corner", shape, entries)
+    }
+}
+
+fn numbers(line: &str) -> impl Iterator<Item = usize> {
+    let words = line.split([' ', ',', '\t']).filter(|word| !word.is_empty());
+    words.map(|word| word.parse().unwrap())
+}
+
+fn smtx(name: &str, text: &str) -> Pattern {
+    let lines: Vec<Vec<_>> = text.lines().map(|line| numbers(line).collect()).collect();
+    let entries = (lines[1].windows(2).enumerate())
+        .flat_map(|(row, at)| lines[2][at[0]..at[1]].iter().map(move |&to| [row, to]));
+    Pattern::new(name, [lines[0][0], lines[0][1]], entries)
+}
+
+fn matrix_market(name: &str, text: &str) -> Pattern {
+    let mirrored = text.lines().next().unwrap().contains("symmetric");
+    let mut pairs = (text.lines())
+        .filter(|line| !line.starts_with('%') && !line.trim().is_empty())
+        .map(|line| <[usize; 2]>::try_from(Vec::from_iter(numbers(line).take(2))).unwrap());
+    let shape = pairs.next().unwrap();
+    let entries = pairs.flat_map(|[row, column]| {
+        let both = [[row - 1, column - 1], [column - 1, row - 1]];
+        both.into_iter().take(1 + usize::from(mirrored))
+    });
+    Pattern::new(name, shape, entries)
+}
+
+/// The pattern of every real sparse matrix in `$IPU_SHARED/data`, with symmetry expanded.
+pub fn real() -> Vec<Pattern> {
+    let shared = std::env::var("IPU_SHARED").expect("IPU_SHARED names the shared folder");
+    let mut patterns = Vec::new();
+    for entry in std::fs::read_dir(Path::new(&shared).join("data")).unwrap() {
+        let path = entry.unwrap().path();
+        let name = path.file_name().unwrap().to_str().unwrap();
+        let text = std::fs::read_to_string(&path).unwrap();
+        let banner = text.lines().next().unwrap_or_default();
+        if name.ends_with(".smtx") {
+            patterns.push(smtx(name, &text));
+        } else if banner.contains("matrix coordinate") && !banner.contains("complex") {
+            patterns.push(matrix_market(name, &text));
+        }
+    }
+    assert!(!patterns.is_empty(), "no matrices in {shared}/data");
+    patterns.sort_by(|a, b| a.name.cmp(&b.name));
+    patterns
+}
