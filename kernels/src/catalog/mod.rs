@@ -54,6 +54,7 @@ mod matmul;
 mod qr;
 mod reduce;
 mod solve;
+mod sparse_static;
 mod sparse_control;
 mod sparse;
 mod sparse_block;
@@ -66,6 +67,7 @@ families! {
     qr,
     reduce,
     solve,
+    sparse_static,
     sparse_control,
     sparse_block,
     sparse,

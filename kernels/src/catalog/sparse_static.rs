@@ -1,0 +1,28 @@
+//! Products with a sparse matrix of fixed pattern, element by element, and the sums of their bands.
+
+use super::*;
+
+pub(super) const HEADERS: &[Source] = &[];
+
+const FLOATS_OUT: &str = "Output<Vector<float, ONE_PTR, 8>>";
+const LIST: &str = "Input<Vector<unsigned short, ONE_PTR>>";
+const WORK: &str = "Input<Vector<unsigned, ONE_PTR>>";
+
+pub(super) fn vertices() -> Vec<Vertex> {
+    catalog! {
+        "StaticSparseF32": Multi in "sparse_static/rows.S" {
+            out: FLOATS_OUT, in: FLOATS_IN, values: "Input<Vector<float, ONE_PTR>>",
+            offsets: LIST, counts: LIST, work: WORK, rowBytes: UNSIGNED,
+        } where [DifferentElements("offsets", "in"), OverRead { field: "values", bytes: 4 }]
+        "StaticSparseF16": Multi in "sparse_static/rows.S" {
+            out: HALVES_OUT, in: HALVES_IN, values: "Input<Vector<half, ONE_PTR>>",
+            offsets: LIST, counts: LIST, work: WORK, rowBytes: UNSIGNED,
+        } where [DifferentElements("offsets", "in"), OverRead { field: "values", bytes: 2 }]
+        "StaticSumF32": Multi in "sparse_static/sum.S" {
+            out: FLOATS_OUT, in: FLOATS_IN, terms: UNSIGNED, groups: UNSIGNED,
+        }
+        "StaticSumF16": Multi in "sparse_static/sum.S" {
+            out: HALVES_OUT, in: HALVES_IN, terms: UNSIGNED, groups: UNSIGNED,
+        }
+    }
+}
