@@ -15,6 +15,7 @@ mod rearrange;
 mod reduce;
 mod solve;
 mod source;
+pub mod sparse;
 mod tiles;
 
 pub use cast::cast;

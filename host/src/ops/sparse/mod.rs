@@ -1,0 +1,12 @@
+//! Sparse matrices, and their products with dense ones on the chip.
+
+mod buckets;
+mod error;
+mod format;
+
+pub use buckets::{
+    Buckets, Capacity, Distances, Geometry, Partitioner, PartitionerOptions, Passes, Spills,
+    Statistics, Xyz,
+};
+pub use error::SparseError;
+pub use format::{Coo, Csc, Csr, SparseMatrix, Value};
