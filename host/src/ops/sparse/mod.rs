@@ -2,6 +2,7 @@
 
 mod buckets;
 mod error;
+mod fixed;
 mod format;
 
 pub use buckets::{
@@ -9,4 +10,5 @@ pub use buckets::{
     Statistics, Xyz,
 };
 pub use error::SparseError;
+pub use fixed::{StaticMatMul, StaticOptions, StaticPlan};
 pub use format::{Coo, Csc, Csr, SparseMatrix, Value};
