@@ -2,14 +2,14 @@
 
 use super::*;
 
-pub(super) const HEADERS: &[Source] = &[];
+pub(super) const HEADERS: &[Source] = &[source!("sparse/elements.h"), source!("sparse/strips.h")];
 
 const BUCKET: &str = "Input<Vector<unsigned short, ONE_PTR>>";
 const BUCKETS: &str = "Vector<Input<Vector<unsigned short, ONE_PTR>>, SHORT_SPAN>";
-const SCATTERED: &str = "InOut<Vector<float, ONE_PTR, 16, true>>";
+const INTERLEAVED: &str = "InOut<Vector<float, ONE_PTR, 16, true>>";
 
 macro_rules! variants {
-    ($($type:literal, $dense:ident:
+    ($($type:literal, $dense:ident, $scattered:ident:
         $forward:literal, $grad_a:literal, $transpose:literal, $grad_w:literal;)*) => {
         catalog! {$(
             $forward: Supervisor in "sparse/gather.S" {
@@ -22,8 +22,8 @@ macro_rules! variants {
             } where [DifferentElements("s", "metaInfo"), DifferentElements("r", "metaInfo")]
             $transpose: Supervisor in "sparse/scatter.S" {
                 r: concat!("Vector<Input<Vector<", $type, ", ONE_PTR>>, ONE_PTR>"), metaInfo: BUCKETS,
-                s: SCATTERED, q: $dense, subGroupId: UNSIGNED, zeroInfo: UNSIGNED,
-            } where [DifferentElements("q", "s")]
+                s: $scattered, q: $dense, subGroupId: UNSIGNED, zeroInfo: UNSIGNED,
+            }
             $grad_w: Supervisor in "sparse/grad_w.S" {
                 qGrad: $dense, rGrad: FLOATS_IN_OUT, metaInfo: BUCKET, s: $dense,
                 subGroupId: "Input<unsigned short>", zeroInfo: UNSIGNED, numZ: UNSIGNED,
@@ -34,7 +34,9 @@ macro_rules! variants {
 
 pub(super) fn vertices() -> Vec<Vertex> {
     variants! {
-        "float", FLOATS_IN: "SparseForwardF32", "SparseGradAF32", "SparseTransposeF32", "SparseGradWF32";
-        "half", HALVES_IN: "SparseForwardF16", "SparseGradAF16", "SparseTransposeF16", "SparseGradWF16";
+        "float", FLOATS_IN, FLOATS_IN_OUT:
+            "SparseForwardF32", "SparseGradAF32", "SparseTransposeF32", "SparseGradWF32";
+        "half", HALVES_IN, INTERLEAVED:
+            "SparseForwardF16", "SparseGradAF16", "SparseTransposeF16", "SparseGradWF16";
     }
 }
