@@ -9,7 +9,7 @@ use crate::Constraint::{DifferentElements, OverRead};
 use crate::{Field, Source, Vertex};
 
 macro_rules! source {
-    ($path:literal) => {
+    ($path:expr) => {
         Source {
             path: $path,
             text: include_str!(concat!("../../asm/", $path)),
@@ -54,10 +54,10 @@ mod matmul;
 mod qr;
 mod reduce;
 mod solve;
-mod sparse_static;
-mod sparse_control;
 mod sparse;
 mod sparse_block;
+mod sparse_control;
+mod sparse_static;
 
 families! {
     elementwise,

@@ -2,48 +2,80 @@
 
 use super::*;
 
-pub(super) const HEADERS: &[Source] = &[];
+pub(super) const HEADERS: &[Source] = &[
+    source!("sparse_block/bucket.h"),
+    source!("sparse_block/grad_w.h"),
+    source!("sparse_block/product.h"),
+    source!("sparse_block/shape.h"),
+    source!("sparse_block/sweep.h"),
+    source!("sparse_block/transpose.h"),
+];
 
-const BUCKETS: &str = "Vector<Input<Vector<unsigned short, ONE_PTR>>, SPAN>";
+/// The name and source of a class.
+type Class = (&'static str, Source);
 
-/// The three passes for each block size of each pair of types.
-macro_rules! passes {
-    ($($suffix:literal: $input:literal, $partial:literal, [$($block:literal),*];)*) => {
-        [$($(passes!($block, $suffix, $input, $partial)),*),*].concat()
+/// The forward, GradA and GradW classes of each block size.
+macro_rules! classes {
+    ($types:literal in $file:literal: $($block:literal),*) => {
+        [$([
+            classes!("Forward", "forward", $block, $types, $file),
+            classes!("GradA", "grad_a", $block, $types, $file),
+            classes!("GradW", "grad_w", $block, $types, $file),
+        ]),*]
     };
-    ($block:literal, $suffix:literal, $input:literal, $partial:literal) => {{
-        let values = concat!("Vector<Input<Vector<", $input, ", ONE_PTR, 8>>, ONE_PTR>");
-        let dense = concat!("Input<Vector<", $input, ", ONE_PTR, 8>>");
-        let partials = concat!("InOut<Vector<", $partial, ", ONE_PTR, 8, true>>");
-        let mut rows = catalog! {
-            "Forward": Supervisor in "sparse_block/forward.S" {
-                r: values, metaInfo: BUCKETS, s: dense, q: partials, subGroupId: UNSIGNED,
-                zeroCount: UNSIGNED, numZ: UNSIGNED, sStride: UNSIGNED, qStride: UNSIGNED,
-            } where [DifferentElements("s", "q")]
-            "GradA": Supervisor in "sparse_block/grad_a.S" {
-                r: values, metaInfo: BUCKETS, s: dense, q: partials, subGroupId: UNSIGNED,
-                zeroCount: UNSIGNED, numZ: UNSIGNED, sStride: UNSIGNED, qStride: UNSIGNED,
-                scratch: concat!("Output<Vector<", $input, ", ONE_PTR, 8>>"),
-            } where [DifferentElements("s", "q")]
-            "GradW": Supervisor in "sparse_block/grad_w.S" {
-                rGrad: partials, metaInfo: "Input<Vector<unsigned short, ONE_PTR>>",
-                qGrad: dense, s: dense, subGroupId: "Input<unsigned short>",
-                zeroCount: UNSIGNED, numZ: UNSIGNED, numX: UNSIGNED, numY: UNSIGNED,
-            } where [DifferentElements("s", "rGrad")]
-        };
-        rows[0].name = concat!("SparseBlockForward", $block, $suffix);
-        rows[1].name = concat!("SparseBlockGradA", $block, $suffix);
-        rows[2].name = concat!("SparseBlockGradW", $block, $suffix);
-        rows
-    }};
+    ($pass:literal, $folder:literal, $block:literal, $types:literal, $file:literal) => {(
+        concat!("SparseBlock", $pass, $block, $types),
+        source!(concat!("sparse_block/", $folder, "/", $block, "_", $file, ".S")),
+    )};
+}
+
+fn passes([forward, grad_a, grad_w]: [Class; 3], input: &str, partial: &str) -> [Vertex; 3] {
+    let row = |(name, source), fields: &[(&'static str, &str)], constraints| Vertex {
+        name,
+        kind: VertexKind::Supervisor,
+        source,
+        fields: fields.iter().map(|(name, ty)| field(name, ty)).collect(),
+        since: Target::Ipu1,
+        constraints,
+    };
+    let dense = &*format!("Input<Vector<{input}, ONE_PTR, 8>>");
+    let partials = &*format!("InOut<Vector<{partial}, ONE_PTR, 8, true>>");
+    let meta_info = "Input<Vector<unsigned short, ONE_PTR>>";
+    let product = [
+        ("r", &*format!("Vector<{dense}, ONE_PTR>")),
+        ("metaInfo", &format!("Vector<{meta_info}, SPAN>")),
+        ("s", dense),
+        ("q", partials),
+        ("subGroupId", UNSIGNED),
+        ("zeroCount", UNSIGNED),
+        ("numZ", UNSIGNED),
+        ("sStride", UNSIGNED),
+        ("qStride", UNSIGNED),
+        ("scratch", &format!("Output<Vector<{input}, ONE_PTR, 8>>")),
+    ];
+    let gradient = [
+        ("rGrad", partials),
+        ("metaInfo", meta_info),
+        ("qGrad", dense),
+        ("s", dense),
+        ("subGroupId", "Input<unsigned short>"),
+        ("zeroCount", UNSIGNED),
+        ("numZ", UNSIGNED),
+        ("numX", UNSIGNED),
+        ("numY", UNSIGNED),
+    ];
+    let [without_scratch @ .., _] = product;
+    [
+        row(forward, &without_scratch, &[DifferentElements("s", "q")]),
+        row(grad_a, &product, &[DifferentElements("s", "q")]),
+        row(grad_w, &gradient, &[DifferentElements("s", "rGrad")]),
+    ]
 }
 
 pub(super) fn vertices() -> Vec<Vertex> {
-    let passes = passes! {
-        "F32": "float", "float", [4, 8];
-        "F16F32": "half", "float", [4, 8, 16];
-        "F16": "half", "half", [4, 8, 16];
-    };
+    let floats = classes!("F32" in "f32": 4, 8).map(|c| passes(c, "float", "float"));
+    let mixed = classes!("F16F32" in "f16f32": 4, 8, 16).map(|c| passes(c, "half", "float"));
+    let halves = classes!("F16" in "f16": 4, 8, 16).map(|c| passes(c, "half", "half"));
     let packers = catalog! {
         "SparseBlockPackF32": Multi in "sparse_block/pack.S" {
             in: FLOATS_IN, out: "Output<Vector<float, ONE_PTR, 8>>",
@@ -53,5 +85,5 @@ pub(super) fn vertices() -> Vec<Vertex> {
             in: HALVES_IN, out: HALVES_OUT, numZ: UNSIGNED, width: UNSIGNED, inStride: UNSIGNED,
         }
     };
-    [passes, packers].concat()
+    [floats.concat(), mixed.concat(), halves.concat(), packers].concat()
 }

@@ -1,0 +1,5 @@
+// The forward pass for 16 x 16 blocks, in f16. product.h has the fields.
+
+#include "../product.h"
+
+FORWARD SparseBlockForward16F16, block=16, inBytes=2, outBytes=2

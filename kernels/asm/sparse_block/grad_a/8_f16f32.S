@@ -1,0 +1,5 @@
+// The GradA pass for 8 x 8 blocks, with f16 inputs and f32 partials. product.h has the fields.
+
+#include "../product.h"
+
+GRAD_A SparseBlockGradA8F16F32, block=8, inBytes=2, outBytes=4
