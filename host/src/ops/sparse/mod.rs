@@ -1,6 +1,7 @@
 //! Sparse matrices, and their products with dense ones on the chip.
 
 mod buckets;
+pub mod dynamic;
 mod error;
 mod fixed;
 mod format;
