@@ -4,7 +4,7 @@
 use super::Capacity;
 use super::layout::{self, END, FLAGS_PER_WORD, ROW, TRIPLET, WORKERS};
 use crate::ops::sparse::SparseError;
-use crate::{Scalar, TileId};
+use crate::{Scalar, Target, TileId};
 use std::ops::Range;
 
 const WORD_LIMIT: usize = u16::MAX as usize;
@@ -334,7 +334,10 @@ impl Geometry {
             })?;
             fits_word("the size of a part", part, "split the product further")?;
         }
-        fits_word("the number of buckets", self.buckets(), "use fewer")?;
+        let (buckets, tiles) = (self.buckets(), Target::Ipu2.tiles() as usize);
+        require(buckets <= tiles, || {
+            format!("there are {buckets}, and no chip has more than {tiles} tiles")
+        })?;
         require(!self.dense || size.x * size.y <= u32::MAX as usize, || {
             format!(
                 "a dense {}x{} matrix is too large for a tensor",
@@ -356,6 +359,19 @@ impl Geometry {
             )?;
         }
         Ok(())
+    }
+
+    /// What an empty bucket holds.
+    pub(super) fn end_markers(&self) -> Capacity {
+        Capacity {
+            values: 0,
+            forward: END,
+            grad_a: END * usize::from(self.separate_grad_a()),
+        }
+    }
+
+    pub(super) fn z_grains(&self) -> usize {
+        self.part.z / self.z_grain
     }
 
     /// The values in a block.

@@ -1,7 +1,12 @@
 //! The partitioner's interface: from a matrix to buckets, and back.
 
-use super::{Capacity, Geometry, Statistics};
+use super::balance::balance;
+use super::deal::Deal;
+use super::decode::decode;
+use super::fill::fill;
+use super::{Capacity, Geometry, Statistics, sizing};
 use crate::ops::sparse::{Coo, Csc, Csr, SparseError, SparseMatrix, Value};
+use std::borrow::Cow;
 
 /// How overflow is placed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -9,7 +14,7 @@ use crate::ops::sparse::{Coo, Csc, Csr, SparseError, SparseMatrix, Value};
 pub struct PartitionerOptions {
     /// Try the nearest buckets first, which is the default, and not the emptiest.
     pub optimise_for_speed: bool,
-    /// Move every entry out of its own bucket, and far away, to test propagation.
+    /// Move every entry out of its own bucket, to the farthest at each level, to test propagation.
     pub force_spills: bool,
     /// Charge a sub-group for the workers that it really uses, and not for all six.
     pub actual_worker_costs: bool,
@@ -26,6 +31,19 @@ impl Default for PartitionerOptions {
 }
 
 /// Lays sparse matrices out in the buckets of one [`Geometry`].
+///
+/// ```
+/// use ipu_host::Scalar;
+/// use ipu_host::ops::sparse::{Coo, Geometry, Partitioner, PartitionerOptions, Xyz};
+///
+/// let matrix = Coo::from_triplets([8, 8], (0..8).map(|at| (at, 7 - at, 1.0_f32)))?;
+/// let mut geometry = Geometry::new(Scalar::F32, 1, Xyz::new(8, 8, 4), Xyz::new(2, 2, 1));
+/// geometry.capacity = Partitioner::capacity_without_spills(&geometry, &matrix)?;
+/// let partitioner = Partitioner::new(geometry, PartitionerOptions::default())?;
+/// let buckets = partitioner.partition(&matrix)?;
+/// assert_eq!(partitioner.to_coo(&buckets.meta_info, &buckets.values)?, matrix);
+/// # Ok::<(), ipu_host::ops::sparse::SparseError>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Partitioner {
     geometry: Geometry,
@@ -66,38 +84,43 @@ impl Partitioner {
         &self,
         matrix: &impl SparseMatrix<T>,
     ) -> Result<Buckets<T>, SparseError> {
-        Err(unavailable(matrix))
+        let Self { geometry, options } = self;
+        let matrix = in_kernel_blocks(geometry, matrix)?;
+        let deal = Deal::new(geometry, &matrix);
+        let held = balance(geometry, *options, &deal).map_err(|entries| SparseError::Overflow {
+            unplaced: entries * geometry.area(),
+            capacity: geometry.capacity,
+            needed: sizing::with_spills(geometry, *options, &deal),
+        })?;
+        Ok(fill(geometry, &matrix, &deal, &held))
     }
 
     /// The least capacity with which no entry of `matrix` leaves its bucket. The geometry's own
     /// capacity is ignored, and the result may be too large to pass [`Geometry::check`].
     pub fn capacity_without_spills<T: Copy + Default>(
-        _geometry: &Geometry,
+        geometry: &Geometry,
         matrix: &impl SparseMatrix<T>,
     ) -> Result<Capacity, SparseError> {
-        Err(unavailable(matrix))
+        geometry.check_cut()?;
+        let deal = Deal::new(geometry, &*in_kernel_blocks(geometry, matrix)?);
+        Ok(sizing::without_spills(geometry, &deal))
     }
 
     /// A capacity in which `matrix` fits, with spills: the geometry's own if that is enough, and
     /// otherwise little more than it takes. It may be too large to pass [`Geometry::check`].
     pub fn capacity_with_spills<T: Copy + Default>(
-        _geometry: &Geometry,
-        _options: PartitionerOptions,
+        geometry: &Geometry,
+        options: PartitionerOptions,
         matrix: &impl SparseMatrix<T>,
     ) -> Result<Capacity, SparseError> {
-        Err(unavailable(matrix))
+        geometry.check_cut()?;
+        let deal = Deal::new(geometry, &*in_kernel_blocks(geometry, matrix)?);
+        Ok(sizing::with_spills(geometry, options, &deal))
     }
 
     /// The matrix that the two tensors hold. GradW's result can stand for the values.
-    pub fn to_coo<T: Value>(
-        &self,
-        _meta_info: &[u16],
-        values: &[T],
-    ) -> Result<Coo<T>, SparseError> {
-        Err(SparseError::Mismatch(format!(
-            "cannot read {} values back",
-            values.len()
-        )))
+    pub fn to_coo<T: Value>(&self, meta_info: &[u16], values: &[T]) -> Result<Coo<T>, SparseError> {
+        decode(&self.geometry, meta_info, values)
     }
 
     /// As [`to_coo`](Self::to_coo), by rows.
@@ -111,9 +134,26 @@ impl Partitioner {
     }
 }
 
-fn unavailable<T: Copy>(matrix: &impl SparseMatrix<T>) -> SparseError {
-    SparseError::Mismatch(format!(
-        "cannot partition a {:?} matrix",
-        matrix.as_coo().shape()
-    ))
+/// The matrix in the blocks of the buckets, if it has their size.
+fn in_kernel_blocks<'a, T: Copy + Default>(
+    geometry: &Geometry,
+    matrix: &'a impl SparseMatrix<T>,
+) -> Result<Cow<'a, Coo<T>>, SparseError> {
+    let matrix = matrix.as_coo();
+    let ([rows, columns], given) = (matrix.shape(), matrix.block());
+    let Geometry { size, block, .. } = *geometry;
+    if [rows, columns] != [size.x, size.y] {
+        Err(SparseError::Mismatch(format!(
+            "the matrix is {rows}x{columns}, and the buckets are for {}x{}",
+            size.x, size.y
+        )))
+    } else if !given.is_multiple_of(block) {
+        Err(SparseError::Mismatch(format!(
+            "the matrix has blocks of {given}, and the buckets of {block}; cut it with `with_block`"
+        )))
+    } else if given == block {
+        Ok(matrix)
+    } else {
+        matrix.with_block(block).map(Cow::Owned)
+    }
 }

@@ -1,6 +1,6 @@
 //! How a pattern lies in its buckets: their fill, and how far its entries are from home.
 
-use super::{Capacity, Xyz};
+use super::{Capacity, Geometry, Xyz};
 
 /// How far buckets must travel for every entry to meet the tiles that own it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -10,6 +10,31 @@ pub struct Distances {
     pub triplet: Xyz,
     /// For each distance in X, whether some sub-group lies that far before its owner.
     pub x_flags: Vec<bool>,
+}
+
+impl Distances {
+    /// Those of empty buckets.
+    pub(super) fn none(geometry: &Geometry) -> Self {
+        Self {
+            triplet: Xyz::new(1, 1, geometry.splits.z),
+            x_flags: vec![false; geometry.splits.x],
+        }
+    }
+
+    /// Takes in a sub-group that belongs to `owner` and lies at `holder`.
+    pub(super) fn record(&mut self, geometry: &Geometry, holder: Xyz, owner: Xyz) {
+        let splits = geometry.splits;
+        let dx = (owner.x + splits.x - holder.x) % splits.x;
+        let dy = (owner.y + splits.y - holder.y) % splits.y;
+        self.x_flags[dx] = true;
+        self.triplet.x = self.triplet.x.max(dx + 1);
+        // A step in X follows a whole turn in Y.
+        self.triplet.y = if dx > 0 {
+            splits.y
+        } else {
+            self.triplet.y.max(dy + 1)
+        };
+    }
 }
 
 /// The values that are not in the bucket they were dealt to, by where they went.
@@ -22,6 +47,18 @@ pub struct Spills {
     pub y: usize,
     /// Level 3: to a rectangle with other rows.
     pub x: usize,
+}
+
+impl Spills {
+    pub(super) fn record(&mut self, holder: Xyz, owner: Xyz, values: usize) {
+        if holder.x != owner.x {
+            self.x += values;
+        } else if holder.y != owner.y {
+            self.y += values;
+        } else if holder.z != owner.z {
+            self.z += values;
+        }
+    }
 }
 
 /// The outcome of balancing.
