@@ -22,7 +22,7 @@
 // one strip of columns at a time. Halves take strips of 2 unless numZ is a multiple of 4.
 //
 // Cost, in slots of a worker for one strip:
-//   float     half    an entry   a row
+//   float     half    an entry   a row, at most
 //     4        8          3      13; 17 for half
 //     2        4          2      11; 13 for half
 //              2          2      11

@@ -21,7 +21,7 @@
 //     4        7            8       10
 //     2        5            4        7
 //                           2        5
-// A row takes 8 to 16 more, and its own launch about 45.
+// A row takes 8 to 14 more. One with a launch of its own takes up to 22, and about 35 for the launch.
 
 #include "../deal.h"
 #include "strips.h"
