@@ -11,7 +11,7 @@
 //   returns    1 if the buckets must go back
 //
 // Cost: at most 50 slots.
-#include "vertex.h"
+#include "../vertex.h"
 
 FIELDS DISTANCES, PLACE, NEXT, X_PARTS, Y_PARTS, START, RETURNS
 

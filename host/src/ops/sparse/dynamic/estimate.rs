@@ -4,6 +4,7 @@
 use super::dense::LEAST_SHARE;
 use super::grid::{X, Y};
 use super::{GradWMoves, Plan};
+use crate::Scalar;
 use ipu_isa::WORKERS;
 use ipu_kernels::{SparseBlockPass, SparseBlockWork};
 
@@ -13,6 +14,8 @@ const LATENCY: usize = 200;
 const SOURCE_CHANGE: usize = 8;
 /// Launching a vertex that does next to nothing.
 const LAUNCH: usize = 200;
+/// Finding an element-wise sub-group and starting the workers on it.
+const SUB_GROUP: usize = 350;
 /// A move of the walk without its payload: two decisions, three exchanges and their launches.
 const MOVE: usize = 1500;
 /// Tiles that must be added for the price of one cycle, so that idle ones are not taken for nothing.
@@ -85,8 +88,10 @@ impl Plan {
         for axis in self.result_axes() {
             let input = self.input_bytes(self.slices(X + Y - axis).len());
             let partials = self.partial_bytes(self.slices(axis).len());
-            // One bucket travels, one is in transit, and GradA transposes into a third.
-            let multiply = input + share(X + Y - axis) + (self.geometry.splits.z + 3) * bucket;
+            // Besides those of the rectangle, one is in transit and one holds transposed blocks.
+            let buckets =
+                self.geometry.splits.z + 1 + usize::from(axis == Y && self.geometry.block > 1);
+            let multiply = input + share(X + Y - axis) + buckets * bucket;
             memory.passing = memory.passing.max(partials + multiply.max(partials));
             if self.geometry.block > 1 || axis == Y {
                 memory.interleaved = memory.interleaved.max(partials);
@@ -128,12 +133,46 @@ impl Plan {
             };
             return kernel.cycles(pass, self.problem.target, work);
         }
-        // Workers take whole rows, and pass over each once for every 64 bits of the batch.
-        let words = self.input_bytes(part.z).div_ceil(8);
-        let row = share / rows.max(1) as f64;
-        let per_row = 12.0 + words as f64 * (4.0 + 1.5 * row);
-        let sub_group = 400 + (rows.next_multiple_of(WORKERS) as f64 * per_row) as usize;
-        LAUNCH + zeroed / 2 + buckets * sub_group
+        let slots = self.element_slots(pass, rows, share);
+        LAUNCH + zeroed / 2 + buckets * (SUB_GROUP + (WORKERS as f64 * slots) as usize)
+    }
+
+    /// A worker's slots for an element-wise sub-group, from the headers in `kernels/asm/sparse`.
+    fn element_slots(&self, pass: SparseBlockPass, rows: usize, entries: f64) -> f64 {
+        let words = self.input_bytes(self.geometry.part.z) / 8;
+        // Strips of the batch are two words wide, and the last may be one.
+        let strips =
+            |wide: f64, narrow: f64| (words / 2) as f64 * wide + (words % 2) as f64 * narrow;
+        let (workers, per_row) = (WORKERS as f64, entries / rows.max(1) as f64);
+        let half = self.geometry.scalar == Scalar::F16;
+        match pass {
+            SparseBlockPass::GradW => {
+                let entry = words + if words <= 2 { 3 } else { 8 };
+                (entries * entry as f64 + 12.0 * rows as f64) / workers
+            }
+            SparseBlockPass::GradA if !self.geometry.separate_grad_a() => {
+                let batch = self.geometry.part.z;
+                if per_row <= (batch / 2 + 4) as f64 {
+                    // The workers divide the batch, and each visits every entry.
+                    let pairs = (batch / 2).div_ceil(WORKERS) as f64;
+                    return (entries + 2.0 * rows as f64) * (3.0 + 2.0 * pairs);
+                }
+                let entry = if half {
+                    strips(10., 7.)
+                } else {
+                    strips(7., 5.)
+                };
+                rows as f64 * (45.0 + strips(14., 10.)) + entries * entry / workers
+            }
+            _ => {
+                let row = if half {
+                    strips(17., 13.)
+                } else {
+                    strips(13., 11.)
+                };
+                rows.div_ceil(WORKERS) as f64 * (row + per_row * strips(3., 2.))
+            }
+        }
     }
 
     /// Multicasting a slice from the nodes that share it.
