@@ -103,36 +103,55 @@ impl SparseBlock {
         (row / grain * width + column) * grain + row % grain
     }
 
-    /// The most cycles that the packer takes.
+    /// About how many cycles the packer takes.
     pub const fn pack_cycles(self, batch: usize, width: usize) -> usize {
-        200 + 6 * batch.div_ceil(2) * (12 + 5 * width.div_ceil(12))
+        let side = 8 / self.input_bytes();
+        let band = 12 + side + 5 * side / 2 * width.div_ceil(6 * side);
+        170 + 6 * batch.div_ceil(self.batch_grain()) * (4 * band + 5)
     }
 
-    /// The most cycles that a pass takes. GradW counts rows of equal length.
+    /// About how many cycles a pass takes, if its sub-groups and its block rows are alike.
     pub fn cycles(self, pass: SparseBlockPass, target: Target, work: SparseBlockWork) -> usize {
         let two_sets = self.types == MatMul::F16 && target.amp_units() == 16 && self.block > 4;
         let outputs = self.block.min(if two_sets { 16 } else { 8 });
+        let engines = outputs / if two_sets { 4 } else { 2 };
         let sweeps = self.block / outputs;
-        let steps = outputs * self.input_bytes() / if two_sets { 8 } else { 4 };
-        let area = self.block * self.block;
-        let transpose = 200 * work.sub_groups + work.blocks * (area + 12);
-        let search = 300
-            + work.zeroed * self.partial_bytes() / 8
-            + 60 * (work.buckets + work.skipped)
-            + 100 * work.sub_groups;
-        let weights = area / sweeps * self.input_bytes() / 8;
-        let sweep = 6 * steps * (work.batch.div_ceil(6) + 2) + weights + 70;
-        let product = search + 40 * work.rows + work.blocks * sweeps * sweep;
-        match pass {
-            SparseBlockPass::Forward => product,
-            SparseBlockPass::GradA => product + transpose,
-            SparseBlockPass::GradW => {
-                let turns = work.blocks.div_ceil(6 * work.rows.max(1));
-                let turn = 12 * self.input_bytes() * (self.block + 2) + 60;
-                let launches = work.rows * sweeps * work.batch.div_ceil(self.batch_grain());
-                search + 2 * transpose + launches * (120 + turns * turn)
+        let start = 60 * work.buckets + 50 * work.skipped + work.zeroed * self.partial_bytes() / 8;
+        if pass == SparseBlockPass::GradW {
+            if work.batch == 0 || work.rows == 0 {
+                return 120 + start;
             }
+            let length = work.blocks.div_ceil(work.rows);
+            let sharers = [4, 2, 2].get(length.saturating_sub(1)).map_or(1, |&n| n);
+            let columns = (self.block / sharers).max(4);
+            let turn = 2 * self.input_bytes() * columns + 2 * engines + 12;
+            let launch = 6 * (length.div_ceil(6) * turn + 9) + 4 * outputs + 25;
+            let slabs = work.batch.div_ceil(self.batch_grain());
+            let transposes = if work.zeroed == 0 { 2 } else { 1 };
+            return 120
+                + start
+                + 100 * work.sub_groups
+                + transposes * self.transpose_cycles(self.partial_bytes(), work)
+                + work.rows * (100 + slabs * sweeps * launch);
         }
+        let slots = match work.batch.div_ceil(6) {
+            0 => 6,
+            rows => rows * engines * self.input_bytes() / 2 + 2 * engines + 9,
+        };
+        let launch = 6 * slots + outputs * self.block * self.input_bytes() / 8 + 20;
+        let product = 330 + start + 70 * work.sub_groups + 25 * work.rows;
+        let transpose = match pass {
+            SparseBlockPass::GradA => self.transpose_cycles(self.input_bytes(), work),
+            _ => 0,
+        };
+        product + transpose + work.blocks * sweeps * launch
+    }
+
+    /// A worker takes two slots for each word of a block.
+    fn transpose_cycles(self, bytes: usize, work: SparseBlockWork) -> usize {
+        let turns = work.blocks.div_ceil(6 * work.sub_groups.max(1));
+        let slots = self.block * self.block * bytes / 4 + self.block / 2 + 4;
+        work.sub_groups * (85 + 6 * turns * slots)
     }
 
     const fn input_bytes(self) -> usize {

@@ -17,8 +17,9 @@
 // Cost: `SparseBlock::cycles` has the formula.
 //
 // For each block row and each slab of Z, the supervisor loads the columns of qGrad as weights, and
-// each worker sweeps the columns of s for every sixth block. That gives the transposes of the
-// blocks, so they are transposed afterwards and, unless they were just cleared, beforehand.
+// each worker sweeps the columns of s for every sixth block. In a row of up to three blocks, two or
+// four workers share each. The sweeps give the transposes of the blocks, so these are transposed
+// afterwards and, unless they were just cleared, beforehand.
 #pragma once
 
 #include "bucket.h"
@@ -29,6 +30,7 @@ FIELDS R_GRAD, META_INFO, Q_GRAD, S, SUB_GROUP_ID, ZERO_COUNT, NUM_Z, NUM_X, NUM
 
 #define COLUMN_BYTES 32  // of a slab
 #define BLOCK_BYTES  (BLOCK * BLOCK * OUT_BYTES)
+#define S_SLAB_BYTES BUCKET  // a word of the frame that one bucket leaves free
 
 // The supervisor's registers, beside those of bucket.h.
 #define state      m0
@@ -78,12 +80,15 @@ FIELDS R_GRAD, META_INFO, Q_GRAD, S, SUB_GROUP_ID, ZERO_COUNT, NUM_Z, NUM_X, NUM
   ld32 $m2, $state, SUB_GROUP_ID
   ld32 $zLeft, $state, NUM_Z
   ld32 $values, $state, R_GRAD
+  ld32 $m3, $state, NUM_Y
   runall $entry, $state, 0
   ldz16 $m2, $m2, 0
+  mul $m3, $m3, COLUMN_BYTES
   st32 $state, $sp, STATE
   ld32 $header, $state, META_INFO
   brz $zLeft, .Lreturn
   st32 $m2, $sp, WANTED
+  st32 $m3, $sp, S_SLAB_BYTES
 .Lfind:
   FIND_SUB_GROUP OUT_BYTES, .Lreturn
   ld32 $state, $sp, STATE
@@ -110,17 +115,44 @@ FIELDS R_GRAD, META_INFO, Q_GRAD, S, SUB_GROUP_ID, ZERO_COUNT, NUM_Z, NUM_X, NUM
 #define columns     m6   // of this row's blocks, in the meta-information
 #define rowBlocks   m7
 #define partials    m8   // of this block
-#define firstSlab   m9
-#define sSlabBytes  m10
+#define split       m9   // 2 to this power workers share a block
+#define moreRows    m10  // the columns of s in a sweep, less FEWEST_LOOPED
+
+// Sets $split and $moreRows for a row, and $slab to the worker's part of a block in the first slab.
+.macro SPLIT_BLOCKS
+  ld32 $slab, $mvertex_base, STATE
+  ld32 $slab, $slab, S
+  .if BLOCK > 4
+    cmpult $split, $rowBlocks, 4
+    .if BLOCK > 8
+      cmpult $m0, $rowBlocks, 2
+      add $split, $split, $m0
+    .endif
+    setzi $m0, BLOCK
+    shr $m0, $m0, $split
+    add $moreRows, $m0, -FEWEST_LOOPED
+    mul $m0, $m0, $workerId
+    and $m0, $m0, BLOCK - 1
+    mul $m0, $m0, COLUMN_BYTES
+    add $slab, $slab, $m0
+  .endif
+.endm
+
+// Sets $partials to the offset of the worker's first rows among the row's values.
+.macro FIRST_PARTIALS
+  mul $partials, $workerId, BLOCK_BYTES
+  .if BLOCK > 4
+    shr $partials, $partials, $split
+  .endif
+.endm
 
 .macro GRAD_W_WORKERS
   .worker
 .Lset_up:
   START_WORKER R_GRAD, ZERO_COUNT
   setzi $strides, 1 | ((BLOCK * OUT_BYTES / 8 + 1 - C_WORDS) << 10)
-  ld32 $firstSlab, $mvertex_base, S
-  ld32 $sSlabBytes, $mvertex_base, NUM_Y
-  mul $sSlabBytes, $sSlabBytes, COLUMN_BYTES
+  setzi $split, 0
+  setzi $moreRows, BLOCK - FEWEST_LOOPED
   exitz $mzero
 
 .Ltranspose:
@@ -139,32 +171,35 @@ FIELDS R_GRAD, META_INFO, Q_GRAD, S, SUB_GROUP_ID, ZERO_COUNT, NUM_Z, NUM_X, NUM
   ldz16 $rowBlocks, $columns, ROW_BLOCKS
   add $rowBlocks, $rowBlocks, 1
   add $columns, $columns, ROW_BYTES
-  sub $slab, $firstSlab, $sSlabBytes
+  SPLIT_BLOCKS
+  bri .Lfirst_sweep
 .Lslab:
-  add $slab, $slab, $sSlabBytes
-  mul $partials, $workerId, BLOCK_BYTES
-1:
+  ld32 $m0, $mvertex_base, S_SLAB_BYTES
+  add $slab, $slab, $m0
+.Lfirst_sweep:
+  FIRST_PARTIALS
+.Lsweep:
   add $partials, $partials, $rowValues
-  mov $index, $workerId
-  bri 3f
-2:
+  shr $index, $workerId, $split
+  bri .Lmore_blocks
+.Lblock:
   ldz16 $m0, $columns, $mzero, $index
   mul $m0, $m0, COLUMN_BYTES
   add $m0, $m0, $slab
   tapack $pointers, $m0, $partials, $partials
-  SWEEP_ROWS FEWEST_LOOPED, (BLOCK - FEWEST_LOOPED)
+  SWEEP_ROWS FEWEST_LOOPED, $moreRows
   add $partials, $partials, WORKERS * BLOCK_BYTES
   add $index, $index, WORKERS
-3:
+.Lmore_blocks:
   cmpult $m0, $index, $rowBlocks
-  brnz $m0, 2b
+  brnz $m0, .Lblock
   exitz $mzero
 
   .if SWEEPS == 2
 .Lsecond_sweep:
-    mul $partials, $workerId, BLOCK_BYTES
+    FIRST_PARTIALS
     add $partials, $partials, 8 * C_WORDS
-    bri 1b
+    bri .Lsweep
   .endif
 .endm
 
