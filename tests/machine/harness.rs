@@ -132,7 +132,10 @@ impl Machine {
     pub fn start(mut self, context: Context, entry: Address) -> Self {
         if context == SUPERVISOR {
             let end = Address(self.tile.target().executable().end.0 - 0x1000);
-            self.tile.set_register(context, Register::SP, STACK.0);
+            // The memory of ipu1 ends below the usual stack.
+            let fits = STACK < self.tile.target().memory().end;
+            let stack = if fits { STACK } else { STATE };
+            self.tile.set_register(context, Register::SP, stack.0);
             self.tile.set_register(context, Register::LR, end.0);
             self.tile.set_return_address(end);
         } else {

@@ -9,6 +9,7 @@ mod harness;
 mod instructions;
 mod launch;
 mod lu;
+mod sparse_blocks;
 mod sparse_elements;
 mod state;
 mod table;

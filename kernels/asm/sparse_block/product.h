@@ -15,7 +15,7 @@
 //   unsigned                                              numZ        0 to 16384
 //   unsigned                                              sStride     elements from row to row
 //   unsigned                                              qStride     elements from row to row
-//   Output<Vector<T, ONE_PTR, 8>>                         scratch     GradA only: as large as a row of r
+//   Output<Vector<T, ONE_PTR, 8>>                         scratch     GradA only: a bucket long
 //
 // The strides are multiples of B, and at most 4096 bytes, or 4088 where B elements are 8 bytes.
 // zeroCount is a multiple of 4; 0 accumulates. elem(*s) != elem(*q). Nothing is over-read.

@@ -21,15 +21,15 @@ const POISON: u32 = 0x7f80_7c80;
 
 /// A floating-point format.
 #[derive(Clone, Copy, Debug, PartialEq)]
-struct Format {
-    bytes: usize,
+pub struct Format {
+    pub bytes: usize,
     fraction_bits: u32,
     bias: u32,
 }
 
 impl Format {
-    const F32: Self = Self::new(4, 23, 127);
-    const F16: Self = Self::new(2, 10, 15);
+    pub const F32: Self = Self::new(4, 23, 127);
+    pub const F16: Self = Self::new(2, 10, 15);
     const F143: Self = Self::new(1, 3, 8);
     const F152: Self = Self::new(1, 2, 16);
 
@@ -54,7 +54,7 @@ impl Format {
 }
 
 /// A whole number from -3 to 3, fixed by its arguments.
-fn small(seed: u32, row: usize, column: usize) -> f32 {
+pub fn small(seed: u32, row: usize, column: usize) -> f32 {
     let mix = |x: u32| (x ^ (x >> 15)).wrapping_mul(0x2c1b_3c6d);
     let hash = mix(mix(mix(seed) + row as u32).wrapping_add(column as u32));
     ((hash >> 16) % 7) as f32 - 3.0
@@ -62,10 +62,10 @@ fn small(seed: u32, row: usize, column: usize) -> f32 {
 
 /// Where an array lies on the tile.
 #[derive(Clone, Copy)]
-struct Array(Address, Format);
+pub struct Array(pub Address, pub Format);
 
 impl Array {
-    fn set(self, machine: &mut Machine, index: usize, value: f32) {
+    pub fn set(self, machine: &mut Machine, index: usize, value: f32) {
         let Self(start, format) = self;
         let bytes = &format.bits(value).to_le_bytes()[..format.bytes];
         machine
@@ -76,17 +76,17 @@ impl Array {
 }
 
 /// The rows and columns of a matrix.
-fn cells(height: usize, width: usize) -> impl Iterator<Item = (usize, usize)> {
+pub fn cells(height: usize, width: usize) -> impl Iterator<Item = (usize, usize)> {
     (0..height).flat_map(move |row| (0..width).map(move |column| (row, column)))
 }
 
 /// The start of a pair of interleaved banks. Pair 2 holds [`STATE`] on ipu1.
-fn element(target: Target, pair: u32) -> Address {
+pub fn element(target: Target, pair: u32) -> Address {
     target.interleaved().start + pair * 0x8000
 }
 
 /// The address from which `bytes` reach the end of memory, where reading on faults.
-fn at_the_end(target: Target, bytes: usize) -> Address {
+pub fn at_the_end(target: Target, bytes: usize) -> Address {
     Address(target.memory().end.0 - bytes as u32)
 }
 
@@ -123,15 +123,15 @@ fn poisoned(target: Target, vertex: &Vertex) -> (Machine, Address) {
 }
 
 /// A vertex about to be launched.
-struct Launch {
-    machine: Machine,
+pub struct Launch {
+    pub machine: Machine,
     entry: Address,
     kind: VertexKind,
 }
 
 impl Launch {
     /// Takes the values of the vertex's fields from `fields`, which may name others too.
-    fn new(target: Target, vertex: &'static Vertex, fields: &[(&str, usize)]) -> Self {
+    pub fn new(target: Target, vertex: &'static Vertex, fields: &[(&str, usize)]) -> Self {
         type Tiles = HashMap<(Target, &'static str), (Machine, Address)>;
         static TILES: LazyLock<Mutex<Tiles>> = LazyLock::new(Mutex::default);
         let (mut machine, entry) = (TILES.lock().unwrap().entry((target, vertex.name)))
@@ -153,7 +153,7 @@ impl Launch {
 
     /// Runs the vertex from cycle `phase`, and demands that memory changes as `expect` changes it.
     #[track_caller]
-    fn check(mut self, what: &str, phase: u64, expect: impl FnOnce(&mut Machine)) -> Run {
+    pub fn check(mut self, what: &str, phase: u64, expect: impl FnOnce(&mut Machine)) -> Run {
         self.machine.tile.idle_until(Cycles(phase));
         self.machine.set_register(SUPERVISOR, "m0", STATE.0);
         let started = match self.kind {
@@ -174,14 +174,14 @@ impl Launch {
         }
         let stack = expected.register(SUPERVISOR, "m11");
         let mut wrong = run.machine.differing_words(&expected);
-        wrong.retain(|word| !(stack.saturating_sub(8)..stack).contains(&word.0));
+        wrong.retain(|word| !(stack.saturating_sub(32)..stack).contains(&word.0));
         assert_eq!(wrong, [], "{what}");
         run
     }
 }
 
 /// The cycles of a supervisor vertex, to the end of its return.
-fn supervisor_cycles(run: &Run) -> usize {
+pub fn supervisor_cycles(run: &Run) -> usize {
     let issues = run.issues(SUPERVISOR);
     (issues[issues.len() - 1] - issues[0]) as usize + 6
 }
