@@ -40,8 +40,15 @@ impl StaticMatMul {
             zero(graph, program, &zeros)?;
             return Ok(zeros);
         }
-        let slabs = self.lay_out(graph, program, dense)?;
-        let mut parts = self.multiply_bands(graph, program, values, &slabs)?;
+        let mut copies = Vec::new();
+        let slabs = self.lay_out(graph, program, dense, &mut copies)?;
+        let values = self.spread(graph, values, &mut copies)?;
+        let flat = |side: usize| {
+            let parts = Vec::from_iter(copies.iter().map(|pair| pair[side].flatten()));
+            Tensor::concat(&parts, 0)
+        };
+        program.copy(&flat(0)?, &flat(1)?)?;
+        let mut parts = self.multiply_bands(graph, program, &values, &slabs)?;
         if self.bands.len() > 1 {
             parts = self.sum_bands(graph, program, &parts)?;
         }
@@ -65,12 +72,12 @@ impl StaticMatMul {
         graph: &mut Graph,
         program: &mut Program,
         dense: &Tensor,
+        copies: &mut Vec<[Tensor; 2]>,
     ) -> Result<Vec<Tensor>> {
         let (given, parts) = (
             self.as_slabs(dense)?,
             self.add_chunks(graph, "static/dense")?,
         );
-        let (mut sources, mut destinations) = (Vec::new(), Vec::new());
         for (part, slabs) in parts.iter().enumerate() {
             let (columns, width) = self.partition.part(part);
             let mut pair = [
@@ -87,14 +94,36 @@ impl StaticMatMul {
                     ];
                 }
             }
-            sources.push(pair[0].flatten());
-            destinations.push(pair[1].flatten());
+            copies.push(pair);
         }
-        program.copy(
-            &Tensor::concat(&sources, 0)?,
-            &Tensor::concat(&destinations, 0)?,
-        )?;
         Ok(parts)
+    }
+
+    /// The values for each part of the batch. They are multicast ahead of the slabs, since the two
+    /// would cross in one exchange and wait for each other.
+    fn spread(
+        &self,
+        graph: &mut Graph,
+        values: &Tensor,
+        copies: &mut Vec<[Tensor; 2]>,
+    ) -> Result<Vec<Tensor>> {
+        let partition = &self.partition;
+        if partition.parts == 1 {
+            return Ok(vec![values.clone()]);
+        }
+        let mut spread = Vec::new();
+        for part in 0..partition.parts {
+            let near = graph.add_variable("static/values", self.scalar(), &values.shape())?;
+            for (number, task) in partition.tasks.iter().enumerate() {
+                graph.set_tile(
+                    &near.slice(0, self.values_of(task))?,
+                    partition.tile(number, part),
+                )?;
+            }
+            copies.push([values.clone(), near.clone()]);
+            spread.push(near);
+        }
+        Ok(spread)
     }
 
     /// The partial products of each part of the batch.
@@ -102,10 +131,10 @@ impl StaticMatMul {
         &self,
         graph: &mut Graph,
         program: &mut Program,
-        values: &Tensor,
+        values: &[Tensor],
         slabs: &[Tensor],
     ) -> Result<Vec<Tensor>> {
-        let (partition, area) = (&self.partition, self.pattern.steps.len());
+        let partition = &self.partition;
         let name = match self.bands.len() {
             1 => "static/result",
             _ => "static/partials",
@@ -120,7 +149,7 @@ impl StaticMatMul {
                 let operands = Operands {
                     tile: partition.tile(number, part),
                     width: partition.part(part).1,
-                    values: values.slice(0, task.entries.start * area..task.entries.end * area)?,
+                    values: values[part].slice(0, self.values_of(task))?,
                     slabs: take(&slabs[part], lists.slabs.iter().cloned())?,
                     out: partials.slice(0, task.partials.clone())?,
                 };

@@ -1,8 +1,10 @@
 //! Placing the operands, and the views between a caller's matrices and the tiles' slabs.
 
 use super::StaticMatMul;
+use super::partition::Task;
 use super::pattern::Order;
 use crate::{Graph, Result, Tensor};
+use std::ops::Range;
 
 /// The values of a task are not shared out in fewer than these.
 const VALUE_GRAIN: usize = 16;
@@ -11,10 +13,10 @@ impl StaticMatMul {
     /// A new variable for the [banded values](Self::banded_values), on the tiles that use them.
     pub fn add_values(&self, graph: &mut Graph, name: &str) -> Result<Tensor> {
         self.check_graph(graph)?;
-        let (partition, area) = (&self.partition, self.pattern.steps.len());
+        let partition = &self.partition;
         let values = graph.add_variable(name, self.scalar(), &[self.given.values().len()])?;
         for (number, task) in partition.tasks.iter().enumerate() {
-            let (start, end) = (task.entries.start * area, task.entries.end * area);
+            let Range { start, end } = self.values_of(task);
             let share = (end - start).div_ceil(partition.parts.max(1));
             let share = share.max(1).next_multiple_of(VALUE_GRAIN);
             for (part, start) in (start..end).step_by(share).enumerate() {
@@ -23,6 +25,12 @@ impl StaticMatMul {
             }
         }
         Ok(values)
+    }
+
+    /// A task's part of the banded values.
+    pub(super) fn values_of(&self, task: &Task) -> Range<usize> {
+        let area = self.pattern.steps.len();
+        task.entries.start * area..task.entries.end * area
     }
 
     /// A new dense operand, on the tiles that send it out and in their order.

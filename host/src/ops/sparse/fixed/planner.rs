@@ -140,6 +140,9 @@ fn estimate(partition: &Partition, bands: &[Band]) -> Option<Estimate> {
     let chunk = partition.chunk.min(problem.columns) * slab;
     let mut cycles =
         chunk / 8 + EXCHANGE + most(|load| load.received) / 4 + most(|load| load.compute);
+    if partition.parts > 1 {
+        cycles += EXCHANGE;
+    }
     let mut temporary = chunk + most(|load| load.received);
     let mut kept = chunk + most(|load| load.kept);
     if bands.len() == 1 {
