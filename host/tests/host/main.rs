@@ -13,5 +13,6 @@ mod qr;
 mod reduce;
 mod rig;
 mod solve;
+mod sparse;
 mod support;
 mod views;

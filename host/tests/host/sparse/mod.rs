@@ -1,0 +1,4 @@
+//! Sparse matrices and their products.
+
+mod fixed;
+mod patterns;
