@@ -81,6 +81,7 @@ enum Command {
     Qr(operation::qr::Arguments),
     Solve(operation::solve::Arguments),
     Histogram(operation::histogram::Arguments),
+    Spmm(operation::spmm::Arguments),
 }
 
 impl Command {
@@ -96,6 +97,7 @@ impl Command {
             Self::Qr(arguments) => arguments.execute(common, console),
             Self::Solve(arguments) => arguments.execute(common, console),
             Self::Histogram(arguments) => arguments.execute(common, console),
+            Self::Spmm(arguments) => arguments.execute(common, console),
         }
     }
 }

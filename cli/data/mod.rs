@@ -1,6 +1,7 @@
 //! Users' data files. Opening one takes memory in proportion to the file, so that a command can
 //! check the declared shape before it asks for the dense matrix.
 
+mod entries;
 mod market;
 mod matrix;
 mod number;
@@ -17,6 +18,7 @@ use ipu_devtools::npy::{Header, NpyError};
 use ndarray::Array2;
 
 use crate::failure::Failure;
+pub use entries::Entries;
 pub use matrix::{Dtype, Matrix, Shape};
 use sparse::Sparse;
 use table::Table;
@@ -130,6 +132,14 @@ impl Source {
         match matrix {
             Ok(matrix) => Ok(matrix.named(self.name)),
             Err(error) => Err(Failure::read(self.name, error)),
+        }
+    }
+
+    /// The stored entries, in memory that is in proportion to the file.
+    pub fn into_entries(self) -> Result<Entries, Failure> {
+        match self.contents {
+            Contents::Sparse(sparse) => Ok(sparse.to_entries(self.name)),
+            _ => self.into_matrix().map(Entries::dense),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::{Matrix, Shape};
+use super::{Entries, Matrix, Shape};
 
 /// One entry, with indices from 0 that lie inside the matrix.
 #[derive(Clone, Copy, Debug)]
@@ -56,5 +56,14 @@ impl Sparse {
             lines[(entry.row, entry.column)] = entry.line as u32;
         }
         Matrix::new(values).with_lines(lines)
+    }
+
+    pub(super) fn to_entries(&self, name: String) -> Entries {
+        let (entries, column) = (&self.entries, (self.entries.len(), 1));
+        let values = Array2::from_shape_fn(column, |(at, _)| entries[at].value);
+        let lines = Array2::from_shape_fn(column, |(at, _)| entries[at].line as u32);
+        let places = entries.iter().map(|entry| (entry.row, entry.column));
+        let matrix = Matrix::new(values).with_lines(lines).named(name);
+        Entries::listed(matrix, places.collect())
     }
 }

@@ -76,13 +76,16 @@ impl From<Error> for Failure {
     }
 }
 
+/// Writes one input to a device.
+type Upload = Box<dyn FnOnce(&mut Device) -> Result<(), Error>>;
+
 /// A graph that is being built, and the data for it.
 pub(super) struct Job {
     pub(super) graph: Graph,
     pub(super) program: Program,
     dtype: Dtype,
     threads: Option<NonZeroUsize>,
-    inputs: Vec<(Tensor, Vec<f32>)>,
+    inputs: Vec<Upload>,
     progress: ProgressBar,
 }
 
@@ -116,8 +119,21 @@ impl Job {
 
     /// Has a mapped variable start with these rounded values.
     pub(super) fn feed(&mut self, tensor: &Tensor, values: ArrayView2<f64>) -> Result<(), Error> {
-        let values = values.iter().map(|&value| value as f32).collect();
-        self.inputs.push((tensor.clone(), values));
+        let values = values.iter().map(|&value| value as f32);
+        match self.dtype {
+            Dtype::Float => self.upload(tensor, values.collect()),
+            Dtype::Half => self.upload(tensor, values.map(f16::from_f32).collect()),
+        }
+    }
+
+    /// Has a mapped variable start with these elements.
+    pub(super) fn upload<T: Element + 'static>(
+        &mut self,
+        tensor: &Tensor,
+        elements: Vec<T>,
+    ) -> Result<(), Error> {
+        let target = tensor.clone();
+        (self.inputs).push(Box::new(move |device| device.write(&target, &elements)));
         self.graph.expose(tensor)
     }
 
@@ -147,17 +163,7 @@ impl Job {
         // Every loop of an operation ends, and a large matrix on one tile takes long.
         options.max_cycles = Cycles(1 << 48);
         let mut device = Device::new(&executable, options)?;
-        for (tensor, values) in self.inputs {
-            match self.dtype {
-                Dtype::Float => device.write(&tensor, &values)?,
-                Dtype::Half => {
-                    device.write(
-                        &tensor,
-                        &Vec::from_iter(values.into_iter().map(f16::from_f32)),
-                    )?;
-                }
-            }
-        }
+        (self.inputs.into_iter()).try_for_each(|upload| upload(&mut device))?;
         let bar = &self.progress;
         if let Ok(style) = ProgressStyle::with_template("Running {bar:40} {percent:>3}%  {elapsed}")
         {

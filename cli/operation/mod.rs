@@ -7,6 +7,7 @@ pub mod lu;
 pub mod qr;
 mod report;
 pub mod solve;
+pub mod spmm;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};

@@ -46,7 +46,12 @@ impl<'a> Summary<'a> {
     /// Adds a figure to both.
     pub(super) fn figure(&mut self, key: &str, formula: &str, value: f64) {
         self.key(key, value);
-        self.line(format!("{key:13}  {value:<8.2e}  {formula}"));
+        self.fact(key, format!("{value:<8.2e}  {formula}"));
+    }
+
+    /// Adds a labelled line to the text.
+    pub(super) fn fact(&mut self, label: &str, text: String) {
+        self.line(format!("{label:13}  {text}"));
     }
 
     /// Adds the residual. One that is not finite fails, and a large one gets a warning with `cure`.

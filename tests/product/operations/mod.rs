@@ -1,10 +1,11 @@
-//! `ipu lu`, `qr`, `solve` and `histogram`, and the files that they read.
+//! `ipu lu`, `qr`, `solve`, `histogram` and `spmm`, and the files that they read.
 
 mod collection;
 mod factor;
 mod histogram;
 mod input;
 mod solve;
+mod spmm;
 
 use half::f16;
 use ndarray::{Array2, Axis};
@@ -50,6 +51,12 @@ fn load_array(workspace: &Workspace, name: &str) -> (String, Vec<usize>, Vec<f64
 fn load(workspace: &Workspace, name: &str) -> Matrix {
     let (_, shape, values) = load_array(workspace, name);
     Matrix::from_shape_vec((shape[0], shape[1]), values).unwrap()
+}
+
+fn text(matrix: &Matrix) -> String {
+    let row =
+        |row: ndarray::ArrayView1<f64>| Vec::from_iter(row.iter().map(f64::to_string)).join(" ");
+    Vec::from_iter(matrix.rows().into_iter().map(row)).join("\n")
 }
 
 fn norm(matrix: &Matrix) -> f64 {

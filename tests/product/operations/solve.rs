@@ -2,14 +2,8 @@
 
 use ndarray::array;
 
-use super::{Matrix, assert_within, load, load_array, norm, npy};
+use super::{Matrix, assert_within, load, load_array, norm, npy, text};
 use crate::workspace::Workspace;
-
-fn text(matrix: &Matrix) -> String {
-    let row =
-        |row: ndarray::ArrayView1<f64>| Vec::from_iter(row.iter().map(f64::to_string)).join(" ");
-    Vec::from_iter(matrix.rows().into_iter().map(row)).join("\n")
-}
 
 #[track_caller]
 fn assert_solves(a: &Matrix, b: &Matrix, flags: &str, x: &Matrix, limit: f64) -> serde_json::Value {

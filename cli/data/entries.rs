@@ -1,0 +1,56 @@
+//! The sparse operand of a product: the stored entries of a file, or a random pattern.
+
+use ipu_devtools::unit_interval;
+use ndarray::Array2;
+
+use super::{Matrix, Shape};
+
+/// Stored entries, whose values can be checked and rounded like those of any matrix.
+pub struct Entries {
+    /// One column with a value for each place, or else the whole of a dense file.
+    pub matrix: Matrix,
+    places: Option<Vec<(usize, usize)>>,
+}
+
+impl Entries {
+    pub(super) fn listed(matrix: Matrix, places: Vec<(usize, usize)>) -> Self {
+        let places = Some(places);
+        Self { matrix, places }
+    }
+
+    /// A dense file stores the entries that are not zero.
+    pub(super) fn dense(matrix: Matrix) -> Self {
+        let places = None;
+        Self { matrix, places }
+    }
+
+    /// Each square block is stored with the chance `density`, and holds numbers between -1 and 1.
+    pub fn random(Shape(rows, columns): Shape, block: usize, density: f64, seed: u64) -> Self {
+        let across = columns.div_ceil(block);
+        let blocks = rows.div_ceil(block).saturating_mul(across);
+        // The gaps between stored blocks are geometric, so the time follows their number.
+        let gaps = unit_interval(!seed).map(|unit| libm::log1p(-unit) / libm::log1p(-density));
+        let stored = gaps.scan(0, |next: &mut usize, gap| {
+            let at = next.saturating_add(gap as usize);
+            *next = at.saturating_add(1);
+            (at < blocks && density > 0.0).then_some((at / across * block, at % across * block))
+        });
+        let elements = stored.flat_map(|(top, left)| {
+            (0..block * block).map(move |at| (top + at / block, left + at % block))
+        });
+        let places = Vec::from_iter(elements.filter(|place| place.0 < rows && place.1 < columns));
+        Self::listed(Matrix::random(Shape(places.len(), 1), seed), places)
+    }
+
+    /// The row, column and value of each.
+    pub fn triplets(&self) -> Vec<(usize, usize, f64)> {
+        let values: &Array2<f64> = &self.matrix.values;
+        let triplet = |((row, column), &value)| (row, column, value);
+        match &self.places {
+            Some(places) => places.iter().copied().zip(values).map(triplet).collect(),
+            None => (values.indexed_iter().filter(|(_, value)| **value != 0.0))
+                .map(triplet)
+                .collect(),
+        }
+    }
+}
