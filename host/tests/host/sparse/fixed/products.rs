@@ -180,9 +180,16 @@ fn whole_chip_figures() {
             .check(&pattern);
             let (total, time) = (report.total, start.elapsed());
             println!("{scalar}, block {block}, {density}: {plan}, in {time:.1?}");
-            println!("  {} cycles, estimated {}", total.cycles().0, plan.estimated_cycles);
+            println!(
+                "  {} cycles, estimated {}",
+                total.cycles().0,
+                plan.estimated_cycles
+            );
             for (name, cost) in report.steps {
-                println!("  {name}: compute {}, exchange {}", cost.compute.0, cost.exchange.0);
+                println!(
+                    "  {name}: compute {}, exchange {}",
+                    cost.compute.0, cost.exchange.0
+                );
             }
         }
     }
