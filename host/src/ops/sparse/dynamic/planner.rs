@@ -9,9 +9,9 @@ use ipu_kernels::SparseBlock;
 const RESERVE: usize = 96 << 10;
 /// Bytes of interleaved memory left for those gaps.
 const INTERLEAVED_RESERVE: usize = 48 << 10;
-/// Sizing buckets for a pattern tries so many cuts, fewer if that would visit more entries.
+/// Sizing buckets for a pattern tries so many cuts, fewer if that would visit more values.
 const TRIALS: std::ops::RangeInclusive<usize> = 6..=200;
-const ENTRY_VISITS: usize = 1 << 20;
+const VALUE_VISITS: usize = 1 << 20;
 
 /// Everything that a plan depends on.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -74,7 +74,7 @@ impl Problem {
             )));
         }
         problem.params.non_zeros = NonZeros::Count(matrix.values().len());
-        let trials = ENTRY_VISITS / matrix.entries().len().max(1);
+        let trials = VALUE_VISITS / matrix.values().len().max(1);
         let mut candidates = problem.candidates(|_| 0)?;
         candidates.truncate(trials.clamp(*TRIALS.start(), *TRIALS.end()));
         match problem.without_spills(&candidates, matrix)? {
