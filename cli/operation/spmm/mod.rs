@@ -101,6 +101,11 @@ impl Arguments {
         self.describe(&mut summary, &a, operands.a);
         product.describe(&mut summary);
         let (exact, scale) = self.reference(&a, &b);
+        // The chip saturates a half, so an overflow need not show in the result.
+        let dtype = self.options.dtype;
+        if let Some(vast) = exact.iter().find(|&&value| dtype.round(value).is_none()) {
+            return Err(summary.fail(dtype.overflow(format_args!("the result {vast:.2e}"))));
+        }
         let residual = relative(&(finished.matrix(&product.c)? - exact), scale);
         let formula = format!("‖C - {equation}‖ / ‖|A| |B|‖");
         summary.residual(&formula, residual, "scale the matrices towards 1")?;

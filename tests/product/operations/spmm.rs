@@ -138,7 +138,7 @@ fn bad_operands_are_refused_with_their_place() {
             2,
             "a.mtx, line 3: 7e4 overflows half",
         ),
-        ("big.mtx b.txt --dtype half", 1, "the result overflowed"),
+        ("big.mtx b.txt --dtype half", 1, "3.00e5 overflows half"),
         ("vast.mtx d.txt", 2, "does not fit"),
         ("a.mtx b.txt --block 3", 2, "1, 4, 8, 16"),
         ("--random 8x8 --density 2", 2, "from 0 to 1"),
