@@ -31,6 +31,7 @@
 
 mod build;
 mod case;
+mod check;
 mod compare;
 mod data;
 mod error;
@@ -48,6 +49,7 @@ pub use case::{
     Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Fp8, Located, Origin, Overrides,
     Tolerance,
 };
+pub use check::Finding;
 pub use compare::Mismatch;
 pub use data::{Data, Grouping, Value, narrow_to_half, npy, unit_interval};
 pub use error::Error;

@@ -3,6 +3,7 @@
 use ipu_emulator::{Assumptions, Context, Tile};
 use ipu_isa::{Cycles, Mode};
 
+use crate::check::Finding;
 use crate::compare::Mismatch;
 use crate::data::Data;
 use crate::halt::Halt;
@@ -21,14 +22,18 @@ pub struct Outcome {
     pub halt: Option<Halt>,
     /// The expectations that failed. After a halt, none is checked.
     pub mismatches: Vec<Mismatch>,
+    /// What the checkers found, if they were on.
+    pub findings: Vec<Finding>,
     /// The unconfirmed behaviour of the chip that the results or cycles rely on.
     pub assumptions: Assumptions,
 }
 
 impl Outcome {
-    /// Whether the run reached its end and met every expectation.
+    /// Whether the run reached its end and met every expectation, and the checkers found no error.
     pub fn passed(&self) -> bool {
-        self.halt.is_none() && self.mismatches.is_empty()
+        self.halt.is_none()
+            && self.mismatches.is_empty()
+            && !self.findings.iter().any(|finding| finding.is_error())
     }
 }
 

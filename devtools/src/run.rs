@@ -2,12 +2,14 @@
 
 use std::io::{self, Write};
 
+use ipu_check::{Both, Checker};
 use ipu_emulator::{Assumptions, Context, Engine, Observer, Status, Stop, Tile};
 use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;
 
 use crate::build::Program;
 use crate::case::{Case, Expect};
+use crate::check::{Checking, Finding};
 use crate::compare;
 use crate::error::Result;
 use crate::halt::Halt;
@@ -29,6 +31,7 @@ pub struct Run {
     kind: VertexKind,
     origin: Cycles,
     limit: Cycles,
+    checking: Option<Box<Checking>>,
 }
 
 impl Run {
@@ -38,9 +41,29 @@ impl Run {
     ///
     /// [`crate::Error::Case`], if the fields do not fit in memory or do not match the program.
     pub fn load(case: &Case, program: &Program) -> Result<Self> {
-        let Loaded { tile, map, outputs } = load(case, program)?;
-        let (origin, expect) = (tile.now(), case.expect.clone());
+        Ok(Self::new(case, program, load(case, program)?))
+    }
+
+    /// The same with the checkers on, however the run is then finished or observed.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Run::load`].
+    pub fn load_checked(case: &Case, program: &Program) -> Result<Self> {
+        let loaded = load(case, program)?;
+        let checking = Some(Box::new(Checking::new(case, program, &loaded)));
         Ok(Self {
+            checking,
+            ..Self::new(case, program, loaded)
+        })
+    }
+
+    fn new(case: &Case, program: &Program, loaded: Loaded) -> Self {
+        let Loaded {
+            tile, map, outputs, ..
+        } = loaded;
+        let (origin, expect) = (tile.now(), case.expect.clone());
+        Self {
             tile,
             map,
             outputs,
@@ -48,7 +71,8 @@ impl Run {
             kind: program.kind,
             origin,
             limit: case.max_cycles,
-        })
+            checking: None,
+        }
     }
 
     /// The tile as it is now.
@@ -66,15 +90,41 @@ impl Run {
         self.origin
     }
 
-    /// Runs to the end, a fault or the cycle limit.
+    /// The checker, if the run was loaded with one.
+    pub fn checker_mut(&mut self) -> Option<&mut Checker> {
+        Some(&mut self.checking.as_mut()?.checker)
+    }
+
+    /// What the checkers have found so far.
+    pub fn findings(&self) -> Vec<Finding> {
+        let checking = self.checking.as_ref();
+        checking.map_or_else(Vec::new, |checking| checking.findings(self.origin))
+    }
+
+    /// Runs to the end, a fault or the cycle limit. A checked run always uses the strict engine.
     pub fn finish(&mut self, engine: Engine) -> Outcome {
-        let stop = self.tile.run(engine, self.origin + self.limit);
+        let deadline = self.origin + self.limit;
+        let stop = loop {
+            let stop = match &mut self.checking {
+                Some(checking) => self.tile.run_observed(&mut checking.checker, deadline),
+                None => self.tile.run(engine, deadline),
+            };
+            if stop != Stop::Paused {
+                break stop;
+            }
+        };
         self.conclude(stop)
     }
 
     /// The same under an observer. If that pauses there is no outcome yet, and the run can go on.
     pub fn observe(&mut self, observer: &mut dyn Observer) -> Option<Outcome> {
-        let stop = self.tile.run_observed(observer, self.origin + self.limit);
+        let deadline = self.origin + self.limit;
+        let stop = match &mut self.checking {
+            Some(checking) => self
+                .tile
+                .run_observed(&mut Both(observer, &mut checking.checker), deadline),
+            None => self.tile.run_observed(observer, deadline),
+        };
         (stop != Stop::Paused).then(|| self.conclude(stop))
     }
 
@@ -119,6 +169,13 @@ impl Run {
             _ if self.ended_in_time() => None,
             _ => Some(Halt::cycle_limit(&self.tile, self.counted(), self.limit)),
         };
+        if let Some(checking) = &mut self.checking {
+            match stop {
+                Stop::Fault(fault) => checking.checker.fault(&self.tile, &fault),
+                _ if halt.is_none() => checking.checker.end(&self.tile),
+                _ => {}
+            }
+        }
         let cycles = halt
             .as_ref()
             .map_or(self.tile.elapsed(self.counted()), |halt| halt.cycle);
@@ -146,6 +203,7 @@ impl Run {
             contexts: contexts.collect(),
             halt,
             mismatches,
+            findings: self.findings(),
             assumptions,
         }
     }

@@ -16,13 +16,15 @@ use crate::data::Data;
 use crate::error::{Error, Result};
 use crate::outcome::Output;
 use crate::place::{FieldPlace, MemoryMap, place};
-use operands::Bound;
+pub(crate) use operands::Bound;
 
 /// A tile just before the first issue of the entry.
 pub(crate) struct Loaded {
     pub(crate) tile: Tile,
     pub(crate) map: MemoryMap,
     pub(crate) outputs: Vec<Probe>,
+    /// The operands or arguments that are in registers.
+    pub(crate) operands: Vec<Bound>,
 }
 
 /// Where an output is to be read from.
@@ -105,6 +107,7 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
         tile,
         map: placement.map,
         outputs,
+        operands,
     })
 }
 

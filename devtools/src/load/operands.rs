@@ -10,11 +10,11 @@ use crate::error::{Result, choices};
 use crate::place::Placement;
 
 /// An operand that is in registers.
-pub(super) struct Bound {
+pub(crate) struct Bound {
     /// Its position among the case's fields.
-    pub(super) index: usize,
-    pub(super) registers: RegisterGroup,
-    pub(super) is_written: bool,
+    pub(crate) index: usize,
+    pub(crate) registers: RegisterGroup,
+    pub(crate) is_written: bool,
 }
 
 /// Checks that the case gives each operand that the statement reads, and nothing that is unused.

@@ -1,0 +1,148 @@
+//! All the checkers of one tile, as one observer.
+
+use std::ops::{ControlFlow, Range};
+
+use ipu_emulator::{Context, Effects, Fault, Issue, Observer, Status, Tile};
+use ipu_isa::{Address, Target};
+
+use crate::defined::{Defined, Definedness};
+use crate::finding::{Finding, Site};
+use crate::report::Report;
+use crate::scope::Scope;
+use crate::vertex::{Vertex, Workspace};
+
+/// Watches one tile. A clone is a checkpoint.
+#[derive(Clone, Debug)]
+pub struct Checker {
+    scope: Scope,
+    defined: Defined,
+    report: Report,
+    pauses: bool,
+}
+
+impl Checker {
+    /// A checker for a tile that has run nothing. Only the code and data of `workspace` are defined.
+    pub fn new(target: Target, workspace: Workspace) -> Self {
+        let mut defined = Defined::new(target);
+        for range in workspace.code.iter().chain(&workspace.data) {
+            defined.define(range.clone());
+        }
+        Self {
+            scope: Scope::new(workspace),
+            defined,
+            report: Report::default(),
+            pauses: false,
+        }
+    }
+
+    /// Whether to pause the run after an issue that gives a new finding. At first it does not.
+    pub fn pause_at_findings(&mut self, pauses: bool) {
+        self.pauses = pauses;
+    }
+
+    /// These vertices are about to run, in any order. Their states and row tables become defined.
+    ///
+    /// A worker is in the vertex whose state its `$VERTEX_BASE` points to, or else in that of the
+    /// supervisor. The code that launches them is not checked.
+    pub fn begin(&mut self, tile: &Tile, vertices: Vec<Vertex>) {
+        self.scope.begin(vertices);
+        for vertex in &self.scope.vertices {
+            self.defined.define(vertex.state.clone());
+            let tables = vertex
+                .fields
+                .iter()
+                .filter(|field| field.access == ipu_isa::abi::Access::Member);
+            tables.for_each(|table| self.defined.define(table.range.clone()));
+        }
+        self.defined.begin(tile, &self.scope);
+    }
+
+    /// Those vertices have all ended.
+    pub fn end(&mut self, tile: &Tile) {
+        self.defined.end(tile, &self.scope, &mut self.report);
+        self.scope.begin(Vec::new());
+    }
+
+    /// The run has ended with this fault instead.
+    pub fn fault(&mut self, tile: &Tile, fault: &Fault) {
+        self.defined
+            .fault(tile, fault, &self.scope, &mut self.report);
+        self.name_findings(fault.context);
+    }
+
+    /// The host has put values in these bytes.
+    pub fn define(&mut self, range: Range<Address>) {
+        self.defined.define(range);
+    }
+
+    /// These bytes hold nothing that may be used. `origin` names them, as in "the variable `x`".
+    pub fn undefine(&mut self, range: Range<Address>, origin: &str) {
+        self.defined.undefine(range, origin);
+    }
+
+    /// Which of these bytes are defined, to go with a copy of them to this tile or another.
+    pub fn definedness(&self, range: Range<Address>) -> Definedness {
+        self.defined.export(range)
+    }
+
+    /// Such a copy has been written at `address`.
+    pub fn set_definedness(&mut self, address: Address, definedness: &Definedness) {
+        self.defined.import(address, definedness);
+    }
+
+    /// The findings so far, oldest first: at most 50 errors and 50 warnings.
+    pub fn findings(&self) -> &[Finding] {
+        &self.report.findings
+    }
+
+    /// Gives the new findings the name of the vertex that `context` is running.
+    #[cold]
+    fn name_findings(&mut self, context: Context) {
+        let name = self.scope.vertex(context).map(|vertex| &vertex.name);
+        for finding in self.report.findings.iter_mut().rev() {
+            if finding.vertex.is_some() {
+                break;
+            }
+            finding.vertex = name.cloned();
+        }
+    }
+}
+
+impl Observer for Checker {
+    fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
+        if self.scope.index(issue.context).is_none() {
+            if !self.scope.enter(tile, issue) {
+                return ControlFlow::Continue(());
+            }
+            self.defined.enter(tile, Site::from(issue), &self.scope);
+        }
+        self.defined
+            .before(tile, issue, &self.scope, &mut self.report);
+        ControlFlow::Continue(())
+    }
+
+    fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
+        let context = issue.context;
+        if self.scope.index(context).is_none() {
+            return ControlFlow::Continue(());
+        }
+        self.defined
+            .after(tile, issue, effects, &self.scope, &mut self.report);
+        let has_news = std::mem::take(&mut self.report.has_news);
+        if has_news {
+            self.name_findings(context);
+        }
+        let has_left = if context == Context::SUPERVISOR {
+            self.scope.is_return(tile.pc(context))
+        } else {
+            tile.status(context) == Status::Idle
+        };
+        if has_left {
+            self.scope.leave(context);
+        }
+        if has_news && self.pauses {
+            return ControlFlow::Break(());
+        }
+        ControlFlow::Continue(())
+    }
+}

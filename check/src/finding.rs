@@ -1,0 +1,144 @@
+//! What the checkers report.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ipu_emulator::{Context, Issue};
+use ipu_isa::{Address, Cycles};
+
+/// The kinds of [`Finding`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Kind {
+    /// A store outside the writable fields, or a load past the vertex state.
+    OutOfBounds,
+    /// A load further outside the fields than their allowance.
+    OverRead,
+    /// Bytes of an `Output` field that nothing stored to.
+    UnwrittenOutput,
+    /// An access below a context's stack.
+    StackOverflow,
+    /// An undefined value that reaches an output, a branch, an address or a floating-point trap.
+    Uninitialized,
+    /// Two contexts that use one word with nothing to order them.
+    Race,
+    /// An `rpt` count or a stride that does not fit its bits.
+    Truncated,
+    /// An inline statement that changes a register which the compiler takes as unchanged.
+    Clobber,
+}
+
+impl Kind {
+    /// Its name in reports.
+    pub const fn name(self) -> &'static str {
+        match self {
+            Self::OutOfBounds => "out-of-bounds",
+            Self::OverRead => "over-read",
+            Self::UnwrittenOutput => "unwritten-output",
+            Self::StackOverflow => "stack-overflow",
+            Self::Uninitialized => "uninitialized",
+            Self::Race => "race",
+            Self::Truncated => "truncated",
+            Self::Clobber => "clobber",
+        }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// Whether a finding fails the run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Severity {
+    /// It does not.
+    Warning,
+    /// It does.
+    Error,
+}
+
+impl fmt::Display for Severity {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(match self {
+            Self::Warning => "warning",
+            Self::Error => "error",
+        })
+    }
+}
+
+/// One issue of one instruction.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Site {
+    /// Who issued it.
+    pub context: Context,
+    /// Where it is.
+    pub pc: Address,
+    /// When, on the tile's clock.
+    pub cycle: Cycles,
+}
+
+impl From<&Issue> for Site {
+    fn from(issue: &Issue) -> Self {
+        let &Issue {
+            context, pc, cycle, ..
+        } = issue;
+        Self { context, pc, cycle }
+    }
+}
+
+/// Something wrong with a run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// Its kind.
+    pub kind: Kind,
+    /// Whether it fails the run.
+    pub severity: Severity,
+    /// The first issue that did it.
+    pub site: Site,
+    /// The name of the vertex that was running.
+    pub vertex: Option<Arc<str>>,
+    /// The byte of memory that it is about.
+    pub address: Option<Address>,
+    /// The field or operand that it is about.
+    pub field: Option<Arc<str>>,
+    /// What happened.
+    pub message: String,
+    /// The other access of a race, or where a value came from.
+    pub related: Option<Related>,
+    /// What to do about it.
+    pub help: Option<String>,
+    /// How often that instruction did it.
+    pub count: u64,
+}
+
+impl Finding {
+    /// Whether it fails the run.
+    pub fn is_error(&self) -> bool {
+        self.severity == Severity::Error
+    }
+}
+
+impl fmt::Display for Finding {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Site { context, cycle, .. } = self.site;
+        write!(
+            f,
+            "{} in {context} at cycle {cycle}: {}",
+            self.kind, self.message
+        )
+    }
+}
+
+/// The second half of a finding's story.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Related {
+    /// What happened there.
+    pub message: String,
+    /// The issue, if an instruction did it.
+    pub site: Option<Site>,
+}

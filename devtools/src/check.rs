@@ -1,0 +1,195 @@
+//! Telling the checkers about a case, and putting their findings in terms of source lines.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use ipu_asm::{Diagnostic, Files, Image, SourceLine};
+use ipu_check::{Call, Checker, Field, Operand, Site, Vertex, Workspace};
+use ipu_isa::Cycles;
+use ipu_isa::abi::{Access, Shape};
+
+use crate::build::Program;
+use crate::case::{Case, Entry, Origin};
+use crate::load::{Bound, Loaded};
+use crate::place::{Region, Role};
+
+/// A finding of the checkers, with its source lines. Its cycles count from the entry's first issue.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Finding {
+    /// What was found.
+    pub found: ipu_check::Finding,
+    /// The line of its instruction.
+    pub line: Option<SourceLine>,
+    /// The line of the related instruction.
+    pub related_line: Option<SourceLine>,
+}
+
+impl Deref for Finding {
+    type Target = ipu_check::Finding;
+
+    fn deref(&self) -> &Self::Target {
+        &self.found
+    }
+}
+
+impl Finding {
+    /// Looks up the lines of `found` in the image that ran.
+    pub fn new(found: ipu_check::Finding, image: &Image) -> Self {
+        let line = |site: Site| image.line_at(site.pc).cloned();
+        Self {
+            line: line(found.site),
+            related_line: found
+                .related
+                .as_ref()
+                .and_then(|related| line(related.site?)),
+            found,
+        }
+    }
+
+    /// The whole story, which quotes the source lines that `files` can supply.
+    pub fn diagnostic(&self, files: &dyn Files) -> Diagnostic {
+        let quote = |line: &Option<SourceLine>| line.as_ref().and_then(|line| line.quote(files));
+        let mut diagnostic = match self.is_error() {
+            true => Diagnostic::error(self.to_string()),
+            false => Diagnostic::warning(self.to_string()),
+        };
+        diagnostic.at = quote(&self.line);
+        diagnostic.help.clone_from(&self.help);
+        if diagnostic.at.is_none() {
+            let place = self.line.as_ref().map(|line| format!(" ({line})"));
+            let note = format!(
+                "the instruction is at {}{}",
+                self.site.pc,
+                place.unwrap_or_default()
+            );
+            diagnostic = diagnostic.note(note, None);
+        }
+        for step in self.line.iter().flat_map(SourceLine::expansions) {
+            diagnostic = diagnostic.note(step.to_string(), None);
+        }
+        if self.count > 1 {
+            diagnostic = diagnostic.note(format!("this happened {} times", self.count), None);
+        }
+        if let Some(related) = &self.related {
+            let when = related
+                .site
+                .map(|site| format!(" ({} at cycle {})", site.context, site.cycle));
+            let note = format!("{}{}", related.message, when.unwrap_or_default());
+            diagnostic = diagnostic.note(note, quote(&self.related_line));
+        }
+        diagnostic
+    }
+}
+
+/// The checker of a run, and the image that explains its findings.
+#[derive(Clone, Debug)]
+pub(crate) struct Checking {
+    pub(crate) checker: Checker,
+    image: Arc<Image>,
+}
+
+impl Checking {
+    pub(crate) fn new(case: &Case, program: &Program, loaded: &Loaded) -> Self {
+        let mut workspace = Workspace::default();
+        let name = match &case.entry.value {
+            Entry::Vertex { name, .. } => name.clone().unwrap_or_else(|| "the entry".to_owned()),
+            Entry::Function { name, .. } => name.clone(),
+            Entry::Statement(number) => format!("statement {number}"),
+        };
+        let mut vertex = Vertex::new(name, program.kind, program.entry, Default::default());
+        vertex.call = call(case, program, &loaded.operands);
+        let mut given = Vec::new();
+        for Region { range, role } in loaded.map.regions().iter().cloned() {
+            match role {
+                Role::Code => workspace.code.push(range),
+                Role::ProgramData => workspace.data.push(range),
+                Role::Launch => {}
+                Role::State => vertex.state = range,
+                Role::SupervisorStack => workspace.supervisor_stack = range,
+                Role::WorkerStack(worker) => workspace.worker_stacks[worker] = range,
+                Role::WorkerScratch(worker) => workspace.worker_scratch[worker] = range,
+                Role::Table(name) => vertex.fields.push(Field::new(name, Access::Member, range)),
+                Role::Field { index, name, row } => {
+                    let declared = &case.fields[index];
+                    if declared.ty.access != Access::Output || declared.origin == Origin::Given {
+                        given.push(range.clone());
+                    }
+                    let mut field = Field::new(name, declared.ty.access, range);
+                    (field.row, field.over_read) = (row, declared.padding);
+                    vertex.fields.push(field);
+                }
+            }
+        }
+        let mut checker = Checker::new(loaded.tile.target(), workspace);
+        for range in given {
+            checker.define(range);
+        }
+        checker.begin(&loaded.tile, vec![vertex]);
+        Self {
+            checker,
+            image: Arc::new(program.image.clone()),
+        }
+    }
+
+    pub(crate) fn findings(&self, origin: Cycles) -> Vec<Finding> {
+        let located = |mut found: ipu_check::Finding| {
+            let related = found
+                .related
+                .as_mut()
+                .and_then(|related| related.site.as_mut());
+            for site in related.into_iter().chain([&mut found.site]) {
+                site.cycle = site.cycle - origin;
+            }
+            Finding::new(found, &self.image)
+        };
+        self.checker
+            .findings()
+            .iter()
+            .cloned()
+            .map(located)
+            .collect()
+    }
+}
+
+fn call(case: &Case, program: &Program, bound: &[Bound]) -> Call {
+    let given = bound.iter().map(|bound| {
+        let field = &case.fields[bound.index];
+        let access = if bound.is_written {
+            Access::Output
+        } else {
+            Access::Input
+        };
+        let mut operand = Operand::new(&*field.name.value, access, bound.registers);
+        if field.ty.shape == Shape::Value(1) && field.ty.element.scalar.is_float() {
+            operand.bytes = field.ty.element.size();
+        }
+        operand
+    });
+    let given: Vec<_> = given.collect();
+    let Some(statement) = &program.statement else {
+        return match case.entry.value {
+            Entry::Function { .. } => Call::Function(given),
+            _ => Call::Vertex,
+        };
+    };
+    let mut clobbers = statement.clobbers.clone();
+    let mut operands = Vec::new();
+    for operand in &statement.operands {
+        let ipu_asm::OperandLocation::Register(registers) = operand.location else {
+            continue;
+        };
+        match given.iter().find(|known| *known.name == operand.name) {
+            Some(known) => {
+                let mut known = known.clone();
+                if operand.is_read() && operand.is_written() {
+                    known.access = Access::InOut;
+                }
+                operands.push(known);
+            }
+            // An output that the case does not ask for is a temporary.
+            None => clobbers.push(registers),
+        }
+    }
+    Call::Statement { operands, clobbers }
+}
