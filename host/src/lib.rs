@@ -59,6 +59,9 @@ mod tensor;
 pub use class::VertexClass;
 pub use compile::{Executable, TileMemory};
 pub use device::{Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault};
+pub use device::{
+    Monitor, PlacedField, PlacedVertex, Superstep, SuperstepKind, TileStage, TileWork, Traffic,
+};
 pub use element::Element;
 pub use error::{Error, Result};
 pub use graph::{ComputeSet, Graph, Region, TileId, Vertex};

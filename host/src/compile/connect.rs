@@ -135,6 +135,7 @@ impl<'a> Connector<'a> {
             Job::Vertex {
                 set: self.set,
                 index,
+                class: vertex.class,
                 pointers,
                 fields,
             },

@@ -8,7 +8,7 @@ mod layout;
 mod liveness;
 mod lower;
 mod memory;
-mod movement;
+pub(crate) mod movement;
 mod overlap;
 pub(crate) mod plan;
 pub(crate) mod storage;
@@ -16,7 +16,7 @@ mod tables;
 
 use crate::exchange;
 use crate::graph::GraphId;
-use crate::{Error, Graph, Program, Result, TileId};
+use crate::{Error, Graph, Program, Result, TileId, VertexClass};
 use ipu_asm::{Image, LinkOptions, link};
 use ipu_isa::Target;
 use layout::Layout;
@@ -24,7 +24,7 @@ pub(crate) use layout::{STACK_BYTES, TileImage, WORKER_BYTES, describe};
 use lower::Lowering;
 pub(crate) use lower::check_writable;
 pub use memory::TileMemory;
-use plan::{Block, Node, Stage};
+use plan::{Block, Job, Node, Stage};
 use rayon::prelude::*;
 use std::sync::Arc;
 use storage::{Purpose, Storage, TOO_LARGE};
@@ -48,13 +48,33 @@ pub(crate) struct Compiled {
     pub(crate) functions: Vec<Vec<Node>>,
     pub(crate) programs: Vec<Vec<Node>>,
     pub(crate) names: Vec<String>,
-    pub(crate) classes: Vec<String>,
+    pub(crate) classes: Vec<VertexClass>,
+    /// For each tile, its lists of jobs.
+    pub(crate) jobs: Vec<Vec<Vec<Job>>>,
+}
+
+impl Compiled {
+    pub(crate) fn tile(&self, tile: TileId) -> &TileImage {
+        self.tiles[tile.index()]
+            .as_ref()
+            .expect("every tile that a plan names has an image")
+    }
 }
 
 impl Executable {
     /// The chip that it is for.
     pub fn target(&self) -> Target {
         self.0.target
+    }
+
+    /// The linked code, which every tile holds.
+    pub fn image(&self) -> &Image {
+        &self.0.image
+    }
+
+    /// The number of tiles of the graph, in use or not.
+    pub fn tiles(&self) -> u32 {
+        self.0.tiles.len() as u32
     }
 
     /// The memory of each tile that is in use, in ascending order.
@@ -127,12 +147,8 @@ impl Graph {
             functions,
             programs,
             names,
-            classes: self
-                .code
-                .classes
-                .iter()
-                .map(|class| class.name.clone())
-                .collect(),
+            classes: self.code.classes.clone(),
+            jobs,
         })))
     }
 

@@ -16,7 +16,7 @@ pub(super) struct Route {
 
 /// The copy kernels of the runtime, by what one step of theirs moves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Unit {
+pub(crate) enum Unit {
     Pair,
     Word,
     /// Two half-words from anywhere, which make one word.
@@ -28,10 +28,10 @@ pub(super) enum Unit {
 
 /// An on-tile copy of `from.len` units.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct LocalCopy {
-    pub(super) unit: Unit,
-    pub(super) from: Segment,
-    pub(super) to: Segment,
+pub(crate) struct LocalCopy {
+    pub(crate) unit: Unit,
+    pub(crate) from: Segment,
+    pub(crate) to: Segment,
 }
 
 pub(super) type Copies = BTreeMap<TileId, Vec<LocalCopy>>;

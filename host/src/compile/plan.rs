@@ -74,25 +74,26 @@ pub(crate) struct Exchange {
 pub(crate) struct Launch {
     pub(crate) tile: TileId,
     /// Its place among the tile's lists of jobs.
-    pub(super) jobs: usize,
+    pub(crate) jobs: usize,
     /// The table that the runtime works through, once memory is allocated.
     pub(crate) table: Address,
 }
 
 /// Data that a field points to: `len` elements of the field's type.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Pointer {
-    pub(super) buffer: BufferId,
-    pub(super) offset: u32,
-    pub(super) len: u32,
+pub(crate) struct Pointer {
+    pub(crate) buffer: BufferId,
+    pub(crate) offset: u32,
+    pub(crate) len: u32,
 }
 
 /// Something for a tile's supervisor to launch.
 #[derive(Debug)]
-pub(super) enum Job {
+pub(crate) enum Job {
     Vertex {
         set: usize,
         index: usize,
+        class: usize,
         /// The pointers of all fields, and which of them each field has.
         pointers: Vec<Pointer>,
         fields: Vec<Range<usize>>,

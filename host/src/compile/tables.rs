@@ -84,6 +84,8 @@ pub(crate) struct Tables {
     pub(crate) labels: Vec<Label>,
     /// The launch table of each list of jobs.
     pub(super) launches: Vec<Address>,
+    /// For each job of each list, its state and the tables of its nested fields.
+    pub(crate) states: Vec<Vec<Range<Address>>>,
 }
 
 /// Lays tables out. Without storage, which has no addresses at first, it only finds their size.
@@ -100,6 +102,7 @@ impl Writer<'_> {
             let mut actions: Vec<[u32; 3]> = Vec::with_capacity(jobs.len() + 2);
             // Worker vertices of the compute set run side by side. Anything else waits for them.
             let mut running = false;
+            let mut states = Vec::with_capacity(jobs.len());
             for job in jobs {
                 let (kind, entry, state) = match job {
                     Job::Vertex {
@@ -107,6 +110,7 @@ impl Writer<'_> {
                         index,
                         pointers,
                         fields,
+                        ..
                     } => self.vertex(*set, *index, pointers, fields)?,
                     Job::Copy { unit, copies } => (
                         VertexKind::Multi,
@@ -114,6 +118,7 @@ impl Writer<'_> {
                         self.copies(copies),
                     ),
                 };
+                states.push(state..self.reserve(0, 1).0);
                 if std::mem::replace(&mut running, kind == VertexKind::Worker) && !running {
                     actions.push([self.symbols.sync, 0, 0]);
                 }
@@ -137,6 +142,7 @@ impl Writer<'_> {
                     .chain([self.symbols.finished.0]),
             );
             self.tables.launches.push(table);
+            self.tables.states.push(states);
         }
         // The runtime reads a whole action at the end of a table.
         self.reserve(8, 8);

@@ -74,7 +74,7 @@ pub(super) fn diagnose(
         vertex: label.map(|label| {
             (
                 label.index as usize,
-                compiled.classes[label.class as usize].clone(),
+                compiled.classes[label.class as usize].name.clone(),
             )
         }),
         context,

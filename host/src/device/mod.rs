@@ -1,9 +1,12 @@
 //! An emulated chip with a compiled graph on it.
 
+mod compute;
 mod diagnose;
 mod load;
+mod monitor;
 mod report;
 mod run;
+mod stage;
 
 use crate::compile::check_writable;
 use crate::compile::storage::Segment;
@@ -11,9 +14,11 @@ use crate::element::{self, Element};
 use crate::{Error, Executable, Result, Tensor, TileId};
 use ipu_emulator::{Engine, Tile};
 use ipu_isa::{Address, Cycles, FpControl};
+pub use monitor::{Monitor, Superstep, SuperstepKind, TileWork, Traffic};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use report::{Cost, Progress, Report, RunError, VertexFault};
+pub use stage::{PlacedField, PlacedVertex, TileStage};
 use std::sync::{Mutex, PoisonError};
 
 /// How a device is set up.
@@ -225,6 +230,25 @@ impl Device {
         program: usize,
         mut progress: impl FnMut(Progress) + Send,
     ) -> Result<Report, RunError> {
+        self.start(program, &mut progress, None)
+    }
+
+    /// The same, with a monitor that watches every superstep.
+    pub fn run_monitored(
+        &mut self,
+        program: usize,
+        monitor: &mut dyn Monitor,
+        mut progress: impl FnMut(Progress) + Send,
+    ) -> Result<Report, RunError> {
+        self.start(program, &mut progress, Some(monitor))
+    }
+
+    fn start<'a>(
+        &'a mut self,
+        program: usize,
+        progress: &'a mut (dyn FnMut(Progress) + Send),
+        monitor: Option<&'a mut dyn Monitor>,
+    ) -> Result<Report, RunError> {
         let compiled = &*self.executable.0;
         let nodes = compiled
             .programs
@@ -238,12 +262,13 @@ impl Device {
             &self.options,
             &mut self.tiles,
             self.clock,
-            &mut progress,
+            progress,
+            monitor,
         );
         // Inside the pool, a superstep starts without waking another thread first.
         let outcome = in_pool(self.pool.as_ref(), || rayon::scope(|_| run.program(nodes)));
         self.clock = run.now();
-        self.stopped = matches!(outcome, Err(RunError::Vertex(_)));
+        self.stopped = matches!(outcome, Err(RunError::Vertex(_) | RunError::Interrupted));
         outcome
     }
 }

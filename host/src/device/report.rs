@@ -115,6 +115,9 @@ pub enum RunError {
     /// The program's own loops went on past the cycle limit.
     #[error("the program was still running after {0} cycles; raise `max_cycles` if it should be")]
     CycleLimit(Cycles),
+    /// A [`Monitor`](crate::Monitor) ended the run.
+    #[error("the run was interrupted")]
+    Interrupted,
     /// The index of the program is out of range.
     #[error("there is no program {0}")]
     NoSuchProgram(usize),

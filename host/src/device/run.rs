@@ -1,47 +1,24 @@
 //! Bulk-synchronous execution. Each tile keeps its own clock from one sync to the next.
 
-use super::diagnose::diagnose;
-use super::load::stack_pointer;
+use super::compute::Compute;
+use super::monitor::{Monitor, Superstep, SuperstepKind, traffic};
 use super::{Cost, DeviceOptions, Progress, Report, RunError, Tiles, allocated};
 use crate::TileId;
 use crate::compile::Compiled;
 use crate::compile::plan::{Block, Decision, Exchange, Launch, Name, Node, Stage};
 use crate::exchange::{self, End, Transfer};
 use foldhash::HashMap;
-use ipu_emulator::{Assumptions, Context, Stop, Tile};
-use ipu_isa::{Cycles, Register, WORKERS};
-use rayon::prelude::*;
-
-/// What tiles did in a compute stage.
-#[derive(Default)]
-struct Work {
-    end: Cycles,
-    instructions: u64,
-    assumptions: Assumptions,
-    /// The lowest tile that did not finish.
-    stopped: Option<(TileId, Stop)>,
-}
-
-impl Work {
-    fn join(self, other: Self) -> Self {
-        Self {
-            end: self.end.max(other.end),
-            instructions: self.instructions + other.instructions,
-            assumptions: self.assumptions | other.assumptions,
-            stopped: self
-                .stopped
-                .into_iter()
-                .chain(other.stopped)
-                .min_by_key(|stopped| stopped.0),
-        }
-    }
-}
+use ipu_emulator::Assumptions;
+use ipu_isa::{Cycles, WORKERS};
+use std::ops::ControlFlow;
 
 pub(super) struct Run<'a> {
     compiled: &'a Compiled,
     options: &'a DeviceOptions,
     tiles: &'a mut Tiles,
     callback: &'a mut (dyn FnMut(Progress) + Send),
+    monitor: Option<&'a mut dyn Monitor>,
+    supersteps: u64,
     progress: Progress,
     start: Cycles,
     /// The cycle at which the last exchange ended.
@@ -83,6 +60,7 @@ impl<'a> Run<'a> {
         tiles: &'a mut Tiles,
         clock: Cycles,
         callback: &'a mut (dyn FnMut(Progress) + Send),
+        monitor: Option<&'a mut dyn Monitor>,
     ) -> Self {
         // Every run starts at one position of the barrel, and so takes the same cycles.
         let (start, costs) = (
@@ -94,6 +72,8 @@ impl<'a> Run<'a> {
             options,
             tiles,
             callback,
+            monitor,
+            supersteps: 0,
             progress: Progress {
                 done: 0,
                 expected: 0,
@@ -227,6 +207,7 @@ impl<'a> Run<'a> {
             .broadcasts
             .entry(buffer.tile)
             .or_insert_with(|| broadcast(compiled, buffer.tile));
+        self.announce(None, cost, SuperstepKind::Branch(buffer.tile))?;
         self.charge(None, cost)?;
         self.released = self.now();
         Ok(value)
@@ -237,13 +218,13 @@ impl<'a> Run<'a> {
             match stage {
                 Stage::Exchange(exchange) => {
                     let cost = self.exchange(exchange);
+                    let watched = self.monitor.as_ref();
+                    let tiles = watched.map_or(Vec::new(), |_| traffic(&exchange.transfers));
+                    self.announce(Some(block.name), cost, SuperstepKind::Exchange(&tiles))?;
                     self.charge(Some(block.name), cost)?;
                     self.released = self.now();
                 }
-                Stage::Compute(launches) => {
-                    let cost = self.compute(block, launches)?;
-                    self.charge(Some(block.name), cost)?;
-                }
+                Stage::Compute(launches) => self.compute(block, launches)?,
             }
         }
         self.progress.done += 1;
@@ -276,75 +257,54 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn compute(&mut self, block: &Block, launches: &[Launch]) -> Result<Cost, RunError> {
-        let (compiled, tiles, engine) = (self.compiled, &*self.tiles, self.options.engine);
-        let (released, deadline) = (self.released, self.start + self.options.max_cycles);
-        let image = |tile: TileId| {
-            compiled.tiles[tile.index()]
-                .as_ref()
-                .expect("a tile with jobs has an image")
+    fn compute(&mut self, block: &Block, launches: &[Launch]) -> Result<(), RunError> {
+        let compiled = self.compiled;
+        let stage = Compute {
+            compiled,
+            block,
+            phase: self.phase,
+            superstep: self.supersteps,
+            engine: self.options.engine,
+            start: self.start,
+            released: self.released,
+            deadline: self.start + self.options.max_cycles,
+            monitor: self.monitor.as_deref().map(|monitor| monitor as _),
         };
-        let execute = |launch: &Launch, tile: &mut Tile| {
-            tile.idle_until(released);
-            tile.reset_activity();
-            tile.set_register(Context::SUPERVISOR, Register::m(7), launch.table.0);
-            tile.set_register(
-                Context::SUPERVISOR,
-                Register::SP,
-                stack_pointer(image(launch.tile)).0,
-            );
-            tile.start(Context::SUPERVISOR, compiled.symbols.launch);
-            let stop = tile.run(engine, deadline);
-            Work {
-                end: tile.now(),
-                instructions: Context::ALL
-                    .into_iter()
-                    .map(|context| tile.activity(context).issues)
-                    .sum(),
-                assumptions: tile.assumptions(),
-                stopped: (stop != Stop::Idle).then_some((launch.tile, stop)),
-            }
-        };
-        // Once a tile has stopped, those above it cannot change the report, and are spared.
-        let lowest_stopped = std::sync::atomic::AtomicU32::new(u32::MAX);
-        let launch = |launch: &Launch| {
-            use std::sync::atomic::Ordering::Relaxed;
-            if launch.tile.0 > lowest_stopped.load(Relaxed) {
-                return Work::default();
-            }
-            let work = tiles.with(launch.tile, |tile| execute(launch, tile));
-            work.stopped
-                .iter()
-                .for_each(|(tile, _)| _ = lowest_stopped.fetch_min(tile.0, Relaxed));
-            work
-        };
-        let work = launches
-            .par_iter()
-            .map(launch)
-            .reduce(Work::default, Work::join);
+        let work = stage.run(self.tiles, launches)?;
         self.assumptions |= work.assumptions;
-        if let Some((tile, stop)) = work.stopped {
-            let fault = if let Stop::Fault(fault) = stop {
-                Some(fault)
-            } else {
-                None
-            };
-            return Err(RunError::Vertex(
-                diagnose(
-                    compiled,
-                    image(tile),
-                    block,
-                    self.tiles.get_mut(tile),
-                    fault,
-                )
-                .into(),
-            ));
-        }
-        Ok(Cost {
-            compute: work.end - self.now(),
+        let cost = Cost {
+            compute: work.end.max(self.now()) - self.now(),
             instructions: work.instructions,
             ..Cost::default()
-        })
+        };
+        self.announce(Some(block.name), cost, SuperstepKind::Compute(&work.tiles))?;
+        self.charge(Some(block.name), cost)
+    }
+
+    /// Tells the monitor of a superstep that has not been charged yet.
+    fn announce(
+        &mut self,
+        step: Option<Name>,
+        cost: Cost,
+        kind: SuperstepKind,
+    ) -> Result<(), RunError> {
+        let (names, index) = (&self.compiled.names, self.supersteps);
+        self.supersteps += 1;
+        let Some(monitor) = &mut self.monitor else {
+            return Ok(());
+        };
+        let superstep = Superstep {
+            index,
+            name: step.map_or("branch", |name| &names[name]),
+            phase: self.phase.map(|name| names[name].as_str()),
+            start: self.total.cycles(),
+            cost,
+            kind,
+        };
+        match monitor.superstep(&superstep) {
+            ControlFlow::Continue(()) => Ok(()),
+            ControlFlow::Break(()) => Err(RunError::Interrupted),
+        }
     }
 }
 

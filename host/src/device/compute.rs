@@ -1,0 +1,122 @@
+//! A compute stage: its tiles run in parallel, each on its own clock.
+
+use super::diagnose::diagnose;
+use super::load::stack_pointer;
+use super::{Monitor, RunError, TileStage, TileWork, Tiles};
+use crate::TileId;
+use crate::compile::Compiled;
+use crate::compile::plan::{Block, Launch, Name};
+use ipu_emulator::{Assumptions, Context, Engine, Stop, Tile};
+use ipu_isa::{Cycles, Register};
+use rayon::prelude::*;
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+
+/// What tiles did in a compute stage.
+#[derive(Default)]
+pub(super) struct Work {
+    pub(super) end: Cycles,
+    pub(super) instructions: u64,
+    pub(super) assumptions: Assumptions,
+    /// Listed only for a monitor.
+    pub(super) tiles: Vec<TileWork>,
+    /// The lowest tile that did not finish.
+    stopped: Option<(TileId, Stop)>,
+}
+
+impl Work {
+    /// `other` is of higher tiles.
+    fn join(mut self, other: Self) -> Self {
+        self.tiles.extend(other.tiles);
+        Self {
+            end: self.end.max(other.end),
+            instructions: self.instructions + other.instructions,
+            assumptions: self.assumptions | other.assumptions,
+            tiles: self.tiles,
+            stopped: self.stopped.or(other.stopped),
+        }
+    }
+}
+
+pub(super) struct Compute<'a> {
+    pub(super) compiled: &'a Compiled,
+    pub(super) block: &'a Block,
+    pub(super) phase: Option<Name>,
+    pub(super) superstep: u64,
+    pub(super) engine: Engine,
+    /// The cycle at which the run began.
+    pub(super) start: Cycles,
+    /// The cycle at which the last exchange ended.
+    pub(super) released: Cycles,
+    pub(super) deadline: Cycles,
+    pub(super) monitor: Option<&'a dyn Monitor>,
+}
+
+impl Compute<'_> {
+    /// The launches are in ascending order of tiles.
+    pub(super) fn run(&self, tiles: &mut Tiles, launches: &[Launch]) -> Result<Work, RunError> {
+        // Once a tile has stopped, those above it cannot change the report, and are spared.
+        let lowest_stopped = AtomicU32::new(u32::MAX);
+        let launch = |launch: &Launch| {
+            if launch.tile.0 > lowest_stopped.load(Relaxed) {
+                return Work::default();
+            }
+            let work = tiles.with(launch.tile, |tile| self.execute(launch, tile));
+            if work.stopped.is_some() {
+                lowest_stopped.fetch_min(launch.tile.0, Relaxed);
+            }
+            work
+        };
+        let work = launches
+            .par_iter()
+            .map(launch)
+            .reduce(Work::default, Work::join);
+        let (tile, fault) = match work.stopped {
+            None => return Ok(work),
+            Some((_, Stop::Paused)) => return Err(RunError::Interrupted),
+            Some((tile, Stop::Fault(fault))) => (tile, Some(fault)),
+            Some((tile, _)) => (tile, None),
+        };
+        let (image, tile) = (self.compiled.tile(tile), tiles.get_mut(tile));
+        let fault = diagnose(self.compiled, image, self.block, tile, fault);
+        Err(RunError::Vertex(fault.into()))
+    }
+
+    fn execute(&self, launch: &Launch, tile: &mut Tile) -> Work {
+        let stack = stack_pointer(self.compiled.tile(launch.tile));
+        tile.idle_until(self.released);
+        tile.reset_activity();
+        tile.set_register(Context::SUPERVISOR, Register::m(7), launch.table.0);
+        tile.set_register(Context::SUPERVISOR, Register::SP, stack.0);
+        tile.start(Context::SUPERVISOR, self.compiled.symbols.launch);
+        let began = tile.now();
+        let mut stage = TileStage {
+            compute: self,
+            launch,
+            tile,
+            stop: Stop::Paused,
+        };
+        let interrupted = self
+            .monitor
+            .is_some_and(|monitor| monitor.tile(&mut stage).is_break());
+        let stop = if interrupted {
+            Stop::Paused
+        } else {
+            stage.finish()
+        };
+        let issues = Context::ALL.map(|context| tile.activity(context).issues);
+        let instructions = issues.iter().sum();
+        let listed = self.monitor.map(|_| TileWork {
+            tile: launch.tile,
+            start: began - self.start,
+            end: tile.now() - self.start,
+            instructions,
+        });
+        Work {
+            end: tile.now(),
+            instructions,
+            assumptions: tile.assumptions(),
+            tiles: listed.into_iter().collect(),
+            stopped: (stop != Stop::Idle).then_some((launch.tile, stop)),
+        }
+    }
+}

@@ -1,0 +1,168 @@
+//! One tile's part of a compute stage, as a monitor sees it.
+
+use super::compute::Compute;
+use crate::compile::plan::{Job, Launch, Pointer};
+use crate::{TileId, VertexKind};
+use ipu_asm::Image;
+use ipu_emulator::{Observer, Stop, Tile};
+use ipu_isa::abi::FieldType;
+use ipu_isa::{Address, Cycles};
+use std::ops::Range;
+
+/// A tile whose supervisor is about to launch the vertices and copies of one superstep.
+pub struct TileStage<'a> {
+    pub(super) compute: &'a Compute<'a>,
+    pub(super) launch: &'a Launch,
+    pub(super) tile: &'a mut Tile,
+    /// Why the tile last stopped.
+    pub(super) stop: Stop,
+}
+
+/// A vertex in tile memory.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PlacedVertex<'a> {
+    /// The name of its class.
+    pub class: &'a str,
+    /// The symbol at which its code starts.
+    pub entry: &'a str,
+    /// How it is launched.
+    pub kind: VertexKind,
+    /// Its place in its compute set.
+    pub index: usize,
+    /// Its state, followed by the tables of its nested fields.
+    pub state: Range<Address>,
+    /// In declaration order.
+    pub fields: Vec<PlacedField<'a>>,
+}
+
+/// A field of a vertex in tile memory.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PlacedField<'a> {
+    /// As declared.
+    pub name: &'a str,
+    /// As declared.
+    pub ty: FieldType,
+    /// The bytes that it points to: one range, or one for each row. A plain value has none.
+    pub ranges: Vec<Range<Address>>,
+    /// How far past a range's end the vertex may read.
+    pub over_read: u32,
+}
+
+impl std::fmt::Debug for TileStage<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("TileStage")
+            .field("tile", &self.id())
+            .field("name", &self.name())
+            .finish_non_exhaustive()
+    }
+}
+
+impl<'a> TileStage<'a> {
+    /// Which tile it is.
+    pub fn id(&self) -> TileId {
+        self.launch.tile
+    }
+
+    /// The [index](crate::Superstep::index) of the superstep.
+    pub fn superstep(&self) -> u64 {
+        self.compute.superstep
+    }
+
+    /// The compute set, or `copy`.
+    pub fn name(&self) -> &'a str {
+        &self.compute.compiled.names[self.compute.block.name]
+    }
+
+    /// The outermost [phase](crate::Program::phase) around it.
+    pub fn phase(&self) -> Option<&'a str> {
+        Some(&self.compute.compiled.names[self.compute.phase?])
+    }
+
+    /// The linked code.
+    pub fn image(&self) -> &'a Image {
+        &self.compute.compiled.image
+    }
+
+    /// The tile as it is now. A clone runs the rest of the stage alone, and is idle at its end.
+    pub fn tile(&self) -> &Tile {
+        self.tile
+    }
+
+    /// What the tile's clock showed at the start of the run.
+    pub fn origin(&self) -> Cycles {
+        self.compute.start
+    }
+
+    /// The vertices, in the order of their launch. The runtime's copies are not among them.
+    pub fn vertices(&self) -> impl Iterator<Item = PlacedVertex<'a>> + use<'a> {
+        self.compute.vertices(self.launch)
+    }
+
+    /// Runs the tile under an observer, until the stage ends or the observer pauses it.
+    pub fn observe(&mut self, observer: &mut dyn Observer) -> Stop {
+        if self.stop == Stop::Paused {
+            self.stop = self.tile.run_observed(observer, self.compute.deadline);
+        }
+        self.stop
+    }
+
+    /// Runs what the monitor has left.
+    pub(super) fn finish(&mut self) -> Stop {
+        if self.stop == Stop::Paused {
+            self.stop = self.tile.run(self.compute.engine, self.compute.deadline);
+        }
+        self.stop
+    }
+}
+
+impl<'a> Compute<'a> {
+    /// The jobs of a launch, each with its state.
+    pub(super) fn jobs(
+        &self,
+        launch: &Launch,
+    ) -> impl Iterator<Item = (&'a Job, Range<Address>)> + use<'a> {
+        let states = &self.compiled.tile(launch.tile).tables.states[launch.jobs];
+        let jobs = &self.compiled.jobs[launch.tile.index()][launch.jobs];
+        jobs.iter().zip(states.iter().cloned())
+    }
+
+    fn vertices(&self, launch: &Launch) -> impl Iterator<Item = PlacedVertex<'a>> + use<'a> {
+        let compiled = self.compiled;
+        self.jobs(launch).filter_map(move |(job, state)| {
+            let Job::Vertex {
+                index,
+                class,
+                pointers,
+                fields,
+                ..
+            } = job
+            else {
+                return None;
+            };
+            let class = &compiled.classes[*class];
+            let place = |(field, which): (&'a crate::class::Field, &Range<usize>)| {
+                let range = |pointer: &Pointer| {
+                    let start =
+                        Address(compiled.storage.buffer(pointer.buffer).address + pointer.offset);
+                    start..start + pointer.len * field.ty.element.size()
+                };
+                PlacedField {
+                    name: &field.name,
+                    ty: field.ty,
+                    ranges: pointers[which.clone()].iter().map(range).collect(),
+                    over_read: field.over_read,
+                }
+            };
+            Some(PlacedVertex {
+                class: &class.name,
+                entry: &class.entry,
+                kind: class.kind,
+                index: *index,
+                state,
+                fields: class.fields.iter().zip(fields).map(place).collect(),
+            })
+        })
+    }
+}
