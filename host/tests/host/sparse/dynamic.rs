@@ -269,7 +269,7 @@ fn real_patterns() {
     }
 }
 
-/// Prints the table of `docs/sparse-dynamic.md`.
+/// Checks all passes, and prints the table of `docs/sparse-dynamic.md`.
 #[test]
 #[ignore = "runs the whole chip"]
 fn whole_chip() {
@@ -282,20 +282,15 @@ fn whole_chip() {
         let side = 4096 / block;
         let pattern = Pattern::random([side, side], side * side / 100, 9);
         let (graph, matrix) = (graph(1472), matrix(&pattern, block));
-        let (params, clock) = (
-            params(scalar, block, &pattern, 64),
-            std::time::Instant::now(),
-        );
+        let params = params(scalar, block, &pattern, 64);
         let plan = Plan::new(&graph, &params, &training()).unwrap();
-        let mut layer = Layer::new(graph, plan);
-        let built = clock.elapsed();
-        let (statistics, report) = layer.check(&matrix);
+        let (statistics, report) = Layer::new(graph, plan).check(&matrix);
         let [splits, triplet] = [plan.geometry().splits, statistics.distances.triplet]
             .map(|Xyz { x, y, z }| format!("{x}, {y}, {z}"));
         print!("| {scalar} | {block} | {splits} | {triplet} |");
         for (_, cost) in &report.phases {
             print!(" {} |", cost.cycles());
         }
-        println!(" built in {built:.1?}");
+        println!();
     }
 }

@@ -6,7 +6,6 @@ use crate::support::seeded;
 use ipu_host::{Scalar, Target};
 use proptest::prelude::*;
 use proptest::sample::select;
-use std::time::Instant;
 
 /// Both types and both products.
 fn cases(block: usize, batch: usize) -> impl Iterator<Item = Case> {
@@ -167,30 +166,11 @@ fn real_patterns_are_exact() {
 }
 
 #[test]
-#[ignore = "prints the figures of docs/sparse-static.md"]
-fn whole_chip_figures() {
-    for (block, density) in [(1, 0.01), (1, 0.1), (4, 0.1), (16, 0.1)] {
-        let pattern = random([4096, 4096], block, density);
-        for scalar in TYPES {
-            let (case, start) = (Case::new(scalar, block, 64), Instant::now());
-            let (plan, report) = Case {
-                tiles: 1472,
-                ..case
-            }
-            .check(&pattern);
-            let (total, time) = (report.total, start.elapsed());
-            println!("{scalar}, block {block}, {density}: {plan}, in {time:.1?}");
-            println!(
-                "  {} cycles, estimated {}",
-                total.cycles().0,
-                plan.estimated_cycles
-            );
-            for (name, cost) in report.steps {
-                println!(
-                    "  {name}: compute {}, exchange {}",
-                    cost.compute.0, cost.exchange.0
-                );
-            }
-        }
-    }
+fn a_large_matrix_runs_on_the_whole_chip() {
+    let case = Case {
+        tiles: 1472,
+        ..Case::new(Scalar::F32, 1, 64)
+    };
+    let (plan, _) = case.check(&random([4096, 4096], 1, 0.01));
+    assert!(plan.tiles > 1400, "{plan}");
 }
