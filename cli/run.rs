@@ -35,6 +35,9 @@ pub struct Arguments {
     /// Define a preprocessor macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
+    /// Check for accesses out of bounds, undefined values, races and more
+    #[arg(long)]
+    check: bool,
     /// Write every issued instruction, with its cycle, to this file
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
@@ -68,7 +71,11 @@ impl Arguments {
         let case = self.case(common, &inputs)?;
         let program = Program::build(&case, &inputs)?;
         console.diagnostics(&program.warnings);
-        let mut run = Run::load(&case, &program)?;
+        let mut run = if self.check {
+            Run::load_checked(&case, &program)?
+        } else {
+            Run::load(&case, &program)?
+        };
         let outcome = match &self.trace {
             Some(path) => {
                 files::protect_inputs(path, &inputs.0.borrow())?;
@@ -85,6 +92,10 @@ impl Arguments {
         } else {
             console.print(&summary::summary(&case, &program, run.map(), &outcome))?;
         }
+        let findings = outcome
+            .findings
+            .iter()
+            .map(|finding| finding.diagnostic(&DiskFiles));
         let halt = outcome
             .halt
             .iter()
@@ -93,7 +104,7 @@ impl Arguments {
             .mismatches
             .iter()
             .map(|mismatch| Diagnostic::error(mismatch.to_string()));
-        console.diagnostics(&halt.chain(mismatches).collect::<Vec<_>>());
+        console.diagnostics(&findings.chain(halt).chain(mismatches).collect::<Vec<_>>());
         if outcome.passed() {
             Ok(())
         } else {

@@ -1,6 +1,6 @@
 //! The report of `ipu run --json`.
 
-use ipu_devtools::{Activity, Data, Grouping, Halt, Mismatch, Outcome, Program};
+use ipu_devtools::{Activity, Data, Finding, Grouping, Halt, Mismatch, Outcome, Program};
 use ipu_isa::abi::Scalar;
 use serde_json::{Map, Value, json};
 
@@ -13,7 +13,7 @@ pub(super) fn report(program: &Program, outcome: &Outcome) -> Value {
         "cycles": outcome.cycles.0,
         "fields": fields.collect::<Map<_, _>>(),
         "fault": outcome.halt.as_ref().map(|halt| fault(program, halt)),
-        "findings": [],
+        "findings": outcome.findings.iter().map(finding).collect::<Value>(),
         "mismatches": outcome.mismatches.iter().map(mismatch).collect::<Value>(),
         "contexts": outcome.contexts.iter().map(activity).collect::<Value>(),
         "assumptions": outcome.assumptions.describe().map(|(name, _)| name).collect::<Value>(),
@@ -53,6 +53,34 @@ fn fault(program: &Program, halt: &Halt) -> Value {
         "pc": halt.pc.0,
         "address": halt.address().map(|address| address.0),
         "field": halt.field,
+    })
+}
+
+pub(crate) fn finding(finding: &Finding) -> Value {
+    let related = finding.related.as_ref().map(|related| {
+        let line = finding.related_line.as_ref();
+        json!({
+            "message": related.message,
+            "file": line.map(|line| &*line.file),
+            "line": line.map(|line| line.line),
+            "context": related.site.map(|site| site.context.to_string()),
+            "cycle": related.site.map(|site| site.cycle.0),
+            "pc": related.site.map(|site| site.pc.0),
+        })
+    });
+    json!({
+        "kind": finding.kind.name(),
+        "file": finding.line.as_ref().map(|line| &*line.file),
+        "line": finding.line.as_ref().map(|line| line.line),
+        "context": finding.site.context.to_string(),
+        "severity": finding.severity.to_string(),
+        "message": finding.message,
+        "cycle": finding.site.cycle.0,
+        "pc": finding.site.pc.0,
+        "address": finding.address.map(|address| address.0),
+        "field": finding.field.as_deref(),
+        "count": finding.count,
+        "related": related,
     })
 }
 

@@ -99,6 +99,9 @@ impl Checking {
         };
         let mut vertex = Vertex::new(name, program.kind, program.entry, Default::default());
         vertex.call = call(case, program, &loaded.operands);
+        if case.intended_races.iter().any(|name| name == "*") {
+            vertex.intended_races.push(loaded.tile.target().memory());
+        }
         let mut given = Vec::new();
         for Region { range, role } in loaded.map.regions().iter().cloned() {
             match role {
@@ -114,6 +117,9 @@ impl Checking {
                     let declared = &case.fields[index];
                     if declared.ty.access != Access::Output || declared.origin == Origin::Given {
                         given.push(range.clone());
+                    }
+                    if case.intended_races.contains(&name) {
+                        vertex.intended_races.push(range.clone());
                     }
                     let mut field = Field::new(name, declared.ty.access, range);
                     (field.row, field.over_read) = (row, declared.padding);

@@ -74,6 +74,8 @@ pub struct Case {
     pub seed: u32,
     /// The bytes of stack of each context.
     pub stack: u32,
+    /// The fields in which workers race on purpose. `*` stands for all memory.
+    pub intended_races: Vec<String>,
     /// The cycles after which the run is stopped.
     pub max_cycles: Cycles,
     /// What the run must give.
@@ -132,6 +134,7 @@ impl Case {
             fp8: None,
             seed: 0,
             stack: DEFAULT_STACK,
+            intended_races: Vec::new(),
             max_cycles: DEFAULT_MAX_CYCLES,
             expect: Expect::default(),
         }

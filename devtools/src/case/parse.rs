@@ -30,6 +30,7 @@ const KEYS: &[&str] = &[
     "fp8",
     "seed",
     "stack",
+    "intended_races",
     "max_cycles",
     "expect",
 ];
@@ -99,6 +100,7 @@ fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Result<Case> {
         case.max_cycles = Cycles(node.integer(1..=MAX_INTEGER)?);
     }
     fields(&mut case, &table, &files)?;
+    case.intended_races = table.each("intended_races", |node| racing(node, &case))?;
     if let Some(node) = table.get("expect") {
         case.expect = expect::read(node, &case.fields, &files)?;
     }
@@ -181,6 +183,24 @@ fn entry(root: &Node, table: &Table) -> Result<Located<Entry>> {
     let name = Some(node.string()?.to_owned());
     let kind = table.read("kind", Node::parsed)?.unwrap_or_default();
     Ok(node.locate(Entry::Vertex { name, kind }))
+}
+
+/// The name of a field that has data in memory, or `*`.
+fn racing(node: &Node, case: &Case) -> Result<String> {
+    let name = node.string()?;
+    let fields = case
+        .fields
+        .iter()
+        .filter(|field| field.ty.access.is_writable());
+    let names: Vec<_> = fields
+        .map(|field| &*field.name.value)
+        .chain(["*"])
+        .collect();
+    if !names.contains(&name) {
+        let error = node.error(format!("`{name}` is not a writable field"));
+        return Err(error.help(choices(name, "choices", &names)).into());
+    }
+    Ok(name.to_owned())
 }
 
 fn mode(node: &Node) -> Result<FpControl> {
