@@ -1,53 +1,160 @@
-//! Undefined values, followed through registers, accumulators and memory.
+//! Undefined values, followed bit by bit through registers, accumulators, weights and memory.
+//!
+//! Each word has a [`Shadow`]: the bits that earlier code could have made different, and their
+//! origin. An issue whose inputs are all defined only clears the shadows that it writes. Any other
+//! takes a [`Step`](step::Step), which has a rule for every instruction.
 
-use std::ops::Range;
-
-use ipu_emulator::{Effects, Fault, Issue, Tile};
-use ipu_isa::{Address, Target};
+mod accumulators;
+mod aux_pipe;
+mod bits;
+mod csr;
+mod explain;
+mod issue;
+mod lifetime;
+mod main_pipe;
+mod memory;
+mod plan;
+mod shadow;
+mod state;
+mod step;
+mod transfer;
 
 use crate::finding::Site;
-use crate::report::Report;
-use crate::scope::Scope;
+use ipu_isa::{Address, Csr, Target};
+use memory::Memory;
+use plan::{Footprint, Plans};
+use shadow::Shadow;
+use state::{File, Weights};
+use std::collections::BTreeMap;
+use std::fmt;
+use std::ops::Range;
+use std::sync::Arc;
 
 /// Which bytes of a stretch of memory are defined, and where the others come from.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Definedness {}
+pub struct Definedness {
+    len: u32,
+    /// Offsets, with the name of what they hold.
+    holes: Vec<(Range<u32>, Option<Arc<str>>)>,
+}
+
+impl Definedness {
+    /// The offsets of the bytes that are not defined, in runs.
+    pub fn undefined(&self) -> impl Iterator<Item = Range<u32>> {
+        self.holes.iter().map(|(range, _)| range.clone())
+    }
+}
+
+/// Where an undefined value does harm at once.
+#[derive(Clone, Copy)]
+enum Use {
+    Branch,
+    Count,
+    Address,
+    Trap,
+}
+
+/// The host's names for undefined memory. Each holds from its address to the next entry's.
+#[derive(Clone, Default)]
+struct Labels(BTreeMap<u32, Option<Arc<str>>>);
+
+impl Labels {
+    fn at(&self, address: u32) -> Option<&Arc<str>> {
+        self.0.range(..=address).next_back()?.1.as_ref()
+    }
+
+    fn set(&mut self, range: Range<u32>, label: Option<Arc<str>>) {
+        if range.is_empty() {
+            return;
+        }
+        let following = self.at(range.end).cloned();
+        while let Some((&start, _)) = self.0.range(range.clone()).next() {
+            self.0.remove(&start);
+        }
+        self.0
+            .extend([(range.start, label), (range.end, following)]);
+    }
+}
 
 /// What is defined on one tile. At first nothing is.
-#[derive(Clone, Debug)]
-pub(crate) struct Defined {}
+#[derive(Clone)]
+pub(crate) struct Defined {
+    target: Target,
+    /// By context.
+    files: Box<[File; 8]>,
+    weights: Weights,
+    kept: Vec<Shadow>,
+    memory: Memory,
+    labels: Labels,
+    /// The states and fields of this step's vertices.
+    open: Vec<Range<u32>>,
+    has_begun: bool,
+    /// The latest issue of each context in this step, and the vertex that it was called to run.
+    last: [Option<Site>; 8],
+    called: [Option<usize>; 8],
+    plans: Plans,
+    /// The issue under way, and what it stores.
+    footprint: Footprint,
+    stored: [Shadow; 2],
+}
+
+const fn bytes(range: &Range<Address>) -> Range<u32> {
+    range.start.0..range.end.0
+}
 
 impl Defined {
-    pub(crate) fn new(_: Target) -> Self {
-        Self {}
+    pub(crate) fn new(target: Target) -> Self {
+        Self {
+            target,
+            files: Box::new([File::DEFINED; _]),
+            weights: Weights::DEFINED,
+            kept: vec![Shadow::DEFINED; Csr::ALL.len()],
+            memory: Memory::default(),
+            labels: Labels::default(),
+            open: Vec::new(),
+            has_begun: false,
+            last: [None; _],
+            called: [None; _],
+            plans: Plans::default(),
+            footprint: Footprint::EMPTY,
+            stored: [Shadow::DEFINED; 2],
+        }
     }
 
-    pub(crate) fn define(&mut self, _: Range<Address>) {}
-
-    pub(crate) fn undefine(&mut self, _: Range<Address>, _origin: &str) {}
-
-    pub(crate) fn export(&self, _: Range<Address>) -> Definedness {
-        Definedness {}
+    pub(crate) fn define(&mut self, range: Range<Address>) {
+        self.memory.define(bytes(&range));
     }
 
-    pub(crate) fn import(&mut self, _: Address, _: &Definedness) {}
+    pub(crate) fn undefine(&mut self, range: Range<Address>, origin: &str) {
+        self.memory.forget(bytes(&range));
+        self.labels.set(bytes(&range), Some(origin.into()));
+    }
 
-    /// The vertices of the scope are about to run.
-    pub(crate) fn begin(&mut self, _: &Tile, _: &Scope) {}
+    pub(crate) fn export(&self, range: Range<Address>) -> Definedness {
+        let mut holes: Vec<(Range<u32>, Option<Arc<str>>)> = Vec::new();
+        for address in self.memory.undefined(bytes(&range)) {
+            let (offset, label) = (address - range.start.0, self.labels.at(address));
+            match holes.last_mut() {
+                Some((hole, its)) if hole.end == offset && its.as_ref() == label => hole.end += 1,
+                _ => holes.push((offset..offset + 1, label.cloned())),
+            }
+        }
+        let len = range.end.0.saturating_sub(range.start.0);
+        Definedness { len, holes }
+    }
 
-    /// A context is about to make its first issue in a vertex.
-    pub(crate) fn enter(&mut self, _: &Tile, _: Site, _: &Scope) {}
+    pub(crate) fn import(&mut self, address: Address, definedness: &Definedness) {
+        let at = |offset| address.0.saturating_add(offset);
+        self.memory.define(address.0..at(definedness.len));
+        for (hole, label) in &definedness.holes {
+            self.memory.forget(at(hole.start)..at(hole.end));
+            self.labels.set(at(hole.start)..at(hole.end), label.clone());
+        }
+    }
+}
 
-    /// A context in a vertex is about to issue.
-    pub(crate) fn before(&mut self, _: &Tile, _: &Issue, _: &Scope, _: &mut Report) {}
-
-    /// It has done so.
-    pub(crate) fn after(&mut self, _: &Tile, _: &Issue, _: &Effects, _: &Scope, _: &mut Report) {}
-
-    /// It has faulted instead.
-    pub(crate) fn fault(&mut self, _: &Tile, _: &Fault, _: &Scope, _: &mut Report) {}
-
-    /// The vertices of the scope have all ended.
-    pub(crate) fn end(&mut self, _: &Tile, _: &Scope, _: &mut Report) {}
+impl fmt::Debug for Defined {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Defined").finish_non_exhaustive()
+    }
 }

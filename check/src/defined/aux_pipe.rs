@@ -1,0 +1,290 @@
+//! How undefined lanes pass through the aux instructions, and which traps they could raise.
+
+use super::Use;
+use super::accumulators::{Flow, Partials};
+use super::bits::{self, Word};
+use super::plan::Aux;
+use super::shadow::{HIGH, LOW, Shadow, any, collect, lane};
+use super::state::Slot;
+use super::step::Step;
+use ipu_isa::{AuxOp, Csr, FpControl, Suffix};
+
+/// The words of a result, of which an instruction may use none, one or both.
+pub(super) type Words = [Shadow; 2];
+
+pub(super) const NOTHING: Words = [Shadow::DEFINED; 2];
+pub(super) const INV: FpControl = FpControl::INV;
+const INV_OFLO: FpControl = INV.union(FpControl::OFLO);
+const INV_DIV0: FpControl = INV.union(FpControl::DIV0);
+const FLAGS: FpControl = INV_OFLO.union(FpControl::DIV0);
+
+/// The aux half of an issue.
+pub(super) struct AuxStep<'a, 'b> {
+    pub(super) step: &'a mut Step<'b>,
+    pub(super) aux: &'a Aux,
+    /// Two words of each source, or four of a lone one.
+    pub(super) sources: [Shadow; 4],
+    /// The flags that it might raise or not, as undefined values decide.
+    doubtful: Shadow,
+}
+
+impl Step<'_> {
+    pub(super) fn aux(&mut self, aux: &Aux) {
+        let [x, y] = aux.sources;
+        let rest = if x.count() == 4 {
+            [x.source(2), x.source(3)]
+        } else {
+            [y.source(0), y.source(1)]
+        };
+        let mut sources = [x.source(0), x.source(1), rest[0], rest[1]].map(|slot| self.get(slot));
+        let repeated = match aux.suffix {
+            Suffix::Broadcast => Some(sources[0]),
+            Suffix::BroadcastLow => Some(sources[0].only(LOW).moved(|x| x | x << 16)),
+            Suffix::BroadcastHigh => Some(sources[0].only(HIGH).moved(|x| x | x >> 16)),
+            _ => None,
+        };
+        if let Some(repeated) = repeated {
+            (sources[0], sources[1]) = (repeated, repeated);
+        }
+        let mut half = AuxStep {
+            step: self,
+            aux,
+            sources,
+            doubtful: Shadow::DEFINED,
+        };
+        let (result, doubtful) = (half.follow(), half.doubtful);
+        self.set(aux.result.destination(0), result[0]);
+        self.set(aux.result.destination(1), result[1]);
+        if !doubtful.is_defined() {
+            self.taint(Slot::STATUS, doubtful);
+            self.require(doubtful.only(self.control().bits()), Use::Trap);
+        }
+    }
+
+    fn control(&self) -> FpControl {
+        FpControl::from_bits_retain(self.tile.csr(self.context, Csr::FpCtl).unwrap_or(0))
+    }
+}
+
+impl AuxStep<'_, '_> {
+    /// The words in the first source. A broadcast counts as its result.
+    pub(super) fn words(&self) -> usize {
+        match self.aux.suffix {
+            Suffix::None => self.aux.sources[0].count(),
+            _ => self.results(),
+        }
+    }
+
+    pub(super) fn results(&self) -> usize {
+        self.aux.result.count()
+    }
+
+    /// An f16 lane of the first source; those of the second start at 4.
+    pub(super) fn half(&self, index: usize) -> Shadow {
+        lane(&self.sources, 16, index)
+    }
+
+    /// Notes that a value decides whether these flags are raised, and passes it on.
+    #[inline]
+    pub(super) fn deciding(&mut self, shadow: Shadow, flags: FpControl) -> Shadow {
+        if !shadow.is_defined() {
+            self.doubtful = self.doubtful | shadow.spread(flags.bits());
+        }
+        shadow
+    }
+
+    /// The result of arithmetic, which also depends on the modes.
+    pub(super) fn computed(&mut self, [low, high]: Words, flags: FpControl) -> Words {
+        let control = self.step.get(Slot::MODES[0]);
+        self.step.require(control.only(FLAGS.bits()), Use::Trap);
+        let modes = any([control.only(!FLAGS.bits())]);
+        [low, high].map(|word| self.deciding(word | modes, flags))
+    }
+
+    /// What a draw from the generator depends on. A draw mixes the words of its state.
+    fn draw(&mut self, made: bool) -> Shadow {
+        let state = any(Slot::GENERATOR.map(|slot| self.step.get(slot)));
+        let unsure = any([self.step.get(Slot::MODES[0]).only(FpControl::ESR.bits())]);
+        let drawn = state.only(if made { !0 } else { 0 }) | unsure;
+        for slot in Slot::GENERATOR {
+            self.step.taint(slot, drawn);
+        }
+        drawn
+    }
+
+    /// A result that is rounded to a narrow format, perhaps stochastically.
+    pub(super) fn rounded(&mut self, words: Words, flags: FpControl) -> Words {
+        let noise = self.draw(self.step.control().contains(FpControl::ESR));
+        self.computed(words.map(|word| word | noise), flags)
+    }
+
+    /// The format and the scale of FP8 values.
+    pub(super) fn quarter_format(&mut self) -> Shadow {
+        any([Slot::MODES[1], Slot::MODES[2]].map(|slot| self.step.get(slot)))
+    }
+
+    /// Each lane of the result, from that lane of both sources.
+    fn lanes(&self, bits: usize) -> Words {
+        let ([x0, x1, y0, y1], count) = (self.sources, self.words() * 32 / bits);
+        let either = [x0 | y0, x1 | y1];
+        collect(bits, count, |index| lane(&either, bits, index))
+    }
+
+    fn singles(&mut self, flags: FpControl) -> Words {
+        self.computed(self.lanes(32), flags)
+    }
+
+    fn halves(&mut self, flags: FpControl) -> Words {
+        self.computed(self.lanes(16), flags)
+    }
+
+    fn clamp(&mut self, bits: usize) -> Words {
+        let limits = any([self.sources[2], self.sources[3]]);
+        let clamped = collect(bits, self.words() * 32 / bits, |index| {
+            lane(&self.sources, bits, index) | limits
+        });
+        self.computed(clamped, INV)
+    }
+
+    /// Lanes of one width from those of another. If the source has fewer, they repeat.
+    fn convert(&self, from: usize, to: usize, extra: Shadow) -> Words {
+        let count = self.words() * 32 / from;
+        collect(to, self.results() * 32 / to, |index| {
+            lane(&self.sources, from, index % count) | extra
+        })
+    }
+
+    fn classes(&self, bits: usize) -> Words {
+        collect(8, self.words() * 32 / bits, |index| {
+            lane(&self.sources, bits, index)
+        })
+    }
+
+    /// One lane for each pair of f16 lanes.
+    fn pairs(&mut self, bits: usize) -> Words {
+        let words = collect(bits, self.words(), |index| self.sources[index]);
+        self.computed(words, INV)
+    }
+
+    fn bitwise(&mut self, result: impl Fn(Word, Word) -> Shadow) -> Words {
+        let [x, y] = self.aux.sources;
+        [0, 1].map(|word| result(self.step.word(x, word), self.step.word(y, word)))
+    }
+
+    fn permute(&self, bytes: [u32; 4]) -> Words {
+        [
+            bits::permute(self.sources[0], self.sources[2], bytes),
+            Shadow::DEFINED,
+        ]
+    }
+
+    fn follow(&mut self) -> Words {
+        use AuxOp::*;
+        let ([x0, x1, y0, y1], [x, y]) = (self.sources, self.aux.sources);
+        let none = Shadow::DEFINED;
+        match self.aux.op {
+            And => self.bitwise(bits::and),
+            Andc if x.is(y) => NOTHING,
+            Andc => self.bitwise(|x, y| bits::and(x, y.inverted())),
+            Or => self.bitwise(bits::or),
+            Not => [x0, x1],
+            Setzi => NOTHING,
+            Roll32 => [x1, y0],
+            Sort4x32lo => [x0, y0],
+            Sort4x32hi => [x1, y1],
+            Roll16 => self.permute(bits::ROLL16),
+            Roll8l => self.permute(bits::ROLL8L),
+            Roll8r => self.permute(bits::ROLL8R),
+            Shuf8x8hi => self.permute(bits::SHUF8X8HI),
+            Shuf8x8lo => self.permute(bits::SHUF8X8LO),
+            Sort4x16hi => self.permute(bits::SORT4X16HI),
+            Sort4x16lo => self.permute(bits::SORT4X16LO),
+            Sort8 => self.permute(bits::SORT8),
+            Sort8x8hi => self.permute(bits::SORT8X8HI),
+            Sort8x8lo => self.permute(bits::SORT8X8LO),
+            Swap8 => self.permute(bits::SWAP8),
+            Uget => [self.step.read_csr(self.aux.csr), none],
+            Uput => {
+                let word = self.step.word(x, 0);
+                self.step.write_csr(self.aux.csr, word);
+                NOTHING
+            }
+
+            F32Add | F32Sub | F32Mul | F32AbsAdd | F32Exp | F32Exp2 => self.singles(INV_OFLO),
+            F32AbsMax | F32Max | F32Min | F32CmpEq | F32CmpNe | F32CmpLt | F32CmpGt | F32CmpLe
+            | F32CmpGe | F32Sqrt | F32Sigm | F32Tanh | F32Int | F32ToI32 | F32ToU32 => {
+                self.singles(INV)
+            }
+            F32Div => self.singles(FLAGS),
+            F32Oox | F32Oorx | F32Ln | F32Log2 => self.singles(INV_DIV0),
+            F32Clamp => self.clamp(32),
+            F32Class => self.classes(32),
+
+            F16Add | F16Sub | F16Mul | F16AbsAdd => self.rounded(self.lanes(16), INV_OFLO),
+            F16AbsMax | F16Max | F16Min | F16CmpEq | F16CmpNe | F16CmpLt | F16CmpGt | F16CmpLe
+            | F16CmpGe | F16Sigm | F16Tanh => self.halves(INV),
+            F16Exp | F16Exp2 => self.halves(INV_OFLO),
+            F16Ln | F16Log2 => self.halves(FLAGS),
+            F16Clamp => self.clamp(16),
+            F16Class => self.classes(16),
+            F16Maxc => self.pairs(16),
+            F16Sum => self.pairs(32),
+            F8Class => {
+                let format = self.quarter_format();
+                self.convert(8, 8, format)
+            }
+
+            F16ToF32 => self.computed(self.convert(16, 32, none), INV),
+            F32ToF16 => self.rounded(self.convert(32, 16, none), INV_OFLO),
+            F8ToF16 => {
+                let format = self.quarter_format();
+                self.computed(self.convert(8, 16, format), INV_OFLO)
+            }
+            F16ToF8 => {
+                let format = self.quarter_format();
+                self.rounded(self.convert(16, 8, format), INV_OFLO)
+            }
+            F32FromI32 | F32FromU32 | F32SuFromU => self.lanes(32),
+            F16SuFromU => self.lanes(16),
+            Urand | F32Grand | F16Grand => [self.draw(true); 2],
+            F32Rmask | F16Rmask => {
+                let kept = self.draw(true) | any([y0.only(0x1_ffff)]);
+                [x0 | kept, x1 | kept]
+            }
+
+            F32Mac => self.add_each(self.words(), |s, unit| any([s[unit], s[2 + unit]])),
+            F32Aop => self.add_each(4, |s, unit| any([s[unit % 2], s[2 + unit / 2]])),
+            F32Acc | F32AbsAcc | F32SqAcc => self.add_each(4, |s, unit| s[unit]),
+            F16Acc | F16AbsAcc | F16SqAcc => {
+                self.add_each(2 * self.words(), |s, unit| lane(s, 16, unit))
+            }
+            F16Cmac => self.add_each(self.words(), |s, unit| any([s[unit], s[2 + unit]])),
+            F32Axpy => self.axpy(),
+            F16Mix => self.mix(),
+            F16Gacc => self.gacc(),
+            F32Gina => self.single_gina(),
+            F16Gina => self.half_gina(),
+            F16Stacc => self.stacc(),
+            F16Istacc => self.istacc(),
+
+            F16SisoAmp => self.narrow_amp(Flow::Amp, Partials::Single, none),
+            F16SisoSlic => self.narrow_amp(Flow::Slic, Partials::Single, none),
+            F16SihoAmp => self.narrow_amp(Flow::Amp, Partials::SingleToHalf, none),
+            F16SihoSlic => self.narrow_amp(Flow::Slic, Partials::SingleToHalf, none),
+            F16HihoAmp | F16HihoV4Amp => self.narrow_amp(Flow::Amp, Partials::Half, none),
+            F16HihoSlic | F16HihoV4Slic => self.narrow_amp(Flow::Slic, Partials::Half, none),
+            F8HihoV4Amp => {
+                let format = self.quarter_format();
+                self.narrow_amp(Flow::Amp, Partials::Half, format)
+            }
+            F8HihoV4Slic => {
+                let format = self.quarter_format();
+                self.narrow_amp(Flow::Slic, Partials::Half, format)
+            }
+            F32SisoAmp => self.single_amp(Flow::Amp, 1),
+            F32SisoSlic => self.single_amp(Flow::Slic, 1),
+            F32SisoV2Amp => self.single_amp(Flow::Amp, 2),
+            F32SisoV2Slic => self.single_amp(Flow::Slic, 2),
+        }
+    }
+}

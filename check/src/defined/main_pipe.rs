@@ -1,0 +1,171 @@
+//! How undefined bits pass through the integer and control instructions.
+
+use super::Use;
+use super::bits::{self, Word};
+use super::plan::{Fill, Main};
+use super::shadow::{Shadow, any};
+use super::state::Slot;
+use super::step::Step;
+use super::transfer::Paced;
+use ipu_isa::MainOp;
+
+impl Step<'_> {
+    fn unary(&mut self, main: &Main, result: impl Fn(Shadow) -> Shadow) {
+        let x = self.get(main.operands[1].source(0));
+        self.set(main.operands[0].destination(0), result(x));
+    }
+
+    fn binary(&mut self, main: &Main, result: impl Fn(Word, Word) -> Shadow) {
+        let [to, x, y, ..] = main.operands;
+        let (x, y) = (self.word(x, 0), self.word(y, 0));
+        self.set(to.destination(0), result(x, y));
+    }
+
+    /// An operation whose result is a constant if both its sources are one register.
+    fn cancelling(&mut self, main: &Main, result: impl Fn(Word, Word) -> Shadow) {
+        if main.operands[1].is(main.operands[2]) {
+            self.set(main.operands[0].destination(0), Shadow::DEFINED);
+        } else {
+            self.binary(main, result);
+        }
+    }
+
+    fn permute(&mut self, main: &Main, bytes: [u32; 4]) {
+        self.binary(main, |x, y| bits::permute(x.shadow, y.shadow, bytes));
+    }
+
+    /// Requires the bits of the first operand on which an instruction decides.
+    fn decide(&mut self, main: &Main, used: Use, deciding: impl Fn(Word) -> Shadow) {
+        let word = self.word(main.operands[0], 0);
+        self.require(deciding(word), used);
+    }
+
+    fn count_down(&mut self, main: &Main) {
+        let count = self.word(main.operands[0], 0);
+        self.require(count.zeroness(), Use::Count);
+        let one = Word {
+            value: 1,
+            shadow: Shadow::DEFINED,
+        };
+        self.set(main.operands[0].destination(0), bits::sub(count, one));
+    }
+
+    fn move_if(&mut self, main: &Main) {
+        let [old, test, new] = [0, 1, 2].map(|index| self.word(main.operands[index], 0));
+        let result = bits::select(test.zeroness(), test.value == 0, old, new);
+        self.set(main.operands[0].destination(0), result);
+    }
+
+    /// Follows the main half of an issue, but for the data of its loads.
+    pub(super) fn main(&mut self, main: &Main) {
+        use MainOp::*;
+        let extreme = |greatest: bool| {
+            move |x: Word, y: Word| {
+                let is_less = (x.value as i32) < y.value as i32;
+                let order = bits::less(x.biased(), y.biased());
+                bits::select(order, is_less != greatest, x, y)
+            }
+        };
+        match main.op {
+            Abs => self.unary(main, |x| any([x])),
+            Add => self.binary(main, bits::add),
+            And => self.binary(main, bits::and),
+            Andc => self.cancelling(main, |x, y| bits::and(x, y.inverted())),
+            Atom => self.unary(main, |x| x),
+            Bitrev8 => self.unary(main, |x| x.moved(|x| x.reverse_bits().swap_bytes())),
+            Clz | Cms | Popc => self.unary(main, |x| x.spread(63)),
+            Cmpeq | Cmpne => self.cancelling(main, bits::equal),
+            Cmpslt => self.cancelling(main, |x, y| bits::less(x.biased(), y.biased())),
+            Cmpult => self.cancelling(main, bits::less),
+            Max => self.binary(main, extreme(true)),
+            Min => self.binary(main, extreme(false)),
+            Movz => self.move_if(main),
+            Mul => self.binary(main, bits::mul),
+            Or => self.binary(main, bits::or),
+            Setzi | Call => self.set(main.operands[0].destination(0), Shadow::DEFINED),
+            Shl => self.binary(main, |x, y| bits::shift(x, y, u32::wrapping_shl)),
+            Shr => self.binary(main, |x, y| bits::shift(x, y, u32::wrapping_shr)),
+            Shrs => self.binary(main, |x, y| {
+                bits::shift(x, y, |x, y| (x as i32).wrapping_shr(y) as u32)
+            }),
+            Sub => self.cancelling(main, bits::sub),
+            Xnor | Xor => self.cancelling(main, |x, y| x.shadow | y.shadow),
+            Roll16 => self.permute(main, bits::ROLL16),
+            Roll8l => self.permute(main, bits::ROLL8L),
+            Roll8r => self.permute(main, bits::ROLL8R),
+            Shuf8x8hi => self.permute(main, bits::SHUF8X8HI),
+            Shuf8x8lo => self.permute(main, bits::SHUF8X8LO),
+            Sort4x16hi => self.permute(main, bits::SORT4X16HI),
+            Sort4x16lo => self.permute(main, bits::SORT4X16LO),
+            Sort8 => self.permute(main, bits::SORT8),
+            Sort8x8hi => self.permute(main, bits::SORT8X8HI),
+            Sort8x8lo => self.permute(main, bits::SORT8X8LO),
+            Swap8 => self.permute(main, bits::SWAP8),
+
+            Br => self.decide(main, Use::Branch, |target| target.shadow),
+            Brneg | Brpos | Exitneg | Exitpos => self.decide(main, Use::Branch, Word::sign),
+            Brz | Brnz | Exitz | Exitnz => self.decide(main, Use::Branch, Word::zeroness),
+            Brnzdec => self.count_down(main),
+            Rpt => {
+                let counted = self.tile.target().max_repeat();
+                self.decide(main, Use::Count, |count| count.shadow.only(counted));
+            }
+            Bri | Delay | Exchange | Sync | Trap => {}
+            Get => {
+                let shadow = self.read_csr(main.csr);
+                self.set(main.operands[0].destination(0), shadow);
+            }
+            Put => {
+                let word = self.word(main.operands[1], 0);
+                self.write_csr(main.csr, word);
+            }
+            Run | Runall => {
+                self.decide(main, Use::Branch, |entry| entry.shadow);
+                let base = self.get(main.operands[1].source(0));
+                self.require(base.only(super::csr::ADDRESS), Use::Address);
+            }
+            Ld64Putcs | Ld128Putcs => {
+                let address = self.get(Slot::CCCSLOAD);
+                self.require(address, Use::Address);
+                self.footprint.loaded_weight = Some(main.operands[0].constant as u8);
+            }
+
+            Ldz8 => self.load(main, 0, Fill::Zero),
+            Lds8 => self.load(main, 0, Fill::Sign),
+            Ldb8 => self.load(main, 0, Fill::Repeat),
+            Ldz16 => self.load(main, 1, Fill::Zero),
+            Lds16 => self.load(main, 1, Fill::Sign),
+            Ldb16 => self.load(main, 1, Fill::Repeat),
+            Ld32 => self.load(main, 2, Fill::Zero),
+            Ld64 => self.load(main, 3, Fill::Zero),
+            Ld128 => self.load(main, 4, Fill::Zero),
+            Ldz8Step => self.load_step(main, 0, Fill::Zero),
+            Lds8Step => self.load_step(main, 0, Fill::Sign),
+            Ldb8Step => self.load_step(main, 0, Fill::Repeat),
+            Ldz16Step => self.load_step(main, 1, Fill::Zero),
+            Lds16Step => self.load_step(main, 1, Fill::Sign),
+            Ldb16Step => self.load_step(main, 1, Fill::Repeat),
+            Ld32Step => self.load_step(main, 2, Fill::Zero),
+            Ld64Step => self.load_step(main, 3, Fill::Zero),
+            Ld128Step => self.load_step(main, 4, Fill::Zero),
+            St32 => self.store(main, 2),
+            St64 => self.store(main, 3),
+            St32Step => self.store_step(main, 2),
+            St64Step => self.store_step(main, 3),
+            Stm32 => self.stm32(main),
+            Stm32Step => self.stm32step(main),
+
+            Tapack => self.tapack(main),
+            Ld2x64Pace => self.paced(main, Paced::TwoLoads(3)),
+            Ld64a32Pace => self.paced(main, Paced::TwoLoads(2)),
+            Ld64b16Pace => self.paced(main, Paced::TwoLoads(1)),
+            Ldst64Pace => self.paced(main, Paced::LoadAndStore),
+            Ld2xst64Pace => self.paced(main, Paced::TwoLoadsAndStore),
+            St64Pace => self.paced(main, Paced::Store),
+            Ldd16a32 | Ldd16a64 | Ldd16b16 => self.load_by_delta(main, false),
+            Ldd16v2a32 => self.load_by_delta(main, true),
+            Ld64a32 => self.ld64a32(main),
+            Ldb16b16 => self.ldb16b16(main),
+        }
+    }
+}

@@ -1,0 +1,204 @@
+//! The shadow of a tile's memory. It costs nothing for pages that no vertex has used.
+
+use super::shadow::{Origin, Shadow, Source, Stamp};
+use ipu_isa::Address;
+use std::ops::Range;
+
+const PAGE_WORDS: usize = 256;
+const PAGE_BYTES: u32 = 4 * PAGE_WORDS as u32;
+/// Tile memory ends below this on every target.
+const END: u32 = 1 << 20;
+
+/// In a word's state, one bit for each byte that is wholly defined.
+const DEFINED: u8 = 0x0f;
+/// One bit for each byte that the running vertices may use.
+const OPEN: u8 = 0xf0;
+
+#[derive(Clone)]
+struct Page {
+    states: [u8; PAGE_WORDS],
+    /// What was stored in the bytes that are not defined, and by whom. A byte with no bits here
+    /// is unwritten.
+    stored: Option<Box<[(Shadow, Stamp); PAGE_WORDS]>>,
+}
+
+/// For each byte, whether it is defined and whether it is open to the running vertices.
+#[derive(Clone, Default)]
+pub(super) struct Memory {
+    pages: Vec<Option<Box<Page>>>,
+}
+
+/// The bits of the bytes whose flags are set in the low four bits.
+const fn bits_of(bytes: u8) -> u32 {
+    (((bytes & 15) as u32 * 0x0020_4081) & 0x0101_0101) * 0xff
+}
+
+/// The flags of the bytes that hold any of these bits.
+fn bytes_of(bits: u32) -> u8 {
+    let bytes = bits.to_le_bytes().into_iter().enumerate();
+    bytes
+        .map(|(index, byte)| u8::from(byte != 0) << index)
+        .sum()
+}
+
+/// The words that a range touches, each with the flags of its bytes in the range.
+fn words(range: Range<u32>) -> impl Iterator<Item = (u32, u8)> {
+    let (start, end) = (range.start.min(END), range.end.min(END));
+    let last = if start < end { end } else { 0 };
+    (start & !3..last).step_by(4).map(move |word| {
+        let (skipped, held) = (start.saturating_sub(word), (end - word).min(4));
+        (word, 15 >> (4 - held) & 15 << skipped)
+    })
+}
+
+#[inline]
+const fn index(address: u32) -> usize {
+    address as usize / 4 % PAGE_WORDS
+}
+
+impl Memory {
+    #[inline]
+    fn page(&self, address: u32) -> Option<&Page> {
+        self.pages.get((address / PAGE_BYTES) as usize)?.as_deref()
+    }
+
+    #[inline]
+    fn existing_page(&mut self, address: u32) -> Option<&mut Page> {
+        let page = self.pages.get_mut((address / PAGE_BYTES) as usize)?;
+        page.as_deref_mut()
+    }
+
+    #[inline]
+    fn page_mut(&mut self, address: u32) -> &mut Page {
+        let number = (address / PAGE_BYTES) as usize;
+        if self.pages.len() <= number {
+            self.pages.resize(number + 1, None);
+        }
+        self.pages[number].get_or_insert_with(|| {
+            Box::new(Page {
+                states: [0; _],
+                stored: None,
+            })
+        })
+    }
+
+    fn state(&self, word: u32) -> u8 {
+        self.page(word).map_or(0, |page| page.states[index(word)])
+    }
+
+    /// Lets the running vertices use these bytes, or stops them.
+    pub(super) fn set_open(&mut self, range: Range<u32>, open: bool) {
+        for (word, bytes) in words(range) {
+            if open {
+                self.page_mut(word).states[index(word)] |= bytes << 4;
+            } else if let Some(page) = self.existing_page(word) {
+                page.states[index(word)] &= !(bytes << 4);
+            }
+        }
+    }
+
+    pub(super) fn define(&mut self, range: Range<u32>) {
+        for (word, bytes) in words(range) {
+            self.page_mut(word).states[index(word)] |= bytes;
+        }
+    }
+
+    /// Makes these bytes unwritten.
+    pub(super) fn forget(&mut self, range: Range<u32>) {
+        for (word, bytes) in words(range) {
+            if let Some(page) = self.existing_page(word) {
+                page.states[index(word)] &= !bytes;
+                if let Some(stored) = &mut page.stored {
+                    stored[index(word)].0.mask &= !bits_of(bytes);
+                }
+            }
+        }
+    }
+
+    fn stored(&self, word: u32) -> (Shadow, Stamp) {
+        let stored = self.page(word).and_then(|page| page.stored.as_ref());
+        stored.map_or((Shadow::DEFINED, Stamp::NONE), |stored| stored[index(word)])
+    }
+
+    /// The origin of an undefined byte, and the store that put it there, if one did.
+    pub(super) fn history(&self, address: u32) -> (Origin, Stamp) {
+        let (shadow, store) = self.stored(address);
+        match shadow.only(0xff << (address % 4 * 8)) {
+            byte if byte.is_defined() => {
+                let origin = Origin::new(Source::Unwritten(Address(address)));
+                (origin, Stamp::NONE)
+            }
+            byte => (byte.origin(), store),
+        }
+    }
+
+    /// What a word holds, whether or not it is open.
+    fn contents(&self, word: u32) -> Shadow {
+        let undefined = !self.state(word) & DEFINED;
+        if undefined == 0 {
+            return Shadow::DEFINED;
+        }
+        let stored = self.stored(word).0.only(bits_of(undefined));
+        stored | fresh(word, undefined & !bytes_of(stored.mask), Source::Unwritten)
+    }
+
+    /// The bytes of a range that are not wholly defined.
+    pub(super) fn undefined(&self, range: Range<u32>) -> impl Iterator<Item = u32> {
+        let words = words(range).map(|(word, bytes)| (word, !self.state(word) & bytes));
+        let words = words.filter(|&(_, bytes)| bytes != 0);
+        words
+            .flat_map(|(word, bytes)| (word..word + 4).filter(move |at| bytes >> (at % 4) & 1 != 0))
+    }
+
+    /// Whether an aligned access reads only defined, open words.
+    #[inline]
+    pub(super) fn is_plain(&self, address: u32, size: u32) -> bool {
+        let Some(page) = self.page(address) else {
+            return false;
+        };
+        let plain = |word| page.states[(index(address) + word) % PAGE_WORDS];
+        let state = match size {
+            16 => plain(0) & plain(1) & plain(2) & plain(3),
+            8 => plain(0) & plain(1),
+            _ => plain(0),
+        };
+        state == DEFINED | OPEN
+    }
+
+    /// What a load finds in an aligned word.
+    pub(super) fn load(&self, word: u32) -> Shadow {
+        let closed = (!self.state(word) & OPEN) >> 4;
+        self.contents(word).only(!bits_of(closed)) | fresh(word, closed, Source::Outside)
+    }
+
+    /// Stores to the open bytes of an aligned word. The others are at most being put back.
+    #[inline]
+    pub(super) fn store(&mut self, word: u32, shadow: Shadow, store: Stamp) {
+        if let Some(page) = self.existing_page(word) {
+            let open = page.states[index(word)] >> 4;
+            page.states[index(word)] |= open;
+            if !shadow.is_defined() {
+                page.spoil(word, shadow.only(bits_of(open)), store);
+            }
+        }
+    }
+}
+
+impl Page {
+    /// Records the undefined bits of a store, which has written all the open bytes of the word.
+    #[inline(never)]
+    fn spoil(&mut self, word: u32, shadow: Shadow, store: Stamp) {
+        self.states[index(word)] &= !bytes_of(shadow.mask);
+        let unwritten = || Box::new([(Shadow::DEFINED, Stamp::NONE); _]);
+        self.stored.get_or_insert_with(unwritten)[index(word)] = (shadow, store);
+    }
+}
+
+/// Bytes of a word that are their own source. Each half names its first.
+fn fresh(word: u32, bytes: u8, source: impl Fn(Address) -> Source) -> Shadow {
+    let half = |bytes: u8| {
+        let first = Address(word + bytes.trailing_zeros());
+        Shadow::new(bits_of(bytes), Origin::new(source(first)))
+    };
+    half(bytes & 3) | half(bytes & 12)
+}

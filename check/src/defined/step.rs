@@ -1,0 +1,70 @@
+//! One issue, followed with care: its reads and writes of shadows, and what it must not depend on.
+
+use super::Use;
+use super::bits::Word;
+use super::plan::{Footprint, Operand};
+use super::shadow::{Origin, Shadow, Stamp};
+use super::state::{File, Slot, Weights};
+use ipu_emulator::{Context, Tile};
+
+/// Reads must not depend on values, nor writes by [`Step::set`], as they make up the footprint.
+pub(super) struct Step<'a> {
+    pub(super) tile: &'a Tile,
+    pub(super) context: Context,
+    pub(super) reader: Stamp,
+    pub(super) file: &'a mut File,
+    pub(super) weights: &'a mut Weights,
+    /// The CSRs that only keep what is put in them.
+    pub(super) kept: &'a mut [Shadow],
+    pub(super) footprint: Footprint,
+    /// What the issue stores.
+    pub(super) stored: [Shadow; 2],
+    pub(super) report: &'a mut dyn FnMut(Use, Origin),
+}
+
+impl Step<'_> {
+    #[inline]
+    pub(super) fn get(&mut self, slot: Slot) -> Shadow {
+        self.footprint.reads |= slot.bit();
+        self.file.get(slot).read_by(self.reader)
+    }
+
+    #[inline]
+    pub(super) fn set(&mut self, slot: Slot, shadow: Shadow) {
+        self.footprint.writes |= slot.bit();
+        self.file.set(slot, shadow);
+    }
+
+    /// Adds undefined bits to a word.
+    #[inline]
+    pub(super) fn taint(&mut self, slot: Slot, shadow: Shadow) {
+        if !shadow.is_defined() {
+            self.file.set(slot, self.file.get(slot) | shadow);
+        }
+    }
+
+    #[inline]
+    pub(super) fn weight(&mut self, index: usize) -> [Shadow; 2] {
+        self.footprint.weights |= 1 << index;
+        let [low, high] = self.weights.get(index);
+        [low.read_by(self.reader), high.read_by(self.reader)]
+    }
+
+    /// One word of an operand, with its value.
+    #[inline]
+    pub(super) fn word(&mut self, operand: Operand, word: usize) -> Word {
+        let value = |register| self.tile.register(self.context, register);
+        Word {
+            value: operand.register(word).map_or(operand.constant, value),
+            shadow: self.get(operand.source(word)),
+        }
+    }
+
+    /// Reports a use of bits that must be defined.
+    #[inline]
+    pub(super) fn require(&mut self, shadow: Shadow, used: Use) {
+        if !shadow.is_defined() {
+            (self.report)(used, shadow.origin());
+        }
+    }
+}
