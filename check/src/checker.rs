@@ -40,7 +40,8 @@ impl Checker {
         self.pauses = pauses;
     }
 
-    /// These vertices are about to run, in any order. Their states and row tables become defined.
+    /// These vertices are about to run, in any order. Their states and row tables become defined,
+    /// and their `Output` fields undefined.
     ///
     /// A worker is in the vertex whose state its `$VERTEX_BASE` points to, or else in that of the
     /// supervisor. The code that launches them is not checked.

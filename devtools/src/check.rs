@@ -128,10 +128,10 @@ impl Checking {
             }
         }
         let mut checker = Checker::new(loaded.tile.target(), workspace);
+        checker.begin(&loaded.tile, vec![vertex]);
         for range in given {
             checker.define(range);
         }
-        checker.begin(&loaded.tile, vec![vertex]);
         Self {
             checker,
             image: Arc::new(program.image.clone()),
