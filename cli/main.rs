@@ -11,6 +11,7 @@ mod init;
 mod link;
 mod operation;
 mod run;
+mod test;
 mod values;
 
 use std::path::Path;
@@ -26,6 +27,7 @@ const EXAMPLES: &str = "\
 Examples:
   ipu init axpy.S axpy.cpp      Write a starter case, axpy.toml
   ipu run axpy.toml             Run a vertex; print its outputs and cycles
+  ipu test kernels/             Run every case under the checkers; compare outputs and cycles
   ipu asm axpy.S -o axpy.o      Assemble a kernel
   ipu disasm axpy.o             List its machine code
   ipu explain f32v2axpy         Describe an instruction
@@ -72,6 +74,7 @@ impl Common {
 #[derive(Debug, Subcommand)]
 enum Command {
     Run(run::Arguments),
+    Test(test::Arguments),
     Init(init::Arguments),
     Asm(asm::Arguments),
     Link(link::Arguments),
@@ -88,6 +91,7 @@ impl Command {
     fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         match self {
             Self::Run(arguments) => arguments.execute(common, console),
+            Self::Test(arguments) => arguments.execute(common, console),
             Self::Init(arguments) => arguments.execute(common, console),
             Self::Asm(arguments) => arguments.execute(common, console),
             Self::Link(arguments) => arguments.execute(common, console),

@@ -9,7 +9,7 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, DiskFiles, Files};
-use ipu_devtools::{Case, Entry, Error, Outcome, Overrides, Program, Run};
+use ipu_devtools::{Case, Entry, Error, Outcome, Overrides, Point, Program, Run};
 use ipu_emulator::Engine;
 use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;
@@ -29,6 +29,9 @@ pub struct Arguments {
     /// How to launch it: worker, multi or supervisor [default: the case's, or else worker]
     #[arg(long)]
     kind: Option<VertexKind>,
+    /// The point of the case's sweep to run, such as n=13,target=ipu1 [default: the first]
+    #[arg(long, value_name = "NAME=VALUE,...")]
+    point: Option<Point>,
     /// Search this directory for included files
     #[arg(short = 'I', value_name = "DIR")]
     includes: Vec<PathBuf>,
@@ -116,6 +119,7 @@ impl Arguments {
     fn case(&self, common: &Common, inputs: &Inputs) -> Result<Case, Failure> {
         let mut overrides = Overrides::default();
         overrides.target = common.target;
+        overrides.point = self.point.clone().unwrap_or_default();
         overrides.includes.clone_from(&self.includes);
         overrides.defines.clone_from(&self.defines);
         let extension = self.file.extension().unwrap_or_default();

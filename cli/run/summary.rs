@@ -33,6 +33,7 @@ pub(super) fn summary(
         .map(|field| field.name.value.as_str());
     let expected: Vec<_> = expected
         .chain(case.expect.cycles.map(|_| "cycles"))
+        .chain(case.expect.budget.map(|_| "budget"))
         .collect();
     if outcome.passed() && !expected.is_empty() {
         paragraphs.push(vec![format!("As expected: {}", expected.join(", "))]);
@@ -70,6 +71,9 @@ fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
             program.entry, program.kind
         )],
     };
+    if !case.point.is_empty() {
+        lines.push(format!("Point: {} (--point picks another)", case.point));
+    }
     let places = map
         .regions()
         .iter()

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ipu_emulator::TIMING_VERSION;
 use ipu_isa::Cycles;
 
 use crate::case::{Expect, ExpectedField, Tolerance};
@@ -16,6 +17,15 @@ pub enum Mismatch {
     Cycles {
         /// The count in the case.
         expected: Cycles,
+        /// The count of the run.
+        actual: Cycles,
+        /// The timing model that the case's count was blessed under, if it is not this one.
+        other_model: Option<u32>,
+    },
+    /// The cycle budget.
+    Budget {
+        /// The most that the case allows.
+        budget: Cycles,
         /// The count of the run.
         actual: Cycles,
     },
@@ -40,11 +50,25 @@ pub enum Mismatch {
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Cycles { expected, actual } => {
+            &Self::Cycles {
+                expected,
+                actual,
+                other_model,
+            } => {
                 let change = i128::from(actual.0) - i128::from(expected.0);
                 write!(
                     f,
                     "the run took {actual} cycles, expected {expected} ({change:+})"
+                )?;
+                other_model.map_or(Ok(()), |model| {
+                    write!(f, "; that count was blessed under timing model {model}, and this is model {TIMING_VERSION}")
+                })
+            }
+            &Self::Budget { budget, actual } => {
+                let excess = actual - budget;
+                write!(
+                    f,
+                    "the run took {actual} cycles, over its budget of {budget} (+{excess})"
                 )
             }
             Self::Field {
@@ -76,15 +100,21 @@ pub(crate) fn all(expect: &Expect, cycles: Cycles, outputs: &[Output]) -> Vec<Mi
         field(expected, &output.data)
     });
     let wrong_count = expect.cycles.filter(|&expected| expected != cycles);
+    let broken_budget = expect.budget.filter(|&budget| budget < cycles);
     fields
         .chain(wrong_count.map(|expected| Mismatch::Cycles {
             expected,
+            actual: cycles,
+            other_model: expect.timing_model.filter(|&model| model != TIMING_VERSION),
+        }))
+        .chain(broken_budget.map(|budget| Mismatch::Budget {
+            budget,
             actual: cycles,
         }))
         .collect()
 }
 
-fn field(expected: &ExpectedField, actual: &Data) -> Option<Mismatch> {
+pub(crate) fn field(expected: &ExpectedField, actual: &Data) -> Option<Mismatch> {
     let pairs = expected.data.values().zip(actual.values()).enumerate();
     let mut wrong = pairs.filter(|&(_, (want, got))| !passes(want, got, expected.tolerance));
     let (index, (want, got)) = wrong.next()?;

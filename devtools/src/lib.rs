@@ -42,12 +42,13 @@ mod place;
 pub mod reference;
 mod run;
 mod starter;
+pub mod suite;
 mod trace;
 
 pub use build::Program;
 pub use case::{
-    Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Fp8, Located, Origin, Overrides,
-    Tolerance,
+    Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Fp8, InvalidPoint, Located,
+    Origin, Overrides, Point, Tolerance,
 };
 pub use check::Finding;
 pub use compare::Mismatch;

@@ -11,19 +11,20 @@ use super::Located;
 use crate::error::{Error, Result, choices};
 
 /// The text of a case file.
-pub(super) struct Text<'a> {
+#[derive(Debug)]
+pub(super) struct Text {
     file: String,
-    text: &'a str,
+    text: String,
     line_starts: Vec<usize>,
 }
 
-impl<'a> Text<'a> {
-    pub(super) fn new(file: String, text: &'a str) -> Self {
+impl Text {
+    pub(super) fn new(file: String, text: &str) -> Self {
         let breaks = text.match_indices('\n').map(|(at, _)| at + 1);
         let line_starts = std::iter::once(0).chain(breaks).collect();
         Self {
             file,
-            text,
+            text: text.to_owned(),
             line_starts,
         }
     }
@@ -38,7 +39,7 @@ impl<'a> Text<'a> {
         Excerpt::new(&self.file, number as u32, line, span)
     }
 
-    pub(super) fn root(&'a self, item: &'a Item) -> Node<'a> {
+    pub(super) fn root<'a>(&'a self, item: &'a Item) -> Node<'a> {
         Node {
             text: self,
             key: "",
@@ -52,7 +53,7 @@ impl<'a> Text<'a> {
 /// A value or table, with the key that it stands under.
 #[derive(Clone)]
 pub(super) struct Node<'a> {
-    text: &'a Text<'a>,
+    text: &'a Text,
     pub(super) key: &'a str,
     key_span: Option<Range<usize>>,
     pub(super) value: Option<&'a Value>,

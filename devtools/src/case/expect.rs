@@ -6,18 +6,22 @@ use toml_edit::Value as Toml;
 use super::contents::{self, DataFiles};
 use super::document::Node;
 use super::parse::MAX_INTEGER;
-use super::{Expect, ExpectedField, Field, Tolerance, field};
+use super::{Expect, ExpectedField, Field, Tolerance, field, formula};
 use crate::error::{Result, choices};
 
 pub(super) fn read(node: &Node, fields: &[Field], files: &DataFiles) -> Result<Expect> {
-    let table = node.table(&["cycles", "fields", "tolerance"])?;
+    let table = node.table(&["cycles", "timing_model", "budget", "fields", "tolerance"])?;
     let shared = table.read("tolerance", tolerance)?;
     let entries = table.read("fields", Node::entries)?.unwrap_or_default();
     let expected = entries
         .iter()
         .map(|entry| expected(entry, fields, shared, files));
+    let count = |node: &Node| node.integer(0..=MAX_INTEGER).map(Cycles);
     Ok(Expect {
-        cycles: table.read("cycles", |node| node.integer(0..=MAX_INTEGER).map(Cycles))?,
+        cycles: table.read("cycles", count)?,
+        timing_model: table.read("timing_model", |node| node.integer(1..=u32::MAX))?,
+        budget: table.read("budget", count)?,
+        tolerance: shared,
         fields: expected.collect::<Result<_>>()?,
     })
 }
@@ -41,20 +45,24 @@ fn expected(
     let scalar = field.data.scalar();
     // Rounding is no excuse for a wrong count or index.
     let shared = shared.filter(|_| scalar.is_float());
-    let (values, tolerance) = if node.is_table() {
-        let table = node.table(&["data", "tolerance"])?;
-        let values = table
-            .get("data")
-            .ok_or_else(|| node.error("the expected `data` is missing"))?;
-        (
-            values.clone(),
-            table.read("tolerance", tolerance)?.or(shared),
-        )
-    } else {
-        (node.clone(), shared)
+    let written = |values: &Node| {
+        let written = contents::written(values, scalar, files)?;
+        field::fit(values, node.key, written, &field.data)
     };
-    let written = contents::written(&values, scalar, files)?;
-    let data = field::fit(&values, node.key, written, &field.data)?;
+    let (data, tolerance) = if node.is_table() {
+        let table = node.table(&["data", "formula", "tolerance"])?;
+        let data = match (table.get("formula"), table.get("data")) {
+            (Some(formula), _) => {
+                table.forbid(&["data"], "beside `formula`")?;
+                formula::values(formula, &field.data, fields)?
+            }
+            (None, Some(values)) => written(values)?,
+            (None, None) => return node.fail("the expected `data` is missing, or a `formula`"),
+        };
+        (data, table.read("tolerance", tolerance)?.or(shared))
+    } else {
+        (written(node)?, shared)
+    };
     Ok(ExpectedField {
         name: node.name(),
         data,

@@ -1,13 +1,21 @@
 //! What a case file says. Reading one opens its data files and the C++ of its vertex class.
 
+mod arrangement;
 mod class;
 mod constraint;
 mod contents;
+mod counts;
 mod document;
 mod expect;
+mod expression;
 mod field;
+mod file;
+mod formula;
 mod fp8;
 mod parse;
+mod point;
+mod substitute;
+mod sweep;
 
 use std::path::{Path, PathBuf};
 
@@ -16,9 +24,13 @@ use ipu_isa::abi::{FieldType, Shape, VertexKind};
 use ipu_isa::{Address, Cycles, FpControl, Mode, Target};
 
 use crate::data::Data;
-use crate::error::{Error, Result, cannot_read};
+use crate::error::{Error, Result};
+pub(crate) use arrangement::{Arrangement, DEFAULT as DEFAULT_PLACEMENT};
 pub(crate) use constraint::{Constraint, Storage};
+pub(crate) use file::CaseFile;
 pub use fp8::Fp8;
+pub use point::{InvalidPoint, Point};
+pub(crate) use sweep::PLACEMENT;
 
 /// The cycles after which a run is stopped, unless the case says otherwise.
 pub const DEFAULT_MAX_CYCLES: Cycles = Cycles(1_000_000_000);
@@ -35,6 +47,8 @@ pub struct Overrides {
     pub includes: Vec<PathBuf>,
     /// Macros, each in place of the case's of that name.
     pub defines: Vec<String>,
+    /// The values that points of a sweep must have. A case is read at the first such point.
+    pub point: Point,
 }
 
 impl Overrides {
@@ -80,10 +94,14 @@ pub struct Case {
     pub max_cycles: Cycles,
     /// What the run must give.
     pub expect: Expect,
+    /// The point of the file's sweep that this is.
+    pub point: Point,
+    pub(crate) arrangement: Arrangement,
 }
 
 impl Case {
-    /// Reads the case file at `path`, and the data files that it names.
+    /// Reads the case file at `path`, and the data files that it names. Of a sweep, this is
+    /// the first point.
     ///
     /// # Errors
     ///
@@ -102,11 +120,8 @@ impl Case {
         files: &dyn Files,
         overrides: &Overrides,
     ) -> Result<Self> {
-        let path = path.as_ref();
-        let bytes = files
-            .read(path)
-            .map_err(|error| Diagnostic::error(cannot_read(path, error)))?;
-        parse::case(path, &bytes, files, overrides)
+        let file = CaseFile::open(path.as_ref(), files, overrides)?;
+        file.case(file.select(overrides)?[0], files, overrides)
     }
 
     /// A case that runs code from one file, with no fields and no expectations.
@@ -137,6 +152,8 @@ impl Case {
             intended_races: Vec::new(),
             max_cycles: DEFAULT_MAX_CYCLES,
             expect: Expect::default(),
+            point: Point::default(),
+            arrangement: Arrangement::default(),
         }
     }
 }
@@ -240,6 +257,12 @@ pub enum Origin {
 pub struct Expect {
     /// The exact cycle count.
     pub cycles: Option<Cycles>,
+    /// The version of the timing model that the count was blessed under.
+    pub timing_model: Option<u32>,
+    /// The most cycles that the run may take.
+    pub budget: Option<Cycles>,
+    /// The tolerance of floating-point outputs that have none of their own.
+    pub(crate) tolerance: Option<Tolerance>,
     /// The contents of outputs.
     pub fields: Vec<ExpectedField>,
 }

@@ -1,17 +1,13 @@
 //! The top level of a case file.
 
-use std::path::Path;
-
-use ipu_asm::{Diagnostic, Files};
 use ipu_isa::{Cycles, FpControl, Mode};
-use toml_edit::Document;
 
 use super::contents::DataFiles;
-use super::document::{Node, Table, Text};
+use super::document::{Node, Table};
 use super::{Case, Entry, Fp8, Located, Overrides, class, constraint, expect, field};
-use crate::error::{Result, cannot_read, choices};
+use crate::error::{Result, choices};
 
-const KEYS: &[&str] = &[
+pub(super) const KEYS: &[&str] = &[
     "sources",
     "includes",
     "defines",
@@ -32,6 +28,7 @@ const KEYS: &[&str] = &[
     "stack",
     "intended_races",
     "max_cycles",
+    "sweep",
     "expect",
 ];
 
@@ -46,32 +43,7 @@ const MODES: [(&str, FpControl); 5] = [
 /// The largest integer of TOML.
 pub(super) const MAX_INTEGER: u64 = i64::MAX as u64;
 
-pub(super) fn case(
-    path: &Path,
-    bytes: &[u8],
-    files: &dyn Files,
-    overrides: &Overrides,
-) -> Result<Case> {
-    if bytes.contains(&0) {
-        let error = Diagnostic::error(cannot_read(path, "it is not UTF-8 text"));
-        return Err(error.help("a case file is TOML; save it as UTF-8").into());
-    }
-    let source = String::from_utf8_lossy(bytes);
-    let source = source.trim_start_matches('\u{feff}');
-    let text = Text::new(path.display().to_string(), source);
-    let document = Document::parse(source).map_err(|error| {
-        let at = text.excerpt(error.span().unwrap_or_default());
-        Diagnostic::error(format!("invalid TOML: {}", error.message().trim_end())).at(at)
-    })?;
-    let directory = path.parent().unwrap_or(Path::new(""));
-    read(
-        &text.root(document.as_item()),
-        DataFiles::new(directory, files),
-        overrides,
-    )
-}
-
-fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Result<Case> {
+pub(super) fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Result<Case> {
     let table = root.table(KEYS)?;
     let sources = table.each("sources", |node| Ok(node.locate(files.path(node)?)))?;
     if sources.is_empty() {

@@ -1,6 +1,7 @@
 //! Choosing an address for everything that a run needs. The same case always gets the same ones.
 
 mod apart;
+mod edge;
 mod free;
 mod map;
 
@@ -11,7 +12,7 @@ use ipu_asm::{Diagnostic, Image};
 use ipu_isa::abi::{Shape, Span, WORKER_SCRATCH_BYTES};
 use ipu_isa::{Address, Target, WORKERS};
 
-use crate::case::{Case, Entry, Field, Located, Origin, Storage};
+use crate::case::{Arrangement, Case, Entry, Field, Located, Origin, Storage};
 use crate::data::Grouping;
 use crate::error::Result;
 use free::{FreeMemory, Request};
@@ -118,12 +119,22 @@ pub(crate) fn place(case: &Case, image: &Image, state_bytes: u32) -> Result<Plac
     let launch = placer.launch()?;
     placer.keep_clear_of(image);
     blocks.sort_by_key(|block| !block.field.ty.is_interleaved());
-    let spread = placer
+    let mut rest = Vec::new();
+    for block in blocks {
+        if !placer.arrange(&block, case)? {
+            rest.push(block);
+        }
+    }
+    let density = match case.arrangement {
+        Arrangement::Packed => Density::Packed,
+        _ => Density::Spread,
+    };
+    let first = placer
         .clone()
-        .finish(case, &blocks, launch, state_bytes, Density::Spread);
-    spread.or_else(|_| {
-        blocks.sort_by_key(|block| (!block.field.ty.is_interleaved(), Reverse(block.bytes())));
-        placer.finish(case, &blocks, launch, state_bytes, Density::Packed)
+        .finish(case, &rest, launch, state_bytes, density);
+    first.or_else(|_| {
+        rest.sort_by_key(|block| (!block.field.ty.is_interleaved(), Reverse(block.bytes())));
+        placer.finish(case, &rest, launch, state_bytes, Density::Packed)
     })
 }
 

@@ -1,0 +1,198 @@
+//! `ipu test`: many cases, under the checkers, against their outputs and cycles.
+
+mod json;
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use ipu_asm::Diagnostic;
+use ipu_devtools::Point;
+use ipu_devtools::suite::{self, CaseReport, ProblemKind, Settings, Shard, Status, Suite};
+use ipu_isa::Cycles;
+
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::{Common, files};
+
+const EXAMPLES: &str = "\
+Examples:
+  ipu test kernels/                          Run every case below a directory
+  ipu test kernels/ --bless                  Write the cycle counts into the cases
+  ipu test kernels/ --filter axpy            Only the cases with `axpy` in their paths
+  ipu test axpy.toml --point n=13            Only some points of a sweep
+  ipu test . --shard 2/4 --junit report.xml  A quarter of the cases, with a report for CI
+
+Exit status: 0 if all pass, 1 if a case fails, 2 if a case file is wrong or there is none.";
+
+/// Run cases under the checkers, and compare their outputs and cycles
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    /// Case files, and directories to search for them
+    #[arg(value_name = "PATH", default_value = ".")]
+    paths: Vec<PathBuf>,
+    /// Write the cycle counts into the cases that are right in all else
+    #[arg(long, conflicts_with_all = ["point", "defines", "no_check"])]
+    bless: bool,
+    /// Run only the cases whose paths contain this text; may be repeated
+    #[arg(long, short = 'k', value_name = "TEXT")]
+    filter: Vec<String>,
+    /// Run only the points of sweeps that have these values, such as n=13,target=ipu1
+    #[arg(long, value_name = "NAME=VALUE,...")]
+    point: Option<Point>,
+    /// Run only share K of N, counted from 1
+    #[arg(long, value_name = "K/N")]
+    shard: Option<Shard>,
+    /// Write a JUnit XML report to this file
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+    /// Leave out the cases that pass with nothing to say
+    #[arg(long, short)]
+    quiet: bool,
+    /// Leave the checkers off
+    #[arg(long)]
+    no_check: bool,
+    /// Stop each run after this many cycles [default: the case's, or else 1000000000]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    max_cycles: Option<u64>,
+    /// Search this directory for included files
+    #[arg(short = 'I', value_name = "DIR")]
+    includes: Vec<PathBuf>,
+    /// Define a preprocessor macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+}
+
+impl Arguments {
+    /// Runs the cases and reports on them.
+    pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
+        let (settings, start) = (self.settings(common)?, Instant::now());
+        self.junit.as_deref().map(check_report_file).transpose()?;
+        let suite = self.suite(console)?;
+        let no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
+        let color = io::stdout().is_terminal() && !no_color;
+        let mut printed = Ok(());
+        let reports = suite.run(&settings, |report| {
+            let is_dull = report.status() <= Status::Passed && report.warnings.is_empty();
+            if printed.is_ok() && !console.wants_json() && !(self.quiet && is_dull) {
+                printed = console.print(&report.text(color));
+            }
+        });
+        printed?;
+        let worst = reports.iter().map(CaseReport::status).max();
+        if worst == Some(Status::Skipped) {
+            return Err(Failure::Usage(
+                "no case has a point with the values that --point and --target ask for".to_owned(),
+            ));
+        }
+        match console.wants_json() {
+            true => console.json(&json::report(&suite, &reports))?,
+            false => console.print(&summary(&reports, self.bless))?,
+        }
+        console.message(&format!(
+            "Finished in {:.2} s",
+            start.elapsed().as_secs_f64()
+        ));
+        if let Some(path) = self.junit {
+            files::write_together(&[(path, suite::junit(&reports).into_bytes())])?;
+        }
+        match worst {
+            Some(Status::Broken) => Err(Failure::Usage("not every case could be used".to_owned())),
+            Some(Status::Failed) => Err(Failure::Reported),
+            _ => Ok(()),
+        }
+    }
+
+    fn settings(&self, common: &Common) -> Result<Settings, Failure> {
+        if self.bless && common.target.is_some() {
+            let message = "--bless stores the counts of a case as it is written, so it takes no --target; give the case a `target`, or sweep it";
+            return Err(Failure::Usage(message.to_owned()));
+        }
+        let mut settings = Settings::default();
+        settings.overrides.target = common.target;
+        settings.overrides.includes.clone_from(&self.includes);
+        settings.overrides.defines.clone_from(&self.defines);
+        settings.overrides.point = self.point.clone().unwrap_or_default();
+        settings.max_cycles = self.max_cycles.map(Cycles);
+        settings.unchecked = self.no_check;
+        settings.bless = self.bless;
+        Ok(settings)
+    }
+
+    fn suite(&self, console: &Console) -> Result<Suite, Failure> {
+        let mut suite = Suite::find(&self.paths).map_err(|it| Failure::Usage(it.to_string()))?;
+        for path in suite.others() {
+            let message = format!("passing over {}, which is not a case", path.display());
+            console.diagnostics(&[Diagnostic::warning(message)]);
+        }
+        suite.filter(&self.filter);
+        if suite.cases().is_empty() {
+            let words = self.filter.join("` or `");
+            return Err(Failure::Usage(format!("no case has `{words}` in its path")));
+        }
+        if let Some(shard) = self.shard {
+            let all = suite.cases().len();
+            suite.shard(shard);
+            let mine = suite.cases().len();
+            console.message(&format!(
+                "Shard {shard} has {mine} of {}",
+                counted(all, "case")
+            ));
+        }
+        Ok(suite)
+    }
+}
+
+/// A report replaces nothing but an earlier report.
+fn check_report_file(path: &Path) -> Result<(), Failure> {
+    files::check_place(path)?;
+    let mut first = [0];
+    let read = |first| File::open(path).and_then(|mut file| file.read_exact(first));
+    if path.is_file() && read(&mut first).is_ok() && first != *b"<" {
+        let path = path.display();
+        return Err(Failure::Usage(format!(
+            "{path} exists and is not XML; choose another file for --junit"
+        )));
+    }
+    Ok(())
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+const STATUSES: [Status; 5] = [
+    Status::Passed,
+    Status::Blessed,
+    Status::Failed,
+    Status::Broken,
+    Status::Skipped,
+];
+
+fn count(reports: &[CaseReport], status: Status) -> usize {
+    reports.iter().filter(|it| it.status() == status).count()
+}
+
+fn summary(reports: &[CaseReport], was_blessing: bool) -> String {
+    let counts = STATUSES.map(|status| (count(reports, status), status));
+    let shown = counts
+        .iter()
+        .filter(|it| it.0 > 0 || it.1 == Status::Passed);
+    let mut parts: Vec<_> = shown.map(|(n, it)| format!("{n} {}", it.name())).collect();
+    let warnings = reports.iter().map(|report| report.warnings.len()).sum();
+    parts.extend((warnings > 0).then(|| counted(warnings, "warning")));
+    let points = || reports.iter().flat_map(|report| &report.points);
+    let mut text = format!(
+        "\n{}, {}: {}\n",
+        counted(reports.len(), "case"),
+        counted(points().count(), "run"),
+        parts.join(", ")
+    );
+    let mut problems = points().flat_map(|point| &point.problems);
+    if !was_blessing && problems.any(|problem| problem.kind == ProblemKind::Cycles) {
+        text += "If the new counts are what you meant, --bless writes them into the cases.\n";
+    }
+    text
+}

@@ -1,0 +1,153 @@
+//! A case file as a whole: one case, or one for each point of its sweep.
+
+use std::path::{Path, PathBuf};
+
+use ipu_asm::{Diagnostic, Files};
+use toml_edit::{Document, Item};
+
+use super::arrangement::{self, Arrangement};
+use super::contents::DataFiles;
+use super::counts::Counts;
+use super::document::Text;
+use super::sweep::{self, Axis, PLACEMENT, TARGET};
+use super::{Case, Located, Overrides, Point, parse, substitute};
+use crate::error::{Error, Result, cannot_read, choices};
+
+/// A case file that has been parsed, and whose `${...}` are still open.
+#[derive(Debug)]
+pub(crate) struct CaseFile {
+    path: PathBuf,
+    text: Text,
+    /// The document, without its table of counts.
+    template: Item,
+    axes: Vec<Axis>,
+    /// The bytes that were read.
+    pub(crate) bytes: Vec<u8>,
+    /// Never empty.
+    pub(crate) points: Vec<Point>,
+    pub(crate) counts: Option<Counts>,
+}
+
+impl CaseFile {
+    pub(crate) fn open(path: &Path, files: &dyn Files, overrides: &Overrides) -> Result<Self> {
+        let bytes = files
+            .read(path)
+            .map_err(|error| Diagnostic::error(cannot_read(path, error)))?;
+        let (text, template) = document(path, &bytes)?;
+        let table = text.root(&template).table(parse::KEYS)?;
+        let axes = table.read("sweep", sweep::read)?.unwrap_or_default();
+        if axes.iter().any(|axis| axis.name.value == TARGET) {
+            table.forbid(&[TARGET], "beside a sweep of targets")?;
+        }
+        let expect = table.read("expect", |node| node.entries())?;
+        let mut expect = expect.iter().flatten();
+        let counts = expect.find(|node| node.key == "cycles" && node.is_table());
+        let counts = counts.map(Counts::read).transpose()?;
+        let mut file = Self {
+            path: path.into(),
+            points: Vec::new(),
+            text,
+            template,
+            axes,
+            bytes,
+            counts,
+        };
+        if let (Some(_), Some(expect)) = (&file.counts, file.template.get_mut("expect")) {
+            expect.as_table_like_mut().map(|it| it.remove("cycles"));
+        }
+        file.expand_placements(files, overrides)?;
+        file.points = sweep::points(&file.axes)?;
+        Ok(file)
+    }
+
+    /// Some placements are named after fields, and only a case knows which those are.
+    fn expand_placements(&mut self, files: &dyn Files, overrides: &Overrides) -> Result<()> {
+        let Some(index) = (self.axes.iter()).position(|axis| axis.name.value == PLACEMENT) else {
+            return Ok(());
+        };
+        let first = self.axes.iter().fold(Point::default(), |point, axis| {
+            point.with(&axis.name.value, &axis.values[0].value)
+        });
+        let case = self.case(&first, files, overrides)?;
+        let words = self.axes[index].values.iter();
+        let names = words.map(|word| arrangement::expand(word, &case.fields));
+        let names = names.collect::<Result<Vec<_>>>()?.concat();
+        self.axes[index].values = names.into_iter().map(Located::from).collect();
+        Ok(())
+    }
+
+    /// The points that `overrides` ask for. Its target picks from a sweep of targets.
+    ///
+    /// The error says which value the sweep lacks.
+    pub(crate) fn select(&self, overrides: &Overrides) -> Result<Vec<&Point>> {
+        let mut wanted = overrides.point.0.clone();
+        if let (Some(target), Some(_)) = (overrides.target, self.points[0].get(TARGET)) {
+            wanted.push((TARGET.to_owned(), target.name().to_owned()));
+        }
+        let wanted = Point(wanted);
+        let points: Vec<_> = self.points.iter().filter(|p| p.has(&wanted)).collect();
+        if !points.is_empty() {
+            return Ok(points);
+        }
+        let cures = wanted.0.iter().filter_map(|(name, value)| {
+            let Some(axis) = self.axes.iter().find(|axis| axis.name.value == *name) else {
+                return Some(choices(name, "parameters", &self.points[0].names()));
+            };
+            let values: Vec<_> = axis.values.iter().map(|value| &*value.value).collect();
+            (!values.contains(&&**value)).then(|| choices(value, "values", &values))
+        });
+        let mut error = Diagnostic::error(format!("{} has no point {wanted}", self.path.display()));
+        error.help = cures.into_iter().next();
+        Err(error.into())
+    }
+
+    pub(crate) fn case(
+        &self,
+        point: &Point,
+        files: &dyn Files,
+        overrides: &Overrides,
+    ) -> Result<Case> {
+        let mut overrides = overrides.clone();
+        let target = point.get(TARGET).and_then(|name| name.parse().ok());
+        overrides.target = target.or(overrides.target);
+        let mut item = self.template.clone();
+        item.as_table_mut().map(|table| table.remove("sweep"));
+        let directory = self.path.parent().unwrap_or(Path::new(""));
+        let files = DataFiles::new(directory, files);
+        let case = substitute::item(&mut item, point, &self.text)
+            .and_then(|()| parse::read(&self.text.root(&item), files, &overrides));
+        let mut case = case.map_err(|error| match error {
+            Error::Case(error) if !point.is_empty() => {
+                error.note(format!("at the point {point}"), None).into()
+            }
+            error => error,
+        })?;
+        case.point = point.clone();
+        case.arrangement = (point.get(PLACEMENT).map(Arrangement::named)).unwrap_or_default();
+        if let Some(counts) = &self.counts {
+            case.expect.cycles = counts.get(point);
+        }
+        Ok(case)
+    }
+
+    /// Whether `expect.cycles` is a `${...}`.
+    pub(crate) fn computes_cycles(&self) -> bool {
+        let cycles = self.template.get("expect").and_then(|it| it.get("cycles"));
+        cycles.is_some_and(Item::is_str)
+    }
+}
+
+fn document(path: &Path, bytes: &[u8]) -> Result<(Text, Item)> {
+    if bytes.contains(&0) {
+        let error = Diagnostic::error(cannot_read(path, "it is not UTF-8 text"));
+        return Err(error.help("a case file is TOML; save it as UTF-8").into());
+    }
+    let source = String::from_utf8_lossy(bytes);
+    let source = source.trim_start_matches('\u{feff}');
+    let text = Text::new(path.display().to_string(), source);
+    let document = Document::parse(source).map_err(|error| {
+        let at = text.excerpt(error.span().unwrap_or_default());
+        Diagnostic::error(format!("invalid TOML: {}", error.message().trim_end())).at(at)
+    })?;
+    Ok((text, document.as_item().clone()))
+}

@@ -1,0 +1,103 @@
+//! Running all the points of one case file.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use ipu_asm::{Diagnostic, DiskFiles};
+use ipu_emulator::TIMING_VERSION;
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
+
+use super::point::{Bench, Judged};
+use super::programs::Programs;
+use super::report::{CaseReport, PointReport, Status};
+use super::{Settings, bless, text};
+use crate::case::CaseFile;
+
+pub(super) fn run(path: &Path, settings: &Settings) -> CaseReport {
+    let start = Instant::now();
+    let mut report = CaseReport {
+        path: path.into(),
+        points: Vec::new(),
+        warnings: Vec::new(),
+        blessed: false,
+        time: Duration::ZERO,
+    };
+    match CaseFile::open(path, &DiskFiles, &settings.overrides) {
+        Ok(file) => run_points(&file, settings, &mut report),
+        Err(error) => {
+            let mut point = PointReport::default();
+            point.cannot_run(error);
+            report.points.push(point);
+        }
+    }
+    for point in &mut report.points {
+        point.command = text::command(path, &point.point, settings);
+    }
+    report.time = start.elapsed();
+    report
+}
+
+fn run_points(file: &CaseFile, settings: &Settings, report: &mut CaseReport) {
+    let overrides = &settings.overrides;
+    let Ok(points) = file.select(overrides) else {
+        return;
+    };
+    let bench = Bench {
+        file,
+        settings,
+        programs: Programs::default(),
+    };
+    let judged: Vec<_> = points.into_par_iter().map(|it| bench.judge(it)).collect();
+    let other_model = judged.iter().find_map(|point| point.other_model);
+    let expects_outputs = judged.iter().any(|point| point.expects_outputs);
+    let has_budget = judged.iter().any(|point| point.has_budget);
+    for Judged {
+        report: point,
+        warnings,
+        ..
+    } in judged
+    {
+        report.points.push(point);
+        warnings.into_iter().for_each(|it| report.warn(it));
+    }
+
+    let has_counts = (report.points.iter()).any(|point| point.expected_cycles.is_some());
+    let unused = (file.counts.as_ref()).map_or(0, |counts| counts.unused(&file.points));
+    let is_whole =
+        overrides.target.is_none() && overrides.defines.is_empty() && overrides.point.is_empty();
+    // A budget alone says that the exact count is free to change.
+    let is_pinned = has_counts || file.counts.is_some() || !has_budget;
+    if settings.bless && is_whole && is_pinned {
+        bless::file(file, report, other_model.is_some() || unused > 0);
+    }
+
+    let status = report.status();
+    let mut warn = |message: String, cure| report.warn(Diagnostic::warning(message).help(cure));
+    if let (Status::Passed, Some(model)) = (status, other_model) {
+        let message = format!(
+            "the cycles were blessed under timing model {model}, and still hold under model {TIMING_VERSION}"
+        );
+        warn(message, "`ipu test --bless` records that");
+    }
+    if status == Status::Passed && unused > 0 {
+        let message = format!("the sweep has no point for {unused} of the counts");
+        warn(message, "`ipu test --bless` removes them");
+    }
+    let cure = "say what the outputs must be under `[expect]`; `ipu test --bless` adds the cycles";
+    match status {
+        Status::Passed if !expects_outputs && !has_counts && !has_budget => {
+            warn(
+                "this case expects nothing, so only a fault or a checker can fail it".into(),
+                cure,
+            );
+        }
+        Status::Blessed if !expects_outputs => {
+            let message = "this case expects no output, so its count may be that of a wrong result";
+            warn(
+                message.into(),
+                "say what the outputs must be under `[expect]`",
+            );
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,148 @@
+//! Telling case files from other TOML. In doubt a file is a case, so that a broken one fails.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use ipu_asm::{DiskFiles, Files};
+use toml_edit::Document;
+
+use super::Suite;
+
+/// The settings of other tools, which are passed over without a word.
+const FOREIGN: &[&str] = &[
+    "Cargo.toml",
+    "clippy.toml",
+    "deny.toml",
+    "pyproject.toml",
+    "rust-toolchain.toml",
+    "rustfmt.toml",
+];
+/// Any one of these keys makes a file a case.
+const MARKS: &[&str] = &[
+    "sources",
+    "vertex",
+    "function",
+    "asm",
+    "fields",
+    "operands",
+    "arguments",
+    "sweep",
+    "expect",
+];
+
+/// Why there is nothing to run.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum FindError {
+    /// A path is missing, or a directory cannot be listed.
+    #[error("cannot read {}: {source}", path.display())]
+    Read {
+        /// The path.
+        path: PathBuf,
+        /// The reason.
+        source: io::Error,
+    },
+    /// A directory holds no case. Among other paths that do, it would go unnoticed.
+    #[error("there is no case file in {}; `ipu init` writes one", .0.display())]
+    Empty(PathBuf),
+    /// No path was given.
+    #[error("there is no case file: name one, or a directory of them")]
+    NoPath,
+}
+
+#[derive(Default)]
+struct Search {
+    cases: Vec<PathBuf>,
+    others: Vec<PathBuf>,
+    /// Links can lead to a directory twice.
+    visited: HashSet<PathBuf>,
+}
+
+pub(super) fn suite(paths: Vec<PathBuf>) -> Result<Suite, FindError> {
+    let (mut cases, mut others) = (Vec::new(), Vec::new());
+    for path in paths {
+        if !fs::metadata(&path).map_err(unreadable(&path))?.is_dir() {
+            cases.push(path);
+            continue;
+        }
+        let mut search = Search::default();
+        search.directory(&path)?;
+        if search.cases.is_empty() {
+            return Err(FindError::Empty(path));
+        }
+        cases.append(&mut search.cases);
+        others.append(&mut search.others);
+    }
+    if cases.is_empty() {
+        return Err(FindError::NoPath);
+    }
+    Ok(Suite {
+        cases: in_order(cases),
+        others: in_order(others),
+    })
+}
+
+/// Sorted, with each file once. Paths in a case are relative to where it is named, so a link to
+/// one is a case of its own.
+fn in_order(paths: Vec<PathBuf>) -> Vec<PathBuf> {
+    let bare = |path: PathBuf| path.strip_prefix(".").map_or(path.clone(), Path::to_owned);
+    let mut paths: Vec<_> = paths.into_iter().map(bare).collect();
+    paths.sort();
+    let mut seen = HashSet::new();
+    paths.retain(|path| {
+        let directory = Path::new(".").join(path).with_file_name("").canonicalize();
+        let real = directory.ok().zip(path.file_name()).map(|(a, b)| a.join(b));
+        seen.insert(real.unwrap_or_else(|| path.clone()))
+    });
+    paths
+}
+
+fn unreadable(path: &Path) -> impl Fn(io::Error) -> FindError {
+    |source| FindError::Read {
+        path: path.into(),
+        source,
+    }
+}
+
+impl Search {
+    fn directory(&mut self, directory: &Path) -> Result<(), FindError> {
+        let unreadable = unreadable(directory);
+        if !(self.visited).insert(directory.canonicalize().map_err(&unreadable)?) {
+            return Ok(());
+        }
+        let entries = fs::read_dir(directory).map_err(&unreadable)?;
+        let paths: io::Result<Vec<_>> = entries.map(|entry| Ok(entry?.path())).collect();
+        let mut paths = paths.map_err(&unreadable)?;
+        paths.sort();
+        for path in paths {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            if name.starts_with('.') || FOREIGN.contains(&&*name) {
+                continue;
+            }
+            if path.is_dir() {
+                // Cargo, among others, marks the directory of its builds so.
+                if !path.join("CACHEDIR.TAG").exists() {
+                    self.directory(&path)?;
+                }
+            } else if name.to_ascii_lowercase().ends_with(".toml") {
+                match is_something_else(&path) {
+                    true => self.others.push(path),
+                    false => self.cases.push(path),
+                }
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Whether `path` is no regular file, or is sound TOML about something else.
+fn is_something_else(path: &Path) -> bool {
+    if path.exists() && !path.is_file() {
+        return true;
+    }
+    let bytes = DiskFiles.read(path).unwrap_or_default();
+    Document::parse(String::from_utf8_lossy(&bytes)).is_ok_and(|document| {
+        !document.is_empty() && !MARKS.iter().any(|key| document.contains_key(key))
+    })
+}

@@ -1,0 +1,120 @@
+//! Finding case files, running them in parallel, and blessing their cycle counts.
+//!
+//! `ipu test` and [`cargo_test`] are two fronts of this one runner.
+//!
+//! ```no_run
+//! use ipu_devtools::suite::{Settings, Status, Suite};
+//!
+//! let suite = Suite::find(["kernels"])?;
+//! let reports = suite.run(&Settings::default(), |report| print!("{}", report.text(false)));
+//! assert!(reports.iter().all(|report| report.status() == Status::Passed));
+//! # Ok::<(), ipu_devtools::suite::FindError>(())
+//! ```
+
+mod bless;
+mod edit;
+mod file;
+mod find;
+mod harness;
+mod junit;
+mod point;
+mod programs;
+mod report;
+mod shard;
+mod text;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::sync::mpsc;
+
+use ipu_isa::Cycles;
+use rayon::iter::{ParallelBridge, ParallelIterator};
+
+use crate::case::Overrides;
+pub use find::FindError;
+pub use harness::cargo_test;
+pub use junit::junit;
+pub use report::{CaseReport, PointReport, Problem, ProblemKind, Status};
+pub use shard::{InvalidShard, Shard};
+
+/// How to run the cases.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// What replaces the cases' own settings, and which points to run.
+    pub overrides: Overrides,
+    /// The cycle limit, in place of each case's.
+    pub max_cycles: Option<Cycles>,
+    /// Leave the checkers off, and use the fast engine.
+    pub unchecked: bool,
+    /// Write the cycle counts into the files whose runs are otherwise right.
+    ///
+    /// A count must hold for the file as it stands, so this is ignored if `overrides` has a
+    /// target, a define or a point.
+    pub bless: bool,
+}
+
+/// Case files, in order of their paths.
+#[derive(Clone, Debug)]
+pub struct Suite {
+    cases: Vec<PathBuf>,
+    others: Vec<PathBuf>,
+}
+
+impl Suite {
+    /// Takes each file as a case, and searches each directory for cases.
+    ///
+    /// # Errors
+    ///
+    /// If a path or a directory below it cannot be read, or if there is no case.
+    pub fn find(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, FindError> {
+        let paths = paths.into_iter().map(|path| path.as_ref().to_owned());
+        find::suite(paths.collect())
+    }
+
+    /// The case files.
+    pub fn cases(&self) -> &[PathBuf] {
+        &self.cases
+    }
+
+    /// The TOML files that were passed over because they have none of the keys of a case.
+    pub fn others(&self) -> &[PathBuf] {
+        &self.others
+    }
+
+    /// Keeps the cases whose paths contain one of `words`. With no word, it keeps all.
+    pub fn filter(&mut self, words: &[String]) {
+        let is_wanted = |path: &PathBuf| {
+            let path = path.to_string_lossy();
+            words.is_empty() || words.iter().any(|word| path.contains(word))
+        };
+        self.cases.retain(is_wanted);
+    }
+
+    /// Keeps one share of the cases.
+    pub fn shard(&mut self, shard: Shard) {
+        self.cases = shard.of(std::mem::take(&mut self.cases));
+    }
+
+    /// Runs the cases in parallel. `each` gets the reports in order, as soon as they are there.
+    pub fn run(&self, settings: &Settings, mut each: impl FnMut(&CaseReport)) -> Vec<CaseReport> {
+        let (sender, receiver) = mpsc::channel();
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                let cases = self.cases.iter().enumerate().par_bridge();
+                cases.try_for_each(|(index, path)| {
+                    sender.send((index, file::run(path, settings))).ok()
+                })
+            });
+            let (mut reports, mut early) = (Vec::new(), BTreeMap::new());
+            for (index, report) in receiver {
+                early.insert(index, report);
+                while let Some(report) = early.remove(&reports.len()) {
+                    each(&report);
+                    reports.push(report);
+                }
+            }
+            reports
+        })
+    }
+}

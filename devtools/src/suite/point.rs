@@ -1,0 +1,136 @@
+//! Running one point of a case file, and judging it.
+
+use ipu_asm::{Diagnostic, DiskFiles};
+use ipu_emulator::{Engine, TIMING_VERSION};
+
+use super::Settings;
+use super::programs::Programs;
+use super::report::{PointReport, ProblemKind};
+use crate::case::{Case, CaseFile, DEFAULT_PLACEMENT, ExpectedField, Origin, PLACEMENT, Point};
+use crate::compare::{self, Mismatch};
+use crate::error::Result;
+use crate::halt::Reason;
+use crate::outcome::Outcome;
+use crate::run::Run;
+
+/// A point's report, and what the verdict on its file needs besides.
+#[derive(Default)]
+pub(super) struct Judged {
+    pub(super) report: PointReport,
+    pub(super) warnings: Vec<Diagnostic>,
+    /// Its count was blessed under another timing model, which has this version.
+    pub(super) other_model: Option<u32>,
+    pub(super) expects_outputs: bool,
+    pub(super) has_budget: bool,
+}
+
+/// What the points of one file share.
+pub(super) struct Bench<'a> {
+    pub(super) file: &'a CaseFile,
+    pub(super) settings: &'a Settings,
+    pub(super) programs: Programs,
+}
+
+impl Bench<'_> {
+    pub(super) fn judge(&self, point: &Point) -> Judged {
+        let mut judged = Judged::default();
+        judged.report.point = point.clone();
+        if let Err(error) = self.run(point, &mut judged) {
+            judged.report.cannot_run(error);
+        }
+        judged
+    }
+
+    fn case(&self, point: &Point) -> Result<Case> {
+        let mut case = (self.file).case(point, &DiskFiles, &self.settings.overrides)?;
+        case.max_cycles = self.settings.max_cycles.unwrap_or(case.max_cycles);
+        Ok(case)
+    }
+
+    fn run(&self, point: &Point, judged: &mut Judged) -> Result<()> {
+        let case = self.case(point)?;
+        let Judged {
+            report, warnings, ..
+        } = judged;
+        report.expected_cycles = case.expect.cycles;
+        let model = case.expect.cycles.and(case.expect.timing_model);
+        judged.other_model = model.filter(|&model| model != TIMING_VERSION);
+        judged.expects_outputs = !case.expect.fields.is_empty();
+        judged.has_budget = case.expect.budget.is_some();
+        let program = self.programs.get(&case)?;
+        warnings.extend_from_slice(&program.warnings);
+
+        // The checkers would take many times as long to find that a loop never ends.
+        let mut run = Run::load(&case, &program)?;
+        let mut outcome = run.finish(Engine::Fast);
+        let reason = outcome.halt.as_ref().map(|halt| &halt.reason);
+        if !self.settings.unchecked && !matches!(reason, Some(Reason::CycleLimit(_))) {
+            outcome = Run::load_checked(&case, &program)?.finish(Engine::Strict);
+        }
+
+        for finding in &outcome.findings {
+            let diagnostic = finding.diagnostic(&DiskFiles);
+            match finding.is_error() {
+                true => report.fail(ProblemKind::Finding(finding.kind), diagnostic),
+                false if point.is_empty() => warnings.push(diagnostic),
+                false => warnings.push(diagnostic.note(format!("at the point {point}"), None)),
+            }
+        }
+        if let Some(halt) = &outcome.halt {
+            let diagnostic = halt.diagnostic(&program.image, run.map(), &DiskFiles);
+            report.fail(ProblemKind::Fault, diagnostic);
+            return Ok(());
+        }
+        report.cycles = Some(outcome.cycles);
+        for mismatch in &outcome.mismatches {
+            let kind = match mismatch {
+                Mismatch::Cycles { .. } => ProblemKind::Cycles,
+                Mismatch::Budget { .. } => ProblemKind::Budget,
+                Mismatch::Field { .. } => ProblemKind::Output,
+            };
+            report.fail(kind, Diagnostic::error(mismatch.to_string()));
+        }
+        if self.file.counts.is_some() && case.expect.cycles.is_none() {
+            let cycles = outcome.cycles;
+            let message = format!("the run took {cycles} cycles, and the case has no count for it");
+            report.fail(ProblemKind::Cycles, Diagnostic::error(message));
+        }
+        for mismatch in self.moved_outputs(&case, &outcome)? {
+            let message = format!("{mismatch}, as with the default placement");
+            report.fail(ProblemKind::Output, Diagnostic::error(message));
+        }
+        Ok(())
+    }
+
+    /// An output of which the case expects nothing must at least not depend on the placement.
+    fn moved_outputs(&self, case: &Case, outcome: &Outcome) -> Result<Vec<Mismatch>> {
+        let is_open = |name: &str| {
+            let mut packed = case
+                .fields
+                .iter()
+                .filter(|it| matches!(it.origin, Origin::Packed(_)));
+            let mut expected = case.expect.fields.iter();
+            !packed.any(|it| it.name.value == name) && !expected.any(|it| it.name.value == name)
+        };
+        let is_moved = (case.point.get(PLACEMENT)).is_some_and(|name| name != DEFAULT_PLACEMENT);
+        if !is_moved || !outcome.outputs.iter().any(|output| is_open(&output.name)) {
+            return Ok(Vec::new());
+        }
+        let unmoved = self.case(&case.point.with(PLACEMENT, DEFAULT_PLACEMENT))?;
+        let unmoved = Run::load(&unmoved, &*self.programs.get(&unmoved)?)?.finish(Engine::Fast);
+        if unmoved.halt.is_some() {
+            return Ok(Vec::new());
+        }
+        let pairs = unmoved.outputs.into_iter().zip(&outcome.outputs);
+        let changed = pairs.filter(|(was, is)| is_open(&is.name) && was.data != is.data);
+        let mismatches = changed.filter_map(|(was, is)| {
+            let expected = ExpectedField {
+                tolerance: (case.expect.tolerance).filter(|_| was.data.scalar().is_float()),
+                name: was.name.into(),
+                data: was.data,
+            };
+            compare::field(&expected, &is.data)
+        });
+        Ok(mismatches.collect())
+    }
+}

@@ -1,0 +1,44 @@
+//! Dealing cases to several machines.
+
+use std::fmt;
+use std::str::FromStr;
+
+/// Share K of N, written `K/N` and counted from 1.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Shard {
+    number: usize,
+    count: usize,
+}
+
+/// Text that is no [`Shard`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("write K/N with K from 1 to N, such as 2/4")]
+#[non_exhaustive]
+pub struct InvalidShard;
+
+impl Shard {
+    /// Items are dealt in turn, so that slow neighbours are spread.
+    pub(super) fn of<T>(self, items: Vec<T>) -> Vec<T> {
+        let mine = items.into_iter().skip(self.number - 1);
+        mine.step_by(self.count).collect()
+    }
+}
+
+impl fmt::Display for Shard {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.number, self.count)
+    }
+}
+
+impl FromStr for Shard {
+    type Err = InvalidShard;
+
+    fn from_str(text: &str) -> Result<Self, InvalidShard> {
+        match text.split_once('/').map(|(k, n)| (k.parse(), n.parse())) {
+            Some((Ok(number), Ok(count))) if (1..=count).contains(&number) => {
+                Ok(Self { number, count })
+            }
+            _ => Err(InvalidShard),
+        }
+    }
+}
