@@ -10,4 +10,5 @@ mod kernels;
 mod link;
 mod operations;
 mod run;
+mod test;
 mod workspace;
