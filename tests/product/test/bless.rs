@@ -21,7 +21,10 @@ fn blesses(before: &str, after: &str) {
 fn a_count_is_added_or_rewritten_in_every_layout() {
     for (before, after) in [
         ("", "\n[expect]\ncycles = 78\ntiming_model = V\n"),
-        ("[expect] # soon", "[expect] # soon\ncycles = 78\ntiming_model = V"),
+        (
+            "[expect] # soon",
+            "[expect] # soon\ncycles = 78\ntiming_model = V",
+        ),
         (
             "[expect]\n# why\ncycles  =  1_0 # old\nfields.y = [2,\n 4]\n",
             "[expect]\n# why\ncycles  =  78 # old\ntiming_model = V\nfields.y = [2,\n 4]\n",
@@ -60,7 +63,12 @@ fn a_count_is_added_or_rewritten_in_every_layout() {
 
 #[test]
 fn a_sweep_gets_a_table_by_the_parameters_that_matter() {
-    let case = |rest: &str| swept("target = ['ipu1', 'ipu2']\nn = [1, 2]", &format!("{DOUBLED}{rest}"));
+    let case = |rest: &str| {
+        swept(
+            "target = ['ipu1', 'ipu2']\nn = [1, 2]",
+            &format!("{DOUBLED}{rest}"),
+        )
+    };
     let table = "timing_model = V\n\n[expect.cycles]\n\"n=1\" = 54\n\"n=2\" = 78\n";
     blesses(&case(""), &case(table));
     blesses(&case("cycles = 54\n"), &case(table));
