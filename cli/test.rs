@@ -179,7 +179,7 @@ fn summary(reports: &[CaseReport], was_blessing: bool) -> String {
     let counts = STATUSES.map(|status| (count(reports, status), status));
     let shown = counts
         .iter()
-        .filter(|it| it.0 > 0 || it.1 == Status::Passed);
+        .filter(|it| it.0 > 0 || (reports.is_empty() && it.1 == Status::Passed));
     let mut parts: Vec<_> = shown.map(|(n, it)| format!("{n} {}", it.name())).collect();
     let warnings = reports.iter().map(|report| report.warnings.len()).sum();
     parts.extend((warnings > 0).then(|| counted(warnings, "warning")));

@@ -1,6 +1,7 @@
 //! `ipu test`: finding cases, judging them and reporting on them.
 
 mod bless;
+mod manual;
 mod sweep;
 
 use crate::workspace::Workspace;

@@ -44,7 +44,7 @@ fn case(file: &str, point: &PointReport) -> String {
             _ => "failure",
         };
         let (kind, message) = (problem.kind.name(), escaped(point.headline()));
-        let text = escaped(point.text(false).trim_end());
+        let text = escaped(point.text(0, false).trim_end());
         xml += &format!("      <{tag} type=\"{kind}\" message=\"{message}\">{text}</{tag}>\n");
     }
     if let Some(cycles) = point.cycles {

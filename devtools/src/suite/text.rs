@@ -1,12 +1,13 @@
 //! Reports as text, for the terminal, for JUnit and for `cargo test` alike.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use super::Settings;
 use super::report::{CaseReport, PointReport, ProblemKind, Status};
 use crate::case::Point;
 
-/// How many failed points of one file are told in full.
+/// How many different failures of one file are told in full.
 const MAX_TOLD: usize = 3;
 /// How many more get a line each.
 const MAX_LISTED: usize = 20;
@@ -27,7 +28,7 @@ impl CaseReport {
         };
         let heading = format!("{word} {}{}\n", self.path.display(), self.tally());
         let details = self.details(color);
-        let lines = details.lines().map(|line| match line {
+        let lines = details.trim_end().lines().map(|line| match line {
             "" => "\n".to_owned(),
             _ => format!("    {line}\n"),
         });
@@ -56,23 +57,22 @@ impl CaseReport {
 
     /// All but the line with the verdict.
     pub(super) fn details(&self, color: bool) -> String {
-        let mut text = String::new();
-        let (mut told, mut lines) = (Vec::<&PointReport>::new(), Vec::new());
         let mut failures: Vec<_> = self.failures().collect();
         // A wrong result must not hide behind changed counts.
         failures.sort_by_key(|it| it.problems.iter().all(|it| it.kind == ProblemKind::Cycles));
-        for point in failures {
-            let is_repeat = told.iter().any(|old| old.headline() == point.headline());
-            if told.len() < MAX_TOLD && !is_repeat {
-                text += &point.text(color);
-                told.push(point);
-            } else {
-                lines.push(format!("{}: {}", point.point, point.headline()));
-            }
-        }
+        let failures = failures
+            .into_iter()
+            .map(|it| (it, it.headline().to_owned()));
+        let mut listed = grouped(failures);
+        let told = listed.drain(..listed.len().min(MAX_TOLD));
+        let mut text: String = told.map(|it| it.first.text(it.others, color)).collect();
         if self.blessed {
-            lines.extend(self.points.iter().filter_map(PointReport::change));
+            listed = grouped(self.points.iter().filter_map(|it| Some((it, it.change()?))));
         }
+        let lines: Vec<_> = listed
+            .iter()
+            .map(|it| it.first.place(it.others, ": ") + &it.news)
+            .collect();
         let hidden = lines.len().saturating_sub(MAX_LISTED);
         text.extend(
             lines
@@ -81,7 +81,7 @@ impl CaseReport {
                 .map(|line| format!("{line}\n")),
         );
         if hidden > 0 {
-            text += &format!("... and {hidden} more points\n");
+            text += &format!("... and {hidden} more; --json lists all\n");
         }
         text.extend(
             self.warnings
@@ -92,7 +92,39 @@ impl CaseReport {
     }
 }
 
+/// Points of which there is the same to say.
+struct Group<'a> {
+    first: &'a PointReport,
+    others: usize,
+    news: String,
+}
+
+fn grouped<'a>(points: impl Iterator<Item = (&'a PointReport, String)>) -> Vec<Group<'a>> {
+    let (mut groups, mut indices) = (Vec::<Group>::new(), HashMap::new());
+    for (first, news) in points {
+        let index = *indices.entry(news.clone()).or_insert(groups.len());
+        match groups.get_mut(index) {
+            Some(group) => group.others += 1,
+            None => groups.push(Group {
+                first,
+                others: 0,
+                news,
+            }),
+        }
+    }
+    groups
+}
+
 impl PointReport {
+    /// Its name and then `end`, or nothing if the case has no sweep.
+    fn place(&self, others: usize, end: &str) -> String {
+        match others {
+            _ if self.point.is_empty() => String::new(),
+            0 => format!("at {}{end}", self.point),
+            _ => format!("at {} and {others} more{end}", self.point),
+        }
+    }
+
     /// The message of its first problem.
     pub(super) fn headline(&self) -> &str {
         let first = self.problems.first();
@@ -100,11 +132,8 @@ impl PointReport {
     }
 
     /// Its problems, and the command that runs it alone.
-    pub(super) fn text(&self, color: bool) -> String {
-        let mut text = match self.point.is_empty() {
-            true => String::new(),
-            false => format!("at {}:\n", self.point),
-        };
+    pub(super) fn text(&self, others: usize, color: bool) -> String {
+        let mut text = self.place(others, ":\n");
         for problem in &self.problems {
             text += problem.diagnostic.render(color).trim_end();
             text += "\n";
@@ -114,19 +143,9 @@ impl PointReport {
 
     /// How blessing changed its count.
     fn change(&self) -> Option<String> {
-        let new = self.cycles?;
-        let change = match self.expected_cycles {
-            Some(old) if old == new => return None,
-            Some(old) => {
-                let change = i128::from(new.0) - i128::from(old.0);
-                format!("{old} -> {new} cycles ({change:+})")
-            }
-            None => return None,
-        };
-        Some(match self.point.is_empty() {
-            true => change,
-            false => format!("{}: {change}", self.point),
-        })
+        let (old, new) = self.expected_cycles.zip(self.cycles)?;
+        let change = i128::from(new.0) - i128::from(old.0);
+        (change != 0).then(|| format!("{old} -> {new} cycles ({change:+})"))
     }
 }
 
