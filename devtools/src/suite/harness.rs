@@ -22,13 +22,13 @@ use super::{Settings, Suite, file};
 pub fn cargo_test(paths: impl IntoIterator<Item: AsRef<Path>>) -> ExitCode {
     let trials = match Suite::find(paths) {
         Ok(suite) => {
-            let others = suite.others.iter().map(|path| {
-                let trial = Trial::test(path.display().to_string(), || Ok(()));
-                trial.with_kind("not a case").with_ignored_flag(true)
-            });
-            others
-                .chain(suite.cases.iter().cloned().map(trial))
-                .collect()
+            for path in suite.others {
+                eprintln!(
+                    "warning: passing over {}, which is not a case",
+                    path.display()
+                );
+            }
+            suite.cases.into_iter().map(trial).collect()
         }
         Err(error) => vec![Trial::test("find the cases", || Err(error.into()))],
     };
