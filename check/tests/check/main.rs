@@ -1,0 +1,3 @@
+//! The checkers, on small assembled programs.
+
+mod defined;
