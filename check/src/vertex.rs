@@ -122,6 +122,8 @@ pub struct Field {
     pub range: Range<Address>,
     /// How many bytes past its end may be read.
     pub over_read: u32,
+    /// Whether it is working space, in which the vertex may leave undefined values.
+    pub is_scratch: bool,
 }
 
 impl Field {
@@ -133,6 +135,7 @@ impl Field {
             access,
             range,
             over_read: DEFAULT_OVER_READ,
+            is_scratch: false,
         }
     }
 }

@@ -121,7 +121,10 @@ impl Checking {
                     if case.intended_races.contains(&name) {
                         vertex.intended_races.push(range.clone());
                     }
-                    let mut field = Field::new(name, declared.ty.access, range);
+                    let mut field = Field::new(&*name, declared.ty.access, range);
+                    if case.scratch.contains(&name) {
+                        (field.access, field.is_scratch) = (Access::InOut, true);
+                    }
                     (field.row, field.over_read) = (row, declared.padding);
                     vertex.fields.push(field);
                 }

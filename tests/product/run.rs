@@ -7,6 +7,7 @@ mod inline;
 mod lu_statements;
 mod neighbours;
 mod runtime;
+mod undefined;
 mod vertices;
 
 use std::fs;

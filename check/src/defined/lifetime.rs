@@ -126,7 +126,7 @@ impl Defined {
             for field in vertex
                 .fields
                 .iter()
-                .filter(|field| field.access.is_writable())
+                .filter(|field| field.access.is_writable() && !field.is_scratch)
             {
                 self.check_field(field, tile, scope, report);
             }

@@ -90,6 +90,8 @@ pub struct Case {
     pub stack: u32,
     /// The fields in which workers race on purpose. `*` stands for all memory.
     pub intended_races: Vec<String>,
+    /// The writable fields that are working space rather than results.
+    pub scratch: Vec<String>,
     /// The cycles after which the run is stopped.
     pub max_cycles: Cycles,
     /// What the run must give.
@@ -150,6 +152,7 @@ impl Case {
             seed: 0,
             stack: DEFAULT_STACK,
             intended_races: Vec::new(),
+            scratch: Vec::new(),
             max_cycles: DEFAULT_MAX_CYCLES,
             expect: Expect::default(),
             point: Point::default(),

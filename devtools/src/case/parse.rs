@@ -27,6 +27,7 @@ pub(super) const KEYS: &[&str] = &[
     "seed",
     "stack",
     "intended_races",
+    "scratch",
     "max_cycles",
     "sweep",
     "expect",
@@ -72,7 +73,8 @@ pub(super) fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Resu
         case.max_cycles = Cycles(node.integer(1..=MAX_INTEGER)?);
     }
     fields(&mut case, &table, &files)?;
-    case.intended_races = table.each("intended_races", |node| racing(node, &case))?;
+    case.intended_races = table.each("intended_races", |node| writable(node, &case, Some("*")))?;
+    case.scratch = table.each("scratch", |node| writable(node, &case, None))?;
     if let Some(node) = table.get("expect") {
         case.expect = expect::read(node, &case.fields, &files)?;
     }
@@ -157,8 +159,8 @@ fn entry(root: &Node, table: &Table) -> Result<Located<Entry>> {
     Ok(node.locate(Entry::Vertex { name, kind }))
 }
 
-/// The name of a field that has data in memory, or `*`.
-fn racing(node: &Node, case: &Case) -> Result<String> {
+/// The name of a writable field, or the wildcard.
+fn writable(node: &Node, case: &Case, wildcard: Option<&str>) -> Result<String> {
     let name = node.string()?;
     let fields = case
         .fields
@@ -166,7 +168,7 @@ fn racing(node: &Node, case: &Case) -> Result<String> {
         .filter(|field| field.ty.access.is_writable());
     let names: Vec<_> = fields
         .map(|field| &*field.name.value)
-        .chain(["*"])
+        .chain(wildcard)
         .collect();
     if !names.contains(&name) {
         let error = node.error(format!("`{name}` is not a writable field"));

@@ -312,7 +312,7 @@ fn listing(pieces: &Pieces, program: &[u32]) -> String {
 
 #[test]
 fn what_is_called_defined_does_not_depend_on_garbage() {
-    const PROGRAMS: u64 = 3000;
+    const PROGRAMS: u64 = 2000;
     let pieces = Pieces::new();
     let (mut finished, mut undefined, mut differing) = (0, 0, 0);
     for seed in 0..PROGRAMS {

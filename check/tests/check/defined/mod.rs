@@ -28,7 +28,9 @@ fn bytes(start: u32, len: u32) -> Range<Address> {
 
 /// The machine words of some text, in which `X` and `Y` are the addresses of the fields.
 fn words(text: &str) -> Vec<u32> {
-    let text = format!("#include <poplar/TileConstants.hpp>\n#define X {X}\n#define Y {Y}\n.align 8\n{text}\n");
+    let text = format!(
+        "#include <poplar/TileConstants.hpp>\n#define X {X}\n#define Y {Y}\n.align 8\n{text}\n"
+    );
     let files = MemoryFiles::new().with("test.S", text.replace("; ", "\n"));
     let assembly = assemble("test.S", &files, &Options::new(TARGET));
     let object = assembly.unwrap_or_else(|error| panic!("{error}")).object;
