@@ -36,7 +36,12 @@ impl Step<'_> {
         } else {
             [y.source(0), y.source(1)]
         };
-        let mut sources = [x.source(0), x.source(1), rest[0], rest[1]].map(|slot| self.get(slot));
+        let mut sources = [
+            self.get(x.source(0)),
+            self.get(x.source(1)),
+            self.get(rest[0]),
+            self.get(rest[1]),
+        ];
         let repeated = match aux.suffix {
             Suffix::Broadcast => Some(sources[0]),
             Suffix::BroadcastLow => Some(sources[0].only(LOW).moved(|x| x | x << 16)),
@@ -98,12 +103,17 @@ impl AuxStep<'_, '_> {
         let control = self.step.get(Slot::MODES[0]);
         self.step.require(control.only(FLAGS.bits()), Use::Trap);
         let modes = any([control.only(!FLAGS.bits())]);
-        [low, high].map(|word| self.deciding(word | modes, flags))
+        [
+            self.deciding(low | modes, flags),
+            self.deciding(high | modes, flags),
+        ]
     }
 
     /// What a draw from the generator depends on. A draw mixes the words of its state.
     fn draw(&mut self, made: bool) -> Shadow {
-        let state = any(Slot::GENERATOR.map(|slot| self.step.get(slot)));
+        let [a, b, c, d] = Slot::GENERATOR;
+        let step = &mut *self.step;
+        let state = any([step.get(a), step.get(b), step.get(c), step.get(d)]);
         let unsure = any([self.step.get(Slot::MODES[0]).only(FpControl::ESR.bits())]);
         let drawn = state.only(if made { !0 } else { 0 }) | unsure;
         for slot in Slot::GENERATOR {
@@ -124,6 +134,7 @@ impl AuxStep<'_, '_> {
     }
 
     /// Each lane of the result, from that lane of both sources.
+    #[inline(always)]
     fn lanes(&self, bits: usize) -> Words {
         let ([x0, x1, y0, y1], count) = (self.sources, self.words() * 32 / bits);
         let either = [x0 | y0, x1 | y1];

@@ -8,6 +8,7 @@ use crate::finding::{Kind, Site};
 use crate::report::Report;
 use crate::scope::Scope;
 use ipu_emulator::{Access, AccessKind, Effects, Fault, Issue, Tile};
+use std::mem::replace;
 
 impl Defined {
     /// A context in a vertex is about to issue. Misuses are reported now, as the issue may fault.
@@ -25,26 +26,42 @@ impl Defined {
             return;
         }
         let (plan, file) = (self.plans.get(issue, self.target), &mut self.files[lane]);
-        let known = &plan.footprint;
-        let undefined = file.undefined & known.reads | self.weights.undefined() & known.weights;
-        if known.is_plain && undefined == 0 {
-            file.undefined &= !known.writes;
-            (self.footprint, self.stored[0].mask, self.stored[1].mask) = (*known, 0, 0);
-            return;
+        let quick = |half: usize| plan.footprints[half].is_quick(file, &self.weights);
+        let quick = [quick(0), quick(1)];
+        (self.stored[0].mask, self.stored[1].mask) = (0, 0);
+        if quick == [true; 2] {
+            file.undefined &= !(plan.footprints[0].writes | plan.footprints[1].writes);
+            self.loads = plan.loads;
+        } else {
+            self.follow(tile, issue, quick, scope, report);
         }
-        let labels = &self.labels;
+    }
+
+    /// Takes with care the halves of an issue that are not `quick`.
+    #[inline(never)]
+    fn follow(
+        &mut self,
+        tile: &Tile,
+        issue: &Issue,
+        quick: [bool; 2],
+        scope: &Scope,
+        report: &mut Report,
+    ) {
+        let (plan, site, labels) = (
+            self.plans.get(issue, self.target),
+            Site::from(issue),
+            &self.labels,
+        );
         let mut step = Step {
             tile,
             context: issue.context,
             reader: Stamp::new(issue),
-            file,
+            file: &mut self.files[issue.context.index()],
             weights: &mut self.weights,
             kept: &mut self.kept,
-            footprint: Footprint {
-                is_plain: true,
-                ..Footprint::EMPTY
-            },
-            stored: [Shadow::DEFINED; 2],
+            footprint: Footprint::EMPTY,
+            loads: &mut plan.loads,
+            stored: &mut self.stored,
             report: &mut |used, origin| {
                 report.error(Kind::Uninitialized, site, || {
                     explain::misuse(used, origin, site, scope, labels)
@@ -52,14 +69,20 @@ impl Defined {
             },
         };
         // The main half writes no aux register until its loads arrive.
-        if let Some(main) = &plan.main {
+        let [of_main, of_aux] = &mut plan.footprints;
+        if let Some(main) = plan.main.as_ref().filter(|_| !quick[0]) {
             step.main(main);
+            *of_main = replace(&mut step.footprint, Footprint::EMPTY);
+        } else {
+            step.file.undefined &= !of_main.writes;
         }
-        if let Some(aux) = &plan.aux {
+        if let Some(aux) = plan.aux.as_ref().filter(|_| !quick[1]) {
             step.aux(aux);
+            *of_aux = step.footprint;
+        } else {
+            step.file.undefined &= !of_aux.writes;
         }
-        plan.footprint = step.footprint;
-        (self.footprint, self.stored) = (step.footprint, step.stored);
+        self.loads = plan.loads;
     }
 
     /// It has done so.
@@ -80,14 +103,14 @@ impl Defined {
                 if access.size == 8 {
                     self.memory.store(address + 4, self.stored[1], store);
                 }
-            } else if let Some(first) = self.footprint.loaded_weight {
+            } else if let Some(first) = self.loads.weight {
                 self.load_weights(issue, access, first.into());
             } else if self.memory.is_plain(address, access.size) {
-                let slots = self.footprint.loads[number % 2].slots;
+                let slots = self.loads.registers[number % 2].slots;
                 let loaded = slots.iter().fold(0, |bits, slot| bits | slot.bit());
                 self.files[issue.context.index()].undefined &= !loaded;
             } else {
-                self.load(issue, access, self.footprint.loads[number % 2]);
+                self.load(issue, access, self.loads.registers[number % 2]);
             }
         }
     }

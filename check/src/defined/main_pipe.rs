@@ -127,7 +127,7 @@ impl Step<'_> {
             Ld64Putcs | Ld128Putcs => {
                 let address = self.get(Slot::CCCSLOAD);
                 self.require(address, Use::Address);
-                self.footprint.loaded_weight = Some(main.operands[0].constant as u8);
+                self.loads.weight = Some(main.operands[0].constant as u8);
             }
 
             Ldz8 => self.load(main, 0, Fill::Zero),

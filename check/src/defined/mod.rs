@@ -22,7 +22,7 @@ mod transfer;
 use crate::finding::Site;
 use ipu_isa::{Address, Csr, Target};
 use memory::Memory;
-use plan::{Footprint, Plans};
+use plan::{Loads, Plans};
 use shadow::Shadow;
 use state::{File, Weights};
 use std::collections::BTreeMap;
@@ -93,8 +93,8 @@ pub(crate) struct Defined {
     last: [Option<Site>; 8],
     called: [Option<usize>; 8],
     plans: Plans,
-    /// The issue under way, and what it stores.
-    footprint: Footprint,
+    /// What the issue under way loads and stores.
+    loads: Loads,
     stored: [Shadow; 2],
 }
 
@@ -116,7 +116,7 @@ impl Defined {
             last: [None; _],
             called: [None; _],
             plans: Plans::default(),
-            footprint: Footprint::EMPTY,
+            loads: Loads::NONE,
             stored: [Shadow::DEFINED; 2],
         }
     }

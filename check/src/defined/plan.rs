@@ -1,58 +1,62 @@
 //! What the tracker keeps of a decoded issue, so that it decodes each only once.
 
-use super::state::Slot;
+use super::state::{File, Slot, Weights};
 use ipu_emulator::Issue;
-use ipu_isa::{
-    AuxOp, Csr, Instruction, MainOp, Mode, Op, OperandKind, Register, RegisterGroup, Suffix, Target,
-};
+use ipu_isa::{AuxOp, Csr, Instruction, MainOp, Mode, Op, OperandKind, Register, Suffix, Target};
+use std::array::from_fn;
 
 /// A register operand, or a constant.
 #[derive(Clone, Copy)]
 pub(super) struct Operand {
-    group: Option<RegisterGroup>,
+    /// Its first two registers. No instruction needs the values of more.
+    pub(super) registers: [Option<Register>; 2],
+    sources: [Slot; 4],
+    destinations: [Slot; 4],
+    count: u8,
     pub(super) constant: u32,
 }
 
 impl Operand {
     const NONE: Self = Self {
-        group: None,
+        registers: [None; 2],
+        sources: [Slot::CONSTANT; 4],
+        destinations: [Slot::SINK; 4],
+        count: 0,
         constant: 0,
     };
 
     fn of(instruction: Instruction, index: usize) -> Self {
         let group = instruction.register(index);
         let constant = instruction.values().nth(index).filter(|_| group.is_none());
+        let register = |word| group?.registers().nth(word);
         Self {
-            group,
+            registers: from_fn(register),
+            sources: from_fn(|word| register(word).map_or(Slot::CONSTANT, Slot::source)),
+            destinations: from_fn(|word| register(word).map_or(Slot::SINK, Slot::destination)),
+            count: group.map_or(0, |group| group.count()),
             constant: constant.unwrap_or(0) as u32,
         }
     }
 
     /// How many registers it names.
     #[inline]
-    pub(super) fn count(self) -> usize {
-        self.group.map_or(0, |group| group.count().into())
+    pub(super) const fn count(self) -> usize {
+        self.count as usize
     }
 
     #[inline]
-    pub(super) fn register(self, word: usize) -> Option<Register> {
-        let first = self.group.filter(|_| word < self.count())?.first();
-        Some(Register::new(first.file(), first.number() + word as u8))
+    pub(super) const fn source(self, word: usize) -> Slot {
+        self.sources[word]
     }
 
     #[inline]
-    pub(super) fn source(self, word: usize) -> Slot {
-        self.register(word).map_or(Slot::CONSTANT, Slot::source)
-    }
-
-    #[inline]
-    pub(super) fn destination(self, word: usize) -> Slot {
-        self.register(word).map_or(Slot::SINK, Slot::destination)
+    pub(super) const fn destination(self, word: usize) -> Slot {
+        self.destinations[word]
     }
 
     /// Whether both name the same registers, so that their undefined bits are equal.
     pub(super) fn is(self, other: Self) -> bool {
-        self.group.is_some() && self.group == other.group
+        self.count != 0 && self.registers == other.registers
     }
 }
 
@@ -90,16 +94,31 @@ pub(super) enum Fill {
     Repeat,
 }
 
-/// What an issue touches. This does not depend on values, so one careful pass finds it for good.
+/// Where the loads of an issue go.
+#[derive(Clone, Copy)]
+pub(super) struct Loads {
+    /// In the order of [`Effects::accesses`](ipu_emulator::Effects::accesses).
+    pub(super) registers: [Load; 2],
+    /// The first entry of `$CWEI` that its load goes to instead.
+    pub(super) weight: Option<u8>,
+}
+
+impl Loads {
+    pub(super) const NONE: Self = Self {
+        registers: [Load {
+            slots: [Slot::SINK; 4],
+            fill: Fill::Zero,
+        }; 2],
+        weight: None,
+    };
+}
+
+/// What half an issue touches. This does not depend on values, so one careful pass finds it for good.
 #[derive(Clone, Copy)]
 pub(super) struct Footprint {
     pub(super) reads: u64,
     pub(super) weights: u64,
     pub(super) writes: u64,
-    /// Its loads, in the order of [`Effects::accesses`](ipu_emulator::Effects::accesses).
-    pub(super) loads: [Load; 2],
-    /// The first entry of `$CWEI` that its load goes to instead.
-    pub(super) loaded_weight: Option<u8>,
     /// Whether it does nothing but define what it writes, if all that it reads is defined.
     pub(super) is_plain: bool,
 }
@@ -109,19 +128,21 @@ impl Footprint {
         reads: 0,
         weights: 0,
         writes: 0,
-        loads: [Load {
-            slots: [Slot::SINK; 4],
-            fill: Fill::Zero,
-        }; 2],
-        loaded_weight: None,
-        is_plain: false,
+        is_plain: true,
     };
+
+    #[inline]
+    pub(super) const fn is_quick(&self, file: &File, weights: &Weights) -> bool {
+        self.is_plain & (file.undefined & self.reads | weights.undefined() & self.weights == 0)
+    }
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Plan {
     key: (u64, Mode),
-    pub(super) footprint: Footprint,
+    /// Of the main half and the aux half.
+    pub(super) footprints: [Footprint; 2],
+    pub(super) loads: Loads,
     pub(super) main: Option<Main>,
     pub(super) aux: Option<Aux>,
 }
@@ -138,7 +159,7 @@ impl Plan {
             let (form, csr) = (instruction.form(), |index| {
                 Csr::from_index(index as u16, key.1, target)
             });
-            let operands: [_; 5] = std::array::from_fn(|index| Operand::of(instruction, index));
+            let operands: [_; 5] = from_fn(|index| Operand::of(instruction, index));
             let constant = operands.iter().fold(0, |all, one| all | one.constant);
             match form.op() {
                 Op::Main(op) => {
@@ -164,7 +185,11 @@ impl Plan {
         }
         Self {
             key,
-            footprint: Footprint::EMPTY,
+            footprints: [main.is_none(), aux.is_none()].map(|is_plain| Footprint {
+                is_plain,
+                ..Footprint::EMPTY
+            }),
+            loads: Loads::NONE,
             main,
             aux,
         }

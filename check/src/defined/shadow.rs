@@ -77,7 +77,7 @@ pub(super) struct Stamp {
 impl Stamp {
     pub(super) const NONE: Self = Self { place: 0, cycle: 0 };
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn new(issue: &Issue) -> Self {
         Self {
             place: (issue.context.index() as u32) << 24 | issue.pc.0 & PAYLOAD,
@@ -116,7 +116,7 @@ impl Shadow {
     };
 
     /// These bits, from one origin.
-    #[inline]
+    #[inline(always)]
     pub(super) const fn new(mask: u32, origin: Origin) -> Self {
         Self {
             mask,
@@ -128,18 +128,18 @@ impl Shadow {
         Self::new(u32::MAX, Origin::new(source))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) const fn is_defined(self) -> bool {
         self.mask == 0
     }
 
     /// The origin of its lowest undefined bit.
-    #[inline]
+    #[inline(always)]
     pub(super) const fn origin(self) -> Origin {
         self.origins[(self.mask & LOW == 0) as usize]
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_by(mut self, reader: Stamp) -> Self {
         for origin in &mut self.origins {
             if origin.reader.place == 0 {
@@ -150,7 +150,7 @@ impl Shadow {
     }
 
     /// Only these bits of it.
-    #[inline]
+    #[inline(always)]
     pub(super) const fn only(self, bits: u32) -> Self {
         Self {
             mask: self.mask & bits,
@@ -159,14 +159,17 @@ impl Shadow {
     }
 
     /// A result in which each of `bits` depends on all of this word.
-    #[inline]
+    #[inline(always)]
     pub(super) const fn spread(self, bits: u32) -> Self {
         Self::new(if self.mask == 0 { 0 } else { bits }, self.origin())
     }
 
     /// The same word with its bits moved by `shift`, which may drop or repeat some.
-    #[inline]
+    #[inline(always)]
     pub(super) fn moved(self, shift: impl Fn(u32) -> u32) -> Self {
+        if self.is_defined() {
+            return Self::DEFINED;
+        }
         let half = |index: usize, bits| Self::new(shift(self.mask & bits), self.origins[index]);
         half(0, LOW) | half(1, HIGH)
     }
@@ -176,43 +179,42 @@ impl Shadow {
 impl BitOr for Shadow {
     type Output = Self;
 
-    #[inline]
+    #[inline(always)]
     fn bitor(self, other: Self) -> Self {
-        let pick = |index: usize, bits: u32| {
-            if self.mask & bits != 0 {
-                self.origins[index]
-            } else {
-                other.origins[index]
+        let mut either = if self.mask == 0 { other } else { self };
+        either.mask = self.mask | other.mask;
+        if self.mask != 0 && other.mask != 0 {
+            if self.mask & LOW == 0 {
+                either.origins[0] = other.origins[0];
+            } else if self.mask & HIGH == 0 {
+                either.origins[1] = other.origins[1];
             }
-        };
-        Self {
-            mask: self.mask | other.mask,
-            origins: [pick(0, LOW), pick(1, HIGH)],
         }
+        either
     }
 }
 
 /// A word that is wholly undefined if any of these is in part.
-#[inline]
+#[inline(always)]
 pub(super) fn any<const N: usize>(parts: [Shadow; N]) -> Shadow {
     let undefined = parts.into_iter().find(|part| !part.is_defined());
     undefined.map_or(Shadow::DEFINED, |part| part.spread(u32::MAX))
 }
 
 /// The bits of lane `index`, in its word, where lanes have `bits` bits.
-#[inline]
+#[inline(always)]
 const fn lane_mask(bits: usize, index: usize) -> u32 {
     u32::MAX >> (32 - bits) << (index * bits % 32)
 }
 
 /// Lane `index` of these words, as a word that is wholly undefined if any of the lane is.
-#[inline]
+#[inline(always)]
 pub(super) fn lane(words: &[Shadow], bits: usize, index: usize) -> Shadow {
     any([words[index * bits / 32].only(lane_mask(bits, index))])
 }
 
 /// Two words that hold `count` lanes, each undefined if any of what `lane` gives for it is.
-#[inline]
+#[inline(always)]
 pub(super) fn collect(bits: usize, count: usize, lane: impl Fn(usize) -> Shadow) -> [Shadow; 2] {
     let mut words = [Shadow::DEFINED; 2];
     for index in 0..count.min(64 / bits) {

@@ -2,7 +2,7 @@
 
 use super::Use;
 use super::bits::Word;
-use super::plan::{Footprint, Operand};
+use super::plan::{Footprint, Loads, Operand};
 use super::shadow::{Origin, Shadow, Stamp};
 use super::state::{File, Slot, Weights};
 use ipu_emulator::{Context, Tile};
@@ -17,15 +17,19 @@ pub(super) struct Step<'a> {
     /// The CSRs that only keep what is put in them.
     pub(super) kept: &'a mut [Shadow],
     pub(super) footprint: Footprint,
+    pub(super) loads: &'a mut Loads,
     /// What the issue stores.
-    pub(super) stored: [Shadow; 2],
+    pub(super) stored: &'a mut [Shadow; 2],
     pub(super) report: &'a mut dyn FnMut(Use, Origin),
 }
 
 impl Step<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn get(&mut self, slot: Slot) -> Shadow {
         self.footprint.reads |= slot.bit();
+        if self.file.undefined & slot.bit() == 0 {
+            return Shadow::DEFINED;
+        }
         self.file.get(slot).read_by(self.reader)
     }
 
@@ -55,7 +59,7 @@ impl Step<'_> {
     pub(super) fn word(&mut self, operand: Operand, word: usize) -> Word {
         let value = |register| self.tile.register(self.context, register);
         Word {
-            value: operand.register(word).map_or(operand.constant, value),
+            value: operand.registers[word].map_or(operand.constant, value),
             shadow: self.get(operand.source(word)),
         }
     }

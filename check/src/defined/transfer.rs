@@ -38,14 +38,17 @@ fn unpack([low, high]: [Shadow; 2]) -> [Shadow; 3] {
 }
 
 impl Step<'_> {
+    #[inline(always)]
     fn operand(&mut self, main: &Main, index: usize) -> Shadow {
         self.get(main.operands[index].source(0))
     }
 
+    #[inline(always)]
     fn scaled(&mut self, main: &Main, index: usize, shift: u32) -> Shadow {
         self.operand(main, index).moved(|bits| bits << shift)
     }
 
+    #[inline(always)]
     fn pair(&mut self, operand: Operand) -> [Shadow; 2] {
         [self.get(operand.source(0)), self.get(operand.source(1))]
     }
@@ -67,7 +70,7 @@ impl Step<'_> {
         for (word, slot) in slots.iter_mut().enumerate().take(count) {
             *slot = operand.destination(first + word);
         }
-        self.footprint.loads[number] = Load { slots, fill };
+        self.loads.registers[number] = Load { slots, fill };
     }
 
     fn expect_whole(&mut self, number: usize, operand: Operand, fill: Fill) {
@@ -97,23 +100,23 @@ impl Step<'_> {
     }
 
     pub(super) fn store(&mut self, main: &Main, shift: u32) {
-        self.stored = self.pair(main.operands[0]);
+        *self.stored = self.pair(main.operands[0]);
         self.indexed(main, shift);
     }
 
     pub(super) fn store_step(&mut self, main: &Main, shift: u32) {
-        self.stored = self.pair(main.operands[0]);
+        *self.stored = self.pair(main.operands[0]);
         self.stepped(main, shift);
     }
 
     pub(super) fn stm32(&mut self, main: &Main) {
-        self.stored = self.pair(main.operands[0]);
+        *self.stored = self.pair(main.operands[0]);
         let address = self.operand(main, 1) | self.scaled(main, 2, 2);
         self.require(address, Use::Address);
     }
 
     pub(super) fn stm32step(&mut self, main: &Main) {
-        self.stored = self.pair(main.operands[0]);
+        *self.stored = self.pair(main.operands[0]);
         let address = self.operand(main, 1);
         self.require(address, Use::Address);
         let moved = sum(address | self.scaled(main, 2, 2));
@@ -136,17 +139,17 @@ impl Step<'_> {
             }
             Paced::LoadAndStore => {
                 self.expect_whole(0, first, Fill::Zero);
-                self.stored = self.pair(second);
+                *self.stored = self.pair(second);
                 (2, &[(0, 3), (2, 3)])
             }
             Paced::TwoLoadsAndStore => {
                 self.expect(0, first, (0, 2), Fill::Zero);
                 self.expect(1, first, (2, 2), Fill::Zero);
-                self.stored = self.pair(second);
+                *self.stored = self.pair(second);
                 (2, &[(0, 3), (1, 3), (2, 3)])
             }
             Paced::Store => {
-                self.stored = self.pair(first);
+                *self.stored = self.pair(first);
                 (1, &[(2, 3)])
             }
         };
