@@ -109,8 +109,9 @@ impl Dice {
 /// The pieces that programs are made of.
 struct Pieces {
     arithmetic: Vec<&'static Form>,
+    accumulating: Vec<&'static Form>,
     patterns: Vec<Vec<u32>>,
-    /// Each sets one register, the accumulators or `$TAS`.
+    /// Each sets one register, some accumulators or `$TAS`.
     setups: Vec<Vec<u32>>,
     supervisors: Vec<Vec<u32>>,
     dump: Vec<u32>,
@@ -123,6 +124,10 @@ impl Pieces {
             let is_transfer =
                 form.mnemonic().starts_with("ld") || form.mnemonic().starts_with("st");
             form.class() == Class::Plain && form.runs_in(Mode::Worker) && !is_transfer
+        };
+        let accumulates = |form: &&Form| {
+            let ends = ["acc", "mac", "gina", "amp", "slic", "mix", "axpy", "aop"];
+            ends.iter().any(|end| form.mnemonic().ends_with(end))
         };
         let patterns = PATTERNS.split(" | ").flat_map(|pattern| [pattern; 3]);
         let patterns = patterns.map(|pattern| dice.pattern(pattern)).collect();
@@ -137,27 +142,41 @@ impl Pieces {
             "setzi $a0, 8; uput $FP_CLR, $a0".to_owned(),
             "uput $TAS, $a0".to_owned(),
         ];
-        let setups = states.into_iter().chain((0..16).map(load));
+        // These leave each chain of accumulators as patchy as the data.
+        let chains = (0..4).map(|chain| {
+            let feed = |step| {
+                format!(
+                    "ld64 $a0:1, $m8, $mzero, {}; f32v2gina $a2:3, $a0:1, {chain}; ",
+                    (4 * chain + step) % 15
+                )
+            };
+            format!(
+                "setzi $m8, {OTHER}; {}",
+                (0..4).map(feed).collect::<String>()
+            )
+        });
+        let setups = states.into_iter().chain(chains).chain((0..16).map(load));
         let base = Y - TARGET.memory().start.0;
         let launch = format!(
             "setzi $m1, {WORK}; setzi $m2, {base}; run $m1, $m2, 0; sync TEXCH_SYNCZONE_LOCAL; br $lr"
         );
         let supervisor = |number| {
             let mut text = format!(
-                ".supervisor; setzi $m1, {}; put $CR, $m1; setzi $m1, X; put $CCCSLOAD, $m1; ",
+                ".supervisor; setzi $m1, {}; put $CR, $m1; ",
                 4 * u32::from(number != 0)
             );
-            for _ in 0..number / 2 {
+            for first in (0..7 * number + 1).step_by(4).filter(|_| number != 0) {
+                let (third, fourth, from) = (first + 2, first + 3, X + 16 * dice.below(6));
                 text += &format!(
-                    "ld128putcs {}; ld64putcs {}; setzi $m1, X; put $CCCSLOAD, $m1; ",
-                    2 * dice.below(32),
-                    dice.below(64)
+                    "setzi $m1, {from}; put $CCCSLOAD, $m1; \
+                    ld128putcs {first}; ld64putcs {fourth}; ld64putcs {third}; "
                 );
             }
             words(&(text + &launch))
         };
         Self {
             arithmetic: forms().filter(is_arithmetic).collect(),
+            accumulating: forms().filter(accumulates).collect(),
             patterns,
             setups: setups.map(|text| words(&text)).collect(),
             supervisors: (0..10).map(supervisor).collect(),
@@ -172,7 +191,7 @@ impl Pieces {
             program.extend(setup);
         }
         // Most programs dwell on a few forms, so that values get through the pipelines.
-        let favourites = [(); 3].map(|()| *dice.pick(&self.arithmetic));
+        let favourites = [&self.arithmetic, &self.accumulating].map(|forms| *dice.pick(forms));
         for _ in 0..*dice.pick(&[1, 3, 8, 20]) {
             let form = match dice.below(3) {
                 0 => *dice.pick(&self.arithmetic),
