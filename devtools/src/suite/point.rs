@@ -104,14 +104,12 @@ impl Bench<'_> {
 
     /// An output of which the case expects nothing must at least not depend on the placement.
     fn moved_outputs(&self, case: &Case, outcome: &Outcome) -> Result<Vec<Mismatch>> {
-        let is_open = |name: &str| {
-            let mut packed = case
-                .fields
-                .iter()
-                .filter(|it| matches!(it.origin, Origin::Packed(_)));
-            let mut expected = case.expect.fields.iter();
-            !packed.any(|it| it.name.value == name) && !expected.any(|it| it.name.value == name)
-        };
+        let packed = (case.fields.iter()).filter(|it| matches!(it.origin, Origin::Packed(_)));
+        let exempt: Vec<_> = (packed.map(|field| &field.name.value))
+            .chain(case.expect.fields.iter().map(|field| &field.name.value))
+            .chain(&case.scratch)
+            .collect();
+        let is_open = |name: &String| !exempt.contains(&name);
         let is_moved = (case.point.get(PLACEMENT)).is_some_and(|name| name != DEFAULT_PLACEMENT);
         if !is_moved || !outcome.outputs.iter().any(|output| is_open(&output.name)) {
             return Ok(Vec::new());

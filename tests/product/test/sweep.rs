@@ -103,6 +103,9 @@ fn an_output_may_not_depend_on_the_placement() {
     let leaky = DOUBLE.replace("st32step $a0", "st32step $m0");
     workspace.write("double.S", leaky);
     workspace.reports("test", 1, &["as with the default placement"]);
+    let scratch = format!("scratch = ['y']\n{}", workspace.text("a.toml"));
+    workspace.write("a.toml", scratch);
+    workspace.reports("test", 0, &["7 points"]);
 }
 
 #[test]
