@@ -85,12 +85,12 @@ fn a_count_of_another_timing_model_is_reported_as_such() {
 
 #[test]
 fn the_checkers_are_on() {
-    let overrun = expecting("fields.y = [2]").replace("len = 2", "len = 1");
-    let workspace = with_case(&overrun);
-    workspace.reports("test", 1, &["out-of-bounds", "double.S:10"]);
+    let workspace = with_case(CASE);
+    workspace.write("double.S", DOUBLE.replace("$a0, $a0, $a0", "$a0, $a0, $a1"));
+    workspace.reports("test", 1, &["uninitialized", "double.S:10"]);
     workspace.reports("test --no-check", 0, &["1 passed"]);
     workspace.reports("test --bless", 1, &["not blessed"]);
-    assert_eq!(workspace.text("a.toml"), overrun);
+    assert_eq!(workspace.text("a.toml"), CASE);
 }
 
 #[test]
