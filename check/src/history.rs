@@ -1,0 +1,71 @@
+//! Who has used each word of memory during one step.
+
+use ipu_emulator::Context;
+use ipu_isa::{Address, Cycles};
+
+use crate::finding::Site;
+
+const PAGE_WORDS: usize = 128;
+const PC_BITS: u32 = 19;
+const CONTEXT_BITS: u32 = 3;
+const CYCLE_SHIFT: u32 = PC_BITS + CONTEXT_BITS;
+
+/// A [`Site`] in one word, or none. Stamps compare by time.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Stamp(u64);
+
+impl Stamp {
+    /// `start` is the first cycle of the step.
+    #[inline]
+    pub(crate) fn new(site: Site, start: Cycles) -> Self {
+        let cycle = (site.cycle - start + Cycles(1)).0.min(u64::MAX >> CYCLE_SHIFT);
+        Self(cycle << CYCLE_SHIFT | (site.context.index() as u64) << PC_BITS | u64::from(site.pc.0 / 4))
+    }
+
+    pub(crate) fn is_some(self) -> bool {
+        self.0 != 0
+    }
+
+    /// The index of its context.
+    pub(crate) fn context(self) -> usize {
+        (self.0 >> PC_BITS) as usize % (1 << CONTEXT_BITS)
+    }
+
+    pub(crate) fn site(self, start: Cycles) -> Site {
+        Site {
+            context: Context::ALL[self.context()],
+            pc: Address(self.0 as u32 % (1 << PC_BITS) * 4),
+            cycle: start + Cycles(self.0 >> CYCLE_SHIFT) - Cycles(1),
+        }
+    }
+}
+
+/// The last uses of one word.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Word {
+    pub(crate) store: Stamp,
+    /// By two different contexts, so that one of them is not the next to store.
+    pub(crate) loads: [Stamp; 2],
+}
+
+/// A [`Word`] for each address, in pages that are made when first used.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct History(Vec<Option<Box<[Word; PAGE_WORDS]>>>);
+
+impl History {
+    #[inline]
+    pub(crate) fn word(&mut self, address: Address) -> &mut Word {
+        let index = address.0 as usize / 4;
+        let page = index / PAGE_WORDS;
+        if page >= self.0.len() {
+            self.0.resize(page + 1, None);
+        }
+        &mut self.0[page].get_or_insert_with(|| Box::new([Word::default(); _]))[index % PAGE_WORDS]
+    }
+
+    pub(crate) fn is_stored(&self, address: Address) -> bool {
+        let index = address.0 as usize / 4;
+        let page = self.0.get(index / PAGE_WORDS).and_then(Option::as_ref);
+        page.is_some_and(|page| page[index % PAGE_WORDS].store.is_some())
+    }
+}

@@ -1,0 +1,251 @@
+//! What an issue does with its registers, worked out once for each instruction or bundle.
+
+use std::cell::RefCell;
+
+use ipu_emulator::Issue;
+use ipu_isa::{AuxOp, Class, Csr, Instruction, MainOp, Op, Register, RegisterGroup};
+
+use crate::registers::{RegisterSet, Slot};
+
+const WORKER_BASE: Register = Register::m(12);
+const VERTEX_BASE: Register = Register::m(13);
+const ZERO: Register = Register::m(15);
+/// The width of a stride in the `pace` instructions (manual 3.7.5).
+pub(crate) const STRIDE_BITS: u32 = 10;
+const CACHE_ENTRIES: usize = 4096;
+
+/// One register's new value, and the registers that it is made of.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Move {
+    pub(crate) to: Slot,
+    pub(crate) from: RegisterSet,
+    /// Whether bytes can pass through unchanged, which no floating-point arithmetic promises.
+    pub(crate) is_verbatim: bool,
+}
+
+/// What an address is formed from.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Base {
+    #[default]
+    Other,
+    /// `$sp` or `$mworker_base`.
+    Stack,
+    /// `$mvertex_base` and a constant.
+    State,
+}
+
+/// The instructions that a checker looks out for.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) enum Special {
+    #[default]
+    None,
+    Launch,
+    Sync,
+    /// An `rpt` with its count in this register.
+    Repeat(Register),
+    /// A `pace` instruction that uses the lowest stride of this register, and no other.
+    Stride(Register),
+    /// Arithmetic whose result is one number, not packed strides, if these sources all are.
+    Number(Slot, RegisterSet),
+}
+
+/// The registers of one issue.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Plan {
+    words: [u32; 2],
+    moves: [Move; 6],
+    move_count: usize,
+    /// Where the loaded words go, in the order of the accesses.
+    pub(crate) loaded: [Slot; 4],
+    /// Where the stored words come from.
+    pub(crate) stored: [Slot; 2],
+    /// Those that decide an address, a branch or what is stored.
+    pub(crate) used: RegisterSet,
+    pub(crate) read: RegisterSet,
+    pub(crate) written: RegisterSet,
+    pub(crate) base: Base,
+    pub(crate) special: Special,
+}
+
+thread_local! {
+    /// A plan depends only on the words, so tiles share them.
+    static CACHE: RefCell<Vec<Plan>> = RefCell::new(vec![Plan::new([0; 2]); CACHE_ENTRIES]);
+}
+
+impl Plan {
+    /// Calls `f` with the plan of an issue.
+    #[inline]
+    pub(crate) fn with<T>(issue: &Issue, f: impl FnOnce(&Self) -> T) -> T {
+        let words = [0, 1].map(|index| issue.words().get(index).copied().unwrap_or(0));
+        CACHE.with_borrow_mut(|cache| {
+            let plan = &mut cache[issue.pc.0 as usize / 4 % CACHE_ENTRIES];
+            if plan.words != words {
+                *plan = Self::new(words);
+            }
+            f(plan)
+        })
+    }
+
+    pub(crate) fn moves(&self) -> &[Move] {
+        &self.moves[..self.move_count]
+    }
+
+    /// The second word is 0 outside a bundle.
+    #[cold]
+    fn new(words: [u32; 2]) -> Self {
+        let mut plan = Self { words, ..Self::default() };
+        let present = &words[..1 + usize::from(words[1] != 0)];
+        for instruction in present.iter().filter_map(|&word| Instruction::decode_as_hardware(word)) {
+            let form = instruction.form();
+            plan.written |= instruction.written().collect();
+            plan.read |= sources(instruction).collect();
+            match form.op() {
+                Op::Main(op) if ["ld", "st"].iter().any(|&start| form.mnemonic().starts_with(start)) => {
+                    plan.access(instruction, op);
+                }
+                Op::Main(op) => plan.main(instruction, op),
+                Op::Aux(op) => plan.aux(instruction, op),
+            }
+        }
+        plan
+    }
+
+    fn add(&mut self, to: Slot, from: RegisterSet, is_verbatim: bool) {
+        if to != Slot::NONE {
+            self.moves[self.move_count] = Move { to, from, is_verbatim };
+            self.move_count += 1;
+        }
+    }
+
+    fn access(&mut self, instruction: Instruction, op: MainOp) {
+        use MainOp::*;
+        let group = |operand| instruction.register(operand);
+        let slots = |operand| group(operand).into_iter().flat_map(RegisterGroup::registers).map(Slot::of);
+        let is_store = instruction.form().mnemonic().starts_with("st");
+        let (filled, stored): (&[usize], _) = match op {
+            _ if is_store => (&[], Some(0)),
+            Ld2x64Pace | Ld64a32Pace | Ld64b16Pace => (&[0, 1], None),
+            Ldd16a32 | Ldd16a64 | Ldd16b16 | Ldd16v2a32 => (&[0, 3], None),
+            Ldst64Pace | Ld2xst64Pace => (&[0], Some(1)),
+            _ => (&[0], None),
+        };
+        let loaded = filled.iter().flat_map(|&operand| slots(operand));
+        let loaded = loaded.skip(usize::from(op == Ld64a32));
+        self.loaded.iter_mut().zip(loaded).for_each(|(to, slot)| *to = slot);
+        let stored = stored.into_iter().flat_map(slots);
+        self.stored.iter_mut().zip(stored).for_each(|(to, slot)| *to = slot);
+
+        let operands = 0..instruction.form().operands().len();
+        let used = operands.clone().filter(|operand| *operand == 3 || !filled.contains(operand));
+        self.used |= used.filter_map(group).collect();
+        self.read |= self.used;
+
+        let pointers = || operands.clone().skip(1).filter_map(group).map(RegisterGroup::first);
+        if pointers().any(|register| [Register::SP, WORKER_BASE].contains(&register)) {
+            self.base = Base::Stack;
+        } else if pointers().filter(|&register| register != ZERO).eq([VERTEX_BASE]) {
+            self.base = Base::State;
+        }
+
+        if instruction.form().mnemonic().ends_with("pace") {
+            let selectors = instruction.values().last().unwrap_or(0);
+            let highest = (0..3).map(|access| selectors >> (2 * access) & 3).max();
+            if let (Some(1), Some(strides)) = (highest, group(operands.end - 2)) {
+                self.special = Special::Stride(strides.first());
+            }
+        }
+    }
+
+    fn main(&mut self, instruction: Instruction, op: MainOp) {
+        let mut from: RegisterSet = sources(instruction).collect();
+        if matches!(op, MainOp::Brnzdec | MainOp::Movz) {
+            from |= instruction.written().collect();
+            self.read |= from;
+        }
+        if matches!(instruction.form().class(), Class::Control | Class::System) {
+            self.used |= from;
+        }
+        for register in instruction.written().flat_map(RegisterGroup::registers) {
+            self.add(Slot::of(register), from, true);
+        }
+        let first = instruction.register(0).map(RegisterGroup::first);
+        self.special = match (op, first) {
+            (MainOp::Run | MainOp::Runall, _) => Special::Launch,
+            (MainOp::Sync, _) => Special::Sync,
+            (MainOp::Rpt, Some(count)) => Special::Repeat(count),
+            (_, Some(result)) => number_sources(instruction, op, from)
+                .map_or(Special::None, |from| Special::Number(Slot::of(result), from)),
+            _ => Special::None,
+        };
+    }
+
+    fn aux(&mut self, instruction: Instruction, op: AuxOp) {
+        use AuxOp::*;
+        let all: RegisterSet = sources(instruction).collect();
+        let sums = Slot::ACCUMULATORS;
+        let Some(result) = instruction.written().next() else {
+            if op != Uput {
+                return self.add(sums[0], all | sums[0].into(), false);
+            }
+            if instruction.values().next() == Some(Csr::FpClr.operand().into()) {
+                self.add(sums[0], RegisterSet::default(), false);
+            }
+            self.used |= all;
+            return;
+        };
+        let word = |operand, index| {
+            let register = instruction.register(operand).and_then(|group| group.registers().nth(index));
+            RegisterSet::from(register.map_or(Slot::NONE, Slot::of))
+        };
+        let mnemonic = instruction.form().mnemonic();
+        let is_arithmetic = mnemonic.starts_with('f');
+        for (index, register) in result.registers().enumerate() {
+            let alongside = (1..instruction.form().operands().len()).map(|operand| {
+                match instruction.register(operand) {
+                    Some(group) if group.count() != result.count() => [group].into_iter().collect(),
+                    _ => word(operand, index),
+                }
+            });
+            let alongside = alongside.fold(RegisterSet::default(), |all, one| all | one);
+            let from = match op {
+                Sort4x32lo => word(1 + index, 0),
+                Sort4x32hi => word(1 + index, 1),
+                Roll32 => word(1 + index, 1 - index),
+                F16Mix | F32Axpy => {
+                    self.add(sums[index], alongside, false);
+                    sums[index].into()
+                }
+                F16Gina | F32Gina | F16Gacc | F16Stacc | F16Istacc => sums[0].into(),
+                // These hold values for several phases, and are fed over-read ones by design.
+                _ if mnemonic.ends_with("amp") || mnemonic.ends_with("slic") => RegisterSet::default(),
+                _ => alongside,
+            };
+            self.add(Slot::of(register), from, !is_arithmetic);
+        }
+    }
+}
+
+/// The register operands that are not destinations.
+fn sources(instruction: Instruction) -> impl Iterator<Item = RegisterGroup> {
+    let form = instruction.form();
+    let read = (0..form.operands().len()).filter(|&operand| !form.writes_operand(operand));
+    read.filter_map(move |operand| instruction.register(operand))
+}
+
+/// Packing strides takes a shift or a constant of at least a stride's width. Dividing by a small
+/// power of two, or multiplying by a small constant, gives one number whatever the source.
+fn number_sources(instruction: Instruction, op: MainOp, from: RegisterSet) -> Option<RegisterSet> {
+    let operands = instruction.values().enumerate();
+    let mut constants = operands.filter(|&(operand, _)| instruction.register(operand).is_none());
+    let constant = constants.next().map(|(_, value)| value.unsigned_abs());
+    let is_small = constant.is_none_or(|value| value < 1 << (STRIDE_BITS - 1));
+    let is_short = constant.is_some_and(|shift| shift < STRIDE_BITS.into());
+    match op {
+        MainOp::Shr | MainOp::Shrs if is_short => Some(RegisterSet::default()),
+        MainOp::Mul if is_small && constant.is_some() => Some(RegisterSet::default()),
+        _ if from.is_empty() => None,
+        MainOp::Shl if is_short => Some(from),
+        MainOp::Add | MainOp::Sub | MainOp::Mul | MainOp::Or if is_small => Some(from),
+        _ => None,
+    }
+}

@@ -1,0 +1,141 @@
+//! Races: two contexts use one word, at least one stores, and no launch or `sync` lies between.
+
+use ipu_emulator::{AccessKind, Context, Status, Tile};
+use ipu_isa::{Address, Cycles};
+
+use crate::finding::{Kind, Related, Site};
+use crate::history::{History, Stamp};
+use crate::report::{Details, Report};
+use crate::scope::Scope;
+
+/// What orders the accesses of one step.
+#[derive(Clone, Copy, Debug, Default)]
+struct Order {
+    /// By worker: its launch, while it runs. The supervisor's earlier accesses come before its own.
+    launched: [Stamp; 8],
+    /// When the supervisor last saw all workers idle. Their earlier accesses come before any other.
+    joined: Stamp,
+    is_syncing: bool,
+}
+
+impl Order {
+    #[inline]
+    fn races(&self, other: Stamp, ours: Stamp) -> bool {
+        if !other.is_some() || other.context() == ours.context() {
+            return false;
+        }
+        let (earlier, later) = (other.min(ours), other.max(ours));
+        match earlier.context() == Context::SUPERVISOR.index() {
+            true => earlier > self.launched[later.context()],
+            false => earlier > self.joined,
+        }
+    }
+}
+
+/// The race checker of one step.
+#[derive(Clone, Debug)]
+pub(crate) struct Races {
+    pub(crate) history: History,
+    start: Cycles,
+    order: Order,
+}
+
+impl Races {
+    pub(crate) fn new(start: Cycles) -> Self {
+        Self {
+            history: History::default(),
+            start,
+            order: Order::default(),
+        }
+    }
+
+    #[inline]
+    pub(crate) fn stamp(&self, site: Site) -> Stamp {
+        Stamp::new(site, self.start)
+    }
+
+    /// The supervisor has made an issue, which may be a `sync`.
+    pub(crate) fn supervise(&mut self, site: Site, is_sync: bool) {
+        if std::mem::replace(&mut self.order.is_syncing, is_sync) {
+            self.order.joined = self.stamp(site);
+        }
+    }
+
+    /// Workers may have been started, at this site at the latest.
+    pub(crate) fn launch(&mut self, tile: &Tile, site: Site) {
+        let stamp = self.stamp(site);
+        for worker in Context::WORKERS {
+            let launched = &mut self.order.launched[worker.index()];
+            if !launched.is_some() && tile.status(worker) != Status::Idle {
+                *launched = stamp;
+            }
+        }
+    }
+
+    pub(crate) fn exit(&mut self, worker: Context) {
+        self.order.launched[worker.index()] = Stamp::default();
+    }
+
+    /// A load whose value is used. Others may have stored to the word since.
+    #[inline]
+    pub(crate) fn load(&mut self, address: Address, ours: Stamp, scope: &Scope, report: &mut Report) {
+        let word = self.history.word(address);
+        if word.loads[0].context() != ours.context() {
+            word.loads[1] = word.loads[0];
+        }
+        word.loads[0] = ours;
+        let other = word.store;
+        if self.order.races(other, ours) {
+            let accesses = [(ours, AccessKind::Load), (other, AccessKind::Store)];
+            self.report(address, accesses, scope, report);
+        }
+    }
+
+    #[inline]
+    pub(crate) fn store(&mut self, address: Address, ours: Stamp, scope: &Scope, report: &mut Report) {
+        let word = self.history.word(address);
+        let others = [
+            (std::mem::replace(&mut word.store, ours), AccessKind::Store),
+            (word.loads[0], AccessKind::Load),
+            (word.loads[1], AccessKind::Load),
+        ];
+        if let Some(other) = others.into_iter().find(|other| self.order.races(other.0, ours)) {
+            self.report(address, [(ours, AccessKind::Store), other], scope, report);
+        }
+    }
+
+    /// Reports the later access, with the earlier as related.
+    #[cold]
+    fn report(&self, address: Address, mut accesses: [(Stamp, AccessKind); 2], scope: &Scope, report: &mut Report) {
+        let context = accesses[0].0.site(self.start).context;
+        let mut intended = scope.vertex(context).into_iter().flat_map(|vertex| &vertex.intended_races);
+        if intended.any(|range| range.start < address + 4 && address < range.end) {
+            return;
+        }
+        accesses.sort_by_key(|access| access.0);
+        let [(earlier, first), (later, second)] = accesses.map(|(stamp, kind)| {
+            let noun = match kind {
+                AccessKind::Load => "load",
+                AccessKind::Store => "store",
+            };
+            (stamp.site(self.start), noun)
+        });
+        report.error(Kind::Race, later, || {
+            let field = (0..4).find_map(|byte| scope.field_at(context, address + byte));
+            let within = field.map(|field| format!(" in {field}")).unwrap_or_default();
+            Details {
+                message: format!(
+                    "this {second} and a {first} by {} use the word at {address}{within} in no fixed order",
+                    earlier.context
+                ),
+                address: Some(address),
+                field: field.map(|field| field.name.clone()),
+                related: Some(Related {
+                    message: format!("the earlier {first}"),
+                    site: Some(earlier),
+                }),
+                help: Some("give each worker whole words of its own, or declare the race in `intended_races`".to_owned()),
+            }
+        });
+    }
+}
