@@ -93,7 +93,13 @@ impl Arguments {
         if console.wants_json() {
             console.json(&json::report(&program, &outcome))?;
         } else {
-            console.print(&summary::summary(&case, &program, run.map(), &outcome))?;
+            console.print(&summary::summary(
+                &case,
+                &program,
+                run.map(),
+                &outcome,
+                self.check,
+            ))?;
         }
         let findings = outcome
             .findings

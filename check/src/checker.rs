@@ -3,12 +3,14 @@
 use std::ops::{ControlFlow, Range};
 
 use ipu_emulator::{Context, Effects, Fault, Issue, Observer, Status, Tile};
+use ipu_isa::abi::Access;
 use ipu_isa::{Address, Target};
 
 use crate::defined::{Defined, Definedness};
 use crate::finding::{Finding, Site};
 use crate::report::Report;
 use crate::scope::Scope;
+use crate::step::Step;
 use crate::vertex::{Vertex, Workspace};
 
 /// Watches one tile. A clone is a checkpoint.
@@ -16,6 +18,7 @@ use crate::vertex::{Vertex, Workspace};
 pub struct Checker {
     scope: Scope,
     defined: Defined,
+    step: Option<Box<Step>>,
     report: Report,
     pauses: bool,
 }
@@ -30,6 +33,7 @@ impl Checker {
         Self {
             scope: Scope::new(workspace),
             defined,
+            step: None,
             report: Report::default(),
             pauses: false,
         }
@@ -52,15 +56,27 @@ impl Checker {
             let tables = vertex
                 .fields
                 .iter()
-                .filter(|field| field.access == ipu_isa::abi::Access::Member);
+                .filter(|field| field.access == Access::Member);
             tables.for_each(|table| self.defined.define(table.range.clone()));
         }
+        self.step = Some(Box::new(Step::new(tile, &self.scope)));
         self.defined.begin(tile, &self.scope);
     }
 
     /// Those vertices have all ended.
     pub fn end(&mut self, tile: &Tile) {
+        let Some(mut step) = self.step.take() else {
+            return;
+        };
+        step.end(tile, &self.scope, &mut self.report);
         self.defined.end(tile, &self.scope, &mut self.report);
+        self.report.name(
+            self.scope
+                .vertices
+                .first()
+                .filter(|_| self.scope.vertices.len() == 1),
+        );
+        self.report.has_news = false;
         self.scope.begin(Vec::new());
     }
 
@@ -68,7 +84,7 @@ impl Checker {
     pub fn fault(&mut self, tile: &Tile, fault: &Fault) {
         self.defined
             .fault(tile, fault, &self.scope, &mut self.report);
-        self.name_findings(fault.context);
+        self.report.name(self.scope.vertex(fault.context));
     }
 
     /// The host has put values in these bytes.
@@ -95,18 +111,6 @@ impl Checker {
     pub fn findings(&self) -> &[Finding] {
         &self.report.findings
     }
-
-    /// Gives the new findings the name of the vertex that `context` is running.
-    #[cold]
-    fn name_findings(&mut self, context: Context) {
-        let name = self.scope.vertex(context).map(|vertex| &vertex.name);
-        for finding in self.report.findings.iter_mut().rev() {
-            if finding.vertex.is_some() {
-                break;
-            }
-            finding.vertex = name.cloned();
-        }
-    }
 }
 
 impl Observer for Checker {
@@ -114,6 +118,9 @@ impl Observer for Checker {
         if self.scope.index(issue.context).is_none() {
             if !self.scope.enter(tile, issue) {
                 return ControlFlow::Continue(());
+            }
+            if let Some(step) = &mut self.step {
+                step.enter(tile, Site::from(issue), &self.scope);
             }
             self.defined.enter(tile, Site::from(issue), &self.scope);
         }
@@ -124,22 +131,29 @@ impl Observer for Checker {
 
     fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
         let context = issue.context;
-        if self.scope.index(context).is_none() {
+        let Self { scope, report, .. } = self;
+        let Some(step) = &mut self.step else {
+            return ControlFlow::Continue(());
+        };
+        step.issue(tile, issue, effects, scope, report);
+        if scope.index(context).is_none() {
             return ControlFlow::Continue(());
         }
-        self.defined
-            .after(tile, issue, effects, &self.scope, &mut self.report);
-        let has_news = std::mem::take(&mut self.report.has_news);
-        if has_news {
-            self.name_findings(context);
-        }
+        self.defined.after(tile, issue, effects, scope, report);
         let has_left = if context == Context::SUPERVISOR {
-            self.scope.is_return(tile.pc(context))
+            scope.is_return(tile.pc(context))
         } else {
             tile.status(context) == Status::Idle
         };
         if has_left {
-            self.scope.leave(context);
+            step.leave(context, scope, report);
+        }
+        let has_news = std::mem::take(&mut report.has_news);
+        if has_news {
+            report.name(scope.vertex(context));
+        }
+        if has_left {
+            scope.leave(context);
         }
         if has_news && self.pauses {
             return ControlFlow::Break(());

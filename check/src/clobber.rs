@@ -24,8 +24,16 @@ pub(crate) struct Clobbers {
 
 impl Clobbers {
     /// The statement is about to start.
-    pub(crate) fn new(tile: &Tile, context: Context, operands: &[Operand], clobbers: &[RegisterGroup]) -> Self {
-        let (outputs, inputs): (Vec<_>, Vec<_>) = operands.iter().cloned().partition(|operand| operand.access.is_writable());
+    pub(crate) fn new(
+        tile: &Tile,
+        context: Context,
+        operands: &[Operand],
+        clobbers: &[RegisterGroup],
+    ) -> Self {
+        let (outputs, inputs): (Vec<_>, Vec<_>) = operands
+            .iter()
+            .cloned()
+            .partition(|operand| operand.access.is_writable());
         let outputs = outputs.iter().map(|operand| operand.registers);
         let mut initial = [0; _];
         for register in Slot::registers() {
@@ -53,11 +61,13 @@ impl Clobbers {
     pub(crate) fn end(&self, tile: &Tile, report: &mut Report) {
         for register in Slot::registers() {
             let slot = Slot::of(register);
-            let is_restored = self.saved.contains(slot) && tile.register(self.context, register) == self.initial[slot.index()];
+            let is_restored = self.saved.contains(slot)
+                && tile.register(self.context, register) == self.initial[slot.index()];
             let Some(site) = self.first_writes[slot.index()].filter(|_| !is_restored) else {
                 continue;
             };
-            let holds = |operand: &&Operand| operand.registers.registers().any(|own| own == register);
+            let holds =
+                |operand: &&Operand| operand.registers.registers().any(|own| own == register);
             let details = match self.inputs.iter().find(holds) {
                 Some(Operand { name, .. }) => Details {
                     message: format!("the statement changes its input operand `{name}`"),

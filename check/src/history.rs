@@ -18,8 +18,14 @@ impl Stamp {
     /// `start` is the first cycle of the step.
     #[inline]
     pub(crate) fn new(site: Site, start: Cycles) -> Self {
-        let cycle = (site.cycle - start + Cycles(1)).0.min(u64::MAX >> CYCLE_SHIFT);
-        Self(cycle << CYCLE_SHIFT | (site.context.index() as u64) << PC_BITS | u64::from(site.pc.0 / 4))
+        let cycle = (site.cycle - start + Cycles(1))
+            .0
+            .min(u64::MAX >> CYCLE_SHIFT);
+        Self(
+            cycle << CYCLE_SHIFT
+                | (site.context.index() as u64) << PC_BITS
+                | u64::from(site.pc.0 / 4),
+        )
     }
 
     pub(crate) fn is_some(self) -> bool {

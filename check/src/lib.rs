@@ -27,11 +27,20 @@
 //! ```
 
 mod both;
+mod bounds;
 mod checker;
+mod clobber;
 mod defined;
 mod finding;
+mod history;
+mod plan;
+mod race;
+mod registers;
 mod report;
 mod scope;
+mod step;
+mod truncation;
+mod usage;
 mod vertex;
 
 pub use both::Both;

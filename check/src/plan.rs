@@ -93,14 +93,24 @@ impl Plan {
     /// The second word is 0 outside a bundle.
     #[cold]
     fn new(words: [u32; 2]) -> Self {
-        let mut plan = Self { words, ..Self::default() };
+        let mut plan = Self {
+            words,
+            ..Self::default()
+        };
         let present = &words[..1 + usize::from(words[1] != 0)];
-        for instruction in present.iter().filter_map(|&word| Instruction::decode_as_hardware(word)) {
+        for instruction in present
+            .iter()
+            .filter_map(|&word| Instruction::decode_as_hardware(word))
+        {
             let form = instruction.form();
             plan.written |= instruction.written().collect();
             plan.read |= sources(instruction).collect();
             match form.op() {
-                Op::Main(op) if ["ld", "st"].iter().any(|&start| form.mnemonic().starts_with(start)) => {
+                Op::Main(op)
+                    if ["ld", "st"]
+                        .iter()
+                        .any(|&start| form.mnemonic().starts_with(start)) =>
+                {
                     plan.access(instruction, op);
                 }
                 Op::Main(op) => plan.main(instruction, op),
@@ -112,7 +122,11 @@ impl Plan {
 
     fn add(&mut self, to: Slot, from: RegisterSet, is_verbatim: bool) {
         if to != Slot::NONE {
-            self.moves[self.move_count] = Move { to, from, is_verbatim };
+            self.moves[self.move_count] = Move {
+                to,
+                from,
+                is_verbatim,
+            };
             self.move_count += 1;
         }
     }
@@ -120,7 +134,12 @@ impl Plan {
     fn access(&mut self, instruction: Instruction, op: MainOp) {
         use MainOp::*;
         let group = |operand| instruction.register(operand);
-        let slots = |operand| group(operand).into_iter().flat_map(RegisterGroup::registers).map(Slot::of);
+        let slots = |operand| {
+            group(operand)
+                .into_iter()
+                .flat_map(RegisterGroup::registers)
+                .map(Slot::of)
+        };
         let is_store = instruction.form().mnemonic().starts_with("st");
         let (filled, stored): (&[usize], _) = match op {
             _ if is_store => (&[], Some(0)),
@@ -131,19 +150,36 @@ impl Plan {
         };
         let loaded = filled.iter().flat_map(|&operand| slots(operand));
         let loaded = loaded.skip(usize::from(op == Ld64a32));
-        self.loaded.iter_mut().zip(loaded).for_each(|(to, slot)| *to = slot);
+        self.loaded
+            .iter_mut()
+            .zip(loaded)
+            .for_each(|(to, slot)| *to = slot);
         let stored = stored.into_iter().flat_map(slots);
-        self.stored.iter_mut().zip(stored).for_each(|(to, slot)| *to = slot);
+        self.stored
+            .iter_mut()
+            .zip(stored)
+            .for_each(|(to, slot)| *to = slot);
 
         let operands = 0..instruction.form().operands().len();
-        let used = operands.clone().filter(|operand| *operand == 3 || !filled.contains(operand));
+        let used = operands
+            .clone()
+            .filter(|operand| *operand == 3 || !filled.contains(operand));
         self.used |= used.filter_map(group).collect();
         self.read |= self.used;
 
-        let pointers = || operands.clone().skip(1).filter_map(group).map(RegisterGroup::first);
+        let pointers = || {
+            operands
+                .clone()
+                .skip(1)
+                .filter_map(group)
+                .map(RegisterGroup::first)
+        };
         if pointers().any(|register| [Register::SP, WORKER_BASE].contains(&register)) {
             self.base = Base::Stack;
-        } else if pointers().filter(|&register| register != ZERO).eq([VERTEX_BASE]) {
+        } else if pointers()
+            .filter(|&register| register != ZERO)
+            .eq([VERTEX_BASE])
+        {
             self.base = Base::State;
         }
 
@@ -174,7 +210,9 @@ impl Plan {
             (MainOp::Sync, _) => Special::Sync,
             (MainOp::Rpt, Some(count)) => Special::Repeat(count),
             (_, Some(result)) => number_sources(instruction, op, from)
-                .map_or(Special::None, |from| Special::Number(Slot::of(result), from)),
+                .map_or(Special::None, |from| {
+                    Special::Number(Slot::of(result), from)
+                }),
             _ => Special::None,
         };
     }
@@ -194,18 +232,23 @@ impl Plan {
             return;
         };
         let word = |operand, index| {
-            let register = instruction.register(operand).and_then(|group| group.registers().nth(index));
+            let register = instruction
+                .register(operand)
+                .and_then(|group| group.registers().nth(index));
             RegisterSet::from(register.map_or(Slot::NONE, Slot::of))
         };
         let mnemonic = instruction.form().mnemonic();
         let is_arithmetic = mnemonic.starts_with('f');
         for (index, register) in result.registers().enumerate() {
-            let alongside = (1..instruction.form().operands().len()).map(|operand| {
-                match instruction.register(operand) {
-                    Some(group) if group.count() != result.count() => [group].into_iter().collect(),
-                    _ => word(operand, index),
-                }
-            });
+            let alongside =
+                (1..instruction.form().operands().len()).map(|operand| {
+                    match instruction.register(operand) {
+                        Some(group) if group.count() != result.count() => {
+                            [group].into_iter().collect()
+                        }
+                        _ => word(operand, index),
+                    }
+                });
             let alongside = alongside.fold(RegisterSet::default(), |all, one| all | one);
             let from = match op {
                 Sort4x32lo => word(1 + index, 0),
@@ -217,7 +260,9 @@ impl Plan {
                 }
                 F16Gina | F32Gina | F16Gacc | F16Stacc | F16Istacc => sums[0].into(),
                 // These hold values for several phases, and are fed over-read ones by design.
-                _ if mnemonic.ends_with("amp") || mnemonic.ends_with("slic") => RegisterSet::default(),
+                _ if mnemonic.ends_with("amp") || mnemonic.ends_with("slic") => {
+                    RegisterSet::default()
+                }
                 _ => alongside,
             };
             self.add(Slot::of(register), from, !is_arithmetic);

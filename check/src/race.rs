@@ -78,7 +78,13 @@ impl Races {
 
     /// A load whose value is used. Others may have stored to the word since.
     #[inline]
-    pub(crate) fn load(&mut self, address: Address, ours: Stamp, scope: &Scope, report: &mut Report) {
+    pub(crate) fn load(
+        &mut self,
+        address: Address,
+        ours: Stamp,
+        scope: &Scope,
+        report: &mut Report,
+    ) {
         let word = self.history.word(address);
         if word.loads[0].context() != ours.context() {
             word.loads[1] = word.loads[0];
@@ -92,23 +98,41 @@ impl Races {
     }
 
     #[inline]
-    pub(crate) fn store(&mut self, address: Address, ours: Stamp, scope: &Scope, report: &mut Report) {
+    pub(crate) fn store(
+        &mut self,
+        address: Address,
+        ours: Stamp,
+        scope: &Scope,
+        report: &mut Report,
+    ) {
         let word = self.history.word(address);
         let others = [
             (std::mem::replace(&mut word.store, ours), AccessKind::Store),
             (word.loads[0], AccessKind::Load),
             (word.loads[1], AccessKind::Load),
         ];
-        if let Some(other) = others.into_iter().find(|other| self.order.races(other.0, ours)) {
+        if let Some(other) = others
+            .into_iter()
+            .find(|other| self.order.races(other.0, ours))
+        {
             self.report(address, [(ours, AccessKind::Store), other], scope, report);
         }
     }
 
     /// Reports the later access, with the earlier as related.
     #[cold]
-    fn report(&self, address: Address, mut accesses: [(Stamp, AccessKind); 2], scope: &Scope, report: &mut Report) {
+    fn report(
+        &self,
+        address: Address,
+        mut accesses: [(Stamp, AccessKind); 2],
+        scope: &Scope,
+        report: &mut Report,
+    ) {
         let context = accesses[0].0.site(self.start).context;
-        let mut intended = scope.vertex(context).into_iter().flat_map(|vertex| &vertex.intended_races);
+        let mut intended = scope
+            .vertex(context)
+            .into_iter()
+            .flat_map(|vertex| &vertex.intended_races);
         if intended.any(|range| range.start < address + 4 && address < range.end) {
             return;
         }

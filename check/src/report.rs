@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ipu_isa::Address;
 
 use crate::finding::{Finding, Kind, Related, Severity, Site};
+use crate::vertex::Vertex;
 
 /// The most findings of each severity that a tile keeps.
 const LIMIT: usize = 50;
@@ -47,6 +48,16 @@ impl Report {
             Some(old) => old.count += 1,
             None => self.add(kind, Severity::Error, site, || details),
         }
+    }
+
+    /// Says which vertex the latest findings belong to.
+    pub(crate) fn name(&mut self, vertex: Option<&Vertex>) {
+        let unnamed = self
+            .findings
+            .iter_mut()
+            .rev()
+            .take_while(|finding| finding.vertex.is_none());
+        unnamed.for_each(|finding| finding.vertex = vertex.map(|vertex| vertex.name.clone()));
     }
 
     #[cold]

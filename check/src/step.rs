@@ -52,8 +52,11 @@ impl Step {
         let registers = &mut self.registers[site.context.index()];
         registers.usage.clear();
         (registers.numbers, registers.verbatim) = Default::default();
-        if let Some(Call::Statement { operands, clobbers }) = scope.vertex(site.context).map(|vertex| &vertex.call) {
-            self.clobbers.get_or_insert_with(|| Clobbers::new(tile, site.context, operands, clobbers));
+        if let Some(Call::Statement { operands, clobbers }) =
+            scope.vertex(site.context).map(|vertex| &vertex.call)
+        {
+            self.clobbers
+                .get_or_insert_with(|| Clobbers::new(tile, site.context, operands, clobbers));
         }
     }
 
@@ -65,11 +68,19 @@ impl Step {
 
     /// A context has made an issue, in a vertex or not.
     #[inline]
-    pub(crate) fn issue(&mut self, tile: &Tile, issue: &Issue, effects: &Effects, scope: &Scope, report: &mut Report) {
+    pub(crate) fn issue(
+        &mut self,
+        tile: &Tile,
+        issue: &Issue,
+        effects: &Effects,
+        scope: &Scope,
+        report: &mut Report,
+    ) {
         let site = Site::from(issue);
         Plan::with(issue, |plan| {
             if site.context == Context::SUPERVISOR {
-                self.races.supervise(site, matches!(plan.special, Special::Sync));
+                self.races
+                    .supervise(site, matches!(plan.special, Special::Sync));
                 if let Special::Launch = plan.special {
                     self.races.launch(tile, site);
                 }
@@ -78,15 +89,28 @@ impl Step {
                 return;
             };
             self.last_issues[vertex] = Some(site);
-            if let Some(clobbers) = self.clobbers.as_mut().filter(|clobbers| clobbers.context == site.context) {
+            if let Some(clobbers) = self
+                .clobbers
+                .as_mut()
+                .filter(|clobbers| clobbers.context == site.context)
+            {
                 clobbers.issue(site, plan);
             }
             let registers = &mut self.registers[site.context.index()];
             registers.numbers.issue(tile, site, plan, report);
-            registers.usage.issue(plan, |(address, stamp)| self.races.load(address, stamp, scope, report));
+            registers.usage.issue(plan, |(address, stamp)| {
+                self.races.load(address, stamp, scope, report)
+            });
             let mut loaded = &plan.loaded[..];
             for access in effects.accesses() {
-                let attempt = Attempt { tile, scope, vertex, site, access, base: plan.base };
+                let attempt = Attempt {
+                    tile,
+                    scope,
+                    vertex,
+                    site,
+                    access,
+                    base: plan.base,
+                };
                 match access.kind {
                     AccessKind::Store => self.store(&attempt, plan, report),
                     AccessKind::Load => {
@@ -112,7 +136,9 @@ impl Step {
             if context == Context::SUPERVISOR {
                 self.races.load(address, stamp, attempt.scope, report);
             } else {
-                self.registers[context.index()].usage.load(slot, (address, stamp));
+                self.registers[context.index()]
+                    .usage
+                    .load(slot, (address, stamp));
             }
         }
     }
@@ -120,10 +146,19 @@ impl Step {
     #[inline]
     fn store(&mut self, attempt: &Attempt, plan: &Plan, report: &mut Report) {
         let verbatim = self.registers[attempt.site.context.index()].verbatim;
-        self.bounds.store(attempt, plan.stored.map(|slot| verbatim.contains(slot)), report);
+        self.bounds.store(
+            attempt,
+            plan.stored.map(|slot| verbatim.contains(slot)),
+            report,
+        );
         let stamp = self.races.stamp(attempt.site);
         for word in 0..attempt.access.size / 4 {
-            self.races.store(attempt.access.address + 4 * word, stamp, attempt.scope, report);
+            self.races.store(
+                attempt.access.address + 4 * word,
+                stamp,
+                attempt.scope,
+                report,
+            );
         }
     }
 
@@ -154,6 +189,9 @@ impl Registers {
                 verbatim |= step.to.into();
             }
         }
-        self.verbatim = plan.loaded.iter().fold(verbatim, |set, &slot| set | slot.into());
+        self.verbatim = plan
+            .loaded
+            .iter()
+            .fold(verbatim, |set, &slot| set | slot.into());
     }
 }

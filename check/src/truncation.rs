@@ -17,9 +17,14 @@ impl Numbers {
     pub(crate) fn issue(&mut self, tile: &Tile, site: Site, plan: &Plan, report: &mut Report) {
         let mut made = RegisterSet::default();
         match plan.special {
-            Special::Number(result, sources) if (sources - self.0).is_empty() => made = result.into(),
+            Special::Number(result, sources) if (sources - self.0).is_empty() => {
+                made = result.into()
+            }
             Special::Repeat(register) => {
-                let (count, limit) = (tile.register(site.context, register), tile.target().max_repeat());
+                let (count, limit) = (
+                    tile.register(site.context, register),
+                    tile.target().max_repeat(),
+                );
                 if count > limit {
                     report.error(Kind::Truncated, site, || long_repeat(count, limit));
                 }
@@ -55,7 +60,11 @@ fn long_repeat(count: u32, limit: u32) -> Details {
         _ => format!("this chip repeats at most {limit} times; split the loop, or use `brnzdec`"),
     };
     Details {
-        message: format!("the `rpt` count {signed} does not fit {} bits, and acts as {}", limit.count_ones(), count & limit),
+        message: format!(
+            "the `rpt` count {signed} does not fit {} bits, and acts as {}",
+            limit.count_ones(),
+            count & limit
+        ),
         help: Some(help),
         ..Details::default()
     }

@@ -44,7 +44,9 @@ impl Usage {
 
     #[inline]
     fn behind(&self, registers: RegisterSet) -> u64 {
-        registers.slots().fold(0, |loads, slot| loads | self.reached[slot.index()])
+        registers
+            .slots()
+            .fold(0, |loads, slot| loads | self.reached[slot.index()])
     }
 
     /// Follows an issue up to its own loads, and hands over the earlier ones that it uses.
@@ -61,11 +63,6 @@ impl Usage {
                 self.reached[step.to.index()] = result;
             }
             for slot in plan.loaded {
-                self.reached[slot.index()] = 0;
-            }
-        } else {
-            // No register depends on a load that still matters.
-            for slot in plan.written.slots().chain(Slot::ACCUMULATORS) {
                 self.reached[slot.index()] = 0;
             }
         }

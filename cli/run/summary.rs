@@ -14,6 +14,7 @@ pub(super) fn summary(
     program: &Program,
     map: &MemoryMap,
     outcome: &Outcome,
+    is_checked: bool,
 ) -> String {
     let mut paragraphs = vec![heading(case, program, map)];
     if outcome.halt.is_none() {
@@ -38,11 +39,33 @@ pub(super) fn summary(
     if outcome.passed() && !expected.is_empty() {
         paragraphs.push(vec![format!("As expected: {}", expected.join(", "))]);
     }
+    if is_checked && outcome.halt.is_none() {
+        paragraphs.push(vec![verdict(outcome)]);
+    }
     let paragraphs = paragraphs.iter().filter(|lines| !lines.is_empty());
     paragraphs
         .map(|lines| lines.join("\n") + "\n")
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+fn verdict(outcome: &Outcome) -> String {
+    let errors = outcome
+        .findings
+        .iter()
+        .filter(|finding| finding.is_error())
+        .count();
+    let counted = |count, noun| match count {
+        0 => format!("no {noun}s"),
+        1 => format!("1 {noun}"),
+        _ => format!("{count} {noun}s"),
+    };
+    let warnings = outcome.findings.len() - errors;
+    format!(
+        "Checked: {}, {}",
+        counted(errors, "error"),
+        counted(warnings, "warning")
+    )
 }
 
 fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {

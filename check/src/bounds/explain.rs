@@ -6,6 +6,7 @@ use ipu_isa::abi::Access;
 use super::Attempt;
 use crate::finding::{Kind, Site};
 use crate::history::History;
+use crate::plan::Base;
 use crate::report::{Details, Report};
 use crate::vertex::{Field, Vertex};
 
@@ -22,7 +23,11 @@ fn nearest(vertex: &Vertex, address: Address) -> Option<&Field> {
         let before = field.range.start.0.saturating_sub(address.0);
         (2 * before).max((address.0 + 1).saturating_sub(field.range.end.0))
     };
-    vertex.fields.iter().min_by_key(|field| distance(field)).filter(|field| distance(field) <= NEAR)
+    vertex
+        .fields
+        .iter()
+        .min_by_key(|field| distance(field))
+        .filter(|field| distance(field) <= NEAR)
 }
 
 /// Details whose message is `action` followed by the place of `address`.
@@ -53,28 +58,38 @@ pub(super) fn stray_store(attempt: &Attempt) -> Details {
     let action = format!("a store of {} at", bytes(attempt.access.size));
     let workspace = &attempt.scope.workspace;
     let own = workspace.worker_scratch.get(context.index());
-    let (name, top) = own.map_or(("stack", workspace.supervisor_stack.end), |own| ("scratch space", own.end));
-    if attempt.base == crate::plan::Base::Stack && (top..top + NEAR).contains(&address) {
+    let (name, top) = own.map_or(("stack", workspace.supervisor_stack.end), |own| {
+        ("scratch space", own.end)
+    });
+    if attempt.base == Base::Stack && (top..top + NEAR).contains(&address) {
         let mut details = located(None, &action, address, "");
         details.message = format!("{action} {address}, past the end of its {name} at {top}");
         return details;
     }
     let help = match attempt.scope.field_at(context, address) {
-        Some(field) if field.access == Access::Input => "if the code is meant to change it, declare it `InOut`, or drop its `const`",
+        Some(field) if field.access == Access::Input => {
+            "if the code is meant to change it, declare it `InOut`, or drop its `const`"
+        }
         _ => "",
     };
     located(Some(attempt.vertex()), &action, address, help)
 }
 
 pub(super) fn spill(vertex: Option<&Vertex>, address: Address) -> Details {
-    let help = "load the bytes that share a store with the field's edge, and store them back unchanged";
+    let help =
+        "load the bytes that share a store with the field's edge, and store them back unchanged";
     located(vertex, "a store does not keep the byte at", address, help)
 }
 
 pub(super) fn over_read(attempt: &Attempt) -> Details {
     let action = format!("a load of {} at", bytes(attempt.access.size));
     let help = "this faults if the field lies at the edge of memory; if there is always room, raise the field's `padding`";
-    let mut details = located(Some(attempt.vertex()), &action, attempt.access.address, help);
+    let mut details = located(
+        Some(attempt.vertex()),
+        &action,
+        attempt.access.address,
+        help,
+    );
     details.help.take_if(|_| details.field.is_none());
     details
 }
@@ -102,17 +117,33 @@ pub(super) fn overflow(attempt: &Attempt) -> Details {
             bytes(stack.end.0 - stack.start.0)
         ),
         address: Some(address),
-        help: Some(format!("the stack needs at least {}", bytes(stack.end.0 - address.0))),
+        help: Some(format!(
+            "the stack needs at least {}",
+            bytes(stack.end.0 - address.0)
+        )),
         ..Details::default()
     }
 }
 
 /// Reports each `Output` of a vertex that has words with no store. `site` is the vertex's last issue.
-pub(crate) fn unwritten_outputs(vertex: &Vertex, history: &History, site: Site, report: &mut Report) {
-    for field in vertex.fields.iter().filter(|field| field.access == Access::Output) {
+pub(crate) fn unwritten_outputs(
+    vertex: &Vertex,
+    history: &History,
+    site: Site,
+    report: &mut Report,
+) {
+    for field in vertex
+        .fields
+        .iter()
+        .filter(|field| field.access == Access::Output)
+    {
         let (start, end) = (field.range.start.0, field.range.end.0);
-        let words = (start & !3..end).step_by(4).filter(|&word| !history.is_stored(Address(word)));
-        let mut missing = words.map(|word| word.max(start)..end.min(word + 4)).filter(|part| !part.is_empty());
+        let words = (start & !3..end)
+            .step_by(4)
+            .filter(|&word| !history.is_stored(Address(word)));
+        let mut missing = words
+            .map(|word| word.max(start)..end.min(word + 4))
+            .filter(|part| !part.is_empty());
         let Some(first) = missing.next() else {
             continue;
         };

@@ -38,13 +38,21 @@ impl Extent {
         let written = fields().filter(|field| field.access.is_writable());
         let read = fields().map(|field| &field.range).chain(&workspace.code);
         // Workers that take turns along a field each read ahead in strides of all six.
-        let readers = if vertex.kind == VertexKind::Worker { 1 } else { WORKERS as u32 };
+        let readers = if vertex.kind == VertexKind::Worker {
+            1
+        } else {
+            WORKERS as u32
+        };
         let widened = fields().map(|field| {
-            let (Range { start, end }, bytes) = (&field.range, field.over_read.saturating_mul(readers));
+            let (Range { start, end }, bytes) =
+                (&field.range, field.over_read.saturating_mul(readers));
             Address(start.0.saturating_sub(bytes))..Address(end.0.saturating_add(bytes))
         });
         Self {
-            writable: written.map(|field| field.range.clone()).chain(shared()).collect(),
+            writable: written
+                .map(|field| field.range.clone())
+                .chain(shared())
+                .collect(),
             readable: read.cloned().chain(shared()).collect(),
             tolerated: widened.collect(),
         }
@@ -103,7 +111,8 @@ impl Attempt<'_> {
                 Mode::Supervisor => workspace.worker_scratch.iter().any(holds),
                 Mode::Worker => {
                     holds(&workspace.worker_scratch[context.index()])
-                        || holds(&workspace.supervisor_stack) && self.vertex().kind == VertexKind::Supervisor
+                        || holds(&workspace.supervisor_stack)
+                            && self.vertex().kind == VertexKind::Supervisor
                 }
             }
     }
@@ -134,9 +143,12 @@ impl Bounds {
     /// Checks a load whose value is kept. Returns whether the vertex can also store there.
     #[inline]
     pub(crate) fn load(&mut self, attempt: &Attempt, report: &mut Report) -> bool {
-        let (extent, &Access { address, size, .. }) = (&self.extents[attempt.vertex], attempt.access);
+        let (extent, &Access { address, size, .. }) =
+            (&self.extents[attempt.vertex], attempt.access);
         if attempt.passes_state() {
-            report.warning(Kind::OutOfBounds, attempt.site, || explain::past_state(attempt));
+            report.warning(Kind::OutOfBounds, attempt.site, || {
+                explain::past_state(attempt)
+            });
             return false;
         }
         if extent.readable.covers(address, size) {
@@ -145,7 +157,10 @@ impl Bounds {
         if attempt.is_in_frame() {
             return true;
         }
-        if extent.writable.touches(Address(address.0 & !7), size.max(8)) {
+        if extent
+            .writable
+            .touches(Address(address.0 & !7), size.max(8))
+        {
             let saved = &mut self.saved[attempt.site.context.index()];
             if saved.len() == NEIGHBOURS {
                 saved.remove(0);
@@ -154,7 +169,9 @@ impl Bounds {
         }
         if !extent.tolerated.touches(address, size) && !extent.readable.touches(address, size) {
             if attempt.overflows_stack() {
-                report.error(Kind::StackOverflow, attempt.site, || explain::overflow(attempt));
+                report.error(Kind::StackOverflow, attempt.site, || {
+                    explain::overflow(attempt)
+                });
             } else {
                 report.warning(Kind::OverRead, attempt.site, || explain::over_read(attempt));
             }
@@ -165,16 +182,26 @@ impl Bounds {
     /// Checks a store. `verbatim` says, for each of its words, whether that can hold loaded bytes.
     #[inline]
     pub(crate) fn store(&mut self, attempt: &Attempt, verbatim: [bool; 2], report: &mut Report) {
-        let (writable, &Access { address, size, .. }) = (&self.extents[attempt.vertex].writable, attempt.access);
+        let (writable, &Access { address, size, .. }) =
+            (&self.extents[attempt.vertex].writable, attempt.access);
         if writable.covers(address, size) || attempt.is_in_frame() {
             return;
         }
         if writable.touches(address, size) {
             self.straddle(attempt, verbatim, report);
-        } else if attempt.overflows_stack() && attempt.scope.field_at(attempt.site.context, address).is_none() {
-            report.error(Kind::StackOverflow, attempt.site, || explain::overflow(attempt));
+        } else if attempt.overflows_stack()
+            && attempt
+                .scope
+                .field_at(attempt.site.context, address)
+                .is_none()
+        {
+            report.error(Kind::StackOverflow, attempt.site, || {
+                explain::overflow(attempt)
+            });
         } else {
-            report.error(Kind::OutOfBounds, attempt.site, || explain::stray_store(attempt));
+            report.error(Kind::OutOfBounds, attempt.site, || {
+                explain::stray_store(attempt)
+            });
         }
     }
 
@@ -184,20 +211,37 @@ impl Bounds {
     fn straddle(&mut self, attempt: &Attempt, verbatim: [bool; 2], report: &mut Report) {
         let Attempt { access, site, .. } = *attempt;
         let extent = &self.extents[attempt.vertex];
-        let stored = attempt.tile.read(access.address, access.size as usize).unwrap_or_default();
-        for (offset, (&new, old)) in stored.iter().zip(access.overwritten.to_le_bytes()).enumerate() {
+        let stored = attempt
+            .tile
+            .read(access.address, access.size as usize)
+            .unwrap_or_default();
+        for (offset, (&new, old)) in stored
+            .iter()
+            .zip(access.overwritten.to_le_bytes())
+            .enumerate()
+        {
             let address = access.address + offset as u32;
             if extent.writable.covers(address, 1) {
                 continue;
             }
-            let known = self.spills.iter().position(|spill| spill.address == address);
-            let original = known.map(|index| self.spills.remove(index).original).unwrap_or_else(|| {
-                let mut saved = self.saved[site.context.index()].iter();
-                let was_read = extent.readable.covers(address, 1) || saved.any(|range| range.contains(&address));
-                was_read.then_some(old)
-            });
+            let known = self
+                .spills
+                .iter()
+                .position(|spill| spill.address == address);
+            let original = known
+                .map(|index| self.spills.remove(index).original)
+                .unwrap_or_else(|| {
+                    let mut saved = self.saved[site.context.index()].iter();
+                    let was_read = extent.readable.covers(address, 1)
+                        || saved.any(|range| range.contains(&address));
+                    was_read.then_some(old)
+                });
             if !verbatim[offset / 4] || original != Some(new) {
-                self.spills.push(Spill { address, original, site });
+                self.spills.push(Spill {
+                    address,
+                    original,
+                    site,
+                });
             }
         }
         if self.spills.len() > NEIGHBOURS {
@@ -208,9 +252,14 @@ impl Bounds {
     /// A context is leaving its vertex, so what it has not restored stays changed.
     pub(crate) fn settle(&mut self, context: Context, scope: &Scope, report: &mut Report) {
         let mut last = None;
-        for Spill { address, site, .. } in self.spills.extract_if(.., |spill| spill.site.context == context) {
+        for Spill { address, site, .. } in self
+            .spills
+            .extract_if(.., |spill| spill.site.context == context)
+        {
             if last.replace(site) != Some(site) {
-                report.error(Kind::OutOfBounds, site, || explain::spill(scope.vertex(context), address));
+                report.error(Kind::OutOfBounds, site, || {
+                    explain::spill(scope.vertex(context), address)
+                });
             }
         }
     }

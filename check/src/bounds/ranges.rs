@@ -12,25 +12,31 @@ impl Ranges {
     /// Whether it has all of `size` bytes.
     #[inline]
     pub(super) fn covers(&self, address: Address, size: u32) -> bool {
-        self.reaching(address).is_some_and(|range| range.start <= address && address + size <= range.end)
+        self.reaching(address)
+            .is_some_and(|range| range.start <= address && address + size <= range.end)
     }
 
     /// Whether it has any of them.
     #[inline]
     pub(super) fn touches(&self, address: Address, size: u32) -> bool {
-        self.reaching(address).is_some_and(|range| range.start < address + size)
+        self.reaching(address)
+            .is_some_and(|range| range.start < address + size)
     }
 
     /// The first range that ends after `address`.
     #[inline]
     fn reaching(&self, address: Address) -> Option<&Range<Address>> {
-        self.0.get(self.0.partition_point(|range| range.end <= address))
+        self.0
+            .get(self.0.partition_point(|range| range.end <= address))
     }
 }
 
 impl FromIterator<Range<Address>> for Ranges {
     fn from_iter<I: IntoIterator<Item = Range<Address>>>(ranges: I) -> Self {
-        let mut ranges: Vec<_> = ranges.into_iter().filter(|range| !range.is_empty()).collect();
+        let mut ranges: Vec<_> = ranges
+            .into_iter()
+            .filter(|range| !range.is_empty())
+            .collect();
         ranges.sort_unstable_by_key(|range| range.start);
         ranges.dedup_by(|next, kept| {
             let joins = next.start <= kept.end;
