@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod asm;
+mod check;
 mod disasm;
 mod elf;
 mod explain;
