@@ -80,6 +80,13 @@ pub struct Site {
     pub cycle: Cycles,
 }
 
+impl Site {
+    /// A site that no observer saw.
+    pub fn new(context: Context, pc: Address, cycle: Cycles) -> Self {
+        Self { context, pc, cycle }
+    }
+}
+
 impl From<&Issue> for Site {
     fn from(issue: &Issue) -> Self {
         let &Issue {
@@ -116,6 +123,22 @@ pub struct Finding {
 }
 
 impl Finding {
+    /// An error that was found outside any vertex.
+    pub fn error(kind: Kind, site: Site, message: String) -> Self {
+        Self {
+            kind,
+            severity: Severity::Error,
+            site,
+            vertex: None,
+            address: None,
+            field: None,
+            message,
+            related: None,
+            help: None,
+            count: 1,
+        }
+    }
+
     /// Whether it fails the run.
     pub fn is_error(&self) -> bool {
         self.severity == Severity::Error

@@ -60,12 +60,14 @@ pub use class::VertexClass;
 pub use compile::{Executable, TileMemory};
 pub use device::{Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault};
 pub use device::{
-    Monitor, PlacedField, PlacedVertex, Superstep, SuperstepKind, TileStage, TileWork, Traffic,
+    GraphFinding, Monitor, PlacedField, PlacedVertex, StageChecker, Superstep, SuperstepKind,
+    TileStage, TileWork, Traffic,
 };
 pub use element::Element;
 pub use error::{Error, Result};
 pub use graph::{ComputeSet, Graph, Region, TileId, Vertex};
 pub use half::f16;
+pub use ipu_check::Kind as FindingKind;
 pub use ipu_isa::abi::{Scalar, VertexKind};
 pub use ipu_isa::{Cycles, Target};
 pub use program::{Function, Program};

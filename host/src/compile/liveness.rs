@@ -6,10 +6,7 @@
 
 use super::effect::Effect;
 use super::plan::{Block, Decision, Node};
-use super::storage::{BufferId, Purpose, Storage};
-use std::ops::Range;
-
-const FOR_EVER: Range<u32> = 0..u32::MAX;
+use super::storage::{BufferId, FOR_EVER, Purpose, Storage};
 
 struct Walk<'a> {
     storage: &'a mut Storage,

@@ -266,6 +266,7 @@ impl<'a> Lowering<'a> {
         let mut footprint = Footprint::default();
         footprint.add(&segments, tensor.scalar().size(), 0, true);
         footprint.fill(&mut block.effect);
+        block.undefines = segments;
         Ok(self.finish(block))
     }
 

@@ -12,7 +12,7 @@ pub(crate) mod movement;
 mod overlap;
 pub(crate) mod plan;
 pub(crate) mod storage;
-mod tables;
+pub(crate) mod tables;
 
 use crate::exchange;
 use crate::graph::GraphId;

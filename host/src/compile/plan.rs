@@ -51,6 +51,8 @@ pub(crate) struct Block {
     pub(crate) stages: Vec<Stage>,
     /// Every buffer that it uses.
     pub(crate) buffers: Vec<BufferId>,
+    /// The elements that `Program::undefine` names.
+    pub(crate) undefines: Vec<Segment>,
     /// What it does to variables, until their lives are known.
     pub(super) effect: Effect,
 }

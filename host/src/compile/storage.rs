@@ -34,6 +34,15 @@ pub(crate) struct Buffer {
     pub(crate) address: u32,
 }
 
+/// The life of a buffer that shares its memory with no other.
+pub(super) const FOR_EVER: Range<u32> = 0..u32::MAX;
+
+impl Buffer {
+    pub(crate) fn lives_for_ever(&self) -> bool {
+        self.life == FOR_EVER
+    }
+}
+
 /// Evenly spaced elements in one buffer. Offsets and strides are in bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Segment {

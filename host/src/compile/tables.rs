@@ -41,6 +41,11 @@ pub(crate) struct Symbols {
 }
 
 impl Symbols {
+    /// The routines that launch a job.
+    pub(crate) fn starts(&self) -> [Address; 3] {
+        [self.run, self.run_all, self.call].map(Address)
+    }
+
     /// A class that is not in use need not be in the image.
     pub(super) fn new(graph: &Graph, image: &Image) -> Self {
         let address = |name: &str| image.symbol(name).map_or(0, |symbol| symbol.address.0);
@@ -84,8 +89,16 @@ pub(crate) struct Tables {
     pub(crate) labels: Vec<Label>,
     /// The launch table of each list of jobs.
     pub(super) launches: Vec<Address>,
-    /// For each job of each list, its state and the tables of its nested fields.
-    pub(crate) states: Vec<Vec<Range<Address>>>,
+    /// For each job of each list.
+    pub(crate) places: Vec<Vec<Place>>,
+}
+
+/// Where the constant data of a job is.
+#[derive(Debug)]
+pub(crate) struct Place {
+    pub(crate) state: Range<Address>,
+    /// The row tables of its nested fields, in their order.
+    pub(crate) tables: Vec<Range<Address>>,
 }
 
 /// Lays tables out. Without storage, which has no addresses at first, it only finds their size.
@@ -102,9 +115,9 @@ impl Writer<'_> {
             let mut actions: Vec<[u32; 3]> = Vec::with_capacity(jobs.len() + 2);
             // Worker vertices of the compute set run side by side. Anything else waits for them.
             let mut running = false;
-            let mut states = Vec::with_capacity(jobs.len());
+            let mut places = Vec::with_capacity(jobs.len());
             for job in jobs {
-                let (kind, entry, state) = match job {
+                let (kind, entry, place) = match job {
                     Job::Vertex {
                         set,
                         index,
@@ -118,7 +131,8 @@ impl Writer<'_> {
                         self.copies(copies),
                     ),
                 };
-                states.push(state..self.reserve(0, 1).0);
+                let state = place.state.start;
+                places.push(place);
                 if std::mem::replace(&mut running, kind == VertexKind::Worker) && !running {
                     actions.push([self.symbols.sync, 0, 0]);
                 }
@@ -142,7 +156,7 @@ impl Writer<'_> {
                     .chain([self.symbols.finished.0]),
             );
             self.tables.launches.push(table);
-            self.tables.states.push(states);
+            self.tables.places.push(places);
         }
         // The runtime reads a whole action at the end of a table.
         self.reserve(8, 8);
@@ -167,7 +181,7 @@ impl Writer<'_> {
         address
     }
 
-    fn copies(&mut self, copies: &[LocalCopy]) -> Address {
+    fn copies(&mut self, copies: &[LocalCopy]) -> Place {
         let storage = self.storage;
         let address = |segment: Segment| {
             storage.map_or(0, |storage| {
@@ -188,11 +202,12 @@ impl Writer<'_> {
                 to.stride / step,
             ]
         };
-        self.words(
-            [copies.len() as u32]
-                .into_iter()
-                .chain(copies.iter().flat_map(row)),
-        )
+        let count = [copies.len() as u32];
+        let start = self.words(count.into_iter().chain(copies.iter().flat_map(row)));
+        Place {
+            state: start..self.reserve(0, 1).0,
+            tables: Vec::new(),
+        }
     }
 
     fn vertex(
@@ -201,7 +216,7 @@ impl Writer<'_> {
         index: usize,
         pointers: &[Pointer],
         fields: &[Range<usize>],
-    ) -> Result<(VertexKind, u32, Address)> {
+    ) -> Result<(VertexKind, u32, Place)> {
         let (graph, target) = (self.graph, self.graph.target());
         let vertex = &graph.sets[set].vertices[index];
         let (class, (entry, layout)) = (
@@ -215,11 +230,19 @@ impl Writer<'_> {
             index: index as u32,
             class: vertex.class as u32,
         });
+        let mut place = Place {
+            state: state..state + layout.size(),
+            tables: Vec::new(),
+        };
         for (number, field) in class.fields.iter().enumerate() {
             let pointers = &pointers[fields[number].clone()];
             let table = field.ty.table_entry_size(target).map(|size| {
                 self.reserve(size * pointers.len() as u32, field.ty.table_align().max(4))
             });
+            let placed = table
+                .iter()
+                .map(|(at, bytes)| *at..*at + bytes.len() as u32);
+            place.tables.extend(placed);
             let Some(storage) = self.storage else {
                 continue;
             };
@@ -260,6 +283,6 @@ impl Writer<'_> {
                 problem: error.to_string(),
             })?;
         }
-        Ok((class.kind, *entry, state))
+        Ok((class.kind, *entry, place))
     }
 }

@@ -1,12 +1,13 @@
 //! A compute stage: its tiles run in parallel, each on its own clock.
 
+use super::check::{GraphFinding, Ledger};
 use super::diagnose::diagnose;
 use super::load::stack_pointer;
-use super::{Monitor, RunError, TileStage, TileWork, Tiles};
+use super::{Monitor, RunError, Slot, TileStage, TileWork, Tiles};
 use crate::TileId;
 use crate::compile::Compiled;
 use crate::compile::plan::{Block, Launch, Name};
-use ipu_emulator::{Assumptions, Context, Engine, Stop, Tile};
+use ipu_emulator::{Assumptions, Context, Engine, Stop};
 use ipu_isa::{Cycles, Register};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -19,20 +20,26 @@ pub(super) struct Work {
     pub(super) assumptions: Assumptions,
     /// Listed only for a monitor.
     pub(super) tiles: Vec<TileWork>,
+    findings: Vec<GraphFinding>,
     /// The lowest tile that did not finish.
     stopped: Option<(TileId, Stop)>,
 }
 
 impl Work {
-    /// `other` is of higher tiles.
+    /// `other` is of higher tiles. Those above one that has stopped may not have run, so none counts.
     fn join(mut self, other: Self) -> Self {
+        if self.stopped.is_some() {
+            return self;
+        }
+        self.findings.extend(other.findings);
         self.tiles.extend(other.tiles);
         Self {
             end: self.end.max(other.end),
             instructions: self.instructions + other.instructions,
             assumptions: self.assumptions | other.assumptions,
             tiles: self.tiles,
-            stopped: self.stopped.or(other.stopped),
+            findings: self.findings,
+            stopped: other.stopped,
         }
     }
 }
@@ -53,23 +60,29 @@ pub(super) struct Compute<'a> {
 
 impl Compute<'_> {
     /// The launches are in ascending order of tiles.
-    pub(super) fn run(&self, tiles: &mut Tiles, launches: &[Launch]) -> Result<Work, RunError> {
+    pub(super) fn run(
+        &self,
+        tiles: &mut Tiles,
+        launches: &[Launch],
+        ledger: &mut Ledger,
+    ) -> Result<Work, RunError> {
         // Once a tile has stopped, those above it cannot change the report, and are spared.
         let lowest_stopped = AtomicU32::new(u32::MAX);
         let launch = |launch: &Launch| {
             if launch.tile.0 > lowest_stopped.load(Relaxed) {
                 return Work::default();
             }
-            let work = tiles.with(launch.tile, |tile| self.execute(launch, tile));
+            let work = tiles.with(launch.tile, |slot| self.execute(launch, slot));
             if work.stopped.is_some() {
                 lowest_stopped.fetch_min(launch.tile.0, Relaxed);
             }
             work
         };
-        let work = launches
+        let mut work = launches
             .par_iter()
             .map(launch)
             .reduce(Work::default, Work::join);
+        work.findings.drain(..).for_each(|found| ledger.add(found));
         let (tile, fault) = match work.stopped {
             None => return Ok(work),
             Some((_, Stop::Paused)) => return Err(RunError::Interrupted),
@@ -81,7 +94,11 @@ impl Compute<'_> {
         Err(RunError::Vertex(fault.into()))
     }
 
-    fn execute(&self, launch: &Launch, tile: &mut Tile) -> Work {
+    fn execute(&self, launch: &Launch, slot: &mut Slot) -> Work {
+        let Slot { tile, checker } = slot;
+        if let Some(checker) = checker {
+            checker.prepare(self, launch);
+        }
         let stack = stack_pointer(self.compiled.tile(launch.tile));
         tile.idle_until(self.released);
         tile.reset_activity();
@@ -93,6 +110,7 @@ impl Compute<'_> {
             compute: self,
             launch,
             tile,
+            checker: checker.as_deref_mut(),
             stop: Stop::Paused,
         };
         let interrupted = self
@@ -116,6 +134,9 @@ impl Compute<'_> {
             instructions,
             assumptions: tile.assumptions(),
             tiles: listed.into_iter().collect(),
+            findings: checker
+                .as_mut()
+                .map_or(Vec::new(), |checker| checker.news(self, launch)),
             stopped: (stop != Stop::Idle).then_some((launch.tile, stop)),
         }
     }

@@ -1,5 +1,6 @@
 //! An emulated chip with a compiled graph on it.
 
+mod check;
 mod compute;
 mod diagnose;
 mod load;
@@ -12,6 +13,7 @@ use crate::compile::check_writable;
 use crate::compile::storage::Segment;
 use crate::element::{self, Element};
 use crate::{Error, Executable, Result, Tensor, TileId};
+pub use check::{GraphFinding, StageChecker};
 use ipu_emulator::{Engine, Tile};
 use ipu_isa::{Address, Cycles, FpControl};
 pub use monitor::{Monitor, Superstep, SuperstepKind, TileWork, Traffic};
@@ -32,6 +34,8 @@ pub struct DeviceOptions {
     /// Whether tensors, stacks, registers and accumulators start as NaNs and not as zeros, so that
     /// a use of something unwritten shows.
     pub poison: bool,
+    /// Whether the checkers watch every vertex, on the strict engine. See [`Device::findings`].
+    pub check: bool,
     /// The floating-point modes that workers start with. All are off by default.
     pub floating_point: FpControl,
     /// Seeds the random number generator of every worker differently.
@@ -46,6 +50,7 @@ impl Default for DeviceOptions {
             engine: Engine::default(),
             threads: None,
             poison: false,
+            check: false,
             floating_point: FpControl::empty(),
             seed: 0,
             max_cycles: Cycles(1_000_000_000),
@@ -53,11 +58,17 @@ impl Default for DeviceOptions {
     }
 }
 
+/// A tile, and its checkers if they are on.
+struct Slot {
+    tile: Tile,
+    checker: Option<Box<StageChecker>>,
+}
+
 /// The tiles that are in use. The locks are never contended: they let threads take tiles by number.
-struct Tiles(Vec<Option<Mutex<Tile>>>);
+struct Tiles(Vec<Option<Mutex<Slot>>>);
 
 impl Tiles {
-    fn unlock(slot: &mut Option<Mutex<Tile>>) -> &mut Tile {
+    fn unlock(slot: &mut Option<Mutex<Slot>>) -> &mut Slot {
         let tile = slot
             .as_mut()
             .expect("every tile that a plan names is loaded");
@@ -65,17 +76,23 @@ impl Tiles {
     }
 
     fn get_mut(&mut self, tile: TileId) -> &mut Tile {
-        Self::unlock(&mut self.0[tile.index()])
+        &mut Self::unlock(&mut self.0[tile.index()]).tile
     }
 
-    fn pair(&mut self, tiles: [TileId; 2]) -> [&mut Tile; 2] {
+    fn checker(&mut self, tile: TileId) -> Option<&mut StageChecker> {
+        Self::unlock(&mut self.0[tile.index()])
+            .checker
+            .as_deref_mut()
+    }
+
+    fn pair(&mut self, tiles: [TileId; 2]) -> [&mut Slot; 2] {
         self.0
             .get_disjoint_mut(tiles.map(TileId::index))
             .expect("a transfer joins two tiles")
             .map(Self::unlock)
     }
 
-    fn with<T>(&self, tile: TileId, work: impl FnOnce(&mut Tile) -> T) -> T {
+    fn with<T>(&self, tile: TileId, work: impl FnOnce(&mut Slot) -> T) -> T {
         let tile = self.0[tile.index()]
             .as_ref()
             .expect("every tile that a plan names is loaded");
@@ -98,6 +115,7 @@ pub struct Device {
     /// The cycle at which the last run ended.
     clock: Cycles,
     stopped: bool,
+    ledger: check::Ledger,
 }
 
 impl std::fmt::Debug for Device {
@@ -128,8 +146,13 @@ impl Device {
             .transpose()
             .map_err(|error| Error::argument("Device::new", error.to_string()))?;
         let compiled = &*executable.0;
-        let load =
-            |image: &Option<_>| Some(Mutex::new(load::tile(compiled, image.as_ref()?, &options)));
+        let load = |image: &Option<_>| {
+            let image = image.as_ref()?;
+            Some(Mutex::new(Slot {
+                tile: load::tile(compiled, image, &options),
+                checker: options.check.then(|| check::load(compiled, image).into()),
+            }))
+        };
         let mut tiles = Tiles(in_pool(pool.as_ref(), || {
             compiled.tiles.par_iter().map(load).collect()
         }));
@@ -141,13 +164,13 @@ impl Device {
             tiles,
             clock: Cycles(0),
             stopped: false,
+            ledger: check::Ledger::default(),
         })
     }
 
     /// Where an exposed tensor of this type is.
     fn locate<T: Element>(&self, operation: &'static str, tensor: &Tensor) -> Result<Vec<Segment>> {
-        let compiled = &self.executable.0;
-        tensor.check_graph(compiled.graph)?;
+        tensor.check_graph(self.executable.0.graph)?;
         if tensor.scalar() != T::SCALAR
             && !(tensor.scalar().size() == 1 && T::SCALAR == ipu_isa::abi::Scalar::U8)
         {
@@ -156,9 +179,15 @@ impl Device {
                 format!("{tensor:?} does not hold {}", T::SCALAR),
             ));
         }
+        self.segments(operation, tensor)
+    }
+
+    fn segments(&self, operation: &'static str, tensor: &Tensor) -> Result<Vec<Segment>> {
+        let compiled = &self.executable.0;
+        tensor.check_graph(compiled.graph)?;
         let memory = compiled.target.memory();
         let chip = (memory.end.0 - memory.start.0) as usize * compiled.tiles.len();
-        if tensor.len() * size_of::<T>() > chip {
+        if tensor.len() * tensor.scalar().size() as usize > chip {
             let problem = format!("{tensor:?} is larger than the {chip} bytes of the device");
             return Err(Error::argument(operation, problem));
         }
@@ -199,6 +228,11 @@ impl Device {
                     len,
                 )
                 .copy_from_slice(now);
+                if let Some(stage) = self.tiles.checker(buffer.tile) {
+                    stage
+                        .checker
+                        .define(check::bytes(buffer.address + offset, len as u32));
+                }
                 rest = later;
             }
         }
@@ -210,13 +244,40 @@ impl Device {
         let mut bytes = Vec::new();
         for segment in self.locate::<T>("read", tensor)? {
             let buffer = self.executable.0.storage.buffer(segment.buffer);
-            self.tiles.with(buffer.tile, |tile| {
+            self.tiles.with(buffer.tile, |Slot { tile, .. }| {
                 for (offset, len) in stretches(segment, size_of::<T>()) {
                     bytes.extend_from_slice(allocated(tile, buffer.address + offset, len));
                 }
             });
         }
         Ok(element::from_bytes(&bytes))
+    }
+
+    /// The first element of an exposed tensor that holds no defined value, in row-major order.
+    /// Only a device with [the checkers](DeviceOptions::check) on can tell.
+    pub fn first_undefined(&self, tensor: &Tensor) -> Result<Option<usize>> {
+        const NAME: &str = "first_undefined";
+        let (size, mut passed) = (tensor.scalar().size() as usize, 0);
+        for segment in self.segments(NAME, tensor)? {
+            let buffer = self.executable.0.storage.buffer(segment.buffer);
+            for (offset, len) in stretches(segment, size) {
+                let range = check::bytes(buffer.address + offset, len as u32);
+                let state = self.tiles.with(buffer.tile, |slot| {
+                    Some(slot.checker.as_ref()?.checker.definedness(range))
+                });
+                let state = state.ok_or_else(|| Error::argument(NAME, "the checkers are off"))?;
+                if let Some(hole) = state.undefined().next() {
+                    return Ok(Some((passed + hole.start as usize) / size));
+                }
+                passed += len;
+            }
+        }
+        Ok(None)
+    }
+
+    /// What the checkers have found since the device was loaded, also in a run that failed.
+    pub fn findings(&self) -> &[GraphFinding] {
+        &self.ledger.0
     }
 
     /// Runs one of the compiled programs, by its index.
@@ -261,6 +322,7 @@ impl Device {
             compiled,
             &self.options,
             &mut self.tiles,
+            &mut self.ledger,
             self.clock,
             progress,
             monitor,

@@ -1,6 +1,6 @@
 //! What a run cost, or why it failed.
 
-use crate::TileId;
+use crate::{GraphFinding, TileId};
 use ipu_asm::SourceLine;
 use ipu_emulator::{Assumptions, Context, Fault};
 use ipu_isa::Cycles;
@@ -52,6 +52,8 @@ pub struct Report {
     pub steps: Vec<(String, Cost)>,
     /// What the tiles' results and cycles have relied on since the device was loaded.
     pub assumptions: Assumptions,
+    /// What [the checkers](crate::DeviceOptions::check) have found since then.
+    pub findings: Vec<GraphFinding>,
 }
 
 /// How far a run has come, in compute sets and copies.

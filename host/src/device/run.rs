@@ -1,5 +1,6 @@
 //! Bulk-synchronous execution. Each tile keeps its own clock from one sync to the next.
 
+use super::check::{self, Ledger};
 use super::compute::Compute;
 use super::monitor::{Monitor, Superstep, SuperstepKind, traffic};
 use super::{Cost, DeviceOptions, Progress, Report, RunError, Tiles, allocated};
@@ -16,6 +17,7 @@ pub(super) struct Run<'a> {
     compiled: &'a Compiled,
     options: &'a DeviceOptions,
     tiles: &'a mut Tiles,
+    ledger: &'a mut Ledger,
     callback: &'a mut (dyn FnMut(Progress) + Send),
     monitor: Option<&'a mut dyn Monitor>,
     supersteps: u64,
@@ -58,6 +60,7 @@ impl<'a> Run<'a> {
         compiled: &'a Compiled,
         options: &'a DeviceOptions,
         tiles: &'a mut Tiles,
+        ledger: &'a mut Ledger,
         clock: Cycles,
         callback: &'a mut (dyn FnMut(Progress) + Send),
         monitor: Option<&'a mut dyn Monitor>,
@@ -71,6 +74,7 @@ impl<'a> Run<'a> {
             compiled,
             options,
             tiles,
+            ledger,
             callback,
             monitor,
             supersteps: 0,
@@ -118,6 +122,7 @@ impl<'a> Run<'a> {
             phases: named(&self.phases),
             steps: named(&self.steps),
             assumptions: self.assumptions,
+            findings: self.ledger.0.clone(),
         })
     }
 
@@ -203,6 +208,10 @@ impl<'a> Run<'a> {
             .iter()
             .rev()
             .fold(0, |value, &byte| value << 8 | u32::from(byte));
+        let now = self.now();
+        if let Some(found) = check::decide(compiled, self.tiles, decision, now) {
+            self.ledger.add(found);
+        }
         let cost = *self
             .broadcasts
             .entry(buffer.tile)
@@ -214,6 +223,7 @@ impl<'a> Run<'a> {
     }
 
     fn block(&mut self, block: &Block) -> Result<(), RunError> {
+        check::begin_block(self.compiled, self.tiles, block);
         for stage in &block.stages {
             match stage {
                 Stage::Exchange(exchange) => {
@@ -233,6 +243,7 @@ impl<'a> Run<'a> {
     }
 
     fn exchange(&mut self, exchange: &Exchange) -> Cost {
+        check::exchange(self.tiles, &exchange.transfers);
         let mut exchanged_bytes = 0;
         for &Transfer {
             from,
@@ -241,7 +252,10 @@ impl<'a> Run<'a> {
             pieces,
         } in &exchange.transfers
         {
-            let [sender, receiver] = self.tiles.pair([from.tile, to.tile]);
+            let [sender, receiver] = self
+                .tiles
+                .pair([from.tile, to.tile])
+                .map(|slot| &mut slot.tile);
             for piece in 0..pieces {
                 let sent = allocated(sender, from.address + piece * from.stride, bytes as usize);
                 allocated(receiver, to.address + piece * to.stride, bytes as usize)
@@ -270,7 +284,7 @@ impl<'a> Run<'a> {
             deadline: self.start + self.options.max_cycles,
             monitor: self.monitor.as_deref().map(|monitor| monitor as _),
         };
-        let work = stage.run(self.tiles, launches)?;
+        let work = stage.run(self.tiles, launches, self.ledger)?;
         self.assumptions |= work.assumptions;
         let cost = Cost {
             compute: work.end.max(self.now()) - self.now(),

@@ -1,9 +1,12 @@
 //! One tile's part of a compute stage, as a monitor sees it.
 
+use super::StageChecker;
 use super::compute::Compute;
 use crate::compile::plan::{Job, Launch, Pointer};
+use crate::compile::tables::Place;
 use crate::{TileId, VertexKind};
 use ipu_asm::Image;
+use ipu_check::Both;
 use ipu_emulator::{Observer, Stop, Tile};
 use ipu_isa::abi::FieldType;
 use ipu_isa::{Address, Cycles};
@@ -14,6 +17,7 @@ pub struct TileStage<'a> {
     pub(super) compute: &'a Compute<'a>,
     pub(super) launch: &'a Launch,
     pub(super) tile: &'a mut Tile,
+    pub(super) checker: Option<&'a mut StageChecker>,
     /// Why the tile last stopped.
     pub(super) stop: Stop,
 }
@@ -30,7 +34,7 @@ pub struct PlacedVertex<'a> {
     pub kind: VertexKind,
     /// Its place in its compute set.
     pub index: usize,
-    /// Its state, followed by the tables of its nested fields.
+    /// Its state.
     pub state: Range<Address>,
     /// In declaration order.
     pub fields: Vec<PlacedField<'a>>,
@@ -46,6 +50,8 @@ pub struct PlacedField<'a> {
     pub ty: FieldType,
     /// The bytes that it points to: one range, or one for each row. A plain value has none.
     pub ranges: Vec<Range<Address>>,
+    /// The table of its rows, if it has rows.
+    pub table: Option<Range<Address>>,
     /// How far past a range's end the vertex may read.
     pub over_read: u32,
 }
@@ -90,6 +96,11 @@ impl<'a> TileStage<'a> {
         self.tile
     }
 
+    /// Its checkers as they are now, if the device has them on.
+    pub fn checker(&self) -> Option<&StageChecker> {
+        self.checker.as_deref()
+    }
+
     /// What the tile's clock showed at the start of the run.
     pub fn origin(&self) -> Cycles {
         self.compute.start
@@ -103,7 +114,13 @@ impl<'a> TileStage<'a> {
     /// Runs the tile under an observer, until the stage ends or the observer pauses it.
     pub fn observe(&mut self, observer: &mut dyn Observer) -> Stop {
         if self.stop == Stop::Paused {
-            self.stop = self.tile.run_observed(observer, self.compute.deadline);
+            let deadline = self.compute.deadline;
+            self.stop = match self.checker.as_deref_mut() {
+                Some(checker) => self
+                    .tile
+                    .run_observed(&mut Both(observer, checker), deadline),
+                None => self.tile.run_observed(observer, deadline),
+            };
         }
         self.stop
     }
@@ -111,26 +128,36 @@ impl<'a> TileStage<'a> {
     /// Runs what the monitor has left.
     pub(super) fn finish(&mut self) -> Stop {
         if self.stop == Stop::Paused {
-            self.stop = self.tile.run(self.compute.engine, self.compute.deadline);
+            let deadline = self.compute.deadline;
+            self.stop = match self.checker.as_deref_mut() {
+                Some(checker) => self.tile.run_observed(checker, deadline),
+                None => self.tile.run(self.compute.engine, deadline),
+            };
+        }
+        if let Some(checker) = &mut self.checker {
+            checker.stopped(self.tile, self.stop);
         }
         self.stop
     }
 }
 
 impl<'a> Compute<'a> {
-    /// The jobs of a launch, each with its state.
+    /// The jobs of a launch, each with its place.
     pub(super) fn jobs(
         &self,
         launch: &Launch,
-    ) -> impl Iterator<Item = (&'a Job, Range<Address>)> + use<'a> {
-        let states = &self.compiled.tile(launch.tile).tables.states[launch.jobs];
+    ) -> impl Iterator<Item = (&'a Job, &'a Place)> + use<'a> {
+        let places = &self.compiled.tile(launch.tile).tables.places[launch.jobs];
         let jobs = &self.compiled.jobs[launch.tile.index()][launch.jobs];
-        jobs.iter().zip(states.iter().cloned())
+        jobs.iter().zip(places)
     }
 
-    fn vertices(&self, launch: &Launch) -> impl Iterator<Item = PlacedVertex<'a>> + use<'a> {
+    pub(super) fn vertices(
+        &self,
+        launch: &Launch,
+    ) -> impl Iterator<Item = PlacedVertex<'a>> + use<'a> {
         let compiled = self.compiled;
-        self.jobs(launch).filter_map(move |(job, state)| {
+        self.jobs(launch).filter_map(move |(job, place)| {
             let Job::Vertex {
                 index,
                 class,
@@ -142,6 +169,7 @@ impl<'a> Compute<'a> {
                 return None;
             };
             let class = &compiled.classes[*class];
+            let (state, mut tables) = (place.state.clone(), place.tables.iter().cloned());
             let place = |(field, which): (&'a crate::class::Field, &Range<usize>)| {
                 let range = |pointer: &Pointer| {
                     let start =
@@ -152,6 +180,10 @@ impl<'a> Compute<'a> {
                     name: &field.name,
                     ty: field.ty,
                     ranges: pointers[which.clone()].iter().map(range).collect(),
+                    table: field
+                        .ty
+                        .table_entry_size(compiled.target)
+                        .and_then(|_| tables.next()),
                     over_read: field.over_read,
                 }
             };
