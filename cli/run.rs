@@ -1,6 +1,6 @@
 //! `ipu run`: one vertex or one inline statement, on one tile.
 
-mod json;
+pub(crate) mod json;
 mod summary;
 
 use std::cell::RefCell;

@@ -12,6 +12,7 @@ use ipu_host::{
 };
 use ndarray::{Array2, ArrayView2};
 
+use super::findings::Found;
 use super::report::grouped;
 use crate::data::{Dtype, Shape};
 use crate::failure::Failure;
@@ -85,6 +86,7 @@ pub(super) struct Job {
     pub(super) program: Program,
     dtype: Dtype,
     threads: Option<NonZeroUsize>,
+    check: bool,
     inputs: Vec<Upload>,
     progress: ProgressBar,
 }
@@ -94,6 +96,7 @@ impl Job {
         chip: Chip,
         dtype: Dtype,
         threads: Option<NonZeroUsize>,
+        check: bool,
     ) -> Result<Self, Failure> {
         // indicatif draws nothing unless standard error is a terminal.
         let progress = ProgressBar::new_spinner()
@@ -105,6 +108,7 @@ impl Job {
             program: Program::new(),
             dtype,
             threads,
+            check,
             inputs: Vec::new(),
             progress,
         })
@@ -160,6 +164,7 @@ impl Job {
         let executable = self.graph.compile(&[self.program])?;
         let mut options = DeviceOptions::default();
         options.threads = self.threads.map(NonZeroUsize::get);
+        options.check = self.check;
         // Every loop of an operation ends, and a large matrix on one tile takes long.
         options.max_cycles = Cycles(1 << 48);
         let mut device = Device::new(&executable, options)?;
@@ -175,8 +180,16 @@ impl Job {
                 state.set_pos(progress.done);
             });
         });
+        let findings = device.findings().iter();
+        let report = report.map_err(|error| {
+            let earlier = findings.clone().map(|found| format!("\n{found}"));
+            Failure::Run(format!("{error}{}", String::from_iter(earlier)))
+        })?;
         Ok(Finished {
-            report: report.map_err(|error| Failure::Run(error.to_string()))?,
+            report,
+            findings: findings
+                .map(|found| Found::new(found, executable.image()))
+                .collect(),
             fullest: executable.fullest_tile().cloned().unwrap_or_default(),
             tiles_used: executable.memory().count(),
             device,
@@ -188,6 +201,7 @@ impl Job {
 pub(super) struct Finished {
     device: Device,
     pub(super) report: Report,
+    pub(super) findings: Vec<Found>,
     pub(super) fullest: TileMemory,
     pub(super) tiles_used: usize,
 }

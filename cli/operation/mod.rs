@@ -1,6 +1,7 @@
 //! The commands that run an operation of the host library on users' data, and what they share.
 
 mod check;
+mod findings;
 pub mod histogram;
 mod job;
 pub mod lu;
@@ -37,6 +38,9 @@ pub struct Options {
     /// Host threads; results do not depend on it [default: one for each core]
     #[arg(long, value_name = "N")]
     threads: Option<NonZeroUsize>,
+    /// Run the checkers on every vertex; this is much slower
+    #[arg(long)]
+    check: bool,
     /// Take uniform numbers between -1 and 1, in M rows and N columns, in place of a file
     #[arg(long, value_name = "MxN")]
     random: Option<Shape>,
@@ -179,6 +183,11 @@ impl<'a> Context<'a> {
     }
 
     fn job(&self) -> Result<Job, Failure> {
-        Job::new(self.chip, self.options.dtype, self.options.threads)
+        Job::new(
+            self.chip,
+            self.options.dtype,
+            self.options.threads,
+            self.options.check,
+        )
     }
 }

@@ -5,6 +5,7 @@ use ipu_host::{Cost, Tensor};
 use serde_json::{Map, Value, json};
 
 use super::Context;
+use super::findings::Found;
 use super::job::Finished;
 use crate::failure::Failure;
 use crate::files;
@@ -24,6 +25,8 @@ pub(super) struct Summary<'a> {
 
 impl<'a> Summary<'a> {
     pub(super) fn new(context: Context<'a>, finished: &'a Finished, title: String) -> Self {
+        let findings = Vec::from_iter(finished.findings.iter().map(Found::diagnostic));
+        context.console.diagnostics(&findings);
         Self {
             context,
             finished,
@@ -86,7 +89,10 @@ impl<'a> Summary<'a> {
     }
 
     /// Writes all the files or none, and prints the report.
-    pub(super) fn finish(self, outputs: &[(&str, &Tensor)]) -> Result<(), Failure> {
+    pub(super) fn finish(mut self, outputs: &[(&str, &Tensor)]) -> Result<(), Failure> {
+        if self.finished.findings.iter().any(Found::is_error) {
+            return Err(self.fail("the checkers found errors".into()));
+        }
         let file = |&(name, tensor)| Ok((self.context.output(name), self.finished.npy(tensor)?));
         let files: Vec<_> = outputs.iter().map(file).collect::<Result<_, Failure>>()?;
         files::write_together(&files)?;
@@ -182,6 +188,7 @@ impl<'a> Summary<'a> {
             "phases": report.phases.iter().map(phase).collect::<Value>(),
             "memory": { "tile": memory.tile.0, "bytes": memory.used(), "capacity": memory.capacity },
             "assumptions": self.assumptions().map(|(name, _)| name).collect::<Value>(),
+            "findings": self.finished.findings.iter().map(Found::json).collect::<Value>(),
             "warnings": self.context.warnings,
             "files": files,
             "dtype": self.context.options.dtype.to_string(),
