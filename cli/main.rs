@@ -1,6 +1,7 @@
 //! The `ipu` command: one module for each subcommand.
 
 mod asm;
+mod compare;
 mod console;
 mod data;
 mod disasm;
@@ -10,6 +11,7 @@ mod files;
 mod init;
 mod link;
 mod operation;
+mod profile;
 mod run;
 mod test;
 mod values;
@@ -28,6 +30,9 @@ Examples:
   ipu init axpy.S axpy.cpp      Write a starter case, axpy.toml
   ipu run axpy.toml             Run a vertex; print its outputs and cycles
   ipu test kernels/             Run every case under the checkers; compare outputs and cycles
+  ipu run axpy.toml --profile axpy.html
+                                Write a page with the cycles of each line
+  ipu compare old.toml new.toml Compare two versions, line by line
   ipu asm axpy.S -o axpy.o      Assemble a kernel
   ipu disasm axpy.o             List its machine code
   ipu explain f32v2axpy         Describe an instruction
@@ -75,6 +80,7 @@ impl Common {
 enum Command {
     Run(run::Arguments),
     Test(test::Arguments),
+    Compare(compare::Arguments),
     Init(init::Arguments),
     Asm(asm::Arguments),
     Link(link::Arguments),
@@ -92,6 +98,7 @@ impl Command {
         match self {
             Self::Run(arguments) => arguments.execute(common, console),
             Self::Test(arguments) => arguments.execute(common, console),
+            Self::Compare(arguments) => arguments.execute(common, console),
             Self::Init(arguments) => arguments.execute(common, console),
             Self::Asm(arguments) => arguments.execute(common, console),
             Self::Link(arguments) => arguments.execute(common, console),

@@ -10,13 +10,14 @@ use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, DiskFiles, Files};
 use ipu_devtools::{Case, Entry, Error, Outcome, Overrides, Point, Program, Run};
+use ipu_devtools::profile::Profiler;
 use ipu_emulator::Engine;
 use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;
 
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::{Common, files};
+use crate::{Common, files, profile};
 
 /// Run a vertex, a function or an inline asm statement, and print its outputs and cycles
 #[derive(Debug, clap::Args)]
@@ -42,7 +43,7 @@ pub struct Arguments {
     #[arg(long)]
     check: bool,
     /// Write every issued instruction, with its cycle, to this file
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", conflicts_with = "profiling")]
     trace: Option<PathBuf>,
     /// Stop after this many cycles [default: the case's, or else 1000000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
@@ -50,6 +51,8 @@ pub struct Arguments {
     /// The engine. Both give the same results and cycles
     #[arg(long, default_value = "fast")]
     engine: EngineName,
+    #[command(flatten)]
+    profile: profile::Options,
 }
 
 #[derive(Clone, Copy, Debug, clap::ValueEnum)]
@@ -79,6 +82,8 @@ impl Arguments {
         } else {
             Run::load(&case, &program)?
         };
+        self.profile.check(&inputs.0.borrow(), &[])?;
+        let mut profiled = String::new();
         let outcome = match &self.trace {
             Some(path) => {
                 files::protect_inputs(path, &inputs.0.borrow())?;
@@ -86,6 +91,12 @@ impl Arguments {
                     path: path.clone(),
                     source,
                 })?
+            }
+            None if self.profile.are_on() => {
+                let mut profiler = Profiler::new(&program, &run);
+                let (outcome, title) = (profiler.run(&mut run), self.file.to_string_lossy());
+                profiled = (self.profile).write(&profiler.finish(&title, &outcome, &DiskFiles))?;
+                outcome
             }
             None => run.finish(self.engine.into()),
         };
@@ -101,6 +112,7 @@ impl Arguments {
                 self.check,
             ))?;
         }
+        profile::print(&profiled, console)?;
         let findings = outcome
             .findings
             .iter()

@@ -39,6 +39,7 @@ mod halt;
 mod load;
 mod outcome;
 mod place;
+pub mod profile;
 pub mod reference;
 mod run;
 mod starter;

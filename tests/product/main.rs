@@ -10,6 +10,7 @@ mod inline;
 mod kernels;
 mod link;
 mod operations;
+mod profile;
 mod run;
 mod test;
 mod workspace;

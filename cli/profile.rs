@@ -1,0 +1,94 @@
+//! The options that ask for a profile, its files, and its summary for a terminal.
+
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
+
+use ipu_devtools::profile::{Profile, Use};
+
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::files;
+
+/// How many lines the summary lists.
+const HOTTEST: usize = 10;
+
+/// What to make of a run's profile.
+#[derive(Clone, Debug, clap::Args)]
+#[group(id = "profiling", multiple = true)]
+pub struct Options {
+    /// Write a page that shows where the cycles went, and print a summary
+    #[arg(long, value_name = "OUT.html")]
+    profile: Option<PathBuf>,
+    /// Write a trace for Perfetto, and print a summary
+    #[arg(long, value_name = "OUT.json")]
+    perfetto: Option<PathBuf>,
+}
+
+impl Options {
+    pub fn are_on(&self) -> bool {
+        self.profile.is_some() || self.perfetto.is_some()
+    }
+
+    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.profile.iter().chain(&self.perfetto)
+    }
+
+    /// Refuses, before the run, files that could not or should not be written after it.
+    pub fn check(&self, inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Failure> {
+        let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let mut taken = Vec::from_iter(outputs.iter().map(|path| real(path)));
+        for path in self.paths() {
+            files::protect_inputs(path, inputs)?;
+            files::check_place(path)?;
+            if taken.contains(&real(path)) {
+                let path = path.display();
+                return Err(Failure::Usage(format!("{path} is named for two outputs")));
+            }
+            taken.push(real(path));
+        }
+        Ok(())
+    }
+
+    /// Writes the files, and returns the summary.
+    pub fn write(&self, profile: &Profile) -> Result<String, Failure> {
+        let page = (self.profile.clone()).map(|path| (path, profile.to_html().into()));
+        let trace = (self.perfetto.clone()).map(|path| (path, profile.to_perfetto().into()));
+        files::write_together(&Vec::from_iter(page.into_iter().chain(trace)))?;
+        let written = self.paths().map(|path| format!("Wrote {}\n", path.display()));
+        Ok(format!("\n{}\n{}", summary(profile), String::from_iter(written)))
+    }
+}
+
+/// Prints a summary, unless standard output is kept for JSON.
+pub fn print(summary: &str, console: &Console) -> Result<(), Failure> {
+    match console.wants_json() {
+        true => Ok(()),
+        false => console.print(summary),
+    }
+}
+
+fn summary(profile: &Profile) -> String {
+    let total = profile.total();
+    let row = |count: u64, whole: u64, name: &str| {
+        let share = 100.0 * count as f64 / whole.max(1) as f64;
+        format!("{count:>13}  {share:5.1}%  {name}\n")
+    };
+    let (cycles, issues) = (total.cycles().0, total.of(Use::WorkerIssue).0);
+    let whose = profile.chip.as_ref().map_or("Cycles", |_| "Compute cycles of all tiles");
+    let mut text = format!("{whose} by use\n");
+    for purpose in Use::ALL.into_iter().filter(|&each| total.of(each).0 > 0) {
+        let stall = if purpose.is_stall() { "supervisor stall: " } else { "" };
+        text += &row(total.of(purpose).0, cycles, &format!("{stall}{}", purpose.name()));
+    }
+    text += "Empty halves of the workers' issues\n";
+    text += &(row(total.empty_main, issues, "main") + &row(total.empty_aux, issues, "aux"));
+    text += "Hottest lines\n";
+    let mut lines = Vec::from_iter(profile.lines().filter(|(_, line)| line.own.cycles().0 > 0));
+    lines.sort_by_key(|(_, line)| Reverse(line.own.cycles()));
+    for (file, line) in lines.iter().take(HOTTEST) {
+        let code = Vec::from_iter(line.text.split_whitespace()).join(" ");
+        let name = format!("{}:{}  {code}", file.path, line.number);
+        text += &row(line.own.cycles().0, cycles, &name);
+    }
+    text
+}

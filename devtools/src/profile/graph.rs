@@ -1,0 +1,150 @@
+//! Profiling the run of a graph.
+
+use std::cmp::Reverse;
+use std::io;
+use std::ops::{ControlFlow, Range};
+use std::path::Path;
+use std::sync::{Mutex, PoisonError};
+
+use ipu_asm::Files;
+use ipu_emulator::Stop;
+use ipu_host::{Cost, Executable, Monitor, RunError, Superstep, TileId, TileStage};
+use ipu_isa::Cycles;
+
+use super::chip::{Chip, Span};
+use super::record::Recorder;
+use super::sites::Sites;
+use super::text::plain;
+use super::{Profile, listing};
+
+/// The monitor that makes the [`Profile`] of one run of a graph, for
+/// [`Device::run_monitored`](ipu_host::Device::run_monitored).
+#[derive(Debug)]
+pub struct GraphProfiler {
+    executable: Executable,
+    chip: Chip,
+    sites: Sites,
+    longest: Option<Launch>,
+    present: Mutex<Present>,
+}
+
+/// The compute stage that is under way.
+#[derive(Debug, Default)]
+struct Present {
+    sites: Sites,
+    longest: Option<Launch>,
+    /// The lowest tile that did not finish. Which others ran by then depends on the threads.
+    stopped: Option<Launch>,
+}
+
+/// One tile's part in a compute stage.
+#[derive(Debug)]
+struct Launch {
+    tile: TileId,
+    phase: Option<String>,
+    name: String,
+    cycles: Range<Cycles>,
+    recorder: Recorder,
+}
+
+/// Keeps the longer one, or else the first.
+fn keep_longest(kept: &mut Option<Launch>, other: Option<Launch>) {
+    let rank = |launch: &Launch| {
+        let Range { start, end } = launch.cycles;
+        (end - start, Reverse((start, launch.tile)))
+    };
+    *kept = kept.take().into_iter().chain(other).max_by_key(rank);
+}
+
+impl GraphProfiler {
+    /// For a device that holds `executable`.
+    pub fn new(executable: &Executable) -> Self {
+        Self {
+            executable: executable.clone(),
+            chip: Chip::new(executable),
+            sites: Sites::default(),
+            longest: None,
+            present: Mutex::default(),
+        }
+    }
+
+    /// The profile of the run, which ended with `error` if there is one. `files` supplies the text
+    /// of the user's sources.
+    pub fn finish(mut self, title: &str, error: Option<&RunError>, files: &dyn Files) -> Profile {
+        let present = self.present.into_inner();
+        let mut which = "The longest launch";
+        if let Some(launch) = present.unwrap_or_else(PoisonError::into_inner).stopped {
+            let (Range { start, end }, now) = (launch.cycles.clone(), self.chip.total.cycles());
+            let mut cost = Cost::default();
+            cost.compute = end.max(now) - now;
+            let spans = vec![Span::new(launch.tile, start, end)];
+            (self.chip).add(launch.phase.as_deref(), &launch.name, cost, spans);
+            self.sites.add(&launch.recorder.sites);
+            (self.longest, which) = (Some(launch), "The launch that stopped");
+        }
+        let barrel = self.longest.map(|launch| {
+            let (tile, name, start) = (launch.tile, plain(&launch.name), launch.cycles.start);
+            self.chip.barrel_of = format!("{which}: {name} on {tile}, from cycle {start}");
+            launch.recorder.barrel
+        });
+        Profile {
+            title: plain(title),
+            target: self.executable.target(),
+            cycles: self.chip.total.cycles(),
+            halt: error.map(|error| plain(&error.to_string())),
+            files: listing::list(&self.sites, self.executable.image(), &WithKernels(files)),
+            chip: Some(self.chip),
+            barrel: barrel.unwrap_or_default(),
+        }
+    }
+}
+
+impl Monitor for GraphProfiler {
+    fn tile(&self, stage: &mut TileStage) -> ControlFlow<()> {
+        let start = stage.tile().now();
+        let mut recorder = Recorder::new(start, true);
+        let stop = stage.observe(&mut recorder);
+        let end = stage.tile().now();
+        recorder.wait_until(end);
+        let launch = Launch {
+            tile: stage.id(),
+            phase: stage.phase().map(str::to_owned),
+            name: stage.name().to_owned(),
+            cycles: start - stage.origin()..end - stage.origin(),
+            recorder,
+        };
+        let mut present = self.present.lock().unwrap_or_else(PoisonError::into_inner);
+        if stop == Stop::Idle {
+            present.sites.add(&launch.recorder.sites);
+            keep_longest(&mut present.longest, Some(launch));
+        } else {
+            let stopped = present.stopped.take().into_iter().chain([launch]);
+            present.stopped = stopped.min_by_key(|launch| launch.tile);
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn superstep(&mut self, superstep: &Superstep) -> ControlFlow<()> {
+        let present = std::mem::take(&mut self.present).into_inner();
+        let present = present.unwrap_or_else(PoisonError::into_inner);
+        self.sites.add(&present.sites);
+        keep_longest(&mut self.longest, present.longest);
+        self.chip.superstep(superstep);
+        ControlFlow::Continue(())
+    }
+}
+
+/// The sources of our own kernels, and then the user's.
+struct WithKernels<'a>(&'a dyn Files);
+
+impl Files for WithKernels<'_> {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        let vertices = ipu_kernels::vertices().iter().map(|vertex| vertex.source);
+let headers = ipu_kernels::headers().iter().copied();
+let mut ours = vertices.chain(headers).chain([ipu_kernels::runtime()]);
+match ours.find(|source| Path::new(source.path) == path) {
+            Some(source) => Ok(source.text.into()),
+            None => self.0.read(path),
+        }
+    }
+}

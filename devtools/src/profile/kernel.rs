@@ -1,0 +1,70 @@
+//! Profiling the run of a case.
+
+use std::ops::ControlFlow;
+
+use ipu_asm::Files;
+use ipu_emulator::{Effects, Issue, Observer, Tile};
+use ipu_isa::abi::VertexKind;
+use ipu_isa::{Cycles, Register};
+
+use super::record::Recorder;
+use super::text::plain;
+use super::{Profile, listing};
+use crate::{Outcome, Program, Run};
+
+/// The observer that makes the [`Profile`] of a [`Run`]. It never pauses the run.
+#[derive(Clone, Debug)]
+pub struct Profiler<'a> {
+    program: &'a Program,
+    origin: Cycles,
+    recorder: Recorder,
+}
+
+impl<'a> Profiler<'a> {
+    /// For a run of `program` that has not started.
+    pub fn new(program: &'a Program, run: &Run) -> Self {
+        Self {
+            program,
+            origin: run.origin(),
+            recorder: Recorder::new(run.origin(), program.kind == VertexKind::Supervisor),
+        }
+    }
+
+    /// Runs to the end, a fault or the cycle limit.
+    pub fn run(&mut self, run: &mut Run) -> Outcome {
+        loop {
+            if let Some(outcome) = run.observe(self) {
+                return outcome;
+            }
+        }
+    }
+
+    /// The profile of the run that gave `outcome`. `files` supplies the text of the sources.
+    pub fn finish(mut self, title: &str, outcome: &Outcome, files: &dyn Files) -> Profile {
+        self.recorder.wait_until(self.origin + outcome.cycles);
+        let image = &self.program.image;
+        let halt = outcome.halt.as_ref().map(|halt| match image.line_at(halt.pc) {
+            Some(line) => format!("{halt}, at {line}"),
+            None => halt.to_string(),
+        });
+        Profile {
+            title: plain(title),
+            target: image.target(),
+            cycles: outcome.cycles,
+            halt: halt.as_deref().map(plain),
+            files: listing::list(&self.recorder.sites, image, files),
+            chip: None,
+            barrel: self.recorder.barrel,
+        }
+    }
+}
+
+impl Observer for Profiler<'_> {
+    fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
+        self.recorder.after(tile, issue, effects)
+    }
+
+    fn retry(&mut self, tile: &Tile, issue: &Issue, register: Register) {
+        self.recorder.retry(tile, issue, register);
+    }
+}

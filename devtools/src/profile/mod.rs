@@ -1,0 +1,95 @@
+//! Where the cycles of a run went: by source line, by barrel position and, for a graph, by tile.
+//!
+//! A [`Profiler`] observes the run of a case, and a [`GraphProfiler`] monitors that of a graph.
+//! Either makes a [`Profile`], which gives figures, an HTML page and a trace for Perfetto.
+//!
+//! ```
+//! use ipu_asm::MemoryFiles;
+//! use ipu_devtools::profile::Profiler;
+//! use ipu_devtools::{Case, Program, Run};
+//!
+//! let files = MemoryFiles::new()
+//!     .with("k.S", "k:\n get $m0, $WSR\n exitz $mzero")
+//!     .with("k.toml", "sources = ['k.S']\nvertex = 'k'");
+//! let case = Case::read("k.toml", &files)?;
+//! let program = Program::build(&case, &files)?;
+//! let mut run = Run::load(&case, &program)?;
+//!
+//! let mut profiler = Profiler::new(&program, &run);
+//! let outcome = profiler.run(&mut run);
+//! let profile = profiler.finish("k", &outcome, &files);
+//!
+//! let cycles = profile.lines().map(|(_, line)| (line.number, line.own.cycles().0));
+//! assert_eq!(Vec::from_iter(cycles), [(2, 12), (3, 6)]);
+//! assert!(profile.to_html().starts_with("<!DOCTYPE html>"));
+//! # Ok::<(), ipu_devtools::Error>(())
+//! ```
+
+mod barrel;
+mod chip;
+mod compare;
+mod graph;
+mod kernel;
+mod listing;
+mod page;
+mod perfetto;
+mod picture;
+mod record;
+mod sites;
+mod tally;
+mod text;
+
+use ipu_isa::{Cycles, Target};
+
+pub use chip::{Chip, Part, TileTotals};
+pub use compare::{Pair, compare};
+pub use graph::GraphProfiler;
+pub use kernel::Profiler;
+pub use listing::{Line, SourceFile};
+pub use tally::{Tally, Use};
+
+/// The account of one run. Its size is bounded by that of the code, however long the run was.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Profile {
+    /// What ran.
+    pub title: String,
+    /// The chip.
+    pub target: Target,
+    /// The cycles of the run, up to its end or its halt.
+    pub cycles: Cycles,
+    /// What stopped the run early.
+    pub halt: Option<String>,
+    /// The sources. For a graph, their cycles are those of all tiles together.
+    pub files: Vec<SourceFile>,
+    /// What the tiles of a graph did.
+    pub chip: Option<Chip>,
+    /// Of the one tile, or of a graph's longest launch.
+    barrel: barrel::Barrel,
+}
+
+impl Profile {
+    /// The lines that ran, in order.
+    pub fn lines(&self) -> impl Iterator<Item = (&SourceFile, &Line)> {
+        let files = self.files.iter();
+        let lines = files.flat_map(|file| file.lines.iter().map(move |line| (file, line)));
+        lines.filter(|(_, line)| line.ran())
+    }
+
+    /// The sum of all lines. For one tile, its cycles are those of the run.
+    pub fn total(&self) -> Tally {
+        let mut total = Tally::default();
+        self.lines().for_each(|(_, line)| total += line.own);
+        total
+    }
+
+    /// One page that needs no other file and no network.
+    pub fn to_html(&self) -> String {
+        page::page(self)
+    }
+
+    /// A trace in Chrome's JSON format, which Perfetto imports.
+    pub fn to_perfetto(&self) -> String {
+        perfetto::trace(self)
+    }
+}

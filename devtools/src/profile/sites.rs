@@ -1,0 +1,118 @@
+//! The instructions that ran, and the cycles of each.
+
+use foldhash::HashMap;
+use ipu_emulator::Issue;
+use ipu_isa::{Address, Instruction, Mode, Op, Register, spellings};
+
+use super::{Tally, Use};
+
+/// The same address is another instruction to the supervisor than to a worker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(super) struct Key {
+    pub(super) pc: Address,
+    is_worker: bool,
+}
+
+/// One instruction or bundle.
+#[derive(Clone, Debug)]
+pub(super) struct Site {
+    pub(super) key: Key,
+    /// The first issue, whose words stand for all.
+    first: Issue,
+    pub(super) uses: [u64; Use::ALL.len()],
+    /// What the supervisor waits for after it.
+    pub(super) stall: Use,
+    /// A register that the supervisor read too early here.
+    pub(super) early: Option<Register>,
+}
+
+impl Site {
+    pub(super) fn tally(&self) -> Tally {
+        let nops = ["nop", "fnop"].map(|name| spellings(name)[0].instruction(&[]).ok());
+        let fills = |main: bool| {
+            self.first.instructions().any(|instruction| {
+                matches!(instruction.form().op(), Op::Main(_)) == main
+                    && !nops.contains(&Some(instruction))
+            })
+        };
+        let issues = self.uses[Use::WorkerIssue as usize];
+        Tally {
+            uses: self.uses,
+            empty_main: if fills(true) { 0 } else { issues },
+            empty_aux: if fills(false) { 0 } else { issues },
+        }
+    }
+
+    pub(super) fn disassembly(&self) -> String {
+        let text = |&word: &u32| match Instruction::decode_as_hardware(word) {
+            Some(instruction) => instruction.to_string(),
+            None => format!(".word {word:#010x}"),
+        };
+        match self.first.words() {
+            [main, aux] => format!("{{ {} ; {} }}", text(main), text(aux)),
+            words => words.iter().map(text).collect(),
+        }
+    }
+}
+
+fn stall_after(issue: &Issue) -> Use {
+    use ipu_isa::MainOp::{Delay, Get, Put, Run, Runall, Sync};
+    match issue.instructions().next().map(|first| first.form().op()) {
+        Some(Op::Main(Get | Put)) => Use::Csr,
+        Some(Op::Main(Run | Runall)) => Use::Launch,
+        Some(Op::Main(Sync)) => Use::Sync,
+        Some(Op::Main(Delay)) => Use::Delay,
+        _ => Use::Branch,
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Sites {
+    pub(super) all: Vec<Site>,
+    places: HashMap<Key, usize>,
+    /// Workers in lock step ask for one site six times over.
+    latest: usize,
+}
+
+impl Sites {
+    /// The index of an issue's site.
+    pub(super) fn of(&mut self, issue: &Issue) -> usize {
+        let key = Key {
+            pc: issue.pc,
+            is_worker: issue.context.mode() == Mode::Worker,
+        };
+        if self.all.get(self.latest).is_none_or(|site| site.key != key) {
+            self.latest = self.place(key, || Site {
+                key,
+                first: *issue,
+                uses: Default::default(),
+                stall: if key.is_worker { Use::Latency } else { stall_after(issue) },
+                early: None,
+            });
+        }
+        self.latest
+    }
+
+    fn place(&mut self, key: Key, new: impl FnOnce() -> Site) -> usize {
+        *self.places.entry(key).or_insert_with(|| {
+            self.all.push(new());
+            self.all.len() - 1
+        })
+    }
+
+    /// Adds the cycles of another run of the same image.
+    pub(super) fn add(&mut self, other: &Self) {
+        for site in &other.all {
+            let index = self.place(site.key, || Site {
+                uses: Default::default(),
+                ..*site
+            });
+            let sum = &mut self.all[index];
+            let early = sum.early.into_iter().chain(site.early);
+            sum.early = early.min_by_key(|register| register.number());
+            for (sum, cycles) in sum.uses.iter_mut().zip(site.uses) {
+                *sum += cycles;
+            }
+        }
+    }
+}
