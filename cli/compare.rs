@@ -29,9 +29,12 @@ impl Arguments {
         let new = profile(&self.new, common, console)?;
         let (pairs, totals) = (compare(&old, &new), [old.cycles.0, new.cycles.0]);
         if console.wants_json() {
-            let line = |pair: &Pair| json!({ "old": side_json(pair.old), "new": side_json(pair.new) });
+            let line =
+                |pair: &Pair| json!({ "old": side_json(pair.old), "new": side_json(pair.new) });
             let lines: Value = pairs.iter().map(line).collect();
-            return console.json(&json!({ "old_cycles": totals[0], "new_cycles": totals[1], "lines": lines }));
+            return console.json(
+                &json!({ "old_cycles": totals[0], "new_cycles": totals[1], "lines": lines }),
+            );
         }
         let mut text = format!("{:>10}{:>10}{:>10}\n", "old", "new", "change");
         text.extend(pairs.iter().filter_map(line_row));
@@ -59,7 +62,9 @@ fn profile(path: &Path, common: &Common, console: &Console) -> Result<Profile, F
 
 fn side_json(side: Side) -> Option<Value> {
     let (file, line) = side?;
-    Some(json!({ "file": file.path, "line": line.number, "text": line.text, "cycles": line.own.cycles().0 }))
+    Some(
+        json!({ "file": file.path, "line": line.number, "text": line.text, "cycles": line.own.cycles().0 }),
+    )
 }
 
 fn line_row(pair: &Pair) -> Option<String> {
@@ -70,13 +75,22 @@ fn line_row(pair: &Pair) -> Option<String> {
         [_, None] => '-',
         _ => ' ',
     };
-    let text = format!("{sign} {}:{:<4} {}", file.path, line.number, line.text.trim());
+    let text = format!(
+        "{sign} {}:{:<4} {}",
+        file.path,
+        line.number,
+        line.text.trim()
+    );
     Some(row(cycles, &text))
 }
 
 fn row(cycles: [Option<u64>; 2], text: &str) -> String {
     let [before, after] = cycles.map(|count| i128::from(count.unwrap_or(0)));
-    let change = if before == after { String::new() } else { format!("{:+}", after - before) };
+    let change = if before == after {
+        String::new()
+    } else {
+        format!("{:+}", after - before)
+    };
     let [old, new] = cycles.map(|count| count.map_or(String::new(), |count| count.to_string()));
     format!(" {old:>9} {new:>9} {change:>9}  {text}\n")
 }

@@ -35,7 +35,11 @@ impl Options {
 
     /// Refuses, before the run, files that could not or should not be written after it.
     pub fn check(&self, inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Failure> {
-        let real = |path: &Path| path.canonicalize().or_else(|_| std::path::absolute(path)).ok();
+        let real = |path: &Path| {
+            path.canonicalize()
+                .or_else(|_| std::path::absolute(path))
+                .ok()
+        };
         let mut taken = Vec::from_iter(outputs.iter().map(|path| real(path)));
         for path in self.paths() {
             files::protect_inputs(path, inputs)?;
@@ -54,9 +58,27 @@ impl Options {
         let page = (self.profile.clone()).map(|path| (path, profile.to_html().into()));
         let trace = (self.perfetto.clone()).map(|path| (path, profile.to_perfetto().into()));
         files::write_together(&Vec::from_iter(page.into_iter().chain(trace)))?;
-        let written = self.paths().map(|path| format!("Wrote {}\n", path.display()));
-        Ok(format!("\n{}\n{}", summary(profile), String::from_iter(written)))
+        let written = self
+            .paths()
+            .map(|path| format!("Wrote {}\n", path.display()));
+        Ok(format!(
+            "\n{}\n{}",
+            summary(profile),
+            String::from_iter(written)
+        ))
     }
+}
+
+/// The command line up to the options of the profile, as its title.
+pub fn command() -> String {
+    let words = std::env::args_os()
+        .skip(1)
+        .map(|word| word.to_string_lossy().into_owned());
+    let is_ours = |word: &str| word.starts_with("--profile") || word.starts_with("--perfetto");
+    format!(
+        "ipu {}",
+        Vec::from_iter(words.take_while(|word| !is_ours(word))).join(" ")
+    )
 }
 
 /// Prints a summary, unless standard output is kept for JSON.
@@ -74,11 +96,22 @@ fn summary(profile: &Profile) -> String {
         format!("{count:>13}  {share:5.1}%  {name}\n")
     };
     let (cycles, issues) = (total.cycles().0, total.of(Use::WorkerIssue).0);
-    let whose = profile.chip.as_ref().map_or("Cycles", |_| "Compute cycles of all tiles");
+    let whose = profile
+        .chip
+        .as_ref()
+        .map_or("Cycles", |_| "Compute cycles of all tiles");
     let mut text = format!("{whose} by use\n");
     for purpose in Use::ALL.into_iter().filter(|&each| total.of(each).0 > 0) {
-        let stall = if purpose.is_stall() { "supervisor stall: " } else { "" };
-        text += &row(total.of(purpose).0, cycles, &format!("{stall}{}", purpose.name()));
+        let stall = if purpose.is_stall() {
+            "supervisor stall: "
+        } else {
+            ""
+        };
+        text += &row(
+            total.of(purpose).0,
+            cycles,
+            &format!("{stall}{}", purpose.name()),
+        );
     }
     text += "Empty halves of the workers' issues\n";
     text += &(row(total.empty_main, issues, "main") + &row(total.empty_aux, issues, "aux"));

@@ -9,8 +9,8 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, DiskFiles, Files};
-use ipu_devtools::{Case, Entry, Error, Outcome, Overrides, Point, Program, Run};
 use ipu_devtools::profile::Profiler;
+use ipu_devtools::{Case, Entry, Error, Outcome, Overrides, Point, Program, Run};
 use ipu_emulator::Engine;
 use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;

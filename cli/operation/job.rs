@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ipu_devtools::npy;
+use ipu_devtools::profile::GraphProfiler;
 use ipu_host::{
     Cycles, Device, DeviceOptions, Element, Error, Graph, Program, Report, Scalar, Target, Tensor,
     TileMemory, f16,
@@ -84,6 +85,7 @@ type Upload = Box<dyn FnOnce(&mut Device) -> Result<(), Error>>;
 pub(super) struct Job {
     pub(super) graph: Graph,
     pub(super) program: Program,
+    pub(super) profile: Option<crate::profile::Options>,
     dtype: Dtype,
     threads: Option<NonZeroUsize>,
     check: bool,
@@ -106,6 +108,7 @@ impl Job {
         Ok(Self {
             graph: Graph::new(chip.target, chip.tiles)?,
             program: Program::new(),
+            profile: None,
             dtype,
             threads,
             check,
@@ -174,12 +177,23 @@ impl Job {
         {
             bar.set_style(style);
         }
-        let report = device.run_with_progress(0, |progress| {
+        let show = |progress: ipu_host::Progress| {
             bar.update(|state| {
                 state.set_len(progress.expected.max(progress.done));
                 state.set_pos(progress.done);
             });
-        });
+        };
+        let (report, profiled) = match &self.profile {
+            None => (device.run_with_progress(0, show), String::new()),
+            Some(options) => {
+                let mut profiler = GraphProfiler::new(&executable);
+                let report = device.run_monitored(0, &mut profiler, show);
+                let error = report.as_ref().err();
+                let profile =
+                    profiler.finish(&crate::profile::command(), error, &ipu_asm::DiskFiles);
+                (report, options.write(&profile)?)
+            }
+        };
         let findings = device.findings().iter();
         let report = report.map_err(|error| {
             let earlier = findings.clone().map(|found| format!("\n{found}"));
@@ -190,6 +204,7 @@ impl Job {
             findings: findings
                 .map(|found| Found::new(found, executable.image()))
                 .collect(),
+            profiled,
             fullest: executable.fullest_tile().cloned().unwrap_or_default(),
             tiles_used: executable.memory().count(),
             device,
@@ -204,6 +219,8 @@ pub(super) struct Finished {
     pub(super) findings: Vec<Found>,
     pub(super) fullest: TileMemory,
     pub(super) tiles_used: usize,
+    /// The summary of the profile, if one was asked for.
+    pub(super) profiled: String,
 }
 
 impl Finished {

@@ -49,6 +49,8 @@ pub struct Options {
     seed: u64,
     #[command(flatten)]
     text: TextOptions,
+    #[command(flatten)]
+    profile: crate::profile::Options,
 }
 
 /// An input whose shape is known, and whose entries are not yet in memory.
@@ -110,6 +112,7 @@ impl<'a> Context<'a> {
             let (shape, seed) = (self.options.random.ok_or_else(missing)?, self.options.seed);
             return Ok(Input::Random { shape, seed });
         };
+        self.options.profile.check(&[path.into()], &[])?;
         let source = Source::open(path, &self.options.text)?;
         for note in source.notes() {
             self.warn(format!("{}: {note}", source.name()));
@@ -171,7 +174,8 @@ impl<'a> Context<'a> {
         names.iter().try_for_each(|name| {
             let path = self.output(name);
             files::protect_inputs(&path, &inputs)?;
-            files::check_place(&path)
+            files::check_place(&path)?;
+            self.options.profile.check(&[], &[path])
         })
     }
 
@@ -183,11 +187,14 @@ impl<'a> Context<'a> {
     }
 
     fn job(&self) -> Result<Job, Failure> {
-        Job::new(
+        self.options.profile.check(&[], &[])?;
+        let mut job = Job::new(
             self.chip,
             self.options.dtype,
             self.options.threads,
             self.options.check,
-        )
+        )?;
+        job.profile = Some(self.options.profile.clone()).filter(|profile| profile.are_on());
+        Ok(job)
     }
 }

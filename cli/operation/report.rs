@@ -107,7 +107,7 @@ impl<'a> Summary<'a> {
         });
         let described = Vec::from_iter(described).join(", ");
         let written = (!paths.is_empty()).then(|| format!("Wrote {described}"));
-        console.print(&self.text(written))
+        console.print(&(self.text(written) + &self.finished.profiled))
     }
 
     fn text(&self, written: Option<String>) -> String {

@@ -8,7 +8,10 @@ const DATA: &str = r#"<script id="profile" type="application/json">"#;
 
 fn data(workspace: &Workspace) -> Value {
     let page = String::from_utf8(workspace.read("p.html")).unwrap();
-    assert_eq!((page.matches("</script>").count(), page.contains("<!--")), (2, false));
+    assert_eq!(
+        (page.matches("</script>").count(), page.contains("<!--")),
+        (2, false)
+    );
     let text = page.split(DATA).nth(1).unwrap().split("</script>").next();
     serde_json::from_str(text.unwrap()).unwrap()
 }
@@ -20,7 +23,8 @@ fn sum(numbers: &[Value]) -> u64 {
 /// The number and cycles of each line that holds instructions which ran.
 fn lines(data: &Value) -> Value {
     let all = data["files"][0]["lines"].as_array().unwrap().iter();
-    all.filter_map(|line| Some(json!([line[0], sum(&line[2].as_array()?[..10])]))).collect()
+    all.filter_map(|line| Some(json!([line[0], sum(&line[2].as_array()?[..10])])))
+        .collect()
 }
 
 #[test]
@@ -31,7 +35,10 @@ fn six_workers_share_the_cycles_and_a_macro_holds_its_expansions() {
     let data = data(&workspace);
     // Six slots each, and five cycles for the last exit to leave the barrel.
     assert_eq!(lines(&data), json!([[2, 24], [7, 6], [8, 11]]));
-    assert_eq!(data["total"], json!([24, 12, 5, 0, 0, 0, 0, 0, 0, 0, 6, 18]));
+    assert_eq!(
+        data["total"],
+        json!([24, 12, 5, 0, 0, 0, 0, 0, 0, 0, 6, 18])
+    );
     assert_eq!(data["files"][0]["lines"][4][3][0], 6);
 }
 
@@ -45,7 +52,12 @@ fn supervisor_stalls_have_their_causes() {
     assert_eq!(data["total"], json!([0, 0, 0, 4, 6, 5, 6, 0, 0, 0, 0, 0]));
     let trace: Value = serde_json::from_slice(&workspace.read("t.json")).unwrap();
     let events = trace["traceEvents"].as_array().unwrap().iter();
-    assert_eq!(events.filter_map(|event| event["dur"].as_u64()).sum::<u64>(), 21);
+    assert_eq!(
+        events
+            .filter_map(|event| event["dur"].as_u64())
+            .sum::<u64>(),
+        21
+    );
 }
 
 #[test]
@@ -56,7 +68,12 @@ fn names_and_source_stay_text_and_inputs_are_kept() {
     let data = data(&workspace);
     assert_eq!(data["title"], "<!--.S");
     assert_eq!(data["files"][0]["lines"][0][1], source.replace('\x1b', "␛"));
-    assert_eq!(workspace.ipu("run <!--.S --entry k --profile <!--.S").status, 2);
+    assert_eq!(
+        workspace
+            .ipu("run <!--.S --entry k --profile <!--.S")
+            .status,
+        2
+    );
     assert_eq!(workspace.read("<!--.S"), source.as_bytes());
 }
 
@@ -75,13 +92,22 @@ fn a_run_that_stops_has_a_profile() {
 fn a_graph_profile_agrees_with_the_unprofiled_report() {
     let workspace = Workspace::new(&[]);
     let report = workspace.ok("lu --random 12x12 --tiles 4 --json").out;
-    assert_eq!(workspace.ok("lu --random 12x12 --tiles 4 --json --profile p.html").out, report);
+    assert_eq!(
+        workspace
+            .ok("lu --random 12x12 --tiles 4 --json --profile p.html")
+            .out,
+        report
+    );
     let (report, data) = (report.parse::<Value>().unwrap(), data(&workspace));
     let parts = ["compute_cycles", "exchange_cycles", "sync_cycles"].map(|key| &report[key]);
     assert_eq!(data["chip"]["cost"], json!(parts));
     let total = data["total"].as_array().unwrap();
     assert_eq!(sum(&total[..1]) + sum(&total[3..4]), report["instructions"]);
-    let busy = data["chip"]["tiles"].as_array().unwrap().iter().map(|tile| tile[0].clone());
+    let busy = data["chip"]["tiles"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tile| tile[0].clone());
     assert_eq!(sum(&total[..10]), sum(&Vec::from_iter(busy)));
 }
 
@@ -95,5 +121,8 @@ fn compare_matches_lines_by_their_text() {
     ]);
     let out = workspace.ok("compare a.toml b.toml").out;
     let words = Vec::from_iter(out.split_whitespace()).join(" ");
-    assert_eq!(words, "old new change 12 -12 - a.S:2 get $m0, $WSR 6 6 b.S:2 exitz $mzero 18 6 -12 total");
+    assert_eq!(
+        words,
+        "old new change 12 -12 - a.S:2 get $m0, $WSR 6 6 b.S:2 exitz $mzero 18 6 -12 total"
+    );
 }

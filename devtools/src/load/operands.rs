@@ -96,7 +96,9 @@ fn bind_one(index: usize, field: &Field, operand: &InlineOperand) -> Result<Opti
         OperandLocation::Constant(value) => field.name.fail(format!(
             "`{name}` is the integer constant {value} in the code"
         )),
-        OperandLocation::Register(registers) if bytes.div_ceil(4) != registers.count().into() => {
+        OperandLocation::Register(registers)
+            if bytes.div_ceil(4) != u32::from(registers.count()) =>
+        {
             field.name.fail(format!(
                 "`{name}` is in {registers}, and its type has {bytes} bytes"
             ))

@@ -175,9 +175,12 @@ impl Chip {
             *column.labels.entry(stage.label).or_default() += cycles;
         });
         picture.paint(start..released, |column, cycles| column.sync += cycles);
-        picture.paint(released..released + stage.cost.exchange.0, |column, cycles| {
-            column.exchange += cycles;
-        });
+        picture.paint(
+            released..released + stage.cost.exchange.0,
+            |column, cycles| {
+                column.exchange += cycles;
+            },
+        );
         for span in &stage.spans {
             picture.paint(span.start..span.end, |column, cycles| {
                 column.compute[span.tile as usize] += cycles;
@@ -187,8 +190,8 @@ impl Chip {
 
     fn keep(&mut self, mut stage: Stage) {
         stage.spans.dedup_by(|next, last| {
-            let joins = (last.tile + last.tiles, last.start, last.end)
-                == (next.tile, next.start, next.end);
+            let joins =
+                (last.tile + last.tiles, last.start, last.end) == (next.tile, next.start, next.end);
             last.tiles += u32::from(joins);
             joins
         });

@@ -23,7 +23,9 @@ pub fn compare<'a>(old: &'a Profile, new: &'a Profile) -> Vec<Pair<'a>> {
     };
     let [before, after] = [&old, &new].map(|lines| Vec::from_iter(lines.iter().map(code)));
     let steps = capture_diff_slices(Algorithm::Myers, &before, &after);
-    let changes = steps.iter().flat_map(|step| step.iter_changes(&before, &after));
+    let changes = steps
+        .iter()
+        .flat_map(|step| step.iter_changes(&before, &after));
     changes
         .map(|change| Pair {
             old: change.old_index().map(|index| old[index]),

@@ -140,9 +140,9 @@ struct WithKernels<'a>(&'a dyn Files);
 impl Files for WithKernels<'_> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
         let vertices = ipu_kernels::vertices().iter().map(|vertex| vertex.source);
-let headers = ipu_kernels::headers().iter().copied();
-let mut ours = vertices.chain(headers).chain([ipu_kernels::runtime()]);
-match ours.find(|source| Path::new(source.path) == path) {
+        let headers = ipu_kernels::headers().iter().copied();
+        let mut ours = vertices.chain(headers).chain([ipu_kernels::runtime()]);
+        match ours.find(|source| Path::new(source.path) == path) {
             Some(source) => Ok(source.text.into()),
             None => self.0.read(path),
         }

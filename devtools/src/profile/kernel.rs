@@ -43,10 +43,13 @@ impl<'a> Profiler<'a> {
     pub fn finish(mut self, title: &str, outcome: &Outcome, files: &dyn Files) -> Profile {
         self.recorder.wait_until(self.origin + outcome.cycles);
         let image = &self.program.image;
-        let halt = outcome.halt.as_ref().map(|halt| match image.line_at(halt.pc) {
-            Some(line) => format!("{halt}, at {line}"),
-            None => halt.to_string(),
-        });
+        let halt = outcome
+            .halt
+            .as_ref()
+            .map(|halt| match image.line_at(halt.pc) {
+                Some(line) => format!("{halt}, at {line}"),
+                None => halt.to_string(),
+            });
         Profile {
             title: plain(title),
             target: image.target(),

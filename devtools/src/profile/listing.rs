@@ -89,9 +89,8 @@ pub(super) fn list(sites: &Sites, image: &Image, files: &dyn Files) -> Vec<Sourc
             }
         }
     }
-    let with_text = |(path, lines): (Arc<str>, Lines)| {
-        file(&path, lines, files.read(Path::new(&*path)).ok())
-    };
+    let with_text =
+        |(path, lines): (Arc<str>, Lines)| file(&path, lines, files.read(Path::new(&*path)).ok());
     let rest = (!unplaced.is_empty()).then(|| file(NO_SOURCE, unplaced, None));
     sources.into_iter().map(with_text).chain(rest).collect()
 }
@@ -123,7 +122,10 @@ fn file(path: &str, mut lines: Lines, bytes: Option<Vec<u8>>) -> SourceFile {
     let source = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
     for (number, text) in (1_u32..).zip(source.lines()) {
         let next = ran.partition_point(|&line| line < number.saturating_sub(CONTEXT));
-        if ran.get(next).is_some_and(|line| line.abs_diff(number) <= CONTEXT) {
+        if ran
+            .get(next)
+            .is_some_and(|line| line.abs_diff(number) <= CONTEXT)
+        {
             lines.entry(number).or_default().text = plain(text.trim_end());
         }
     }

@@ -73,7 +73,14 @@ fn file(file: &SourceFile) -> Value {
         }
         let code: Value = line.instructions.iter().map(instruction).collect();
         let early = line.early.map(|register| register.to_string());
-        json!([line.number, line.text, tally(&line.own), tally(&line.called), early, code])
+        json!([
+            line.number,
+            line.text,
+            tally(&line.own),
+            tally(&line.called),
+            early,
+            code
+        ])
     };
     let lines: Value = file.lines.iter().map(line).collect();
     json!({ "path": file.path, "hasText": file.has_text, "lines": lines })
@@ -99,7 +106,10 @@ fn barrel(profile: &Profile) -> Value {
 fn chip(chip: &Chip) -> Value {
     let (picture, cost) = (&chip.picture, chip.total);
     let column = |(index, bin): (u64, &Column)| {
-        column(bin, picture.width.min(cost.cycles().0 - index * picture.width))
+        column(
+            bin,
+            picture.width.min(cost.cycles().0 - index * picture.width),
+        )
     };
     json!({
         "cost": [cost.compute.0, cost.exchange.0, cost.sync.0],
@@ -128,11 +138,18 @@ fn part(part: &Part) -> Value {
 fn tile(tile: &TileTotals) -> Value {
     let memory = |of: &TileMemory| {
         let largest = of.largest.iter().take(LARGEST);
-        let largest: Value = largest.map(|(name, bytes)| json!([plain(name), bytes])).collect();
+        let largest: Value = largest
+            .map(|(name, bytes)| json!([plain(name), bytes]))
+            .collect();
         let parts = [of.code, of.exchange_code, of.stacks, of.tables, of.data];
         json!([of.capacity, parts, largest])
     };
-    json!([tile.busy.0, tile.sent, tile.received, tile.memory.as_ref().map(memory)])
+    json!([
+        tile.busy.0,
+        tile.sent,
+        tile.received,
+        tile.memory.as_ref().map(memory)
+    ])
 }
 
 /// The tiles are letters, each followed by a count if it is repeated.
@@ -148,14 +165,24 @@ fn column(column: &Column, width: u64) -> Value {
         }
     }
     let longest = column.labels.iter().max_by_key(|(_, cycles)| **cycles);
-    json!([tiles, column.exchange, column.sync, longest.map(|(label, _)| label)])
+    json!([
+        tiles,
+        column.exchange,
+        column.sync,
+        longest.map(|(label, _)| label)
+    ])
 }
 
 /// Each span is four numbers: its first tile, its tiles, its lead on the superstep and its cycles.
 fn stage(stage: &Stage) -> Value {
     let spans = stage.spans.iter().flat_map(|span| {
         let lead = stage.start as i64 - span.start as i64;
-        [span.tile.into(), span.tiles.into(), lead, (span.end - span.start) as i64]
+        [
+            span.tile.into(),
+            span.tiles.into(),
+            lead,
+            (span.end - span.start) as i64,
+        ]
     });
     let cost = [stage.cost.compute, stage.cost.exchange, stage.cost.sync].map(|cycles| cycles.0);
     json!([stage.label, cost, spans.collect::<Value>()])

@@ -36,7 +36,10 @@ impl Events {
     }
 
     fn name(&mut self, track: Track, what: &str, name: &str) {
-        self.push(track, json!({ "ph": "M", "name": what, "args": { "name": name } }));
+        self.push(
+            track,
+            json!({ "ph": "M", "name": what, "args": { "name": name } }),
+        );
     }
 
     fn slice(&mut self, track: Track, name: &str, kind: &str, start: u64, cycles: u64) {
@@ -47,7 +50,10 @@ impl Events {
     }
 
     fn mark(&mut self, track: Track, name: &str, at: u64) {
-        self.push(track, json!({ "ph": "i", "s": "p", "name": name, "ts": at }));
+        self.push(
+            track,
+            json!({ "ph": "i", "s": "p", "name": name, "ts": at }),
+        );
     }
 }
 
@@ -88,7 +94,8 @@ fn barrel(events: &mut Events, profile: &Profile) {
         }
     }
     let round = Context::WORKERS.len();
-    let same = |a: &Turn, b: &Turn| a.purpose.is_stall() && (a.site, a.purpose) == (b.site, b.purpose);
+    let same =
+        |a: &Turn, b: &Turn| a.purpose.is_stall() && (a.site, a.purpose) == (b.site, b.purpose);
     let mut now = 0;
     for turns in exact.chunk_by(same) {
         let (turn, start) = (turns[0], now);
@@ -106,7 +113,11 @@ fn barrel(events: &mut Events, profile: &Profile) {
             Use::SupervisorIssue => (text.as_str(), 1),
             stall => (stall.name(), turns.len()),
         };
-        let kind = if turn.purpose.is_stall() { "stall" } else { "issue" };
+        let kind = if turn.purpose.is_stall() {
+            "stall"
+        } else {
+            "issue"
+        };
         events.slice(track(context), name, kind, start as u64, length as u64);
     }
     if *cycles > exact.len() as u64 {
@@ -118,7 +129,11 @@ fn barrel(events: &mut Events, profile: &Profile) {
 /// Tracks for the phases, the compute sets, and what the chip as a whole does.
 fn supersteps(events: &mut Events, chip: &Chip) {
     let [phases, steps, kinds] = [0, 1, 2].map(|track| Track(Group::Chip, track));
-    for (track, name) in [(phases, "phase"), (steps, "compute set"), (kinds, "superstep")] {
+    for (track, name) in [
+        (phases, "phase"),
+        (steps, "compute set"),
+        (kinds, "superstep"),
+    ] {
         events.name(track, "thread_name", name);
     }
     let mut end = 0;
@@ -137,11 +152,20 @@ fn supersteps(events: &mut Events, chip: &Chip) {
             }
         }
         if let (Some(phase), start) = (stages[0].label.0, stages[0].start) {
-            events.slice(phases, &chip.phases[phase].name, "phase", start, end - start);
+            events.slice(
+                phases,
+                &chip.phases[phase].name,
+                "phase",
+                start,
+                end - start,
+            );
         }
     }
     if chip.supersteps > chip.stages.len() as u64 {
-        let text = format!("the trace is cut here; the run has {} supersteps", chip.supersteps);
+        let text = format!(
+            "the trace is cut here; the run has {} supersteps",
+            chip.supersteps
+        );
         events.mark(phases, &text, end);
     }
 }

@@ -71,7 +71,10 @@ impl Picture {
     fn widen(&mut self) {
         let mut narrow = std::mem::take(&mut self.columns).into_iter();
         while let Some(mut column) = narrow.next() {
-            narrow.next().into_iter().for_each(|next| column.absorb(next));
+            narrow
+                .next()
+                .into_iter()
+                .for_each(|next| column.absorb(next));
             self.columns.push(column);
         }
         self.width *= 2;

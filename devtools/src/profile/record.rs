@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use ipu_emulator::{Context, Effects, Issue, Observer, Status, Tile, SUPERVISOR_RETRY};
+use ipu_emulator::{Context, Effects, Issue, Observer, SUPERVISOR_RETRY, Status, Tile};
 use ipu_isa::{Cycles, Mode, Register, WORKERS};
 
 use super::Use;

@@ -86,7 +86,11 @@ impl Sites {
                 key,
                 first: *issue,
                 uses: Default::default(),
-                stall: if key.is_worker { Use::Latency } else { stall_after(issue) },
+                stall: if key.is_worker {
+                    Use::Latency
+                } else {
+                    stall_after(issue)
+                },
                 early: None,
             });
         }
