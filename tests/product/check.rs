@@ -74,6 +74,16 @@ fn a_store_at_the_edge_must_keep_its_neighbour() {
 }
 
 #[test]
+fn the_word_at_the_edge_may_serve_as_scratch() {
+    let through = "ldb16 $a2, $m0, 7; st32 $m0, $m0, 3; ld32 $a0, $m0, 3; f32tof16 $a0, $a0";
+    let merged = format!("{through}; sort4x16lo $a0, $a0, $a2; st32 $a0, $m0, 3");
+    assert_finds("", HALVES, &merged, &[]);
+    // What was put back is still not the vertex's to use.
+    let reused = format!("{merged}; ldb16 $a0, $m0, 7; st32 $a0, $m0, 0");
+    assert_finds("", HALVES, &reused, &["error uninitialized 9"]);
+}
+
+#[test]
 fn stray_loads_only_warn() {
     assert_finds("", FLOATS, "ld32 $a0, $m0, 12; ld32 $azero, $m0, 100", &[]);
     assert_finds("", FLOATS, "ld32 $a0, $m0, 13", &["warning over-read 2"]);

@@ -2,6 +2,7 @@
 
 use super::shadow::{Origin, Shadow, Source, Stamp};
 use ipu_isa::Address;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 const PAGE_WORDS: usize = 256;
@@ -26,6 +27,9 @@ struct Page {
 #[derive(Clone, Default)]
 pub(super) struct Memory {
     pages: Vec<Option<Box<Page>>>,
+    /// What was last stored in words that are only partly open. A vertex may use all of such a word
+    /// as scratch, and put the neighbour's bytes back afterwards.
+    edges: BTreeMap<u32, Shadow>,
 }
 
 /// The bits of the bytes whose flags are set in the low four bits.
@@ -88,6 +92,7 @@ impl Memory {
 
     /// Lets the running vertices use these bytes, or stops them.
     pub(super) fn set_open(&mut self, range: Range<u32>, open: bool) {
+        self.edges.clear();
         for (word, bytes) in words(range) {
             if open {
                 self.page_mut(word).states[index(word)] |= bytes << 4;
@@ -168,10 +173,14 @@ impl Memory {
     /// What a load finds in an aligned word.
     pub(super) fn load(&self, word: u32) -> Shadow {
         let closed = (!self.state(word) & OPEN) >> 4;
-        self.contents(word).only(!bits_of(closed)) | fresh(word, closed, Source::Outside)
+        let outside = match self.edges.get(&word) {
+            Some(stored) => stored.only(bits_of(closed)),
+            None => fresh(word, closed, Source::Outside),
+        };
+        self.contents(word).only(!bits_of(closed)) | outside
     }
 
-    /// Stores to the open bytes of an aligned word. The others are at most being put back.
+    /// Stores to an aligned word. Only its open bytes stay as they are now when the vertices end.
     #[inline]
     pub(super) fn store(&mut self, word: u32, shadow: Shadow, store: Stamp) {
         if let Some(page) = self.existing_page(word) {
@@ -179,6 +188,9 @@ impl Memory {
             page.states[index(word)] |= open;
             if !shadow.is_defined() {
                 page.spoil(word, shadow.only(bits_of(open)), store);
+            }
+            if open != 0 && open != DEFINED {
+                self.edges.insert(word, shadow);
             }
         }
     }

@@ -89,6 +89,21 @@ fn placements_keep_constraints() {
 }
 
 #[test]
+fn placements_find_a_conflict_of_banks() {
+    let source = "k: ld32 $m0, $mvertex_base, 0
+        ld32 $m1, $mvertex_base, 1
+        tapack $m2:3, $m0, $m1, $mzero
+        ld2x64pace $a0:1, $a2:3, $m2:3+=, $mzero, 0
+        exitz $mzero";
+    let case = "sources = ['k.S']\nvertex = 'k'\nsweep.placement = ['default', 'packed']
+        fields.x = { type = 'Input<Vector<float, ONE_PTR, 8>>', data = [1, 2] }
+        fields.y = { type = 'Input<Vector<float, ONE_PTR, 8>>', data = [3, 4] }
+        expect.cycles = 30";
+    let shown = ["(1 of 2 points)", "placement=packed", "CONFLICT"];
+    Workspace::new(&[("k.S", source), ("a.toml", case)]).reports("test", 1, &shown);
+}
+
+#[test]
 fn placements_find_a_false_assumption_of_alignment() {
     let workspace = with_case(&swept("n = 2\nplacement = ['default', 'unaligned']", ""));
     let wide = DOUBLE.replace("  brnzdec $m2, 1f", "ld64 $a0:1, $m0, 0\nbrnzdec $m2, 1f");
