@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
-use ipu_devtools::profile::{Profile, Use};
+use ipu_asm::DiskFiles;
+use ipu_devtools::profile::{Profile, Profiler, Use};
+use ipu_devtools::{Case, Outcome, Program, Run};
 
 use crate::console::Console;
 use crate::failure::Failure;
@@ -69,16 +71,31 @@ impl Options {
     }
 }
 
-/// The command line up to the options of the profile, as its title.
+/// Finishes the run of the case in `file` under a profiler.
+pub fn of_run(file: &Path, case: &Case, program: &Program, run: &mut Run) -> (Outcome, Profile) {
+    let title = match case.point.is_empty() {
+        true => file.display().to_string(),
+        false => format!("{} at {}", file.display(), case.point),
+    };
+    let mut profiler = Profiler::new(program, run);
+    let outcome = profiler.run(run);
+    let profile = profiler.finish(&title, &outcome, &DiskFiles);
+    (outcome, profile)
+}
+
+/// The command line without the options of the profile, as its title.
 pub fn command() -> String {
-    let words = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_string_lossy().into_owned());
-    let is_ours = |word: &str| word.starts_with("--profile") || word.starts_with("--perfetto");
-    format!(
-        "ipu {}",
-        Vec::from_iter(words.take_while(|word| !is_ours(word))).join(" ")
-    )
+    let mut words = std::env::args_os().skip(1);
+    let mut title = "ipu".to_owned();
+    while let Some(word) = words.next() {
+        let word = word.to_string_lossy();
+        match word.split('=').next() {
+            Some("--profile" | "--perfetto") if word.contains('=') => {}
+            Some("--profile" | "--perfetto") => _ = words.next(),
+            _ => title += &format!(" {word}"),
+        }
+    }
+    title
 }
 
 /// Prints a summary, unless standard output is kept for JSON.

@@ -9,7 +9,6 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, DiskFiles, Files};
-use ipu_devtools::profile::Profiler;
 use ipu_devtools::{Case, Entry, Error, Outcome, Overrides, Point, Program, Run};
 use ipu_emulator::Engine;
 use ipu_isa::Cycles;
@@ -43,7 +42,7 @@ pub struct Arguments {
     #[arg(long)]
     check: bool,
     /// Write every issued instruction, with its cycle, to this file
-    #[arg(long, value_name = "FILE", conflicts_with = "profiling")]
+    #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// Stop after this many cycles [default: the case's, or else 1000000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
@@ -82,24 +81,22 @@ impl Arguments {
         } else {
             Run::load(&case, &program)?
         };
-        self.profile.check(&inputs.0.borrow(), &[])?;
+        (self.profile).check(&inputs.paths(), self.trace.as_slice())?;
         let mut profiled = String::new();
-        let outcome = match &self.trace {
-            Some(path) => {
-                files::protect_inputs(path, &inputs.0.borrow())?;
-                traced(&mut run, path).map_err(|source| Failure::Write {
-                    path: path.clone(),
-                    source,
-                })?
-            }
-            None if self.profile.are_on() => {
-                let mut profiler = Profiler::new(&program, &run);
-                let (outcome, title) = (profiler.run(&mut run), self.file.to_string_lossy());
-                profiled = (self.profile).write(&profiler.finish(&title, &outcome, &DiskFiles))?;
-                outcome
-            }
-            None => run.finish(self.engine.into()),
-        };
+        let mut outcome = None;
+        if let Some(path) = &self.trace {
+            files::protect_inputs(path, &inputs.paths())?;
+            let traced = traced(&mut run.clone(), path).map_err(|source| Failure::Write {
+                path: path.clone(),
+                source,
+            });
+            outcome = Some(traced?);
+        }
+        if self.profile.are_on() {
+            let (ended, profile) = profile::of_run(&self.file, &case, &program, &mut run);
+            (outcome, profiled) = (Some(ended), self.profile.write(&profile)?);
+        }
+        let outcome = outcome.unwrap_or_else(|| run.finish(self.engine.into()));
 
         if console.wants_json() {
             console.json(&json::report(&program, &outcome))?;
@@ -200,7 +197,13 @@ impl From<Error> for Failure {
 
 /// The disk, with a list of the files that were read from it.
 #[derive(Default)]
-struct Inputs(RefCell<Vec<PathBuf>>);
+pub(crate) struct Inputs(RefCell<Vec<PathBuf>>);
+
+impl Inputs {
+    pub(crate) fn paths(&self) -> Vec<PathBuf> {
+        self.0.borrow().clone()
+    }
+}
 
 impl Files for Inputs {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {

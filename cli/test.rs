@@ -1,6 +1,7 @@
 //! `ipu test`: many cases, under the checkers, against their outputs and cycles.
 
 mod json;
+mod profiled;
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read};
@@ -14,7 +15,7 @@ use ipu_isa::Cycles;
 
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::{Common, files};
+use crate::{Common, files, profile};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -22,6 +23,7 @@ Examples:
   ipu test kernels/ --bless                  Write the cycle counts into the cases
   ipu test kernels/ --filter axpy            Only the cases with `axpy` in their paths
   ipu test axpy.toml --point n=13            Only some points of a sweep
+  ipu test axpy.toml --profile axpy.html     Also profile it, if it is one run
   ipu test . --shard 2/4 --junit report.xml  A quarter of the cases, with a report for CI
 
 Exit status: 0 if all pass, 1 if a case fails, 2 if a case file is wrong or there is none.";
@@ -63,6 +65,8 @@ pub struct Arguments {
     /// Define a preprocessor macro
     #[arg(short = 'D', value_name = "NAME[=VALUE]")]
     defines: Vec<String>,
+    #[command(flatten)]
+    profile: profile::Options,
 }
 
 impl Arguments {
@@ -71,6 +75,10 @@ impl Arguments {
         let (settings, start) = (self.settings(common)?, Instant::now());
         self.junit.as_deref().map(check_report_file).transpose()?;
         let suite = self.suite(console)?;
+        let profiled = match self.profile.are_on() {
+            true => profiled::write(&self.profile, &suite, &settings, self.junit.as_slice())?,
+            false => String::new(),
+        };
         let no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         let color = io::stdout().is_terminal() && !no_color;
         let mut printed = Ok(());
@@ -91,6 +99,7 @@ impl Arguments {
             true => console.json(&json::report(&suite, &reports))?,
             false => console.print(&summary(&reports, self.bless))?,
         }
+        profile::print(&profiled, console)?;
         console.message(&format!(
             "Finished in {:.2} s",
             start.elapsed().as_secs_f64()

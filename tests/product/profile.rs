@@ -1,5 +1,7 @@
 //! Profiles, against kernels whose cycles are counted from the timing rules.
 
+use std::collections::HashMap;
+
 use serde_json::{Value, json};
 
 use crate::workspace::Workspace;
@@ -125,4 +127,60 @@ fn compare_matches_lines_by_their_text() {
         words,
         "old new change 12 -12 - a.S:2 get $m0, $WSR 6 6 b.S:2 exitz $mzero 18 6 -12 total"
     );
+}
+
+#[test]
+fn a_test_of_exactly_one_run_has_a_profile_even_if_it_fails() {
+    let case = "sources = ['k.S']\nvertex = 'k'\n[sweep]\nn = [1, 2]\n[expect]\ncycles = 5";
+    let workspace = Workspace::new(&[("k.S", "k: exitz $mzero"), ("k.toml", case)]);
+    let several = "2 are selected; name one, such as k.toml --point n=1";
+    workspace.fails("test k.toml --profile p.html", 2, several);
+    workspace.fails("test --point n=3 --profile p.html", 2, "0 are selected");
+    workspace.fails("test --point n=2 --profile k.S", 2, "k.S");
+    workspace.fails("test --point n=2 --profile r --junit r", 2, "two outputs");
+    assert_eq!(workspace.names(), ["k.S", "k.toml"]);
+    let finished = workspace.ipu("test k.toml --point n=2 --profile p.html");
+    assert_eq!(finished.status, 1);
+    assert!(finished.out.contains("Hottest lines"));
+    let data = data(&workspace);
+    assert_eq!(data["title"], "k.toml at n=2");
+    assert_eq!(lines(&data), json!([[1, 6]]));
+}
+
+#[test]
+fn a_profile_changes_neither_findings_nor_trace() {
+    let workspace = Workspace::new(&[("k.S", "k: brz $m3, 1f\n1: exitz $mzero")]);
+    let command = "run k.S --entry k --check";
+    let alone = workspace.fails(&format!("{command} --trace a"), 1, "undefined");
+    let both = workspace.ipu(&format!("{command} --trace b --profile p.html"));
+    assert_eq!((both.status, both.err), (1, alone.err));
+    assert_eq!(workspace.read("a"), workspace.read("b"));
+    assert_eq!(lines(&data(&workspace)), json!([[1, 6], [2, 6]]));
+    workspace.fails(
+        &format!("{command} --trace a --profile a"),
+        2,
+        "two outputs",
+    );
+}
+
+#[test]
+fn every_operation_has_a_titled_page_and_a_trace_of_slices_that_do_not_overlap() {
+    let workspace = Workspace::new(&[]);
+    for operation in ["lu", "qr", "solve", "histogram", "spmm"] {
+        let options = "--random 8x8 --tiles 4 --check";
+        workspace.ok(&format!(
+            "{operation} --profile p.html --perfetto=t.json {options}"
+        ));
+        let data = data(&workspace);
+        assert_eq!(data["title"], format!("ipu {operation} {options}"));
+        let trace: Value = serde_json::from_slice(&workspace.read("t.json")).unwrap();
+        let mut ends = HashMap::new();
+        let events = trace["traceEvents"].as_array().unwrap().iter();
+        for slice in events.filter(|event| event["ph"] == "X") {
+            let [track, start, cycles] =
+                ["tid", "ts", "dur"].map(|key| slice[key].as_u64().unwrap());
+            assert!(ends.insert(track, start + cycles) <= Some(start), "{slice}");
+        }
+        assert_eq!(json!(ends.values().max()), data["cycles"]);
+    }
 }

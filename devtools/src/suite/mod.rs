@@ -27,10 +27,12 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
+use ipu_asm::DiskFiles;
 use ipu_isa::Cycles;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use crate::case::Overrides;
+use crate::case::{CaseFile, Overrides, Point};
+use crate::error::Error;
 pub use find::FindError;
 pub use harness::cargo_test;
 pub use junit::junit;
@@ -94,6 +96,21 @@ impl Suite {
     /// Keeps one share of the cases.
     pub fn shard(&mut self, shard: Shard) {
         self.cases = shard.of(std::mem::take(&mut self.cases));
+    }
+
+    /// The runs that `settings` selects, each as a file and a point of its sweep.
+    ///
+    /// # Errors
+    ///
+    /// If a case file is wrong.
+    pub fn points(&self, settings: &Settings) -> Result<Vec<(&Path, Point)>, Error> {
+        let mut all = Vec::new();
+        for path in &self.cases {
+            let file = CaseFile::open(path, &DiskFiles, &settings.overrides)?;
+            let points = file.select(&settings.overrides).unwrap_or_default();
+            all.extend(points.into_iter().map(|point| (&**path, point.clone())));
+        }
+        Ok(all)
     }
 
     /// Runs the cases in parallel. `each` gets the reports in order, as soon as they are there.
