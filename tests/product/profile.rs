@@ -93,10 +93,12 @@ fn a_run_that_stops_has_a_profile() {
 #[test]
 fn a_graph_profile_agrees_with_the_unprofiled_report() {
     let workspace = Workspace::new(&[]);
-    let report = workspace.ok("lu --random 12x12 --tiles 4 --json").out;
+    let report = workspace
+        .ok("lu --random 12x12 --tiles 4 --check --json")
+        .out;
     assert_eq!(
         workspace
-            .ok("lu --random 12x12 --tiles 4 --json --profile p.html")
+            .ok("lu --random 12x12 --tiles 4 --check --json --profile p.html")
             .out,
         report
     );
@@ -166,13 +168,17 @@ fn a_profile_changes_neither_findings_nor_trace() {
 #[test]
 fn every_operation_has_a_titled_page_and_a_trace_of_slices_that_do_not_overlap() {
     let workspace = Workspace::new(&[]);
-    for operation in ["lu", "qr", "solve", "histogram", "spmm"] {
-        let options = "--random 8x8 --tiles 4 --check";
+    for operation in ["lu", "qr", "solve", "histogram --levels 0", "spmm"] {
+        let options = "--random 8x8 --tiles 4";
         workspace.ok(&format!(
             "{operation} --profile p.html --perfetto=t.json {options}"
         ));
         let data = data(&workspace);
         assert_eq!(data["title"], format!("ipu {operation} {options}"));
+        for file in data["files"].as_array().unwrap() {
+            let path = file["path"].as_str().unwrap();
+            assert!(file["hasText"] == true && !path.contains(".."), "{path}");
+        }
         let trace: Value = serde_json::from_slice(&workspace.read("t.json")).unwrap();
         let mut ends = HashMap::new();
         let events = trace["traceEvents"].as_array().unwrap().iter();

@@ -6,7 +6,7 @@ use std::ops::{ControlFlow, Range};
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use ipu_asm::Files;
+use ipu_asm::{Files, MemoryFiles};
 use ipu_emulator::Stop;
 use ipu_host::{Cost, Executable, Monitor, RunError, Superstep, TileId, TileStage};
 use ipu_isa::Cycles;
@@ -92,7 +92,11 @@ impl GraphProfiler {
             target: self.executable.target(),
             cycles: self.chip.total.cycles(),
             halt: error.map(|error| plain(&error.to_string())),
-            files: listing::list(&self.sites, self.executable.image(), &WithKernels(files)),
+            files: listing::list(
+                &self.sites,
+                self.executable.image(),
+                &WithKernels::new(files),
+            ),
             chip: Some(self.chip),
             barrel: barrel.unwrap_or_default(),
         }
@@ -135,16 +139,20 @@ impl Monitor for GraphProfiler {
 }
 
 /// The sources of our own kernels, and then the user's.
-struct WithKernels<'a>(&'a dyn Files);
+struct WithKernels<'a>(MemoryFiles, &'a dyn Files);
+
+impl<'a> WithKernels<'a> {
+    fn new(users: &'a dyn Files) -> Self {
+        let vertices = ipu_kernels::vertices().iter().map(|vertex| vertex.source);
+        let headers = ipu_kernels::headers().iter().copied();
+        let sources = vertices.chain(headers).chain([ipu_kernels::runtime()]);
+        let ours = sources.fold(MemoryFiles::new(), |ours, it| ours.with(it.path, it.text));
+        Self(ours, users)
+    }
+}
 
 impl Files for WithKernels<'_> {
     fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let vertices = ipu_kernels::vertices().iter().map(|vertex| vertex.source);
-        let headers = ipu_kernels::headers().iter().copied();
-        let mut ours = vertices.chain(headers).chain([ipu_kernels::runtime()]);
-        match ours.find(|source| Path::new(source.path) == path) {
-            Some(source) => Ok(source.text.into()),
-            None => self.0.read(path),
-        }
+        self.0.read(path).or_else(|_| self.1.read(path))
     }
 }

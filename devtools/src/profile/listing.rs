@@ -1,7 +1,7 @@
 //! The cycles of instructions, gathered on the source lines that made them.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
 use ipu_asm::{ExpansionKind, Files, Image, SourceLine};
@@ -68,6 +68,11 @@ pub(super) fn list(sites: &Sites, image: &Image, files: &dyn Files) -> Vec<Sourc
     let mut sites: Vec<_> = sites.all.iter().collect();
     sites.sort_by_key(|site| site.key);
     let mut sources = BTreeMap::<Arc<str>, Lines>::new();
+    let mut names = BTreeMap::new();
+    let mut name = |at: &SourceLine| {
+        let name = names.entry(at.file.clone());
+        Arc::clone(name.or_insert_with(|| shortest(&at.file, files)))
+    };
     let mut unplaced = Lines::new();
     for site in sites {
         let Some(source) = image.line_at(site.key.pc) else {
@@ -77,14 +82,14 @@ pub(super) fn list(sites: &Sites, image: &Image, files: &dyn Files) -> Vec<Sourc
         };
         let mut calls = macro_calls(source);
         let caller = calls.last().map(|at| plain(&at.to_string()));
-        let lines = sources.entry(source.file.clone()).or_default();
+        let lines = sources.entry(name(source)).or_default();
         charge(lines.entry(source.line).or_default(), site, caller);
         // A macro that calls itself passes one line several times.
         calls.sort_by_key(|at| (&at.file, at.line));
         calls.dedup_by_key(|at| (&at.file, at.line));
         for at in calls {
             if (&at.file, at.line) != (&source.file, source.line) {
-                let lines = sources.entry(at.file.clone()).or_default();
+                let lines = sources.entry(name(at)).or_default();
                 lines.entry(at.line).or_default().called += site.tally();
             }
         }
@@ -93,6 +98,23 @@ pub(super) fn list(sites: &Sites, image: &Image, files: &dyn Files) -> Vec<Sourc
         |(path, lines): (Arc<str>, Lines)| file(&path, lines, files.read(Path::new(&*path)).ok());
     let rest = (!unplaced.is_empty()).then(|| file(NO_SOURCE, unplaced, None));
     sources.into_iter().map(with_text).chain(rest).collect()
+}
+
+/// One name for a header that is included by several paths. After a symbolic link, `..` can lead
+/// elsewhere, so the text must be the same.
+fn shortest(path: &Arc<str>, files: &dyn Files) -> Arc<str> {
+    let (long, mut short) = (Path::new(&**path), PathBuf::new());
+    for step in long.components() {
+        match step {
+            Component::CurDir => {}
+            Component::ParentDir if short.file_name().is_some() => _ = short.pop(),
+            _ => short.push(step),
+        }
+    }
+    if short == long || files.read(&short).ok() != files.read(long).ok() {
+        return path.clone();
+    }
+    short.to_string_lossy().into()
 }
 
 /// Innermost first.

@@ -4,6 +4,7 @@ const ROW = 17;
 const SUPERVISOR = 6;
 const CONTEXTS = [0, 1, 2, 3, 4, 5].map(worker => `worker ${worker}`).concat("supervisor");
 const HALF_EMPTY = "#6fa3d8";
+const ANY_STALL = "#c3b5ee";
 
 function barrelSection() {
   const { cycles, exact, width, bins } = profile.barrel;
@@ -11,7 +12,7 @@ function barrelSection() {
   const turn = at => ({ instruction: instructions[exact[3 * at]], use: exact[3 * at + 1], context: exact[3 * at + 2] });
   const isExact = view => view.span < 6 * view.width;
   /** The cycles before this one are drawn singly. */
-  const exactEnd = view => (!isExact(view) ? 0 : cycles > exactCycles ? exactCycles - (exactCycles % width) : cycles);
+  const exactEnd = view => (isExact(view) ? exactCycles : 0);
 
   function drawTurn(pen, view, at) {
     const { instruction, use, context } = turn(at);
@@ -24,13 +25,15 @@ function barrelSection() {
 
   function drawBin(pen, view, bin, index) {
     const [start, end] = [index * width, Math.min((index + 1) * width, cycles)];
+    const from = Math.max(start, exactEnd(view));
+    if (from >= end) return;
     bin.forEach(([issues, waits], context) => {
       const turns = context === SUPERVISOR ? end - start : Math.ceil((end - start) / 6);
       const [low, high] = [issues, waits].map(count => ((ROW - 2) * count) / turns);
-      const colors = context === SUPERVISOR ? [SUPERVISOR_ISSUE, HAZARD] : [WORKER_ISSUE, LATENCY];
-      const [bottom, past] = [(context + 1) * ROW - 2, end + view.span / view.width];
-      block(pen, view, start, past, bottom - low, low, USE_COLORS[colors[0]]);
-      block(pen, view, start, past, bottom - low - high, high, USE_COLORS[colors[1]]);
+      const colors = context === SUPERVISOR ? [USE_COLORS[SUPERVISOR_ISSUE], ANY_STALL] : [USE_COLORS[WORKER_ISSUE], USE_COLORS[LATENCY]];
+      const bottom = (context + 1) * ROW - 2;
+      column(pen, view, from, end, bottom - low, low, colors[0]);
+      column(pen, view, from, end, bottom - low - high, high, colors[1]);
     });
   }
 
@@ -38,10 +41,10 @@ function barrelSection() {
     const [singly, last] = [exactEnd(view), view.start + view.span];
     CONTEXTS.forEach((_, row) => block(pen, view, 0, cycles, row * ROW, ROW - 2, "#f1f3f6"));
     for (let at = Math.max(Math.floor(view.start) - 5, 0); at < Math.min(last, singly); at++) drawTurn(pen, view, at);
-    bins.forEach((bin, index) => index * width >= singly && drawBin(pen, view, bin, index));
+    bins.forEach((bin, index) => drawBin(pen, view, bin, index));
     if (last <= singly + 1e-6) return "Each block is one slot, with its line's number. Click it to see the line. Drag to move; Ctrl + wheel zooms.";
     const kept = cycles > exactCycles ? `Only the first ${grouped(exactCycles)} cycles are kept singly.` : "Zoom in for single issues.";
-    return `Bins of ${grouped(width)} cycles, filled by the share of issues and waits (all stalls in one colour). ${kept}`;
+    return `Bins of ${grouped(width)} cycles, filled by the share of issues and waits. ${kept}`;
   }
 
   /** The cycle whose block lies under the pointer. */
@@ -72,11 +75,14 @@ function barrelSection() {
 
   const rows = CONTEXTS.map((name, row) => [name, row * ROW + ROW / 2]);
   const seen = new Set(exact.filter((_, index) => index % 3 === 1));
+  const binsHave = contexts => bins.some(bin => contexts.some(context => bin[context][1]));
+  if (binsHave([0, 1, 2, 3, 4, 5])) seen.add(LATENCY);
+  const anyStall = binsHave([SUPERVISOR]) ? "any stall, in a bin" : null;
   const names = profile.uses.map((use, index) => (seen.has(index) && index !== IDLE ? use.name : null));
   return [
     element("h2", "Barrel"),
     profile.chip && element("p.note", profile.chip.barrelOf),
     timeline({ length: cycles, height: CONTEXTS.length * ROW, unit: "cycle", rows, draw, describe, pick }),
-    legend(["worker issue with an empty half", ...names], [HALF_EMPTY, ...USE_COLORS]),
+    legend(["worker issue with an empty half", ...names, anyStall], [HALF_EMPTY, ...USE_COLORS, ANY_STALL]),
   ];
 }

@@ -15,8 +15,9 @@ const nameColor = index => `hsl(${(index * 137.5 + 165) % 360} 42% 44%)`;
 
 /** The bins, each with its span, label, cost and the shade of every tile. */
 function readColumns(chip) {
+  const tiles = shownTiles(chip);
   return chip.columns.map(([text, exchange, sync, label], index) => {
-    const shades = new Uint8Array(chip.tiles.length);
+    const shades = new Uint8Array(tiles);
     let tile = 0;
     for (const [, letter, count] of text.matchAll(/([a-z])(\d*)/g)) {
       shades.fill(letter.charCodeAt(0) - 97, tile, (tile += Number(count || 1)));
@@ -25,6 +26,9 @@ function readColumns(chip) {
     return { start, end, label, shades, cost: [end - start - exchange - sync, exchange, sync] };
   });
 }
+
+/** The tiles up to the last one in use. The others would only make the pictures small. */
+const shownTiles = chip => Math.max(chip.tiles.findLastIndex(([, , , memory]) => memory) + 1, 1);
 
 function readStages(chip) {
   let end = 0;
@@ -72,7 +76,7 @@ function drawStrips(pen, view, chip, pieces) {
 }
 
 function tilePicture(chip) {
-  const [columns, stages, tiles] = [readColumns(chip), readStages(chip), chip.tiles.length];
+  const [columns, stages, tiles] = [readColumns(chip), readStages(chip), shownTiles(chip)];
   const binned = paintColumns(columns, tiles);
   const height = Math.min(tiles * 16, 368);
   const inView = view => piece => piece.end >= view.start && piece.start <= view.start + view.span;
@@ -132,13 +136,14 @@ function tilePicture(chip) {
   const rows = [["phase", 8], ["compute set", STRIP + 8], ["chip", 2 * STRIP + WHOLE / 2]];
   marks.forEach(tile => rows.push([`tile ${tile}`, TOP + (tile * height) / tiles + 8]));
   return [
+    tiles < chip.tiles.length && element("p.note", `No tile after tile ${tiles - 1} is in use, so the pictures end there.`),
     timeline({ length: profile.cycles, height: TOP + height, unit: "cycle", rows, draw, describe }),
     legend([...COST_NAMES, "waiting for other tiles"], [...COST_COLORS, rgb(WAITING_RGB)]),
   ];
 }
 
 /** The costliest parts, and the rest on a click. */
-function partTable(title, parts, tiles) {
+function partTable(title, parts) {
   if (!parts.length) return [];
   const sorted = parts.map((part, index) => ({ ...part, index })).sort((a, b) => sum(b.cost) - sum(a.cost));
   const row = ({ name, index, cost, supersteps, busy, bytes }) => element("tr",
@@ -146,7 +151,7 @@ function partTable(title, parts, tiles) {
     element("td", percent(sum(cost), profile.cycles)),
     element("td.meter", bar(cost, COST_COLORS, sum(sorted[0].cost))),
     ...[...cost, supersteps, bytes].map(number => element("td", grouped(number))),
-    element("td", (busy / Math.max(sum(cost), 1)).toFixed(tiles > 100 ? 0 : 1)),
+    element("td", (busy / Math.max(sum(cost), 1)).toFixed(1)),
     element("td.text", element("span.legend", element("span", swatch("i", nameColor(index)), name))));
   const [rows, rest] = [sorted.slice(0, 12).map(row), sorted.slice(12)];
   if (rest.length) {
@@ -169,7 +174,7 @@ function memoryChart(chip) {
       let y = height;
       memory?.[1].forEach((bytes, part) => {
         const rise = (height * bytes) / most;
-        block(pen, view, tile, tile + 1 + view.span / view.width, (y -= rise), rise, MEMORY_COLORS[part]);
+        column(pen, view, tile, tile + Math.max(1, view.span / view.width), (y -= rise), rise, MEMORY_COLORS[part]);
       });
     });
     return `The fullest is tile ${used.indexOf(most)}, with ${grouped(most)} of ${grouped(capacity)} bytes (${percent(most, capacity)}).`;
@@ -189,7 +194,7 @@ function memoryChart(chip) {
   const rows = [[`${grouped(Math.round(most / 1024))} KiB`, 7], ["0", height - 6]];
   return [
     element("h2", "Memory per tile"),
-    timeline({ length: used.length, height, unit: "tile", rows, draw, describe }),
+    timeline({ length: shownTiles(chip), height, unit: "tile", rows, draw, describe }),
     legend(MEMORY_NAMES, MEMORY_COLORS),
   ];
 }
@@ -199,8 +204,8 @@ function chipSection(chip) {
     breakdown(COST_NAMES, chip.cost, COST_COLORS),
     ...(profile.cycles ? [element("h2", "Tiles over time"), ...tilePicture(chip)] : []),
     ...memoryChart(chip),
-    ...partTable("Phases", chip.phases, chip.tiles.length),
-    ...partTable("Compute sets", chip.steps, chip.tiles.length),
+    ...partTable("Phases", chip.phases),
+    ...partTable("Compute sets", chip.steps),
     element("p.note", "Compute is executed. The cycles of exchange and sync come from a model, and hold for all tiles alike."),
     element("h2", "Compute on all tiles, added up"),
   ];

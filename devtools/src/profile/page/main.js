@@ -15,14 +15,14 @@ function facts() {
   ];
   if (chip) {
     const busy = percent(allCycles, profile.cycles * chip.tiles.length);
-    list.push([grouped(chip.supersteps), "supersteps"], [busy, `of the time of ${grouped(chip.tiles.length)} tiles is compute`]);
+    list.push([grouped(chip.supersteps), "supersteps"], [busy, `busy, over ${grouped(chip.tiles.length)} tiles`]);
   }
   if (total?.[WORKER_ISSUE]) {
     list.push([percent(total[EMPTY_MAIN], total[WORKER_ISSUE]), "empty main halves"]);
     list.push([percent(total[EMPTY_AUX], total[WORKER_ISSUE]), "empty aux halves"]);
   }
   const stalls = sum(profile.uses.map((use, index) => (use.stall && total ? total[index] : 0)));
-  if (stalls) list.push([percent(stalls, allCycles), chip ? "of compute is supervisor stalls" : "supervisor stalls"]);
+  if (stalls) list.push([percent(stalls, allCycles), "supervisor stalls"]);
   return element("div.facts", ...list.map(([figure, name]) => element("div", element("b", figure), name)));
 }
 

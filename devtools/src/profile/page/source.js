@@ -107,7 +107,7 @@ function goToLine(line) {
 
 function hotLines() {
   const row = line => {
-    const cells = [element("td.number", placeOf(line)), element("td.code", line.text.trim())];
+    const cells = [element("td.number", placeOf(line)), element("td.code.wraps", line.text)];
     return onActivate(element("tr", ...figures(line.own, line.early), ...cells), () => goToLine(line));
   };
   return [element("h2", "Hottest lines"), table([...FIGURES, "line", ["", "code"]], hottest.slice(0, 10).map(row))];

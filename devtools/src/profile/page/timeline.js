@@ -112,3 +112,10 @@ function block(pen, view, start, end, y, height, color, text) {
     pen.fillText(text, left + 2, y + height / 2 + 1);
   }
 }
+
+/** Fills whole pixels from `start` to `end`, so that neighbours neither overlap nor leave a seam. */
+function column(pen, view, start, end, y, height, color) {
+  const pixel = at => Math.round(Math.min(Math.max(view.x(at), GUTTER), GUTTER + view.width) * devicePixelRatio) / devicePixelRatio;
+  pen.fillStyle = color;
+  pen.fillRect(pixel(start), y, pixel(end) - pixel(start), height);
+}
