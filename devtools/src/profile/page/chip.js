@@ -15,9 +15,8 @@ const nameColor = index => `hsl(${(index * 137.5 + 165) % 360} 42% 44%)`;
 
 /** The bins, each with its span, label, cost and the shade of every tile. */
 function readColumns(chip) {
-  const tiles = shownTiles(chip);
   return chip.columns.map(([text, exchange, sync, label], index) => {
-    const shades = new Uint8Array(tiles);
+    const shades = new Uint8Array(chip.tiles.length);
     let tile = 0;
     for (const [, letter, count] of text.matchAll(/([a-z])(\d*)/g)) {
       shades.fill(letter.charCodeAt(0) - 97, tile, (tile += Number(count || 1)));
@@ -27,8 +26,11 @@ function readColumns(chip) {
   });
 }
 
-/** The tiles up to the last one in use. The others would only make the pictures small. */
-const shownTiles = chip => Math.max(chip.tiles.findLastIndex(([, , , memory]) => memory) + 1, 1);
+/** The numbers of the tiles in use. The others would only make the pictures small. */
+function shownTiles(chip) {
+  const used = chip.tiles.flatMap(([, , , memory], tile) => (memory ? [tile] : []));
+  return used.length ? used : [0];
+}
 
 function readStages(chip) {
   let end = 0;
@@ -42,16 +44,14 @@ function eachSpan(stage, visit) {
   }
 }
 
-/** A pixel for each bin and tile, of the colours of what the tile did there. */
-function paintColumns(columns, tiles) {
-  const canvas = Object.assign(element("canvas"), { width: columns.length, height: tiles });
-  const image = new ImageData(columns.length, tiles);
-  columns.forEach(({ start, end, cost, shades }, x) => {
-    const [computing, exchange, sync] = cost.map(cycles => cycles / (end - start));
-    const mix = compute => WAITING_RGB.map((waiting, channel) =>
-      waiting + sum([compute, exchange, sync].map((share, part) => share * (COST_RGB[part][channel] - waiting))));
-    const palette = Array.from({ length: SHADES + 1 }, (_, shade) => [...mix(Math.min(shade / SHADES, computing)), 255]);
-    shades.forEach((shade, y) => image.data.set(palette[shade], 4 * (y * columns.length + x)));
+/** A pixel for each bin and tile, the darker the longer the tile computed there. */
+function paintColumns(columns, shown) {
+  const canvas = Object.assign(element("canvas"), { width: columns.length, height: shown.length });
+  const image = new ImageData(columns.length, shown.length);
+  const mix = share => WAITING_RGB.map((waiting, channel) => waiting + share * (COST_RGB[0][channel] - waiting));
+  const palette = Array.from({ length: SHADES + 1 }, (_, shade) => [...mix(shade / SHADES), 255]);
+  columns.forEach(({ shades }, x) => {
+    shown.forEach((tile, y) => image.data.set(palette[shades[tile]], 4 * (y * columns.length + x)));
   });
   canvas.getContext("2d").putImageData(image, 0, 0);
   return canvas;
@@ -76,8 +76,9 @@ function drawStrips(pen, view, chip, pieces) {
 }
 
 function tilePicture(chip) {
-  const [columns, stages, tiles] = [readColumns(chip), readStages(chip), shownTiles(chip)];
-  const binned = paintColumns(columns, tiles);
+  const [columns, stages, shown] = [readColumns(chip), readStages(chip), shownTiles(chip)];
+  const [tiles, rowOf] = [shown.length, new Map(shown.map((tile, row) => [tile, row]))];
+  const binned = paintColumns(columns, shown);
   const height = Math.min(tiles * 16, 368);
   const inView = view => piece => piece.end >= view.start && piece.start <= view.start + view.span;
   const hasStages = view => view.start + view.span <= stages.at(-1).end + 1e-6 && stages.filter(inView(view)).length < view.width / 2;
@@ -90,7 +91,7 @@ function tilePicture(chip) {
       block(pen, view, stage.start, stage.start + sync, TOP, height, COST_COLORS[2]);
       block(pen, view, stage.start + sync, stage.start + sync + exchange, TOP, height, COST_COLORS[1]);
       eachSpan(stage, (tile, count, start, end) => {
-        block(pen, view, start, end, TOP + (tile * height) / tiles, Math.max((count * height) / tiles, 1), COST_COLORS[0]);
+        block(pen, view, start, end, TOP + (rowOf.get(tile) * height) / tiles, Math.max((count * height) / tiles, 1), COST_COLORS[0]);
       });
     }
   }
@@ -106,7 +107,7 @@ function tilePicture(chip) {
     pen.drawImage(binned, view.x(0), TOP, view.x(columns.length * chip.width) - view.x(0), height);
     const exact = chip.spansCut == null ? "" : ` in the first ${grouped(chip.spansCut)} cycles; later ones are kept only in bins`;
     const named = chip.supersteps > stages.length ? ` Supersteps after the first ${grouped(stages.length)} are not kept singly.` : "";
-    return `Bins of ${grouped(chip.width)} cycles, in mixed colours. Zoom in for each tile's exact times${exact}.${named}`;
+    return `Bins of ${grouped(chip.width)} cycles; a tile is shaded by its share of compute. Zoom in for each tile's exact times${exact}.${named}`;
   }
 
   function describe(at, y, view) {
@@ -119,7 +120,7 @@ function tilePicture(chip) {
       piece.cost.flatMap((cycles, part) => (cycles ? `${COST_NAMES[part]} ${grouped(cycles)}` : [])).join(", "),
     ];
     if (y < TOP) return lines;
-    const tile = Math.floor(((y - TOP) * tiles) / height);
+    const tile = shown[Math.floor(((y - TOP) * tiles) / height)];
     const shade = columns[Math.floor(at / chip.width)].shades[tile];
     let doing = shade ? `computes for up to ${(100 * shade) / SHADES}% of this bin` : "does not compute here";
     if (hasSpans(view)) {
@@ -134,9 +135,9 @@ function tilePicture(chip) {
 
   const marks = new Set([0, 1, 2, 3].map(quarter => Math.floor((quarter * tiles) / 4)));
   const rows = [["phase", 8], ["compute set", STRIP + 8], ["chip", 2 * STRIP + WHOLE / 2]];
-  marks.forEach(tile => rows.push([`tile ${tile}`, TOP + (tile * height) / tiles + 8]));
+  marks.forEach(row => rows.push([`tile ${shown[row]}`, TOP + (row * height) / tiles + 8]));
   return [
-    tiles < chip.tiles.length && element("p.note", `No tile after tile ${tiles - 1} is in use, so the pictures end there.`),
+    tiles < chip.tiles.length && element("p.note", `The pictures show the ${grouped(tiles)} of ${grouped(chip.tiles.length)} tiles that are in use.`),
     timeline({ length: profile.cycles, height: TOP + height, unit: "cycle", rows, draw, describe }),
     legend([...COST_NAMES, "waiting for other tiles"], [...COST_COLORS, rgb(WAITING_RGB)]),
   ];
@@ -163,26 +164,26 @@ function partTable(title, parts) {
 }
 
 function memoryChart(chip) {
-  const height = 110;
+  const [height, shown] = [110, shownTiles(chip)];
   const used = chip.tiles.map(([, , , memory]) => (memory ? sum(memory[1]) : 0));
   const most = Math.max(...used);
   if (!most) return [];
   const capacity = chip.tiles[used.indexOf(most)][3][0];
 
   function draw(pen, view) {
-    chip.tiles.forEach(([, , , memory], tile) => {
+    shown.forEach((tile, place) => {
       let y = height;
-      memory?.[1].forEach((bytes, part) => {
+      chip.tiles[tile][3][1].forEach((bytes, part) => {
         const rise = (height * bytes) / most;
-        column(pen, view, tile, tile + Math.max(1, view.span / view.width), (y -= rise), rise, MEMORY_COLORS[part]);
+        column(pen, view, place, place + Math.max(1, view.span / view.width), (y -= rise), rise, MEMORY_COLORS[part]);
       });
     });
     return `The fullest is tile ${used.indexOf(most)}, with ${grouped(most)} of ${grouped(capacity)} bytes (${percent(most, capacity)}).`;
   }
 
-  function describe(tile) {
+  function describe(place) {
+    const tile = shown[place];
     const [busy, sent, received, memory] = chip.tiles[tile];
-    if (!memory) return [`tile ${tile} is not in use`];
     return [
       `tile ${tile}: ${grouped(used[tile])} bytes`,
       ...memory[1].map((bytes, part) => `  ${MEMORY_NAMES[part]} ${grouped(bytes)}`),
@@ -194,7 +195,7 @@ function memoryChart(chip) {
   const rows = [[`${grouped(Math.round(most / 1024))} KiB`, 7], ["0", height - 6]];
   return [
     element("h2", "Memory per tile"),
-    timeline({ length: shownTiles(chip), height, unit: "tile", rows, draw, describe }),
+    timeline({ length: shown.length, height, unit: "tile", numberAt: place => shown[place], rows, draw, describe }),
     legend(MEMORY_NAMES, MEMORY_COLORS),
   ];
 }

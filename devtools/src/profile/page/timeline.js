@@ -4,7 +4,7 @@ const GUTTER = 84;
 const AXIS = 20;
 
 /**
- * `chart` has a `length`, a `height`, and optionally the `shown` part of the length at first.
+ * `chart` has a `length`, a `height`, and optionally `numberAt(at)` for the marks of its axis.
  * Its `draw(pen, view)` returns a note, `describe(at, y, view)` the lines of a tip, and
  * `pick(at, y, view)` takes a click.
  */
@@ -12,7 +12,7 @@ function timeline(chart) {
   const canvas = element("canvas");
   const note = element("span.note");
   const length = Math.max(chart.length, 1);
-  const view = { start: 0, span: Math.min(chart.shown ?? length, length), width: 1 };
+  const view = { start: 0, span: length, width: 1 };
   view.x = at => GUTTER + ((at - view.start) * view.width) / view.span;
   view.at = x => view.start + ((x - GUTTER) * view.span) / view.width;
   canvas.style.height = `${chart.height + AXIS}px`;
@@ -94,7 +94,7 @@ function drawAxis(pen, view, chart) {
   const step = [1, 2, 5, 10].map(factor => factor * power).find(step => step >= least);
   pen.fillText(chart.unit, 0, chart.height + 11);
   for (let at = Math.ceil(view.start / step) * step; at < view.start + view.span; at += step) {
-    const [x, text] = [view.x(at), grouped(at)];
+    const [x, text] = [view.x(at), grouped(chart.numberAt?.(at) ?? at)];
     pen.fillRect(x, chart.height, 1, 6);
     if (x + 3 + pen.measureText(text).width < GUTTER + view.width) pen.fillText(text, x + 3, chart.height + 11);
   }
