@@ -11,10 +11,10 @@
 // A loop works on groups of 1, 2 or 4 elements, whose results fill whole words. Each worker takes a
 // run of consecutive groups. The last worker also copies what is left to its scratch memory, and
 // makes a group of it by repeating the last element. So nothing past an operand is read, and no
-// lane raises a flag that the data does not. The rest of the last word of `out` is overwritten.
+// lane raises a flag that the data does not. The rest of the last word of `out` is kept.
 //
 // Cost: a worker takes s ceil(groups / 6) slots, where each source gives s, and at most 60 more.
-// A last, partial group adds at most s + 60, and each further 4095 groups of a worker at most 15.
+// A last, partial group adds at most s + 75, and each further 4095 groups of a worker at most 15.
 #pragma once
 
 #include "../vertex.h"
@@ -186,6 +186,38 @@ FIELDS OUT, COUNT, A, A_STEP, B, B_STEP, CONDITION
   add \at, $mworker_base, 4 * \staged
 .endm
 
+// Copies the results of the partial group to $outAt, and keeps the bytes after them.
+.macro UNSTAGE bytes, lanes, done
+  ld32 $x, $mworker_base, STAGED_OUT
+  .if \bytes < 4 && \lanes == 4
+    ld32 $z, $mvertex_base, COUNT
+  .endif
+  .if \bytes == 1
+    and $z, $z, 3
+    shl $z, $z, 3
+    ld32 $y, $outAt, 0
+    shr $y, $y, $z
+    shl $y, $y, $z
+    sub $z, 32, $z
+    shl $x, $x, $z
+    shr $x, $x, $z
+    or $x, $x, $y
+  .elseif \bytes == 2
+    .if \lanes == 4
+      and $y, $z, 2
+      brz $y, .Lhalf\@
+      st32step $x, $mzero, $outAt+=, 1
+      and $y, $z, 1
+      brz $y, \done
+      ld32 $x, $mworker_base, STAGED_OUT + 1
+.Lhalf\@:
+    .endif
+    ldz16 $y, $outAt, 1
+    sort4x16lo $x, $x, $y
+  .endif
+  st32 $x, $outAt, 0
+.endm
+
 // Runs the loop on the partial group at the pointers, if there is one and this is the last worker.
 .macro PARTIAL_GROUP operands, inBytes, outBytes, lanes
   ld32 $z, $mvertex_base, COUNT
@@ -207,23 +239,13 @@ FIELDS OUT, COUNT, A, A_STEP, B, B_STEP, CONDITION
     STAGE $conditionAt, 1, \lanes, STAGED_CONDITION
   .endif
   setzi $groups, 1
-  .if \outBytes * \lanes == 8
-    // Unless the results reach into the second word, that word is not ours.
-    cmpult $x, $z, 4 / \outBytes
-    brz $x, .Lin_place\@
-    st32 $outAt, $mworker_base, SAVED_OUT
-    add $outAt, $mworker_base, 4 * STAGED_OUT
-    setzi $lr, .Lfirst_word\@
-    br $loopEntry
-.Lfirst_word\@:
-    ld32 $outAt, $mworker_base, SAVED_OUT
-    ld32 $x, $mworker_base, STAGED_OUT
-    st32 $x, $outAt, 0
-    exitz $mzero
-.Lin_place\@:
-  .endif
-  setzi $lr, .Lnone\@
+  st32 $outAt, $mworker_base, SAVED_OUT
+  add $outAt, $mworker_base, 4 * STAGED_OUT
+  setzi $lr, .Lstaged_out\@
   br $loopEntry
+.Lstaged_out\@:
+  ld32 $outAt, $mworker_base, SAVED_OUT
+  UNSTAGE \outBytes, \lanes, .Lnone\@
 .Lnone\@:
 .endm
 

@@ -21,7 +21,7 @@ fn check<T: Value>(lanes: usize, slots: u64, operation: Unary) {
     );
     assert_eq!(thirty - ten, 20 * 6 * slots);
     assert!(ten <= 6 * (10 * slots + 60) + LAUNCH, "{ten}");
-    assert!(ragged - ten <= 6 * (slots + 60), "{ragged} after {ten}");
+    assert!(ragged - ten <= 6 * (slots + 75), "{ragged} after {ten}");
 }
 
 /// A bound on the cycles of the supervisor's launcher.
