@@ -3,7 +3,7 @@
 use ipu_emulator::{AccessKind, Context, Status, Tile};
 use ipu_isa::{Address, Cycles};
 
-use crate::finding::{Kind, Related, Site};
+use crate::finding::{Kind, Related, Severity, Site};
 use crate::history::{History, Stamp};
 use crate::report::{Details, Report};
 use crate::scope::Scope;
@@ -93,29 +93,36 @@ impl Races {
         let other = word.store;
         if self.order.races(other, ours) {
             let accesses = [(ours, AccessKind::Load), (other, AccessKind::Store)];
-            self.report(address, accesses, scope, report);
+            self.report(address, accesses, Severity::Error, scope, report);
         }
     }
 
+    /// Two stores of one value give the same in either order, so they only draw a warning.
     #[inline]
     pub(crate) fn store(
         &mut self,
         address: Address,
         ours: Stamp,
+        is_unchanged: impl FnOnce() -> bool,
         scope: &Scope,
         report: &mut Report,
     ) {
         let word = self.history.word(address);
         let others = [
-            (std::mem::replace(&mut word.store, ours), AccessKind::Store),
             (word.loads[0], AccessKind::Load),
             (word.loads[1], AccessKind::Load),
+            (std::mem::replace(&mut word.store, ours), AccessKind::Store),
         ];
         if let Some(other) = others
             .into_iter()
             .find(|other| self.order.races(other.0, ours))
         {
-            self.report(address, [(ours, AccessKind::Store), other], scope, report);
+            let severity = match other.1 == AccessKind::Store && is_unchanged() {
+                true => Severity::Warning,
+                false => Severity::Error,
+            };
+            let accesses = [(ours, AccessKind::Store), other];
+            self.report(address, accesses, severity, scope, report);
         }
     }
 
@@ -125,6 +132,7 @@ impl Races {
         &self,
         address: Address,
         mut accesses: [(Stamp, AccessKind); 2],
+        severity: Severity,
         scope: &Scope,
         report: &mut Report,
     ) {
@@ -144,12 +152,16 @@ impl Races {
             };
             (stamp.site(self.start), noun)
         });
-        report.error(Kind::Race, later, || {
+        let outcome = match severity {
+            Severity::Error => "",
+            _ => ", though with equal values",
+        };
+        report.fold(Kind::Race, severity, later, || {
             let field = (0..4).find_map(|byte| scope.field_at(context, address + byte));
             let within = field.map(|field| format!(" in {field}")).unwrap_or_default();
             Details {
                 message: format!(
-                    "this {second} and a {first} by {} use the word at {address}{within} in no fixed order",
+                    "this {second} and a {first} by {} use the word at {address}{within} in no fixed order{outcome}",
                     earlier.context
                 ),
                 address: Some(address),

@@ -61,7 +61,7 @@ impl Report {
     }
 
     #[cold]
-    fn fold(
+    pub(crate) fn fold(
         &mut self,
         kind: Kind,
         severity: Severity,

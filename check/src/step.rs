@@ -153,12 +153,12 @@ impl Step {
         );
         let stamp = self.races.stamp(attempt.site);
         for word in 0..attempt.access.size / 4 {
-            self.races.store(
-                attempt.access.address + 4 * word,
-                stamp,
-                attempt.scope,
-                report,
-            );
+            let address = attempt.access.address + 4 * word;
+            let is_unchanged = || {
+                let before = ((attempt.access.overwritten >> (32 * word)) as u32).to_le_bytes();
+                attempt.tile.read(address, 4).is_ok_and(|now| now == before)
+            };
+            (self.races).store(address, stamp, is_unchanged, attempt.scope, report);
         }
     }
 

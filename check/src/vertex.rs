@@ -122,7 +122,7 @@ pub struct Field {
     pub range: Range<Address>,
     /// How many bytes past its end may be read.
     pub over_read: u32,
-    /// Whether it is working space, in which the vertex may leave undefined values.
+    /// Whether it is working space, which the vertex may leave unwritten or undefined.
     pub is_scratch: bool,
 }
 

@@ -10,6 +10,7 @@ pub(crate) struct Field {
     pub(crate) ty: FieldType,
     /// How far past its end the vertex may read.
     pub(crate) over_read: u32,
+    pub(crate) is_scratch: bool,
 }
 
 /// What PopLibs' kernels may read past the end of any field.
@@ -79,6 +80,7 @@ impl VertexClass {
             name: name.into(),
             ty,
             over_read: USUAL_OVER_READ,
+            is_scratch: false,
         });
         Ok(self)
     }
@@ -99,8 +101,16 @@ impl VertexClass {
         Ok(self)
     }
 
+    /// Tells the checkers that the vertex may leave parts of a field unwritten or undefined. A later
+    /// use of those parts is still reported.
+    pub fn scratch(mut self, field: &str) -> Result<Self> {
+        let index = self.known(field)?;
+        self.fields[index].is_scratch = true;
+        Ok(self)
+    }
+
     pub(crate) fn of_kernel(kernel: &ipu_kernels::Vertex) -> Result<Self> {
-        use ipu_kernels::Constraint::{DifferentElements, OverRead};
+        use ipu_kernels::Constraint::{DifferentElements, OverRead, Scratch};
         let bare = Self::new(kernel.name, kernel.kind);
         let class = kernel
             .fields
@@ -112,6 +122,7 @@ impl VertexClass {
             .try_fold(class, |class, constraint| match *constraint {
                 DifferentElements(a, b) => class.different_elements(a, b),
                 OverRead { field, bytes } => class.over_read(field, bytes),
+                Scratch(field) => class.scratch(field),
                 other => Err(class.error(format!("the compiler does not know {other:?}"))),
             })
     }

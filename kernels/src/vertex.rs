@@ -36,6 +36,8 @@ pub enum Constraint {
         /// How far.
         bytes: u32,
     },
+    /// The field is working space, or has padding: the vertex need not write all of it.
+    Scratch(&'static str),
 }
 
 /// A vertex class. The header of its source says what it computes, demands and costs.

@@ -117,8 +117,11 @@ fn a_frame_must_fit_the_stack() {
 
 #[test]
 fn workers_that_share_a_word_race_unless_that_is_declared() {
-    let store = "st32 $mzero, $m0, 0";
-    assert_finds(MULTI, FLOATS, store, &["error race 2"]);
+    assert_finds(MULTI, FLOATS, "st32 $m0, $m0, 0", &["warning race 2"]);
+    let count = "ld32 $m1, $m0, 0; add $m1, $m1, 1; st32 $m1, $m0, 0";
+    assert_finds(MULTI, FLOATS, count, &["error race 4"]);
+    let store = "get $m1, $WSR; st32 $m1, $m0, 0";
+    assert_finds(MULTI, FLOATS, store, &["error race 3"]);
     assert_finds(
         &format!("{MULTI}\nintended_races = ['y']"),
         FLOATS,
@@ -140,11 +143,11 @@ fn a_load_from_another_share_races_only_if_it_is_used() {
 
 #[test]
 fn launches_and_syncs_order_accesses() {
-    let (store, run, sync) = ("st32 $mzero, $m1, 0", "run $m2, $m0, 0", "sync 2");
+    let (store, run, sync) = ("st32 $sp, $m1, 0", "run $m2, $m0, 0", "sync 2");
     let case = "sources = ['k.S']\nvertex = 'k'\nkind = 'supervisor'\nfields.y = { type = 'InOut<int>', data = 1 }";
     let check = |steps: &[&str]| {
         let source = format!(
-            ".supervisor\nk: ld32 $m1, $m0, 0\nsetzi $m2, w\nsetzi $m3, 0x4c000\nsub $m0, $m0, $m3\n{}\nbr $lr\n.worker\nw: ld32 $m1, $mvertex_base, 0\n{store}\nexitz $mzero\n",
+            ".supervisor\nk: ld32 $m1, $m0, 0\nsetzi $m2, w\nsetzi $m3, 0x4c000\nsub $m0, $m0, $m3\n{}\nbr $lr\n.worker\nw: ld32 $m1, $mvertex_base, 0\nst32 $mzero, $m1, 0\nexitz $mzero\n",
             steps.join("\n")
         );
         findings(&[("k.S", &source), ("c.toml", case)])

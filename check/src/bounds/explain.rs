@@ -135,7 +135,7 @@ pub(crate) fn unwritten_outputs(
     for field in vertex
         .fields
         .iter()
-        .filter(|field| field.access == Access::Output)
+        .filter(|field| field.access == Access::Output && !field.is_scratch)
     {
         let (start, end) = (field.range.start.0, field.range.end.0);
         let words = (start & !3..end)

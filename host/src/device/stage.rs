@@ -54,6 +54,8 @@ pub struct PlacedField<'a> {
     pub table: Option<Range<Address>>,
     /// How far past a range's end the vertex may read.
     pub over_read: u32,
+    /// Whether it is [working space](crate::VertexClass::scratch).
+    pub is_scratch: bool,
 }
 
 impl std::fmt::Debug for TileStage<'_> {
@@ -185,6 +187,7 @@ impl<'a> Compute<'a> {
                         .table_entry_size(compiled.target)
                         .and_then(|_| tables.next()),
                     over_read: field.over_read,
+                    is_scratch: field.is_scratch,
                 }
             };
             Some(PlacedVertex {

@@ -1,6 +1,6 @@
 //! LU factorization and row permutation, checked in f64.
 
-use crate::support::{load, seeded};
+use crate::support::{load, run_clean, seeded};
 use ipu_host::ops::{self, Lu, Pivoting};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
 use proptest::prelude::*;
@@ -66,7 +66,7 @@ impl Rig {
 
     fn run(&mut self, values: &[f32]) -> Factors {
         let written = write(&mut self.device, &self.input, values);
-        let report = self.device.run(0).unwrap();
+        let report = run_clean(&mut self.device);
         let a = read(&self.device, &self.input);
         assert_eq!(bits(&a), bits(&written), "the input is kept");
         Factors {
@@ -237,7 +237,7 @@ fn permute(
     graph.expose(&result).unwrap();
     let mut device = load(&graph, program);
     let values = write(&mut device, &b, &random(b.len(), 7, [-9.0, 9.0]));
-    device.run(0).unwrap();
+    run_clean(&mut device);
     (values, read(&device, &result))
 }
 

@@ -9,6 +9,7 @@ mod histogram;
 mod liveness;
 mod lu;
 mod matmul;
+mod pinned;
 mod programs;
 mod qr;
 mod reduce;

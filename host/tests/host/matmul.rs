@@ -1,6 +1,6 @@
 //! Matrix products, against sums in f64.
 
-use crate::support::{load, seeded};
+use crate::support::{load, run_clean, seeded};
 use ipu_host::ops::{self, MatMulOptions, MatMulParams, Partials, PlanningCache};
 use ipu_host::{Cost, Device, Graph, Program, Report, Scalar, Target, Tensor, TileId, f16};
 use proptest::prelude::*;
@@ -182,7 +182,7 @@ impl Case {
                     *sum = old + f64::from(self.sign) * *sum;
                 }
             }
-            let report = device.run(0).unwrap();
+            let report = run_clean(&mut device);
             assert!(read(&device, &c) == expected, "{self:?}");
             assert!(
                 read(&device, &a) == left && read(&device, &b) == right,
@@ -300,7 +300,7 @@ fn an_update_may_overlap_its_operands() {
     ops::matmul_sub(graph, &mut program, &x, &x, &x, &options, cache).unwrap();
     let (mut device, old) = (load(graph, program), numbers(2500, 5, 1));
     write(&mut device, &x, &old);
-    device.run(0).unwrap();
+    run_clean(&mut device);
     let square = reference(&old, &old, [1, 50, 50, 50]);
     let expected: Vec<_> = old
         .iter()
@@ -332,7 +332,7 @@ fn float_partials_round_once() {
     let mut device = load(graph, program);
     write(&mut device, &c, &[60_000.0]);
     write(&mut device, &x, &[64.0]);
-    device.run(0).unwrap();
+    run_clean(&mut device);
     // The product, 81,920, is beyond the range of half.
     assert_eq!(read(&device, &c), [-21_920.0]);
 }
@@ -418,7 +418,7 @@ fn whole_chip(scalar: Scalar, partials: Partials, peak: u64) {
     let (left, right) = (numbers(N * N, 3, 1), numbers(N * N, 3, 2));
     write(&mut device, &a, &left);
     write(&mut device, &b, &right);
-    let report = device.run(0).unwrap();
+    let report = run_clean(&mut device);
 
     // Freivalds' check, in exact arithmetic: a wrong row passes a round once in 2,000,001.
     let product = read(&device, &c);

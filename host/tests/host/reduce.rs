@@ -1,6 +1,6 @@
 //! Reductions against `ndarray`. The data are small whole numbers, so every order of sums is exact.
 
-use crate::support::{poisoned, seeded};
+use crate::support::{poisoned, run_clean, seeded};
 use ipu_host::ops::{self, Reduction};
 use ipu_host::{Cost, Device, Graph, Program, Scalar, Target, Tensor, TileId, f16};
 use ipu_isa::FpControl;
@@ -249,7 +249,7 @@ proptest! {
         let (mut device, old) = (load(&graph, program), numbers(&outputs.shape(), to, bound, !seed));
         write(&mut device, &stored, &data);
         write(&mut device, &outputs, &old);
-        device.run(0).unwrap();
+        run_clean(&mut device);
         prop_assert_eq!(read(&device, &new), rounded(exact.clone(), to));
         let mut expected = old;
         for (mut row, &exact) in expected.outer_iter_mut().zip(&exact) {
@@ -272,8 +272,8 @@ fn run(
     graph.expose(&result).unwrap();
     let mut device = load(&graph, program);
     write(&mut device, input, data);
-    device.run(0).unwrap();
-    let cost = device.run(0).unwrap().total;
+    run_clean(&mut device);
+    let cost = run_clean(&mut device).total;
     (read(&device, &result), cost)
 }
 

@@ -1,18 +1,33 @@
 //! What the tests share.
 
-use ipu_host::{Device, DeviceOptions, Graph, Program};
+use ipu_host::{Device, DeviceOptions, Graph, Program, Report};
 use proptest::test_runner::{Config, RngSeed};
 
-/// Options for a device whose unwritten memory and registers hold NaNs.
+/// Options for a device whose unwritten memory and registers hold NaNs. `IPU_CHECK` turns the
+/// checkers on too.
 pub fn poisoned() -> DeviceOptions {
     let mut options = DeviceOptions::default();
     options.poison = true;
+    options.check = std::env::var_os("IPU_CHECK").is_some();
     options
 }
 
 /// A poisoned device with one program.
 pub fn load(graph: &Graph, program: Program) -> Device {
     Device::new(&graph.compile(&[program]).unwrap(), poisoned()).unwrap()
+}
+
+/// Runs the first program. If the checkers are on, they must find nothing.
+#[track_caller]
+pub fn run_clean(device: &mut Device) -> Report {
+    let report = device.run(0).unwrap();
+    let describe = |found: &ipu_host::GraphFinding| {
+        let line = found.line.as_ref().map(|line| (&line.file, line.line));
+        format!("{line:?} {}: {}", found.place(), found.finding.message)
+    };
+    let findings = Vec::from_iter(report.findings.iter().map(describe));
+    assert!(findings.is_empty(), "{}", findings.join("\n"));
+    report
 }
 
 /// Seeded property tests. `PROPTEST_CASES` asks for more.

@@ -26,7 +26,7 @@ pub(super) fn vertices() -> Vec<Vertex> {
             pivots: "Output<Vector<unsigned, ONE_PTR>>", firstZero: "InOut<unsigned>",
             stride: UNSIGNED, height: UNSIGNED, first: UNSIGNED, width: UNSIGNED, count: UNSIGNED,
             origin: UNSIGNED, pivoting: UNSIGNED,
-        } where [DifferentElements("strip", "pivotRow")]
+        } where [DifferentElements("strip", "pivotRow"), Scratch("pivotRow")]
         "LuSwap": Multi in "lu/swap.S" {
             strip: FLOATS_IN_OUT, pivots: INDICES_IN, width: UNSIGNED, count: UNSIGNED,
         }

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use ipu_isa::Target;
 use ipu_isa::abi::VertexKind;
 
-use crate::Constraint::{DifferentElements, OverRead};
+use crate::Constraint::{DifferentElements, OverRead, Scratch};
 use crate::{Field, Source, Vertex};
 
 macro_rules! source {

@@ -11,11 +11,11 @@ pub(super) fn vertices() -> Vec<Vertex> {
             x: "Output<Vector<float, ONE_PTR, 8>>",
             bStride: UNSIGNED, bStep: UNSIGNED, order: UNSIGNED, count: UNSIGNED,
             upper: UNSIGNED, unit: UNSIGNED,
-        } where [DifferentElements("matrix", "x")]
+        } where [DifferentElements("matrix", "x"), Scratch("x")]
         "SubstituteF16": Multi in "solve/substitute.S" {
             matrix: HALVES_IN, b: "Input<Vector<float, ONE_PTR>>", x: HALVES_OUT,
             bStride: UNSIGNED, bStep: UNSIGNED, order: UNSIGNED, count: UNSIGNED,
             upper: UNSIGNED, unit: UNSIGNED,
-        } where [DifferentElements("matrix", "x")]
+        } where [DifferentElements("matrix", "x"), Scratch("x")]
     }
 }

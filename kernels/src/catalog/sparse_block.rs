@@ -67,7 +67,11 @@ fn passes([forward, grad_a, grad_w]: [Class; 3], input: &str, partial: &str) -> 
     let [without_scratch @ .., _] = product;
     [
         row(forward, &without_scratch, &[DifferentElements("s", "q")]),
-        row(grad_a, &product, &[DifferentElements("s", "q")]),
+        row(
+            grad_a,
+            &product,
+            &[DifferentElements("s", "q"), Scratch("scratch")],
+        ),
         row(grad_w, &gradient, &[DifferentElements("s", "rGrad")]),
     ]
 }

@@ -72,7 +72,7 @@ fn constraints_name_fields_of_their_vertex() {
         for constraint in vertex.constraints {
             let names = match *constraint {
                 Constraint::DifferentElements(a, b) => vec![a, b],
-                Constraint::OverRead { field, .. } => vec![field],
+                Constraint::OverRead { field, .. } | Constraint::Scratch(field) => vec![field],
                 other => panic!("{other:?} is not checked"),
             };
             for name in names {

@@ -4,6 +4,7 @@ mod collection;
 mod factor;
 mod histogram;
 mod input;
+mod pinned;
 mod solve;
 mod spmm;
 

@@ -60,6 +60,7 @@ fn declare(compute: &Compute, placed: &PlacedVertex) -> Vertex {
             };
             let mut data = Field::new(name.clone(), access, range.clone());
             (data.row, data.over_read) = (field.table.is_some().then_some(row), field.over_read);
+            data.is_scratch = field.is_scratch;
             vertex.fields.push(data);
         }
     }

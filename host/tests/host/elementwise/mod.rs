@@ -7,7 +7,7 @@ mod layouts;
 mod programs;
 mod values;
 
-use crate::support::poisoned;
+use crate::support::{poisoned, run_clean};
 use ipu_host::{Device, Element, Graph, Program, Report, Result, Target, Tensor, f16};
 use ipu_isa::FpControl;
 use std::fmt::Debug;
@@ -134,7 +134,7 @@ impl Bench {
         let mut device =
             Device::new(&self.graph.compile(&[self.program]).unwrap(), options).unwrap();
         self.writes.into_iter().for_each(|write| write(&mut device));
-        let report = device.run(0).unwrap();
+        let report = run_clean(&mut device);
         self.checks.into_iter().for_each(|check| check(&mut device));
         report
     }

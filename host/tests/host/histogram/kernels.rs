@@ -1,6 +1,7 @@
 //! Each vertex alone: its counts, and its cycles against the formulas that choose between them.
 
 use super::*;
+use crate::support::run_clean;
 use ipu_isa::FpControl;
 use ipu_kernels::HistogramKind::{ByData, ByLimit, Regions};
 use ipu_kernels::{Histogram, HistogramKind};
@@ -30,7 +31,7 @@ fn check(target: Target, kind: HistogramKind, runs: &[(Vec<Range<usize>>, usize)
         options.floating_point = FpControl::all();
         let executable = bench.graph.compile(&[bench.program]).unwrap();
         let mut device = Device::new(&executable, options).unwrap();
-        let report = device.run(0).unwrap();
+        let report = run_clean(&mut device);
         assert_eq!(report.steps.len(), runs.len());
         for ((run, (_, cost)), (counts, expected, cycles)) in
             runs.iter().zip(report.steps).zip(expected)

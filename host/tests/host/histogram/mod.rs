@@ -6,7 +6,7 @@ mod kernels;
 mod operation;
 mod views;
 
-use crate::support::{load, poisoned, seeded};
+use crate::support::{load, poisoned, run_clean, seeded};
 use ipu_host::ops::{self, HistogramArithmetic, HistogramOptions};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, TileId, f16};
 
@@ -115,7 +115,7 @@ impl Bench {
     fn check(&mut self, input: &Tensor, data: &[f32], levels: &[f32], absolute: bool) -> Report {
         let counts = self.histogram(input, levels, options(absolute, HistogramArithmetic::Exact));
         let mut device = self.load();
-        let report = device.run(0).unwrap();
+        let report = run_clean(&mut device);
         let expected = reference(data, levels, absolute);
         assert_eq!(device.read::<u32>(&counts).unwrap(), expected, "{input:?}");
         report

@@ -1,6 +1,7 @@
 //! The forms and options of the operation, and its edge cases.
 
 use super::*;
+use crate::support::run_clean;
 use HistogramArithmetic::{Exact, Float, FloatToUnsigned};
 
 /// Halves over their whole finite range.
@@ -33,7 +34,7 @@ fn every_arithmetic_gives_its_type() {
                 )
             });
             let mut device = bench.load();
-            device.run(0).unwrap();
+            run_clean(&mut device);
             for (absolute, counts) in counts {
                 assert_eq!((counts.scalar(), counts.shape()), (out_type, vec![9]));
                 assert_eq!(
@@ -73,7 +74,7 @@ fn check_output(data: &[f32], arithmetic: HistogramArithmetic, out_type: Scalar,
         _ => device.write(&whole, &[7_f32; 18]).unwrap(),
     }
     for runs in 1..=2 {
-        device.run(0).unwrap();
+        run_clean(&mut device);
         let pair = |count| [if update { 7 + runs * count } else { count }, 7];
         let expected: Vec<_> = reference(data, &levels, false)
             .into_iter()
@@ -132,7 +133,7 @@ fn float_denormals_are_zeros_and_half_denormals_are_not() {
         let input = bench.vector(&[-tiny, 0.0, tiny, tiny, -tiny]);
         let counts = bench.histogram(&input, &[0.0, tiny], HistogramOptions::default());
         let mut device = bench.load();
-        device.run(0).unwrap();
+        run_clean(&mut device);
         assert_eq!(read_counts(&device, &counts), expected);
     }
 }
@@ -190,7 +191,7 @@ fn levels_may_change_between_runs() {
     let mut device = bench.load();
     for values in [sample_levels(1, 70), sample_levels(2, 70)] {
         device.write(&levels, &values).unwrap();
-        device.run(0).unwrap();
+        run_clean(&mut device);
         assert_eq!(
             read_counts(&device, &counts),
             reference(&data, &values, false)
@@ -207,7 +208,7 @@ fn only_exact_arithmetic_holds_an_odd_bin_above_2_to_the_24() {
         let input = Tensor::concat(&vec![bench.vector(&vec![1.0; width]); rows], 0).unwrap();
         let counts = bench.histogram(&input, &[2.0], options(false, arithmetic));
         let mut device = bench.load();
-        device.run(0).unwrap();
+        run_clean(&mut device);
         let (counts, all) = (read_counts(&device, &counts), (rows * width) as u32);
         assert_eq!((counts[0].abs_diff(all), counts[1]), (u32::from(!exact), 0));
     }
@@ -241,7 +242,7 @@ fn twenty_million_halves_on_1024_tiles() {
     .unwrap();
     let mut device = bench.load();
     device.write(&output, &[2_u32; 8]).unwrap();
-    device.run(0).unwrap();
+    run_clean(&mut device);
     assert_eq!(
         read_counts(&device, &output),
         Vec::from_iter(expected.iter().map(|count| count + 2))

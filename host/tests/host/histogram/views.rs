@@ -1,6 +1,7 @@
 //! Any view on any mapping.
 
 use super::*;
+use crate::support::run_clean;
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -95,7 +96,7 @@ fn a_broadcast_is_counted_once_and_multiplied() {
         .unwrap();
     let counts = bench.histogram(&input, &[4.0], HistogramOptions::default());
     let mut device = bench.load();
-    device.run(0).unwrap();
+    run_clean(&mut device);
     assert_eq!(read_counts(&device, &counts), [3 * repeats, repeats]);
 }
 

@@ -2,7 +2,7 @@
 
 mod matrix;
 
-use crate::support::{load, seeded};
+use crate::support::{load, run_clean, seeded};
 use ipu_host::ops::{self, QrOptions};
 use ipu_host::{Graph, Program, Report, Scalar, Target, f16};
 use matrix::{Matrix, assert_columns_close, assert_factors, orthogonality};
@@ -34,7 +34,7 @@ fn run(mut graph: Graph, a: &Matrix, scalar: Scalar, options: &QrOptions) -> Out
     graph.expose(&factors.r).unwrap();
     let mut device = load(&graph, program);
     a.write(&mut device, &input);
-    let report = device.run(0).unwrap();
+    let report = run_clean(&mut device);
     Outcome {
         q: Matrix::read(&device, &factors.q),
         r: Matrix::read(&device, &factors.r),
@@ -64,7 +64,7 @@ fn in_place(tiles: u32, a: &Matrix, q: &Matrix) -> (Matrix, Matrix) {
     let [first, second] = [(); 2].map(|()| {
         a.write(&mut device, matrices.a());
         q.write(&mut device, matrices.q());
-        device.run(0).unwrap();
+        run_clean(&mut device);
         let read = |tensor| Matrix::read(&device, tensor);
         (read(matrices.q()), read(matrices.a()))
     });
@@ -234,7 +234,7 @@ fn columns_may_be_very_long() {
         graph.expose(&applied.qtb).unwrap();
         let mut device = load(&graph, program);
         a.write(&mut device, &input);
-        device.run(0).unwrap();
+        run_clean(&mut device);
         let head = -a.norm().copysign(a.at(0, 0));
         let expected = Matrix::from_fn(m, 1, |i, _| if i == 0 { head } else { 0.0 });
         for found in [&applied.r, &applied.qtb] {
@@ -324,7 +324,7 @@ proptest! {
         let mut device = load(&graph, program);
         a.write(&mut device, &left);
         b.write(&mut device, &right);
-        device.run(0).unwrap();
+        run_clean(&mut device);
 
         let full = check(1, &a);
         assert_eq!(Matrix::read(&device, &applied.r), full.r);

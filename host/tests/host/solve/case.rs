@@ -1,6 +1,6 @@
 //! Solving one system on a poisoned device, and judging the result in f64.
 
-use crate::support::load;
+use crate::support::{load, run_clean};
 use ipu_host::ops::{self, Diagonal, PlanningCache, Side, Triangle, TriangularSolveOptions};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
 
@@ -166,7 +166,7 @@ impl Case {
         write(&mut device, &a, &Vec::from_iter((0..a.len()).map(used)));
         write(&mut device, &b, &Vec::from_iter((0..b.len()).map(b_at)));
         let before = [&a, &b].map(|operand| read(&device, operand));
-        let report = device.run(0).unwrap();
+        let report = run_clean(&mut device);
         for (operand, before) in [&a, &b].into_iter().zip(&before) {
             let bits = |values: &[f64]| Vec::from_iter(values.iter().map(|value| value.to_bits()));
             assert!(

@@ -2,7 +2,7 @@
 
 use super::case::{Layout, implied, read, write};
 use super::{TYPES, kinds};
-use crate::support::{load, seeded};
+use crate::support::{load, run_clean, seeded};
 use ipu_host::{Graph, Program, Scalar, Target, ops};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -55,7 +55,7 @@ fn first_zeros(scalar: Scalar, tiles: u32, diagonals: &[Vec<f64>]) -> Vec<u32> {
     }
     let mut device = load(&graph, program);
     write(&mut device, &a, &values);
-    device.run(0).unwrap();
+    run_clean(&mut device);
     device.read(&first).unwrap()
 }
 

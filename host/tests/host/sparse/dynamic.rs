@@ -2,7 +2,7 @@
 
 use super::layer::{Layer, assert_same, graph, matrix, numbers, read, training, write};
 use super::patterns::{self, Pattern};
-use crate::support::load;
+use crate::support::{load, run_clean};
 use ipu_host::ops::sparse::dynamic::{
     self, Constraints, GradWMoves, NonZeros, Options, Params, Plan, Transpose,
 };
@@ -206,7 +206,7 @@ fn matmul_transposes_either_operand_in_any_layout() {
         let mut device = load(&graph, program);
         weights.write(&mut device, &sparse.to_csc()).unwrap();
         write(&mut device, &placed, values);
-        device.run(0).unwrap();
+        run_clean(&mut device);
         for result in results {
             assert_eq!(result.shape(), [expected.len() / 2, 2]);
             assert_same(&read(&device, &result), expected, &format!("{transpose:?}"));
@@ -235,7 +235,7 @@ fn a_loop_updates_the_weights_element_wise() {
     weights.expose(&mut graph).unwrap();
     let mut device = load(&graph, program);
     weights.write(&mut device, &start).unwrap();
-    device.run(0).unwrap();
+    run_clean(&mut device);
     let expected = start.elements().map(|(x, y, weight)| {
         weight - 3. * (0..4).map(|z| g[z * 10 + x] * a[z * 12 + y]).sum::<f32>()
     });

@@ -1,7 +1,7 @@
 //! A compiled graph with all passes of a dynamic sparse layer, and its check against plain loops.
 
 use super::patterns::Pattern;
-use crate::support::load;
+use crate::support::{load, run_clean};
 use ipu_host::ops::sparse::dynamic::{self, Options, Params, Plan, SparseTensor};
 use ipu_host::ops::sparse::{Coo, Statistics};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
@@ -131,7 +131,7 @@ impl Layer {
         let (input, gradient) = (numbers(batch * columns, 1), numbers(batch * rows, 2));
         write(device, &self.input, &input);
         write(device, &self.gradient, &gradient);
-        let report = (device.run(0)).unwrap_or_else(|error| panic!("{}: {error}", what("run")));
+        let report = run_clean(device);
 
         let (mut output, mut grad_a) = (vec![0.; batch * rows], vec![0.; batch * columns]);
         let mut grad_w = vec![0.; matrix.values().len()];

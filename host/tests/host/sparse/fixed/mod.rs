@@ -5,7 +5,7 @@ mod products;
 mod values;
 
 use super::patterns::Pattern;
-use crate::support::load;
+use crate::support::{load, run_clean};
 use ipu_host::ops::sparse::{Coo, StaticMatMul, StaticOptions, StaticPlan};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
 
@@ -123,7 +123,7 @@ impl Case {
                 &product.banded_values(&sparse).unwrap(),
             );
             write(&mut device, &dense, &given);
-            let report = device.run(0).unwrap();
+            let report = run_clean(&mut device);
             let exact = read(&device, &result) == self.reference(&sparse, &given);
             assert!(exact, "{}: {self:?}, {}", pattern.name, product.plan());
             report
