@@ -165,7 +165,8 @@ impl Map {
             .map(|operand| {
                 Ok((
                     Source::new(graph, program, operand, out)?,
-                    lone_element(operand),
+                    // All workers load a lone element, so it cannot be the result too.
+                    lone_element(operand).filter(|_| out.len() > 1),
                 ))
             })
             .collect::<Result<Vec<_>>>()?;

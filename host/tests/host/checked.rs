@@ -76,7 +76,8 @@ fn findings(access: &str, body: &str) -> Vec<(FindingKind, u32, usize)> {
         (options.check, options.threads) = (true, Some(threads));
         let mut device = Device::new(&executable, options).unwrap();
         (tensors.iter()).for_each(|x| device.write(x, &[1_u32; 6]).unwrap());
-        assert_eq!(device.run(0).is_err(), body.contains("trap"));
+        let error = device.run(0).err();
+        assert_eq!(error.is_some(), body.contains("trap"), "{body}: {error:?}");
         device.findings().to_vec()
     });
     assert_eq!(alone, together);
@@ -102,9 +103,30 @@ fn each_kind_of_mistake_is_found_in_a_graph() {
         findings("InOut", "brz $m5, 1f; 1: nop"),
         [(Uninitialized, 2, 3)]
     );
-    let deep = "add $sp, $mworker_base, -264; st32 $mzero, $sp, 0";
-    assert_eq!(findings("InOut", deep), [(StackOverflow, 3, 3)]);
+    // Below the first worker's stack lies code, where the chip itself would fault.
+    let deep = "get $m1, $WSR; and $m1, $m1, 7; brz $m1, 1f; \
+        add $sp, $mworker_base, -264; st32 $mzero, $sp, 0; 1:";
+    assert_eq!(findings("InOut", deep), [(StackOverflow, 6, 3)]);
     // A fault spares the tiles above it, and loses none of its own tile's findings.
     let fatal = format!("{shifted}; nop; trap 0");
     assert_eq!(findings("InOut", &fatal)[0].0, OutOfBounds);
+}
+
+#[test]
+fn one_element_is_updated_in_place_without_a_race() {
+    let mut graph = graph(1);
+    let (x, mut program) = (exposed(&mut graph, "x", 1, 0), Program::new());
+    let y = graph
+        .add_variable("y", ipu_host::Scalar::F32, &[1])
+        .unwrap();
+    graph.set_tile(&y, TileId(0)).unwrap();
+    graph.expose(&y).unwrap();
+    ipu_host::ops::add_in_place(&mut graph, &mut program, &x, &x).unwrap();
+    ipu_host::ops::neg_in_place(&mut graph, &mut program, &y).unwrap();
+    let mut device = load(&graph, program, true);
+    device.write(&x, &[21_u32]).unwrap();
+    device.write(&y, &[2.5_f32]).unwrap();
+    assert_eq!(device.run(0).unwrap().findings, []);
+    assert_eq!(device.read::<u32>(&x).unwrap(), [42]);
+    assert_eq!(device.read::<f32>(&y).unwrap(), [-2.5]);
 }
