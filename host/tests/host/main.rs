@@ -9,6 +9,7 @@ mod histogram;
 mod liveness;
 mod lu;
 mod matmul;
+mod monitor;
 mod pinned;
 mod programs;
 mod qr;
