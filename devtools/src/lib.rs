@@ -34,6 +34,7 @@ mod case;
 mod check;
 mod compare;
 mod data;
+pub mod debug;
 mod error;
 mod halt;
 mod load;

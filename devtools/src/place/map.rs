@@ -99,7 +99,7 @@ impl Region {
 pub struct MemoryMap(Vec<Region>);
 
 impl MemoryMap {
-    pub(super) fn new(mut regions: Vec<Region>) -> Self {
+    pub(crate) fn new(mut regions: Vec<Region>) -> Self {
         regions.sort_by_key(|region| region.range.start);
         Self(regions)
     }

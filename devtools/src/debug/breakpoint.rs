@@ -1,0 +1,170 @@
+//! Breakpoints and watchpoints, as the user describes them.
+
+use std::fmt;
+use std::ops::Range;
+use std::str::FromStr;
+
+use ipu_emulator::{AccessKind, Context};
+use ipu_isa::{Address, Register};
+
+use super::SessionError;
+
+/// The number of a breakpoint or watchpoint, counted from 1 and never used twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BreakpointId(pub u32);
+
+impl fmt::Display for BreakpointId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// A place in the code. It parses from `NAME`, `NAME+BYTES`, `LINE`, `FILE:LINE` and `*ADDRESS`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Location {
+    /// This many bytes after a label, or after the entry of a vertex class.
+    Symbol(String, u32),
+    /// A line, or the next that has code. The file is a path or the end of one; without it, that
+    /// of the selected context.
+    Line(Option<String>, u32),
+    /// An instruction's address.
+    Address(Address),
+}
+
+impl FromStr for Location {
+    type Err = SessionError;
+
+    fn from_str(text: &str) -> Result<Self, SessionError> {
+        let number = |text: &str| match text.trim().strip_prefix("0x") {
+            Some(digits) => u32::from_str_radix(digits, 16).ok(),
+            None => text.trim().parse().ok(),
+        };
+        let text = text.trim();
+        let line = |(file, line): (&str, &str)| {
+            Some(Self::Line(Some(file.to_owned()), line.trim().parse().ok()?))
+        };
+        let location = if let Some(address) = text.strip_prefix('*') {
+            number(address).map(|address| Self::Address(Address(address)))
+        } else if let Some(line) = text.rsplit_once(':').and_then(line) {
+            Some(line)
+        } else if text.starts_with("0x") {
+            number(text).map(|address| Self::Address(Address(address)))
+        } else if text.chars().all(|c| c.is_ascii_digit()) {
+            number(text).map(|line| Self::Line(None, line))
+        } else {
+            let (name, offset) = text.split_once('+').unwrap_or((text, "0"));
+            number(offset).map(|offset| Self::Symbol(name.trim().to_owned(), offset))
+        };
+        location.ok_or_else(|| SessionError::BadLocation(text.to_owned()))
+    }
+}
+
+/// Something that holds a value.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Place {
+    /// Bytes of tile memory.
+    Memory(Range<Address>),
+    /// A register of a context.
+    Register(Context, Register),
+}
+
+/// The uses of a place that a watchpoint stops at.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Watch {
+    /// Every write, even of the value that is there already.
+    Write,
+    /// Every read.
+    Read,
+    /// Both.
+    Access,
+}
+
+impl Watch {
+    pub(super) fn covers(self, kind: AccessKind) -> bool {
+        match self {
+            Self::Write => kind == AccessKind::Store,
+            Self::Read => kind == AccessKind::Load,
+            Self::Access => true,
+        }
+    }
+}
+
+/// What sets off a breakpoint.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Trigger {
+    /// An issue at any of these addresses.
+    Code(Vec<Address>),
+    /// A use of any of these places.
+    Data(Vec<Place>, Watch),
+}
+
+/// The hits at which a breakpoint stops. It parses from `N`, `==N`, `>N`, `>=N` and `%N`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum HitCount {
+    /// All.
+    #[default]
+    Any,
+    /// This one, counted from 1.
+    Exactly(u64),
+    /// This one and all later ones.
+    AtLeast(u64),
+    /// The multiples of this.
+    Every(u64),
+}
+
+impl HitCount {
+    pub(super) fn allows(self, hit: u64) -> bool {
+        match self {
+            Self::Any => true,
+            Self::Exactly(count) => hit == count,
+            Self::AtLeast(count) => hit >= count,
+            Self::Every(count) => hit.is_multiple_of(count),
+        }
+    }
+}
+
+impl FromStr for HitCount {
+    type Err = SessionError;
+
+    fn from_str(text: &str) -> Result<Self, SessionError> {
+        let digits = text.trim_start_matches(['=', '>', '%', ' ']);
+        match (
+            text[..text.len() - digits.len()].trim(),
+            digits.trim().parse(),
+        ) {
+            ("" | "=" | "==", Ok(count @ 1..)) => Ok(Self::Exactly(count)),
+            (">=", Ok(count)) => Ok(Self::AtLeast(count)),
+            (">", Ok(count)) => Ok(Self::AtLeast(count.saturating_add(1))),
+            ("%", Ok(count @ 1..)) => Ok(Self::Every(count)),
+            _ => Err(SessionError::BadHitCount(text.to_owned())),
+        }
+    }
+}
+
+/// A breakpoint or a watchpoint. Set its conditions through
+/// [`Session::breakpoint_mut`](super::Session::breakpoint_mut).
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Breakpoint {
+    /// What sets it off.
+    pub trigger: Trigger,
+    /// What the user called its place, for listings.
+    pub label: String,
+    /// The only context that it stops for.
+    pub context: Option<Context>,
+    /// The only tile that it stops on.
+    pub tile: Option<u32>,
+    // `pub condition: Option<Expr>` comes with `inspect::Expr`.
+    /// The hits that it stops at.
+    pub hit_count: HitCount,
+    /// How often the session has come to it with its conditions met, in either direction.
+    pub hits: u64,
+    /// Whether it is deleted at its first stop.
+    pub is_temporary: bool,
+    /// Whether it counts and stops at all.
+    pub is_enabled: bool,
+}
