@@ -3,6 +3,7 @@
 
 mod breakpoint;
 mod error;
+pub mod inspect;
 mod scene;
 mod session;
 mod stop;
