@@ -4,6 +4,7 @@ mod asm;
 mod compare;
 mod console;
 mod data;
+mod debug;
 mod disasm;
 mod explain;
 mod failure;
@@ -30,6 +31,7 @@ Examples:
   ipu init axpy.S axpy.cpp      Write a starter case, axpy.toml
   ipu run axpy.toml             Run a vertex; print its outputs and cycles
   ipu test kernels/             Run every case under the checkers; compare outputs and cycles
+  ipu debug axpy.toml           Step through it, forwards and backwards
   ipu run axpy.toml --profile axpy.html
                                 Write a page with the cycles of each line
   ipu compare old.toml new.toml Compare two versions, line by line
@@ -80,6 +82,7 @@ impl Common {
 enum Command {
     Run(run::Arguments),
     Test(test::Arguments),
+    Debug(debug::Arguments),
     Compare(compare::Arguments),
     Init(init::Arguments),
     Asm(asm::Arguments),
@@ -98,6 +101,7 @@ impl Command {
         match self {
             Self::Run(arguments) => arguments.execute(common, console),
             Self::Test(arguments) => arguments.execute(common, console),
+            Self::Debug(arguments) => arguments.execute(common, console),
             Self::Compare(arguments) => arguments.execute(common, console),
             Self::Init(arguments) => arguments.execute(common, console),
             Self::Asm(arguments) => arguments.execute(common, console),
@@ -114,7 +118,8 @@ impl Command {
 }
 
 fn main() -> ExitCode {
-    let Arguments { command, common } = Arguments::parse();
+    let Arguments { command, common } =
+        Arguments::parse_from(debug::with_double_dashes(std::env::args_os()));
     let console = Console::new(common.json);
     match command.execute(&common, &console) {
         Ok(()) => ExitCode::SUCCESS,

@@ -1,7 +1,8 @@
 //! `ipu run`: one vertex or one inline statement, on one tile.
 
 pub(crate) mod json;
-mod summary;
+mod subject;
+pub(crate) mod summary;
 
 use std::cell::RefCell;
 use std::fs::File;
@@ -9,11 +10,10 @@ use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, DiskFiles, Files};
-use ipu_devtools::{Case, Entry, Error, Outcome, Overrides, Point, Program, Run};
+use ipu_devtools::{Error, Outcome, Program, Run};
 use ipu_emulator::Engine;
-use ipu_isa::Cycles;
-use ipu_isa::abi::VertexKind;
 
+pub(crate) use self::subject::Subject;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::{Common, files, profile};
@@ -21,32 +21,14 @@ use crate::{Common, files, profile};
 /// Run a vertex, a function or an inline asm statement, and print its outputs and cycles
 #[derive(Debug, clap::Args)]
 pub struct Arguments {
-    /// A case file (.toml), or a source, object or image to run with no fields
-    file: PathBuf,
-    /// The vertex class or symbol to start at
-    #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
-    /// How to launch it: worker, multi or supervisor [default: the case's, or else worker]
-    #[arg(long)]
-    kind: Option<VertexKind>,
-    /// The point of the case's sweep to run, such as n=13,target=ipu1 [default: the first]
-    #[arg(long, value_name = "NAME=VALUE,...")]
-    point: Option<Point>,
-    /// Search this directory for included files
-    #[arg(short = 'I', value_name = "DIR")]
-    includes: Vec<PathBuf>,
-    /// Define a preprocessor macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    #[command(flatten)]
+    subject: Subject,
     /// Check for accesses out of bounds, undefined values, races and more
     #[arg(long)]
     check: bool,
     /// Write every issued instruction, with its cycle, to this file
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
-    /// Stop after this many cycles [default: the case's, or else 1000000000]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    max_cycles: Option<u64>,
     /// The engine. Both give the same results and cycles
     #[arg(long, default_value = "fast")]
     engine: EngineName,
@@ -73,7 +55,7 @@ impl Arguments {
     /// Runs the case and reports on it.
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         let inputs = Inputs::default();
-        let case = self.case(common, &inputs)?;
+        let case = self.subject.case(common, &inputs)?;
         let program = Program::build(&case, &inputs)?;
         console.diagnostics(&program.warnings);
         let mut run = if self.check {
@@ -93,7 +75,7 @@ impl Arguments {
             outcome = Some(traced?);
         }
         if self.profile.are_on() {
-            let (ended, profile) = profile::of_run(&self.file, &case, &program, &mut run);
+            let (ended, profile) = profile::of_run(&self.subject.file, &case, &program, &mut run);
             (outcome, profiled) = (Some(ended), self.profile.write(&profile)?);
         }
         let outcome = outcome.unwrap_or_else(|| run.finish(self.engine.into()));
@@ -128,57 +110,6 @@ impl Arguments {
         } else {
             Err(Failure::Reported)
         }
-    }
-
-    /// The case, with the command's options in place of its own.
-    fn case(&self, common: &Common, inputs: &Inputs) -> Result<Case, Failure> {
-        let mut overrides = Overrides::default();
-        overrides.target = common.target;
-        overrides.point = self.point.clone().unwrap_or_default();
-        overrides.includes.clone_from(&self.includes);
-        overrides.defines.clone_from(&self.defines);
-        let extension = self.file.extension().unwrap_or_default();
-        let is_code = ["s", "o", "elf"]
-            .iter()
-            .any(|code| extension.eq_ignore_ascii_case(code));
-        let is_case = extension.eq_ignore_ascii_case("toml");
-        let mut case =
-            if !is_case && (is_code || self.entry.is_some() || ipu_asm::is_cpp(&self.file)) {
-                let mut case = Case::bare(
-                    &self.file,
-                    Entry::Vertex {
-                        name: None,
-                        kind: VertexKind::Worker,
-                    },
-                );
-                overrides.apply(&mut case);
-                case
-            } else {
-                Case::read_with(&self.file, inputs, &overrides)?
-            };
-        if let Entry::Vertex { name, kind } = &case.entry.value {
-            let kind = self.kind.unwrap_or(*kind);
-            match &self.entry {
-                Some(name) => {
-                    case.entry = Entry::Vertex {
-                        name: Some(name.clone()),
-                        kind,
-                    }
-                    .into()
-                }
-                None => {
-                    case.entry.value = Entry::Vertex {
-                        name: name.clone(),
-                        kind,
-                    }
-                }
-            }
-        } else if self.entry.is_some() || self.kind.is_some() {
-            let message = "--entry and --kind are for a vertex, and this case runs an asm statement or a function";
-            return Err(Failure::Usage(message.to_owned()));
-        }
-        case.max_cycles = self.max_cycles.map_or(case.max_cycles, Cycles);
-        Ok(case)
     }
 }
 

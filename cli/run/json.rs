@@ -4,7 +4,7 @@ use ipu_devtools::{Activity, Data, Finding, Grouping, Halt, Mismatch, Outcome, P
 use ipu_isa::abi::Scalar;
 use serde_json::{Map, Value, json};
 
-pub(super) fn report(program: &Program, outcome: &Outcome) -> Value {
+pub(crate) fn report(program: &Program, outcome: &Outcome) -> Value {
     let fields = outcome
         .outputs
         .iter()

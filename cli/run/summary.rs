@@ -115,7 +115,7 @@ fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
     lines
 }
 
-fn outputs(outcome: &Outcome) -> Vec<String> {
+pub(crate) fn outputs(outcome: &Outcome) -> Vec<String> {
     let lines = outcome
         .outputs
         .iter()

@@ -1,0 +1,12 @@
+//! What each command does, as methods of the debugger.
+
+mod code;
+mod data;
+mod info;
+mod motion;
+mod other;
+mod points;
+pub mod words;
+
+pub use code::Page;
+pub use data::Displays;

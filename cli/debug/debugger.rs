@@ -1,0 +1,137 @@
+//! What commands work on: the session, the user's settings, and the text of the answer.
+
+use std::fmt::Display;
+use std::path::PathBuf;
+
+use ipu_devtools::debug::inspect::{Examine, ExprError, View};
+use ipu_devtools::debug::{Location, Session, SessionError};
+use ipu_isa::Address;
+
+use super::commands::{Displays, Page};
+use super::prompt::{Leave, Save};
+use super::table::{self, Repeat};
+
+/// Why a command was not carried out.
+#[derive(Debug)]
+pub struct Refusal(pub String);
+
+pub type Answer = Result<(), Refusal>;
+
+pub fn refuse<T>(message: impl Into<String>) -> Result<T, Refusal> {
+    Err(Refusal(message.into()))
+}
+
+impl From<SessionError> for Refusal {
+    fn from(error: SessionError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+impl From<ExprError> for Refusal {
+    fn from(error: ExprError) -> Self {
+        Self(error.to_string())
+    }
+}
+
+/// What outlasts a session.
+#[derive(Debug, Default)]
+pub struct Settings {
+    pub displays: Displays,
+    /// Whether the user has been told about `help`.
+    pub is_greeted: bool,
+}
+
+pub struct Debugger<'a> {
+    pub session: &'a mut Session,
+    pub settings: &'a mut Settings,
+    /// Present if the session is part of a graph's run.
+    pub save: Option<Save<'a>>,
+    /// What an empty line does.
+    pub repeat: String,
+    /// What `list` showed last, unless the session has moved since.
+    pub page: Option<Page>,
+    /// How `x` goes on.
+    pub examined: Option<(Address, Examine)>,
+    /// The context, symbol and file that were named last, which a step does not name again.
+    pub heading: String,
+    /// Set by `source`, for the prompt to read.
+    pub script: Option<PathBuf>,
+    pub leave: Option<Leave>,
+    pub was_interrupted: bool,
+    output: String,
+}
+
+impl<'a> Debugger<'a> {
+    pub fn new(
+        session: &'a mut Session,
+        settings: &'a mut Settings,
+        save: Option<Save<'a>>,
+    ) -> Self {
+        Self {
+            session,
+            settings,
+            save,
+            repeat: String::new(),
+            page: None,
+            examined: None,
+            heading: String::new(),
+            script: None,
+            leave: None,
+            was_interrupted: false,
+            output: String::new(),
+        }
+    }
+
+    pub fn execute(&mut self, line: &str) -> Answer {
+        self.repeat.clear();
+        let (name, arguments) = table::split(line);
+        let command = table::COMMANDS.find(name)?;
+        let repeat = match command.repeat {
+            Repeat::Never => "",
+            Repeat::Same => line,
+            Repeat::Onward if arguments == "-" => line,
+            Repeat::Onward => name,
+        };
+        command.call(self, arguments)?;
+        self.repeat = repeat.to_owned();
+        Ok(())
+    }
+
+    /// The tile as the selected context sees it, with the changes since the stop before.
+    pub fn view(&self) -> View<'_> {
+        let session = &*self.session;
+        View::new(session.scene(), session.tile(), session.selected()).since(session.previous())
+    }
+
+    /// A location as the core reads it, or `*EXPRESSION`, or nothing for the present instruction.
+    pub fn location(&self, text: &str) -> Result<Location, Refusal> {
+        Ok(match text.strip_prefix('*') {
+            Some(expression) => Location::Address(self.view().address(&expression.parse()?)?),
+            None if text.is_empty() => Location::Address(self.view().pc()),
+            None => text.parse()?,
+        })
+    }
+
+    /// Adds a line to the answer.
+    pub fn say(&mut self, line: impl Display) {
+        self.output += line.to_string().trim_end();
+        self.output.push('\n');
+    }
+
+    /// Adds rows to the answer, in columns as wide as their widest cell.
+    pub fn tabulate<const N: usize>(&mut self, rows: &[[String; N]]) {
+        let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max();
+        let widths: [_; N] = std::array::from_fn(|column| width(column).unwrap_or(0));
+        for row in rows {
+            let cells = row.iter().zip(widths).filter(|&(_, width)| width > 0);
+            let pad = |(cell, width): (&String, usize)| {
+                cell.clone() + &" ".repeat(width - cell.chars().count() + 2)
+            };
+            self.say(cells.map(pad).collect::<String>());
+        }
+    }
+
+    pub fn take_output(&mut self) -> String {
+        std::mem::take(&mut self.output)
+    }
+}

@@ -1,0 +1,167 @@
+//! Where commands come from: the scripts first, and then a terminal or a pipe.
+
+use std::collections::VecDeque;
+use std::fs::{self, File};
+use std::io::{self, BufRead, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use rustyline::error::ReadlineError;
+use rustyline::history::MemHistory;
+use rustyline::{Behavior, CompletionType, Config, Editor};
+
+use super::complete::Names;
+use super::script::{Part, Script};
+use crate::failure::Failure;
+
+pub(super) const PROMPT: &str = "(ipu) ";
+const MAX_LINE_BYTES: u64 = 1 << 16;
+const MAX_SCRIPT_BYTES: u64 = 1 << 24;
+
+/// One line of input.
+#[derive(Debug)]
+pub(super) struct Line {
+    pub text: String,
+    pub origin: Origin,
+}
+
+#[derive(Debug, PartialEq, Eq)]
+pub(super) enum Origin {
+    /// `-ex`, or standard input under `--batch`.
+    Batch,
+    /// A file, and the line's number.
+    File(PathBuf, usize),
+    /// Standard input in place of a terminal, where nobody has seen the line yet.
+    Pipe,
+    Terminal,
+}
+
+/// The lines that are left of a script.
+struct Pending {
+    /// Its canonical path, once it has begun.
+    open: Option<PathBuf>,
+    lines: VecDeque<Line>,
+}
+
+enum Keyboard {
+    Closed,
+    Stream { is_batch: bool },
+    Terminal(Box<Editor<Names, MemHistory>>),
+}
+
+pub(super) struct Input {
+    /// The innermost last.
+    scripts: Vec<Pending>,
+    keyboard: Keyboard,
+}
+
+impl Input {
+    pub fn new(script: &Script) -> Result<Self, Failure> {
+        let mut lines = VecDeque::new();
+        for part in &script.parts {
+            match part {
+                Part::File(path) => lines.extend(read_script(path)?),
+                Part::Command(text) => lines.push_back(Line {
+                    text: text.clone(),
+                    origin: Origin::Batch,
+                }),
+            }
+        }
+        let is_batch = script.is_batch;
+        let keyboard = if is_batch && !script.parts.is_empty() {
+            Keyboard::Closed
+        } else if is_batch || !io::stdin().is_terminal() {
+            Keyboard::Stream { is_batch }
+        } else {
+            let config = Config::builder()
+                .completion_type(CompletionType::List)
+                .behavior(Behavior::PreferTerm)
+                .auto_add_history(true)
+                .build();
+            let editor = Editor::with_history(config, MemHistory::new());
+            Keyboard::Terminal(Box::new(editor.map_err(unreadable)?))
+        };
+        let scripts = vec![Pending { open: None, lines }];
+        Ok(Self { scripts, keyboard })
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        matches!(self.keyboard, Keyboard::Terminal(_))
+    }
+
+    /// Puts the lines of a file before all others.
+    pub fn source(&mut self, path: &Path) -> Result<(), Failure> {
+        let lines = read_script(path)?;
+        let open = Some(fs::canonicalize(path).unwrap_or_else(|_| path.into()));
+        if self.scripts.iter().any(|script| script.open == open) {
+            return Err(Failure::read(path, "it sources itself"));
+        }
+        self.scripts.push(Pending { open, lines });
+        Ok(())
+    }
+
+    /// Drops what is left of the scripts.
+    pub fn abandon_scripts(&mut self) {
+        self.scripts.clear();
+    }
+
+    /// The next line, or `None` at the end of all input. `names` is asked for completions.
+    pub fn next(&mut self, names: impl FnOnce() -> Names) -> Result<Option<Line>, Failure> {
+        while let Some(script) = self.scripts.last_mut() {
+            if let Some(line) = script.lines.pop_front() {
+                return Ok(Some(line));
+            }
+            self.scripts.pop();
+        }
+        let (text, origin) = match &mut self.keyboard {
+            Keyboard::Closed => return Ok(None),
+            Keyboard::Stream { is_batch: true } => (read_stream()?, Origin::Batch),
+            Keyboard::Stream { is_batch: false } => (read_stream()?, Origin::Pipe),
+            Keyboard::Terminal(editor) => {
+                editor.set_helper(Some(names()));
+                (read_terminal(editor)?, Origin::Terminal)
+            }
+        };
+        Ok(text.map(|text| Line { text, origin }))
+    }
+}
+
+fn read_terminal(editor: &mut Editor<Names, MemHistory>) -> Result<Option<String>, Failure> {
+    loop {
+        match editor.readline(PROMPT) {
+            Ok(text) => return Ok(Some(text)),
+            Err(ReadlineError::Eof) => return Ok(None),
+            Err(ReadlineError::Interrupted) => {}
+            Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {}
+            Err(error) => return Err(unreadable(error)),
+        }
+    }
+}
+
+fn read_stream() -> Result<Option<String>, Failure> {
+    let mut bytes = Vec::new();
+    let mut stream = io::stdin().lock().take(MAX_LINE_BYTES);
+    match stream.read_until(b'\n', &mut bytes).map_err(unreadable)? as u64 {
+        0 => Ok(None),
+        MAX_LINE_BYTES => Err(unreadable("a line is longer than 64 KiB")),
+        _ => Ok(Some(String::from_utf8_lossy(&bytes).trim_end().to_owned())),
+    }
+}
+
+fn read_script(path: &Path) -> Result<VecDeque<Line>, Failure> {
+    let mut text = String::new();
+    let read =
+        File::open(path).and_then(|file| file.take(MAX_SCRIPT_BYTES).read_to_string(&mut text));
+    if read.map_err(|error| Failure::read(path, error))? as u64 == MAX_SCRIPT_BYTES {
+        return Err(Failure::read(path, "a script must be under 16 MiB"));
+    }
+    let line = |(text, number): (&str, usize)| Line {
+        text: text.to_owned(),
+        origin: Origin::File(path.into(), number),
+    };
+    let lines = text.trim_start_matches('\u{feff}').lines();
+    Ok(lines.zip(1..).map(line).collect())
+}
+
+fn unreadable(reason: impl ToString) -> Failure {
+    Failure::read("standard input", reason)
+}

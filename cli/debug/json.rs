@@ -1,0 +1,50 @@
+//! The report of `ipu debug --json`: where the session ended, and all that was said.
+
+use ipu_devtools::Program;
+use ipu_devtools::debug::{Session, StopReason};
+use serde_json::{Value, json};
+
+use super::prompt::Exchange;
+use super::report::findings_so_far;
+use crate::run::json as run;
+
+pub(super) fn report(program: &Program, session: &Session, exchanges: &[Exchange]) -> Value {
+    let mut report = match session.outcome() {
+        Some(outcome) => run::report(program, outcome),
+        None => json!({
+            "cycles": session.cycle().0,
+            "fields": null,
+            "fault": null,
+            "findings": findings_so_far(session).iter().map(run::finding).collect::<Value>(),
+        }),
+    };
+    let context = session.selected();
+    let pc = session.tile().pc(context);
+    let line = program.image.line_at(pc).filter(|_| !session.is_finished());
+    report["stop"] = json!({
+        "reason": reason(&session.stop().reason),
+        "context": context.to_string(),
+        "pc": pc.0,
+        "file": line.map(|line| &*line.file),
+        "line": line.map(|line| line.line),
+    });
+    let exchange =
+        |it: &Exchange| json!({ "command": it.command, "output": it.output, "error": it.error });
+    report["commands"] = exchanges.iter().map(exchange).collect();
+    report
+}
+
+fn reason(reason: &StopReason) -> &'static str {
+    match reason {
+        StopReason::Start => "start",
+        StopReason::Exited => "exit",
+        StopReason::Breakpoint(_) | StopReason::BadCondition(..) => "breakpoint",
+        StopReason::Watchpoint(_) => "watchpoint",
+        StopReason::Findings(_) => "finding",
+        StopReason::Trap(_) => "trap",
+        StopReason::Halted(_) => "fault",
+        StopReason::Interrupted => "interrupt",
+        StopReason::Finished => "end",
+        _ => "step",
+    }
+}

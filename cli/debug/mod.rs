@@ -1,0 +1,84 @@
+//! `ipu debug`: a prompt with gdb's commands, on the debugger's core.
+
+mod commands;
+mod complete;
+mod debugger;
+mod input;
+mod json;
+mod prompt;
+mod report;
+mod script;
+mod table;
+
+use std::sync::Arc;
+
+use ipu_asm::DiskFiles;
+use ipu_devtools::Program;
+use ipu_devtools::debug::{Checks, Session};
+
+#[allow(unused_imports)]
+pub use self::prompt::{Leave, Prompt, Save};
+pub use self::script::{Script, with_double_dashes};
+use crate::Common;
+use crate::console::Console;
+use crate::failure::Failure;
+use crate::run::Subject;
+
+const EXAMPLES: &str = "\
+Examples:
+  ipu debug axpy.toml           Open the prompt; `help` lists the commands
+  ipu debug axpy.toml --batch -ex 'break 14 worker 3' -ex run -ex 'info registers'
+  ipu debug axpy.toml -x setup.gdb
+
+Under --batch the exit status is 2 if a command was refused, or else 1 if the run, as far as it
+got, has a fault, a checker's error or a failed expectation.";
+
+/// Debug a vertex, a function or an inline asm statement, forwards and backwards
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(flatten)]
+    subject: Subject,
+    #[command(flatten)]
+    script: Script,
+    /// Run the checkers and stop at their findings [default]
+    #[arg(long, overrides_with = "no_check")]
+    check: bool,
+    /// Run without the checkers, which is faster
+    #[arg(long)]
+    no_check: bool,
+}
+
+impl Arguments {
+    /// Loads the case and opens the prompt on it.
+    pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
+        let case = self.subject.case(common, &DiskFiles)?;
+        let program = Program::build(&case, &DiskFiles)?;
+        console.diagnostics(&program.warnings);
+        let checks = match self.no_check {
+            true => Checks::Off,
+            false => Checks::On,
+        };
+        let mut session = Session::load(&case, &program, Arc::new(DiskFiles), checks)?;
+        let mut prompt = Prompt::new(&self.script, console)?;
+        prompt.run(&mut session, None)?;
+
+        if console.wants_json() {
+            console.json(&json::report(&program, &session, &prompt.exchanges))?;
+        }
+        if !self.script.is_batch {
+            return Ok(());
+        }
+        prompt.check_refusals()?;
+        match is_at_fault(&session) {
+            true => Err(Failure::Reported),
+            false => Ok(()),
+        }
+    }
+}
+
+/// Whether the code has gone wrong, up to where the session is.
+fn is_at_fault(session: &Session) -> bool {
+    session.outcome().is_some_and(|outcome| !outcome.passed())
+        || (report::findings_so_far(session).iter()).any(|finding| finding.is_error())
+}

@@ -1,0 +1,245 @@
+//! What the debugger says when the session has stopped.
+
+use ipu_devtools::debug::{BreakpointId, Session, StopReason, Touch};
+use ipu_devtools::{Finding, Halt};
+use ipu_emulator::{AccessKind, Status};
+use ipu_isa::Address;
+
+use super::debugger::Debugger;
+use crate::run::summary;
+
+/// How much a stop says about its place.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Detail {
+    /// The context, the cycle, the symbol and the file, and then the line.
+    Place,
+    /// Only the line and the cycle, unless the rest has changed.
+    Line,
+    /// The same, and the instruction.
+    Instruction,
+}
+
+/// A source line after its number.
+pub fn numbered(number: u32, text: &str) -> String {
+    format!("{number:<5}{}", text.trim_end().replace('\t', "    "))
+}
+
+/// What the checkers have found, with what they say of the next bundle if that is the stop.
+pub fn findings_so_far(session: &Session) -> Vec<Finding> {
+    let mut findings = session.findings();
+    if let StopReason::Findings(next) = &session.stop().reason {
+        let is_next = |old: &Finding| {
+            next.iter()
+                .any(|it| (it.kind, it.site) == (old.kind, old.site))
+        };
+        findings.retain(|old| !is_next(old));
+        findings.extend_from_slice(next);
+    }
+    findings
+}
+
+impl Debugger<'_> {
+    pub fn introduce(&mut self, is_terminal: bool) {
+        self.say(self.subject());
+        if is_terminal && !std::mem::replace(&mut self.settings.is_greeted, true) {
+            self.say("`help` lists the commands, which are gdb's.");
+        }
+        match self.session.stop().reason {
+            StopReason::Start => self.report(&StopReason::Arrived, Detail::Place),
+            _ => self.report_stop(Detail::Place),
+        }
+    }
+
+    /// What is being debugged.
+    pub fn subject(&self) -> String {
+        let (scene, tile) = (self.session.scene(), self.session.tile());
+        let vertex = scene.vertex_of(tile, self.session.selected());
+        let name = vertex.map_or("a compute set", |vertex| &vertex.name);
+        match self.save {
+            Some(_) => format!(
+                "Debugging {name} on tile {} of an {}.",
+                scene.tile,
+                tile.target()
+            ),
+            None => format!("Debugging {name} on {}.", tile.target()),
+        }
+    }
+
+    pub fn report_stop(&mut self, detail: Detail) {
+        self.report(&self.session.stop().reason.clone(), detail);
+    }
+
+    pub fn report(&mut self, reason: &StopReason, detail: Detail) {
+        self.page = None;
+        let context = self.session.selected();
+        let cause = match reason {
+            StopReason::Finished => return self.show_end(),
+            StopReason::Halted(halt) => {
+                self.show_halt(halt);
+                "Stopped".to_owned()
+            }
+            StopReason::Findings(findings) => {
+                self.show_findings(findings);
+                "Stopped".to_owned()
+            }
+            StopReason::Watchpoint(touches) => {
+                for (id, touch) in touches {
+                    self.show_touch(&format!("Watchpoint {id}: "), touch);
+                }
+                if touches
+                    .iter()
+                    .all(|(_, touch)| touch.cycle == self.session.cycle())
+                {
+                    // Going backwards, the line just shown is the one that the context is at.
+                    self.say(format!(
+                        "Stopped before it, at cycle {}.",
+                        self.session.cycle()
+                    ));
+                    self.heading.clear();
+                    return self.show_displays();
+                }
+                "Stopped after it".to_owned()
+            }
+            StopReason::Breakpoint(ids) if !ids.is_empty() => self.name_breakpoints(ids),
+            StopReason::BadCondition(id, reason) => {
+                self.say(format!("The condition of breakpoint {id} fails: {reason}"));
+                format!("Breakpoint {id}")
+            }
+            StopReason::Start => "Start of the run".to_owned(),
+            StopReason::Trap(operand) => format!("Trap {operand}"),
+            StopReason::Interrupted => {
+                self.was_interrupted = true;
+                "Interrupted".to_owned()
+            }
+            StopReason::Exited if self.session.tile().status(context) != Status::Idle => {
+                "First instruction".to_owned()
+            }
+            _ => String::new(),
+        };
+        self.show_place(detail, &cause);
+        self.show_displays();
+    }
+
+    fn name_breakpoints(&self, ids: &[BreakpointId]) -> String {
+        let numbers: Vec<_> = ids.iter().map(ToString::to_string).collect();
+        match ids {
+            [id] if self.session.breakpoint(*id).is_err() => format!("Temporary breakpoint {id}"),
+            [id] => format!("Breakpoint {id}"),
+            _ => format!("Breakpoints {}", numbers.join(" and ")),
+        }
+    }
+
+    /// Says where the selected context is, after the cause of the stop if there is one.
+    pub fn show_place(&mut self, detail: Detail, cause: &str) {
+        let (context, cycle) = (self.session.selected(), self.session.cycle());
+        let state = self.view().state();
+        let lead = match cause {
+            "" => format!("[{context}, cycle {cycle}]"),
+            _ => format!("{cause}: [{context}, cycle {cycle}]"),
+        };
+        let Some(code) = state.code else {
+            self.heading.clear();
+            return self.say(format!("{lead} {}", state.doing));
+        };
+        let frame = self.view().frames(code.address).into_iter().next();
+        let heading = frame.as_ref().map_or(String::new(), |frame| {
+            let scope = frame.name.split('+').next().unwrap_or_default();
+            format!("{context} {scope} {}", frame.file)
+        });
+        let is_known = std::mem::replace(&mut self.heading, heading) == self.heading;
+        let doing = match state.status {
+            Status::Running => String::new(),
+            _ => format!(", {}", state.doing),
+        };
+        let line = frame.and_then(|frame| Some(numbered(frame.line, &frame.text?)));
+        match &line {
+            Some(line) if is_known && cause.is_empty() && detail != Detail::Place => {
+                self.say(format!("{line:<47} [cycle {cycle}{doing}]"));
+            }
+            _ => {
+                self.say(format!("{lead} {}{doing}", self.locate(code.address)));
+                line.iter().for_each(|line| self.say(line));
+            }
+        }
+        // A source line shows only one half of a bundle that is written over several.
+        if detail == Detail::Instruction || line.is_none() || code.words.len() > 1 {
+            self.tabulate(&[self.code_row(&code, false)]);
+        }
+    }
+
+    /// `loop+8 at axpy.S:14`, or as much of that as is known.
+    pub fn locate(&self, pc: Address) -> String {
+        match (
+            self.view().frames(pc).first(),
+            self.view().describe_address(pc),
+        ) {
+            (Some(frame), _) => format!("{} at {}:{}", frame.name, frame.file, frame.line),
+            (None, Some(name)) => format!("{pc} <{name}>"),
+            (None, None) => pc.to_string(),
+        }
+    }
+
+    pub fn show_touch(&mut self, lead: &str, touch: &Touch) {
+        let view = self.view().of(touch.context);
+        let place = view.describe_place(&touch.place);
+        let [old, new] = [&touch.old, &touch.new].map(|it| view.describe_bytes(&touch.place, it));
+        let line = view.frames(touch.pc).into_iter().next();
+        let line = line.and_then(|frame| Some(numbered(frame.line, &frame.text?)));
+        let (context, cycle, code) = (touch.context, touch.cycle, self.locate(touch.pc));
+        let verb = if touch.kind == AccessKind::Store {
+            "written"
+        } else {
+            "read"
+        };
+        self.say(format!(
+            "{lead}{place} was {verb} by {context} at cycle {cycle}, in {code}"
+        ));
+        line.iter().for_each(|line| self.say(line));
+        match touch.kind {
+            AccessKind::Store => self.say(format!("Old value = {old}\nNew value = {new}")),
+            _ => self.say(format!("Value = {old}")),
+        }
+    }
+
+    pub fn show_findings(&mut self, findings: &[Finding]) {
+        for finding in findings {
+            self.say(
+                finding
+                    .diagnostic(&*self.session.scene().files)
+                    .render(false),
+            );
+        }
+    }
+
+    fn show_halt(&mut self, halt: &Halt) {
+        let scene = self.session.scene();
+        let diagnostic = halt.diagnostic(&scene.image, &scene.map, &*scene.files);
+        self.say(diagnostic.render(false));
+    }
+
+    fn show_end(&mut self) {
+        self.heading.clear();
+        let Some(outcome) = self.session.outcome().cloned() else {
+            let cycles = self.session.cycle();
+            self.say(format!("The tile has finished after {cycles} cycles."));
+            return self.say("`continue` goes on to the next vertex, and `detach` to the end.");
+        };
+        self.say(format!(
+            "The run has finished after {} cycles.",
+            outcome.cycles
+        ));
+        for line in summary::outputs(&outcome) {
+            self.say(line);
+        }
+        for mismatch in &outcome.mismatches {
+            self.say(format!("Not as expected: {mismatch}"));
+        }
+        match outcome.findings.len() {
+            0 => {}
+            1 => self.say("The checkers made 1 finding; see `info findings`."),
+            count => self.say(format!(
+                "The checkers made {count} findings; see `info findings`."
+            )),
+        }
+    }
+}
