@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 
 use ipu_emulator::{Context, Effects, Fault, Issue, Observer, Status, Tile};
 use ipu_isa::abi::Access;
-use ipu_isa::{Address, Target};
+use ipu_isa::{Address, Register, Target};
 
 use crate::defined::{Defined, Definedness};
 use crate::finding::{Finding, Site};
@@ -90,6 +90,16 @@ impl Checker {
     /// The host has put values in these bytes.
     pub fn define(&mut self, range: Range<Address>) {
         self.defined.define(range);
+    }
+
+    /// The host has put a value in this register. It counts until the context enters a vertex.
+    pub fn define_register(&mut self, context: Context, register: Register) {
+        self.defined.define_register(context, register);
+    }
+
+    /// The same for an entry of a worker's `$AACC`.
+    pub fn define_accumulator(&mut self, worker: Context, index: usize) {
+        self.defined.define_accumulator(worker, index);
     }
 
     /// These bytes hold nothing that may be used. `origin` names them, as in "the variable `x`".

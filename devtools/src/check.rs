@@ -47,6 +47,18 @@ impl Finding {
         }
     }
 
+    /// The same, with its cycles counted from `origin`.
+    pub(crate) fn since(origin: Cycles, mut found: ipu_check::Finding, image: &Image) -> Self {
+        let related = found
+            .related
+            .as_mut()
+            .and_then(|related| related.site.as_mut());
+        for site in related.into_iter().chain([&mut found.site]) {
+            site.cycle = site.cycle - origin;
+        }
+        Self::new(found, image)
+    }
+
     /// The whole story, which quotes the source lines that `files` can supply.
     pub fn diagnostic(&self, files: &dyn Files) -> Diagnostic {
         let quote = |line: &Option<SourceLine>| line.as_ref().and_then(|line| line.quote(files));
@@ -142,16 +154,7 @@ impl Checking {
     }
 
     pub(crate) fn findings(&self, origin: Cycles) -> Vec<Finding> {
-        let located = |mut found: ipu_check::Finding| {
-            let related = found
-                .related
-                .as_mut()
-                .and_then(|related| related.site.as_mut());
-            for site in related.into_iter().chain([&mut found.site]) {
-                site.cycle = site.cycle - origin;
-            }
-            Finding::new(found, &self.image)
-        };
+        let located = |found| Finding::since(origin, found, &self.image);
         self.checker
             .findings()
             .iter()

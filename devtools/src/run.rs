@@ -19,7 +19,7 @@ use crate::place::MemoryMap;
 use crate::trace::Trace;
 
 /// Enough cycles for the launch code to wind up after the vertex has ended.
-const WIND_UP: Cycles = Cycles(64);
+pub(crate) const WIND_UP: Cycles = Cycles(64);
 
 /// A tile with a case loaded and launched. A clone is a checkpoint.
 #[derive(Clone, Debug)]
@@ -58,7 +58,7 @@ impl Run {
         })
     }
 
-    fn new(case: &Case, program: &Program, loaded: Loaded) -> Self {
+    pub(crate) fn new(case: &Case, program: &Program, loaded: Loaded) -> Self {
         let Loaded {
             tile, map, outputs, ..
         } = loaded;
@@ -138,6 +138,13 @@ impl Run {
         let outcome = self.observe(&mut trace);
         trace.close()?;
         Ok(outcome.unwrap_or_else(|| self.finish(Engine::default())))
+    }
+
+    /// The outcome, had the run stopped for this reason with this tile.
+    pub(crate) fn outcome_of(&self, tile: &Tile, stop: Stop) -> Outcome {
+        let mut run = self.clone();
+        run.tile = tile.clone();
+        run.conclude(stop)
     }
 
     /// The contexts that run the case's code, and not the launch.

@@ -20,11 +20,12 @@ mod step;
 mod transfer;
 
 use crate::finding::Site;
-use ipu_isa::{Address, Csr, Target};
+use ipu_emulator::Context;
+use ipu_isa::{Address, Csr, Register, Target};
 use memory::Memory;
 use plan::{Loads, Plans};
 use shadow::Shadow;
-use state::{File, Weights};
+use state::{File, Slot, Weights};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
@@ -123,6 +124,14 @@ impl Defined {
 
     pub(crate) fn define(&mut self, range: Range<Address>) {
         self.memory.define(bytes(&range));
+    }
+
+    pub(crate) fn define_register(&mut self, context: Context, register: Register) {
+        self.files[context.index()].set(Slot::destination(register), Shadow::DEFINED);
+    }
+
+    pub(crate) fn define_accumulator(&mut self, worker: Context, index: usize) {
+        self.files[worker.index()].set(Slot::accumulator(index), Shadow::DEFINED);
     }
 
     pub(crate) fn undefine(&mut self, range: Range<Address>, origin: &str) {

@@ -8,6 +8,7 @@ use ipu_emulator::{AccessKind, Context};
 use ipu_isa::{Address, Register};
 
 use super::SessionError;
+use super::inspect::Expr;
 
 /// The number of a breakpoint or watchpoint, counted from 1 and never used twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -60,6 +61,18 @@ impl FromStr for Location {
     }
 }
 
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Symbol(name, 0) => write!(f, "{name}"),
+            Self::Symbol(name, offset) => write!(f, "{name}+{offset}"),
+            Self::Line(None, line) => write!(f, "{line}"),
+            Self::Line(Some(file), line) => write!(f, "{file}:{line}"),
+            Self::Address(address) => write!(f, "*{address}"),
+        }
+    }
+}
+
 /// Something that holds a value.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -68,6 +81,15 @@ pub enum Place {
     Memory(Range<Address>),
     /// A register of a context.
     Register(Context, Register),
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Memory(range) => write!(f, "{range:?}"),
+            Self::Register(context, register) => write!(f, "{register} of {context}"),
+        }
+    }
 }
 
 /// The uses of a place that a watchpoint stops at.
@@ -158,7 +180,8 @@ pub struct Breakpoint {
     pub context: Option<Context>,
     /// The only tile that it stops on.
     pub tile: Option<u32>,
-    // `pub condition: Option<Expr>` comes with `inspect::Expr`.
+    /// What must hold in the issuing context: before the bundle or, for a watchpoint, after it.
+    pub condition: Option<Expr>,
     /// The hits that it stops at.
     pub hit_count: HitCount,
     /// How often the session has come to it with its conditions met, in either direction.
@@ -167,4 +190,20 @@ pub struct Breakpoint {
     pub is_temporary: bool,
     /// Whether it counts and stops at all.
     pub is_enabled: bool,
+}
+
+impl Breakpoint {
+    pub(super) fn new(trigger: Trigger, label: String) -> Self {
+        Self {
+            trigger,
+            label,
+            context: None,
+            tile: None,
+            condition: None,
+            hit_count: HitCount::Any,
+            hits: 0,
+            is_temporary: false,
+            is_enabled: true,
+        }
+    }
 }

@@ -17,6 +17,8 @@ pub enum SessionError {
     },
     #[error("no code comes from a file `{0}`")]
     NoFile(String),
+    #[error("the code here has no source lines; write FILE:LINE, a symbol or *ADDRESS")]
+    NoSource,
     #[error("{file} has no code at or after line {line}")]
     NoLine { file: String, line: u32 },
     #[error("`{0}` is not a location; write a symbol, LINE, FILE:LINE or *ADDRESS")]
@@ -35,6 +37,8 @@ pub enum SessionError {
     ReadOnly(Context, Register),
     #[error("{} has no ${}", .0, .1.name())]
     NoCsr(Context, Csr),
+    #[error("${} cannot be written", .0.name())]
+    ReadOnlyCsr(Csr),
     #[error("{0} has no accumulator {1}")]
     NoAccumulator(Context, usize),
     #[error("{0} is not in a loop")]

@@ -1,0 +1,168 @@
+//! Finding places in the code: locations, the starts of lines, and loops.
+
+use std::ops::Range;
+use std::path::{Component, Path};
+
+use ipu_asm::{Image, SourceLine};
+use ipu_emulator::{Context, Status, Tile};
+use ipu_isa::abi::{ENTRY_PREFIX, entry_symbol};
+use ipu_isa::{Address, Csr};
+
+use super::shape::{Jump, issue_before, issue_start};
+use super::{Location, SessionError};
+use crate::error::nearest;
+
+/// The code of a tile.
+#[derive(Clone, Copy)]
+pub(super) struct Code<'a> {
+    pub(super) image: &'a Image,
+    pub(super) tile: &'a Tile,
+}
+
+/// A line, and those of the macro calls and includes that led to it.
+fn chain(line: &SourceLine) -> impl Iterator<Item = &SourceLine> {
+    std::iter::once(line).chain(line.expansions().map(|step| &step.at))
+}
+
+/// How many last components two paths share, if one is the end of the other.
+fn overlap(first: &str, second: &str) -> Option<usize> {
+    let parts = |path| {
+        let parts = Path::new(path).components().rev();
+        parts
+            .filter(|part| *part != Component::CurDir)
+            .take_while(|part| *part != Component::ParentDir)
+    };
+    let mut pairs = parts(first).zip(parts(second));
+    let shared = pairs.try_fold(0, |count, (a, b)| (a == b).then_some(count + 1));
+    shared.filter(|&count| count != 0)
+}
+
+impl<'a> Code<'a> {
+    /// A bare line is one of the file that holds `here`.
+    pub(super) fn resolve(
+        self,
+        location: &Location,
+        here: Address,
+    ) -> Result<Vec<Address>, SessionError> {
+        let address = match location {
+            Location::Line(Some(file), line) => return self.line(file, *line),
+            Location::Line(None, line) => {
+                let file = self.image.line_at(here).ok_or(SessionError::NoSource)?;
+                return self.line(&file.file, *line);
+            }
+            Location::Symbol(name, offset) => self.symbol(name)? + *offset,
+            Location::Address(address) => *address,
+        };
+        let is_code = self.image.target().executable().contains(&address)
+            && address.0.is_multiple_of(4)
+            && (self.image.segments().iter())
+                .all(|it| it.is_code || !it.range().contains(&address))
+            && issue_start(self.tile, address) == address;
+        match is_code {
+            true => Ok(vec![address]),
+            false => Err(SessionError::NotCode(address)),
+        }
+    }
+
+    fn symbol(self, name: &str) -> Result<Address, SessionError> {
+        let found = (self.image.symbol(name)).or_else(|| self.image.symbol(&entry_symbol(name)));
+        let labels = self.image.symbols().iter().filter(|it| !it.is_absolute);
+        let names = labels.map(|it| it.name.strip_prefix(ENTRY_PREFIX).unwrap_or(&it.name));
+        let missing = || SessionError::NoSymbol {
+            name: name.to_owned(),
+            nearest: nearest(name, names).map(|near| match self.image.symbol(near) {
+                None if self.image.symbol(&entry_symbol(near)).is_none() => {
+                    format!("{ENTRY_PREFIX}{near}")
+                }
+                _ => near.to_owned(),
+            }),
+        };
+        found.map(|symbol| symbol.address).ok_or_else(missing)
+    }
+
+    /// Every word of code, with each line that it comes from.
+    fn origins(self) -> impl Iterator<Item = (Address, &'a SourceLine)> {
+        let code = self.image.segments().iter().filter(|it| it.is_code);
+        let words = code.flat_map(|it| (it.range().start.0..it.range().end.0).step_by(4));
+        words.map(Address).flat_map(move |address| {
+            let lines = self.image.line_at(address).into_iter().flat_map(chain);
+            lines.map(move |line| (address, line))
+        })
+    }
+
+    /// Where the code of a line starts, in each expansion of the macro that it may be in.
+    fn line(self, file: &str, line: u32) -> Result<Vec<Address>, SessionError> {
+        let fit = |origin: &SourceLine| match *origin.file == *file {
+            true => Some(usize::MAX),
+            false => overlap(&origin.file, file),
+        };
+        let best = (self.origins().filter_map(|(_, origin)| fit(origin)).max())
+            .ok_or_else(|| SessionError::NoFile(file.to_owned()))?;
+        let in_file = || (self.origins()).filter(|(_, origin)| fit(origin) == Some(best));
+        let numbers = in_file().map(|(_, origin)| origin.line);
+        let number = numbers.filter(|&number| number >= line).min();
+        let number = number.ok_or_else(|| SessionError::NoLine {
+            file: file.to_owned(),
+            line,
+        })?;
+        let mut starts: Vec<_> = in_file()
+            .filter(|&(address, origin)| origin.line == number && !self.continues(address, origin))
+            .map(|(address, _)| issue_start(self.tile, address))
+            .collect();
+        starts.dedup();
+        Ok(starts)
+    }
+
+    /// Whether the issue before the one that holds `address` comes from this line too.
+    fn continues(self, address: Address, origin: &SourceLine) -> bool {
+        let start = issue_start(self.tile, address);
+        let words = (issue_before(self.tile, start).0..start.0).step_by(4);
+        let lines = words.filter_map(|word| self.image.line_at(Address(word)));
+        lines.flat_map(chain).any(|line| line == origin)
+    }
+
+    /// `None` if the instruction has no line.
+    pub(super) fn starts_line(self, pc: Address) -> Option<bool> {
+        let line = self.image.line_at(pc)?;
+        Some(self.image.line_at(issue_before(self.tile, pc)) != Some(line))
+    }
+
+    /// The innermost loop around a context's next instruction: an `rpt` body, or the code from the
+    /// target of a backward branch to the last branch there.
+    pub(super) fn loop_around(self, context: Context) -> Option<Range<Address>> {
+        let (tile, pc) = (self.tile, self.tile.pc(context));
+        match tile.status(context) {
+            Status::Idle => return None,
+            Status::Repeating => {
+                let bound = |csr| tile.csr(context, csr).map(Address);
+                return Some(bound(Csr::RepeatFirst)?..bound(Csr::RepeatEnd)?);
+            }
+            _ => {}
+        }
+        let function = self.function_around(pc)?;
+        let words = (pc.0..function.end.0).step_by(4).map(Address);
+        let mut branches = words.filter_map(|address| match Jump::at(tile, address) {
+            Jump::Always(target) | Jump::Sometimes(target) => {
+                ((function.start..=pc).contains(&target)).then_some((target, address))
+            }
+            _ => None,
+        });
+        let (head, first) = branches.next()?;
+        let last = branches.rfind(|branch| branch.0 == head);
+        Some(head..last.map_or(first, |branch| branch.1) + 4)
+    }
+
+    /// The code between two symbols that are global or have a size.
+    fn function_around(self, pc: Address) -> Option<Range<Address>> {
+        let mut ranges = self.image.segments().iter().map(|segment| segment.range());
+        let mut range = ranges.find(|range| range.contains(&pc))?;
+        for symbol in self.image.symbols() {
+            match symbol.address {
+                _ if symbol.is_absolute || !(symbol.is_global || symbol.size != 0) => {}
+                address if address <= pc => range.start = range.start.max(address),
+                address => range.end = range.end.min(address),
+            }
+        }
+        Some(range)
+    }
+}

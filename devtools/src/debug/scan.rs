@@ -1,0 +1,240 @@
+//! Replaying a window of the run, and listing all in it that could stop a move.
+
+use std::ops::ControlFlow;
+
+use ipu_emulator::{AccessKind, Context, Effects, Fault, Issue, Observer, Status, Tile};
+use ipu_isa::{Address, Cycles, Register};
+
+use super::inspect::View;
+use super::replay::Witness;
+use super::shape::{Jump, Shape, Shapes, issue_before, register_bit};
+use super::{Breakpoint, BreakpointId, Place, Scene, Trigger, Watch};
+
+/// What a move looks out for.
+#[derive(Debug, Default)]
+pub(super) struct Query {
+    /// Those that are enabled on this tile.
+    pub(super) breakpoints: Vec<(BreakpointId, Breakpoint)>,
+    /// The context whose every issue matters.
+    pub(super) stepping: Option<Context>,
+}
+
+/// What an issue does to the depth of its context's calls.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Flow {
+    Level,
+    Call,
+    Return,
+}
+
+/// The order of the events of one cycle, and how far through them the user is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Phase {
+    Arrival,
+    Breakpoint,
+    Finding,
+    Trap,
+    /// The bundle has been executed.
+    Done,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum What {
+    /// The context is about to issue at a breakpoint, whose condition holds or cannot be evaluated.
+    Break(BreakpointId, Result<(), Box<str>>),
+    /// The stepping context is about to issue here.
+    Issue(Address, Flow),
+    Finding,
+    Trap(u8),
+    /// The context has set off a watchpoint.
+    Touch(BreakpointId, Result<(), Box<str>>),
+    /// The stepping context has been launched.
+    Launch,
+    /// It has exited.
+    Exit,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Event {
+    pub(super) cycle: Cycles,
+    pub(super) context: Context,
+    pub(super) what: What,
+}
+
+impl Event {
+    pub(super) const fn phase(&self) -> Phase {
+        match self.what {
+            What::Break(..) | What::Issue(..) => Phase::Breakpoint,
+            What::Finding => Phase::Finding,
+            What::Trap(_) => Phase::Trap,
+            What::Touch(..) | What::Launch | What::Exit => Phase::Done,
+        }
+    }
+}
+
+/// The first use by an issue of any of these places, a write before a read. For memory, the place
+/// that is returned has only the bytes that were used.
+#[inline]
+pub(super) fn first_use(
+    (places, watch): (&[Place], Watch),
+    context: Context,
+    shape: &Shape,
+    effects: &Effects,
+) -> Option<(AccessKind, Place)> {
+    for kind in [AccessKind::Store, AccessKind::Load] {
+        for place in places.iter().filter(|_| watch.covers(kind)) {
+            match *place {
+                Place::Register(owner, register) => {
+                    if owner == context && shape.registers(kind) & register_bit(register) != 0 {
+                        return Some((kind, place.clone()));
+                    }
+                }
+                Place::Memory(ref range) => {
+                    for access in effects.accesses() {
+                        let start = range.start.max(access.address);
+                        let end = range.end.min(access.address + access.size);
+                        if access.kind == kind && start < end {
+                            return Some((kind, Place::Memory(start..end)));
+                        }
+                    }
+                }
+            }
+        }
+    }
+    None
+}
+
+/// There is no unwind information, so calls and returns are known by their look. A call is a `call`,
+/// or a jump with the address after it in `$lr`. A return is a `br` to the address after either.
+fn flow(tile: &Tile, issue: &Issue, jump: Jump) -> Flow {
+    let value = |register| Address(tile.register(issue.context, register));
+    let following = issue.pc + 4 * issue.words().len() as u32;
+    if let Jump::Through(link) = jump {
+        match Jump::at(tile, issue_before(tile, value(link))) {
+            Jump::Call => return Flow::Return,
+            Jump::Always(_) | Jump::Through(_) if link == Register::LR => return Flow::Return,
+            _ => {}
+        }
+    }
+    match jump {
+        Jump::Call => Flow::Call,
+        Jump::Always(_) | Jump::Through(_) if value(Register::LR) == following => Flow::Call,
+        _ => Flow::Level,
+    }
+}
+
+/// Collects events in order of time.
+pub(super) struct Scan<'a> {
+    query: &'a Query,
+    scene: &'a Scene,
+    shapes: Shapes,
+    /// The cycle of the latest issue. A `trap` is announced twice.
+    announced: Option<Cycles>,
+    /// Whether the stepping context was idle before that issue.
+    was_idle: bool,
+    pub(super) events: Vec<Event>,
+}
+
+impl<'a> Scan<'a> {
+    pub(super) fn new(query: &'a Query, scene: &'a Scene) -> Self {
+        Self {
+            query,
+            scene,
+            shapes: Shapes::default(),
+            announced: None,
+            was_idle: false,
+            events: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, issue: &Issue, what: What) {
+        let (cycle, context) = (issue.cycle, issue.context);
+        self.events.push(Event {
+            cycle,
+            context,
+            what,
+        });
+    }
+
+    /// `None` if the breakpoint's conditions are not met.
+    fn test(
+        &self,
+        breakpoint: &Breakpoint,
+        tile: &Tile,
+        context: Context,
+    ) -> Option<Result<(), Box<str>>> {
+        if breakpoint.context.is_some_and(|only| only != context) {
+            return None;
+        }
+        let Some(condition) = &breakpoint.condition else {
+            return Some(Ok(()));
+        };
+        match View::new(self.scene, tile, context).holds(condition) {
+            Ok(holds) => holds.then_some(Ok(())),
+            Err(error) => Some(Err(error.to_string().into())),
+        }
+    }
+}
+
+impl Observer for Scan<'_> {
+    fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
+        if self.announced.replace(issue.cycle) == Some(issue.cycle) {
+            return ControlFlow::Continue(());
+        }
+        let (query, context) = (self.query, issue.context);
+        if let Some(stepping) = query.stepping {
+            self.was_idle = tile.status(stepping) == Status::Idle;
+            if stepping != context {
+                return ControlFlow::Continue(());
+            }
+            let jump = self.shapes.of(issue).jump;
+            self.add(issue, What::Issue(issue.pc, flow(tile, issue, jump)));
+        }
+        for (id, breakpoint) in &query.breakpoints {
+            if let Trigger::Code(addresses) = &breakpoint.trigger
+                && addresses.contains(&issue.pc)
+                && let Some(verdict) = self.test(breakpoint, tile, context)
+            {
+                self.add(issue, What::Break(*id, verdict));
+            }
+        }
+        ControlFlow::Continue(())
+    }
+
+    fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
+        let (query, context) = (self.query, issue.context);
+        for (id, breakpoint) in &query.breakpoints {
+            if let Trigger::Data(places, watch) = &breakpoint.trigger
+                && first_use((places, *watch), context, &self.shapes.of(issue), effects).is_some()
+                && let Some(verdict) = self.test(breakpoint, tile, context)
+            {
+                self.add(issue, What::Touch(*id, verdict));
+            }
+        }
+        if let Some(stepping) = query.stepping {
+            match (self.was_idle, tile.status(stepping) == Status::Idle) {
+                (true, false) => self.add(issue, What::Launch),
+                (false, true) => self.add(issue, What::Exit),
+                _ => {}
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}
+
+impl Witness for Scan<'_> {
+    fn observer(&mut self) -> Option<&mut dyn Observer> {
+        match self.query.stepping.is_some() || !self.query.breakpoints.is_empty() {
+            true => Some(self),
+            false => None,
+        }
+    }
+
+    fn trapped(&mut self, fault: &Fault, operand: u8) {
+        self.events.push(Event {
+            cycle: fault.cycle,
+            context: fault.context,
+            what: What::Trap(operand),
+        });
+    }
+}

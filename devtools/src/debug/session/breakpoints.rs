@@ -1,0 +1,109 @@
+//! A session's list of breakpoints and watchpoints.
+
+use ipu_isa::Address;
+
+use super::Session;
+use crate::debug::{Breakpoint, BreakpointId, Location, Place, SessionError, Trigger, Watch};
+
+impl Session {
+    /// The addresses that a location stands for.
+    pub fn resolve(&self, location: &Location) -> Result<Vec<Address>, SessionError> {
+        let scene = &self.scene;
+        let vertex = scene.vertex_of(&self.tile, self.selected);
+        let entry = vertex.or(scene.vertices.first()).map(|vertex| vertex.entry);
+        let pc = self.tile.pc(self.selected);
+        let is_running = self.tile.status(self.selected) != ipu_emulator::Status::Idle;
+        let here = Some(pc).filter(|&pc| is_running && scene.image.line_at(pc).is_some());
+        self.code().resolve(location, here.or(entry).unwrap_or(pc))
+    }
+
+    /// Adds a breakpoint.
+    pub fn break_at(&mut self, location: &Location) -> Result<BreakpointId, SessionError> {
+        let trigger = Trigger::Code(self.resolve(location)?);
+        Ok(self.add(Breakpoint::new(trigger, location.to_string())))
+    }
+
+    /// Adds a watchpoint on some places, such as the rows of a field or a pair of registers.
+    pub fn watch(
+        &mut self,
+        places: Vec<Place>,
+        watch: Watch,
+    ) -> Result<BreakpointId, SessionError> {
+        Ok(self.add(self.watchpoint(places, watch)?))
+    }
+
+    pub(super) fn watchpoint(
+        &self,
+        mut places: Vec<Place>,
+        watch: Watch,
+    ) -> Result<Breakpoint, SessionError> {
+        places.retain(|place| !matches!(place, Place::Memory(range) if range.is_empty()));
+        for place in &places {
+            match *place {
+                Place::Memory(ref range) => {
+                    (self.tile).read(range.start, (range.end.0 - range.start.0) as usize)?;
+                }
+                Place::Register(context, register) => {
+                    if watch == Watch::Write && !register.is_writable() {
+                        return Err(SessionError::ReadOnly(context, register));
+                    }
+                }
+            }
+        }
+        let label = match &places[..] {
+            [] => return Err(SessionError::EmptyRange),
+            [only] => only.to_string(),
+            [first, rest @ ..] => format!("{first} and {} more", rest.len()),
+        };
+        Ok(Breakpoint::new(Trigger::Data(places, watch), label))
+    }
+
+    fn add(&mut self, breakpoint: Breakpoint) -> BreakpointId {
+        self.last_id += 1;
+        let id = BreakpointId(self.last_id);
+        self.breakpoints.insert(id, breakpoint);
+        id
+    }
+
+    /// The breakpoints and watchpoints, oldest first.
+    pub fn breakpoints(&self) -> impl Iterator<Item = (BreakpointId, &Breakpoint)> {
+        self.breakpoints.iter().map(|(&id, it)| (id, it))
+    }
+
+    /// One of them.
+    pub fn breakpoint(&self, id: BreakpointId) -> Result<&Breakpoint, SessionError> {
+        (self.breakpoints.get(&id)).ok_or(SessionError::NoBreakpoint(id))
+    }
+
+    /// One of them, to change its conditions.
+    pub fn breakpoint_mut(&mut self, id: BreakpointId) -> Result<&mut Breakpoint, SessionError> {
+        (self.breakpoints.get_mut(&id)).ok_or(SessionError::NoBreakpoint(id))
+    }
+
+    /// Removes one.
+    pub fn delete(&mut self, id: BreakpointId) -> Result<(), SessionError> {
+        let removed = self.breakpoints.remove(&id);
+        removed.map(drop).ok_or(SessionError::NoBreakpoint(id))
+    }
+
+    /// Copies of those that can stop this tile.
+    pub(super) fn armed(&self) -> Vec<(BreakpointId, Breakpoint)> {
+        let is_armed =
+            |it: &Breakpoint| it.is_enabled && it.tile.is_none_or(|tile| tile == self.scene.tile);
+        let armed = self.breakpoints().filter(|(_, it)| is_armed(it));
+        armed.map(|(id, it)| (id, it.clone())).collect()
+    }
+
+    /// Counts a hit, and says whether it is one to stop at.
+    pub(super) fn count_hit(&mut self, id: BreakpointId) -> bool {
+        self.breakpoints.get_mut(&id).is_some_and(|breakpoint| {
+            breakpoint.hits += 1;
+            breakpoint.hit_count.allows(breakpoint.hits)
+        })
+    }
+
+    /// Deletes those of these that are temporary.
+    pub(super) fn spend(&mut self, ids: &[BreakpointId]) {
+        (self.breakpoints).retain(|id, it| !(it.is_temporary && ids.contains(id)));
+    }
+}

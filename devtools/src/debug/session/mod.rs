@@ -1,0 +1,238 @@
+//! One run of one tile, and the user's place in it.
+
+mod breakpoints;
+mod motion;
+mod search;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use ipu_emulator::{Context, Status, Tile};
+use ipu_host::StageChecker;
+use ipu_isa::{Csr, Cycles, WORKERS};
+
+use super::audit::Audit;
+use super::code::Code;
+use super::scan::Phase;
+use super::timeline::{End, Timeline};
+use super::{Breakpoint, BreakpointId, Edit, Scene, SessionError, SharedFiles, Stop, StopReason};
+use crate::check::Checking;
+use crate::{Case, Finding, Outcome, Program, Reason, Run};
+
+/// Whether the checkers watch a session.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Checks {
+    /// They do.
+    #[default]
+    On,
+    /// They do not, so new cycles run on the fast engine.
+    Off,
+}
+
+/// A tile under the debugger. Its cycles count from [`Scene::origin`].
+#[derive(Debug)]
+pub struct Session {
+    scene: Arc<Scene>,
+    timeline: Timeline,
+    tile: Tile,
+    previous: Tile,
+    stop: Stop,
+    /// The latest kind of event in this cycle that the user has been told of.
+    passed: Phase,
+    selected: Context,
+    breakpoints: BTreeMap<BreakpointId, Breakpoint>,
+    last_id: u32,
+    stops_at_findings: bool,
+    interrupt: Arc<AtomicBool>,
+}
+
+/// The context that holds the barrel position of the tile's next cycle.
+fn holder(tile: &Tile) -> Context {
+    let worker = Context::WORKERS[(tile.now().0 % WORKERS as u64) as usize];
+    match tile.status(worker) {
+        Status::Idle => Context::SUPERVISOR,
+        _ => worker,
+    }
+}
+
+impl Session {
+    /// Loads a case, and stops before the first issue of its entry.
+    pub fn load(
+        case: &Case,
+        program: &Program,
+        files: SharedFiles,
+        checks: Checks,
+    ) -> Result<Self, crate::Error> {
+        let loaded = crate::load::load(case, program)?;
+        let scene = Scene::of_case(case, program, &loaded, files);
+        let audit = (checks == Checks::On)
+            .then(|| Audit::of_case(Checking::new(case, program, &loaded).checker));
+        let run = Run::new(case, program, loaded);
+        let tile = run.tile().clone();
+        Ok(Self::new(scene, tile, audit, Some(run), case.max_cycles))
+    }
+
+    /// A session on a copy of a graph's tile. It starts where that is now, and may run for `limit`
+    /// cycles from the scene's origin.
+    pub(crate) fn of_stage(
+        scene: Scene,
+        tile: Tile,
+        checker: Option<StageChecker>,
+        limit: Cycles,
+    ) -> Self {
+        Self::new(scene, tile, checker.map(Audit::of_stage), None, limit)
+    }
+
+    fn new(
+        scene: Scene,
+        tile: Tile,
+        audit: Option<Audit>,
+        case: Option<Run>,
+        limit: Cycles,
+    ) -> Self {
+        let (scene, context) = (Arc::new(scene), holder(&tile));
+        let mut timeline = Timeline::new(scene.clone(), tile.clone(), audit, case, limit);
+        timeline.extend(tile.now() + Cycles(1));
+        Self {
+            stop: Stop {
+                reason: StopReason::Start,
+                context,
+                cycle: tile.now() - scene.origin,
+            },
+            scene,
+            timeline,
+            previous: tile.clone(),
+            tile,
+            passed: Phase::Arrival,
+            selected: context,
+            breakpoints: BTreeMap::new(),
+            last_id: 0,
+            stops_at_findings: true,
+            interrupt: Arc::default(),
+        }
+    }
+
+    /// What the tile's bytes mean.
+    pub fn scene(&self) -> &Arc<Scene> {
+        &self.scene
+    }
+
+    /// The tile as it is now.
+    pub fn tile(&self) -> &Tile {
+        &self.tile
+    }
+
+    /// The tile as it was at the stop before this one, for marking changes.
+    pub fn previous(&self) -> &Tile {
+        &self.previous
+    }
+
+    /// The next cycle to be run.
+    pub fn cycle(&self) -> Cycles {
+        self.tile.now() - self.scene.origin
+    }
+
+    /// The latest stop.
+    pub fn stop(&self) -> &Stop {
+        &self.stop
+    }
+
+    /// The context that steps.
+    pub fn selected(&self) -> Context {
+        self.selected
+    }
+
+    /// Makes another context the one that steps.
+    pub fn select(&mut self, context: Context) {
+        self.selected = context;
+    }
+
+    /// Setting this flag, from any thread, ends a move or a search. The session clears it when it obeys.
+    pub fn interrupt_flag(&self) -> Arc<AtomicBool> {
+        self.interrupt.clone()
+    }
+
+    /// Uses another flag, so that one handler serves many sessions.
+    pub fn set_interrupt_flag(&mut self, flag: Arc<AtomicBool>) {
+        self.interrupt = flag;
+    }
+
+    /// From now on, keeps at most `count` checkpoints (2 at least), `spacing` or more cycles apart.
+    /// More of them make going back quicker, and each can take as much memory as a tile has.
+    pub fn limit_checkpoints(&mut self, spacing: Cycles, count: usize) {
+        self.timeline.configure(spacing, count);
+    }
+
+    /// How many checkpoints it holds.
+    pub fn checkpoint_count(&self) -> usize {
+        self.timeline.checkpoint_count()
+    }
+
+    /// Whether the checkers are on.
+    pub fn checks(&self) -> Checks {
+        match self.timeline.is_checked() {
+            true => Checks::On,
+            false => Checks::Off,
+        }
+    }
+
+    /// Whether to stop at findings. At first it does.
+    pub fn stop_at_findings(&mut self, stops: bool) {
+        self.stops_at_findings = stops;
+    }
+
+    /// What the checkers have found up to this cycle. Repeats are counted only at the end of the run.
+    pub fn findings(&self) -> Vec<Finding> {
+        if let Some(end) = self.end() {
+            return end.findings.clone();
+        }
+        let here = (self.tile.now(), self.passed);
+        let known = self.timeline.findings().iter();
+        let made = known.filter(|(cycle, _)| (*cycle, Phase::Finding) <= here);
+        made.map(|(_, found)| self.timeline.locate(found)).collect()
+    }
+
+    /// Whether the session is at the end of a run that finished.
+    pub fn is_finished(&self) -> bool {
+        self.end().is_some_and(|end| end.halt.is_none())
+    }
+
+    /// The cycles and outputs of a case, when the session is at the end of its run or at a halt.
+    pub fn outcome(&self) -> Option<&Outcome> {
+        self.end()?.outcome.as_ref()
+    }
+
+    /// Changes the tile. The edit becomes part of the run at this cycle, and later edits are forgotten.
+    pub fn edit(&mut self, edit: Edit) -> Result<(), SessionError> {
+        let is_fault =
+            |end: &End| matches!(&end.halt, Some(halt) if matches!(halt.reason, Reason::Fault(_)));
+        if self.end().is_some_and(|end| !is_fault(end)) {
+            return Err(SessionError::Ended);
+        }
+        edit.validate(&self.tile)?;
+        if let Edit::Csr(_, Csr::Pc, _) = edit {
+            self.passed = self.passed.min(Phase::Breakpoint);
+        }
+        edit.apply(&mut self.tile);
+        self.timeline.edit(self.tile.now(), edit);
+        self.timeline.extend(self.tile.now() + Cycles(1));
+        Ok(())
+    }
+
+    /// The end of the run, if the session is there.
+    fn end(&self) -> Option<&End> {
+        (self.timeline.end()).filter(|end| end.cycle == self.tile.now())
+    }
+
+    fn code(&self) -> Code<'_> {
+        Code {
+            image: &self.scene.image,
+            tile: &self.tile,
+        }
+    }
+
+    fn is_interrupted(&self) -> bool {
+        self.interrupt.swap(false, Ordering::Relaxed)
+    }
+}

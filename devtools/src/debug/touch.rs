@@ -1,0 +1,77 @@
+//! What one bundle did to a watched place.
+
+use std::ops::ControlFlow;
+
+use ipu_emulator::{Effects, Issue, Observer, Tile};
+use ipu_isa::Cycles;
+
+use super::replay::Witness;
+use super::scan::first_use;
+use super::shape::Shapes;
+use super::timeline::Timeline;
+use super::{Place, Touch, Trigger};
+
+/// Keeps the one issue that it sees.
+struct Single(Option<(Issue, Effects)>);
+
+impl Observer for Single {
+    fn after(&mut self, _: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
+        self.0 = Some((*issue, *effects));
+        ControlFlow::Continue(())
+    }
+}
+
+impl Witness for Single {
+    fn observer(&mut self) -> Option<&mut dyn Observer> {
+        Some(self)
+    }
+}
+
+fn contents(tile: &Tile, place: &Place) -> Vec<u8> {
+    match *place {
+        Place::Register(context, register) => tile.register(context, register).to_le_bytes().into(),
+        Place::Memory(ref range) => {
+            let bytes = tile.read(range.start, (range.end.0 - range.start.0) as usize);
+            bytes.unwrap_or_default().to_vec()
+        }
+    }
+}
+
+/// The tile on either side of one cycle.
+pub(super) struct Replayed {
+    before: Tile,
+    after: Tile,
+    issue: Single,
+}
+
+impl Replayed {
+    pub(super) fn new(timeline: &Timeline, cycle: Cycles, near: &Tile) -> Self {
+        let before = timeline.tile_at(cycle, Some(near));
+        let (mut after, mut issue) = (before.clone(), Single(None));
+        super::replay::one_cycle(&mut after, &mut issue);
+        Self {
+            before,
+            after,
+            issue,
+        }
+    }
+
+    /// How the cycle's issue set off a watchpoint, if it did.
+    pub(super) fn touch(&self, trigger: &Trigger, origin: Cycles) -> Option<Touch> {
+        let (Trigger::Data(places, watch), Some((issue, effects))) = (trigger, &self.issue.0)
+        else {
+            return None;
+        };
+        let shape = Shapes::default().of(issue);
+        let (kind, place) = first_use((places, *watch), issue.context, &shape, effects)?;
+        Some(Touch {
+            context: issue.context,
+            pc: issue.pc,
+            cycle: issue.cycle - origin,
+            kind,
+            old: contents(&self.before, &place),
+            new: contents(&self.after, &place),
+            place,
+        })
+    }
+}
