@@ -12,6 +12,9 @@ use crate::console::{Console, diagnostics_json};
 /// Why a command did not succeed.
 #[derive(Debug, thiserror::Error)]
 pub enum Failure {
+    /// Status 0: the user has left the debugger, and with it an operation.
+    #[error("the run was abandoned, and no result was written")]
+    Quit,
     /// Status 1: the user's code does not assemble or link.
     #[error("the code has errors")]
     Code(Vec<Diagnostic>),
@@ -74,6 +77,14 @@ impl Failure {
                 match console.wants_json().then(json) {
                     Some(Err(failure)) => failure.report(console),
                     _ => ExitCode::from(1),
+                }
+            }
+            Self::Quit => {
+                console.message(&self.to_string());
+                let json = || console.json(&json!({ "quit": true }));
+                match console.wants_json().then(json) {
+                    Some(Err(failure)) => failure.report(console),
+                    _ => ExitCode::SUCCESS,
                 }
             }
             Self::Reported => ExitCode::from(1),

@@ -1,6 +1,8 @@
 //! A linked image: bytes at tile addresses, with the symbols and source lines behind them.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::Arc;
 
 use ipu_isa::{Address, Target};
 
@@ -126,6 +128,20 @@ impl Image {
         before
             .take_while(|symbol| symbol.address >= start)
             .find(|symbol| !symbol.is_absolute)
+    }
+
+    /// Gives every source file the path that `rename` returns. It is asked once about each.
+    pub fn rename_source_files(&mut self, mut rename: impl FnMut(&str) -> String) {
+        let mut names = HashMap::<Arc<str>, Arc<str>>::new();
+        let sections = self.contents.sections.iter_mut();
+        for row in sections.flat_map(|section| &mut section.lines) {
+            let mut next = Some(&mut row.source);
+            while let Some(line) = next {
+                let name = names.entry(line.file.clone());
+                line.file = name.or_insert_with_key(|old| rename(old).into()).clone();
+                next = (line.expansion.as_mut()).map(|step| &mut Arc::make_mut(step).at);
+            }
+        }
     }
 
     /// The source line that made the byte at `address`.

@@ -1,18 +1,18 @@
 //! Building a graph around an operation, running it, and reading its results.
 
 use std::fmt;
-use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ipu_devtools::npy;
 use ipu_devtools::profile::GraphProfiler;
 use ipu_host::{
-    Cycles, Device, DeviceOptions, Element, Error, Graph, Program, Report, Scalar, Target, Tensor,
+    Device, DeviceOptions, Element, Error, Graph, Program, Report, Scalar, Target, Tensor,
     TileMemory, f16,
 };
 use ndarray::{Array2, ArrayView2};
 
+use super::debugging::Debugging;
 use super::findings::Found;
 use super::report::grouped;
 use crate::data::{Dtype, Shape};
@@ -87,8 +87,8 @@ pub(super) struct Job {
     pub(super) program: Program,
     pub(super) profile: Option<crate::profile::Options>,
     dtype: Dtype,
-    threads: Option<NonZeroUsize>,
-    check: bool,
+    options: DeviceOptions,
+    debugging: Debugging,
     inputs: Vec<Upload>,
     progress: ProgressBar,
 }
@@ -97,8 +97,8 @@ impl Job {
     pub(super) fn new(
         chip: Chip,
         dtype: Dtype,
-        threads: Option<NonZeroUsize>,
-        check: bool,
+        options: DeviceOptions,
+        debugging: Debugging,
     ) -> Result<Self, Failure> {
         // indicatif draws nothing unless standard error is a terminal.
         let progress = ProgressBar::new_spinner()
@@ -110,8 +110,8 @@ impl Job {
             program: Program::new(),
             profile: None,
             dtype,
-            threads,
-            check,
+            options,
+            debugging,
             inputs: Vec::new(),
             progress,
         })
@@ -165,38 +165,27 @@ impl Job {
     pub(super) fn run(mut self, outputs: &[&Tensor]) -> Result<Finished, Failure> {
         (outputs.iter()).try_for_each(|output| self.graph.expose(output))?;
         let executable = self.graph.compile(&[self.program])?;
-        let mut options = DeviceOptions::default();
-        options.threads = self.threads.map(NonZeroUsize::get);
-        options.check = self.check;
-        // Every loop of an operation ends, and a large matrix on one tile takes long.
-        options.max_cycles = Cycles(1 << 48);
-        let mut device = Device::new(&executable, options)?;
+        let mut device = Device::new(&executable, self.options)?;
         (self.inputs.into_iter()).try_for_each(|upload| upload(&mut device))?;
         let bar = &self.progress;
         if let Ok(style) = ProgressStyle::with_template("Running {bar:40} {percent:>3}%  {elapsed}")
         {
             bar.set_style(style);
         }
-        let show = |progress: ipu_host::Progress| {
-            bar.update(|state| {
-                state.set_len(progress.expected.max(progress.done));
-                state.set_pos(progress.done);
-            });
-        };
-        let (report, profiled) = match &self.profile {
-            None => (device.run_with_progress(0, show), String::new()),
-            Some(options) => {
-                let mut profiler = GraphProfiler::new(&executable);
-                let report = device.run_monitored(0, &mut profiler, show);
-                let error = report.as_ref().err();
-                let profile =
-                    profiler.finish(&crate::profile::command(), error, &ipu_asm::DiskFiles);
-                (report, options.write(&profile)?)
-            }
-        };
+        let mut profiler = self
+            .profile
+            .as_ref()
+            .map(|_| GraphProfiler::new(&executable));
+        let report = self.debugging.run(&mut device, profiler.as_mut(), bar)?;
+        let mut profiled = String::new();
+        if let Some((options, profiler)) = self.profile.zip(profiler) {
+            let (title, error) = (crate::profile::command(), report.as_ref().err());
+            profiled = options.write(&profiler.finish(&title, error, &ipu_asm::DiskFiles))?;
+        }
         let findings = device.findings().iter();
         let report = report.map_err(|error| {
             let earlier = findings.clone().map(|found| format!("\n{found}"));
+            let error = self.debugging.explain(&error);
             Failure::Run(format!("{error}{}", String::from_iter(earlier)))
         })?;
         Ok(Finished {

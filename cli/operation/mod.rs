@@ -1,6 +1,8 @@
 //! The commands that run an operation of the host library on users' data, and what they share.
 
 mod check;
+mod choice;
+mod debugging;
 mod findings;
 pub mod histogram;
 mod job;
@@ -14,7 +16,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::Diagnostic;
-use ipu_isa::Target;
+use ipu_host::DeviceOptions;
+use ipu_isa::{Cycles, Target};
 
 use crate::Common;
 use crate::console::Console;
@@ -22,6 +25,9 @@ use crate::data::{Dtype, Matrix, Shape, Source, TextOptions};
 use crate::failure::Failure;
 use crate::files;
 use job::{Chip, Job, factor_needs};
+
+/// Every loop of an operation ends, and a large matrix on one tile takes long.
+const NO_LIMIT: u64 = 1 << 48;
 
 /// The options of every operation.
 #[derive(Debug, clap::Args)]
@@ -41,6 +47,9 @@ pub struct Options {
     /// Run the checkers on every vertex; this is much slower
     #[arg(long)]
     check: bool,
+    /// Stop with an error after this many cycles [default: no limit]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=NO_LIMIT))]
+    max_cycles: Option<u64>,
     /// Take uniform numbers between -1 and 1, in M rows and N columns, in place of a file
     #[arg(long, value_name = "MxN")]
     random: Option<Shape>,
@@ -48,9 +57,11 @@ pub struct Options {
     #[arg(long, value_name = "N", default_value_t = 0, requires = "random")]
     seed: u64,
     #[command(flatten)]
+    profile: crate::profile::Options,
+    #[command(flatten)]
     text: TextOptions,
     #[command(flatten)]
-    profile: crate::profile::Options,
+    debugging: debugging::Options,
 }
 
 /// An input whose shape is known, and whose entries are not yet in memory.
@@ -187,13 +198,14 @@ impl<'a> Context<'a> {
     }
 
     fn job(&self) -> Result<Job, Failure> {
-        self.options.profile.check(&[], &[])?;
-        let mut job = Job::new(
-            self.chip,
-            self.options.dtype,
-            self.options.threads,
-            self.options.check,
-        )?;
+        let saved = self.options.debugging.save_vertex.as_slice();
+        self.options.profile.check(&[], saved)?;
+        let mut options = DeviceOptions::default();
+        options.threads = self.options.threads.map(NonZeroUsize::get);
+        options.check = self.options.check;
+        options.max_cycles = Cycles(self.options.max_cycles.unwrap_or(NO_LIMIT));
+        let debugging = self.options.debugging.prepare(self.console)?;
+        let mut job = Job::new(self.chip, self.options.dtype, options, debugging)?;
         job.profile = Some(self.options.profile.clone()).filter(|profile| profile.are_on());
         Ok(job)
     }

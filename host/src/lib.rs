@@ -60,8 +60,8 @@ pub use class::VertexClass;
 pub use compile::{Executable, TileMemory};
 pub use device::{Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault};
 pub use device::{
-    GraphFinding, Monitor, PlacedField, PlacedVertex, StageChecker, Superstep, SuperstepKind,
-    TileStage, TileWork, Traffic,
+    GraphFinding, ListedVertex, Monitor, PlacedField, PlacedVertex, StageChecker, Superstep,
+    SuperstepKind, TileStage, TileWork, Traffic,
 };
 pub use element::Element;
 pub use error::{Error, Result};

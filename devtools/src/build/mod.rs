@@ -54,7 +54,7 @@ impl Program {
                     elf: Some(Binary::Image(image)),
                     ..
                 },
-            ] => (image.clone(), Vec::new()),
+            ] => (with_sources(image.clone(), case, files), Vec::new()),
             _ => {
                 let (objects, mut diagnostics) = objects(case, sources, target, files)?;
                 let options = LinkOptions::new().entry(entry::in_objects(&case.entry, &objects)?);
@@ -92,6 +92,16 @@ impl Program {
         let symbol = self.image.symbol(&self.statement.as_ref()?.symbol)?;
         Some(symbol.address + symbol.size)
     }
+}
+
+/// Points the lines of a linked image at the source files that the case's `includes` hold.
+fn with_sources(mut image: Image, case: &Case, files: &dyn Files) -> Image {
+    image.rename_source_files(|file| {
+        let mut paths = case.includes.iter().map(|directory| directory.join(file));
+        let found = paths.find(|path| files.read(path).is_ok());
+        found.map_or(file.to_owned(), |path| path.display().to_string())
+    });
+    image
 }
 
 /// The launch that starts one context of this kind.

@@ -8,19 +8,22 @@ use ipu_isa::abi::{Access, FieldType, QuarterFormat, Scalar, Shape};
 
 use super::contents::{self, DataFiles, Written};
 use super::document::{Node, Table};
-use super::{Entry, Field, Located, Origin, class, fp8};
+use super::{Entry, Field, Located, Origin, class, fp8, launch};
 use crate::data::{Data, Grouping, Value};
 use crate::error::{Result, choices};
 
 const KEYS: &[&str] = &[
-    "type", "data", "len", "random", "address", "padding", "pack", "format",
+    "type", "data", "len", "random", "address", "table", "padding", "pack", "format",
 ];
 /// The name of a function's result among the outputs.
 const RESULT: &str = "result";
 /// The furthest that pipelined loops may read past the end of a vector.
-const DEFAULT_PADDING: u32 = 24;
+pub(crate) const DEFAULT_PADDING: u32 = 24;
 /// More than any tile holds. It bounds what a case can make its reader allocate.
 const MAX_BYTES: usize = 1 << 20;
+
+/// The most rows of one field that may have addresses of their own.
+const MAX_PINNED_ROWS: usize = 1 << 14;
 
 /// An entry of the table, and the class's declaration of it.
 type Member<'a> = (Node<'a>, Option<&'a ClassField>);
@@ -80,6 +83,8 @@ pub(super) fn result(node: &Node, arguments: &[Field]) -> Result<Field> {
         ),
         origin: Origin::Returned,
         address: None,
+        row_addresses: Vec::new(),
+        table_address: None,
         padding: 0,
     })
 }
@@ -164,16 +169,40 @@ fn field(
         }
         None => Origin::Blank,
     };
-    let address = |node: &Node| Ok(node.locate(Address(node.integer(0..=u32::MAX)?)));
+    if !has_rows(&ty) {
+        table.forbid(&["table"], "here: only a field with rows has one")?;
+    }
+    let data = data(node, &table, &ty, files)?;
+    let (address, row_addresses) = match table.get("address") {
+        Some(node) if has_rows(&ty) && node.array().is_some() => {
+            let rows = row_addresses(node, data.row_bytes().len())?;
+            (rows.first().cloned(), rows)
+        }
+        node => (node.map(launch::address).transpose()?, Vec::new()),
+    };
     let padding = table.read("padding", |node| node.integer(0..=MAX_BYTES as u32))?;
     Ok(Field {
         name: node.name(),
         ty,
-        data: data(node, &table, &ty, files)?,
+        data,
         origin,
-        address: table.read("address", address)?,
+        address,
+        row_addresses,
+        table_address: table.read("table", launch::address)?,
         padding: padding.unwrap_or(DEFAULT_PADDING),
     })
+}
+
+fn row_addresses(node: &Node, rows: usize) -> Result<Vec<Located<Address>>> {
+    match node.list() {
+        list if list.len() != rows => Err(node.wrong(&format!(
+            "one address, or one for each row, and there are {rows}"
+        ))),
+        _ if rows > MAX_PINNED_ROWS => node.fail(format!(
+            "at most {MAX_PINNED_ROWS} rows may have addresses of their own, not {rows}"
+        )),
+        list => list.iter().map(launch::address).collect(),
+    }
 }
 
 fn packed(node: &Node, ty: &FieldType, names: &[&str]) -> Result<Vec<usize>> {

@@ -12,6 +12,7 @@ mod field;
 mod file;
 mod formula;
 mod fp8;
+mod launch;
 mod parse;
 mod point;
 mod substitute;
@@ -27,8 +28,11 @@ use crate::data::Data;
 use crate::error::{Error, Result};
 pub(crate) use arrangement::{Arrangement, DEFAULT as DEFAULT_PLACEMENT};
 pub(crate) use constraint::{Constraint, Storage};
+pub(crate) use field::DEFAULT_PADDING;
 pub(crate) use file::CaseFile;
 pub use fp8::Fp8;
+pub(crate) use launch::Launch;
+pub(crate) use parse::MODES;
 pub use point::{InvalidPoint, Point};
 pub(crate) use sweep::PLACEMENT;
 
@@ -80,6 +84,9 @@ pub struct Case {
     /// The vertex's fields in declaration order, or the operands, or the arguments and result.
     pub fields: Vec<Field>,
     pub(crate) constraints: Vec<Constraint>,
+    /// Whether pinned fields may share bytes.
+    pub(crate) overlap: bool,
+    pub(crate) launch: Launch,
     /// The floating-point modes that workers start with.
     pub fp: FpControl,
     /// The FP8 formats and scale that workers start with, if the case sets them.
@@ -147,6 +154,8 @@ impl Case {
             entry,
             fields: Vec::new(),
             constraints: Vec::new(),
+            overlap: false,
+            launch: Launch::default(),
             fp: FpControl::empty(),
             fp8: None,
             seed: 0,
@@ -221,8 +230,11 @@ pub struct Field {
     pub data: Data,
     /// Where those come from.
     pub origin: Origin,
-    /// The address that its data is pinned to.
+    /// The address that its data, or its first row, is pinned to.
     pub address: Option<Located<Address>>,
+    /// That of each row, if they do not simply follow the first.
+    pub(crate) row_addresses: Vec<Located<Address>>,
+    pub(crate) table_address: Option<Located<Address>>,
     /// The bytes kept free after its data, for loops that read ahead.
     pub padding: u32,
 }

@@ -4,7 +4,7 @@ use ipu_isa::{Cycles, FpControl, Mode};
 
 use super::contents::DataFiles;
 use super::document::{Node, Table};
-use super::{Case, Entry, Fp8, Located, Overrides, class, constraint, expect, field};
+use super::{Case, Entry, Fp8, Launch, Located, Overrides, class, constraint, expect, field};
 use crate::error::{Result, choices};
 
 pub(super) const KEYS: &[&str] = &[
@@ -17,6 +17,8 @@ pub(super) const KEYS: &[&str] = &[
     "fields",
     "class",
     "constraints",
+    "overlap",
+    "launch",
     "function",
     "arguments",
     "returns",
@@ -33,7 +35,7 @@ pub(super) const KEYS: &[&str] = &[
     "expect",
 ];
 
-const MODES: [(&str, FpControl); 5] = [
+pub(crate) const MODES: [(&str, FpControl); 5] = [
     ("trap-invalid", FpControl::INV),
     ("trap-divide-by-zero", FpControl::DIV0),
     ("trap-overflow", FpControl::OFLO),
@@ -71,6 +73,17 @@ pub(super) fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Resu
     }
     if let Some(node) = table.get("max_cycles") {
         case.max_cycles = Cycles(node.integer(1..=MAX_INTEGER)?);
+    }
+    if let Some(node) = table.get("overlap") {
+        let flag = node.value.and_then(toml_edit::Value::as_bool);
+        case.overlap = flag.ok_or_else(|| node.wrong("`true` or `false`"))?;
+    }
+    if !matches!(case.entry.value, Entry::Vertex { .. }) {
+        table.forbid(&["launch"], "without `vertex`")?;
+    }
+    case.launch = table.read("launch", Launch::read)?.unwrap_or_default();
+    if case.launch.generators.is_some() {
+        table.forbid(&["seed"], "beside `launch.generators`")?;
     }
     fields(&mut case, &table, &files)?;
     case.intended_races = table.each("intended_races", |node| writable(node, &case, Some("*")))?;

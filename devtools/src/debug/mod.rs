@@ -7,6 +7,7 @@ mod code;
 mod edit;
 mod error;
 mod footprint;
+mod graph;
 pub mod inspect;
 mod ladder;
 mod replay;
@@ -22,6 +23,7 @@ mod touch;
 
 pub use breakpoint::{Breakpoint, BreakpointId, HitCount, Location, Place, Trigger, Watch};
 pub use error::SessionError;
+pub use graph::{Choice, GraphDebugger, GraphError, GraphStop, Next, NoMatch, Site, StopCause};
 pub use scene::{Scene, SceneField, SceneOperand, SceneVertex, SharedFiles};
 pub use session::{Checks, Session};
 pub use stop::{Direction, Edit, LastWrite, Step, Stop, StopReason, Touch};

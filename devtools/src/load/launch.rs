@@ -15,7 +15,11 @@ const ENTRY: Register = Register::m(1);
 /// `TEXCH_SYNCZONE_LOCAL`.
 const LOCAL_ZONE: i64 = 2;
 
-/// The context that issues the entry first.
+/// The state of a worker's random number generator.
+pub(crate) const GENERATOR: [Csr; 4] =
+    [Csr::Prng0Low, Csr::Prng0High, Csr::Prng1Low, Csr::Prng1High];
+
+/// The context that issues the entry first, in the barrel's first position.
 pub(super) fn first_context(kind: VertexKind) -> Context {
     match kind {
         VertexKind::Supervisor => Context::SUPERVISOR,
@@ -61,7 +65,13 @@ pub(super) fn launch(
             .wrapping_add(worker.index() as u32);
         tile.set_csr(worker, Csr::WorkerBase, base.0);
         tile.set_csr(worker, Csr::PrngSeed, seed);
+        if let Some(generators) = &case.launch.generators {
+            for (csr, word) in GENERATOR.into_iter().zip(generators[worker.index()]) {
+                tile.set_csr(worker, csr, word);
+            }
+        }
     }
+    tile.set_csr(supervisor, Csr::TileId, case.launch.tile);
     tile.set_register(supervisor, Register::SP, placement.supervisor_stack_top.0);
     tile.set_register(supervisor, STATE, placement.state.0);
     if program.kind != VertexKind::Supervisor {
@@ -77,15 +87,34 @@ pub(super) fn launch(
         );
     }
 
-    tile.start(supervisor, placement.launch);
+    let first = start(tile, case.launch.position, program, placement);
     advance(tile, tile.now() + Cycles(1))?;
-    let first_issue = tile.next_issue(first_context(program.kind));
+    let first_issue = tile.next_issue(first);
     advance(tile, first_issue.unwrap_or(tile.now()))?;
     if let Entry::Function { .. } = case.entry.value {
         tile.set_register(first_context(program.kind), Register::LR, finish.0);
     }
     tile.reset_activity();
     Ok(())
+}
+
+/// Starts the launch so that the entry first issues in this position, and says who issues it.
+fn start(tile: &mut Tile, position: usize, program: &Program, placement: &Placement) -> Context {
+    let (supervisor, worker) = (Context::SUPERVISOR, Context::WORKERS[position]);
+    if program.kind == VertexKind::Worker && position != 0 {
+        // `run` would pick worker 0, so the supervisor only waits.
+        tile.set_csr(worker, Csr::VertexBase, placement.state.0);
+        tile.start(worker, program.entry);
+        tile.start(supervisor, placement.launch + 4);
+        return worker;
+    }
+    // A launch and a call both take whole turns of the barrel.
+    tile.idle_until(Cycles(position as u64));
+    tile.start(supervisor, placement.launch);
+    match program.kind {
+        VertexKind::Supervisor => supervisor,
+        _ => worker,
+    }
 }
 
 fn advance(tile: &mut Tile, deadline: Cycles) -> Result<()> {

@@ -16,6 +16,7 @@ use crate::data::Data;
 use crate::error::{Error, Result};
 use crate::outcome::Output;
 use crate::place::{FieldPlace, MemoryMap, place};
+pub(crate) use launch::GENERATOR;
 pub(crate) use operands::Bound;
 
 /// A tile just before the first issue of the entry.
@@ -65,6 +66,7 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
     for (address, bytes) in state::data(case, &placement) {
         tile.write(address, bytes)?;
     }
+    state::check_overlaps(case, &placement, &tile)?;
     if operands.is_none() {
         for (address, bytes) in state::records(case, target, &layout, &placement)? {
             tile.write(address, &bytes)?;

@@ -1,5 +1,6 @@
 //! The bytes that a case puts in memory: its data, row tables and vertex state.
 
+use ipu_emulator::Tile;
 use ipu_isa::abi::{Binding, PackError, Shape, StateLayout};
 use ipu_isa::{Address, Target};
 
@@ -13,6 +14,26 @@ pub(super) fn data<'a>(case: &'a Case, placement: &Placement) -> Vec<(Address, &
     let given = fields.filter(|(field, _)| field.origin == Origin::Given);
     let rows = given.flat_map(|(field, place)| place.rows.iter().zip(field.data.row_bytes()));
     rows.map(|(span, bytes)| (span.address, bytes)).collect()
+}
+
+/// Refuses fields that give different data for bytes which they share. `tile` holds the last.
+pub(super) fn check_overlaps(case: &Case, placement: &Placement, tile: &Tile) -> Result<()> {
+    let fields = case.fields.iter().zip(&placement.fields);
+    for (field, place) in fields.filter(|(field, _)| case.overlap && field.origin == Origin::Given)
+    {
+        for (span, given) in place.rows.iter().zip(field.data.row_bytes()) {
+            let held = tile.read(span.address, given.len())?;
+            if let Some(offset) = held.iter().zip(given).position(|(a, b)| a != b) {
+                let (name, address) = (&field.name.value, span.address + offset as u32);
+                let error = (field.name).error(format!(
+                    "`{name}` shares the byte at {address} with a field or row that has other data for it"
+                ));
+                let help = "give both the same values, or give one of them only `len`";
+                return Err(error.help(help).into());
+            }
+        }
+    }
+    Ok(())
 }
 
 /// The bytes of a plain value.

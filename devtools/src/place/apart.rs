@@ -29,26 +29,41 @@ impl Placer {
         regions.map(|region| &region.range)
     }
 
-    /// The memory elements that hold `storage`, whose rows lie one after another.
-    fn elements(&self, storage: Storage, case: &Case, padding: u32) -> Option<Range<Address>> {
-        let start = self.ranges(storage, case).map(|range| range.start).min()?;
-        let end = self.ranges(storage, case).map(|range| range.end).max()? + padding;
-        let last = Address(end.min(self.target.memory().end).0 - 1);
-        (start < end).then_some(self.target.element(start)?.start..self.target.element(last)?.end)
+    /// The runs of memory elements that hold `storage`, lowest first.
+    fn elements(&self, storage: Storage, case: &Case, padding: u32) -> Vec<Range<Address>> {
+        let around = |range: &Range<Address>| {
+            let (start, end) = (range.start, range.end + padding);
+            let last = Address(end.min(self.target.memory().end).0 - 1);
+            (start < end)
+                .then_some(self.target.element(start)?.start..self.target.element(last)?.end)
+        };
+        let mut runs: Vec<_> = self.ranges(storage, case).filter_map(around).collect();
+        runs.sort_by_key(|run| run.start);
+        runs.dedup_by(|next, run| {
+            let joins = next.start <= run.end;
+            if joins {
+                run.end = run.end.max(next.end);
+            }
+            joins
+        });
+        runs
     }
 
     /// Refuses pinned addresses that break a constraint.
     pub(super) fn check_pins(&self, case: &Case) -> Result<()> {
         for constraint in &case.constraints {
-            let [Some(a), Some(b)] = constraint.sides.map(|side| self.elements(side, case, 0))
-            else {
-                continue;
-            };
-            let shared = a.start.max(b.start)..a.end.min(b.end);
+            let [a, b] = constraint.sides.map(|side| self.elements(side, case, 0));
+            let pairs = a.iter().flat_map(|a| b.iter().map(move |b| (a, b)));
+            let mut shared = pairs.map(|(a, b)| a.start.max(b.start)..a.end.min(b.end));
+            let shared = shared.find(|shared| !shared.is_empty());
             let [first, second] = constraint
                 .sides
                 .map(|(Storage::Data(index) | Storage::Table(index))| &case.fields[index]);
-            if let (false, Some(address)) = (shared.is_empty(), &second.address) {
+            let address = match constraint.sides[1] {
+                Storage::Data(_) => &second.address,
+                Storage::Table(_) => &second.table_address,
+            };
+            if let (Some(shared), Some(address)) = (shared, address) {
                 let (first, second) = (&first.name.value, &second.name.value);
                 let error = address.error(format!(
                     "`{first}` and `{second}` share a memory element ({shared:?}), against `{}`",
@@ -73,7 +88,7 @@ impl Placer {
             .filter(|constraint| constraint.sides.contains(&storage))
         {
             for side @ (Storage::Data(index) | Storage::Table(index)) in constraint.sides {
-                if let Some(elements) = self.elements(side, case, case.fields[index].padding) {
+                for elements in self.elements(side, case, case.fields[index].padding) {
                     free.take(&elements);
                 }
             }

@@ -4,6 +4,7 @@ mod apart;
 mod edge;
 mod free;
 mod map;
+mod pin;
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -12,7 +13,7 @@ use ipu_asm::{Diagnostic, Image};
 use ipu_isa::abi::{Shape, Span, WORKER_SCRATCH_BYTES};
 use ipu_isa::{Address, Target, WORKERS};
 
-use crate::case::{Arrangement, Case, Entry, Field, Located, Origin, Storage};
+use crate::case::{Arrangement, Case, Field, Storage};
 use crate::data::Grouping;
 use crate::error::Result;
 use free::{FreeMemory, Request};
@@ -22,6 +23,9 @@ pub use map::{MemoryMap, Region, Role};
 const FETCH_AHEAD: u32 = 64;
 /// The room for the launch code.
 const LAUNCH_BYTES: u32 = 32;
+
+/// The `$mworker_base` of each worker.
+type Bases = [Address; WORKERS];
 
 /// The addresses of one run.
 #[derive(Clone, Debug)]
@@ -88,6 +92,16 @@ fn region(target: Target, interleaved: bool) -> Range<Address> {
     }
 }
 
+/// The bytes of one context's stack.
+fn stack(case: &Case) -> u32 {
+    case.stack.next_multiple_of(16)
+}
+
+/// The bytes of all stacks, and of the workers' scratch space.
+fn all_stacks(case: &Case) -> u32 {
+    stack(case) + WORKERS as u32 * (stack(case) + WORKER_SCRATCH_BYTES)
+}
+
 /// Whether fields get memory elements of their own.
 #[derive(Clone, Copy, PartialEq)]
 enum Density {
@@ -101,6 +115,8 @@ struct Placer {
     free: FreeMemory,
     regions: Vec<Region>,
     fields: Vec<FieldPlace>,
+    /// The supervisor's `$sp` and the workers' bases, if the case pins the stacks.
+    stacks: Option<(Address, Bases)>,
 }
 
 /// Places the fields of `case` around `image`, with `state_bytes` of vertex state.
@@ -115,6 +131,7 @@ pub(crate) fn place(case: &Case, image: &Image, state_bytes: u32) -> Result<Plac
             None => blocks.push(block),
         }
     }
+    placer.pin_records(case, state_bytes)?;
     placer.check_pins(case)?;
     let launch = placer.launch()?;
     placer.keep_clear_of(image);
@@ -147,6 +164,7 @@ impl Placer {
             free: FreeMemory::new(target),
             regions: Vec::new(),
             fields,
+            stacks: None,
         };
         for segment in image.segments() {
             let role = if segment.is_code {
@@ -164,74 +182,21 @@ impl Placer {
         self.regions.push(Region { range, role });
     }
 
-    fn pin(&mut self, block: &Block, address: &Located<Address>, case: &Case) -> Result<()> {
-        let Block { field, .. } = block;
-        let (name, start) = (&field.name.value, address.value);
-        let (range, within) = (
-            start..start + block.bytes(),
-            block.request(self.target).within,
-        );
-        if !within.contains(&start) || range.end > within.end {
-            let which = if field.ty.is_interleaved() {
-                "interleaved memory"
-            } else {
-                "memory"
-            };
-            return address.fail(format!(
-                "`{name}` ({} bytes at {start}) is not within the {which} of {}, {within:?}",
-                block.bytes(),
-                self.target
-            ));
+    fn settle(&mut self, block: &Block, start: Address) {
+        for (row, bytes) in block.rows.iter().enumerate() {
+            self.settle_row(block, row, start + bytes.start..start + bytes.end);
         }
-        let align = field.ty.data_align();
-        // C++ casts a pointer freely, so that of a statement or function promises nothing.
-        if !start.0.is_multiple_of(align) && matches!(case.entry.value, Entry::Vertex { .. }) {
-            return address.fail(format!(
-                "the type of `{name}` needs a multiple of {align}, not {start}"
-            ));
-        }
-        let is_alias = |other: &Field| {
-            other
-                .address
-                .as_ref()
-                .is_some_and(|other| other.value == start)
-                && [field, other]
-                    .iter()
-                    .any(|field| field.origin == Origin::Blank)
-        };
-        let clash = self.regions.iter().find(|other| {
-            other.range.start.max(range.start) < other.range.end.min(range.end)
-                && !matches!(other.role, Role::Field { index, .. } if is_alias(&case.fields[index]))
-        });
-        if let Some(Region { range: taken, role }) = clash {
-            let error = address.error(format!("`{name}` ({range:?}) overlaps {role} ({taken:?})"));
-            return Err(error.help("choose another address, or leave it out").into());
-        }
-        self.free.take(&(start..range.end + field.padding));
-        self.settle(block, start);
-        Ok(())
     }
 
-    fn settle(&mut self, block: &Block, start: Address) {
+    fn settle_row(&mut self, block: &Block, row: usize, range: Range<Address>) {
         let Block { index, field, .. } = *block;
-        let has_rows = matches!(field.data.grouping(), Grouping::Rows(_));
-        for (row, bytes) in block.rows.iter().enumerate() {
-            let range = start + bytes.start..start + bytes.end;
-            let len = bytes.len() as u32 / field.ty.element.size();
-            self.fields[index].rows.push(Span {
-                address: range.start,
-                len,
-            });
-            let name = field.name.value.clone();
-            self.record(
-                range,
-                Role::Field {
-                    index,
-                    name,
-                    row: has_rows.then_some(row),
-                },
-            );
-        }
+        self.fields[index].rows.push(Span {
+            address: range.start,
+            len: (range.end.0 - range.start.0) / field.ty.element.size(),
+        });
+        let name = field.name.value.clone();
+        let row = matches!(field.data.grouping(), Grouping::Rows(_)).then_some(row);
+        self.record(range, Role::Field { index, name, row });
     }
 
     /// The launch goes at the top of the code's last element: data cannot use that, and a gap keeps
@@ -287,24 +252,22 @@ impl Placer {
             )?;
             self.settle(block, start);
         }
-        let stack = case.stack.next_multiple_of(16);
-        let frames = stack + WORKERS as u32 * (stack + WORKER_SCRATCH_BYTES);
-        let request = Request::new(frames.saturating_add(state_bytes), 16, self.target.memory());
-        let mut next = self.free.allocate(&request, density).ok_or_else(|| {
-            Diagnostic::error(self.no_room(&"the stacks and the vertex state", &request))
-        })?;
-        let mut append = |bytes, role| {
-            let range = next..next + bytes;
-            next = range.end;
-            self.record(range.clone(), role);
-            range
+        let pinned_state = case.launch.state.as_ref().map(|state| state.value);
+        let bytes = (self.stacks.map_or(all_stacks(case), |_| 0))
+            .saturating_add(pinned_state.map_or(state_bytes, |_| 0));
+        let request = Request::new(bytes, 16, self.target.memory());
+        let mut next = match (self.stacks, pinned_state) {
+            (Some(_), Some(state)) => state,
+            _ => self.free.allocate(&request, density).ok_or_else(|| {
+                Diagnostic::error(self.no_room(&"the stacks and the vertex state", &request))
+            })?,
         };
-        let supervisor_stack_top = append(stack, Role::SupervisorStack).end;
-        let worker_bases = std::array::from_fn(|worker| {
-            append(stack, Role::WorkerStack(worker));
-            append(WORKER_SCRATCH_BYTES, Role::WorkerScratch(worker)).start
+        let (supervisor_stack_top, worker_bases) = self.stacks.unwrap_or_else(|| {
+            let supervisor = self.append(&mut next, stack(case), Role::SupervisorStack);
+            (supervisor.end, self.worker_stacks(&mut next, case))
         });
-        let state = append(state_bytes, Role::State).start;
+        let state =
+            pinned_state.unwrap_or_else(|| self.append(&mut next, state_bytes, Role::State).start);
         for (index, field) in case.fields.iter().enumerate() {
             self.table(index, field, case)?;
         }
@@ -320,7 +283,8 @@ impl Placer {
     }
 
     fn table(&mut self, index: usize, field: &Field, case: &Case) -> Result<()> {
-        let Some(entry) = field.ty.table_entry_size(self.target) else {
+        let entry = field.ty.table_entry_size(self.target);
+        let Some(entry) = entry.filter(|_| field.table_address.is_none()) else {
             return Ok(());
         };
         let bytes = entry * self.fields[index].rows.len() as u32;

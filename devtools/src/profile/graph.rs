@@ -1,12 +1,10 @@
 //! Profiling the run of a graph.
 
 use std::cmp::Reverse;
-use std::io;
 use std::ops::{ControlFlow, Range};
-use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 
-use ipu_asm::{Files, MemoryFiles};
+use ipu_asm::Files;
 use ipu_emulator::Stop;
 use ipu_host::{Cost, Executable, Monitor, RunError, Superstep, TileId, TileStage};
 use ipu_isa::Cycles;
@@ -16,6 +14,7 @@ use super::record::Recorder;
 use super::sites::Sites;
 use super::text::plain;
 use super::{Profile, listing};
+use crate::kernel_sources::WithKernels;
 
 /// The monitor that makes the [`Profile`] of one run of a graph, for
 /// [`Device::run_monitored`](ipu_host::Device::run_monitored).
@@ -91,7 +90,10 @@ impl GraphProfiler {
             title: plain(title),
             target: self.executable.target(),
             cycles: self.chip.total.cycles(),
-            halt: error.map(|error| plain(&error.to_string())),
+            halt: error.map(|error| match error {
+                RunError::Vertex(fault) => plain(&fault.to_string()),
+                _ => plain(&error.to_string()),
+            }),
             files: listing::list(
                 &self.sites,
                 self.executable.image(),
@@ -135,24 +137,5 @@ impl Monitor for GraphProfiler {
         keep_longest(&mut self.longest, present.longest);
         self.chip.superstep(superstep);
         ControlFlow::Continue(())
-    }
-}
-
-/// The sources of our own kernels, and then the user's.
-struct WithKernels<'a>(MemoryFiles, &'a dyn Files);
-
-impl<'a> WithKernels<'a> {
-    fn new(users: &'a dyn Files) -> Self {
-        let vertices = ipu_kernels::vertices().iter().map(|vertex| vertex.source);
-        let headers = ipu_kernels::headers().iter().copied();
-        let sources = vertices.chain(headers).chain([ipu_kernels::runtime()]);
-        let ours = sources.fold(MemoryFiles::new(), |ours, it| ours.with(it.path, it.text));
-        Self(ours, users)
-    }
-}
-
-impl Files for WithKernels<'_> {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        self.0.read(path).or_else(|_| self.1.read(path))
     }
 }

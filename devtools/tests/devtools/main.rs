@@ -1,9 +1,12 @@
 //! Tests of case files, placement and the runner, on files held in memory.
 
 mod case;
+mod graph_stops;
+mod graphs;
 mod layouts;
 mod npy;
 mod placement;
+mod save;
 
 use ipu_asm::{Diagnostic, MemoryFiles};
 use ipu_devtools::{Case, Data, Error};

@@ -199,3 +199,64 @@ proptest! {
         prop_assert!(free_from <= Target::Ipu2.memory().end);
     }
 }
+
+#[test]
+fn rows_tables_the_state_and_the_stacks_can_be_pinned() {
+    let code = "ld32 $m0, $mvertex_base, 0\nld32 $m1, $m0, 1\nld32 $m2, $mvertex_base, 2
+        get $m3, $WSR\nand $m3, $m3, 7\nmov $m4, $mvertex_base\nmov $m5, $mworker_base
+        .irp r, 0, 1, 3, 4, 5\nst32step $m\\r, $mzero, $m2+=, 1\n.endr";
+    let fields = "r = { type = 'Vector<Input<Vector<int, ONE_PTR>>>', data = [[1], [2]], \
+            address = [0x70000, 0x60010], table = 0x68000 }
+        out = { type = 'unsigned*', len = 5 }
+        [launch]\nposition = 2\nstate = 0x69004\nstacks = 0x90000";
+    let outcome = load_with(code, fields).unwrap().finish(Engine::Strict);
+    let scratch = ipu_isa::abi::WORKER_SCRATCH_BYTES;
+    let words = [
+        0x68000,
+        0x60010,
+        2,
+        0x69004,
+        0x90000 + 3 * 1024 + 2 * scratch,
+    ];
+    assert_eq!(numbers(&outcome.outputs[0].data), words.map(f64::from));
+}
+
+#[test]
+fn impossible_pins_and_launches_are_refused() {
+    let rows = "r = { type = 'Vector<Input<Vector<int>>>', data = [[1, 2], [3]]";
+    for (text, message) in [
+        (
+            format!("{rows}, address = [0x60000] }}"),
+            "one for each row",
+        ),
+        (
+            format!("{rows}, address = [0x60000, 0x60004] }}"),
+            "overlaps",
+        ),
+        (
+            format!("{rows}, address = [0x60000, 0xffffffff] }}"),
+            "not within",
+        ),
+        (format!("{rows}, table = 0x60002 }}"), "multiple of 4"),
+        (
+            "x = { type = 'int*', len = 1, table = 0 }".into(),
+            "with rows",
+        ),
+        ("[launch]\nstacks = 0xfffffff8".into(), "not within"),
+        ("[launch]\nstacks = 0x4c000".into(), "overlaps the code"),
+        ("[launch]\nposition = 6".into(), "0 to 5"),
+        ("[launch]\ngenerators = [[1, 2, 3, 4]]".into(), "six lists"),
+    ] {
+        let said = complaint(load(&text)).message;
+        assert!(said.contains(message), "{said}");
+    }
+    let text = format!("{rows}, address = [0x60000, 0x60004] }}");
+    let files = MemoryFiles::new().with("k.S", "K: exitz $mzero");
+    let case = read(
+        &format!("overlap = true\n{}", with_fields(&text)),
+        files.clone(),
+    )
+    .unwrap();
+    let said = complaint(Run::load(&case, &Program::build(&case, &files).unwrap())).message;
+    assert!(said.contains("shares the byte at 0x60004"), "{said}");
+}

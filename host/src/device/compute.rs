@@ -66,6 +66,16 @@ impl Compute<'_> {
         launches: &[Launch],
         ledger: &mut Ledger,
     ) -> Result<Work, RunError> {
+        if let Some(monitor) = self.monitor.filter(|monitor| monitor.previews()) {
+            let show = |launch: &Launch| {
+                tiles.with(launch.tile, |slot| {
+                    monitor.preview(&self.stage(launch, slot))
+                })
+            };
+            if launches.iter().try_for_each(show).is_break() {
+                return Err(RunError::Interrupted);
+            }
+        }
         // Once a tile has stopped, those above it cannot change the report, and are spared.
         let lowest_stopped = AtomicU32::new(u32::MAX);
         let launch = |launch: &Launch| {
@@ -90,11 +100,19 @@ impl Compute<'_> {
             Some((tile, _)) => (tile, None),
         };
         let (image, tile) = (self.compiled.tile(tile), tiles.get_mut(tile));
-        let fault = diagnose(self.compiled, image, self.block, tile, fault);
+        let fault = diagnose(
+            self.compiled,
+            image,
+            self.block,
+            self.superstep,
+            tile,
+            fault,
+        );
         Err(RunError::Vertex(fault.into()))
     }
 
-    fn execute(&self, launch: &Launch, slot: &mut Slot) -> Work {
+    /// Makes a tile ready to launch its jobs. Doing so again changes nothing.
+    fn stage<'s>(&'s self, launch: &'s Launch, slot: &'s mut Slot) -> TileStage<'s> {
         let Slot { tile, checker } = slot;
         if let Some(checker) = checker {
             checker.prepare(self, launch);
@@ -105,14 +123,18 @@ impl Compute<'_> {
         tile.set_register(Context::SUPERVISOR, Register::m(7), launch.table.0);
         tile.set_register(Context::SUPERVISOR, Register::SP, stack.0);
         tile.start(Context::SUPERVISOR, self.compiled.symbols.launch);
-        let began = tile.now();
-        let mut stage = TileStage {
+        TileStage {
             compute: self,
             launch,
             tile,
             checker: checker.as_deref_mut(),
             stop: Stop::Paused,
-        };
+        }
+    }
+
+    fn execute(&self, launch: &Launch, slot: &mut Slot) -> Work {
+        let mut stage = self.stage(launch, slot);
+        let began = stage.tile().now();
         let interrupted = self
             .monitor
             .is_some_and(|monitor| monitor.tile(&mut stage).is_break());
@@ -121,6 +143,7 @@ impl Compute<'_> {
         } else {
             stage.finish()
         };
+        let Slot { tile, checker } = slot;
         let issues = Context::ALL.map(|context| tile.activity(context).issues);
         let instructions = issues.iter().sum();
         let listed = self.monitor.map(|_| TileWork {

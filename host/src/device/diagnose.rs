@@ -42,6 +42,7 @@ pub(super) fn diagnose(
     compiled: &Compiled,
     image: &TileImage,
     block: &Block,
+    superstep: u64,
     tile: &mut Tile,
     fault: Option<Fault>,
 ) -> VertexFault {
@@ -70,6 +71,7 @@ pub(super) fn diagnose(
         .or_else(|| called.and_then(label));
     VertexFault {
         tile: image.memory.tile,
+        superstep,
         compute_set: compiled.names[block.name].clone(),
         vertex: label.map(|label| {
             (

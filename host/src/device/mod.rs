@@ -20,8 +20,8 @@ pub use monitor::{Monitor, Superstep, SuperstepKind, TileWork, Traffic};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use report::{Cost, Progress, Report, RunError, VertexFault};
-pub use stage::{PlacedField, PlacedVertex, TileStage};
-use std::sync::{Mutex, PoisonError};
+pub use stage::{ListedVertex, PlacedField, PlacedVertex, TileStage};
+use std::sync::{Arc, Mutex, PoisonError};
 
 /// How a device is set up.
 #[derive(Clone, Debug)]
@@ -59,6 +59,7 @@ impl Default for DeviceOptions {
 }
 
 /// A tile, and its checkers if they are on.
+#[derive(Clone)]
 struct Slot {
     tile: Tile,
     checker: Option<Box<StageChecker>>,
@@ -106,16 +107,36 @@ fn allocated(tile: &mut Tile, address: u32, len: usize) -> &mut [u8] {
         .expect("the compiler allocates within tile memory")
 }
 
-/// An emulated chip, loaded with an [`Executable`].
+/// An emulated chip, loaded with an [`Executable`]. A clone is a checkpoint.
 pub struct Device {
     executable: Executable,
     options: DeviceOptions,
-    pool: Option<ThreadPool>,
+    pool: Option<Arc<ThreadPool>>,
     tiles: Tiles,
     /// The cycle at which the last run ended.
     clock: Cycles,
     stopped: bool,
     ledger: check::Ledger,
+}
+
+impl Clone for Device {
+    fn clone(&self) -> Self {
+        let copy = |slot: &Option<Mutex<Slot>>| {
+            let slot = slot.as_ref()?.lock();
+            Some(Mutex::new(
+                slot.unwrap_or_else(PoisonError::into_inner).clone(),
+            ))
+        };
+        let tiles = || self.tiles.0.par_iter().map(copy).collect();
+        Self {
+            executable: self.executable.clone(),
+            options: self.options.clone(),
+            pool: self.pool.clone(),
+            tiles: Tiles(in_pool(self.pool.as_deref(), tiles)),
+            ledger: self.ledger.clone(),
+            ..*self
+        }
+    }
 }
 
 impl std::fmt::Debug for Device {
@@ -160,12 +181,17 @@ impl Device {
         Ok(Self {
             executable: executable.clone(),
             options,
-            pool,
+            pool: pool.map(Arc::new),
             tiles,
             clock: Cycles(0),
             stopped: false,
             ledger: check::Ledger::default(),
         })
+    }
+
+    /// What it was loaded with.
+    pub fn executable(&self) -> &Executable {
+        &self.executable
     }
 
     /// Where an exposed tensor of this type is.
@@ -328,7 +354,9 @@ impl Device {
             monitor,
         );
         // Inside the pool, a superstep starts without waking another thread first.
-        let outcome = in_pool(self.pool.as_ref(), || rayon::scope(|_| run.program(nodes)));
+        let outcome = in_pool(self.pool.as_deref(), || {
+            rayon::scope(|_| run.program(nodes))
+        });
         self.clock = run.now();
         self.stopped = matches!(outcome, Err(RunError::Vertex(_) | RunError::Interrupted));
         outcome

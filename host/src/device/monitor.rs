@@ -10,6 +10,16 @@ use std::ops::ControlFlow;
 /// Watches [`Device::run_monitored`](crate::Device::run_monitored). `Break` ends the run with
 /// [`RunError::Interrupted`](crate::RunError), and the device runs no more.
 pub trait Monitor: Send + Sync {
+    /// Whether to [preview](Monitor::preview) the compute stage that comes next.
+    fn previews(&self) -> bool {
+        false
+    }
+
+    /// Shows the tiles of a compute stage one at a time, in ascending order, before any computes.
+    fn preview(&self, _stage: &TileStage) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
+
     /// A tile is about to compute. Tiles come in any order, on several threads at once.
     ///
     /// To see its issues, call [`TileStage::observe`]. The device runs whatever is left afterwards.

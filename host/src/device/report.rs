@@ -72,6 +72,8 @@ pub struct Progress {
 pub struct VertexFault {
     /// Where it ran.
     pub tile: TileId,
+    /// The [index](crate::Superstep::index) of the superstep.
+    pub superstep: u64,
     /// The name of its compute set.
     pub compute_set: String,
     /// Its index in the compute set and its class, unless the runtime's own code was running.
@@ -107,12 +109,25 @@ impl fmt::Display for VertexFault {
     }
 }
 
+impl VertexFault {
+    /// The call that saves the vertex, as a line to add to the message.
+    fn offer(&self) -> String {
+        self.vertex.as_ref().map_or(String::new(), |(index, _)| {
+            format!(
+                "\nto save this vertex as a case, give a device that has not yet made this run to \
+                 `ipu_devtools::save::vertex`, with `Choice::at({}, {index})`",
+                self.superstep
+            )
+        })
+    }
+}
+
 /// Why a run did not finish.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum RunError {
     /// A vertex faulted, or did not end within the cycle limit.
-    #[error("{0}")]
+    #[error("{0}{offer}", offer = .0.offer())]
     Vertex(Box<VertexFault>),
     /// The program's own loops went on past the cycle limit.
     #[error("the program was still running after {0} cycles; raise `max_cycles` if it should be")]

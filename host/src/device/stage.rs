@@ -2,12 +2,13 @@
 
 use super::StageChecker;
 use super::compute::Compute;
-use crate::compile::plan::{Job, Launch, Pointer};
+use crate::compile::plan::{Job, Launch, Pointer, Stage};
 use crate::compile::tables::Place;
-use crate::{TileId, VertexKind};
+use crate::compile::{STACK_BYTES, WORKER_BYTES};
+use crate::{Executable, TileId, VertexKind};
 use ipu_asm::Image;
 use ipu_check::Both;
-use ipu_emulator::{Observer, Stop, Tile};
+use ipu_emulator::{Context, Observer, Stop, Tile};
 use ipu_isa::abi::FieldType;
 use ipu_isa::{Address, Cycles};
 use std::ops::Range;
@@ -38,6 +39,8 @@ pub struct PlacedVertex<'a> {
     pub state: Range<Address>,
     /// In declaration order.
     pub fields: Vec<PlacedField<'a>>,
+    /// The pairs of those that [never share a memory element](crate::VertexClass::different_elements).
+    pub apart: &'a [(usize, usize)],
 }
 
 /// A field of a vertex in tile memory.
@@ -56,6 +59,42 @@ pub struct PlacedField<'a> {
     pub over_read: u32,
     /// Whether it is [working space](crate::VertexClass::scratch).
     pub is_scratch: bool,
+}
+
+/// Where the vertices of a graph are, for a user to choose from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ListedVertex<'a> {
+    /// The name of its compute set.
+    pub compute_set: &'a str,
+    /// The name of its class.
+    pub class: &'a str,
+    /// Its tile.
+    pub tile: TileId,
+}
+
+impl Executable {
+    /// The vertices of every compute set that a program names, set after set.
+    pub fn vertices(&self) -> impl Iterator<Item = ListedVertex<'_>> {
+        let compiled = &*self.0;
+        compiled.blocks.iter().flat_map(move |block| {
+            let launches = block.stages.iter().flat_map(|stage| match stage {
+                Stage::Compute(launches) => &launches[..],
+                Stage::Exchange(_) => &[],
+            });
+            launches.flat_map(move |launch| {
+                let jobs = compiled.jobs[launch.tile.index()][launch.jobs].iter();
+                jobs.filter_map(move |job| match job {
+                    Job::Vertex { class, .. } => Some(ListedVertex {
+                        compute_set: &compiled.names[block.name],
+                        class: &compiled.classes[*class].name,
+                        tile: launch.tile,
+                    }),
+                    Job::Copy { .. } => None,
+                })
+            })
+        })
+    }
 }
 
 impl std::fmt::Debug for TileStage<'_> {
@@ -106,6 +145,18 @@ impl<'a> TileStage<'a> {
     /// What the tile's clock showed at the start of the run.
     pub fn origin(&self) -> Cycles {
         self.compute.start
+    }
+
+    /// What it will show when the run reaches its cycle limit.
+    pub fn deadline(&self) -> Cycles {
+        self.compute.deadline
+    }
+
+    /// The stack of a context. A worker's ends at its `$mworker_base`.
+    pub fn stack(&self, context: Context) -> Range<Address> {
+        let stacks = self.compute.compiled.tile(self.id()).stacks;
+        let start = stacks + context.index() as u32 * WORKER_BYTES;
+        start..start + STACK_BYTES
     }
 
     /// The vertices, in the order of their launch. The runtime's copies are not among them.
@@ -197,6 +248,7 @@ impl<'a> Compute<'a> {
                 index: *index,
                 state,
                 fields: class.fields.iter().zip(fields).map(place).collect(),
+                apart: &class.apart,
             })
         })
     }

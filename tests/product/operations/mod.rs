@@ -1,6 +1,7 @@
 //! `ipu lu`, `qr`, `solve`, `histogram` and `spmm`, and the files that they read.
 
 mod collection;
+mod debug;
 mod factor;
 mod histogram;
 mod input;

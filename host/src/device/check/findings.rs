@@ -54,7 +54,7 @@ impl fmt::Display for GraphFinding {
 }
 
 /// The findings of a device, oldest first.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub(in crate::device) struct Ledger(pub(in crate::device) Vec<GraphFinding>);
 
 impl Ledger {
