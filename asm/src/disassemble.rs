@@ -8,7 +8,7 @@ mod source;
 use std::fmt;
 use std::sync::Arc;
 
-use ipu_isa::{Address, Mode};
+use ipu_isa::{Address, Instruction, Mode};
 
 use labels::Labels;
 use section::SectionWriter;
@@ -64,6 +64,27 @@ impl Image {
     /// addresses to give the same bytes; the first comment says how.
     pub fn disassemble(&self) -> Disassembly {
         disassemble(&self.contents, Some(self))
+    }
+
+    /// One instruction as text, with the name of its CSR or of its branch target.
+    pub fn instruction_text(&self, instruction: Instruction, mode: Mode) -> String {
+        let branch = || {
+            let (operand, target) = code::branch_target(instruction)?;
+            Some((operand, self.symbolic(target)?))
+        };
+        match code::csr(instruction, mode, self.target()).or_else(branch) {
+            Some((operand, name)) => code::with_name(instruction, operand, &name),
+            None => instruction.to_string(),
+        }
+    }
+
+    /// An address as `label` or `label+8`, if it lies in a section.
+    pub fn symbolic(&self, address: Address) -> Option<String> {
+        let symbol = self.symbol_at(address)?;
+        Some(match address.0 - symbol.address.0 {
+            0 => symbol.name.clone(),
+            offset => format!("{}+{offset}", symbol.name),
+        })
     }
 }
 

@@ -1,6 +1,7 @@
 //! Objects and images as `elf32-colossus` files.
 
 mod read;
+mod register_names;
 mod statements;
 mod write;
 
@@ -76,6 +77,7 @@ impl Binary {
         {
             contents.statements = statements::decode(&section.bytes)?;
         }
+        register_names::decode(&mut contents.sections)?;
         match placement {
             Some(placement) => read::image(contents, &placement).map(Self::Image),
             None => Ok(Self::Object(without_appendix(contents))),
@@ -144,10 +146,11 @@ impl Image {
     }
 }
 
-/// The sections that follow an object's own, to hold its source lines and statements.
+/// The sections that follow an object's own, to hold its source lines, statements and register names.
 fn appendix(contents: &Object, addresses: Option<&[Address]>) -> Vec<Section> {
     let mut sections = dwarf::write(contents, addresses);
     sections.extend(statements::encode(&contents.statements));
+    sections.extend(register_names::encode(&contents.sections));
     sections
 }
 
@@ -155,7 +158,8 @@ fn appendix(contents: &Object, addresses: Option<&[Address]>) -> Vec<Section> {
 fn without_appendix(mut object: Object) -> Object {
     let own = object.sections.iter().rposition(|section| {
         section.kind.is_loaded()
-            || section.name != statements::SECTION && !dwarf::SECTIONS.contains(&&*section.name)
+            || ![statements::SECTION, register_names::SECTION].contains(&&*section.name)
+                && !dwarf::SECTIONS.contains(&&*section.name)
     });
     let count = own.map_or(0, |last| last + 1);
     let mut relocations = object.sections[..count]

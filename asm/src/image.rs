@@ -7,7 +7,7 @@ use std::sync::Arc;
 use ipu_isa::{Address, Target};
 
 use crate::inline::InlineStatement;
-use crate::object::{Binding, Object, SectionKind, SourceLine, SymbolValue};
+use crate::object::{Binding, Object, RegisterName, SectionKind, SourceLine, SymbolValue};
 
 /// Code and data with every address settled, ready to copy into any number of tiles.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -148,6 +148,17 @@ impl Image {
     pub fn line_at(&self, address: Address) -> Option<&SourceLine> {
         let section = self.section_at(address)?;
         self.contents.sections[section].line_at(address.0 - self.addresses[section].0)
+    }
+
+    /// The addresses of the section that holds `address`, and the names that its source gives to
+    /// registers, in order of first use.
+    pub fn section_around(&self, address: Address) -> Option<(Range<Address>, &[RegisterName])> {
+        let index = self.section_at(address)?;
+        let (start, section) = (self.addresses[index], &self.contents.sections[index]);
+        Some((
+            start..start + section.bytes.len() as u32,
+            &section.register_names,
+        ))
     }
 
     /// The inline `asm` statements whose code the image holds.

@@ -32,5 +32,5 @@ pub use inline::{
     inline_statements, is_cpp,
 };
 pub use link::{LinkError, LinkMap, LinkOptions, MappedSection, link, link_with_map};
-pub use object::{Expansion, ExpansionKind, Object, SourceLine};
+pub use object::{Expansion, ExpansionKind, Object, RegisterName, SourceLine};
 pub use options::{Fragment, Options};

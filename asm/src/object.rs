@@ -1,5 +1,6 @@
 //! A relocatable object: what the assembler makes and the linker takes.
 
+mod register_name;
 mod relocation;
 mod source_line;
 
@@ -7,6 +8,8 @@ use ipu_isa::Target;
 
 use crate::inline::InlineStatement;
 
+pub use register_name::RegisterName;
+pub(crate) use register_name::note_use;
 pub(crate) use relocation::{Relocation, RelocationKind, RelocationTarget};
 pub use source_line::{Expansion, ExpansionKind, SourceLine};
 
@@ -104,6 +107,8 @@ pub(crate) struct Section {
     pub(crate) relocations: Vec<Relocation>,
     /// In order of offset. A row holds until the next one, or the end of the section.
     pub(crate) lines: Vec<LineRow>,
+    /// In order of first use.
+    pub(crate) register_names: Vec<RegisterName>,
 }
 
 impl Section {
@@ -116,6 +121,7 @@ impl Section {
             bytes: Vec::new(),
             relocations: Vec::new(),
             lines: Vec::new(),
+            register_names: Vec::new(),
         }
     }
 

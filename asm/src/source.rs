@@ -74,7 +74,12 @@ impl From<Span> for Site {
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Step {
     /// From the `#define` with this name, which `outer` brought into play.
-    Define { name: Span, outer: Option<StepId> },
+    Define {
+        name: Span,
+        outer: Option<StepId>,
+        /// It has no parameters and stands for one operand, so it can be a register's name.
+        is_operand: bool,
+    },
     /// From an argument of an assembler macro.
     Argument(Origin),
     /// A number that the assembler worked out, such as `\@`.
@@ -344,6 +349,26 @@ impl<'a> Sources<'a> {
                 .entered_by(site)
                 .map(|entry| Arc::clone(&entry.expansion)),
         }
+    }
+
+    /// The `#define` that the author wrote for the operand at `origin`, even as a macro's argument.
+    pub(crate) fn operand_name(&self, origin: Origin) -> Option<&str> {
+        let (mut via, mut found) = (origin.via, None);
+        while let Some(step) = via {
+            via = match self.steps[step.0 as usize] {
+                Step::Argument(argument) => argument.via,
+                Step::Define {
+                    name,
+                    outer,
+                    is_operand: true,
+                } => {
+                    found = Some(name);
+                    outer
+                }
+                Step::Define { .. } | Step::Computed => None,
+            };
+        }
+        found.map(|name| self.spelling(name))
     }
 
     fn spelling(&self, span: Span) -> &str {

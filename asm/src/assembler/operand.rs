@@ -9,7 +9,7 @@ use super::lexer::{Kind, Token};
 use super::mismatch::no_such_register;
 use super::statement::Statement;
 use super::value::Value;
-use crate::object::RelocationKind;
+use crate::object::{RelocationKind, note_use};
 use crate::source::Outcome;
 
 #[derive(Clone, Copy)]
@@ -132,6 +132,7 @@ impl Assembler<'_> {
         let mut operands = Operands::of(&[], statement);
         statement.list(|statement| {
             let mark = statement.mark();
+            self.note_register_name(statement);
             let operand = match register(statement)? {
                 Some(register) => register,
                 None => {
@@ -149,6 +150,34 @@ impl Assembler<'_> {
             Ok(())
         })?;
         Ok(operands)
+    }
+
+    /// If the next operand is a register that a `#define` names, records that for debuggers.
+    fn note_register_name(&mut self, statement: &Statement) -> Option<()> {
+        let name_of = |token: &Token| {
+            let origin = statement.text.origin(token.end - 1..token.end);
+            self.sources.operand_name(origin)
+        };
+        let (first, rest) = statement.rest().split_first()?;
+        let mut group = RegisterGroup::from_name(statement.spelling(*first).strip_prefix('$')?)?;
+        let name = name_of(first)?;
+        if let [
+            Token {
+                kind: Kind::Colon, ..
+            },
+            last @ Token {
+                kind: Kind::Number, ..
+            },
+            ..,
+        ] = rest
+            && name_of(last) == Some(name)
+        {
+            group = span(group, statement.spelling(*last).parse().ok()?)?;
+        }
+        let offset = self.sections.place().offset;
+        let names = &mut self.sections.current().section.register_names;
+        note_use(names, name, group, offset);
+        Some(())
     }
 }
 

@@ -40,10 +40,14 @@ pub enum ExpansionKind {
 }
 
 impl SourceLine {
+    /// The text of a source file as the assembler reads it, if `files` can supply it.
+    pub fn read_file(file: &str, files: &dyn Files) -> Option<String> {
+        Some(crate::source::decode(files.read(Path::new(file)).ok()?).0)
+    }
+
     /// The line's text, with a caret under all of it, if `files` can supply it.
     pub fn quote(&self, files: &dyn Files) -> Option<Excerpt> {
-        let bytes = files.read(Path::new(&*self.file)).ok()?;
-        let (source, _) = crate::source::decode(bytes);
+        let source = Self::read_file(&self.file, files)?;
         let text = source
             .lines()
             .nth(self.line.checked_sub(1)? as usize)?

@@ -69,6 +69,16 @@ pub(super) enum Role {
 }
 
 impl Macro {
+    /// Whether it has no parameters, and its body neither spaces nor commas.
+    pub(super) fn is_operand(&self) -> bool {
+        /// As in `$a0:1`, with some to spare.
+        const MOST_TOKENS: usize = 6;
+        let continues = |part: &Part| !part.token.after_space && part.token.kind != Kind::Comma;
+        self.parameters.is_none()
+            && self.body.len() <= MOST_TOKENS
+            && self.body.iter().skip(1).all(continues)
+    }
+
     fn is_same_as(&self, other: &Self) -> bool {
         let essence = |part: &Part| (part.token.spelling, part.role, part.is_pasted);
         self.parameters == other.parameters

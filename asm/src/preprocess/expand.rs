@@ -343,6 +343,7 @@ impl Preprocessor<'_, '_> {
         let via = Some(self.sources.step(Step::Define {
             name: found.name,
             outer: name.via,
+            is_operand: found.is_operand(),
         }));
         let mut expanded = vec![None; arguments.len()];
         let mut body = &found.body;

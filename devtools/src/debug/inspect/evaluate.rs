@@ -1,0 +1,266 @@
+//! Walks the tree of an expression.
+
+use ipu_isa::abi::{Element, Scalar};
+use ipu_isa::{Address, RegisterFile};
+
+use super::View;
+use super::error::{Result, unsuitable};
+use super::expr::{Arithmetic, Binary, Cast, Comparison, Expr, Node, Unary};
+use super::item::{Home, Item, Stored, Type, to_address};
+use super::operator::{calculate, compare, convert, whole};
+use crate::data::Number;
+
+impl<'a> View<'a> {
+    /// Whether an expression is other than zero.
+    pub fn holds(self, condition: &Expr) -> Result<bool> {
+        self.is_true(&condition.root)
+    }
+
+    /// The value of an expression that is a whole number.
+    pub fn integer(self, expr: &Expr) -> Result<i128> {
+        self.whole(&expr.root)
+    }
+
+    /// The address that an expression stands for: a number, a pointer, or where an array starts.
+    pub fn address(self, expr: &Expr) -> Result<Address> {
+        Ok(self.target_of(&self.item(&expr.root)?)?.0)
+    }
+
+    pub(super) fn item(self, node: &Node) -> Result<Item<'a>> {
+        match node {
+            Node::Number(number) => Ok(Item::Number(*number)),
+            Node::Name(name) => self.named(name),
+            Node::Registers(group) => self.registers(*group).map(Item::Stored),
+            Node::Dollar(name) => self.dollar(name),
+            Node::In(context, inner) => self.of(*context).item(inner),
+            Node::Unary(operator, operand) => self.unary(*operator, operand),
+            Node::Binary(operator, left, right) => self.binary(*operator, left, right),
+            Node::Choice(test, yes, no) => self.item(if self.is_true(test)? { yes } else { no }),
+            Node::Cast(cast, operand) => self.cast(*cast, &self.item(operand)?),
+            Node::Index(base, index) => self.index(&self.item(base)?, self.whole(index)?),
+            Node::Member(base, name) => self.member(&self.item(base)?, name),
+            Node::List(nodes) => {
+                let items = nodes.iter().map(|node| self.item(node));
+                items.collect::<Result<_>>().map(Item::List)
+            }
+        }
+    }
+
+    /// An item as one number. As in C, an array in memory stands for its address.
+    pub(super) fn number(self, item: &Item) -> Result<Number> {
+        match *item {
+            Item::Number(Number::Bits(bits)) => Ok(Number::Integer(bits.into())),
+            Item::Number(number) => Ok(number),
+            Item::Stored(Stored {
+                home: Home::Memory,
+                offset,
+                ty: Type::Array(..),
+            }) => Ok(Number::Integer(offset.into())),
+            Item::Stored(stored) => Ok(stored.value(self.tile)?.into()),
+            Item::Rows(..) => {
+                unsuitable("a field with rows is not one value; choose a row with `[0]`")
+            }
+            Item::List(_) => unsuitable("a list is not one value; choose an element with `[0]`"),
+        }
+    }
+
+    fn whole(self, node: &Node) -> Result<i128> {
+        whole(self.number(&self.item(node)?)?)
+    }
+
+    fn is_true(self, node: &Node) -> Result<bool> {
+        let number = self.number(&self.item(node)?)?;
+        Ok(compare(Comparison::Unequal, number, Number::Integer(0)))
+    }
+
+    /// The address that an item holds, and the type that it is declared to point to.
+    pub(super) fn target_of(self, item: &Item) -> Result<(Address, Option<Element>)> {
+        let number = match self.number(item)? {
+            Number::Float(_) => {
+                return unsuitable("a float is not an address; `&` gives its address");
+            }
+            number => whole(number)?,
+        };
+        let number = if is_word(item) {
+            (number as u32).into()
+        } else {
+            number
+        };
+        Ok((to_address(number)?, pointee(item).flatten()))
+    }
+
+    /// What an item points to. A bare address takes the type of the field that it lies in.
+    pub(super) fn contents(self, item: &Item) -> Result<Stored> {
+        let (address, element) = self.target_of(item)?;
+        let element = element.or_else(|| self.scalar_at(address).map(Element::from));
+        Ok(Stored::at(
+            address,
+            element.unwrap_or(Scalar::U32.into()).into(),
+        ))
+    }
+
+    fn index(self, base: &Item<'a>, index: i128) -> Result<Item<'a>> {
+        base.get(index).unwrap_or_else(|| {
+            let first = self.contents(base)?;
+            first.element(first.ty, index).map(Item::Stored)
+        })
+    }
+
+    fn unary(self, operator: Unary, operand: &Node) -> Result<Item<'a>> {
+        Ok(match operator {
+            Unary::Not => Item::integer(!self.is_true(operand)?),
+            Unary::Complement => {
+                let minus_one = Number::Integer(-1);
+                let number = Number::Integer(self.whole(operand)?);
+                Item::Number(calculate(Arithmetic::BitXor, number, minus_one)?)
+            }
+            Unary::Negate => Item::Number(match self.number(&self.item(operand)?)? {
+                Number::Float(float) => Number::Float(-float),
+                integer => calculate(Arithmetic::Subtract, Number::Integer(0), integer)?,
+            }),
+            Unary::Contents => self.index(&self.item(operand)?, 0)?,
+            Unary::AddressOf => match self.item(operand)? {
+                Item::Stored(Stored {
+                    home: Home::Memory,
+                    offset,
+                    ty,
+                }) => Stored::pointer(Address(offset), Some(element_of(ty))).into(),
+                // A label is its own address.
+                label @ Item::Stored(Stored {
+                    ty: Type::Pointer(None),
+                    ..
+                }) if matches!(operand, Node::Name(_)) => label,
+                Item::Rows(..) => {
+                    return unsuitable("each row has its own address; choose one with `[0]`");
+                }
+                _ => return unsuitable("only what is in memory has an address"),
+            },
+        })
+    }
+
+    fn binary(self, operator: Binary, left: &Node, right: &Node) -> Result<Item<'a>> {
+        Ok(match operator {
+            Binary::Or => Item::integer(self.is_true(left)? || self.is_true(right)?),
+            Binary::And => Item::integer(self.is_true(left)? && self.is_true(right)?),
+            Binary::Repeat => self.repeat(&self.item(left)?, self.whole(right)?)?,
+            Binary::Compare(comparison) => {
+                let (left, right) = (self.item(left)?, self.item(right)?);
+                let (first, second) = (self.beside(&left, &right)?, self.beside(&right, &left)?);
+                Item::integer(compare(comparison, first, second))
+            }
+            Binary::Arithmetic(operator) => {
+                self.arithmetic(operator, &self.item(left)?, &self.item(right)?)?
+            }
+        })
+    }
+
+    /// A number in the type of what it is compared with, so that `y[0] == 0.1` and
+    /// `$m0 == 0xffffffff` can hold.
+    fn beside(self, item: &Item, other: &Item) -> Result<Number> {
+        let number = self.number(item)?;
+        Ok(match (item, number, other) {
+            (Item::Number(_), Number::Float(_), Item::Stored(other))
+                if other.ty.scalar().is_float() =>
+            {
+                number
+                    .to_value(other.ty.scalar())
+                    .map_or(number, Number::from)
+            }
+            (Item::Number(_), Number::Integer(high @ 0x8000_0000..=0xffff_ffff), _)
+                if is_word(other) =>
+            {
+                Number::Integer((high as i32).into())
+            }
+            _ => number,
+        })
+    }
+
+    fn arithmetic(self, operator: Arithmetic, left: &Item, right: &Item) -> Result<Item<'a>> {
+        let (first, second) = (self.number(left)?, self.number(right)?);
+        let stride = |to: Option<Element>| i128::from(to.map_or(1, Element::size));
+        let moved = |start, steps: i128, to| {
+            let address = to_address(whole(start)? + steps * stride(to))?;
+            Ok(Stored::pointer(address, to).into())
+        };
+        match (operator, pointee(left), pointee(right)) {
+            (Arithmetic::Add, Some(to), None) => moved(first, whole(second)?, to),
+            (Arithmetic::Add, None, Some(to)) => moved(second, whole(first)?, to),
+            (Arithmetic::Subtract, Some(to), None) => moved(first, -whole(second)?, to),
+            (Arithmetic::Subtract, Some(to), Some(_)) => {
+                Ok(Item::integer((whole(first)? - whole(second)?) / stride(to)))
+            }
+            _ => calculate(operator, first, second).map(Item::Number),
+        }
+    }
+
+    fn repeat(self, first: &Item, count: i128) -> Result<Item<'a>> {
+        let Some(count) = u32::try_from(count).ok().filter(|&count| count > 0) else {
+            return unsuitable(format!(
+                "`@` needs a positive count that fits in 32 bits, not {count}"
+            ));
+        };
+        match *first {
+            Item::Stored(
+                stored @ Stored {
+                    home: Home::Memory | Home::Accumulators(_),
+                    ty,
+                    ..
+                },
+            ) => {
+                let array = stored.with_type(Type::Array(element_of(ty), count));
+                array.bytes(self.tile)?;
+                Ok(array.into())
+            }
+            _ => unsuitable("`@` follows an element in memory, as in `y[2]@4` or `*$m0@4`"),
+        }
+    }
+
+    fn cast(self, cast: Cast, operand: &Item) -> Result<Item<'a>> {
+        Ok(Item::Stored(match cast {
+            Cast::Pointer(to) => Stored::pointer(self.target_of(operand)?.0, to),
+            Cast::Value(element) if element.lanes == 1 => {
+                Stored::of_value(convert(self.number(operand)?, element.scalar)?)
+            }
+            Cast::Value(element) => match operand {
+                Item::Stored(stored) if stored.ty.size() == element.size() => {
+                    stored.with_type(element.into())
+                }
+                _ => {
+                    return unsuitable(format!(
+                        "that cast needs a value of {} bytes",
+                        element.size()
+                    ));
+                }
+            },
+        }))
+    }
+}
+
+/// Whether it is one `$m` register.
+fn is_word(item: &Item) -> bool {
+    matches!(item, Item::Stored(stored) if stored.ty == Type::Words(RegisterFile::Main, 1))
+}
+
+/// What it points to, if it is a pointer or an array in memory.
+fn pointee(item: &Item) -> Option<Option<Element>> {
+    match *item {
+        Item::Stored(Stored {
+            ty: Type::Pointer(to),
+            ..
+        }) => Some(to),
+        Item::Stored(Stored {
+            home: Home::Memory,
+            ty: Type::Array(element, _),
+            ..
+        }) => Some(Some(element)),
+        _ => None,
+    }
+}
+
+/// The elements of an array, or else the type itself.
+fn element_of(ty: Type) -> Element {
+    match ty {
+        Type::Array(element, _) => element,
+        _ => ty.scalar().into(),
+    }
+}

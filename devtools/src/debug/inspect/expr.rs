@@ -1,0 +1,173 @@
+//! Expressions as trees.
+
+use std::fmt;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use ipu_emulator::Context;
+use ipu_isa::RegisterGroup;
+use ipu_isa::abi::Element;
+
+use super::error::{ExprError, Result};
+use super::parse;
+use crate::data::Number;
+
+/// A parsed expression. It displays as it was typed.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Expr {
+    text: Arc<str>,
+    pub(super) root: Tree,
+}
+
+pub(super) type Tree = Arc<Node>;
+
+#[derive(Debug, PartialEq)]
+pub(super) enum Node {
+    Number(Number),
+    /// A field or a symbol.
+    Name(String),
+    /// Registers under a name that the hardware gives them.
+    Registers(RegisterGroup),
+    /// Any other name with a `$`, which is left out.
+    Dollar(String),
+    In(Context, Tree),
+    Unary(Unary, Tree),
+    Binary(Binary, Tree, Tree),
+    Choice(Tree, Tree, Tree),
+    Cast(Cast, Tree),
+    Index(Tree, Tree),
+    Member(Tree, String),
+    List(Vec<Tree>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Unary {
+    Negate,
+    Not,
+    Complement,
+    Contents,
+    AddressOf,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Binary {
+    Or,
+    And,
+    /// `@`: this many elements, from the left one on.
+    Repeat,
+    Compare(Comparison),
+    Arithmetic(Arithmetic),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Comparison {
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Arithmetic {
+    Add,
+    Subtract,
+    Multiply,
+    Divide,
+    Remainder,
+    ShiftLeft,
+    ShiftRight,
+    BitAnd,
+    BitOr,
+    BitXor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cast {
+    Value(Element),
+    /// `void*` has no element.
+    Pointer(Option<Element>),
+}
+
+impl Expr {
+    pub(super) fn new(text: &str, root: Tree) -> Self {
+        let text = text.trim().into();
+        Self { text, root }
+    }
+
+    /// A field, under quotes if its name needs them.
+    pub(super) fn name(name: &str) -> Self {
+        let root = Arc::new(Node::Name(name.to_owned()));
+        match parse::expression(name).is_ok_and(|parsed| parsed == root) {
+            true => Self::new(name, root),
+            false => Self::new(&format!("'{name}'"), root),
+        }
+    }
+
+    pub(super) fn dollar(name: &str) -> Self {
+        Self::new(&format!("${name}"), Arc::new(Node::Dollar(name.to_owned())))
+    }
+
+    pub(super) fn registers(group: RegisterGroup) -> Self {
+        Self::new(&group.to_string(), Arc::new(Node::Registers(group)))
+    }
+
+    pub(super) fn element(&self, index: usize) -> Self {
+        let number = Arc::new(Node::Number(Number::Integer(index as i128)));
+        self.followed_by(
+            &format!("[{index}]"),
+            Node::Index(self.root.clone(), number),
+        )
+    }
+
+    pub(super) fn member(&self, name: &str) -> Self {
+        let node = Node::Member(self.root.clone(), name.to_owned());
+        self.followed_by(&format!(".{name}"), node)
+    }
+
+    fn followed_by(&self, suffix: &str, node: Node) -> Self {
+        let text = match *self.root {
+            Node::Unary(..) | Node::Binary(..) | Node::Choice(..) | Node::Cast(..) => {
+                format!("({self}){suffix}")
+            }
+            _ => format!("{self}{suffix}"),
+        };
+        Self::new(&text, Arc::new(node))
+    }
+}
+
+impl FromStr for Expr {
+    type Err = ExprError;
+
+    fn from_str(text: &str) -> Result<Self> {
+        Ok(Self::new(text, parse::expression(text)?))
+    }
+}
+
+impl fmt::Display for Expr {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(&self.text)
+    }
+}
+
+/// `TARGET = VALUE`, which it parses from.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Assignment {
+    /// What is changed.
+    pub target: Expr,
+    /// A value, or a list such as `{1, 2}`.
+    pub value: Expr,
+}
+
+impl FromStr for Assignment {
+    type Err = ExprError;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let (target, value) = parse::sides(text)?;
+        Ok(Self {
+            target: target.parse()?,
+            value: value.parse()?,
+        })
+    }
+}

@@ -1,0 +1,101 @@
+//! The source at an address, with the macro calls and includes that led to it.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ipu_asm::{ExpansionKind, SourceLine};
+use ipu_emulator::Context;
+use ipu_isa::Address;
+
+use super::View;
+
+/// A place in the source: a line that made code, or a macro call or include that led to one.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Frame {
+    /// `axpy+8`, `macro LOAD` or `include`: what the line is part of.
+    pub name: String,
+    /// The file's path.
+    pub file: Arc<str>,
+    /// Counted from 1.
+    pub line: u32,
+    /// The line's text, if the file can be read.
+    pub text: Option<String>,
+}
+
+/// One line of a listing.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ListedLine {
+    /// Counted from 1.
+    pub number: u32,
+    /// Without control characters other than tabs.
+    pub text: String,
+    /// The active contexts that are at it, or in a macro that it calls.
+    pub contexts: Vec<Context>,
+}
+
+fn printable(line: &str) -> String {
+    line.trim_end()
+        .replace(|c: char| c.is_control() && c != '\t', " ")
+}
+
+impl<'a> View<'a> {
+    /// The line that made the code at `pc`, and then those that led to it.
+    fn chain(self, pc: Address) -> impl Iterator<Item = &'a SourceLine> {
+        let outer = |line: &&'a SourceLine| Some(&line.expansion.as_deref()?.at);
+        std::iter::successors(self.scene.image.line_at(pc), outer)
+    }
+
+    /// The line that made the code at `pc`, then the macro calls and includes that led to it.
+    pub fn frames(self, pc: Address) -> Vec<Frame> {
+        let mut function = Some(
+            self.scene
+                .image
+                .symbolic(pc)
+                .unwrap_or_else(|| pc.to_string()),
+        );
+        let frame = |line: &SourceLine| {
+            let source = SourceLine::read_file(&line.file, &*self.scene.files);
+            let text = |source: String| {
+                source
+                    .lines()
+                    .nth(line.line.checked_sub(1)? as usize)
+                    .map(printable)
+            };
+            Frame {
+                name: match line.expansion.as_ref().map(|step| &step.kind) {
+                    Some(ExpansionKind::Macro(name)) => format!("macro {name}"),
+                    _ => function.take().unwrap_or_else(|| "include".to_owned()),
+                },
+                file: line.file.clone(),
+                line: line.line,
+                text: source.and_then(text),
+            }
+        };
+        self.chain(pc).map(frame).collect()
+    }
+
+    /// Those of these lines that a file has, or `None` if it cannot be read.
+    pub fn listing(self, file: &str, lines: Range<u32>) -> Option<Vec<ListedLine>> {
+        let source = SourceLine::read_file(file, &*self.scene.files)?;
+        let mut marks = Vec::new();
+        for (context, pc) in self.positions() {
+            let here = self.chain(pc).filter(|line| *line.file == *file);
+            marks.extend(here.map(|line| (line.line, context)));
+        }
+        marks.sort();
+        marks.dedup();
+        let wanted = (1..lines.end)
+            .zip(source.lines())
+            .filter(|(number, _)| *number >= lines.start);
+        let listed = wanted.map(|(number, text)| ListedLine {
+            number,
+            text: printable(text),
+            contexts: (marks.iter().filter(|mark| mark.0 == number))
+                .map(|mark| mark.1)
+                .collect(),
+        });
+        Some(listed.collect())
+    }
+}
