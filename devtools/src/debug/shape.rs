@@ -2,7 +2,7 @@
 
 use ipu_emulator::{AccessKind, Issue, Tile};
 use ipu_isa::{
-    Address, CO_ISSUE, Instruction, Lane, MainOp, Op, OperandKind, Register, RegisterFile,
+    Address, CO_ISSUE, Instruction, Lane, MainOp, Op, OperandKind, Register, RegisterFile, Suffix,
 };
 
 const CACHE_ENTRIES: usize = 1024;
@@ -99,8 +99,10 @@ impl Shape {
                     continue;
                 };
                 let bits: u32 = group.registers().map(register_bit).sum();
-                let is_updated =
-                    !suffix.text().is_empty() || matches!(form.op(), Op::Main(MainOp::Brnzdec));
+                let is_updated = matches!(
+                    suffix,
+                    Suffix::Step | Suffix::Increment | Suffix::Shift | Suffix::At
+                ) || matches!(form.op(), Op::Main(MainOp::Brnzdec));
                 if form.writes_operand(operand) {
                     let stored = group.registers().filter(|it| it.is_writable());
                     shape.written |= stored.map(register_bit).sum::<u32>();

@@ -7,6 +7,7 @@ mod layouts;
 mod npy;
 mod placement;
 mod save;
+mod session;
 
 use ipu_asm::{Diagnostic, MemoryFiles};
 use ipu_devtools::{Case, Data, Error};

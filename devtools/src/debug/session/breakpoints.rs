@@ -1,5 +1,6 @@
 //! A session's list of breakpoints and watchpoints.
 
+use ipu_emulator::Status;
 use ipu_isa::Address;
 
 use super::Session;
@@ -12,7 +13,7 @@ impl Session {
         let vertex = scene.vertex_of(&self.tile, self.selected);
         let entry = vertex.or(scene.vertices.first()).map(|vertex| vertex.entry);
         let pc = self.tile.pc(self.selected);
-        let is_running = self.tile.status(self.selected) != ipu_emulator::Status::Idle;
+        let is_running = self.tile.status(self.selected) != Status::Idle;
         let here = Some(pc).filter(|&pc| is_running && scene.image.line_at(pc).is_some());
         self.code().resolve(location, here.or(entry).unwrap_or(pc))
     }

@@ -211,7 +211,8 @@ impl Session {
             return Err(SessionError::Ended);
         }
         edit.validate(&self.tile)?;
-        if let Edit::Csr(_, Csr::Pc, _) = edit {
+        // The bundle that runs next has not been checked yet.
+        if self.end().is_some() || matches!(edit, Edit::Csr(_, Csr::Pc, _)) {
             self.passed = self.passed.min(Phase::Breakpoint);
         }
         edit.apply(&mut self.tile);

@@ -125,11 +125,12 @@ impl Session {
         let event = &moment[0];
         let is_told = event.cycle == self.tile.now() && event.phase() <= self.passed;
         match event.what {
-            What::Break(..) | What::Issue(..) => self.meet_issue(
-                moment,
-                is_told && event.context == self.stop.context,
-                search,
-            ),
+            What::Break(..) | What::Issue(..) => {
+                // To have arrived in this cycle is to know of the breakpoints of one context only.
+                let is_known =
+                    event.context == self.stop.context || self.passed > Phase::Breakpoint;
+                self.meet_issue(moment, is_told && is_known, search)
+            }
             What::Touch(..) | What::Launch | What::Exit => self.meet_effects(moment, search),
             _ if is_told || search.direction == Direction::Backward => None,
             What::Trap(operand) => Some(Landing::before(
