@@ -30,7 +30,7 @@ fn touch(session: &mut Session, direction: Direction) -> Touch {
 fn locations_are_symbols_lines_and_addresses() {
     let source =
         ".macro TWO\n nop\n nop\n.endm\n.align 8\n__runCodelet_K: TWO\n\n {\n nop\n fnop\n }
-    TWO\n exitz $mzero\n.data\ntable: .word 1";
+    TWO\n exitz $mzero; setzi $m0, table\n.data\ntable: .word 1";
     let session = debug("worker", source);
     let entry = session.scene().vertices[0].entry;
     let resolve = |text: &str| session.resolve(&text.parse()?);
@@ -162,7 +162,7 @@ fn watchpoints_tell_reads_from_writes_in_memory_and_registers() {
     assert_eq!(lines(one_byte, Watch::Read), [2]);
     assert_eq!(lines(element(1), Watch::Write), [3]);
     assert_eq!(lines(element(1), Watch::Access), [2, 3]);
-    assert_eq!(lines(element(2), Watch::Access), []);
+    assert_eq!(lines(element(2), Watch::Access), [0_u32; 0]);
     let pointer = || Place::Register(WORKER, Register::m(0));
     assert_eq!(lines(pointer(), Watch::Write), [1, 4, 5]);
     assert_eq!(lines(pointer(), Watch::Read), [2, 3, 4]);
@@ -175,7 +175,7 @@ fn watchpoints_tell_reads_from_writes_in_memory_and_registers() {
             Place::Register(Context::WORKERS[1], Register::m(0)),
             Watch::Access
         ),
-        []
+        [0_u32; 0]
     );
 }
 
