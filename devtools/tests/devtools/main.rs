@@ -3,6 +3,7 @@
 mod case;
 mod graph_stops;
 mod graphs;
+mod inspect;
 mod layouts;
 mod npy;
 mod placement;

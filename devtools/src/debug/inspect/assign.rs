@@ -40,7 +40,9 @@ impl View<'_> {
                     places.extend(words.map(|register| Place::Register(context, register)));
                 }
                 _ => {
-                    return unsuitable("only memory and the `$m` and `$a` registers can be watched");
+                    return unsuitable(
+                        "only memory and the `$m` and `$a` registers can be watched",
+                    );
                 }
             }
         }
