@@ -105,7 +105,11 @@ impl Prompt {
         debugger.introduce(self.input.is_terminal());
         self.print(&debugger.take_output())?;
         while let Some(line) = self.input.next(|| Names::of(debugger))? {
-            self.obey(debugger, line)?;
+            self.interrupt.store(false, Ordering::Relaxed);
+            self.is_away.store(false, Ordering::Relaxed);
+            let obeyed = self.obey(debugger, line);
+            self.is_away.store(true, Ordering::Relaxed);
+            obeyed?;
             if let Some(leave) = debugger.leave {
                 return Ok(leave);
             }
@@ -125,10 +129,7 @@ impl Prompt {
         if command.is_empty() || command.starts_with('#') {
             return Ok(());
         }
-        self.interrupt.store(false, Ordering::Relaxed);
-        self.is_away.store(false, Ordering::Relaxed);
         let mut error = debugger.execute(&command).err().map(|refusal| refusal.0);
-        self.is_away.store(true, Ordering::Relaxed);
         if std::mem::take(&mut debugger.was_interrupted) && self.input.is_terminal() {
             self.input.abandon_scripts();
         }

@@ -30,7 +30,7 @@ impl<'a> Conditions<'a> {
         breakpoint.context = self.clauses.context;
         breakpoint.tile = self.clauses.tile;
         breakpoint.hit_count = self.hit_count;
-        let _ = self.condition;
+        breakpoint.condition = self.condition;
     }
 }
 
@@ -92,7 +92,7 @@ impl Debugger<'_> {
         let (id, text) = words::split(text);
         let id = BreakpointId(words::number(id, "breakpoint number")?);
         let condition = (!text.is_empty()).then(|| text.parse()).transpose()?;
-        let _: Option<Expr> = condition;
+        self.session.breakpoint_mut(id)?.condition = condition;
         if text.is_empty() {
             self.say(format!("Breakpoint {id} has no condition now."));
         }
@@ -215,6 +215,7 @@ fn clauses(breakpoint: &Breakpoint) -> Vec<String> {
         breakpoint.context.map(|context| context.to_string()),
         breakpoint.tile.map(|tile| format!("tile {tile}")),
         hits,
+        breakpoint.condition.as_ref().map(|it| format!("if {it}")),
     ];
     clauses.into_iter().flatten().collect()
 }
