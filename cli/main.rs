@@ -3,6 +3,7 @@
 mod asm;
 mod compare;
 mod console;
+mod dap;
 mod data;
 mod debug;
 mod disasm;
@@ -83,6 +84,7 @@ enum Command {
     Run(run::Arguments),
     Test(test::Arguments),
     Debug(debug::Arguments),
+    Dap(dap::Arguments),
     Compare(compare::Arguments),
     Init(init::Arguments),
     Asm(asm::Arguments),
@@ -102,6 +104,7 @@ impl Command {
             Self::Run(arguments) => arguments.execute(common, console),
             Self::Test(arguments) => arguments.execute(common, console),
             Self::Debug(arguments) => arguments.execute(common, console),
+            Self::Dap(arguments) => arguments.execute(common, console),
             Self::Compare(arguments) => arguments.execute(common, console),
             Self::Init(arguments) => arguments.execute(common, console),
             Self::Asm(arguments) => arguments.execute(common, console),

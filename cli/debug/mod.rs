@@ -2,13 +2,13 @@
 
 mod commands;
 mod complete;
-mod debugger;
+pub(crate) mod debugger;
 mod input;
 mod json;
 mod prompt;
 mod report;
 mod script;
-mod table;
+pub(crate) mod table;
 
 use std::sync::Arc;
 

@@ -9,7 +9,7 @@ use crate::values::chip_time;
 const MAX_ITEMS: usize = 16;
 const BAR_CELLS: u128 = 20;
 
-pub(super) fn summary(
+pub(crate) fn summary(
     case: &Case,
     program: &Program,
     map: &MemoryMap,

@@ -3,6 +3,7 @@
 mod accuracy;
 mod asm;
 mod check;
+mod dap;
 mod debug;
 mod disasm;
 mod elf;

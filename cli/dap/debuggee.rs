@@ -1,0 +1,131 @@
+//! A launched case.
+
+use std::sync::Arc;
+
+use ipu_asm::{Diagnostic, DiskFiles, Severity};
+use ipu_devtools::debug::inspect::View;
+use ipu_devtools::debug::{Checks, Session};
+use ipu_devtools::{Case, Error, Overrides, Program};
+use ipu_emulator::Context;
+use ipu_isa::abi::VertexKind;
+use ipu_isa::{Cycles, Target};
+use serde_json::{Value, json};
+
+use super::ids;
+use super::request::Launch;
+use super::sources::{Dialect, Sources, path_from_client};
+use super::variables::Handles;
+use crate::debug::debugger::Settings;
+
+#[derive(Debug)]
+pub(super) struct Debuggee {
+    pub(super) case: Case,
+    pub(super) program: Program,
+    pub(super) session: Session,
+    pub(super) sources: Sources,
+    pub(super) handles: Handles,
+    /// Those of the console.
+    pub(super) settings: Settings,
+    /// Without this, nothing stops the run.
+    pub(super) is_debugged: bool,
+    pub(super) stops_on_entry: bool,
+    /// Whether the user has seen the run's end or fault, so that going on ends the session.
+    pub(super) is_spent: bool,
+}
+
+impl Debuggee {
+    pub(super) fn load(
+        launch: &Launch,
+        target: Option<Target>,
+        dialect: Dialect,
+    ) -> Result<Self, Vec<Diagnostic>> {
+        let diagnostics = |error| match error {
+            Error::Case(diagnostic) => vec![*diagnostic],
+            Error::Code(diagnostics) => diagnostics,
+        };
+        let case = read_case(launch, target).map_err(diagnostics)?;
+        let program = Program::build(&case, &DiskFiles).map_err(diagnostics)?;
+        let checks = match launch.check.unwrap_or(true) {
+            true => Checks::On,
+            false => Checks::Off,
+        };
+        let session = Session::load(&case, &program, Arc::new(DiskFiles), checks);
+        Ok(Self {
+            session: session.map_err(diagnostics)?,
+            sources: Sources::new(&program.image, dialect),
+            case,
+            program,
+            handles: Handles::default(),
+            settings: Settings::default(),
+            is_debugged: !launch.no_debug,
+            stops_on_entry: launch.stop_on_entry && !launch.no_debug,
+            is_spent: false,
+        })
+    }
+
+    /// The contexts that the launch can start.
+    pub(super) fn threads(&self) -> Value {
+        let contexts: &[_] = match self.program.kind {
+            VertexKind::Worker => &[Context::WORKERS[0], Context::SUPERVISOR],
+            _ => &Context::ALL,
+        };
+        let thread = |&it| json!({ "id": ids::thread(it), "name": it.to_string() });
+        json!({ "threads": contexts.iter().map(thread).collect::<Value>() })
+    }
+
+    pub(super) fn view(&self, context: Context) -> View<'_> {
+        View::new(self.session.scene(), self.session.tile(), context)
+    }
+
+    /// The context of a frame or, without one, that of the last stop.
+    pub(super) fn context(&self, frame: Option<i64>) -> Result<Context, String> {
+        frame.map_or(Ok(self.session.selected()), ids::context_of_frame)
+    }
+}
+
+fn read_case(launch: &Launch, target: Option<Target>) -> Result<Case, Error> {
+    let directory = launch.cwd.as_deref().map(path_from_client);
+    let directory = directory.unwrap_or_default();
+    let path = directory.join(path_from_client(&launch.program));
+    if path
+        .extension()
+        .is_none_or(|it| !it.eq_ignore_ascii_case("toml"))
+    {
+        let message = format!(
+            "`program` must be a case file (.toml), not {}",
+            path.display()
+        );
+        let help = "`ipu init` writes one for a source file";
+        return Err(Diagnostic::error(message).help(help).into());
+    }
+    let mut overrides = Overrides::default();
+    overrides.target = setting("target", launch.target.as_deref())?.or(target);
+    overrides.point = setting("point", launch.point.as_deref())?.unwrap_or_default();
+    overrides.includes = launch
+        .includes
+        .iter()
+        .map(|it| directory.join(it))
+        .collect();
+    overrides.defines.clone_from(&launch.defines);
+    let mut case = Case::read_with(&path, &DiskFiles, &overrides)?;
+    case.max_cycles = (launch.max_cycles).map_or(case.max_cycles, |it| Cycles(it.get()));
+    Ok(case)
+}
+
+fn setting<T>(name: &str, text: Option<&str>) -> Result<Option<T>, Error>
+where
+    T: std::str::FromStr<Err: std::fmt::Display>,
+{
+    let value = text.map(str::parse).transpose();
+    value.map_err(|error| Diagnostic::error(format!("wrong `{name}`: {error}")).into())
+}
+
+/// One line on why a launch failed.
+pub(super) fn first_error(diagnostics: &[Diagnostic]) -> String {
+    let error = diagnostics.iter().find(|it| it.severity == Severity::Error);
+    match error.map(|error| (&error.at, &error.message)) {
+        Some((Some(at), message)) => format!("{}:{}: {message}", at.file, at.line),
+        Some((None, message)) => message.clone(),
+        None => "the case cannot be built".to_owned(),
+    }
+}

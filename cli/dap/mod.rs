@@ -1,0 +1,50 @@
+//! `ipu dap`: the debugger for editors, over the Debug Adapter Protocol.
+
+mod adapter;
+mod background;
+mod base64;
+mod breakpoints;
+mod client;
+mod code;
+mod commands;
+mod debuggee;
+mod ids;
+mod inbox;
+mod memory;
+mod motion;
+mod query;
+mod request;
+mod sources;
+mod stopped;
+mod variables;
+mod watch;
+mod wire;
+
+use std::io::{self, IsTerminal};
+
+use self::adapter::Adapter;
+use crate::Common;
+use crate::console::Console;
+use crate::failure::Failure;
+
+const EXAMPLE: &str = r#"Example: an editor starts `ipu dap`, and launches a case with
+  { "type": "ipu", "request": "launch", "program": "examples/axpy/axpy.toml", "stopOnEntry": true }
+
+docs/editors.md has the set-up for VS Code and Neovim."#;
+
+/// Serve an editor's debugger, with the Debug Adapter Protocol on standard input and output
+#[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLE)]
+pub struct Arguments {}
+
+impl Arguments {
+    /// Serves one client, until it disconnects or closes the input.
+    pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
+        if io::stdin().is_terminal() {
+            console
+                .message("ipu dap waits for an editor; in a terminal, use `ipu debug CASE.toml`");
+        }
+        Adapter::new(common.target).serve();
+        Ok(())
+    }
+}

@@ -1,0 +1,191 @@
+//! Telling the client why the tile has stopped, or how its run has ended.
+
+use ipu_asm::{Diagnostic, DiskFiles};
+use ipu_devtools::debug::{Checks, StopReason, Touch};
+use ipu_devtools::{Finding, Halt, Mismatch};
+use ipu_emulator::AccessKind;
+use serde_json::{Value, json};
+
+use super::adapter::Adapter;
+use super::client::Category;
+use super::debuggee::Debuggee;
+use super::ids;
+
+/// A fault, a trap, some findings or unexpected results.
+#[derive(Debug)]
+pub(super) struct Exception {
+    id: String,
+    diagnostics: Vec<Diagnostic>,
+}
+
+impl Exception {
+    fn summary(&self) -> String {
+        let messages: Vec<_> = self.diagnostics.iter().map(|it| &*it.message).collect();
+        messages.join("\n")
+    }
+
+    pub(super) fn info(&self) -> Value {
+        let stories: Vec<_> = self.diagnostics.iter().map(|it| it.render(false)).collect();
+        json!({
+            "exceptionId": self.id,
+            "description": self.summary(),
+            "breakMode": "always",
+            "details": { "stackTrace": stories.join("\n\n") },
+        })
+    }
+}
+
+impl Debuggee {
+    pub(super) fn exception(&self) -> Option<Exception> {
+        let (id, diagnostics) = match &self.session.stop().reason {
+            StopReason::Halted(halt) => (halt.kind(), vec![self.halt(halt)]),
+            StopReason::Findings(findings) => {
+                let id = findings.first()?.kind.name().to_owned();
+                (id, findings.iter().map(finding).collect())
+            }
+            StopReason::Trap(operand) => {
+                let message = format!("the next instruction is `trap {operand}`");
+                ("trap".to_owned(), vec![Diagnostic::warning(message)])
+            }
+            StopReason::Finished => {
+                let mismatches = self.session.outcome()?.mismatches.iter();
+                ("mismatch".to_owned(), mismatches.map(mismatch).collect())
+            }
+            _ => return None,
+        };
+        (!diagnostics.is_empty()).then_some(Exception { id, diagnostics })
+    }
+
+    fn halt(&self, halt: &Halt) -> Diagnostic {
+        let scene = self.session.scene();
+        halt.diagnostic(&scene.image, &scene.map, &*scene.files)
+    }
+
+    fn touch(&self, touch: &Touch) -> String {
+        let Touch {
+            context,
+            place,
+            cycle,
+            ..
+        } = touch;
+        let view = self.view(*context);
+        let [old, new] = [&touch.old, &touch.new].map(|bytes| view.describe_bytes(place, bytes));
+        let (place, line) = (
+            view.describe_place(place),
+            self.program.image.line_at(touch.pc),
+        );
+        let at = line.map_or(touch.pc.to_string(), ToString::to_string);
+        match touch.kind {
+            AccessKind::Store => {
+                format!("{context} writes {place}: {old} -> {new}, in cycle {cycle} at {at}")
+            }
+            _ => format!("{context} reads {place}: {old}, in cycle {cycle} at {at}"),
+        }
+    }
+}
+
+fn finding(finding: &Finding) -> Diagnostic {
+    finding.diagnostic(&DiskFiles)
+}
+
+fn mismatch(mismatch: &Mismatch) -> Diagnostic {
+    Diagnostic::error(mismatch.to_string())
+}
+
+impl Adapter {
+    /// Reports the session's latest stop, and explains it in the console.
+    pub(super) fn announce(&mut self) {
+        self.report_stop(true);
+    }
+
+    pub(super) fn report_stop(&mut self, explains: bool) {
+        let Some(debuggee) = &mut self.debuggee else {
+            return;
+        };
+        let stop = debuggee.session.stop().clone();
+        debuggee.is_spent = matches!(stop.reason, StopReason::Halted(_) | StopReason::Finished);
+        if let Some(exception) = debuggee.exception() {
+            if explains {
+                self.client.diagnostics(&exception.diagnostics);
+            }
+            let (description, text) = (&exception.id, exception.summary());
+            let body = json!({ "reason": "exception", "description": description, "text": text });
+            return self.stopped(body);
+        }
+        let (reason, hits, remark) = match stop.reason {
+            StopReason::Start => ("entry", None, None),
+            StopReason::Interrupted => ("pause", None, None),
+            StopReason::Breakpoint(ids) => {
+                let (hits, reason) = self.breakpoints.hit(&ids);
+                (reason, Some(hits), None)
+            }
+            StopReason::BadCondition(id, why) => {
+                let (hits, reason) = self.breakpoints.hit(&[id]);
+                (
+                    reason,
+                    Some(hits),
+                    Some(format!("the breakpoint's condition failed: {why}")),
+                )
+            }
+            StopReason::Watchpoint(touches) => {
+                let (ids, lines): (Vec<_>, Vec<_>) =
+                    (touches.iter().map(|(id, it)| (*id, debuggee.touch(it)))).unzip();
+                let (hits, _) = self.breakpoints.hit(&ids);
+                ("data breakpoint", Some(hits), Some(lines.join("\n")))
+            }
+            StopReason::Finished => {
+                let remark = format!("the run has ended after {} cycles", stop.cycle);
+                ("step", None, Some(remark))
+            }
+            _ => ("step", None, None),
+        };
+        if explains && let Some(remark) = &remark {
+            self.client.output(Category::Console, remark);
+        }
+        self.stopped(json!({ "reason": reason, "hitBreakpointIds": hits, "text": remark }));
+    }
+
+    pub(super) fn stopped(&mut self, mut body: Value) {
+        if let Some(debuggee) = &self.debuggee {
+            body["threadId"] = json!(ids::thread(debuggee.session.selected()));
+            body["allThreadsStopped"] = json!(true);
+            self.client.event("stopped", body);
+        }
+    }
+
+    /// Says that the tile has left its stop, though no request of the client asked for that.
+    pub(super) fn continued(&mut self) {
+        if let Some(debuggee) = &self.debuggee {
+            let thread = ids::thread(debuggee.session.selected());
+            let body = json!({ "threadId": thread, "allThreadsContinued": true });
+            self.client.event("continued", body);
+        }
+    }
+
+    /// Ends the launch with the report and the exit status of `ipu run`.
+    pub(super) fn exit(&mut self) {
+        let Some(debuggee) = self.debuggee.take() else {
+            return;
+        };
+        let Debuggee {
+            case,
+            program,
+            session,
+            ..
+        } = &debuggee;
+        let outcome = session.outcome();
+        if let Some(outcome) = outcome {
+            let (map, is_checked) = (&session.scene().map, session.checks() == Checks::On);
+            let summary = crate::run::summary::summary(case, program, map, outcome, is_checked);
+            self.client.output(Category::Stdout, &summary);
+            let problems = (outcome.findings.iter().map(finding))
+                .chain(outcome.halt.iter().map(|halt| debuggee.halt(halt)))
+                .chain(outcome.mismatches.iter().map(mismatch));
+            self.client.diagnostics(&problems.collect::<Vec<_>>());
+        }
+        let has_failed = !outcome.is_some_and(|outcome| outcome.passed());
+        self.client
+            .event("exited", json!({ "exitCode": u8::from(has_failed) }));
+        self.client.event("terminated", Value::Null);
+    }
+}

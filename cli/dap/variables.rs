@@ -1,0 +1,213 @@
+//! Scopes, variables and expressions, and the numbers by which the client opens them.
+
+use std::collections::HashMap;
+
+use ipu_devtools::debug::inspect::{Assignment, Expr, ExprError, Format, Group, Variable};
+use ipu_emulator::Context;
+use serde_json::{Value, json};
+
+use super::client::Reply;
+use super::debuggee::Debuggee;
+use super::memory;
+use super::request::{ValueFormat, VariableFilter, Variables};
+
+const GROUPS: [(&str, Group); 5] = [
+    ("Fields", Group::Fields),
+    ("Registers", Group::Registers),
+    ("CSRs", Group::Csrs),
+    ("Accumulators", Group::Accumulators),
+    ("Weights", Group::Weights),
+];
+
+/// Something that the client can open.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+enum Parent {
+    Group(Group),
+    Barrel,
+    /// The text of an expression, and whether its children are numbered.
+    Value(String, bool),
+}
+
+#[derive(Debug)]
+struct Handle {
+    context: Context,
+    parent: Parent,
+    /// The children that the client has been shown, by their names.
+    children: HashMap<String, Expr>,
+}
+
+/// A `variablesReference` is a place here, from 1. It holds for as long as the launch.
+#[derive(Debug, Default)]
+pub(super) struct Handles {
+    handles: Vec<Handle>,
+    references: HashMap<(usize, Parent), usize>,
+}
+
+impl Handles {
+    fn reference(&mut self, context: Context, parent: Parent) -> usize {
+        let entry = self.references.entry((context.index(), parent.clone()));
+        *entry.or_insert_with(|| {
+            self.handles.push(Handle {
+                context,
+                parent,
+                children: HashMap::new(),
+            });
+            self.handles.len()
+        })
+    }
+
+    fn get(&self, reference: usize) -> Result<&Handle, String> {
+        let handle = self.handles.get(reference.wrapping_sub(1));
+        handle.ok_or_else(|| format!("there are no variables with the reference {reference}"))
+    }
+
+    pub(super) fn child(&self, reference: usize, name: &str) -> Result<(Context, Expr), String> {
+        let handle = self.get(reference)?;
+        match handle.children.get(name) {
+            Some(expr) => Ok((handle.context, expr.clone())),
+            None => Err(format!("`{name}` is no register or memory of this list")),
+        }
+    }
+
+    /// What the protocol says of a value, wherever it appears. `key` is its name for the text.
+    fn describe(&mut self, context: Context, variable: &Variable, key: &str) -> Value {
+        let parent = || Parent::Value(variable.expr.to_string(), variable.is_indexed);
+        let reference = match variable.children {
+            0 => 0,
+            _ => self.reference(context, parent()),
+        };
+        json!({
+            key: variable.to_string(),
+            "type": variable.ty,
+            "variablesReference": reference,
+            "indexedVariables": variable.is_indexed.then_some(variable.children),
+            "memoryReference": variable.address.map(memory::reference),
+        })
+    }
+}
+
+pub(super) fn format(format: Option<ValueFormat>) -> Format {
+    match format {
+        Some(ValueFormat { hex: true }) => Format::Hex,
+        _ => Format::Natural,
+    }
+}
+
+fn message(error: ExprError) -> String {
+    error.to_string()
+}
+
+impl Debuggee {
+    pub(super) fn scopes(&mut self, context: Context) -> Value {
+        let view = self.view(context);
+        let groups = GROUPS.into_iter();
+        let groups = groups.filter(|&(_, it)| !view.variables(it, Format::Natural).is_empty());
+        let mut parents: Vec<_> = groups.map(|(name, it)| (name, Parent::Group(it))).collect();
+        parents.push(("Barrel", Parent::Barrel));
+        let scopes = parents.into_iter().map(|(name, parent)| {
+            let hint = match parent {
+                Parent::Group(Group::Fields) => Some("arguments"),
+                Parent::Group(Group::Registers) => Some("registers"),
+                _ => None,
+            };
+            json!({
+                "name": name,
+                "presentationHint": hint,
+                "variablesReference": self.handles.reference(context, parent),
+                "expensive": false,
+            })
+        });
+        json!({ "scopes": scopes.collect::<Value>() })
+    }
+
+    pub(super) fn variables(&mut self, request: &Variables) -> Reply {
+        let reference = request.variables_reference;
+        let Handle {
+            context, parent, ..
+        } = self.handles.get(reference)?;
+        let (context, format) = (*context, format(request.format));
+        let unwanted = match parent {
+            Parent::Value(_, true) => VariableFilter::Named,
+            _ => VariableFilter::Indexed,
+        };
+        let (start, count) = match request.count {
+            0 => (request.start, usize::MAX),
+            count => (request.start, count),
+        };
+        let view = self.view(context);
+        let variables = match parent {
+            _ if request.filter == Some(unwanted) => Vec::new(),
+            Parent::Barrel => {
+                let page: Value = self.barrel().into_iter().skip(start).take(count).collect();
+                return Ok(json!({ "variables": page }));
+            }
+            Parent::Group(group) => {
+                let all = view.variables(*group, format);
+                all.into_iter().skip(start).take(count).collect()
+            }
+            Parent::Value(text, _) => (text.parse())
+                .and_then(|expr| view.children(&expr, start..start.saturating_add(count), format))
+                .map_err(message)?,
+        };
+        let variables = variables.into_iter().map(|variable| {
+            let name = match &variable.aliases[..] {
+                [] => variable.name.clone(),
+                aliases => format!("{} ({})", aliases.join(", "), variable.name),
+            };
+            let mut body = self.handles.describe(context, &variable, "value");
+            body["name"] = json!(name);
+            body["evaluateName"] = json!(variable.expr.to_string());
+            let shown = &mut self.handles.handles[reference - 1].children;
+            shown.insert(name, variable.expr);
+            body
+        });
+        Ok(json!({ "variables": variables.collect::<Value>() }))
+    }
+
+    fn barrel(&self) -> Vec<Value> {
+        let slots = self.view(self.session.selected()).barrel().into_iter();
+        let slots = slots.map(|slot| {
+            let holder = slot.holder.map_or("empty".to_owned(), |state| {
+                let code = state.code.map(|code| format!(": {}", code.text));
+                format!(
+                    "{}, {}{}",
+                    state.context,
+                    state.doing,
+                    code.unwrap_or_default()
+                )
+            });
+            let turn = if slot.is_next { " (next)" } else { "" };
+            (format!("slot {}", slot.position), holder + turn)
+        });
+        let cycle = ("cycle".to_owned(), self.session.cycle().0.to_string());
+        let rows = std::iter::once(cycle).chain(slots).map(|(name, value)| {
+            let hint = json!({ "attributes": ["readOnly"] });
+            json!({ "name": name, "value": value, "variablesReference": 0, "presentationHint": hint })
+        });
+        rows.collect()
+    }
+
+    pub(super) fn evaluate(&mut self, context: Context, text: &str, format: Format) -> Reply {
+        let variable = (text.parse()).and_then(|expr| self.view(context).evaluate(&expr, format));
+        Ok((self.handles).describe(context, &variable.map_err(message)?, "result"))
+    }
+
+    /// Changes the tile, and gives the target's new value.
+    pub(super) fn assign(
+        &mut self,
+        context: Context,
+        target: &str,
+        value: &str,
+        format: Format,
+    ) -> Reply {
+        let assignment = Assignment {
+            target: target.parse().map_err(message)?,
+            value: value.parse().map_err(message)?,
+        };
+        for edit in self.view(context).edits(&assignment).map_err(message)? {
+            self.session.edit(edit).map_err(|error| error.to_string())?;
+        }
+        let variable = self.view(context).evaluate(&assignment.target, format);
+        Ok((self.handles).describe(context, &variable.map_err(message)?, "value"))
+    }
+}

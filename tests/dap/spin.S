@@ -1,0 +1,5 @@
+// A worker that never ends.
+
+.globl spin
+spin:
+  bri spin
