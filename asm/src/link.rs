@@ -4,7 +4,7 @@ mod error;
 mod layout;
 mod map;
 mod names;
-mod runtime;
+pub(crate) mod runtime;
 
 use ipu_isa::{Address, Target};
 

@@ -134,7 +134,10 @@ impl Adapter {
                 ("data breakpoint", Some(hits), Some(lines.join("\n")))
             }
             StopReason::Finished => {
-                let remark = format!("the run has ended after {} cycles", stop.cycle);
+                // The session's clock also counts the launch code's last cycles.
+                let outcome = debuggee.session.outcome();
+                let cycles = outcome.map_or(stop.cycle, |outcome| outcome.cycles);
+                let remark = format!("the run has ended after {cycles} cycles");
                 ("step", None, Some(remark))
             }
             _ => ("step", None, None),

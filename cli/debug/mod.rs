@@ -16,8 +16,7 @@ use ipu_asm::DiskFiles;
 use ipu_devtools::Program;
 use ipu_devtools::debug::{Checks, Session};
 
-#[allow(unused_imports)]
-pub use self::prompt::{Leave, Prompt, Save};
+pub use self::prompt::{Leave, Prompt};
 pub use self::script::{Script, with_double_dashes};
 use crate::Common;
 use crate::console::Console;

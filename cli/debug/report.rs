@@ -167,13 +167,16 @@ impl Debugger<'_> {
         }
     }
 
-    /// `loop+8 at axpy.S:14`, or as much of that as is known.
+    /// `loop+8 at axpy.S:14`, or as much of that as is known. In a macro, the function's own line follows.
     pub fn locate(&self, pc: Address) -> String {
-        match (
-            self.view().frames(pc).first(),
-            self.view().describe_address(pc),
-        ) {
-            (Some(frame), _) => format!("{} at {}:{}", frame.name, frame.file, frame.line),
+        let frames = self.view().frames(pc);
+        let own = frames.iter().position(|frame| !frame.is_macro);
+        let call = match own {
+            None | Some(0) => String::new(),
+            Some(index) => format!(", from {}:{}", frames[index].file, frames[index].line),
+        };
+        match (frames.first(), self.view().describe_address(pc)) {
+            (Some(frame), _) => format!("{} at {}:{}{call}", frame.name, frame.file, frame.line),
             (None, Some(name)) => format!("{pc} <{name}>"),
             (None, None) => pc.to_string(),
         }

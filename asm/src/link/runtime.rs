@@ -36,6 +36,12 @@ const ROUTINES: [Routine; 4] = [
     routine!("_stackoverflow", "stack_overflow.S"),
 ];
 
+/// The text of a routine, by the path that line tables give it.
+pub(crate) fn source(path: &str) -> Option<&'static str> {
+    let routine = ROUTINES.iter().find(|routine| routine.path == path)?;
+    Some(routine.source)
+}
+
 /// `objects`, followed by the routines that they use and do not define.
 pub(super) fn complete<'a>(
     objects: &'a [Object],

@@ -40,8 +40,12 @@ pub enum ExpansionKind {
 }
 
 impl SourceLine {
-    /// The text of a source file as the assembler reads it, if `files` can supply it.
+    /// The text of a source file as the assembler reads it, if it is a routine of the linker's or
+    /// `files` can supply it.
     pub fn read_file(file: &str, files: &dyn Files) -> Option<String> {
+        if let Some(text) = crate::link::runtime::source(file) {
+            return Some(text.to_owned());
+        }
         Some(crate::source::decode(files.read(Path::new(file)).ok()?).0)
     }
 

@@ -48,7 +48,11 @@ impl Debugger<'_> {
     }
 
     pub fn step(&mut self, step: Step, direction: Direction, count: &str) -> Answer {
-        for left in (0..words::count(count)?).rev() {
+        let count = words::count(count)?;
+        if direction == Direction::Forward && self.session.is_finished() {
+            return Err(SessionError::Ended.into());
+        }
+        for left in (0..count).rev() {
             let reason = self.session.step(step, direction)?.reason;
             if left == 0 || reason != StopReason::Arrived || self.is_interrupted() {
                 break;

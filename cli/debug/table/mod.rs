@@ -95,7 +95,7 @@ impl Table {
         };
         let names = self.rows().flat_map(|row| row.names).copied();
         let name = names.min_by_key(|name| slips(name))?;
-        (3 * slips(name).0 <= word.len()).then_some(name)
+        (3 * slips(name).0 <= word.chars().count()).then_some(name)
     }
 }
 

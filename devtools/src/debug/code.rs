@@ -24,16 +24,28 @@ fn chain(line: &SourceLine) -> impl Iterator<Item = &SourceLine> {
     std::iter::once(line).chain(line.expansions().map(|step| &step.at))
 }
 
-/// How many last components two paths share, if one is the end of the other.
-fn overlap(first: &str, second: &str) -> Option<usize> {
-    let parts = |path| {
-        let parts = Path::new(path).components().rev();
-        parts
-            .filter(|part| *part != Component::CurDir)
-            .take_while(|part| *part != Component::ParentDir)
-    };
-    let mut pairs = parts(first).zip(parts(second));
-    let shared = pairs.try_fold(0, |count, (a, b)| (a == b).then_some(count + 1));
+/// The steps of a path, without `.` and `directory/..`: one header has many spellings.
+fn steps(path: &str) -> Vec<Component<'_>> {
+    let mut steps = Vec::new();
+    for step in Path::new(path).components() {
+        match (step, steps.last()) {
+            (Component::CurDir, _) => {}
+            (Component::ParentDir, Some(Component::Normal(_))) => _ = steps.pop(),
+            _ => steps.push(step),
+        }
+    }
+    steps
+}
+
+/// How many last steps two paths share, if one is the end of the other. Equal paths fit best.
+fn overlap(first: &[Component], second: &[Component]) -> Option<usize> {
+    if first == second {
+        return Some(usize::MAX);
+    }
+    let pairs = first.iter().rev().zip(second.iter().rev());
+    let shared = pairs
+        .take_while(|(a, b)| **a != Component::ParentDir && **b != Component::ParentDir)
+        .try_fold(0, |count, (a, b)| (a == b).then_some(count + 1));
     shared.filter(|&count| count != 0)
 }
 
@@ -92,10 +104,8 @@ impl<'a> Code<'a> {
 
     /// Where the code of a line starts, in each expansion of the macro that it may be in.
     fn line(self, file: &str, line: u32) -> Result<Vec<Address>, SessionError> {
-        let fit = |origin: &SourceLine| match *origin.file == *file {
-            true => Some(usize::MAX),
-            false => overlap(&origin.file, file),
-        };
+        let wanted = steps(file);
+        let fit = |origin: &SourceLine| overlap(&steps(&origin.file), &wanted);
         let best = (self.origins().filter_map(|(_, origin)| fit(origin)).max())
             .ok_or_else(|| SessionError::NoFile(file.to_owned()))?;
         let in_file = || (self.origins()).filter(|(_, origin)| fit(origin) == Some(best));

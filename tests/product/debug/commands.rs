@@ -12,7 +12,14 @@ fn steps_go_into_calls_or_over_them_in_both_directions() {
         ("next 2", &["cycle 24", "15 call"]),
         ("n", &["16 add", "cycle 42"]),
         ("rs", &["cycle 36", "helper", "22 br $lr"]),
-        ("rsi", &["cycle 30", "add $m3, $m3, $m3"]),
+        (
+            "rsi",
+            &[
+                "cycle 30",
+                "macro twice at k.S:3, from k.S:21",
+                "add $m3, $m3, $m3",
+            ],
+        ),
         (
             "bt",
             &[
@@ -180,13 +187,14 @@ fn source_and_machine_code_are_listed() {
 #[test]
 fn six_workers_are_told_apart_inside_rpt() {
     let example = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/axpy");
-    // Line 48 is the 18th slot of each worker, and worker 3 has x[6] and x[7].
+    // Line 49 is the 19th slot of each worker and its 18th issue, since `get` takes two.
+    // Worker 3 has x[6] and x[7].
     converse(
         &example,
         &["axpy.toml"],
         &[
-            ("break 48 worker 3", &["axpy.S:48, worker 3"]),
-            ("run", &["worker 3, cycle 105", "rpt", "48 { st64step"]),
+            ("break 49 worker 3", &["axpy.S:49, worker 3"]),
+            ("run", &["worker 3, cycle 111", "rpt", "49 { st64step"]),
             ("p $ys", &["24", "36"]),
             (
                 "info threads",
@@ -194,12 +202,12 @@ fn six_workers_are_told_apart_inside_rpt() {
             ),
             (
                 "info barrel",
-                &["worker 2", "axpy.S:51", "=> 3 105 worker 3", "st64step"],
+                &["worker 2", "axpy.S:52", "=> 3 111 worker 3", "st64step"],
             ),
             ("info csrs", &["$FP_CTL"]),
             ("info accumulators", &["$AACC"]),
             ("info weights", &["$CWEI"]),
-            ("worker 5", &["worker 5, cycle 105"]),
+            ("worker 5", &["worker 5, cycle 111"]),
             ("p $worker", &["= 5"]),
             ("watch y[12]", &["Watchpoint 2"]),
             (
@@ -248,7 +256,7 @@ fn mistakes_get_a_message_and_change_nothing() {
         ),
         ("", &[]),
         ("re", &["error: `re` could be reverse-continue"]),
-        ("€ 1", &["error: unknown command `€`"]),
+        ("€ 1", &["error: unknown command `€`; `help` lists"]),
         ("info regsiters", &["error:", "did you mean `registers`?"]),
         ("break lop", &["error:", "did you mean `loop`?"]),
         ("break 99", &["error:", "no code at or after line 99"]),
@@ -260,7 +268,7 @@ fn mistakes_get_a_message_and_change_nothing() {
         ),
         ("watch", &["error: usage: watch EXPRESSION"]),
         ("p $totl", &["error:", "$total"]),
-        ("p/z 1", &["error:"]),
+        ("p/q 1", &["error:"]),
         ("p 1/0", &["error:"]),
         ("x/4w 0", &["error:"]),
         ("x/4i 0", &["error:"]),
@@ -280,5 +288,18 @@ fn mistakes_get_a_message_and_change_nothing() {
             &["Running", "continue, c", "reverse-continue, rc", "quit, q"],
         ),
         ("c", &["y = [10, 32, 30]"]),
+    ]);
+}
+
+#[test]
+fn a_breakpoint_covers_every_spelling_of_a_header() {
+    let body = "#include \"bump.h\"\n#include \"sub/../bump.h\"\nexitz $mzero";
+    let project = Project::vertex("worker", &format!("setzi $m0, 0\n{body}"));
+    std::fs::create_dir(project.0.path().join("sub")).unwrap();
+    project.write("bump.h", "add $m0, $m0, 1\n");
+    project.converse(&[
+        ("break bump.h:1", &["2 addresses"]),
+        ("c", &["Breakpoint 1", "cycle 6"]),
+        ("c", &["Breakpoint 1", "cycle 12"]),
     ]);
 }

@@ -43,6 +43,8 @@ fn every_operation_stops_in_its_first_vertex_and_saves_it() {
 
 #[test]
 fn stops_are_the_same_on_any_number_of_threads_and_edits_stay_in_the_debugger() {
+    // It has ten vertices of the class.
+    const LU: &str = "lu --random 100x100 --tiles 8";
     let workspace = workspace();
     let script = "set $m0 = 0\nstepi\nset $m0 = 0\nnext-vertex\nsave v.toml\nnext-vertex\ndetach\n";
     workspace.write("s", script);

@@ -160,7 +160,7 @@ impl<'a> View<'a> {
         if let Some(at) = self.field_at(range.start)
             && let size = at.field.ty.element.size()
             && at.offset % size == 0
-            && bytes % size == 0
+            && bytes.is_multiple_of(size)
         {
             let name = match bytes / size {
                 0 | 1 => at.name(),

@@ -36,13 +36,16 @@ impl FromStr for Examine {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         let letters = text.trim_start_matches(|c: char| c.is_ascii_digit());
-        let mut examine = Self::default();
-        examine.count = match &text[..text.len() - letters.len()] {
+        let count = match &text[..text.len() - letters.len()] {
             "" => None,
             digits => match digits.parse() {
                 Ok(count @ 1..=MAX_VALUES) => Some(count),
                 _ => return syntax(format!("the count must be from 1 to {MAX_VALUES}")),
             },
+        };
+        let mut examine = Self {
+            count,
+            ..Self::default()
         };
         for letter in letters.chars() {
             match (letter, "bhwg".find(letter), letter.to_string().parse()) {

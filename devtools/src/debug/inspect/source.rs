@@ -15,6 +15,8 @@ use super::View;
 pub struct Frame {
     /// `axpy+8`, `macro LOAD` or `include`: what the line is part of.
     pub name: String,
+    /// Whether that is a macro.
+    pub is_macro: bool,
     /// The file's path.
     pub file: Arc<str>,
     /// Counted from 1.
@@ -63,11 +65,13 @@ impl<'a> View<'a> {
                     .nth(line.line.checked_sub(1)? as usize)
                     .map(printable)
             };
+            let kind = line.expansion.as_ref().map(|step| &step.kind);
             Frame {
-                name: match line.expansion.as_ref().map(|step| &step.kind) {
+                name: match kind {
                     Some(ExpansionKind::Macro(name)) => format!("macro {name}"),
                     _ => function.take().unwrap_or_else(|| "include".to_owned()),
                 },
+                is_macro: matches!(kind, Some(ExpansionKind::Macro(_))),
                 file: line.file.clone(),
                 line: line.line,
                 text: source.and_then(text),

@@ -216,7 +216,7 @@ fn any_text_gives_a_value_whose_children_evaluate_or_an_error() {
     let shapes: Vec<_> = shapes.split(' ').collect();
     let texts = leaf.prop_recursive(4, 12, 2, move |inner| {
         let fill = |(shape, a, b): (&str, String, String)| {
-            let part = |c| {
+            let part = |c: char| {
                 if c == 'A' {
                     a.clone()
                 } else if c == 'B' {

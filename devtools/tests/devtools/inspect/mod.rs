@@ -85,7 +85,8 @@ impl Stopped {
     }
 
     fn at(mut self, cycle: u64) -> Self {
-        self.tile
+        let _ = self
+            .tile
             .run(Engine::Strict, self.scene.origin + Cycles(cycle));
         self
     }

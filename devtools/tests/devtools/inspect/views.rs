@@ -249,7 +249,7 @@ __runCodelet_K:
     setzi $m1, work
     runall $m1, $m0, 0
 wait:
-    sync 1
+    sync 2
     br $lr
 .worker
 work:
