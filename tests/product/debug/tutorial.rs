@@ -5,32 +5,47 @@ use std::path::Path;
 
 use super::{PROMPT, debug_in};
 
+const SHELL: &str = "$ ipu debug ";
+const OPENING: &str = "```console\n";
+
+/// One session goes on through all the blocks. `IPU_BLESS=1` rewrites their outputs.
 #[test]
 fn the_manual_shows_what_the_debugger_prints() {
     let root = Path::new(env!("CARGO_MANIFEST_DIR"));
-    let manual = fs::read_to_string(root.join("docs/debugging.md")).unwrap();
-    let blocks = manual.split("```console\n").skip(1);
-    let shown: String = blocks
-        .map(|block| block.split_once("```").unwrap().0)
-        .collect();
+    let path = root.join("docs/debugging.md");
+    let manual = fs::read_to_string(&path).unwrap();
+    let mut parts = manual.split(OPENING);
+    let mut current = parts.next().unwrap().to_owned();
+    let blocks: Vec<_> = parts.map(|it| it.split_once("```").unwrap()).collect();
 
-    // A session starts at a shell command, and goes on through the blocks that follow.
-    let sessions: Vec<_> = shown.split("$ ipu debug ").skip(1).collect();
-    assert!(sessions[0].contains("(ipu) watch") && sessions[0].contains("(ipu) reverse-continue"));
-    for session in sessions {
-        let (arguments, transcript) = session.split_once('\n').unwrap();
-        let typed = transcript
-            .lines()
-            .filter_map(|line| line.strip_prefix(PROMPT.trim_end()));
-        let input: String = typed.map(|line| format!("{}\n", line.trim())).collect();
-        let arguments: Vec<_> = arguments.split(' ').collect();
-        let (status, screen) = debug_in(&root.join("examples/tally"), &arguments, &input);
-        let screen: String = screen
-            .lines()
-            .map(|line| format!("{}\n", line.trim_end()))
-            .collect();
-        assert!(screen == transcript, "the manual should say\n{screen}");
-        assert_eq!(status, 0);
+    let typed = |block: &str| -> Vec<String> {
+        let commands = block.lines().filter_map(|line| line.strip_prefix(PROMPT));
+        commands.map(|command| format!("{command}\n")).collect()
+    };
+    let input: String = blocks.iter().flat_map(|(block, _)| typed(block)).collect();
+    assert!(input.contains("watch ") && input.contains("reverse-continue"));
+    let shell = blocks[0].0.lines().next().unwrap();
+    let arguments: Vec<_> = shell.strip_prefix(SHELL).unwrap().split(' ').collect();
+    let (status, screen) = debug_in(&root.join("examples/tally"), &arguments, &input);
+    assert_eq!(status, 0);
+
+    let mut answers = screen.split(PROMPT);
+    let mut greeting = Some(format!("{shell}\n{}", answers.next().unwrap()));
+    for (block, prose) in blocks {
+        current += OPENING;
+        current.extend(greeting.take());
+        for answer in answers.by_ref().take(typed(block).len()) {
+            current.extend([PROMPT, answer]);
+        }
+        current.extend(["```", prose]);
+    }
+    if std::env::var_os("IPU_BLESS").is_some() {
+        fs::write(&path, &current).unwrap();
+    } else {
+        assert!(
+            manual == current,
+            "run `IPU_BLESS=1 cargo test --test product tutorial`; the debugger prints\n{screen}"
+        );
     }
 }
 
