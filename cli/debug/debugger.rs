@@ -39,6 +39,8 @@ pub struct Settings {
     pub displays: Displays,
     /// Whether the user has been told about `help`.
     pub is_greeted: bool,
+    /// What an empty line does.
+    pub repeat: String,
 }
 
 pub struct Debugger<'a> {
@@ -46,8 +48,6 @@ pub struct Debugger<'a> {
     pub settings: &'a mut Settings,
     /// Present if the session is part of a graph's run.
     pub save: Option<Save<'a>>,
-    /// What an empty line does.
-    pub repeat: String,
     /// What `list` showed last, unless the session has moved since.
     pub page: Option<Page>,
     /// How `x` goes on.
@@ -71,7 +71,6 @@ impl<'a> Debugger<'a> {
             session,
             settings,
             save,
-            repeat: String::new(),
             page: None,
             examined: None,
             heading: String::new(),
@@ -83,7 +82,7 @@ impl<'a> Debugger<'a> {
     }
 
     pub fn execute(&mut self, line: &str) -> Answer {
-        self.repeat.clear();
+        self.settings.repeat.clear();
         let (name, arguments) = table::split(line);
         let command = table::COMMANDS.find(name)?;
         let repeat = match command.repeat {
@@ -93,7 +92,7 @@ impl<'a> Debugger<'a> {
             Repeat::Onward => name,
         };
         command.call(self, arguments)?;
-        self.repeat = repeat.to_owned();
+        self.settings.repeat = repeat.to_owned();
         Ok(())
     }
 
@@ -103,11 +102,19 @@ impl<'a> Debugger<'a> {
         View::new(session.scene(), session.tile(), session.selected()).since(session.previous())
     }
 
-    /// A location as the core reads it, or `*EXPRESSION`, or nothing for the present instruction.
+    /// A location as the core reads it, `*EXPRESSION`, `+LINES` or `-LINES`, or nothing for the
+    /// present instruction.
     pub fn location(&self, text: &str) -> Result<Location, Refusal> {
         Ok(match text.strip_prefix('*') {
             Some(expression) => Location::Address(self.view().address(&expression.parse()?)?),
             None if text.is_empty() => Location::Address(self.view().pc()),
+            None if text.starts_with(['+', '-']) => {
+                let lines = (text.parse()).map_err(|_| SessionError::BadLocation(text.into()))?;
+                let here = self.view().frames(self.view().pc()).into_iter().next();
+                let here = here.ok_or(SessionError::NoSource)?;
+                let line = here.line.saturating_add_signed(lines).max(1);
+                Location::Line(Some(here.file.to_string()), line)
+            }
             None => text.parse()?,
         })
     }

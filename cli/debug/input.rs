@@ -45,7 +45,7 @@ struct Pending {
 enum Keyboard {
     Closed,
     Stream { is_batch: bool },
-    Terminal(Box<Editor<Names, MemHistory>>),
+    Terminal(MemHistory),
 }
 
 pub(super) struct Input {
@@ -72,13 +72,7 @@ impl Input {
         } else if is_batch || !io::stdin().is_terminal() {
             Keyboard::Stream { is_batch }
         } else {
-            let config = Config::builder()
-                .completion_type(CompletionType::List)
-                .behavior(Behavior::PreferTerm)
-                .auto_add_history(true)
-                .build();
-            let editor = Editor::with_history(config, MemHistory::new());
-            Keyboard::Terminal(Box::new(editor.map_err(unreadable)?))
+            Keyboard::Terminal(MemHistory::new())
         };
         let scripts = vec![Pending { open: None, lines }];
         Ok(Self { scripts, keyboard })
@@ -116,25 +110,47 @@ impl Input {
             Keyboard::Closed => return Ok(None),
             Keyboard::Stream { is_batch: true } => (read_stream()?, Origin::Batch),
             Keyboard::Stream { is_batch: false } => (read_stream()?, Origin::Pipe),
-            Keyboard::Terminal(editor) => {
-                editor.set_helper(Some(names()));
-                (read_terminal(editor)?, Origin::Terminal)
+            Keyboard::Terminal(history) => {
+                let text = read_terminal(history, names())?;
+                return Ok(text.and_then(|text| self.first_of(&text)));
             }
         };
         Ok(text.map(|text| Line { text, origin }))
     }
+
+    /// The first line of what was typed. If several were pasted, the others come next.
+    fn first_of(&mut self, typed: &str) -> Option<Line> {
+        let line = |text: &str| Line {
+            text: text.to_owned(),
+            origin: Origin::Terminal,
+        };
+        let mut lines: VecDeque<_> = typed.trim().split('\n').map(line).collect();
+        let first = lines.pop_front();
+        self.scripts.push(Pending { open: None, lines });
+        first
+    }
 }
 
-fn read_terminal(editor: &mut Editor<Names, MemHistory>) -> Result<Option<String>, Failure> {
-    loop {
+/// An editor replaces the handler of Ctrl-C for as long as it lives, so each line has its own.
+fn read_terminal(history: &mut MemHistory, names: Names) -> Result<Option<String>, Failure> {
+    let config = Config::builder()
+        .completion_type(CompletionType::List)
+        .behavior(Behavior::PreferTerm)
+        .auto_add_history(true)
+        .build();
+    let mut editor = Editor::with_history(config, std::mem::take(history)).map_err(unreadable)?;
+    editor.set_helper(Some(names));
+    let text = loop {
         match editor.readline(PROMPT) {
-            Ok(text) => return Ok(Some(text)),
-            Err(ReadlineError::Eof) => return Ok(None),
+            Ok(text) => break Some(text),
+            Err(ReadlineError::Eof) => break None,
             Err(ReadlineError::Interrupted) => {}
             Err(ReadlineError::Io(error)) if error.kind() == io::ErrorKind::InvalidData => {}
             Err(error) => return Err(unreadable(error)),
         }
-    }
+    };
+    *history = std::mem::take(editor.history_mut());
+    Ok(text)
 }
 
 fn read_stream() -> Result<Option<String>, Failure> {

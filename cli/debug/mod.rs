@@ -9,6 +9,7 @@ mod prompt;
 mod report;
 mod script;
 pub(crate) mod table;
+mod tour;
 
 use std::sync::Arc;
 
@@ -16,8 +17,9 @@ use ipu_asm::DiskFiles;
 use ipu_devtools::Program;
 use ipu_devtools::debug::{Checks, Session};
 
-pub use self::prompt::{Leave, Prompt};
+use self::prompt::Prompt;
 pub use self::script::{Script, with_double_dashes};
+pub use self::tour::Tour;
 use crate::Common;
 use crate::console::Console;
 use crate::failure::Failure;
@@ -26,7 +28,7 @@ use crate::run::Subject;
 const EXAMPLES: &str = "\
 Examples:
   ipu debug axpy.toml           Open the prompt; `help` lists the commands
-  ipu debug axpy.toml --batch -ex 'break 14 worker 3' -ex run -ex 'info registers'
+  ipu debug axpy.toml --batch -ex 'break 49 worker 3' -ex run -ex 'info registers'
   ipu debug axpy.toml -x setup.gdb
 
 Under --batch the exit status is 2 if a command was refused, or else 1 if the run, as far as it

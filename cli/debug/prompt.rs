@@ -18,8 +18,10 @@ use crate::failure::Failure;
 /// How the user left a session.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Leave {
-    /// `next-vertex`, or `continue` at the end of the session's run: stop in the next vertex.
+    /// `next-vertex`: stop in the next vertex.
     Next,
+    /// `continue` at the end of the session's run: go on to a breakpoint, if there are any.
+    Continue,
     /// `detach`: let the graph run to its end.
     Detach,
     /// `quit`: abandon the run.
@@ -80,7 +82,14 @@ impl Prompt {
         let save = save.map(|save| &mut *save as Save);
         let left = self.converse(&mut Debugger::new(session, &mut settings, save));
         self.settings = settings;
+        self.catch_interrupts(false);
         left
+    }
+
+    /// While this is on, Ctrl-C does not end the process, but sets the flag that is returned.
+    pub fn catch_interrupts(&self, is_on: bool) -> Arc<AtomicBool> {
+        self.is_away.store(!is_on, Ordering::Relaxed);
+        Arc::clone(&self.interrupt)
     }
 
     /// Prints `text`, as it is, where the debugger's answers go.
@@ -104,17 +113,18 @@ impl Prompt {
     fn converse(&mut self, debugger: &mut Debugger) -> Result<Leave, Failure> {
         debugger.introduce(self.input.is_terminal());
         self.print(&debugger.take_output())?;
-        while let Some(line) = self.input.next(|| Names::of(debugger))? {
-            self.interrupt.store(false, Ordering::Relaxed);
-            self.is_away.store(false, Ordering::Relaxed);
-            let obeyed = self.obey(debugger, line);
-            self.is_away.store(true, Ordering::Relaxed);
-            obeyed?;
+        loop {
+            // Between commands, Ctrl-C ends a script but never a session in a terminal.
+            self.catch_interrupts(self.input.is_terminal());
+            let Some(line) = self.input.next(|| Names::of(debugger))? else {
+                return Ok(Leave::EndOfInput);
+            };
+            self.catch_interrupts(true).store(false, Ordering::Relaxed);
+            self.obey(debugger, line)?;
             if let Some(leave) = debugger.leave {
                 return Ok(leave);
             }
         }
-        Ok(Leave::EndOfInput)
     }
 
     fn obey(&mut self, debugger: &mut Debugger, line: Line) -> Result<(), Failure> {
@@ -123,7 +133,7 @@ impl Prompt {
         }
         let is_typed = matches!(line.origin, Origin::Pipe | Origin::Terminal);
         let command = match line.text.trim() {
-            "" if is_typed => debugger.repeat.clone(),
+            "" if is_typed => debugger.settings.repeat.clone(),
             text => text.to_owned(),
         };
         if command.is_empty() || command.starts_with('#') {

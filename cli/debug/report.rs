@@ -225,7 +225,12 @@ impl Debugger<'_> {
         let Some(outcome) = self.session.outcome().cloned() else {
             let cycles = self.session.cycle();
             self.say(format!("The tile has finished after {cycles} cycles."));
-            return self.say("`continue` goes on to the next vertex, and `detach` to the end.");
+            return self.say(match self.session.keep_breakpoints().any_is_enabled() {
+                true => {
+                    "`continue` runs the graph to the next breakpoint, and `detach` to the end."
+                }
+                false => "`continue` goes on to the next vertex, and `detach` to the end.",
+            });
         };
         self.say(format!(
             "The run has finished after {} cycles.",

@@ -1,18 +1,17 @@
 //! `--debug` and `--save-vertex`: running an operation so that it stops at one of its vertices.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::path::PathBuf;
 
 use indicatif::ProgressBar;
 use ipu_asm::DiskFiles;
-use ipu_devtools::debug::{Choice, GraphDebugger, GraphError, GraphStop, Next, Session, StopCause};
+use ipu_devtools::debug::{Choice, GraphDebugger, GraphError, GraphStop, Next};
 use ipu_devtools::profile::GraphProfiler;
 use ipu_devtools::save::{self, SaveError};
 use ipu_host::{Device, Progress, Report, RunError};
 
 use super::choice::{self, ACTION};
 use crate::console::Console;
-use crate::debug::{Leave, Prompt, Script};
+use crate::debug::{Script, Tour};
 use crate::failure::Failure;
 
 /// What to do at a vertex, and at which.
@@ -52,9 +51,7 @@ impl Options {
                     Console::new(console.wants_json()),
                 ))
             }
-            None if self.debug => {
-                Some(Action::Debug(Box::new(Prompt::new(&self.script, console)?)))
-            }
+            None if self.debug => Some(Action::Debug(Box::new(Tour::new(&self.script, console)?))),
             None => None,
         };
         Ok(Debugging {
@@ -66,7 +63,7 @@ impl Options {
 
 enum Action {
     Save(PathBuf, Console),
-    Debug(Box<Prompt>),
+    Debug(Box<Tour>),
 }
 
 impl Action {
@@ -76,29 +73,9 @@ impl Action {
                 console.message(&stop.save(path, &DiskFiles)?.to_string());
                 Ok(Next::Detach)
             }
-            Self::Debug(prompt) => converse(prompt, stop),
+            Self::Debug(tour) => tour.visit(stop),
         }
     }
-}
-
-fn converse(prompt: &mut Prompt, stop: &GraphStop) -> Result<Next, Failure> {
-    prompt.print(&match stop.cause() {
-        StopCause::Match(number) => format!("Match {number}: {}\n", stop.site()),
-        _ => format!(
-            "The run ends in {}.\n`save FILE.toml` keeps it as a case.\n",
-            stop.site()
-        ),
-    })?;
-    let mut save = |_: &Session, path: &Path| match stop.save(path, &DiskFiles) {
-        Ok(saved) => Ok(saved.to_string()),
-        Err(error) => Err(error.to_string()),
-    };
-    let mut session = stop.session(Arc::new(DiskFiles));
-    Ok(match prompt.run(&mut session, Some(&mut save))? {
-        Leave::Next => Next::Match,
-        Leave::Detach | Leave::EndOfInput => Next::Detach,
-        Leave::Quit => Next::Quit,
-    })
 }
 
 /// How an operation's graph is run: plainly, or with stops.
@@ -139,6 +116,9 @@ impl Debugging {
             next.map_err(|it| failure = Some(it)).unwrap_or(Next::Quit)
         });
         failure.map_or(Ok(()), Err)?;
+        if let Action::Debug(tour) = action {
+            tour.end()?;
+        }
         match ended {
             Ok(report) => Ok(Ok(report)),
             Err(GraphError::Run(RunError::Interrupted)) => Err(Failure::Quit),

@@ -2,6 +2,8 @@
 
 mod commands;
 mod scripts;
+#[cfg(target_os = "linux")]
+mod terminal;
 mod tutorial;
 
 use std::fs;

@@ -219,8 +219,8 @@ impl Debugger<'_> {
         Ok(())
     }
 
-    pub fn info_source(&mut self) -> Answer {
-        let pc = self.view().pc();
+    pub fn info_source(&mut self, location: &str) -> Answer {
+        let pc = self.code_address(location)?;
         self.say(format!("{pc} is {}", self.locate(pc)));
         let image = Arc::clone(&self.session.scene().image);
         for step in image.line_at(pc).iter().flat_map(|line| line.expansions()) {

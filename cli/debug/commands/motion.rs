@@ -3,19 +3,22 @@
 use std::sync::atomic::Ordering;
 
 use ipu_devtools::debug::{Direction, SessionError, Step, StopReason};
+use ipu_emulator::{Context, Status};
 use ipu_isa::Cycles;
 
 use super::words;
 use crate::debug::debugger::{Answer, Debugger, refuse};
 use crate::debug::prompt::Leave;
 use crate::debug::report::Detail;
+use crate::debug::table::{self, COMMANDS};
 
 impl Debugger<'_> {
     pub fn run(&mut self) -> Answer {
         // At the start there is nothing to undo, and what has been set there is meant for this run.
-        if self.session.cycle() != Cycles(0) {
-            self.session.restart();
-        }
+        match self.session.cycle() {
+            Cycles(0) => self.session.go_to(Cycles(0)),
+            _ => self.session.restart(),
+        };
         self.session.resume(Direction::Forward);
         self.report_stop(Detail::Place);
         Ok(())
@@ -30,7 +33,7 @@ impl Debugger<'_> {
     pub fn resume(&mut self, direction: Direction, count: &str) -> Answer {
         let count = words::count(count)?;
         if direction == Direction::Forward && self.save.is_some() && self.session.is_finished() {
-            self.leave = Some(Leave::Next);
+            self.leave = Some(Leave::Continue);
             return Ok(());
         }
         for left in (0..count).rev() {
@@ -102,11 +105,44 @@ impl Debugger<'_> {
     }
 
     pub fn select(&mut self, name: &str) -> Answer {
+        if let ("apply", rest) = words::split(name) {
+            return self.apply_to_all(rest);
+        }
         if !name.is_empty() {
             self.session.select(words::context(name)?);
         }
         self.show_place(Detail::Place, "");
         Ok(())
+    }
+
+    /// `thread apply all COMMAND`, for the contexts that are at work.
+    fn apply_to_all(&mut self, text: &str) -> Answer {
+        let line = match words::split(text) {
+            ("all", line) if !line.is_empty() => line,
+            _ => return refuse("usage: thread apply all COMMAND"),
+        };
+        let command = COMMANDS.find(table::split(line).0)?;
+        if !command.looks() {
+            let name = command.name();
+            return refuse(format!(
+                "`thread apply` is for looking and changing, not for `{name}`"
+            ));
+        }
+        let selected = self.session.selected();
+        let mut contexts = Context::ALL.to_vec();
+        contexts.retain(|&it| it == selected || self.session.tile().status(it) != Status::Idle);
+        let (mut refusal, mut is_obeyed) = (None, false);
+        for context in contexts {
+            self.session.select(context);
+            self.say(format!("[{context}]"));
+            // The supervisor lacks many of a worker's registers, which is no mistake.
+            match self.execute(line) {
+                Ok(()) => is_obeyed = true,
+                Err(reason) => self.say(format!("<{}>", refusal.insert(reason).0)),
+            }
+        }
+        self.session.select(selected);
+        refusal.filter(|_| !is_obeyed).map_or(Ok(()), Err)
     }
 
     /// Ends the session, if it is one of a graph's or the user quits.

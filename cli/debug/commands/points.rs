@@ -117,6 +117,9 @@ impl Debugger<'_> {
     }
 
     pub fn delete(&mut self, list: &str) -> Answer {
+        if let ("display", list) = words::split(list) {
+            return self.undisplay(list);
+        }
         for id in self.chosen(list)? {
             self.session.delete(id)?;
         }
@@ -125,7 +128,10 @@ impl Debugger<'_> {
 
     pub fn clear(&mut self, location: &str) -> Answer {
         let addresses = self.session.resolve(&self.location(location)?)?;
-        let is_there = |(_, breakpoint): &(_, &Breakpoint)| matches!(&breakpoint.trigger, Trigger::Code(own) if own.iter().any(|it| addresses.contains(it)));
+        let is_there = |(_, breakpoint): &(_, &Breakpoint)| match &breakpoint.trigger {
+            Trigger::Code(own) => own.iter().any(|it| addresses.contains(it)),
+            _ => false,
+        };
         let there = self.session.breakpoints().filter(is_there);
         let ids: Vec<_> = there.map(|(id, _)| id).collect();
         if ids.is_empty() {
@@ -146,6 +152,7 @@ impl Debugger<'_> {
     }
 
     fn chosen(&self, list: &str) -> Result<Vec<BreakpointId>, Refusal> {
+        let list = list.strip_prefix("breakpoints").unwrap_or(list).trim();
         let known: Vec<_> = self.session.breakpoints().map(|(id, _)| id.0).collect();
         let numbers = words::choose(list, &known, "breakpoint")?;
         Ok(numbers.into_iter().map(BreakpointId).collect())

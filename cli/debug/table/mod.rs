@@ -133,6 +133,11 @@ impl Command {
         self.names[0]
     }
 
+    /// Whether it looks at one context, or changes it, without moving the tile.
+    pub fn looks(&self) -> bool {
+        rows::LOOKING.iter().any(|row| row.name() == self.name())
+    }
+
     pub fn usage(&self) -> String {
         let gap = if self.syntax.is_empty() || self.syntax.starts_with("[/") {
             ""

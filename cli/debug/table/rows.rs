@@ -28,8 +28,9 @@ pub static INFO: Table = Table {
     sections: &[("Subjects of `info`", SUBJECTS)],
 };
 
-const LOCATIONS: &str =
-    "A LOCATION is a label, LABEL+BYTES, a vertex class, LINE, FILE:LINE or *ADDRESS.";
+const LOCATIONS: &str = "\
+A LOCATION is a label, LABEL+BYTES, a vertex class, LINE, FILE:LINE or *ADDRESS. +N and -N count
+lines from the stop.";
 const CLAUSES: &str = "\
 The clauses are `worker N` or `supervisor`; `tile N`; `hit N`, `hit >N` or `hit %N`, which
 stop at only those hits; and last `if CONDITION`.";
@@ -87,8 +88,9 @@ const RUNNING: &[Command] = &[
     Command::new(&["until", "u", "advance"], "[LOCATION]", "Run out of the loop, or to a location", |it, place| it.until(Forward, place))
         .details(&["A loop is an `rpt` or a backward branch. Outside one, this is `next`.", LOCATIONS])
         .takes(Location).repeats(Same),
-    Command::new(&["thread", "t", "worker"], "[N|supervisor]", "Choose the context that steps and is looked at", |it, name| it.select(name))
-        .takes(Words(&["supervisor"])),
+    Command::new(&["thread", "t", "worker"], "[N|supervisor|apply all COMMAND]", "Choose the context that steps and is looked at", |it, name| it.select(name))
+        .details(&["`thread apply all print $m0` looks at every context that is at work."])
+        .takes(Words(&["supervisor", "apply", "all"])),
 ];
 
 #[rustfmt::skip]
@@ -135,7 +137,7 @@ const STOPPING: &[Command] = &[
 ];
 
 #[rustfmt::skip]
-const LOOKING: &[Command] = &[
+pub(super) const LOOKING: &[Command] = &[
     Command::new(&["print", "p", "output"], "[/FORMAT] EXPRESSION", "Print a value", |it, text| it.print(text))
         .details(&[EXPRESSIONS, FORMATS]).takes(Expression).repeats(Same),
     Command::new(&["x"], "[/COUNT FORMAT SIZE] ADDRESS", "List memory", |it, text| it.examine(text))
@@ -173,7 +175,8 @@ const LOOKING: &[Command] = &[
 const IN_A_GRAPH: &[Command] = &[
     Command::new(&["save"], "FILE", "Write the vertex and its inputs as a case file", |it, path| it.save_case(path))
         .takes(Path),
-    Command::new(&["next-vertex"], "", "Let the graph run to the next vertex that is debugged", |it, _| it.leave(Leave::Next)),
+    Command::new(&["next-vertex"], "", "Let the graph run to the next vertex that is debugged", |it, _| it.leave(Leave::Next))
+        .repeats(Same),
     Command::new(&["detach"], "", "Let the graph run to its end", |it, _| it.leave(Leave::Detach)),
 ];
 
@@ -182,6 +185,7 @@ const OTHER: &[Command] = &[
     Command::new(&["source"], "FILE", "Run the commands in a file", |it, path| it.source(path))
         .takes(Path),
     Command::new(&["echo"], "[TEXT]", "Print a line of text", |it, text| it.echo(text)),
+    Command::new(&["record"], "[full]", "Do nothing, for gdb's scripts: every run can go back", |it, _| it.echo("Every run can go back; there is nothing to record.")),
     Command::new(&["help", "h"], "[COMMAND]", "List the commands, or describe one", |it, text| it.help(text))
         .takes(Row(|| &COMMANDS)),
     Command::new(&["quit", "q", "exit"], "", "Leave the debugger, as Ctrl-D does", |it, _| it.leave(Leave::Quit)),
@@ -189,7 +193,7 @@ const OTHER: &[Command] = &[
 
 #[rustfmt::skip]
 const SUBJECTS: &[Command] = &[
-    Command::new(&["registers", "r"], "[/FORMAT] [NAME...]", "Registers, with * on those that have changed", |it, text| it.info_group(Group::Registers, text))
+    Command::new(&["registers", "r", "all-registers"], "[/FORMAT] [NAME...]", "Registers, with * on those that have changed", |it, text| it.info_group(Group::Registers, text))
         .details(&[FORMATS]).takes(Expression),
     Command::new(&["vertex", "locals", "args", "fields"], "[/FORMAT]", "The vertex's fields, or the statement's operands", |it, text| it.info_group(Group::Fields, text))
         .details(&[FORMATS]),
@@ -205,6 +209,7 @@ const SUBJECTS: &[Command] = &[
     Command::new(&["display"], "", "The expressions that every stop prints", |it, _| it.info_displays()),
     Command::new(&["findings"], "", "What the checkers have found so far", |it, _| it.info_findings()),
     Command::new(&["memory"], "", "Where the code, the stacks and the fields lie", |it, _| it.info_memory()),
-    Command::new(&["source", "line"], "", "The file, line and address of the next instruction", |it, _| it.info_source()),
+    Command::new(&["line", "source", "frame"], "[LOCATION]", "The file, line and address of the next instruction, or of a location", |it, place| it.info_source(place))
+        .details(&[LOCATIONS]).takes(Location),
     Command::new(&["program"], "", "The vertex, the cycle, and why the run has stopped", |it, _| it.info_program()),
 ];

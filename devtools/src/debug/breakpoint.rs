@@ -206,4 +206,8 @@ impl Breakpoint {
             is_enabled: true,
         }
     }
+
+    pub(super) fn can_stop(&self, tile: u32) -> bool {
+        self.is_enabled && self.tile.is_none_or(|only| only == tile)
+    }
 }

@@ -25,5 +25,5 @@ pub use breakpoint::{Breakpoint, BreakpointId, HitCount, Location, Place, Trigge
 pub use error::SessionError;
 pub use graph::{Choice, GraphDebugger, GraphError, GraphStop, Next, NoMatch, Site, StopCause};
 pub use scene::{Scene, SceneField, SceneOperand, SceneVertex, SharedFiles};
-pub use session::{Checks, Session};
+pub use session::{Checks, KeptBreakpoints, Session};
 pub use stop::{Direction, Edit, LastWrite, Step, Stop, StopReason, Touch};

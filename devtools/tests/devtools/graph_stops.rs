@@ -137,6 +137,31 @@ fn a_session_opens_at_the_entry_and_its_edits_do_not_reach_the_graph() {
 }
 
 #[test]
+fn the_vertex_of_the_selected_worker_is_the_one_that_is_saved() {
+    let mut rig = Rig::new();
+    let pair = |n: u32| (rig.tensor(&[n; 20], 3), rig.tensor(&[0; 20], 3));
+    let pairs = Vec::from_iter((0..3).map(pair));
+    rig.scale(&pairs);
+    let (directory, mut indices) = (tempfile::TempDir::new().unwrap(), Vec::new());
+    let report = GraphDebugger::new(Choice::default()).run(&mut rig.load(1), 0, |stop| {
+        let mut session = stop.session(Arc::new(sources()));
+        session.go_to(session.cycle() + Cycles(300));
+        for context in Context::ALL {
+            session.select(context);
+            let path = directory.path().join(format!("{}.toml", context.index()));
+            let saved = stop.save_selected(&session, &path).unwrap();
+            assert_eq!(saved.difference, None);
+            indices.push(saved.site.vertex.unwrap().0);
+        }
+        Next::Detach
+    });
+    report.unwrap();
+    indices.sort_unstable();
+    // The supervisor and the idle workers stand for the match, which is vertex 0.
+    assert_eq!(indices, [0, 0, 0, 0, 0, 1, 2]);
+}
+
+#[test]
 fn detaching_finishes_the_run_and_quitting_does_not() {
     let (rig, xs) = rounds();
     for (next, error, last) in [

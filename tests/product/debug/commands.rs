@@ -303,3 +303,50 @@ fn a_breakpoint_covers_every_spelling_of_a_header() {
         ("c", &["Breakpoint 1", "cycle 12"]),
     ]);
 }
+
+#[test]
+fn habits_from_gdb_work() {
+    Project::sum().converse(&[
+        ("record", &["nothing to record"]),
+        ("break", &["Breakpoint 1", "k.S:10"]),
+        ("run", &["Breakpoint 1", "cycle 0"]),
+        ("run", &["Breakpoint 1", "cycle 0"]),
+        ("break +4", &["Breakpoint 2 at loop at k.S:14"]),
+        ("c", &["Breakpoint 2", "cycle 18"]),
+        ("break -2", &["Breakpoint 3", "k.S:12"]),
+        ("break +x", &["error: `+x` is not a location"]),
+        ("info line 17", &["loop+12 at k.S:17"]),
+        ("info all-registers", &["$m1 $total 20"]),
+        ("display $m2", &["1: $m2 = 2"]),
+        ("delete display 1", &[]),
+        ("info display", &["No displays"]),
+        ("delete breakpoints 1-2", &[]),
+        ("delete 2", &["error: there is no breakpoint 2"]),
+        ("delete breakpoints", &[]),
+        ("info breakpoints", &["No breakpoints"]),
+    ]);
+}
+
+#[test]
+fn a_command_is_applied_to_every_context() {
+    let body = "get $m0, $WSR\nand $m0, $m0, 7\nnop\nexitz $mzero";
+    Project::vertex("multi", body).converse(&[
+        ("break 4 worker 5", &["Breakpoint 1"]),
+        ("c", &["worker 5"]),
+        ("worker 2", &["worker 2"]),
+        (
+            "thread apply all p $m0 * 10",
+            &[
+                "[worker 0] $m0 * 10 = 0 [worker 1] $m0 * 10 = 10",
+                "[worker 5] $m0 * 10 = 50",
+            ],
+        ),
+        ("p $worker", &["= 2"]),
+        (
+            "thread apply all p $nothing",
+            &["error: there is no register"],
+        ),
+        ("thread apply all step", &["error:", "not for `step`"]),
+        ("thread apply 1 p 1", &["error: usage"]),
+    ]);
+}

@@ -69,6 +69,43 @@ fn stops_are_the_same_on_any_number_of_threads_and_edits_stay_in_the_debugger() 
 }
 
 #[test]
+fn breakpoints_last_for_the_whole_run() {
+    const LU: &str = "lu --random 100x100 --tiles 8";
+    let workspace = workspace();
+    let debug = |options: &str, script: &str| {
+        workspace.write("s", script);
+        let run = workspace.ok(&format!("{LU} --debug --batch -x s{options}"));
+        assert_eq!(run.err, "");
+        run.out
+    };
+    let sites = |out: &str| -> Vec<String> {
+        let site = |line: &&str| line.split_once(": ").unwrap().1.to_owned();
+        stops(out).iter().map(site).collect()
+    };
+    // The options find the same vertices in another way.
+    let all = sites(&debug(" --vertex LuRow", &"next-vertex\n".repeat(20)));
+    let (_, tile) = all.last().unwrap().split_once(" on ").unwrap();
+    let (tile, _) = tile.split_once(',').unwrap();
+    let mut wanted = all.clone();
+    wanted.retain(|site| site.contains(&format!("{tile},")));
+    assert!(wanted.len() < all.len());
+
+    let onward = "continue\n".repeat(2 * all.len() + 2);
+    let out = debug("", &format!("break LuRow worker 0 {tile}\n{onward}"));
+    assert_eq!(sites(&out)[1..], wanted, "{out}");
+    assert_eq!(out.matches("Breakpoint 1: [worker 0").count(), wanted.len());
+    assert!(out.contains("without a further hit"), "{out}");
+    assert!(out.ends_with(&workspace.ok(LU).out));
+
+    // Hits add up over the tiles, and a watchpoint stays behind.
+    let script = "break LuRow worker 0 hit 3\nwatch $m0 if 0\nc\nc\ninfo breakpoints\n";
+    let out = debug("", script);
+    assert_eq!(sites(&out)[1..], all[2..3], "{out}");
+    let (_, listing) = out.split_once("Num ").unwrap();
+    assert!(!listing.contains("watchpoint"), "{out}");
+}
+
+#[test]
 fn quitting_writes_no_result() {
     let workspace = workspace();
     let quit = workspace.ok(&format!("{LU} --debug -ex quit --json"));

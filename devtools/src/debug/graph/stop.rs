@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use ipu_asm::Files;
-use ipu_emulator::Context;
+use ipu_emulator::{Context, Status};
 use ipu_host::{PlacedVertex, TileStage, VertexFault};
+use ipu_isa::Csr;
 use ipu_isa::abi::WORKER_SCRATCH_BYTES;
 
 use super::Site;
@@ -51,6 +52,25 @@ impl GraphStop<'_> {
     pub fn save(&self, path: impl AsRef<Path>, sources: &dyn Files) -> Result<Saved, SaveError> {
         let vertex = self.vertex.ok_or(SaveError::NoVertex)?;
         save::of_stage(self.stage, vertex, path.as_ref(), sources)
+    }
+
+    /// Saves the vertex that the selected worker of this stop's session is in, or else the stop's own.
+    ///
+    /// # Errors
+    ///
+    /// As for [`save`](Self::save).
+    pub fn save_selected(&self, session: &Session, path: &Path) -> Result<Saved, SaveError> {
+        let (tile, context) = (session.tile(), session.selected());
+        let is_at_work = context != Context::SUPERVISOR && tile.status(context) != Status::Idle;
+        let state = tile.csr(context, Csr::VertexBase).filter(|_| is_at_work);
+        let is_selected =
+            |it: &PlacedVertex| !it.state.is_empty() && Some(it.state.start.0) == state;
+        let selected = self.stage.vertices().find(is_selected);
+        let vertex = selected
+            .as_ref()
+            .or(self.vertex)
+            .ok_or(SaveError::NoVertex)?;
+        save::of_stage(self.stage, vertex, path, &*session.scene().files)
     }
 
     /// A session on a copy of the tile, before the vertex's first issue or the bundle that faults.

@@ -1,12 +1,52 @@
 //! A session's list of breakpoints and watchpoints.
 
+use std::collections::BTreeMap;
+
 use ipu_emulator::Status;
 use ipu_isa::Address;
 
 use super::Session;
 use crate::debug::{Breakpoint, BreakpointId, Location, Place, SessionError, Trigger, Watch};
 
+/// What one session of a graph hands on to the next: its breakpoints, with their numbers and hits.
+/// Watchpoints stay behind, since their places are those of one tile and its vertices.
+#[derive(Clone, Debug, Default)]
+pub struct KeptBreakpoints {
+    breakpoints: BTreeMap<BreakpointId, Breakpoint>,
+    last_id: u32,
+    passes_findings: bool,
+}
+
+impl KeptBreakpoints {
+    /// Whether any of them is enabled.
+    pub fn any_is_enabled(&self) -> bool {
+        self.breakpoints.values().any(|it| it.is_enabled)
+    }
+
+    /// Whether any of them can stop this tile.
+    pub fn can_stop(&self, tile: u32) -> bool {
+        self.breakpoints.values().any(|it| it.can_stop(tile))
+    }
+}
+
 impl Session {
+    /// Its breakpoints, for a later session of the same graph.
+    pub fn keep_breakpoints(&self) -> KeptBreakpoints {
+        let mut breakpoints = self.breakpoints.clone();
+        breakpoints.retain(|_, it| matches!(it.trigger, Trigger::Code(_)));
+        KeptBreakpoints {
+            breakpoints,
+            last_id: self.last_id,
+            passes_findings: !self.stops_at_findings,
+        }
+    }
+
+    /// Replaces its breakpoints by those of an earlier session, and stops at findings if that did.
+    pub fn adopt_breakpoints(&mut self, kept: KeptBreakpoints) {
+        (self.breakpoints, self.last_id) = (kept.breakpoints, kept.last_id);
+        self.stops_at_findings = !kept.passes_findings;
+    }
+
     /// The addresses that a location stands for.
     pub fn resolve(&self, location: &Location) -> Result<Vec<Address>, SessionError> {
         let scene = &self.scene;
@@ -89,9 +129,7 @@ impl Session {
 
     /// Copies of those that can stop this tile.
     pub(super) fn armed(&self) -> Vec<(BreakpointId, Breakpoint)> {
-        let is_armed =
-            |it: &Breakpoint| it.is_enabled && it.tile.is_none_or(|tile| tile == self.scene.tile);
-        let armed = self.breakpoints().filter(|(_, it)| is_armed(it));
+        let armed = (self.breakpoints()).filter(|(_, it)| it.can_stop(self.scene.tile));
         armed.map(|(id, it)| (id, it.clone())).collect()
     }
 

@@ -12,6 +12,7 @@ use ipu_emulator::{Context, Status, Tile};
 use ipu_host::StageChecker;
 use ipu_isa::{Csr, Cycles, WORKERS};
 
+pub use self::breakpoints::KeptBreakpoints;
 use super::audit::Audit;
 use super::code::Code;
 use super::scan::Phase;
