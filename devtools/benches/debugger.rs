@@ -69,16 +69,17 @@ fn measure(checks: Checks) -> Result<(), Box<dyn Error>> {
     timed("step back", || {
         session.step(Step::Instruction, Direction::Backward)
     })?;
+    // The store is in the fifth slot of each worker, since `get` takes two.
     let first = [Place::Memory(Address(BUFFER)..Address(BUFFER + 4))];
-    for name in ["last write, in cycle 18", "the same again"] {
+    for name in ["last write, in cycle 24", "the same again"] {
         let write = timed(name, || session.last_write(&first))?;
-        assert!(matches!(write, LastWrite::Instruction(touch) if touch.cycle == Cycles(18)));
+        assert!(matches!(write, LastWrite::Instruction(touch) if touch.cycle == Cycles(24)));
     }
     session.break_at(&"early".parse()?)?;
-    let stop = timed("continue back to cycle 23", || {
+    let stop = timed("continue back to cycle 29", || {
         session.resume(Direction::Backward)
     });
-    assert_eq!(stop.cycle, Cycles(23));
+    assert_eq!(stop.cycle, Cycles(29));
     session.go_to(Cycles(99_000_000));
     let id = session.break_at(&"pass".parse()?)?;
     session.breakpoint_mut(id)?.hit_count = "1000000".parse()?;
