@@ -1,16 +1,37 @@
-//! Our side: a loop on all six workers of one tile.
+//! Our side: a loop on all six workers of one tile, run as a case.
 
 use crate::Failure;
-use ipu_asm::{LinkOptions, MemoryFiles, Options, assemble, link};
-use ipu_emulator::{Context, Engine, Stop, Tile};
-use ipu_isa::{Address, AmpFlags, Cycles, Register, Target};
+use crate::expected::Share;
+use ipu_asm::MemoryFiles;
+use ipu_devtools::{Case, Program, Run};
+use ipu_emulator::Engine;
+use ipu_isa::{Address, AmpFlags, WORKERS};
 use std::time::Instant;
 
-/// The bytes that each worker has of each array.
-const SHARE: u32 = 2048;
+/// The words that each worker has of each array.
+const SHARE: usize = 512;
+const WORDS: usize = WORKERS * SHARE;
 
-/// A tile that is about to run a workload.
-pub struct Emulated(Tile);
+/// The arrays x, y and z, each in its own pair of banks.
+const ADDRESSES: [u32; 3] = [0x8_0000, 0x8_8000, 0x9_0000];
+
+/// A program for the workers, and the judge of what each leaves in memory.
+#[derive(Clone, Copy)]
+pub struct Loop {
+    pub source: &'static str,
+    pub trips: u32,
+    pub is_right: fn(&Share) -> bool,
+}
+
+/// A loop that is ready to load.
+pub struct Emulated {
+    code: Loop,
+    rows: u32,
+    /// x, y and z, one after another.
+    data: Vec<u32>,
+    case: Case,
+    program: Program,
+}
 
 /// Words that are numbers of modest size, both as one f32 and as two f16.
 fn numbers() -> impl Iterator<Item = u32> {
@@ -21,47 +42,76 @@ fn numbers() -> impl Iterator<Item = u32> {
 }
 
 impl Emulated {
-    pub fn new(source: &str, trips: u32, rows: u32) -> Result<Self, Failure> {
-        let mut options = Options::new(Target::Ipu2).define(format!("TRIPS={trips}"));
-        for phase in 0..4 {
-            options = options.define(format!("P{phase}={}", AmpFlags::amp(4, phase).0));
+    pub fn new(code: Loop, rows: u32) -> Result<Self, Failure> {
+        let mut defines = vec![
+            format!("TRIPS={}", code.trips),
+            format!("ROWS={rows}"),
+            format!("SHARE={}", 4 * SHARE),
+        ];
+        defines.extend((0..4).map(|phase| format!("P{phase}={}", AmpFlags::amp(4, phase).0)));
+        let mut text = format!(
+            "sources = ['launch.S']\nvertex = 'launch'\nkind = 'supervisor'\ndefines = {defines:?}\n"
+        );
+        let data = Vec::from_iter(numbers().take(3 * WORDS));
+        for ((name, address), words) in "xyz".chars().zip(ADDRESSES).zip(data.chunks(WORDS)) {
+            text += &format!(
+                "[fields.{name}]\ntype = 'InOut<Vector<unsigned, ONE_PTR, 8>>'\n\
+                 address = {address}\ndata = {words:?}\n"
+            );
         }
-        let files = MemoryFiles::new().with("workload.S", source);
-        let image = link(
-            &[assemble("workload.S", &files, &options)?.object],
-            &LinkOptions::new(),
-        )?;
-
-        let mut tile = Tile::new(Target::Ipu2);
-        let code = &image.segments()[0];
-        tile.write(code.address, &code.bytes)?;
-        let arrays = [Address(0x8_0000), Address(0x8_8000)];
-        let data: Vec<u8> = numbers().take(0x4000).flat_map(u32::to_le_bytes).collect();
-        tile.write(arrays[0], &data)?;
-        let weights = tile.weights_mut().iter_mut();
-        weights
-            .zip(data.as_chunks().0)
-            .for_each(|(weight, &bytes)| *weight = u64::from_le_bytes(bytes));
-        for (worker, offset) in Context::WORKERS
-            .into_iter()
-            .zip((0..).step_by(SHARE as usize))
-        {
-            for (number, value) in (0..).zip([arrays[0].0 + offset, arrays[1].0 + offset, rows - 1])
-            {
-                tile.set_register(worker, Register::m(number), value);
-            }
-            tile.start(worker, code.address);
-        }
-        Ok(Self(tile))
+        let files = MemoryFiles::new()
+            .with("launch.S", include_str!("tile/launch.S"))
+            .with("workload.S", code.source)
+            .with("case.toml", text);
+        let case = Case::read("case.toml", &files)?;
+        Ok(Self {
+            code,
+            rows,
+            data,
+            program: Program::build(&case, &files)?,
+            case,
+        })
     }
 
-    /// Tile cycles a second.
+    /// Millions of tile cycles a second.
     pub fn rate(&self, engine: Engine) -> Result<f64, Failure> {
-        let mut tile = self.0.clone();
+        self.measure(Run::load(&self.case, &self.program)?, engine)
+    }
+
+    /// The same with all checkers on.
+    pub fn checked_rate(&self) -> Result<f64, Failure> {
+        let run = Run::load_checked(&self.case, &self.program)?;
+        self.measure(run, Engine::Strict)
+    }
+
+    fn measure(&self, mut run: Run, engine: Engine) -> Result<f64, Failure> {
         let start = Instant::now();
-        match tile.run(engine, Cycles(u64::MAX)) {
-            Stop::Idle => Ok(tile.elapsed(&Context::ALL).0 as f64 / start.elapsed().as_secs_f64()),
-            stop => Err(format!("the workload stopped early: {stop:?}").into()),
+        let outcome = run.finish(engine);
+        let seconds = start.elapsed().as_secs_f64();
+        if !outcome.passed() || !outcome.findings.is_empty() {
+            return Err(format!("it failed: {:?} {:?}", outcome.halt, outcome.findings).into());
         }
+        let mut after = Vec::new();
+        for address in ADDRESSES {
+            let bytes = run.tile().read(Address(address), 4 * WORDS)?;
+            after.extend(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes));
+        }
+        for worker in 0..WORKERS {
+            let part = |array: usize| array * WORDS + worker * SHARE..;
+            let share = Share {
+                worker: worker as u32,
+                trips: self.code.trips as usize,
+                rows: self.rows,
+                weights: &self.data,
+                x: &self.data[part(0)],
+                y: &self.data[part(1)],
+                new_y: &after[part(1)],
+                new_z: &after[part(2)],
+            };
+            if !(self.code.is_right)(&share) {
+                return Err(format!("worker {worker} has a wrong result").into());
+            }
+        }
+        Ok(outcome.cycles.0 as f64 / seconds / 1e6)
     }
 }
