@@ -1,18 +1,18 @@
 //! `ipu asm`: from source files to an object, or just to their errors.
 
-use std::cell::RefCell;
 use std::fmt::Write;
-use std::io;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{
-    AssembleError, Diagnostic, DiskFiles, Files, InlineOperand, InlineOptions, InlineStatement,
-    Object, OperandLocation, Options,
+    AssembleError, Diagnostic, InlineOperand, InlineOptions, InlineStatement, Object,
+    OperandLocation, Options,
 };
 use serde_json::{Value, json};
 
 use crate::console::{Console, diagnostics_json};
 use crate::failure::Failure;
+use crate::files::Inputs;
+use crate::preprocessor::Preprocessor;
 use crate::{Common, files, values};
 
 const EXAMPLES: &str = "\
@@ -33,12 +33,8 @@ pub struct Arguments {
     /// Write the object here; without this, the files are only checked
     #[arg(short, long, value_name = "OUT.o")]
     output: Option<PathBuf>,
-    /// Search this directory for included files
-    #[arg(short = 'I', value_name = "DIR")]
-    include: Vec<PathBuf>,
-    /// Define a preprocessor macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    define: Vec<String>,
+    #[command(flatten)]
+    preprocessor: Preprocessor,
     /// Print the source with its includes, macros and conditionals expanded
     #[arg(short = 'E')]
     expand: bool,
@@ -68,18 +64,6 @@ fn constant(text: &str) -> Result<(String, Constant), String> {
     }
 }
 
-/// The disk, with a record of what was read, so that the output replaces no included file.
-#[derive(Default)]
-struct Inputs(RefCell<Vec<PathBuf>>);
-
-impl Files for Inputs {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        let bytes = DiskFiles.read(path)?;
-        self.0.borrow_mut().push(path.to_owned());
-        Ok(bytes)
-    }
-}
-
 /// What one file came to.
 enum Product {
     Object(Object),
@@ -91,16 +75,14 @@ enum Product {
 impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         self.check_usage()?;
-        let mut options = Options::new(common.target.unwrap_or_default());
-        options.include_dirs.clone_from(&self.include);
-        options.defines.clone_from(&self.define);
+        let options = self.preprocessor.options(common.target);
         let inputs = Inputs::default();
         let (mut diagnostics, mut reports) = (Vec::new(), Vec::new());
         for path in &self.files {
             let (product, found) = self.translate(path, &inputs, &options)?;
             console.diagnostics(&found);
             if let Some(output) = self.output.as_ref().filter(|_| !has_errors(&found)) {
-                files::protect_inputs(output, &inputs.0.borrow())?;
+                files::protect_inputs(output, &inputs.paths())?;
                 files::write(output, &product.bytes())?;
             }
             let listing = match &product {

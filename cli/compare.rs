@@ -11,9 +11,13 @@ use crate::Common;
 use crate::console::Console;
 use crate::failure::Failure;
 
+const EXAMPLES: &str = "\
+Examples:
+  ipu compare old/axpy.toml axpy.toml    Show which lines gained or lost cycles";
+
 /// Run two cases, and compare their cycles line by line
 #[derive(Debug, clap::Args)]
-#[command(after_help = "Example:\n  ipu compare old/axpy.toml axpy.toml")]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The case of the old version
     old: PathBuf,

@@ -1,6 +1,7 @@
 //! Standard output for results, and standard error for messages.
 
 use std::io::{self, IsTerminal, Write};
+use std::process::ExitCode;
 
 use ipu_asm::{Diagnostic, Excerpt, Severity};
 use serde_json::{Value, json};
@@ -17,10 +18,9 @@ pub struct Console {
 impl Console {
     /// A console for a command that was given `--json`, or was not.
     pub fn new(json: bool) -> Self {
-        let no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
         Self {
             json,
-            color: io::stderr().is_terminal() && !no_color,
+            color: takes_color(&io::stderr()),
         }
     }
 
@@ -52,12 +52,54 @@ impl Console {
         let _ = writeln!(io::stderr().lock(), "{line}");
     }
 
+    /// Tells the user why the command failed, and returns the exit status.
+    pub fn report(&self, failure: Failure) -> ExitCode {
+        let (status, report) = match failure {
+            Failure::Quit => {
+                self.message(&failure.to_string());
+                (0, Some(json!({ "quit": true })))
+            }
+            Failure::Code(diagnostics) => {
+                self.diagnostics(&diagnostics);
+                (
+                    1,
+                    Some(json!({ "diagnostics": diagnostics_json(&diagnostics) })),
+                )
+            }
+            Failure::Run(message) => {
+                self.diagnostics(&[Diagnostic::error(&message)]);
+                (1, Some(json!({ "error": message })))
+            }
+            Failure::Reported => (1, None),
+            Failure::Input(diagnostic) => {
+                self.diagnostics(&[*diagnostic]);
+                (2, None)
+            }
+            Failure::Usage(_) | Failure::Read { .. } | Failure::Write { .. } => {
+                self.diagnostics(&[Diagnostic::error(failure.to_string())]);
+                (2, None)
+            }
+        };
+        match report
+            .filter(|_| self.json)
+            .map(|report| self.json(&report))
+        {
+            Some(Err(failure)) => self.report(failure),
+            _ => ExitCode::from(status),
+        }
+    }
+
     /// Prints errors and warnings to standard error.
     pub fn diagnostics(&self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
             self.message(&diagnostic.render(self.color));
         }
     }
+}
+
+/// Whether `stream` is a terminal, and the user has not set `NO_COLOR`.
+pub fn takes_color(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
 
 /// The value of a JSON report's `diagnostics` key.

@@ -12,7 +12,7 @@ use crate::{Common, files};
 const EXAMPLES: &str = "\
 Examples:
   ipu disasm axpy.o                 List each instruction with its words and source line
-  ipu disasm tile.elf > tile.S      Get source that assembles back to the same bytes";
+  ipu disasm axpy.elf > tile.S      Get source that assembles back to the same bytes";
 
 /// List an object or an image as assembly
 #[derive(Debug, clap::Args)]

@@ -2,12 +2,8 @@
 
 use std::io;
 use std::path::PathBuf;
-use std::process::ExitCode;
 
 use ipu_asm::{Diagnostic, ElfError};
-use serde_json::json;
-
-use crate::console::{Console, diagnostics_json};
 
 /// Why a command did not succeed.
 #[derive(Debug, thiserror::Error)]
@@ -57,45 +53,13 @@ impl Failure {
             _ => Self::read(path, error),
         }
     }
+}
 
-    /// Tells the user, and returns the exit status.
-    pub fn report(self, console: &Console) -> ExitCode {
-        match self {
-            Self::Code(diagnostics) => {
-                console.diagnostics(&diagnostics);
-                if console.wants_json() {
-                    let report = json!({ "diagnostics": diagnostics_json(&diagnostics) });
-                    if let Err(failure) = console.json(&report) {
-                        return failure.report(console);
-                    }
-                }
-                ExitCode::from(1)
-            }
-            Self::Run(message) => {
-                console.diagnostics(&[Diagnostic::error(&message)]);
-                let json = || console.json(&json!({ "error": message }));
-                match console.wants_json().then(json) {
-                    Some(Err(failure)) => failure.report(console),
-                    _ => ExitCode::from(1),
-                }
-            }
-            Self::Quit => {
-                console.message(&self.to_string());
-                let json = || console.json(&json!({ "quit": true }));
-                match console.wants_json().then(json) {
-                    Some(Err(failure)) => failure.report(console),
-                    _ => ExitCode::SUCCESS,
-                }
-            }
-            Self::Reported => ExitCode::from(1),
-            Self::Input(diagnostic) => {
-                console.diagnostics(&[*diagnostic]);
-                ExitCode::from(2)
-            }
-            Self::Usage(_) | Self::Read { .. } | Self::Write { .. } => {
-                console.diagnostics(&[Diagnostic::error(self.to_string())]);
-                ExitCode::from(2)
-            }
+impl From<ipu_devtools::Error> for Failure {
+    fn from(error: ipu_devtools::Error) -> Self {
+        match error {
+            ipu_devtools::Error::Case(diagnostic) => Self::Input(diagnostic),
+            ipu_devtools::Error::Code(diagnostics) => Self::Code(diagnostics),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! Reading input files and writing output files.
 
+use std::cell::RefCell;
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
@@ -118,5 +119,27 @@ impl Drop for Draft {
         if let Some(temporary) = &self.temporary {
             let _ = fs::remove_file(temporary);
         }
+    }
+}
+
+/// The disk, with a list of the files that were read from it, which no output may replace.
+#[derive(Default)]
+pub struct Inputs(RefCell<Vec<PathBuf>>);
+
+impl Inputs {
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.0.borrow().clone()
+    }
+}
+
+impl Files for Inputs {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        DiskFiles
+            .read(path)
+            .inspect(|_| self.0.borrow_mut().push(path.into()))
+    }
+
+    fn list(&self, directory: &Path) -> Vec<PathBuf> {
+        DiskFiles.list(directory)
     }
 }

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use ipu_asm::{DiskFiles, Options};
+use ipu_asm::DiskFiles;
 use ipu_devtools::{Case, Error, Program, Run, Starter, Subject};
 use ipu_emulator::Engine;
 use ipu_isa::Cycles;
@@ -13,12 +13,20 @@ use serde_json::json;
 use crate::Common;
 use crate::console::Console;
 use crate::failure::Failure;
+use crate::preprocessor::Preprocessor;
 
 /// How long the new case is tried for.
 const TRIAL: Cycles = Cycles(1_000_000);
 
+const EXAMPLES: &str = "\
+Examples:
+  ipu init axpy.S axpy.cpp -o mine.toml    With the fields of the C++ class
+  ipu init axpy.S --vertex Axpy -o a.toml  From assembly alone; you add the fields
+  ipu init codelets.cpp --statement 3      An asm statement and its operands";
+
 /// Write a starter case for a vertex or an inline asm statement
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// Assembly files, the C++ file that declares the class, or both
     #[arg(required = true, value_name = "FILE")]
@@ -32,12 +40,8 @@ pub struct Arguments {
     /// The case file, which must not exist [default: the first FILE, with .toml]
     #[arg(short, value_name = "CASE.toml")]
     output: Option<PathBuf>,
-    /// Search this directory for included files
-    #[arg(short = 'I', value_name = "DIR")]
-    includes: Vec<PathBuf>,
-    /// Define a preprocessor macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    #[command(flatten)]
+    preprocessor: Preprocessor,
 }
 
 impl Arguments {
@@ -46,8 +50,7 @@ impl Arguments {
         let path = self
             .output
             .unwrap_or_else(|| self.files[0].with_extension("toml"));
-        let mut options = Options::new(common.target.unwrap_or_default());
-        (options.include_dirs, options.defines) = (self.includes, self.defines);
+        let options = self.preprocessor.options(common.target);
         let subject = self
             .vertex
             .map(Subject::Vertex)

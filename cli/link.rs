@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use ipu_asm::{DiskFiles, Image, LinkMap, LinkOptions, Object};
+use ipu_asm::{DiskFiles, Image, LinkError, LinkMap, LinkOptions, Object};
 use ipu_isa::Address;
+use ipu_isa::abi::entry_symbol;
 use serde_json::{Value, json};
 
 use crate::console::Console;
@@ -13,8 +14,8 @@ use crate::{Common, files, values};
 const EXAMPLES: &str = "\
 Examples:
   ipu link axpy.o -o axpy.elf                       Keep every section
-  ipu link *.o -o tile.elf --entry start --map      Keep what `start` needs; show where it went
-  ipu link a.o -o a.elf --defsym buffer=0x80000     Give a symbol its address";
+  ipu link *.o -o tile.elf --entry Axpy --map       Keep what `Axpy` needs; show where it went
+  ipu link axpy.o -o a.elf --defsym buffer=0x80000  Give a symbol its address";
 
 /// Link objects into an image of a tile's memory
 #[derive(Debug, clap::Args)]
@@ -26,8 +27,8 @@ pub struct Arguments {
     /// Write the image here
     #[arg(short, long, value_name = "OUT.elf")]
     output: PathBuf,
-    /// Start here, and drop the sections that no entry leads to; may be repeated
-    #[arg(long, value_name = "SYM")]
+    /// Start at this vertex class or symbol, and drop the sections that no entry leads to; may be repeated
+    #[arg(long, value_name = "NAME")]
     entry: Vec<String>,
     /// Define a symbol; may be repeated
     #[arg(long, value_name = "SYM=VALUE", value_parser = values::assignment::<u32>)]
@@ -52,12 +53,16 @@ impl Arguments {
             .map(|path| read_object(path, common))
             .collect::<Result<Vec<_>, _>>()?;
         let mut options = LinkOptions::new();
-        options.entries = self.entry;
+        options.entries = self
+            .entry
+            .into_iter()
+            .map(|name| symbol(name, &objects))
+            .collect();
         options.defines = self.defsym;
         options.base = self.base.map(Address);
         options.data_base = self.data_base.map(Address);
         let linked = ipu_asm::link_with_map(&objects, &options);
-        let (image, map) = linked.map_err(|error| Failure::Code(error.diagnostics(&DiskFiles)))?;
+        let (image, map) = linked.map_err(failure)?;
         files::write(&self.output, &image.to_elf())?;
         if console.wants_json() {
             console.json(&report(&image, &map))
@@ -66,6 +71,25 @@ impl Arguments {
         } else {
             Ok(())
         }
+    }
+}
+
+/// The entry symbol of the class `name`, or else `name` itself.
+fn symbol(name: String, objects: &[Object]) -> String {
+    let entry = entry_symbol(&name);
+    let mut exports = objects.iter().flat_map(Object::exports);
+    if exports.any(|symbol| symbol == entry) {
+        entry
+    } else {
+        name
+    }
+}
+
+fn failure(error: LinkError) -> Failure {
+    let diagnostics = error.diagnostics(&DiskFiles);
+    match diagnostics.first() {
+        Some(first) if error.blames_options() => Failure::Input(Box::new(first.clone())),
+        _ => Failure::Code(diagnostics),
     }
 }
 

@@ -13,6 +13,7 @@ mod files;
 mod init;
 mod link;
 mod operation;
+mod preprocessor;
 mod profile;
 mod run;
 mod test;
@@ -28,21 +29,20 @@ use crate::console::Console;
 use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
-Examples:
-  ipu init axpy.S axpy.cpp      Write a starter case, axpy.toml
-  ipu run axpy.toml             Run a vertex; print its outputs and cycles
-  ipu test kernels/             Run every case under the checkers; compare outputs and cycles
-  ipu debug axpy.toml           Step through it, forwards and backwards
-  ipu run axpy.toml --profile axpy.html
-                                Write a page with the cycles of each line
-  ipu compare old.toml new.toml Compare two versions, line by line
-  ipu asm axpy.S -o axpy.o      Assemble a kernel
-  ipu disasm axpy.o             List its machine code
-  ipu explain f32v2axpy         Describe an instruction
-  ipu lu --random 256x256       Factor a matrix on all 1472 tiles
-  ipu solve A.mtx b.csv         Solve a linear system, or a least-squares problem
+Examples (the axpy files are in examples/axpy):
+  ipu run axpy.toml                      Run a vertex; print its outputs and cycles
+  ipu run axpy.toml --profile axpy.html  Write a page with the cycles of each line
+  ipu debug axpy.toml                    Step through it, forwards and backwards
+  ipu init axpy.S axpy.cpp -o mine.toml  Write a starter case
+  ipu test kernels/                      Run every case; compare outputs and cycles
+  ipu asm axpy.S -o axpy.o               Assemble a kernel
+  ipu disasm axpy.o                      List its machine code
+  ipu explain f32v2axpy                  Describe an instruction
+  ipu lu --random 256x256                Factor a matrix on the emulated chip
+  ipu solve A.mtx b.csv                  Solve a linear system, or a least-squares problem
 
-Exit status: 0 on success, 1 if the code or the numbers are at fault, 2 for wrong usage or an unreadable file.";
+Exit status: 0 on success, 1 if the code or the numbers are at fault,
+2 for wrong usage or an unreadable file.";
 
 /// Assemble Graphcore IPU code and run it, cycle by cycle.
 #[derive(Debug, Parser)]
@@ -126,6 +126,6 @@ fn main() -> ExitCode {
     let console = Console::new(common.json);
     match command.execute(&common, &console) {
         Ok(()) => ExitCode::SUCCESS,
-        Err(failure) => failure.report(&console),
+        Err(failure) => console.report(failure),
     }
 }

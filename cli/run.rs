@@ -4,22 +4,33 @@ pub(crate) mod json;
 mod subject;
 pub(crate) mod summary;
 
-use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, BufWriter};
 use std::path::{Path, PathBuf};
 
-use ipu_asm::{Diagnostic, DiskFiles, Files};
-use ipu_devtools::{Error, Outcome, Program, Run};
+use ipu_asm::{Diagnostic, DiskFiles};
+use ipu_devtools::{Outcome, Program, Run};
 use ipu_emulator::Engine;
 
 pub(crate) use self::subject::Subject;
 use crate::console::Console;
 use crate::failure::Failure;
+use crate::files::Inputs;
 use crate::{Common, files, profile};
+
+const EXAMPLES: &str = "\
+Examples:
+  ipu run axpy.toml                      Print the outputs and cycles of a case
+  ipu run axpy.toml --check --json       With the checkers, for a script
+  ipu run axpy.toml --profile axpy.html  Show where the cycles went
+  ipu run sweep.toml --point n=13        One point of a sweep
+  ipu run kernel.S --entry start         Code that has no fields
+
+`ipu init` writes a first case file, and docs/cases.md describes them.";
 
 /// Run a vertex, a function or an inline asm statement, and print its outputs and cycles
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     #[command(flatten)]
     subject: Subject,
@@ -115,35 +126,4 @@ impl Arguments {
 
 fn traced(run: &mut Run, path: &Path) -> io::Result<Outcome> {
     run.finish_traced(&mut BufWriter::new(File::create(path)?))
-}
-
-impl From<Error> for Failure {
-    fn from(error: Error) -> Self {
-        match error {
-            Error::Case(diagnostic) => Self::Input(diagnostic),
-            Error::Code(diagnostics) => Self::Code(diagnostics),
-        }
-    }
-}
-
-/// The disk, with a list of the files that were read from it.
-#[derive(Default)]
-pub(crate) struct Inputs(RefCell<Vec<PathBuf>>);
-
-impl Inputs {
-    pub(crate) fn paths(&self) -> Vec<PathBuf> {
-        self.0.borrow().clone()
-    }
-}
-
-impl Files for Inputs {
-    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
-        DiskFiles
-            .read(path)
-            .inspect(|_| self.0.borrow_mut().push(path.into()))
-    }
-
-    fn list(&self, directory: &Path) -> Vec<PathBuf> {
-        DiskFiles.list(directory)
-    }
 }

@@ -4,7 +4,7 @@ mod json;
 mod profiled;
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Read};
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Instant;
 
@@ -13,8 +13,9 @@ use ipu_devtools::Point;
 use ipu_devtools::suite::{self, CaseReport, ProblemKind, Settings, Shard, Status, Suite};
 use ipu_isa::Cycles;
 
-use crate::console::Console;
+use crate::console::{self, Console};
 use crate::failure::Failure;
+use crate::preprocessor::Preprocessor;
 use crate::{Common, files, profile};
 
 const EXAMPLES: &str = "\
@@ -22,7 +23,7 @@ Examples:
   ipu test kernels/                          Run every case below a directory
   ipu test kernels/ --bless                  Write the cycle counts into the cases
   ipu test kernels/ --filter axpy            Only the cases with `axpy` in their paths
-  ipu test axpy.toml --point n=13            Only some points of a sweep
+  ipu test sweep.toml --point n=13           Only some points of a sweep
   ipu test axpy.toml --profile axpy.html     Also profile it, if it is one run
   ipu test . --shard 2/4 --junit report.xml  A quarter of the cases, with a report for CI
 
@@ -59,12 +60,8 @@ pub struct Arguments {
     /// Stop each run after this many cycles [default: the case's, or else 1000000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     max_cycles: Option<u64>,
-    /// Search this directory for included files
-    #[arg(short = 'I', value_name = "DIR")]
-    includes: Vec<PathBuf>,
-    /// Define a preprocessor macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    #[command(flatten)]
+    preprocessor: Preprocessor,
     #[command(flatten)]
     profile: profile::Options,
 }
@@ -79,8 +76,7 @@ impl Arguments {
             true => profiled::write(&self.profile, &suite, &settings, self.junit.as_slice())?,
             false => String::new(),
         };
-        let no_color = std::env::var_os("NO_COLOR").is_some_and(|value| !value.is_empty());
-        let color = io::stdout().is_terminal() && !no_color;
+        let color = console::takes_color(&io::stdout());
         let mut printed = Ok(());
         let reports = suite.run(&settings, |report| {
             let is_dull = report.status() <= Status::Passed && report.warnings.is_empty();
@@ -120,9 +116,7 @@ impl Arguments {
             return Err(Failure::Usage(message.to_owned()));
         }
         let mut settings = Settings::default();
-        settings.overrides.target = common.target;
-        settings.overrides.includes.clone_from(&self.includes);
-        settings.overrides.defines.clone_from(&self.defines);
+        settings.overrides = self.preprocessor.overrides(common.target);
         settings.overrides.point = self.point.clone().unwrap_or_default();
         settings.max_cycles = self.max_cycles.map(Cycles);
         settings.unchecked = self.no_check;

@@ -29,3 +29,11 @@ pub fn chip_time(cycles: Cycles, target: Target) -> String {
     };
     format!("{time:.1} {unit} at {gigahertz} GHz")
 }
+
+/// A count with commas between its thousands.
+pub fn grouped(count: u128) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
+    }
+}

@@ -3,9 +3,11 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
+use ipu_isa::Target;
+
 use crate::assembler::Assembler;
 use crate::diagnostic::{Diagnostic, Severity};
-use crate::files::Files;
+use crate::files::{Files, MemoryFiles};
 use crate::object::Object;
 use crate::options::{Fragment, Options};
 
@@ -105,6 +107,23 @@ pub fn expand(
     open(&mut assembler, path.as_ref(), files)?;
     let (text, diagnostics) = assembler.expand();
     Ok(ExpandedSource { text, diagnostics })
+}
+
+/// Checks a macro that is spelled as after `-D`.
+///
+/// # Errors
+///
+/// What is wrong with its name, parameters or body.
+pub fn check_define(definition: &str) -> Result<(), String> {
+    let (files, options) = (
+        MemoryFiles::new(),
+        Options::new(Target::default()).define(definition),
+    );
+    let mut assembler = Assembler::new(&files, &options);
+    assembler.open_file(Path::new("empty.S"), Vec::new());
+    let mut diagnostics = assembler.expand().1.into_iter();
+    let error = diagnostics.find(|diagnostic| diagnostic.severity == Severity::Error);
+    error.map_or(Ok(()), |error| Err(error.message))
 }
 
 fn open(assembler: &mut Assembler, path: &Path, files: &dyn Files) -> Result<(), AssembleError> {

@@ -96,8 +96,6 @@ impl CppFile {
     /// The vertex classes that are no templates, and the explicit instantiations of the others.
     pub fn vertices(&self) -> Vec<String> {
         let outline = Outline::new(&self.tokens);
-        let names_vertex =
-            |tokens: &&[Token]| tokens.iter().any(|token| token.text.contains("Vertex"));
         let plain = outline
             .entities
             .iter()
@@ -131,6 +129,25 @@ impl CppFile {
         let mut seen = std::collections::HashSet::new();
         names.retain(|name| seen.insert(name.clone()));
         names
+    }
+
+    /// The templates of vertex classes, each with the names of its parameters: `Fill<T, N>`.
+    pub fn templates(&self) -> Vec<String> {
+        let outline = Outline::new(&self.tokens);
+        let templates = outline.entities.iter().filter(|entity| {
+            let is_vertex =
+                matches!(&entity.body, Body::Class(class) if class.bases.iter().any(names_vertex));
+            is_vertex && !entity.parameters.is_empty()
+        });
+        let spelled = templates.map(|entity| match entity.written {
+            [name] => {
+                let parameters = entity.parameters.iter();
+                let names = parameters.map(|it| it.name.map_or("_", |name| &name.text));
+                format!("{}<{}>", name.text, Vec::from_iter(names).join(", "))
+            }
+            specialisation => spell(specialisation),
+        });
+        spelled.collect()
     }
 
     /// The class of this name, such as `popops::Fill<half>`. Namespaces may be left out.
@@ -182,4 +199,8 @@ impl CppFile {
     pub fn variable(&self, name: &str, line: u32) -> Option<Variable> {
         variable::find(&self.tokens, name, line)
     }
+}
+
+fn names_vertex(base: &&[Token]) -> bool {
+    base.iter().any(|token| token.text.contains("Vertex"))
 }

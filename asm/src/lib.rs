@@ -20,7 +20,9 @@ mod preprocess;
 mod sdk;
 mod source;
 
-pub use assemble::{AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, expand};
+pub use assemble::{
+    AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, check_define, expand,
+};
 pub use class::{ClassField, CppFile, Variable, VertexClass};
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};
 pub use disassemble::{Disassembly, Row, RowContents};

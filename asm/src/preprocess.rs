@@ -349,5 +349,5 @@ fn file_name(operand: &str) -> Option<&str> {
 
 fn macro_name(reader: &mut Reader, directive: Origin) -> Outcome<Lexeme> {
     let name = reader.next_if(|kind| kind == Kind::Identifier);
-    name.ok_or_else(|| Problem::error(directive, "expected the name of a macro after this"))
+    name.ok_or_else(|| Problem::error(directive, "expected the name of a macro"))
 }

@@ -27,14 +27,15 @@ use crate::Common;
 use crate::console::Console;
 use crate::failure::Failure;
 
-const EXAMPLE: &str = r#"Example: an editor starts `ipu dap`, and launches a case with
+const EXAMPLES: &str = r#"Examples:
+  ipu dap    An editor starts this, and launches a case with
   { "type": "ipu", "request": "launch", "program": "examples/axpy/axpy.toml", "stopOnEntry": true }
 
 docs/editors.md has the set-up for VS Code and Neovim."#;
 
 /// Serve an editor's debugger, with the Debug Adapter Protocol on standard input and output
 #[derive(Debug, clap::Args)]
-#[command(after_help = EXAMPLE)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {}
 
 impl Arguments {

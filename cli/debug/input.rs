@@ -15,13 +15,27 @@ use crate::failure::Failure;
 
 pub(super) const PROMPT: &str = "(ipu) ";
 const MAX_LINE_BYTES: u64 = 1 << 16;
+/// A stream with no line break for this long, such as `/dev/zero`, may never have one.
+const MAX_SKIPPED_BYTES: u64 = 1 << 30;
 const MAX_SCRIPT_BYTES: u64 = 1 << 24;
 
 /// One line of input.
 #[derive(Debug)]
 pub(super) struct Line {
+    /// Empty if the line was too long.
     pub text: String,
+    pub is_too_long: bool,
     pub origin: Origin,
+}
+
+impl Line {
+    fn new(text: &str, origin: Origin) -> Self {
+        Self {
+            text: text.to_owned(),
+            is_too_long: false,
+            origin,
+        }
+    }
 }
 
 #[derive(Debug, PartialEq, Eq)]
@@ -60,10 +74,7 @@ impl Input {
         for part in &script.parts {
             match part {
                 Part::File(path) => lines.extend(read_script(path)?),
-                Part::Command(text) => lines.push_back(Line {
-                    text: text.clone(),
-                    origin: Origin::Batch,
-                }),
+                Part::Command(text) => lines.push_back(Line::new(text, Origin::Batch)),
             }
         }
         let is_batch = script.is_batch;
@@ -106,24 +117,20 @@ impl Input {
             }
             self.scripts.pop();
         }
-        let (text, origin) = match &mut self.keyboard {
-            Keyboard::Closed => return Ok(None),
-            Keyboard::Stream { is_batch: true } => (read_stream()?, Origin::Batch),
-            Keyboard::Stream { is_batch: false } => (read_stream()?, Origin::Pipe),
+        match &mut self.keyboard {
+            Keyboard::Closed => Ok(None),
+            Keyboard::Stream { is_batch: true } => read_stream(Origin::Batch),
+            Keyboard::Stream { is_batch: false } => read_stream(Origin::Pipe),
             Keyboard::Terminal(history) => {
                 let text = read_terminal(history, names())?;
-                return Ok(text.and_then(|text| self.first_of(&text)));
+                Ok(text.and_then(|text| self.first_of(&text)))
             }
-        };
-        Ok(text.map(|text| Line { text, origin }))
+        }
     }
 
     /// The first line of what was typed. If several were pasted, the others come next.
     fn first_of(&mut self, typed: &str) -> Option<Line> {
-        let line = |text: &str| Line {
-            text: text.to_owned(),
-            origin: Origin::Terminal,
-        };
+        let line = |text: &str| Line::new(text, Origin::Terminal);
         let mut lines: VecDeque<_> = typed.trim().split('\n').map(line).collect();
         let first = lines.pop_front();
         self.scripts.push(Pending { open: None, lines });
@@ -153,13 +160,22 @@ fn read_terminal(history: &mut MemHistory, names: Names) -> Result<Option<String
     Ok(text)
 }
 
-fn read_stream() -> Result<Option<String>, Failure> {
+fn read_stream(origin: Origin) -> Result<Option<Line>, Failure> {
     let mut bytes = Vec::new();
     let mut stream = io::stdin().lock().take(MAX_LINE_BYTES);
-    match stream.read_until(b'\n', &mut bytes).map_err(unreadable)? as u64 {
-        0 => Ok(None),
-        MAX_LINE_BYTES => Err(unreadable("a line is longer than 64 KiB")),
-        _ => Ok(Some(String::from_utf8_lossy(&bytes).trim_end().to_owned())),
+    stream.read_until(b'\n', &mut bytes).map_err(unreadable)?;
+    if stream.limit() > 0 || bytes.ends_with(b"\n") {
+        let text = String::from_utf8_lossy(&bytes);
+        return Ok((!text.is_empty()).then(|| Line::new(text.trim_end(), origin)));
+    }
+    stream.set_limit(MAX_SKIPPED_BYTES);
+    stream.skip_until(b'\n').map_err(unreadable)?;
+    match stream.limit() {
+        0 => Err(unreadable("a line is longer than 1 GiB")),
+        _ => Ok(Some(Line {
+            is_too_long: true,
+            ..Line::new("", origin)
+        })),
     }
 }
 
@@ -170,10 +186,7 @@ fn read_script(path: &Path) -> Result<VecDeque<Line>, Failure> {
     if read.map_err(|error| Failure::read(path, error))? as u64 == MAX_SCRIPT_BYTES {
         return Err(Failure::read(path, "a script must be under 16 MiB"));
     }
-    let line = |(text, number): (&str, usize)| Line {
-        text: text.to_owned(),
-        origin: Origin::File(path.into(), number),
-    };
+    let line = |(text, number): (&str, usize)| Line::new(text, Origin::File(path.into(), number));
     let lines = text.trim_start_matches('\u{feff}').lines();
     Ok(lines.zip(1..).map(line).collect())
 }

@@ -133,13 +133,16 @@ impl Prompt {
         }
         let is_typed = matches!(line.origin, Origin::Pipe | Origin::Terminal);
         let command = match line.text.trim() {
-            "" if is_typed => debugger.settings.repeat.clone(),
+            "" if is_typed && !line.is_too_long => debugger.settings.repeat.clone(),
             text => text.to_owned(),
         };
-        if command.is_empty() || command.starts_with('#') {
+        let mut error = if line.is_too_long {
+            Some("a line of 64 KiB or more is no command, so it was skipped".to_owned())
+        } else if command.is_empty() || command.starts_with('#') {
             return Ok(());
-        }
-        let mut error = debugger.execute(&command).err().map(|refusal| refusal.0);
+        } else {
+            debugger.execute(&command).err().map(|refusal| refusal.0)
+        };
         if std::mem::take(&mut debugger.was_interrupted) && self.input.is_terminal() {
             self.input.abandon_scripts();
         }

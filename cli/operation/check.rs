@@ -28,6 +28,25 @@ pub(super) fn relative(error: &Array2<f64>, scale: f64) -> f64 {
     }
 }
 
+/// Up to this order, [`orthogonality`] multiplies Q out, at a cost of its cube.
+const EXACT_ORDER: usize = 2048;
+const PROBES: usize = 64;
+
+/// ‖QᵀQ - I‖ of a square Q. For a large one it is estimated.
+pub(super) fn orthogonality(q: &Array2<f64>) -> f64 {
+    match q.nrows() {
+        order @ ..=EXACT_ORDER => norm(&(q.t().dot(q) - Array2::<f64>::eye(order))),
+        _ => probed_orthogonality(q),
+    }
+}
+
+/// For a vector x of random signs, the mean of ‖E x‖² is ‖E‖².
+fn probed_orthogonality(q: &Array2<f64>) -> f64 {
+    let mut signs = ipu_devtools::unit_interval(0).map(|draw| (draw - 0.5).signum());
+    let x = Array2::from_shape_simple_fn((q.nrows(), PROBES), || signs.next().unwrap_or(1.0));
+    norm(&(q.t().dot(&q.dot(&x)) - &x)) / (PROBES as f64).sqrt()
+}
+
 /// Estimates the 1-norm condition number of `L U`, which are the factors of `a`. So that units do
 /// not matter, it also tries the rows and then the columns scaled to a largest entry of 1.
 pub(super) fn lu_condition(a: &Array2<f64>, l: &Array2<f64>, u: &Array2<f64>) -> f64 {
@@ -102,6 +121,16 @@ mod tests {
         assert!(relative(&array![[0.0, f64::NAN]], 1.0).is_nan());
         assert_eq!(relative(&array![[3.0, 4.0]], 10.0), 0.5);
         assert_eq!(relative(&array![[0.0]], 0.0), 0.0);
+    }
+
+    #[test]
+    fn probes_estimate_the_loss_of_orthogonality() {
+        // With c / 100 added to all of an identity of order 100, the loss is 2c + c².
+        let mut q = Array2::<f64>::eye(100) + 1e-5;
+        assert!((orthogonality(&q) / 2.001e-3 - 1.0).abs() < 1e-6);
+        assert!((probed_orthogonality(&q) / 2.001e-3 - 1.0).abs() < 0.25);
+        q[(3, 7)] = f64::NAN;
+        assert!(probed_orthogonality(&q).is_nan());
     }
 
     #[test]

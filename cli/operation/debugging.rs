@@ -85,6 +85,11 @@ pub(super) struct Debugging {
 }
 
 impl Debugging {
+    /// Whether the run may stop to wait for commands.
+    pub(super) fn has_prompt(&self) -> bool {
+        matches!(self.action, Some(Action::Debug(_)))
+    }
+
     /// Runs the device's program. The inner error is the graph's own.
     pub(super) fn run(
         &mut self,

@@ -5,18 +5,25 @@ use std::path::PathBuf;
 use ipu_host::ops::{self, HistogramOptions};
 use ndarray::{Axis, aview1};
 
-use super::report::{Summary, grouped};
+use super::report::Summary;
 use super::{Context, Input, Options};
 use crate::Common;
 use crate::console::Console;
 use crate::failure::Failure;
+use crate::values::grouped;
 
 const BAR_CELLS: u64 = 40;
 /// The end of a bar, by eighths of a cell.
 const BAR_ENDS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
+const EXAMPLES: &str = "\
+Examples:
+  ipu histogram data.csv --column age --levels=18,40,65  A column of a table, in four bins
+  ipu histogram --random 1000x10 --levels=-0.5,0,0.5     Random data";
+
 /// Count the values between levels; print a bar chart
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The values: delimited text, .npy or Matrix Market
     #[arg(required_unless_present = "random", conflicts_with = "random")]

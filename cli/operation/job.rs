@@ -1,9 +1,7 @@
 //! Building a graph around an operation, running it, and reading its results.
 
 use std::fmt;
-use std::time::Duration;
 
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use ipu_devtools::npy;
 use ipu_devtools::profile::GraphProfiler;
 use ipu_host::{
@@ -14,9 +12,10 @@ use ndarray::{Array2, ArrayView2};
 
 use super::debugging::Debugging;
 use super::findings::Found;
-use super::report::grouped;
+use super::progress::Progress;
 use crate::data::{Dtype, Shape};
 use crate::failure::Failure;
+use crate::values::grouped;
 
 /// The tiles that an operation may use.
 #[derive(Clone, Copy, Debug)]
@@ -73,6 +72,8 @@ impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         Self::Usage(match error {
             Error::OutOfMemory { .. } => format!("the data does not fit: {error}"),
+            // The name of the library's function means nothing to the command's user.
+            Error::Argument { problem, .. } => problem,
             _ => error.to_string(),
         })
     }
@@ -90,7 +91,7 @@ pub(super) struct Job {
     options: DeviceOptions,
     debugging: Debugging,
     inputs: Vec<Upload>,
-    progress: ProgressBar,
+    progress: Progress,
 }
 
 impl Job {
@@ -100,11 +101,7 @@ impl Job {
         options: DeviceOptions,
         debugging: Debugging,
     ) -> Result<Self, Failure> {
-        // indicatif draws nothing unless standard error is a terminal.
-        let progress = ProgressBar::new_spinner()
-            .with_message("Compiling the graph")
-            .with_finish(ProgressFinish::AndClear);
-        progress.enable_steady_tick(Duration::from_millis(200));
+        let progress = Progress::new(!debugging.has_prompt());
         Ok(Self {
             graph: Graph::new(chip.target, chip.tiles)?,
             program: Program::new(),
@@ -167,11 +164,7 @@ impl Job {
         let executable = self.graph.compile(&[self.program])?;
         let mut device = Device::new(&executable, self.options)?;
         (self.inputs.into_iter()).try_for_each(|upload| upload(&mut device))?;
-        let bar = &self.progress;
-        if let Ok(style) = ProgressStyle::with_template("Running {bar:40} {percent:>3}%  {elapsed}")
-        {
-            bar.set_style(style);
-        }
+        let bar = self.progress.running();
         let mut profiler = self
             .profile
             .as_ref()

@@ -18,8 +18,14 @@ use crate::failure::Failure;
 
 const FILES: [&str; 3] = ["L.npy", "U.npy", "perm.npy"];
 
+const EXAMPLES: &str = "\
+Examples:
+  ipu lu A.mtx --out factors       Factor a file, with partial pivoting
+  ipu lu --random 64x64 --tiles 4  Random data, on four tiles";
+
 /// Factor a matrix as A[perm] = L U; write L.npy, U.npy and perm.npy
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 #[allow(rustdoc::broken_intra_doc_links, reason = "this is the command's help")]
 pub struct Arguments {
     /// The matrix: Matrix Market, .npy or delimited text

@@ -7,6 +7,7 @@ mod findings;
 pub mod histogram;
 mod job;
 pub mod lu;
+mod progress;
 pub mod qr;
 mod report;
 pub mod solve;

@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use ipu_host::ops::{self, QrOptions};
-use ndarray::Array2;
 
-use super::check::{norm, relative};
+use super::check::{norm, orthogonality, relative};
 use super::report::Summary;
 use super::{Context, Options};
 use crate::Common;
@@ -15,8 +14,14 @@ use crate::failure::Failure;
 
 const FILES: [&str; 2] = ["Q.npy", "R.npy"];
 
+const EXAMPLES: &str = "\
+Examples:
+  ipu qr A.mtx --out factors               Factor a file
+  ipu qr --random 60x20 --tiles 16 --json  Random data, with the report as JSON";
+
 /// Factor a matrix as A = Q R; write Q.npy and R.npy
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub struct Arguments {
     /// The matrix: Matrix Market, .npy or delimited text
     #[arg(required_unless_present = "random", conflicts_with = "random")]
@@ -46,8 +51,7 @@ impl Arguments {
         summary.key("shape", vec![m, n]);
         let residual = relative(&(q.dot(&r) - &a.values), norm(&a.values));
         summary.residual("‖A - Q R‖ / ‖A‖", residual, "scale the matrix towards 1")?;
-        let orthogonality = norm(&(q.t().dot(&q) - Array2::<f64>::eye(m)));
-        summary.figure("orthogonality", "‖QᵀQ - I‖", orthogonality);
+        summary.figure("orthogonality", "‖QᵀQ - I‖", orthogonality(&q));
         summary.finish(&[(FILES[0], &factors.q), (FILES[1], &factors.r)])
     }
 }

@@ -9,7 +9,7 @@ use super::findings::Found;
 use super::job::Finished;
 use crate::failure::Failure;
 use crate::files;
-use crate::values::chip_time;
+use crate::values::{chip_time, grouped};
 
 /// A residual above this is not mere rounding, even in half.
 const SUSPECT_RESIDUAL: f64 = 1e-3;
@@ -216,12 +216,4 @@ fn merged(mut first: Value, second: Value) -> Value {
         first.extend(second);
     }
     first
-}
-
-/// A count with commas between its thousands.
-pub(super) fn grouped(count: u128) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
 }

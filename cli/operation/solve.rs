@@ -20,8 +20,15 @@ use crate::failure::Failure;
 
 const FILE: &str = "X.npy";
 
+const EXAMPLES: &str = "\
+Examples:
+  ipu solve A.mtx b.csv                 A square system, by LU
+  ipu solve A.mtx B.npy --lower         With A's lower triangle alone
+  ipu solve --random 100x30 --tiles 16  Least squares, on random data";
+
 /// Solve A X = B by LU, by least squares or with a triangle; write X.npy
 #[derive(Debug, clap::Args)]
+#[command(after_help = EXAMPLES)]
 #[command(group = clap::ArgGroup::new("triangle").args(["lower", "upper"]))]
 pub struct Arguments {
     /// The matrix: Matrix Market, .npy or delimited text. Square, or tall for least squares

@@ -3,12 +3,13 @@
 use std::path::PathBuf;
 
 use ipu_asm::Files;
-use ipu_devtools::{Case, Entry, Overrides, Point};
+use ipu_devtools::{Case, Entry, Point};
 use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;
 
 use crate::Common;
 use crate::failure::Failure;
+use crate::preprocessor::Preprocessor;
 
 #[derive(Debug, clap::Args)]
 pub(crate) struct Subject {
@@ -23,12 +24,8 @@ pub(crate) struct Subject {
     /// The point of the case's sweep to run, such as n=13,target=ipu1 [default: the first]
     #[arg(long, value_name = "NAME=VALUE,...")]
     point: Option<Point>,
-    /// Search this directory for included files
-    #[arg(short = 'I', value_name = "DIR")]
-    includes: Vec<PathBuf>,
-    /// Define a preprocessor macro
-    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
-    defines: Vec<String>,
+    #[command(flatten)]
+    preprocessor: Preprocessor,
     /// Stop after this many cycles [default: the case's, or else 1000000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     max_cycles: Option<u64>,
@@ -37,11 +34,8 @@ pub(crate) struct Subject {
 impl Subject {
     /// The case, with the command's options in place of its own.
     pub(crate) fn case(&self, common: &Common, inputs: &dyn Files) -> Result<Case, Failure> {
-        let mut overrides = Overrides::default();
-        overrides.target = common.target;
+        let mut overrides = self.preprocessor.overrides(common.target);
         overrides.point = self.point.clone().unwrap_or_default();
-        overrides.includes.clone_from(&self.includes);
-        overrides.defines.clone_from(&self.defines);
         let extension = self.file.extension().unwrap_or_default();
         let is_code = ["s", "o", "elf"]
             .iter()

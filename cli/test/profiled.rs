@@ -6,8 +6,8 @@ use ipu_devtools::suite::{Settings, Suite};
 use ipu_devtools::{Case, Program, Run};
 
 use crate::failure::Failure;
+use crate::files::Inputs;
 use crate::profile::{self, Options};
-use crate::run::Inputs;
 
 /// Writes the profile, and returns its summary. `outputs` are the command's other files.
 pub(super) fn write(

@@ -102,3 +102,25 @@ fn a_listing_has_the_source_the_offset_and_the_words() {
     }
     assert_eq!(workspace.ok("disasm k.o --source").out, listing);
 }
+
+#[test]
+fn a_malformed_define_is_wrong_usage_everywhere() {
+    let workspace = Workspace::new(&[
+        ("a.S", "a: exitz $mzero"),
+        (
+            "a.toml",
+            "sources = ['a.S']\nvertex = 'a'\ndefines = ['1x']",
+        ),
+    ]);
+    for command in ["asm a.S", "run a.S", "test", "debug a.S", "init a.S"] {
+        for (define, message) in [
+            ("1x", "name of a macro"),
+            ("F(x", "closed by `)`"),
+            ("A=##", "each side"),
+        ] {
+            workspace.fails(&format!("{command} -D {define}"), 2, message);
+        }
+    }
+    workspace.fails("run a.toml", 2, "a.toml:3");
+    workspace.ok("run a.S --entry a -D F(x,...)=x -D EMPTY=");
+}

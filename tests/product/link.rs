@@ -244,3 +244,20 @@ fn the_command_drops_what_no_entry_needs() {
     workspace.ok("link a.o b.o -o x.elf --defsym nowhere=0x4c000");
     workspace.fails("link x.elf -o y.elf", 2, "linked image");
 }
+
+#[test]
+fn an_entry_may_be_a_class_and_wrong_options_are_wrong_usage() {
+    let source = ".globl __runCodelet_ns__Fill___half\nnop\n__runCodelet_ns__Fill___half: exitz $mzero\n.data\n.long 1\n";
+    let workspace = Workspace::new(&[("a.S", source)]);
+    workspace.ok("asm a.S -o a.o");
+    let report = workspace.ok("link a.o -o a.elf --entry ns::Fill<half> --json");
+    assert_eq!(report.json()["entry"], 0x4_c004);
+    for (option, message) in [
+        ("--entry Absent", "`Absent` is not defined"),
+        ("--base 4", "code cannot start at 0x00004"),
+        ("--data-base 4", "data cannot start at 0x00004"),
+        ("--data-base 0x4c000", "overlaps the code"),
+    ] {
+        workspace.fails(&format!("link a.o -o a.elf {option}"), 2, message);
+    }
+}

@@ -6,6 +6,8 @@ mod check;
 mod dap;
 mod debug;
 mod disasm;
+#[cfg(unix)]
+mod docs;
 mod elf;
 mod explain;
 mod inline;

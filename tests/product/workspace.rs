@@ -1,6 +1,7 @@
 //! A temporary directory to run commands in, and short ways to the library.
 
 use std::fs;
+use std::path::Path;
 use std::process::Command;
 
 use ipu_asm::{Image, MemoryFiles, Object, Options};
@@ -34,6 +35,10 @@ impl Workspace {
 
     pub fn read(&self, name: &str) -> Vec<u8> {
         fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    pub fn path(&self) -> &Path {
+        self.0.path()
     }
 
     pub fn names(&self) -> Vec<String> {

@@ -38,6 +38,12 @@ impl LinkError {
         }
     }
 
+    /// Whether the first problem lies in the [`LinkOptions`](super::LinkOptions), not the code: an
+    /// entry that does not exist, or a base at which nothing may start.
+    pub fn blames_options(&self) -> bool {
+        self.0.first().is_some_and(|problem| problem.blames_options)
+    }
+
     /// The problems as diagnostics, which quote the source lines that `files` can supply.
     pub fn diagnostics(&self, files: &dyn Files) -> Vec<Diagnostic> {
         self.0
@@ -67,6 +73,7 @@ pub(super) struct Problem {
     help: Option<String>,
     line: Option<SourceLine>,
     undefined: Option<String>,
+    blames_options: bool,
 }
 
 impl Problem {
@@ -76,6 +83,14 @@ impl Problem {
             help: None,
             line: None,
             undefined: None,
+            blames_options: false,
+        }
+    }
+
+    pub(super) fn in_options(message: String) -> Self {
+        Self {
+            blames_options: true,
+            ..Self::new(message)
         }
     }
 

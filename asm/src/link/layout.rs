@@ -60,7 +60,7 @@ impl Layout {
             target.memory(),
         )?;
         if code.start < data.end && data.start < code.end {
-            return Err(Problem::new(format!(
+            return Err(Problem::in_options(format!(
                 "the data ({} to {}) overlaps the code ({} to {})",
                 data.start, data.end, code.start, code.end
             )));
@@ -102,7 +102,7 @@ fn pack(
         end: high,
     } = room;
     if !room.contains(&start) {
-        return Err(Problem::new(format!(
+        return Err(Problem::in_options(format!(
             "{what} cannot start at {start}: it must lie between {low} and {high}"
         )));
     }

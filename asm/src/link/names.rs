@@ -124,8 +124,10 @@ impl<'a> Names<'a> {
                     );
                 }
                 _ => {
-                    return Err(Problem::new(format!("the entry `{name}` is not defined"))
-                        .help(self.cure(name)));
+                    return Err(
+                        Problem::in_options(format!("the entry `{name}` is not defined"))
+                            .help(self.cure(name)),
+                    );
                 }
             },
         };

@@ -11,12 +11,13 @@ use ipu_host::ops::sparse::Coo;
 use ndarray::Array2;
 
 use super::check::{norm, relative};
-use super::report::{Summary, grouped};
+use super::report::Summary;
 use super::{Context, Input, Options};
 use crate::Common;
 use crate::console::Console;
 use crate::data::{Entries, Shape};
 use crate::failure::Failure;
+use crate::values::grouped;
 use product::{Method, Operands};
 
 const FILE: &str = "C.npy";
@@ -25,7 +26,7 @@ const EXAMPLES: &str = "\
 Examples:
   ipu spmm A.mtx B.npy                               C = A B, with the pattern as run-time data
   ipu spmm layer.smtx B.npy --static --dtype half    With the pattern compiled in
-  ipu spmm --random 4096x4096 --density 0.01 --columns 64";
+  ipu spmm --random 256x256 --density 0.05           Random data";
 
 /// Multiply a sparse matrix by a dense one; write C.npy
 #[derive(Debug, clap::Args)]

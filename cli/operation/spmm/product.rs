@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 
 use crate::data::Shape;
 use crate::operation::job::Job;
-use crate::operation::report::{Summary, grouped};
+use crate::operation::report::Summary;
+use crate::values::grouped;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Method {

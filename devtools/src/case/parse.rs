@@ -60,7 +60,7 @@ pub(super) fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Resu
     }
     let mut case = Case::new(sources, entry(root, &table)?);
     case.includes = table.each("includes", |node| files.path(node))?;
-    case.defines = table.each("defines", |node| node.string().map(str::to_owned))?;
+    case.defines = table.each("defines", define)?;
     case.target = table.read("target", Node::parsed)?;
     overrides.apply(&mut case);
     case.fp = table.each("fp", mode)?.into_iter().collect();
@@ -199,4 +199,10 @@ fn mode(node: &Node) -> Result<FpControl> {
             .help(choices(name, "modes", &MODES.map(|mode| mode.0)))
             .into()
     })
+}
+
+fn define(node: &Node) -> Result<String> {
+    let text = node.string()?;
+    ipu_asm::check_define(text).or_else(|problem| node.fail(problem))?;
+    Ok(text.to_owned())
 }

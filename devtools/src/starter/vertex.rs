@@ -43,10 +43,7 @@ pub(super) fn body(
         names.retain(has_code);
     }
     let Some(name) = wanted.or(names.first().map(String::as_str)) else {
-        let error = Diagnostic::error("the sources have no vertex and no asm statement");
-        return Err(error
-            .help("name a class with its template arguments, or a label, with `--vertex`")
-            .into());
+        return Err(no_vertex(file.as_ref()).into());
     };
     let (name, rest) = match file {
         Some(file) => {
@@ -79,6 +76,19 @@ pub(super) fn body(
         subject: name,
         choices,
     })
+}
+
+fn no_vertex(file: Option<&CppFile>) -> Diagnostic {
+    match file.and_then(|file| file.templates().into_iter().next()) {
+        Some(template) => Diagnostic::error(format!(
+            "the vertex class `{template}` is a template, and nothing instantiates it"
+        ))
+        .help(format!(
+            "give `--vertex '{template}'`, with arguments in place of the parameters"
+        )),
+        None => Diagnostic::error("the sources have no vertex and no asm statement")
+            .help("name a class or a label with `--vertex`"),
+    }
 }
 
 /// The global symbols of the code, with the entries of vertices first.

@@ -30,11 +30,20 @@ fn nearest(
         compiled.storage.buffer(id),
         describe(&compiled.storage, &compiled.names, id),
     );
-    Some(format!(
-        "byte {} of the {} that {name} has here",
-        i64::from(address) - i64::from(buffer.address),
-        buffer.bytes
-    ))
+    let bytes = buffer.bytes;
+    Some(match address.checked_sub(buffer.address) {
+        None => format!(
+            "{} bytes before {name}, which has {bytes} here",
+            buffer.address - address
+        ),
+        Some(offset) if offset < bytes => {
+            format!("byte {offset} of the {bytes} that {name} has here")
+        }
+        Some(offset) => format!(
+            "{} bytes past the end of {name}, which has {bytes} here",
+            offset - bytes
+        ),
+    })
 }
 
 /// Without a fault, the tile has reached the cycle limit.

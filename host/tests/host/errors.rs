@@ -170,7 +170,7 @@ fn place_of(comment: &str) -> String {
 }
 
 /// Runs a good vertex and then one of this class, on tiles 2 to 7.
-fn stop(class: &str) -> Result<ipu_host::Report, RunError> {
+fn stop(class: &str, peek: i32) -> Result<ipu_host::Report, RunError> {
     let mut graph = graph(8);
     let set = graph.add_compute_set("risky");
     for tile in 2..8 {
@@ -181,7 +181,7 @@ fn stop(class: &str) -> Result<ipu_host::Report, RunError> {
             vertex
                 .connect("x", &x)
                 .unwrap()
-                .set("bytes", 6_u32)
+                .set("bytes", peek.cast_unsigned())
                 .unwrap();
         }
     }
@@ -219,7 +219,7 @@ fn a_fault_names_tile_compute_set_vertex_worker_and_line() {
             "on tile 2, compute set `risky`, vertex 1 (`{class}`), {context}, {}",
             place_of(comment)
         );
-        says(stop(class), &[&who, detail]);
+        says(stop(class, 6), &[&who, detail]);
     }
 }
 
@@ -365,5 +365,16 @@ fn deep_nesting_is_an_error_and_not_a_stack_overflow() {
             graph(1).compile(&[nested(depth).clone()]),
             &["nests over 200 deep"],
         );
+    }
+}
+
+#[test]
+fn a_fault_outside_a_buffer_is_placed_before_it_or_past_its_end() {
+    for (peek, hint) in [
+        (-2122, "(2122 bytes before `x`, which has 16 here)"),
+        (22, "(6 bytes past the end of `x`, which has 16 here)"),
+    ] {
+        let message = stop("Peek", peek).unwrap_err().to_string();
+        assert!(message.contains(hint), "{message}");
     }
 }

@@ -71,6 +71,21 @@ fn the_status_of_a_batch_tells_how_the_code_did() {
 }
 
 #[test]
+fn a_line_that_is_too_long_is_refused_and_the_next_is_obeyed() {
+    let padded = |bytes: usize| format!("p 1{}", " ".repeat(bytes - 3));
+    Project::sum().converse(&[
+        ("step", &["cycle 6"]),
+        (&padded(65_536), &["error:", "64 KiB"]),
+        (&padded(300_000), &["error:", "64 KiB"]),
+        (&padded(65_535), &["1"]),
+        ("step", &["cycle 12"]),
+    ]);
+    let input = format!("{}\np 6 * 7", padded(70_000));
+    let (status, screen) = Project::sum().debug(&["k.toml", "--batch"], &input);
+    assert!(status == 2 && screen.contains("= 42"), "{screen}");
+}
+
+#[test]
 fn a_bare_source_and_an_inline_statement_can_be_debugged() {
     let project = Project::vertex("worker", "setzi $m0, VALUE\nexitz $mzero");
     let (_, screen) = project.debug(&["k.S", "--entry", "k", "-DVALUE=7"], "s\np $m0\n");

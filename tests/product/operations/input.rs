@@ -340,3 +340,15 @@ fn rounding_to_half_reports_what_it_loses() {
         "(row 1, column 2): 7e4 overflows half",
     );
 }
+
+#[test]
+fn a_size_that_the_library_refuses_is_told_without_its_function_names() {
+    let workspace = Workspace::new(&[]);
+    workspace.fails(
+        "lu --random 7000x4",
+        2,
+        "error: a 7000 x 4 matrix is too tall",
+    );
+    let wide = "spmm --random 8x40000 --density 0.001 --columns 1 --tiles 1";
+    workspace.fails(wide, 2, "error: a 8x40000 matrix");
+}

@@ -157,6 +157,22 @@ fn init_writes_a_case_that_runs_and_replaces_nothing() {
 }
 
 #[test]
+fn init_asks_for_the_arguments_of_a_template_that_has_no_instance() {
+    let project = project("");
+    project.write("k.cpp", &CLASS.replace("template class Add<int>;", ""));
+    let command = "init k.S k.cpp -D ADDEND=short";
+    project
+        .ipu(command)
+        .exits(2)
+        .says("`Add<T, B>` is a template")
+        .says("--vertex 'Add<T, B>'");
+    project
+        .ipu(&format!("{command} --vertex Add<int>"))
+        .exits(0)
+        .prints("ipu run k.toml");
+}
+
+#[test]
 fn init_takes_the_operands_of_a_statement_from_their_declarations() {
     let source = r#"void f(void *raw, float k) {
         auto *p = (float2 *)raw;

@@ -1,0 +1,183 @@
+//! The commands of the manual and of every `--help` run, and the manual's links lead somewhere.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use crate::workspace::Workspace;
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+/// These pages are walks in which files change, and have tests of their own.
+const WALKS: [&str; 2] = ["testing.md", "debugging.md"];
+
+const STATEMENTS: &str = r#"void f(int n) {
+  asm("add %[n], %[n], 1" : [n] "+r"(n));
+  asm("add %[n], %[n], 2" : [n] "+r"(n));
+  asm("add %[n], %[n], 3" : [n] "+r"(n));
+}"#;
+const MATRIX: &str = "%%MatrixMarket matrix coordinate real general\n2 2 3\n1 1 2\n2 1 1\n2 2 4\n";
+
+fn files(directory: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(Path::new(ROOT).join(directory)).unwrap();
+    entries.map(|entry| entry.unwrap().path()).collect()
+}
+
+fn pages() -> Vec<(PathBuf, String)> {
+    let paths = ["", "docs", "docs/instructions"]
+        .into_iter()
+        .flat_map(files);
+    let pages = paths.filter(|path| path.extension().is_some_and(|it| it == "md"));
+    pages
+        .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
+        .collect()
+}
+
+/// The contents of the fenced blocks in this language.
+fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
+    let fenced = page.split("```").skip(1).step_by(2);
+    let contents = fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
+    contents.collect()
+}
+
+/// The files that the examples speak of.
+fn reader() -> Workspace {
+    let workspace = Workspace::new(&[
+        ("kernel.S", "start: exitz $mzero"),
+        ("codelets.cpp", STATEMENTS),
+        ("setup.gdb", "step\n"),
+        ("A.mtx", MATRIX),
+        ("b.csv", "2\n9\n"),
+        ("layer.smtx", "2, 2, 2\n0 1 2\n1 0\n"),
+        ("data.csv", "name,age\na,12\nb,47\n"),
+    ]);
+    for (example, places) in [
+        (
+            "examples/axpy",
+            &["examples/axpy", ".", "old", "kernels"][..],
+        ),
+        ("examples/tally", &["examples/tally"]),
+    ] {
+        for path in files(example) {
+            let name = path.file_name().unwrap().display();
+            for place in places {
+                workspace.write(&format!("{place}/{name}"), fs::read(&path).unwrap());
+            }
+        }
+    }
+    workspace.ok("asm axpy.S -o axpy.o");
+    workspace.ok("link axpy.o -o axpy.elf");
+    let b = ipu_devtools::npy::write(ipu_host::Scalar::I32, &[2, 1], &[2, 0, 0, 0, 9, 0, 0, 0]);
+    workspace.write("B.npy", b.unwrap());
+    workspace
+}
+
+/// Runs a line in a shell, where it must succeed, and returns what it prints.
+#[track_caller]
+fn shell(workspace: &Workspace, line: &str) -> String {
+    let output = Command::new("sh")
+        .args(["-c", &format!("ipu() {{ \"$0\" \"$@\"; }}; {line}")])
+        .arg(env!("CARGO_BIN_EXE_ipu"))
+        .current_dir(workspace.path())
+        .stdin(Stdio::null())
+        .output()
+        .unwrap();
+    let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
+    assert!(output.status.success(), "{line}\n{out}{err}");
+    out
+}
+
+#[test]
+fn every_help_has_examples_that_run() {
+    let help = Workspace::new(&[]).ok("--help").out;
+    let listed = help.split_once("Commands:\n").unwrap().1.lines();
+    let listed = listed.filter(|line| !line.starts_with("   "));
+    let commands = listed.map_while(|line| line.split_whitespace().next());
+    let commands = Vec::from_iter(commands.filter(|&command| command != "help").chain([""]));
+    assert!(commands.contains(&"run") && commands.contains(&"spmm"));
+    for command in commands {
+        let workspace = reader();
+        let help = shell(&workspace, &format!("ipu {command} --help"));
+        let (_, examples) = help.split_once("\nExamples").unwrap_or_default();
+        let start = format!("  ipu {command}");
+        let examples = Vec::from_iter(examples.lines().filter(|line| line.starts_with(&start)));
+        assert!(
+            !examples.is_empty(),
+            "`ipu {command} --help` has no example"
+        );
+        for example in examples {
+            shell(&workspace, example.trim().split("  ").next().unwrap());
+        }
+    }
+}
+
+#[test]
+fn the_commands_of_the_manual_run_and_print_what_it_shows() {
+    let mut count = 0;
+    for (path, page) in pages() {
+        let (scripts, sessions) = (blocks(&page, "sh"), blocks(&page, "console"));
+        if WALKS.iter().any(|walk| path.ends_with(walk)) || scripts.len() + sessions.len() == 0 {
+            continue;
+        }
+        let workspace = reader();
+        for source in blocks(&page, "cpp") {
+            let name = source.lines().next().unwrap().strip_prefix("// ");
+            workspace.write(name.unwrap(), source);
+        }
+        for line in scripts.iter().flat_map(|script| script.lines()) {
+            let line = line.replace("cargo run --release --", "ipu");
+            if line.starts_with("ipu ") {
+                shell(&workspace, &line);
+                count += 1;
+            }
+        }
+        for session in sessions {
+            let (line, shown) = session.split_once('\n').unwrap();
+            let out = shell(&workspace, line.strip_prefix("$ ").unwrap());
+            match shown.strip_suffix("...\n") {
+                Some(start) => assert!(out.starts_with(start), "{line}\n{out}"),
+                None => assert!(out == shown, "{line}\n{out}"),
+            }
+            count += 1;
+        }
+    }
+    assert!(count >= 20, "only {count} commands were found");
+}
+
+/// The fragment that leads to a heading.
+fn anchor(heading: &str) -> String {
+    let text = heading.trim_start_matches('#').trim().to_lowercase();
+    let kept = text
+        .chars()
+        .filter(|&it| it.is_alphanumeric() || " -_".contains(it));
+    kept.collect::<String>().replace(' ', "-")
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading_and_every_page_is_linked() {
+    let mut unlinked = Vec::from_iter(pages().into_iter().map(|(path, _)| path));
+    for (path, page) in pages() {
+        let prose = String::from_iter(page.split("```").step_by(2));
+        let prose = String::from_iter(prose.split('`').step_by(2));
+        let links = prose.split("](").skip(1);
+        let links = links.map(|rest| rest.split_once(')').unwrap().0);
+        for link in links.filter(|link| !link.starts_with("https://")) {
+            let (file, fragment) = link.split_once('#').unwrap_or((link, ""));
+            let target = match file {
+                "" => path.clone(),
+                _ => path.with_file_name(file),
+            };
+            let broken = format!("{} links to {link}", path.display());
+            let text = fs::read(&target).expect(&broken);
+            let text = String::from_utf8_lossy(&text);
+            let mut headings = text.lines().filter(|line| line.starts_with('#'));
+            assert!(
+                fragment.is_empty() || headings.any(|it| anchor(it) == fragment),
+                "{broken}"
+            );
+            if !file.is_empty() {
+                unlinked.retain(|page| *page != target);
+            }
+        }
+    }
+    assert_eq!(unlinked, [Path::new(ROOT).join("README.md")]);
+}
