@@ -23,6 +23,14 @@ pub(crate) struct Main {
     pub(crate) imm: u32,
 }
 
+impl Main {
+    /// The constant target of a branch: 19 bits that count words.
+    #[inline(always)]
+    pub(crate) const fn target(&self) -> u32 {
+        (self.imm & 0x7_ffff) << 2
+    }
+}
+
 /// Which half of its first source an aux instruction repeats.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Broadcast {
@@ -64,7 +72,6 @@ bitflags::bitflags! {
 
 /// An instruction or bundle.
 #[derive(Clone, Copy)]
-#[repr(align(64))]
 pub(crate) struct Decoded {
     /// The two words that it was decoded from.
     pub(crate) raw: u64,
@@ -77,6 +84,8 @@ pub(crate) struct Decoded {
     pub(crate) reads: u16,
     /// The same for those that it writes.
     pub(crate) writes: u16,
+    /// One bit for each `$a` register that its main half writes.
+    pub(crate) loads: u8,
     /// The CSR of its main half, for a worker and for the supervisor.
     pub(crate) csr: [Option<Csr>; 2],
     /// The CSR of its aux half.
@@ -183,6 +192,7 @@ impl Decoded {
         bytes: 4,
         reads: 0,
         writes: 0,
+        loads: 0,
         csr: [None; 2],
         upper_csr: None,
     };
@@ -231,6 +241,10 @@ impl Decoded {
         }
         self.traits |= Traits::MAIN;
         main.op = op;
+        let written = instruction.written().flat_map(|group| group.registers());
+        for number in written.filter_map(|it| Slot::destination(it).aux_number()) {
+            self.loads |= 1 << number;
+        }
         main.imm = constants(instruction).next().unwrap_or(0);
         for (index, &kind) in form.operands().iter().enumerate() {
             let (OperandKind::Register { suffix, .. }, Some(group)) =
@@ -319,7 +333,12 @@ impl Aux {
     }
 }
 
-const _: () = assert!(size_of::<Decoded>() == 64);
+/// An issue in a line of the host's cache.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Entry(Decoded);
+
+const _: () = assert!(size_of::<Entry>() == 64);
 
 const ENTRIES: usize = 1 << 13;
 
@@ -328,7 +347,7 @@ const ENTRIES: usize = 1 << 13;
 pub(crate) struct Cache {
     target: Target,
     map: Map,
-    entries: Box<[Decoded; ENTRIES]>,
+    entries: Box<[Entry; ENTRIES]>,
 }
 
 thread_local! {
@@ -337,7 +356,7 @@ thread_local! {
 
 impl Cache {
     fn new(target: Target) -> Self {
-        let entries = vec![Decoded::new(0, target); ENTRIES]
+        let entries = vec![Entry(Decoded::new(0, target)); ENTRIES]
             .into_boxed_slice()
             .try_into();
         Self {
@@ -363,7 +382,7 @@ impl Cache {
             return None;
         }
         let raw = memory::fetch(ram, pc);
-        let entry = &mut self.entries[pc as usize / 4 % ENTRIES];
+        let entry = &mut self.entries[pc as usize / 4 % ENTRIES].0;
         if entry.raw != raw {
             *entry = Decoded::new(raw, self.target);
         }

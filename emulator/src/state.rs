@@ -6,7 +6,7 @@ use crate::random::Generator;
 use crate::{Activity, Assumptions, Context, FaultKind, timing};
 use ipu_isa::{Csr, Cycles, Register, RegisterFile, Target, WORKERS};
 use std::ops::{Deref, DerefMut, Index, IndexMut};
-use std::slice;
+use std::{fmt, slice};
 
 /// The supervisor's lane. Lanes 0 to 5 are the workers', and lane 7 is padding.
 pub(crate) const SUPERVISOR: usize = WORKERS;
@@ -50,6 +50,10 @@ impl Slot {
     pub(crate) const ZERO: Self = Self(0).plus(24);
     /// A quad that is never read.
     pub(crate) const SINK: Self = Self(0).plus(28);
+    /// A quad in which the fast engine keeps the sources of an aux half.
+    pub(crate) const KEPT: Self = Self(0).plus(32);
+    /// A power of two, so that a masked slot needs no bounds check.
+    const ROWS: usize = 64;
 
     pub(crate) const fn source(register: Register) -> Self {
         match register.file() {
@@ -74,18 +78,43 @@ impl Slot {
 
     #[inline(always)]
     const fn row(self) -> usize {
-        self.0 as usize / Self::STRIDE as usize % 32
+        self.0 as usize / Self::STRIDE as usize % Self::ROWS
+    }
+
+    /// Whether it is `$mzero`, or part of [`Self::ZERO`].
+    pub(crate) fn is_zero(self) -> bool {
+        self.row() == 15 || (Self::ZERO.row()..Self::SINK.row()).contains(&self.row())
+    }
+
+    pub(crate) fn is_sink(self) -> bool {
+        (Self::SINK.row()..Self::KEPT.row()).contains(&self.row())
+    }
+
+    /// Its number, if it is an `$a` register with storage.
+    pub(crate) fn aux_number(self) -> Option<usize> {
+        self.row().checked_sub(16).filter(|&number| number < 8)
     }
 }
 
 /// Both register files.
-#[derive(Clone, Debug, Default, Eq)]
-pub(crate) struct Registers([Row; 32]);
+#[derive(Clone, Eq)]
+pub(crate) struct Registers([Row; Slot::ROWS]);
+
+impl Registers {
+    fn live(&self) -> &[Row] {
+        &self.0[..Slot::SINK.row()]
+    }
+}
+
+impl fmt::Debug for Registers {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.live().fmt(f)
+    }
+}
 
 impl PartialEq for Registers {
     fn eq(&self, other: &Self) -> bool {
-        let live = ..Slot::SINK.row();
-        self.0[live] == other.0[live]
+        self.live() == other.live()
     }
 }
 
@@ -110,6 +139,17 @@ pub(crate) struct Repeat {
     pub(crate) count: Row,
     pub(crate) first: Row,
     pub(crate) end: Row,
+}
+
+impl Repeat {
+    /// Where a worker that has come to `pc` issues next, if its pass has been counted.
+    #[inline(always)]
+    pub(crate) fn going_on(&self, lane: usize, pc: u32) -> u32 {
+        match self.count[lane] != 0 && pc == self.end[lane] {
+            true => self.first[lane],
+            false => pc,
+        }
+    }
 }
 
 /// The workers' floating-point state, apart from the register file.
@@ -160,7 +200,7 @@ impl Core {
     pub(crate) fn new(target: Target) -> Self {
         let map = Map::new(target);
         Self {
-            registers: Registers::default(),
+            registers: Registers([Row::default(); _]),
             pc: Row([map.start; 8]),
             repeat: Repeat::default(),
             floating: Floating::default(),

@@ -17,9 +17,6 @@ pub(crate) const WORKER_SPLIT_FETCH: Slots = Slots(2);
 /// otherwise assumed.
 pub(crate) const FLOAT_SPECIAL: Slots = Slots(1);
 
-/// The longest that any issue of a worker takes.
-pub(crate) const LONGEST: Slots = float(AuxOp::F32Ln);
-
 /// The supervisor's instruction, unless listed below. Measured.
 pub(crate) const SUPERVISOR_PLAIN: Cycles = Cycles(1);
 /// From a supervisor's instruction until its result can be read. Measured.

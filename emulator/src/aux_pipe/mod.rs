@@ -65,8 +65,14 @@ pub(crate) fn execute(
     inline!(F32Add F32Sub F32Mul F32Mac)
 }
 
+/// The same, out of line.
 #[inline(never)]
-fn execute_any(core: &mut Core, lane: usize, decoded: &Decoded, sources: [u32; 4]) -> Outcome {
+pub(crate) fn execute_any(
+    core: &mut Core,
+    lane: usize,
+    decoded: &Decoded,
+    sources: [u32; 4],
+) -> Outcome {
     commit(
         core,
         lane,

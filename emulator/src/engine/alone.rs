@@ -2,150 +2,84 @@
 //! host predicts far better than six streams in turn. If no word was shared, the order made no
 //! difference. Otherwise all is undone, and the strict engine takes over.
 
+use super::ROUND;
+use super::fused::Plan;
+use super::ledger::{Ledger, Tracked};
+use super::region::step::{Chained, Handler, Step, Then, Work};
+use super::region::{Crew, Progress, Regions};
 use super::supervisor::LOCAL_ZONE;
 use super::worker::Plain;
 use crate::decode::Cache;
-use crate::memory::{self, Ram};
-use crate::state::{ALL_WORKERS, Core, Row, SUPERVISOR, lanes_of};
-use crate::vector::{Lanes, One};
-use ipu_isa::{MainOp, WORKERS};
-use std::cell::{Cell, RefCell};
+use crate::memory::Ram;
+use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
+use crate::vector::{self, One};
+use crate::{aux_pipe, csr};
+use ipu_isa::{AuxOp, MainOp, WORKERS};
 
-const WORDS: usize = size_of::<Ram>() / 4;
-/// In a mark, above the bits of the workers that used the word.
-const STORED: u16 = 1 << WORKERS;
-/// The rest of a mark numbers the attempt that it belongs to.
-const ATTEMPT: u16 = STORED << 1;
-
-/// Who has used which words in the present attempt, and how to undo its stores.
-struct Ledger {
-    marks: Box<[Cell<u16>; WORDS]>,
-    attempt: Cell<u16>,
-    raced: Cell<bool>,
-    undo: RefCell<Vec<(u32, [u8; 4])>>,
+/// One worker at a time, as the crew of a region.
+struct Solo {
+    lane: usize,
+    traps: bool,
+    ledger: Ledger,
+    progress: Progress<u32>,
 }
 
-thread_local! {
-    static LEDGER: Ledger = Ledger {
-        marks: vec![Cell::new(0); WORDS].into_boxed_slice().try_into().expect("the vector has this length"),
-        attempt: Cell::new(0),
-        raced: Cell::new(false),
-        undo: RefCell::default(),
-    };
-}
-
-impl Ledger {
-    fn begin(&self) {
-        self.attempt.set(self.attempt.get().wrapping_add(ATTEMPT));
-        if self.attempt.get() == 0 {
-            self.marks.iter().for_each(|mark| mark.set(0));
-        }
-        self.raced.set(false);
-        self.undo.borrow_mut().clear();
+impl Solo {
+    fn has_traps(&self, core: &Core) -> bool {
+        core.floating.control[self.lane & 7] & csr::FLAGS != 0
     }
 }
 
-/// One worker, whose accesses go into the ledger.
-#[derive(Clone, Copy)]
-struct Tracked<'a> {
-    one: One,
-    ledger: &'a Ledger,
-}
-
-impl Tracked<'_> {
-    #[inline(always)]
-    fn mark(self, address: u32, stored: u16) {
-        let (mark, attempt) = (
-            &self.ledger.marks[address as usize / 4 % WORDS],
-            self.ledger.attempt.get(),
-        );
-        let earlier = if mark.get() ^ attempt < ATTEMPT {
-            mark.get()
-        } else {
-            attempt
-        };
-        let (own, used) = (1 << self.one.0, earlier | stored);
-        mark.set(used | own);
-        if used & STORED != 0 && used & u16::from(ALL_WORKERS) & !own != 0 {
-            self.ledger.raced.set(true);
-        }
-    }
-}
-
-impl Lanes for Tracked<'_> {
+impl Crew for Solo {
     type V = u32;
+    type Lanes<'a> = Tracked<'a>;
+
     #[inline(always)]
-    fn get(self, row: &Row) -> u32 {
-        self.one.get(row)
+    fn lanes(&self) -> Tracked<'_> {
+        self.ledger.track(self.lane)
     }
+
     #[inline(always)]
-    fn set(self, row: &mut Row, value: u32) {
-        self.one.set(row, value);
+    fn progress(&mut self) -> &mut Progress<u32> {
+        &mut self.progress
     }
+
     #[inline(always)]
-    fn any(self, value: u32) -> bool {
-        self.one.any(value)
+    fn handler<T: Work<Self>>() -> Handler<Self> {
+        vector::routine::<Chained<Self, T>>
     }
-    #[inline(always)]
-    fn first(self, value: u32) -> u32 {
-        value
+
+    fn aux(_: AuxOp) -> Handler<Self> {
+        Self::handler::<Aux>()
     }
-    fn members(self) -> u8 {
-        self.one.members()
+
+    fn traps(&self) -> bool {
+        self.traps
     }
-    fn lane(value: u32, _: usize) -> u32 {
-        value
+
+    fn raises_nothing(&mut self, _: &mut Core, _: &Step<Self>) -> bool {
+        false
     }
-    #[inline(always)]
-    fn load32(self, ram: &Ram, address: u32) -> u32 {
-        self.mark(address, 0);
-        self.one.load32(ram, address)
-    }
-    #[inline(always)]
-    fn load64(self, ram: &Ram, address: u32) -> [u32; 2] {
-        [self.load32(ram, address), self.load32(ram, address + 4)]
-    }
-    #[inline(never)]
-    fn store32(self, ram: &mut Ram, address: u32, value: u32) {
-        self.mark(address, STORED);
-        self.ledger
-            .undo
-            .borrow_mut()
-            .push((address, memory::load(ram, address)));
-        self.one.store32(ram, address, value);
-    }
-    #[inline(always)]
-    fn store64(self, ram: &mut Ram, address: u32, [low, high]: [u32; 2]) {
-        self.store32(ram, address, low);
-        self.store32(ram, address + 4, high);
-    }
-    #[inline(always)]
-    fn crosses(self, _: u32, _: u32) -> bool {
+
+    fn fuse(&mut self, _: &Plan, _: &mut Core, _: &mut Ram, _: u32) -> bool {
         false
     }
 }
 
-/// Runs one worker's everyday issues before cycle `end`. Returns the highest pc that it fetched.
-#[inline(never)]
-fn run_worker(worker: Tracked, core: &mut Core, ram: &mut Ram, cache: &mut Cache, end: u64) -> u32 {
-    let lane = worker.one.0 & 7;
-    let (mut pc, mut next, mut highest, mut issues) = (core.pc[lane], core.next[lane], 0, 0);
-    while next < end {
-        highest = highest.max(pc);
-        let plain = Plain::fetch(core, ram, cache, lane, pc);
-        let Some((following, latency)) = plain.and_then(
-            #[inline(always)]
-            |plain| plain.execute(plain.has_aux(), worker, lane, core, ram),
-        ) else {
-            break;
-        };
-        pc = following;
-        next += latency.0;
-        issues += 1;
+struct Aux;
+
+impl Work<Solo> for Aux {
+    #[inline(always)]
+    fn work(solo: &mut Solo, core: &mut Core, _: &mut Ram, step: &Step<Solo>) -> Then<Solo> {
+        let sources = aux_pipe::sources(One(solo.lane), core, &step.decoded.aux);
+        let outcome = aux_pipe::execute(core, solo.lane, &step.decoded, sources);
+        solo.progress.take(step, outcome.slots);
+        if solo.has_traps(core) {
+            solo.progress.budget = 0;
+            return Then::Leave;
+        }
+        Then::Next
     }
-    (core.pc[lane], core.next[lane]) = (pc, next);
-    core.issues[lane] += issues;
-    highest
 }
 
 /// The operation that a context is about to issue alone, if it is a legal one of the main pipe.
@@ -157,35 +91,81 @@ fn pending(core: &Core, ram: &Ram, cache: &mut Cache, lane: usize) -> Option<(Ma
     Some((decoded.main.op, decoded.main.imm))
 }
 
-/// Tries to run the workers up to cycle `end`, and says how it went.
-pub(super) fn attempt(core: &mut Core, ram: &mut Ram, cache: &mut Cache, end: u64) -> Attempt {
-    // A supervisor that can only wait does not care when it gets a position.
-    let passive = core.next[SUPERVISOR] == u64::MAX
-        || pending(core, ram, cache, SUPERVISOR) == Some((MainOp::Sync, LOCAL_ZONE));
-    let workers = core.active & ALL_WORKERS;
-    if workers == 0 || !passive && workers != ALL_WORKERS {
-        return Attempt::Undone;
+/// Runs workers alone. It keeps its regions from one attempt to the next.
+pub(super) struct Alone {
+    solo: Solo,
+    regions: Regions<Solo>,
+}
+
+impl Alone {
+    pub(super) fn new() -> Self {
+        Self {
+            solo: Solo {
+                lane: 0,
+                traps: false,
+                ledger: Ledger::new(),
+                progress: Progress::new(0),
+            },
+            regions: Regions::new(),
+        }
     }
-    LEDGER.with(|ledger| {
-        ledger.begin();
+
+    /// Runs one worker's everyday issues before cycle `end`. Returns the end of the code it used.
+    #[inline(never)]
+    fn run_worker(
+        &mut self,
+        lane: usize,
+        core: &mut Core,
+        ram: &mut Ram,
+        cache: &mut Cache,
+        end: u64,
+    ) -> u32 {
+        let (solo, lane) = (&mut self.solo, lane & 7);
+        solo.lane = lane;
+        solo.traps = solo.has_traps(core);
+        solo.progress = Progress::new(end.saturating_sub(core.next[lane]).div_ceil(ROUND));
+        let mut pc = self.regions.run(solo, core, ram, cache, core.pc[lane]);
+        let (mut issues, mut code_end) = (solo.progress.issues, solo.progress.code_end);
+        let mut next = core.next[lane] + ROUND * solo.progress.slots();
+        // A region runs only what is sure to fit, which leaves a few issues.
+        while next < end {
+            code_end = code_end.max(pc.saturating_add(8));
+            let plain = Plain::fetch(core, ram, cache, lane, pc);
+            let Some((following, latency)) = plain.and_then(
+                #[inline(always)]
+                |plain| plain.execute(plain.has_aux(), solo.lanes(), lane, core, ram),
+            ) else {
+                break;
+            };
+            (pc, next, issues) = (following, next + latency.0, issues + 1);
+        }
+        (core.pc[lane], core.next[lane]) = (pc, next);
+        core.issues[lane] += issues;
+        code_end
+    }
+
+    /// Tries to run the workers up to cycle `end`, and says how it went.
+    pub(super) fn attempt(
+        &mut self,
+        core: &mut Core,
+        ram: &mut Ram,
+        cache: &mut Cache,
+        end: u64,
+    ) -> Attempt {
+        // A supervisor that can only wait does not care when it gets a position.
+        let passive = core.next[SUPERVISOR] == u64::MAX
+            || pending(core, ram, cache, SUPERVISOR) == Some((MainOp::Sync, LOCAL_ZONE));
+        let workers = core.active & ALL_WORKERS;
+        if workers == 0 || !passive && workers != ALL_WORKERS {
+            return Attempt::Undone;
+        }
+        self.solo.ledger.begin();
         let before = core.clone();
         let mut code_end =
             core.pc[SUPERVISOR].saturating_add(8) * u32::from(core.is_active(SUPERVISOR));
         let mut event = end;
         for lane in lanes_of(workers) {
-            code_end = code_end.max(
-                run_worker(
-                    Tracked {
-                        one: One(lane),
-                        ledger,
-                    },
-                    core,
-                    ram,
-                    cache,
-                    event,
-                )
-                .saturating_add(8),
-            );
+            code_end = code_end.max(self.run_worker(lane, core, ram, cache, event));
             let exits = matches!(
                 pending(core, ram, cache, lane),
                 Some((
@@ -197,10 +177,8 @@ pub(super) fn attempt(core: &mut Core, ram: &mut Ram, cache: &mut Cache, end: u6
                 event = event.min(core.next[lane]);
             }
         }
-        let undo = ledger.undo.borrow();
-        let unsafe_order =
-            ledger.raced.get() || undo.iter().any(|&(address, _)| address < code_end);
-        if !unsafe_order && event == end {
+        let has_race = self.solo.ledger.has_race(code_end);
+        if !has_race && event == end {
             let issuers = if workers == ALL_WORKERS {
                 WORKERS
             } else {
@@ -212,19 +190,17 @@ pub(super) fn attempt(core: &mut Core, ram: &mut Ram, cache: &mut Cache, end: u6
                 .max(core.now);
             return Attempt::Done;
         }
-        undo.iter()
-            .rev()
-            .for_each(|&(address, bytes)| memory::store(ram, address, bytes));
+        self.solo.ledger.undo(ram);
         *core = before;
-        if unsafe_order {
+        if has_race {
             Attempt::Undone
         } else {
             Attempt::Blocked(event)
         }
-    })
+    }
 }
 
-/// The outcome of [`attempt`].
+/// The outcome of [`Alone::attempt`].
 pub(super) enum Attempt {
     /// Every worker has reached the end, or is about to exit.
     Done,

@@ -1,11 +1,15 @@
 //! The fast engine: which of its ways to try next. The choice affects only the speed.
 
-use super::alone::{self, Attempt};
+use super::alone::{Alone, Attempt};
+use super::fused::Scratch;
 use super::lockstep::Stint;
+use super::region::Regions;
 use super::{Nobody, ROUND, Stop, strict};
 use crate::Tile;
 use crate::decode::Cache;
 use crate::vector::{Task, Wide};
+use std::any::Any;
+use std::cell::RefCell;
 
 /// How long workers may stay apart before they are run alone.
 const GRACE: u64 = 4 * ROUND;
@@ -18,6 +22,38 @@ pub(super) struct Run<'a> {
     pub(super) tile: &'a mut Tile,
     pub(super) cache: &'a mut Cache,
     pub(super) deadline: u64,
+}
+
+/// What a thread keeps from one run to the next.
+struct Kept<W> {
+    regions: Regions<Stint<W>>,
+    scratch: Scratch,
+    alone: Alone,
+}
+
+thread_local! {
+    /// At most one [`Kept`] for each vector type.
+    static KEPT: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
+}
+
+impl<W: Wide> Kept<W> {
+    fn take() -> Box<Self> {
+        let kept = KEPT.with_borrow_mut(|all| {
+            let index = all.iter().position(|kept| kept.is::<Self>())?;
+            all.swap_remove(index).downcast().ok()
+        });
+        kept.unwrap_or_else(|| {
+            Box::new(Self {
+                regions: Regions::new(),
+                scratch: Scratch::default(),
+                alone: Alone::new(),
+            })
+        })
+    }
+
+    fn put_back(self: Box<Self>) {
+        KEPT.with_borrow_mut(|all| all.push(self));
+    }
 }
 
 /// What has lately worked for workers that are apart.
@@ -39,21 +75,27 @@ impl Apart {
 
     /// Returns the cycle up to which the strict engine must go on.
     #[inline(never)]
-    fn advance(&mut self, tile: &mut Tile, cache: &mut Cache, deadline: u64) -> u64 {
+    fn advance(
+        &mut self,
+        tile: &mut Tile,
+        cache: &mut Cache,
+        alone: &mut Alone,
+        deadline: u64,
+    ) -> u64 {
         let (core, ram) = (&mut tile.core, tile.memory.ram_mut());
         let now = core.now;
         if now < self.resume || now >= deadline {
             return now + ROUND * (1 + self.pause / SHORTEST).min(16);
         }
         let end = (now + self.span).min(deadline);
-        match alone::attempt(core, ram, cache, end) {
+        match alone.attempt(core, ram, cache, end) {
             Attempt::Done => {
                 (self.span, self.pause) = ((2 * self.span).min(LONGEST), GRACE);
                 return end;
             }
             Attempt::Blocked(event) if event > now + SHORTEST => {
                 self.span = SHORTEST;
-                if let Attempt::Done = alone::attempt(core, ram, cache, event) {
+                if let Attempt::Done = alone.attempt(core, ram, cache, event) {
                     return event + 1;
                 }
             }
@@ -75,19 +117,29 @@ impl Task for Run<'_> {
             cache,
             deadline,
         } = self;
-        let mut apart = Apart::new(tile.core.now);
-        loop {
-            let until = if let Some(stint) = Stint::<W>::begin(&tile.core, deadline) {
-                let until = stint.run(&mut tile.core, tile.memory.ram_mut(), cache);
-                apart = Apart::new(until);
-                until
-            } else {
-                apart.advance(tile, cache, deadline)
+        let (mut apart, mut kept) = (Apart::new(tile.core.now), Kept::<W>::take());
+        let stop = loop {
+            let (core, ram) = (&mut tile.core, tile.memory.ram_mut());
+            let until = match Stint::run(
+                core,
+                ram,
+                cache,
+                &mut kept.regions,
+                &mut kept.scratch,
+                deadline,
+            ) {
+                Some(until) => {
+                    apart = Apart::new(until);
+                    until
+                }
+                None => apart.advance(tile, cache, &mut kept.alone, deadline),
             };
             match strict::run::<false>(tile, cache, &mut Nobody, until.min(deadline)) {
                 Stop::Deadline if until < deadline => {}
-                stop => return stop,
+                stop => break stop,
             }
-        }
+        };
+        kept.put_back();
+        stop
     }
 }

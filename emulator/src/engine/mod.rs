@@ -2,8 +2,12 @@
 
 mod alone;
 mod fast;
+mod fused;
+mod ledger;
 mod lockstep;
+mod ordinary;
 mod quick;
+mod region;
 mod strict;
 mod supervisor;
 mod worker;

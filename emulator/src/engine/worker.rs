@@ -138,17 +138,9 @@ impl<'a> Plain<'a> {
             sources = aux_pipe::sources(lanes, core, &decoded.aux);
         }
         let (mut next, mut slots) = (pc + u32::from(decoded.bytes), timing::WORKER_PLAIN);
-        match (MainPipe {
-            lanes,
-            core,
-            ram,
-            decoded,
-            pc,
-            reach,
-            effects: None,
-        })
-        .execute()
-        .ok()?
+        match MainPipe::new(lanes, core, ram, decoded, pc, reach)
+            .execute()
+            .ok()?
         {
             Flow::Next | Flow::Repeat => {}
             Flow::Jump(target) => {

@@ -9,7 +9,7 @@ use ipu_isa::{Address, BANK_BYTES};
 
 /// What an access moves. Bytes and half-words are zero-extended, sign-extended or broadcast.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Data {
+pub(crate) enum Data {
     Z8,
     S8,
     B8,
@@ -26,7 +26,7 @@ pub(super) enum Data {
 impl Data {
     /// The base-2 logarithm of its size in bytes.
     #[inline(always)]
-    pub(super) const fn shift(self) -> u32 {
+    pub(crate) const fn shift(self) -> u32 {
         match self {
             Self::Z8 | Self::S8 | Self::B8 => 0,
             Self::Z16 | Self::S16 | Self::B16 => 1,
@@ -37,7 +37,7 @@ impl Data {
     }
 
     #[inline(always)]
-    pub(super) const fn size(self) -> u32 {
+    pub(crate) const fn size(self) -> u32 {
         1 << self.shift()
     }
 
@@ -52,7 +52,8 @@ impl Data {
 pub(crate) struct Reach<V> {
     floor: V,
     top: V,
-    window: Window,
+    /// What a closer look needs.
+    window: Option<Window>,
 }
 
 impl<V: Vector> Reach<V> {
@@ -61,8 +62,38 @@ impl<V: Vector> Reach<V> {
         Self {
             floor: V::splat(window.ceiling()),
             top: V::splat(map.end - 1),
-            window,
+            window: Some(window),
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn nowhere() -> Self {
+        Self {
+            floor: V::splat(u32::MAX),
+            top: V::splat(0),
+            window: None,
+        }
+    }
+
+    /// The same, but any other address is taken for a fault.
+    #[inline(always)]
+    pub(crate) fn without_window(self) -> Self {
+        Self {
+            window: None,
+            ..self
+        }
+    }
+
+    /// Non-zero where an access needs a closer look.
+    #[inline(always)]
+    pub(crate) fn doubt(self, map: Map, address: V, data: Data) -> V {
+        let floor = if data.needs_interleaving() {
+            V::splat(map.interleaved)
+        } else {
+            self.floor
+        };
+        let clamped = address.most(floor).least(self.top);
+        clamped.mask(!(data.size() - 1)).xor(address)
     }
 }
 
@@ -119,19 +150,14 @@ impl<L: Lanes> MainPipe<'_, L> {
         let mut doubt = L::V::splat(0);
         for index in 0..N {
             let (address, data) = accesses[index];
-            let floor = if data.needs_interleaving() {
-                L::V::splat(map.interleaved)
-            } else {
-                self.reach.floor
-            };
-            let clamped = address.most(floor).least(self.reach.top);
-            doubt = doubt.or(clamped.mask(!(data.size() - 1)).xor(address));
+            doubt = doubt.or(self.reach.doubt(map, address, data));
             for &(earlier, _) in &accesses[..index] {
                 doubt = doubt.or(same_bank(map, earlier, address));
             }
         }
         if self.lanes.any(doubt) {
-            return check_each(self.lanes, self.core.map, self.reach.window, accesses);
+            let window = (self.reach.window).ok_or(Cause::Unmapped(Address(0)))?;
+            return check_each(self.lanes, self.core.map, window, accesses);
         }
         Ok(())
     }

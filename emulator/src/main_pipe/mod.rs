@@ -10,9 +10,9 @@ use crate::memory::{self, Ram};
 use crate::state::{Core, Slot};
 use crate::vector::{Lanes, Vector};
 use crate::{Assumptions, Cause, Effects, permute, timing};
-use access::Data;
-pub(crate) use access::Reach;
+pub(crate) use access::{Data, Reach};
 use ipu_isa::{Address, CO_ISSUE, MainOp, Slots};
+pub(crate) use transfer::stride_field;
 
 /// Where execution goes after an instruction.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -49,7 +49,28 @@ pub(crate) fn jump_slots(core: &mut Core, ram: &Ram, target: u32) -> Slots {
     timing::WORKER_PLAIN
 }
 
-impl<L: Lanes> MainPipe<'_, L> {
+impl<'a, L: Lanes> MainPipe<'a, L> {
+    /// A pipe that records nothing.
+    #[inline(always)]
+    pub(crate) fn new(
+        lanes: L,
+        core: &'a mut Core,
+        ram: &'a mut Ram,
+        decoded: &'a Decoded,
+        pc: u32,
+        reach: Reach<L::V>,
+    ) -> Self {
+        Self {
+            lanes,
+            core,
+            ram,
+            decoded,
+            pc,
+            reach,
+            effects: None,
+        }
+    }
+
     #[inline(always)]
     fn main(&self) -> &Main {
         &self.decoded.main
@@ -105,9 +126,15 @@ impl<L: Lanes> MainPipe<'_, L> {
     /// Executes the main half of the issue.
     #[inline(always)]
     pub(crate) fn execute(&mut self) -> Result<Flow, Cause> {
+        self.execute_as(self.main().op)
+    }
+
+    /// The same, for a caller that knows the operation when it is compiled.
+    #[inline(always)]
+    pub(crate) fn execute_as(&mut self, op: MainOp) -> Result<Flow, Cause> {
         use MainOp::*;
         let zero = L::V::splat(0);
-        match self.main().op {
+        match op {
             Abs => self.unary(integer::abs),
             Add => self.vector(L::V::plus),
             And => self.vector(L::V::and),
@@ -215,10 +242,9 @@ impl<L: Lanes> MainPipe<'_, L> {
         }
     }
 
-    /// The constant target of a branch: 19 bits that count words.
     #[inline(always)]
     fn target(&self) -> Result<u32, Cause> {
-        self.checked((self.main().imm & 0x7_ffff) << 2)
+        self.checked(self.main().target())
     }
 
     #[inline(always)]

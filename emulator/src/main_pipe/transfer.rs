@@ -6,6 +6,12 @@ use crate::Cause;
 use crate::packed::{pack, unpack};
 use crate::vector::{Lanes, Vector};
 
+/// One of the three signed 10-bit strides of a register, counted from 1.
+#[inline(always)]
+pub(crate) fn stride_field<V: Vector>(strides: V, field: u32) -> V {
+    strides.left(32 - 10 * field).right_signed(22)
+}
+
 impl<L: Lanes> MainPipe<'_, L> {
     #[inline(always)]
     fn indexed(&self, data: Data) -> L::V {
@@ -95,12 +101,7 @@ impl<L: Lanes> MainPipe<'_, L> {
     fn paced(&self, address: L::V, data: Data, strides: L::V, access: u32) -> L::V {
         match self.main().imm >> (2 * access) & 3 {
             0 => address.offset(data.size()),
-            field => address.plus(
-                strides
-                    .left(32 - 10 * field)
-                    .right_signed(22)
-                    .left(data.shift()),
-            ),
+            field => address.plus(stride_field(strides, field).left(data.shift())),
         }
     }
 

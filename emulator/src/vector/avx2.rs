@@ -1,13 +1,14 @@
-//! Vectors in AVX2 registers. This is the only unsafe code of the workspace.
+//! Vectors in AVX2 registers. This and `avx512` hold the only unsafe code of the workspace.
 //!
 //! Every `unsafe` block here calls intrinsics that touch no memory, or converts between types of
 //! plain bits. The intrinsics need AVX2, F16C and FMA. `Avx2` is private and is handed to a task only
 //! by [`run`], after the host was found to have them, so its methods cannot run on any other host.
 #![allow(unsafe_code)]
 
-use super::{Task, Vector, Wide};
+use super::intrinsics::{Bits, binary, shifts, views};
+use super::{Compiled, LongTask, Routine, Simd, Task, Vector, Wide, avx512};
 use crate::memory::{self, Ram};
-use crate::state::Row;
+use crate::state::{Core, Row};
 use std::arch::asm;
 use std::arch::x86_64::*;
 use std::mem::transmute;
@@ -32,56 +33,7 @@ pub(super) fn run<T: Task>(task: T, wanted: bool) -> Result<T::Output, T> {
 #[derive(Clone, Copy)]
 struct Avx2(__m256i);
 
-macro_rules! binary {
-    ($($name:ident = $intrinsic:ident;)*) => {
-        $(#[inline(always)]
-        fn $name(self, other: Self) -> Self {
-            unsafe { Self::from($intrinsic(self.bits(), other.bits())) }
-        })*
-    };
-}
-
-macro_rules! shifts {
-    ($($name:ident = $intrinsic:ident;)*) => {
-        $(#[inline(always)]
-        fn $name(self, bits: u32) -> Self {
-            unsafe { Self($intrinsic(self.0, Self::splat(bits).0)) }
-        })*
-    };
-}
-
-/// The vector's bits as the type that an intrinsic takes.
-trait Bits<T> {
-    fn bits(self) -> T;
-}
-
-impl Bits<__m256i> for Avx2 {
-    #[inline(always)]
-    fn bits(self) -> __m256i {
-        self.0
-    }
-}
-
-impl Bits<__m256> for Avx2 {
-    #[inline(always)]
-    fn bits(self) -> __m256 {
-        unsafe { _mm256_castsi256_ps(self.0) }
-    }
-}
-
-impl From<__m256i> for Avx2 {
-    #[inline(always)]
-    fn from(words: __m256i) -> Self {
-        Self(words)
-    }
-}
-
-impl From<__m256> for Avx2 {
-    #[inline(always)]
-    fn from(floats: __m256) -> Self {
-        unsafe { Self(_mm256_castps_si256(floats)) }
-    }
-}
+views!(Avx2: __m256i, __m256, __m256d);
 
 impl Avx2 {
     /// The workers' lanes. They leave the register in pairs; the empty assembly keeps the compiler
@@ -110,7 +62,11 @@ impl Vector for Avx2 {
     }
     #[inline(always)]
     fn zip(self, other: Self, lane: impl Fn(u32, u32) -> u32) -> Self {
-        Self::from_row(&self.to_row().zip(other.to_row(), lane))
+        let (mut x, y) = (self.to_row(), other.to_row());
+        for index in 0..8 {
+            x[index] = lane(x[index], y[index]);
+        }
+        Self::from_row(&x)
     }
     binary! {
         plus = _mm256_add_epi32;
@@ -138,16 +94,30 @@ impl Vector for Avx2 {
 }
 
 impl Wide for Avx2 {
-    type Double = [__m256d; 2];
-
     #[inline(always)]
-    fn apart<T>(work: impl FnOnce() -> T) -> T {
+    fn longest<T: LongTask>(task: T) -> T::Output {
+        match avx512::run(task) {
+            Ok(output) => output,
+            Err(task) => Self::apart(
+                #[inline(always)]
+                || task.run::<Self>(),
+            ),
+        }
+    }
+    #[inline(always)]
+    fn routine<T: Routine>() -> Compiled<T> {
         #[target_feature(enable = "avx2,f16c,fma,bmi1,bmi2")]
         #[inline(never)]
-        fn compiled<T>(work: impl FnOnce() -> T) -> T {
-            work()
+        fn compiled<T: Routine>(
+            state: &mut T::State,
+            core: &mut Core,
+            ram: &mut Ram,
+            steps: &[T::Step],
+        ) -> T::Output {
+            T::run(state, core, ram, steps)
         }
-        unsafe { compiled(work) }
+        type Unsafe<S, P, O> = unsafe fn(&mut S, &mut Core, &mut Ram, &[P]) -> O;
+        unsafe { transmute::<Unsafe<T::State, T::Step, T::Output>, Compiled<T>>(compiled::<T>) }
     }
     #[inline(always)]
     fn from_row(row: &Row) -> Self {
@@ -156,16 +126,6 @@ impl Wide for Avx2 {
     #[inline(always)]
     fn to_row(self) -> Row {
         unsafe { transmute::<__m256i, Row>(self.0) }
-    }
-    #[inline(always)]
-    fn disjoint(self, other: Self) -> bool {
-        unsafe { _mm256_testz_si256(self.0, other.0) != 0 }
-    }
-    binary! {
-        permute = _mm256_permutevar8x32_epi32;
-        float_add = _mm256_add_ps;
-        float_mul = _mm256_mul_ps;
-        float_div = _mm256_div_ps;
     }
     #[inline(always)]
     fn gather32(self, ram: &Ram) -> Self {
@@ -215,6 +175,42 @@ impl Wide for Avx2 {
             memory::store(ram, at[lane], pair.to_le_bytes());
         }
     }
+    binary! {
+        float_div = _mm256_div_ps;
+    }
+}
+
+impl Simd for Avx2 {
+    const LANES: usize = 8;
+
+    #[inline(always)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        #[target_feature(enable = "avx2,f16c,fma,bmi1,bmi2")]
+        #[inline(never)]
+        fn compiled<T>(work: impl FnOnce() -> T) -> T {
+            work()
+        }
+        unsafe { compiled(work) }
+    }
+    #[inline(always)]
+    fn read(bytes: &[u8]) -> Self {
+        let bytes = bytes.first_chunk().expect("room for a vector");
+        unsafe { Self(transmute::<[u8; 32], __m256i>(*bytes)) }
+    }
+    #[inline(always)]
+    fn write(self, bytes: &mut [u8]) {
+        let bytes = bytes.first_chunk_mut().expect("room for a vector");
+        *bytes = unsafe { transmute::<__m256i, [u8; 32]>(self.0) };
+    }
+    #[inline(always)]
+    fn disjoint(self, other: Self) -> bool {
+        unsafe { _mm256_testz_si256(self.0, other.0) != 0 }
+    }
+    binary! {
+        permute = _mm256_permutevar8x32_epi32;
+        float_add = _mm256_add_ps;
+        float_mul = _mm256_mul_ps;
+    }
     #[inline(always)]
     fn widen(self) -> [Self; 2] {
         unsafe {
@@ -238,43 +234,32 @@ impl Wide for Avx2 {
         }
     }
     #[inline(always)]
-    fn to_double(self) -> [__m256d; 2] {
+    fn to_double(self) -> [Self; 2] {
         unsafe {
-            let (low, high) = (
-                _mm256_castps256_ps128(self.bits()),
-                _mm256_extractf128_ps::<1>(self.bits()),
-            );
-            [_mm256_cvtps_pd(low), _mm256_cvtps_pd(high)]
+            let low = _mm256_cvtps_pd(_mm256_castps256_ps128(self.bits()));
+            let high = _mm256_cvtps_pd(_mm256_extractf128_ps::<1>(self.bits()));
+            [Self::from(low), Self::from(high)]
         }
     }
     #[inline(always)]
-    fn double_lanes(value: [__m256d; 2]) -> [f64; 8] {
-        unsafe { transmute::<[__m256d; 2], [f64; 8]>(value) }
+    fn from_double([low, high]: [Self; 2]) -> Self {
+        unsafe {
+            let (low, high) = (_mm256_cvtpd_ps(low.bits()), _mm256_cvtpd_ps(high.bits()));
+            Self::from(_mm256_setr_m128(low, high))
+        }
     }
     #[inline(always)]
-    fn from_double([low, high]: [__m256d; 2]) -> Self {
+    fn product(self, weight: f64) -> Self {
+        unsafe { Self::from(_mm256_mul_pd(self.bits(), _mm256_set1_pd(weight))) }
+    }
+    #[inline(always)]
+    fn add_product(self, x: Self, weight: f64) -> Self {
         unsafe {
-            Self::from(_mm256_setr_m128(
-                _mm256_cvtpd_ps(low),
-                _mm256_cvtpd_ps(high),
+            Self::from(_mm256_fmadd_pd(
+                x.bits(),
+                _mm256_set1_pd(weight),
+                self.bits(),
             ))
-        }
-    }
-    #[inline(always)]
-    fn product(x: [__m256d; 2], weight: f64) -> [__m256d; 2] {
-        unsafe {
-            let weight = _mm256_set1_pd(weight);
-            [_mm256_mul_pd(x[0], weight), _mm256_mul_pd(x[1], weight)]
-        }
-    }
-    #[inline(always)]
-    fn add_product(sum: [__m256d; 2], x: [__m256d; 2], weight: f64) -> [__m256d; 2] {
-        unsafe {
-            let weight = _mm256_set1_pd(weight);
-            [
-                _mm256_fmadd_pd(x[0], weight, sum[0]),
-                _mm256_fmadd_pd(x[1], weight, sum[1]),
-            ]
         }
     }
 }

@@ -2,10 +2,16 @@
 
 #[cfg(target_arch = "x86_64")]
 mod avx2;
+#[cfg(target_arch = "x86_64")]
+mod avx512;
+#[cfg(target_arch = "x86_64")]
+mod intrinsics;
 mod portable;
+#[cfg(test)]
+mod tests;
 
 use crate::memory::{self, Ram};
-use crate::state::{Row, lanes_of};
+use crate::state::{Core, Row, lanes_of};
 use ipu_isa::WORKERS;
 
 /// Words that are operated on lane by lane. A comparison gives all ones or all zeros.
@@ -100,40 +106,78 @@ impl Vector for u32 {
     }
 }
 
-/// A vector with a lane for every context. The float operations are the host's IEEE ones.
-pub(crate) trait Wide: Vector {
-    /// Four f64 lanes twice over, or whatever holds all lanes as f64.
-    type Double: Copy;
+/// A vector of the host. The float operations are the host's IEEE ones.
+pub(crate) trait Simd: Vector {
+    const LANES: usize;
 
     /// Runs an `#[inline(always)]` closure as a function of its own, with this type's instruction
     /// set. That keeps the engine's loop small, and the build quick.
     fn apart<T>(work: impl FnOnce() -> T) -> T;
-    fn from_row(row: &Row) -> Self;
-    fn to_row(self) -> Row;
+    /// The first words of a slice, which must hold a whole vector.
+    fn read(bytes: &[u8]) -> Self;
+    fn write(self, bytes: &mut [u8]);
     /// Whether `self & other` is zero in all lanes.
     fn disjoint(self, other: Self) -> bool;
-    /// Lane `i` of the result is lane `indices[i]` of `self`.
+    /// Lane `i` of the result is lane `indices[i] % LANES` of `self`.
     fn permute(self, indices: Self) -> Self;
+    fn float_add(self, other: Self) -> Self;
+    fn float_mul(self, other: Self) -> Self;
+    /// The low and the high f16 of each lane, as f32.
+    fn widen(self) -> [Self; 2];
+    /// The reverse, rounding to nearest even.
+    fn narrow(halves: [Self; 2]) -> Self;
+    /// The lower and the upper lanes as f64, each in two lanes.
+    fn to_double(self) -> [Self; 2];
+    fn from_double(value: [Self; 2]) -> Self;
+    /// `self * weight` in f64, which must be exact.
+    fn product(self, weight: f64) -> Self;
+    /// `self + x * weight` in f64, where the product must be exact.
+    fn add_product(self, x: Self, weight: f64) -> Self;
+
+    /// Each lane's own number.
+    #[inline(always)]
+    fn numbers() -> Self {
+        const NUMBERS: [u8; 64] = {
+            let (mut bytes, mut lane) = ([0; 64], 0);
+            while lane < 16 {
+                bytes[4 * lane] = lane as u8;
+                lane += 1;
+            }
+            bytes
+        };
+        Self::read(&NUMBERS)
+    }
+
+    /// The lanes of two vectors that `indices` name, the second's being numbered after the first's.
+    #[inline(always)]
+    fn pick([first, second]: [Self; 2], indices: Self) -> Self {
+        let is_first = indices.less(Self::splat(Self::LANES as u32));
+        is_first.select(first.permute(indices), second.permute(indices))
+    }
+}
+
+/// A vector with a lane for every context.
+pub(crate) trait Wide: Simd + 'static {
+    /// Runs work with the longest vectors that go with this type.
+    fn longest<T: LongTask>(task: T) -> T::Output;
+    /// A routine as a function with this type's instruction set.
+    fn routine<T: Routine>() -> Compiled<T>;
+    fn from_row(row: &Row) -> Self;
+    fn to_row(self) -> Row;
     /// The word at each worker's address.
     fn gather32(self, ram: &Ram) -> Self;
     fn gather64(self, ram: &Ram) -> [Self; 2];
     /// Stores for the workers' lanes, lowest first.
     fn scatter32(self, ram: &mut Ram, value: Self);
     fn scatter64(self, ram: &mut Ram, value: [Self; 2]);
-    fn float_add(self, other: Self) -> Self;
-    fn float_mul(self, other: Self) -> Self;
     fn float_div(self, other: Self) -> Self;
-    /// The low and the high f16 of each lane, as f32.
-    fn widen(self) -> [Self; 2];
-    /// The reverse, rounding to nearest even.
-    fn narrow(halves: [Self; 2]) -> Self;
-    fn to_double(self) -> Self::Double;
-    fn double_lanes(value: Self::Double) -> [f64; 8];
-    fn from_double(value: Self::Double) -> Self;
-    /// `x * weight`, which must be exact.
-    fn product(x: Self::Double, weight: f64) -> Self::Double;
-    /// `sum + x * weight`, where the product must be exact.
-    fn add_product(sum: Self::Double, x: Self::Double, weight: f64) -> Self::Double;
+}
+
+/// Work that can be compiled for vectors of any length.
+pub(crate) trait LongTask {
+    type Output;
+    /// Must be `#[inline(always)]`, as [`Task::run`].
+    fn run<L: Simd>(self) -> Self::Output;
 }
 
 /// Work that can be compiled for any vector type.
@@ -141,6 +185,38 @@ pub(crate) trait Task {
     type Output;
     /// Must be `#[inline(always)]`, to take on the instruction set of its caller.
     fn run<W: Wide>(self) -> Self::Output;
+}
+
+/// A function that is called through a pointer.
+pub(crate) trait Routine {
+    type State;
+    type Step;
+    type Output;
+    /// Must be `#[inline(always)]`, as [`Task::run`].
+    fn run(
+        state: &mut Self::State,
+        core: &mut Core,
+        ram: &mut Ram,
+        steps: &[Self::Step],
+    ) -> Self::Output;
+}
+
+pub(crate) type Compiled<T> = fn(
+    &mut <T as Routine>::State,
+    &mut Core,
+    &mut Ram,
+    &[<T as Routine>::Step],
+) -> <T as Routine>::Output;
+
+/// A routine as a function for any host.
+#[inline(never)]
+pub(crate) fn routine<T: Routine>(
+    state: &mut T::State,
+    core: &mut Core,
+    ram: &mut Ram,
+    steps: &[T::Step],
+) -> T::Output {
+    T::run(state, core, ram, steps)
 }
 
 /// Runs a task with the best vectors that this host has, or else with the portable ones.
@@ -174,6 +250,15 @@ pub(crate) trait Lanes: Copy {
     fn store64(self, ram: &mut Ram, address: Self::V, value: [Self::V; 2]);
     /// Whether one context may load from the address that another stores to.
     fn crosses(self, load: Self::V, store: Self::V) -> bool;
+
+    /// The least value of any context.
+    #[inline(always)]
+    fn least(self, value: Self::V) -> u32 {
+        self.uniform(value).unwrap_or_else(|| {
+            lanes_of(self.members())
+                .fold(u32::MAX, |least, lane| least.min(Self::lane(value, lane)))
+        })
+    }
 
     /// The value, if all contexts agree on it.
     #[inline(always)]
@@ -267,17 +352,17 @@ impl<W: Wide> Group<W> {
         }
     }
 
-    /// Each member's word of a row.
-    #[inline(always)]
-    pub(crate) fn each(self, row: &Row) -> impl Iterator<Item = u32> {
-        lanes_of(self.members).map(|lane| row[lane])
-    }
-
     /// Takes the members' lanes from `row`, and the others from `saved`.
     #[inline(always)]
     pub(crate) fn merge(self, row: &mut Row, saved: &Row) {
         let (ours, others) = (W::from_row(row), W::from_row(saved));
         *row = others.xor(self.live.and(ours.xor(others))).to_row();
+    }
+
+    /// The members' lanes, and zero in the others.
+    #[inline(always)]
+    pub(crate) fn only(self, value: W) -> W {
+        value.and(self.live)
     }
 
     /// Addresses in the order of issue. Other lanes get address 0, which no code can read.

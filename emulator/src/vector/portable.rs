@@ -1,6 +1,7 @@
 //! Vectors as plain arrays, for any host. The compiler turns most of this into SIMD.
 
-use super::{Lanes, One, Vector, Wide};
+use super::{Compiled, Lanes, LongTask, One, Routine, Simd, Vector, Wide};
+use crate::decode::split;
 use crate::memory::Ram;
 use crate::state::Row;
 use half::f16;
@@ -33,23 +34,17 @@ fn floats(x: Row, y: Row, lane: impl Fn(f32, f32) -> f32) -> Row {
 }
 
 impl Wide for Row {
-    type Double = [f64; 8];
-
-    #[inline(never)]
-    fn apart<T>(work: impl FnOnce() -> T) -> T {
-        work()
+    fn longest<T: LongTask>(task: T) -> T::Output {
+        task.run::<Self>()
+    }
+    fn routine<T: Routine>() -> Compiled<T> {
+        super::routine::<T>
     }
     fn from_row(row: &Row) -> Self {
         *row
     }
     fn to_row(self) -> Row {
         self
-    }
-    fn disjoint(self, other: Self) -> bool {
-        self.and(other) == Self::splat(0)
-    }
-    fn permute(self, indices: Self) -> Self {
-        Vector::map(indices, |index| self[index as usize % 8])
     }
     fn gather32(self, ram: &Ram) -> Self {
         Vector::map(self, |address| ANY.load32(ram, address))
@@ -63,14 +58,36 @@ impl Wide for Row {
     fn scatter64(self, ram: &mut Ram, [low, high]: [Self; 2]) {
         (0..WORKERS).for_each(|lane| ANY.store64(ram, self[lane], [low[lane], high[lane]]));
     }
+    fn float_div(self, other: Self) -> Self {
+        floats(self, other, |x, y| x / y)
+    }
+}
+
+impl Simd for Row {
+    const LANES: usize = 8;
+
+    #[inline(never)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
+    fn read(bytes: &[u8]) -> Self {
+        let words = &bytes.as_chunks().0[..8];
+        Self(from_fn(|lane| u32::from_le_bytes(words[lane])))
+    }
+    fn write(self, bytes: &mut [u8]) {
+        bytes[..32].copy_from_slice(self.0.map(u32::to_le_bytes).as_flattened());
+    }
+    fn disjoint(self, other: Self) -> bool {
+        self.and(other) == Self::splat(0)
+    }
+    fn permute(self, indices: Self) -> Self {
+        Vector::map(indices, |index| self[index as usize % 8])
+    }
     fn float_add(self, other: Self) -> Self {
         floats(self, other, |x, y| x + y)
     }
     fn float_mul(self, other: Self) -> Self {
         floats(self, other, |x, y| x * y)
-    }
-    fn float_div(self, other: Self) -> Self {
-        floats(self, other, |x, y| x / y)
     }
     fn widen(self) -> [Self; 2] {
         [0, 16].map(|shift| {
@@ -83,19 +100,33 @@ impl Wide for Row {
         let half = |bits| u32::from(f16::from_f32(f32::from_bits(bits)).to_bits());
         low.zip(high, |low, high| half(low) | half(high) << 16)
     }
-    fn to_double(self) -> [f64; 8] {
-        self.0.map(|bits| f32::from_bits(bits).into())
+    fn to_double(self) -> [Self; 2] {
+        [0, 4].map(|first| Self::of_doubles(from_fn(|i| f32::from_bits(self[first + i]).into())))
     }
-    fn double_lanes(value: [f64; 8]) -> [f64; 8] {
-        value
+    fn from_double(value: [Self; 2]) -> Self {
+        let doubles = value.map(Self::doubles);
+        Self(from_fn(|lane| {
+            (doubles[lane / 4][lane % 4] as f32).to_bits()
+        }))
     }
-    fn from_double(value: [f64; 8]) -> Self {
-        Self(value.map(|x| (x as f32).to_bits()))
+    fn product(self, weight: f64) -> Self {
+        Self::of_doubles(self.doubles().map(|x| x * weight))
     }
-    fn product(x: [f64; 8], weight: f64) -> [f64; 8] {
-        x.map(|x| x * weight)
+    fn add_product(self, x: Self, weight: f64) -> Self {
+        let (sum, x) = (self.doubles(), x.doubles());
+        Self::of_doubles(from_fn(|i| sum[i] + x[i] * weight))
     }
-    fn add_product(sum: [f64; 8], x: [f64; 8], weight: f64) -> [f64; 8] {
-        from_fn(|lane| sum[lane] + x[lane] * weight)
+}
+
+impl Row {
+    /// Its pairs of lanes as f64.
+    #[inline(always)]
+    pub(crate) fn doubles(self) -> [f64; 4] {
+        from_fn(|i| f64::from_bits(u64::from(self[2 * i + 1]) << 32 | u64::from(self[2 * i])))
+    }
+
+    #[inline(always)]
+    fn of_doubles(doubles: [f64; 4]) -> Self {
+        Self(from_fn(|lane| split(doubles[lane / 2].to_bits())[lane % 2]))
     }
 }

@@ -95,6 +95,18 @@ fn engines_agree_on_random_programs_that_use_every_form() {
 }
 
 proptest! {
+    #![proptest_config(config(1500))]
+
+    #[test]
+    fn engines_agree_on_long_loops(seed: u64) {
+        let mut generator = Generator::new(seed);
+        let shortest = [1, 10_000][generator.below(4).min(1) as usize];
+        let tile = generator.looping_tile();
+        compare(tile, || shortest + u64::from(generator.below(1000)), &mut Coverage::default())?;
+    }
+}
+
+proptest! {
     #![proptest_config(config(200))]
 
     #[test]

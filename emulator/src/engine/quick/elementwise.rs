@@ -2,63 +2,9 @@
 
 use super::Quick;
 use crate::Assumptions;
-use crate::float::Format;
-use crate::float::single::Single;
+use crate::engine::ordinary::{Binary, magnitude, not, rank};
 use crate::vector::Wide;
 use ipu_isa::AuxOp;
-
-/// A key by which ordinary f32 values sort as signed integers, with -0 below +0.
-#[inline(always)]
-fn rank<W: Wide>(value: W) -> W {
-    value.xor(value.right_signed(31).right(1))
-}
-
-#[inline(always)]
-fn greater_of<W: Wide>(x: W, y: W) -> W {
-    rank(x).less(rank(y)).select(y, x)
-}
-
-#[inline(always)]
-pub(super) fn magnitude<W: Wide>(value: W) -> W {
-    value.mask(!Single::SIGN)
-}
-
-#[inline(always)]
-pub(super) fn not<W: Wide>(value: W) -> W {
-    value.xor(W::splat(u32::MAX))
-}
-
-/// An operation on two ordinary f32 values.
-#[derive(Clone, Copy)]
-pub(super) enum Binary {
-    Add,
-    Sub,
-    Mul,
-    AbsAdd,
-    AbsMax,
-    Max,
-    Min,
-}
-
-impl Binary {
-    #[inline(always)]
-    fn apply<W: Wide>(self, x: W, y: W) -> W {
-        match self {
-            Self::Add => x.float_add(y),
-            Self::Sub => x.float_add(y.xor(W::splat(Single::SIGN))),
-            Self::Mul => x.float_mul(y),
-            Self::AbsAdd => magnitude(x).float_add(magnitude(y)),
-            Self::AbsMax => magnitude(x).most(magnitude(y)),
-            Self::Max => greater_of(x, y),
-            Self::Min => rank(y).less(rank(x)).select(y, x),
-        }
-    }
-
-    /// Whether an operand that is not finite always shows in the result, which may need rounding.
-    const fn is_arithmetic(self) -> bool {
-        matches!(self, Self::Add | Self::Sub | Self::Mul | Self::AbsAdd)
-    }
-}
 
 /// Compares two ordinary f32 values. Adding zero turns -0 into +0.
 #[inline(always)]
@@ -146,7 +92,7 @@ impl<W: Wide> Quick<'_, W> {
             self.watch.term(self.sources[0]),
             self.watch.single(self.sources[2]),
         );
-        self.watch.odd = magnitude(x).is_zero();
+        self.watch.refuse(magnitude(x).is_zero());
         let quotient = self.watch.single(x.float_div(y));
         self.ordinary()?;
         self.assume(Assumptions::FLOAT_LATENCY);

@@ -1,20 +1,15 @@
-//! The common aux instructions for six workers at once, on ordinary values. The host's IEEE
-//! arithmetic equals the chip's unless a value is denormal, infinite or NaN, or rounding is
-//! stochastic. In those cases nothing is written, and the caller turns to the aux pipe itself.
+//! The common aux instructions for six workers at once, on ordinary values. With any other value
+//! nothing is written, and the caller turns to the aux pipe itself.
 
 mod accumulate;
 mod amp;
 mod elementwise;
 
-use crate::aux_pipe::{Partials, Step};
+use super::ordinary::{Amp, Binary, Watch, Weights, magnitude, not};
 use crate::decode::Decoded;
-use crate::float::Format;
-use crate::float::single::Single;
 use crate::state::{Core, Row};
 use crate::vector::{Group, Lanes, Wide};
-use crate::{Assumptions, csr, permute, timing};
-use amp::Weights;
-use elementwise::{Binary, magnitude, not};
+use crate::{Assumptions, aux_pipe, csr, permute, timing};
 use ipu_isa::{AuxOp, Csr, FpControl, Slots};
 
 /// What holds for all workers of a group while the supervisor does not issue.
@@ -22,7 +17,7 @@ pub(super) struct Shared {
     /// Some worker has a floating-point trap enabled.
     pub(super) traps: bool,
     /// Some worker rounds stochastically.
-    stochastic: bool,
+    pub(super) stochastic: bool,
     /// Made when AMP or SLIC first needs them.
     weights: Option<Weights>,
 }
@@ -40,6 +35,16 @@ impl Shared {
     }
 
     #[inline(always)]
+    pub(super) fn weights<W: Wide>(&mut self, core: &Core) -> &Weights {
+        self.weights.get_or_insert_with(|| {
+            W::apart(
+                #[inline(always)]
+                || Weights::new::<W>(&core.weights),
+            )
+        })
+    }
+
+    #[inline(always)]
     pub(super) fn read_modes<W: Wide>(&mut self, group: Group<W>, core: &Core) {
         let control = group.get(&core.floating.control);
         self.traps = group.any(control.mask(csr::FLAGS));
@@ -47,25 +52,26 @@ impl Shared {
     }
 }
 
-/// Executes the aux half of an issue if no flag arises, and returns its slots.
+/// Executes the aux half of an issue if no flag arises, and returns its slots. Its sources must be
+/// whole registers.
 #[inline(always)]
 pub(super) fn execute<W: Wide>(
+    op: AuxOp,
     group: Group<W>,
     core: &mut Core,
     decoded: &Decoded,
-    sources: [W; 4],
     shared: &mut Shared,
 ) -> Option<Slots> {
+    let ([a, b, c, d], registers) = (decoded.aux.read, &core.registers);
+    let sources = [&registers[a], &registers[b], &registers[c], &registers[d]];
+    let sources = sources.map(
+        #[inline(always)]
+        |row| group.get(row),
+    );
     let mut quick = Quick::new(group, core, decoded, sources, shared, Trial::None);
-    let result = match decoded.aux.op {
-        AuxOp::F32Add => quick.singles(Binary::Add)?,
-        AuxOp::F32Sub => quick.singles(Binary::Sub)?,
-        AuxOp::F32Mul => quick.singles(Binary::Mul)?,
-        AuxOp::F32Mac => quick.mac()?,
-        op => return quick.apart().then(|| timing::float(op)),
-    };
+    let result = quick.compute(op)?;
     quick.write(result);
-    Some(timing::WORKER_PLAIN)
+    Some(timing::float(op))
 }
 
 /// Whether the aux half of an issue is sure to raise no flag. Nothing is changed.
@@ -74,11 +80,13 @@ pub(super) fn raises_nothing<W: Wide>(
     group: Group<W>,
     core: &mut Core,
     decoded: &Decoded,
-    sources: [W; 4],
     shared: &mut Shared,
 ) -> bool {
+    let (op, sources) = (decoded.aux.op, aux_pipe::sources(group, core, &decoded.aux));
     let mut quick = Quick::new(group, core, decoded, sources, shared, Trial::Pending);
-    matches!(decoded.aux.op, AuxOp::Uget | AuxOp::Uput) || quick.apart()
+    matches!(op, AuxOp::Uget | AuxOp::Uput)
+        || quick.compute(op).is_some()
+        || quick.trial == Trial::Passed
 }
 
 /// A run that only asks whether all values are ordinary, and stops before it writes.
@@ -87,69 +95,6 @@ enum Trial {
     None,
     Pending,
     Passed,
-}
-
-/// Keeps track of whether values are ordinary.
-#[derive(Clone, Copy)]
-struct Watch<W> {
-    /// The least of the doubled f32 magnitudes less one, so that zero counts as huge.
-    least: W,
-    /// The greatest of the doubled f32 magnitudes.
-    most: W,
-    /// Non-zero where something else is amiss.
-    odd: W,
-}
-
-impl<W: Wide> Watch<W> {
-    #[inline(always)]
-    fn new() -> Self {
-        Self {
-            least: W::splat(u32::MAX),
-            most: W::splat(0),
-            odd: W::splat(0),
-        }
-    }
-
-    /// An f32 that must not be denormal. If it is not finite, that must show in a later value.
-    #[inline(always)]
-    fn term(&mut self, value: W) -> W {
-        self.least = self.least.least(value.plus(value).offset(u32::MAX));
-        value
-    }
-
-    /// An f32 that must be finite.
-    #[inline(always)]
-    fn finite(&mut self, value: W) -> W {
-        self.most = self.most.most(value.plus(value));
-        value
-    }
-
-    /// An f32 that must be zero or normal.
-    #[inline(always)]
-    fn single(&mut self, value: W) -> W {
-        let value = self.term(value);
-        self.finite(value)
-    }
-
-    /// Two f16 that must be finite.
-    #[inline(always)]
-    fn halves(&mut self, word: W) -> W {
-        self.odd = self
-            .odd
-            .or(word.mask(0x7c00_7c00).offset(0x0400_0400).mask(0x8000_8000));
-        word
-    }
-
-    #[inline(always)]
-    fn passes(self, group: Group<W>) -> Option<()> {
-        let (floor, ceiling) = (W::splat(0x00ff_ffff), W::splat((Single::INFINITY << 1) - 1));
-        let amiss = self
-            .least
-            .least(floor)
-            .xor(floor)
-            .or(self.most.most(ceiling).xor(ceiling));
-        (!group.any(amiss.or(self.odd))).then_some(())
-    }
 }
 
 struct Quick<'a, W> {
@@ -186,7 +131,7 @@ impl<'a, W: Wide> Quick<'a, W> {
     /// Leave to write. Every operation asks for it before it changes anything.
     #[inline(always)]
     fn ordinary(&mut self) -> Option<()> {
-        self.watch.passes(self.group)?;
+        (!self.group.any(self.watch.amiss())).then_some(())?;
         if self.trial == Trial::None {
             return Some(());
         }
@@ -245,38 +190,12 @@ impl<'a, W: Wide> Quick<'a, W> {
         Some([value; 2])
     }
 
-    /// Executes or tries any instruction, outside the engine's loop. Says whether it could.
     #[inline(always)]
-    fn apart(&mut self) -> bool {
-        let Self {
-            group,
-            decoded,
-            sources,
-            trial,
-            ..
-        } = *self;
-        let (core, shared) = (&mut *self.core, &mut *self.shared);
-        W::apart(
-            #[inline(always)]
-            move || {
-                let mut quick = Quick::new(group, core, decoded, sources, shared, trial);
-                let Some(result) = quick.compute() else {
-                    return quick.trial == Trial::Passed;
-                };
-                if trial == Trial::None {
-                    quick.write(result);
-                }
-                true
-            },
-        )
-    }
-
-    #[inline(always)]
-    fn compute(&mut self) -> Option<[W; 2]> {
+    fn compute(&mut self, op: AuxOp) -> Option<[W; 2]> {
         use AuxOp::*;
         let [x0, x1, y0, y1] = self.sources;
         let imm = W::splat(self.decoded.aux.imm);
-        match self.decoded.aux.op {
+        match op {
             And => Some([x0.and(y0.or(imm)), x1.and(y1)]),
             Or => Some([x0.or(y0).or(imm), x1.or(y1)]),
             Setzi => Some([imm; 2]),
@@ -289,24 +208,10 @@ impl<'a, W: Wide> Quick<'a, W> {
             Sort4x16lo => Some([x0.zip(y0, permute::sort4x16lo); 2]),
             Sort4x16hi => Some([x0.zip(y0, permute::sort4x16hi); 2]),
             Uput => self.put(),
-            F32Add => self.singles(Binary::Add),
-            F32Sub => self.singles(Binary::Sub),
-            F32Mul => self.singles(Binary::Mul),
-            F32AbsAdd => self.singles(Binary::AbsAdd),
-            F32AbsMax => self.singles(Binary::AbsMax),
-            F32Max => self.singles(Binary::Max),
-            F32Min => self.singles(Binary::Min),
             F32Div => self.divide(),
             F32CmpEq | F32CmpNe | F32CmpLt | F32CmpLe | F32CmpGt | F32CmpGe => {
                 self.compare_singles()
             }
-            F16Add => self.halves(Binary::Add),
-            F16Sub => self.halves(Binary::Sub),
-            F16Mul => self.halves(Binary::Mul),
-            F16AbsAdd => self.halves(Binary::AbsAdd),
-            F16AbsMax => self.halves(Binary::AbsMax),
-            F16Max => self.halves(Binary::Max),
-            F16Min => self.halves(Binary::Min),
             F16CmpEq | F16CmpNe | F16CmpLt | F16CmpLe | F16CmpGt | F16CmpGe => {
                 self.compare_halves()
             }
@@ -326,15 +231,13 @@ impl<'a, W: Wide> Quick<'a, W> {
             F16Gacc => self.gacc(),
             F32Gina => self.gina(false),
             F16Gina => self.gina(true),
-            F32SisoAmp => self.single_amp(Step::Amp, 1),
-            F32SisoSlic => self.single_amp(Step::Slic, 1),
-            F32SisoV2Amp => self.single_amp(Step::Amp, 2),
-            F32SisoV2Slic => self.single_amp(Step::Slic, 2),
-            F16SisoAmp => self.half_amp(Step::Amp, Partials::Single),
-            F16SisoSlic => self.half_amp(Step::Slic, Partials::Single),
-            F16HihoAmp | F16HihoV4Amp => self.half_amp(Step::Amp, Partials::Half),
-            F16HihoSlic | F16HihoV4Slic => self.half_amp(Step::Slic, Partials::Half),
-            _ => None,
+            _ => match (Binary::of_singles(op), Binary::of_halves(op), Amp::of(op)) {
+                (Some(operation), ..) => self.singles(operation),
+                (_, Some(operation), _) => self.halves(operation),
+                (.., Some(Amp::Single(step, sets))) => self.single_amp(step, sets),
+                (.., Some(Amp::Half(step, partials))) => self.half_amp(step, partials),
+                _ => None,
+            },
         }
     }
 }

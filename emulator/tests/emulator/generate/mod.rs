@@ -1,6 +1,8 @@
 //! Random tiles, ready to run. Programs draw from every form, and mostly keep their pointers valid
 //! so that they get far. Workers race on shared data, and part at branches and `rpt` counts.
 
+mod loops;
+
 use ipu_emulator::{Context, Tile};
 use ipu_isa::{
     Address, CO_ISSUE, Class, Csr, Form, Instruction, Lane, MainOp, Mode, Op, OperandKind,

@@ -1,0 +1,164 @@
+//! Whether a loop's accesses are free of faults, and may be made with all loads before all stores.
+
+use super::pointers::Access;
+use crate::main_pipe::Reach;
+use crate::memory::Map;
+use crate::state::{Core, Row};
+use crate::vector::{Group, Lanes, Wide};
+use ipu_isa::{BANK_BYTES, WORKERS};
+
+/// A longer stride leaves memory in one pass. Multiples of a shorter one cannot overflow.
+const LONGEST_STRIDE: u32 = 1 << 20;
+
+/// The addresses of one access in all passes.
+pub(super) struct Stream {
+    /// For each worker. Other lanes hold 0, which is far from any address.
+    pub(super) start: Row,
+    pub(super) stride: i32,
+    pub(super) size: u32,
+    bundle: u8,
+    stores: bool,
+    /// The least and the greatest address.
+    ends: [Row; 2],
+}
+
+impl Stream {
+    /// Fails unless every address is plainly valid.
+    #[inline(always)]
+    pub(super) fn new<W: Wide>(
+        access: &Access,
+        group: Group<W>,
+        core: &Core,
+        reach: Reach<W>,
+        passes: u32,
+    ) -> Option<Self> {
+        let (stride, size) = (
+            group.uniform(access.stride.read(core))? as i32,
+            access.data.size(),
+        );
+        let length = stride.unsigned_abs();
+        (length < LONGEST_STRIDE && length & (size - 1) == 0).then_some(())?;
+        (length != 0 || !access.stores).then_some(())?;
+        let start = access.start.read::<W>(core);
+        let last = start.offset((stride as u32).wrapping_mul(passes - 1));
+        let doubt = reach.doubt(core.map, start, access.data);
+        let doubt = doubt.or(reach.doubt(core.map, last, access.data));
+        (!group.any(doubt)).then_some(())?;
+        let (start, last) = (group.only(start), group.only(last));
+        Some(Self {
+            start: start.to_row(),
+            stride,
+            size,
+            bundle: access.bundle,
+            stores: access.stores,
+            ends: [start.least(last).to_row(), start.most(last).to_row()],
+        })
+    }
+
+    /// Non-zero where the two may ever be in one bank in one pass (manual 2.9.9).
+    #[inline(always)]
+    fn may_conflict<W: Wide>(&self, other: &Self, map: Map) -> W {
+        let interleaved = W::splat(map.interleaved - 1);
+        let [ours, theirs] = [&self.ends, &other.ends];
+        let [ours, theirs] = [
+            [W::from_row(&ours[0]), W::from_row(&ours[1])],
+            [W::from_row(&theirs[0]), W::from_row(&theirs[1])],
+        ];
+        let element = interleaved
+            .less(ours[1].least(theirs[1]))
+            .select(W::splat(2 * BANK_BYTES - 1), W::splat(BANK_BYTES - 1));
+        let mut apart = ours[1]
+            .least(theirs[1])
+            .or(element)
+            .less(ours[0].most(theirs[0]));
+        if self.stride % 8 == 0 && (self.stride - other.stride) % 16 == 0 {
+            let alike = W::from_row(&self.start)
+                .xor(W::from_row(&other.start))
+                .mask(8);
+            apart = apart.or(interleaved.less(ours[0].least(theirs[0])).and(alike));
+        }
+        apart.is_zero()
+    }
+
+    /// Whether the order of these stores and another access, by any two workers, may matter.
+    #[inline(always)]
+    fn may_meet<W: Wide>(&self, other: &Self, group: Group<W>, passes: u32) -> bool {
+        let alike = self.stride == other.stride;
+        let (mut lowest, mut highest) = (W::from_row(&other.ends[0]), W::from_row(&other.ends[1]));
+        let mut ends = [W::from_row(&self.ends[0]), W::from_row(&self.ends[1])];
+        if alike && !other.stores {
+            // Only a load that comes after a store matters, and one pass is like any other.
+            let skipped = self.stride * i32::from(other.bundle < self.bundle);
+            let start = W::from_row(&other.start);
+            let first = start.offset(skipped as u32);
+            let last = start.offset((self.stride * (passes as i32 - 1)) as u32);
+            (lowest, highest) = (first.least(last), first.most(last));
+            ends = [W::from_row(&self.start); 2];
+        }
+        let (beyond, is_self) = (highest.offset(other.size), std::ptr::eq(self, other));
+        let (floor, ceiling) = (ends[0], group.only(ends[1].offset(self.size)));
+        let mut near = [W::splat(0); WORKERS];
+        for (lane, near) in (0..).zip(&mut near) {
+            let worker = W::splat(lane);
+            *near = (floor.permute(worker).less(beyond)).and(lowest.less(ceiling.permute(worker)));
+            if is_self {
+                *near = near.and(W::numbers().equals(worker).is_zero());
+            }
+        }
+        let [a, b, c, d, e, f] = near;
+        group.any(a.or(b).or(c).or(d).or(e).or(f)) && (!alike || self.may_align(other, group, near))
+    }
+
+    /// With equal strides, accesses that are `near` meet only at the same place within a stride.
+    #[inline(always)]
+    fn may_align<W: Wide>(&self, other: &Self, group: Group<W>, near: [W; WORKERS]) -> bool {
+        let length = self.stride.unsigned_abs();
+        let (ours, theirs) = (
+            phase::<W>(&self.start, length),
+            phase::<W>(&other.start, length),
+        );
+        let mut met = W::splat(0);
+        for (lane, near) in (0..).zip(near) {
+            let ours = ours.permute(W::splat(lane));
+            let overlap =
+                (ours.less(theirs.offset(other.size))).and(theirs.less(ours.offset(self.size)));
+            met = met.or(near.and(overlap));
+        }
+        group.any(met)
+    }
+}
+
+/// Addresses modulo a stride. An access never straddles the next stride, as its size divides both.
+#[inline(always)]
+fn phase<W: Wide>(addresses: &Row, length: u32) -> W {
+    if length.is_power_of_two() {
+        return W::from_row(addresses).mask(length - 1);
+    }
+    let mut phases = *addresses;
+    phases[..WORKERS].iter_mut().for_each(|it| *it %= length);
+    W::from_row(&phases)
+}
+
+#[inline(always)]
+pub(super) fn check<W: Wide>(
+    streams: &[Stream],
+    group: Group<W>,
+    map: Map,
+    passes: u32,
+) -> Option<()> {
+    for (index, stream) in streams.iter().enumerate() {
+        for other in streams[index + 1..]
+            .iter()
+            .take_while(|it| it.bundle == stream.bundle)
+        {
+            (!group.any(stream.may_conflict::<W>(other, map))).then_some(())?;
+        }
+        if stream.stores {
+            for (number, other) in streams.iter().enumerate() {
+                let is_done = other.stores && number < index;
+                (is_done || !stream.may_meet(other, group, passes)).then_some(())?;
+            }
+        }
+    }
+    Some(())
+}

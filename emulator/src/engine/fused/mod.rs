@@ -1,0 +1,160 @@
+//! Fused loops: many passes of an `rpt` body at once, for workers in lock step.
+//!
+//! Each value of the body becomes a column, which holds it for every pass of every worker. All loads
+//! come first, then the arithmetic, column by column in the host's longest vectors, and then all
+//! stores. That equals the order of issue if pointers move by fixed strides, no load sees a store,
+//! and values are ordinary. If any of this fails, nothing has changed.
+
+mod columns;
+mod graph;
+mod hazards;
+mod pointers;
+mod schedule;
+mod trace;
+
+use super::ordinary::Amp;
+use super::quick::Shared;
+use crate::Assumptions;
+use crate::decode::{Decoded, Traits};
+use crate::main_pipe::Reach;
+use crate::memory::Ram;
+use crate::state::Core;
+use crate::vector::{Group, Wide};
+use columns::Job;
+pub(super) use columns::Scratch;
+use graph::{Graph, Op};
+use hazards::Stream;
+use pointers::Pointers;
+use schedule::Schedule;
+use std::cell::{Cell, OnceCell};
+
+/// No longer body is fused.
+const MOST_BUNDLES: usize = 32;
+/// After a failure, so many tries are skipped.
+const REST: u8 = 15;
+
+/// An `rpt` body that may be fused.
+pub(super) struct Plan {
+    body: Vec<Decoded>,
+    fewest_passes: u32,
+    /// Made when the loop first has enough passes.
+    program: OnceCell<Option<Program>>,
+    resting: Cell<u8>,
+}
+
+impl Plan {
+    pub(super) const MOST_PASSES: u32 = 64;
+
+    pub(super) fn new(body: Vec<Decoded>) -> Option<Self> {
+        let heavy = body.iter().any(|it| Amp::of(it.aux.op).is_some());
+        (body.len() <= MOST_BUNDLES).then(|| Self {
+            body,
+            fewest_passes: if heavy { 4 } else { 12 },
+            program: OnceCell::new(),
+            resting: Cell::new(0),
+        })
+    }
+
+    pub(super) fn bundles(&self) -> u32 {
+        self.body.len() as u32
+    }
+
+    /// With fewer, stepping is quicker.
+    pub(super) const fn fewest_passes(&self) -> u32 {
+        self.fewest_passes
+    }
+
+    /// Runs so many passes, or else changes nothing. It leaves `$REPEAT_COUNT` alone.
+    #[inline(always)]
+    pub(super) fn run<W: Wide>(&self, passes: Passes<W>) -> bool {
+        let Some(program) = self.program.get_or_init(|| Program::new(&self.body)) else {
+            return false;
+        };
+        if let Some(left) = self.resting.get().checked_sub(1) {
+            self.resting.set(left);
+            return false;
+        }
+        let ran = W::apart(
+            #[inline(always)]
+            || program.run(passes),
+        );
+        self.resting.set(if ran.is_some() { 0 } else { REST });
+        ran.is_some()
+    }
+}
+
+/// The passes to run, and all that they need.
+pub(super) struct Passes<'a, W> {
+    pub(super) count: u32,
+    pub(super) group: Group<W>,
+    pub(super) reach: Reach<W>,
+    pub(super) core: &'a mut Core,
+    pub(super) ram: &'a mut Ram,
+    pub(super) shared: &'a mut Shared,
+    pub(super) scratch: &'a mut Scratch,
+}
+
+struct Program {
+    pointers: Pointers,
+    schedule: Schedule,
+    assumed: Assumptions,
+    rounds: bool,
+    needs_weights: bool,
+}
+
+impl Program {
+    #[cold]
+    fn new(body: &[Decoded]) -> Option<Self> {
+        let (mut graph, mut pointers) = (Graph::new(), Pointers::default());
+        let mut assumed = Assumptions::empty();
+        for (bundle, decoded) in body.iter().enumerate() {
+            let has = |half| decoded.traits.contains(half);
+            let sources = trace::sources(&mut graph, &decoded.aux);
+            if has(Traits::MAIN) {
+                pointers.follow(&mut graph, bundle, &decoded.main)?;
+            }
+            if has(Traits::AUX) {
+                assumed |= trace::execute(&mut graph, &decoded.aux, sources)?;
+            }
+        }
+        pointers.close(&graph)?;
+        Some(Self {
+            rounds: graph.has(|op| op == Op::Narrow),
+            needs_weights: assumed.contains(Assumptions::AMP_FLAGS),
+            schedule: Schedule::new(graph)?,
+            pointers,
+            assumed,
+        })
+    }
+
+    #[inline(always)]
+    fn run<W: Wide>(&self, passes: Passes<W>) -> Option<()> {
+        let Passes {
+            count, group, core, ..
+        } = passes;
+        (!(self.rounds && passes.shared.stochastic)).then_some(())?;
+        let (streams, columns) = passes.scratch.parts();
+        streams.clear();
+        for access in self.pointers.accesses() {
+            streams.push(Stream::new(access, group, core, passes.reach, count)?);
+        }
+        hazards::check(streams, group, core.map, count)?;
+        let weights = match self.needs_weights {
+            true => Some(passes.shared.weights::<W>(core)),
+            false => None,
+        };
+        W::longest(Job {
+            schedule: &self.schedule,
+            streams,
+            weights,
+            members: group.members,
+            passes: count as usize,
+            columns,
+            core,
+            ram: passes.ram,
+        })?;
+        self.pointers.advance(group, core, count);
+        core.assumed |= self.assumed;
+        Some(())
+    }
+}

@@ -1,0 +1,143 @@
+//! The words that workers use while each runs alone.
+
+use crate::memory::{self, Ram};
+use crate::state::{ALL_WORKERS, Row};
+use crate::vector::{Lanes, One};
+use ipu_isa::WORKERS;
+use std::cell::{Cell, RefCell};
+
+const WORDS: usize = size_of::<Ram>() / 4;
+/// In a mark, above the bits of the workers that used the word.
+const STORED: u16 = 1 << WORKERS;
+/// The rest of a mark numbers the attempt that it belongs to.
+const ATTEMPT: u16 = STORED << 1;
+
+/// Who has used which words in the present attempt, and how to undo its stores.
+pub(super) struct Ledger {
+    marks: Box<[Cell<u16>; WORDS]>,
+    attempt: Cell<u16>,
+    raced: Cell<bool>,
+    undo: RefCell<Vec<(u32, [u8; 4])>>,
+}
+
+impl Ledger {
+    pub(super) fn new() -> Self {
+        let marks = vec![Cell::new(0); WORDS].into_boxed_slice().try_into();
+        Self {
+            marks: marks.expect("the vector has this length"),
+            attempt: Cell::new(0),
+            raced: Cell::new(false),
+            undo: RefCell::default(),
+        }
+    }
+
+    /// A worker whose accesses it notes.
+    #[inline(always)]
+    pub(super) fn track(&self, lane: usize) -> Tracked<'_> {
+        Tracked {
+            one: One(lane),
+            ledger: self,
+        }
+    }
+
+    /// Whether the order of issues may matter: workers shared a word, or stored below `code_end`.
+    pub(super) fn has_race(&self, code_end: u32) -> bool {
+        let undo = self.undo.borrow();
+        self.raced.get() || undo.iter().any(|&(address, _)| address < code_end)
+    }
+
+    pub(super) fn undo(&self, ram: &mut Ram) {
+        for &(address, bytes) in self.undo.borrow().iter().rev() {
+            memory::store(ram, address, bytes);
+        }
+    }
+
+    pub(super) fn begin(&self) {
+        self.attempt.set(self.attempt.get().wrapping_add(ATTEMPT));
+        if self.attempt.get() == 0 {
+            self.marks.iter().for_each(|mark| mark.set(0));
+        }
+        self.raced.set(false);
+        self.undo.borrow_mut().clear();
+    }
+}
+
+/// One worker, whose accesses go into the ledger.
+#[derive(Clone, Copy)]
+pub(super) struct Tracked<'a> {
+    one: One,
+    ledger: &'a Ledger,
+}
+
+impl Tracked<'_> {
+    #[inline(always)]
+    fn mark(self, address: u32, stored: u16) {
+        let (mark, attempt) = (
+            &self.ledger.marks[address as usize / 4 % WORDS],
+            self.ledger.attempt.get(),
+        );
+        let earlier = if mark.get() ^ attempt < ATTEMPT {
+            mark.get()
+        } else {
+            attempt
+        };
+        let (own, used) = (1 << self.one.0, earlier | stored);
+        mark.set(used | own);
+        if used & STORED != 0 && used & u16::from(ALL_WORKERS) & !own != 0 {
+            self.ledger.raced.set(true);
+        }
+    }
+}
+
+impl Lanes for Tracked<'_> {
+    type V = u32;
+    #[inline(always)]
+    fn get(self, row: &Row) -> u32 {
+        self.one.get(row)
+    }
+    #[inline(always)]
+    fn set(self, row: &mut Row, value: u32) {
+        self.one.set(row, value);
+    }
+    #[inline(always)]
+    fn any(self, value: u32) -> bool {
+        self.one.any(value)
+    }
+    #[inline(always)]
+    fn first(self, value: u32) -> u32 {
+        value
+    }
+    fn members(self) -> u8 {
+        self.one.members()
+    }
+    fn lane(value: u32, _: usize) -> u32 {
+        value
+    }
+    #[inline(always)]
+    fn load32(self, ram: &Ram, address: u32) -> u32 {
+        self.mark(address, 0);
+        self.one.load32(ram, address)
+    }
+    #[inline(always)]
+    fn load64(self, ram: &Ram, address: u32) -> [u32; 2] {
+        [self.load32(ram, address), self.load32(ram, address + 4)]
+    }
+    #[inline(never)]
+    fn store32(self, ram: &mut Ram, address: u32, value: u32) {
+        self.mark(address, STORED);
+        self.ledger
+            .undo
+            .borrow_mut()
+            .push((address, memory::load(ram, address)));
+        self.one.store32(ram, address, value);
+    }
+    #[inline(always)]
+    fn store64(self, ram: &mut Ram, address: u32, [low, high]: [u32; 2]) {
+        self.store32(ram, address, low);
+        self.store32(ram, address + 4, high);
+    }
+    #[inline(always)]
+    fn crosses(self, _: u32, _: u32) -> bool {
+        false
+    }
+}

@@ -1,0 +1,12 @@
+//! Arithmetic on ordinary values. The host's IEEE arithmetic equals the chip's unless a value is
+//! denormal, infinite or NaN, or rounding is stochastic.
+
+mod binary;
+mod chain;
+mod watch;
+mod weights;
+
+pub(super) use binary::{Binary, magnitude, not, rank};
+pub(super) use chain::{Amp, Move};
+pub(super) use watch::Watch;
+pub(super) use weights::{Weights, dot};

@@ -1,0 +1,71 @@
+//! The test for ordinary values.
+
+use crate::float::Format;
+use crate::float::single::Single;
+use crate::vector::Vector;
+
+/// Keeps track of whether values are ordinary.
+#[derive(Clone, Copy)]
+pub(in crate::engine) struct Watch<W> {
+    /// The least of the doubled f32 magnitudes less one, so that zero counts as huge.
+    least: W,
+    /// The greatest of the doubled f32 magnitudes.
+    most: W,
+    /// Non-zero where something else is amiss.
+    odd: W,
+}
+
+impl<W: Vector> Watch<W> {
+    #[inline(always)]
+    pub(in crate::engine) fn new() -> Self {
+        Self {
+            least: W::splat(u32::MAX),
+            most: W::splat(0),
+            odd: W::splat(0),
+        }
+    }
+
+    /// An f32 that must not be denormal. If it is not finite, that must show in a later value.
+    #[inline(always)]
+    pub(in crate::engine) fn term(&mut self, value: W) -> W {
+        self.least = self.least.least(value.plus(value).offset(u32::MAX));
+        value
+    }
+
+    /// An f32 that must be finite.
+    #[inline(always)]
+    pub(in crate::engine) fn finite(&mut self, value: W) -> W {
+        self.most = self.most.most(value.plus(value));
+        value
+    }
+
+    /// An f32 that must be zero or normal.
+    #[inline(always)]
+    pub(in crate::engine) fn single(&mut self, value: W) -> W {
+        let value = self.term(value);
+        self.finite(value)
+    }
+
+    /// Two f16 that must be finite.
+    #[inline(always)]
+    pub(in crate::engine) fn halves(&mut self, word: W) -> W {
+        self.odd = self
+            .odd
+            .or(word.mask(0x7c00_7c00).offset(0x0400_0400).mask(0x8000_8000));
+        word
+    }
+
+    /// Non-zero lanes of `amiss` are not ordinary.
+    #[inline(always)]
+    pub(in crate::engine) fn refuse(&mut self, amiss: W) {
+        self.odd = self.odd.or(amiss);
+    }
+
+    /// Non-zero in the lanes that have held a value that is not ordinary.
+    #[inline(always)]
+    pub(in crate::engine) fn amiss(self) -> W {
+        let (floor, ceiling) = (W::splat(0x00ff_ffff), W::splat((Single::INFINITY << 1) - 1));
+        let small = self.least.least(floor).xor(floor);
+        small.or(self.most.most(ceiling).xor(ceiling)).or(self.odd)
+    }
+}

@@ -1,0 +1,268 @@
+//! Regions: stretches of a worker's code, decoded once into steps that call each other. The same
+//! steps serve six workers in lock step and one worker alone.
+
+mod build;
+pub(super) mod step;
+
+use super::fused::Plan;
+use crate::decode::Cache;
+use crate::main_pipe::Reach;
+use crate::memory::{Ram, Window};
+use crate::state::Core;
+use crate::timing;
+use crate::vector::{Lanes, Vector};
+use ipu_isa::{AuxOp, Slots, Target};
+use step::{Exit, Handler, Step, Work};
+
+/// The workers that run a region, and what they keep while they do.
+pub(super) trait Crew: Sized + 'static {
+    type V: Vector;
+    type Lanes<'a>: Lanes<V = Self::V>;
+
+    fn lanes(&self) -> Self::Lanes<'_>;
+    fn progress(&mut self) -> &mut Progress<Self::V>;
+    /// Compiles a step's work for this crew's instruction set.
+    fn handler<T: Work<Self>>() -> Handler<Self>;
+    /// The step that executes an aux half.
+    fn aux(op: AuxOp) -> Handler<Self>;
+    /// Whether a floating-point trap is enabled.
+    fn traps(&self) -> bool;
+    /// Whether the aux half of a step is sure to raise no flag.
+    fn raises_nothing(&mut self, core: &mut Core, step: &Step<Self>) -> bool;
+    /// Tries to run so many passes of a loop at once. It leaves `$REPEAT_COUNT` alone.
+    fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool;
+}
+
+/// How far a crew has got.
+pub(super) struct Progress<V> {
+    /// The issues so far. While steps run, this counts those before the start of their region.
+    pub(super) issues: u64,
+    /// The slots that issues have taken beyond their first.
+    pub(super) extra: u64,
+    /// The last issue to take any, counted from 1, and how many it took.
+    pub(super) latest_extra: (u64, u64),
+    /// Issues may begin in so many slots.
+    pub(super) budget: u64,
+    /// Beyond all code that has been run.
+    pub(super) code_end: u32,
+    /// Where the main half of the present issue has jumped to, or 0.
+    jump: u32,
+    pub(super) reach: Reach<V>,
+}
+
+impl<V: Vector> Progress<V> {
+    #[inline(always)]
+    pub(super) fn new(budget: u64) -> Self {
+        Self {
+            issues: 0,
+            extra: 0,
+            latest_extra: (0, 0),
+            budget,
+            code_end: 0,
+            jump: 0,
+            reach: Reach::nowhere(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) const fn slots(&self) -> u64 {
+        self.issues + self.extra
+    }
+
+    /// The slots that a step's issue is known to take.
+    #[inline(always)]
+    pub(super) fn taken<C>(&self, step: &Step<C>) -> Slots {
+        let (issue, extra) = self.latest_extra;
+        Slots(1 + if issue == self.number(step) { extra } else { 0 })
+    }
+
+    /// Notes that a step's issue takes at least so many slots.
+    #[inline(always)]
+    pub(super) fn take<C>(&mut self, step: &Step<C>, slots: Slots) {
+        if slots > timing::WORKER_PLAIN && slots > self.taken(step) {
+            self.extra += slots.0 - self.taken(step).0;
+            self.latest_extra = (self.number(step), slots.0 - 1);
+        }
+    }
+
+    #[inline(always)]
+    fn number<C>(&self, step: &Step<C>) -> u64 {
+        self.issues.wrapping_add(u64::from(step.ordinal) + 1)
+    }
+}
+
+/// All that a region depends on, apart from its code.
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Key {
+    start: u32,
+    /// The end of the `rpt` body that begins at `start`, or 0.
+    body_end: u32,
+    return_address: u32,
+    traps: bool,
+    target: Target,
+}
+
+struct Region<C> {
+    key: Key,
+    code: Vec<u8>,
+    /// Takes in the fetch window of every issue, so no step can store to the region's code.
+    window: Window,
+    steps: Vec<Step<C>>,
+    /// For each word, the first step of the issue that begins there.
+    entries: Vec<Option<u16>>,
+    plans: Vec<Plan>,
+}
+
+impl<C> Region<C> {
+    #[inline(always)]
+    fn steps_from(&self, pc: u32) -> Option<&[Step<C>]> {
+        // The rotation makes a misaligned address huge.
+        let word = pc.wrapping_sub(self.key.start).rotate_right(2);
+        self.steps
+            .get(usize::from((*self.entries.get(word as usize)?)?)..)
+    }
+}
+
+const KEPT: usize = 1 << 11;
+
+/// Regions by their start. One counts only while memory still holds its code.
+pub(super) struct Regions<C>(Box<[Option<Box<Region<C>>>; KEPT]>);
+
+impl<C: Crew> Regions<C> {
+    pub(super) fn new() -> Self {
+        Self(Box::new([const { None }; KEPT]))
+    }
+
+    #[inline(always)]
+    fn find(&mut self, key: Key, core: &Core, ram: &Ram, cache: &mut Cache) -> Option<&Region<C>> {
+        let kept = &mut self.0[key.start as usize / 4 % KEPT];
+        let holds = |region: &Region<C>| {
+            region.key == key && ram[key.start as usize..].starts_with(&region.code)
+        };
+        if !kept.as_deref().is_some_and(holds) {
+            *kept = Some(build::region(key, core.map, ram, cache)?);
+        }
+        kept.as_deref()
+    }
+
+    /// Runs a crew from `pc`, and returns the address of the first issue that it has left.
+    /// Workers for whom that is the end of their `rpt` body, and who have passes left, go round.
+    #[inline(always)]
+    pub(super) fn run(
+        &mut self,
+        crew: &mut C,
+        core: &mut Core,
+        ram: &mut Ram,
+        cache: &mut Cache,
+        mut pc: u32,
+    ) -> u32 {
+        loop {
+            let key = key(crew, core, pc);
+            let Some(region) = self.find(key, core, ram, cache) else {
+                return pc;
+            };
+            let Some(mut steps) = region.steps_from(pc) else {
+                return pc;
+            };
+            let progress = crew.progress();
+            progress.reach = Reach::new(core.map, region.window);
+            progress.code_end = progress.code_end.max(region.window.last);
+            loop {
+                let (first, progress) = (&steps[0], crew.progress());
+                if progress.slots().wrapping_add(first.worst.into()) > progress.budget {
+                    return pc;
+                }
+                progress.issues = progress.issues.wrapping_sub(first.ordinal.into());
+                let Exit { left, to } = (first.run)(crew, core, ram, steps);
+                let (last, progress) = (&steps[steps.len() - left as usize], crew.progress());
+                progress.issues = progress.number(last);
+                if to == Exit::REFUSED {
+                    progress.issues -= 1;
+                    return last.pc;
+                }
+                let mut body = last.ends_body;
+                pc = to;
+                if let Some(plan) = last.plan.map(|index| &region.plans[usize::from(index)])
+                    && fuse(crew, plan, core, ram)
+                {
+                    (body, pc) = (to, to + 8 * plan.bundles());
+                }
+                if body != 0 {
+                    match end_pass(crew.lanes(), core) {
+                        Some(true) => pc = body,
+                        Some(false) => {}
+                        None => return pc,
+                    }
+                }
+                match region.steps_from(pc) {
+                    Some(next) => steps = next,
+                    None => break,
+                }
+            }
+        }
+    }
+}
+
+#[inline(always)]
+fn key<C: Crew>(crew: &C, core: &Core, pc: u32) -> Key {
+    let (lanes, repeat) = (crew.lanes(), &core.repeat);
+    let (mut start, mut body_end) = (pc, 0);
+    if lanes.any(lanes.get(&repeat.count)) {
+        start = lanes.first(lanes.get(&repeat.first));
+        body_end = lanes.first(lanes.get(&repeat.end));
+    }
+    Key {
+        start,
+        body_end,
+        return_address: core.return_address,
+        traps: crew.traps(),
+        target: core.target,
+    }
+}
+
+/// Counts a pass, if the workers are in a loop. Says whether they go round, unless they part.
+#[inline(always)]
+fn end_pass<L: Lanes>(lanes: L, core: &mut Core) -> Option<bool> {
+    let count = lanes.get(&core.repeat.count);
+    if !lanes.any(count) {
+        return Some(false);
+    }
+    let count = count.offset(u32::MAX);
+    lanes.set(&mut core.repeat.count, count);
+    if lanes.any(count.is_zero()) {
+        return (!lanes.any(count)).then_some(false);
+    }
+    Some(true)
+}
+
+/// Runs as many passes at once as it can, after an `rpt`. If it ran any, the last is yet to be counted.
+#[inline(always)]
+fn fuse<C: Crew>(crew: &mut C, plan: &Plan, core: &mut Core, ram: &mut Ram) -> bool {
+    let counts = crew.lanes().get(&core.repeat.count);
+    if crew
+        .lanes()
+        .any(counts.less(C::V::splat(plan.fewest_passes())))
+    {
+        return false;
+    }
+    let (fewest, bundles) = (crew.lanes().least(counts), u64::from(plan.bundles()));
+    let progress = crew.progress();
+    let mut left = fewest;
+    if progress.slots() + u64::from(fewest) * bundles > progress.budget {
+        left = (progress.budget.saturating_sub(progress.slots()) / bundles) as u32;
+    }
+    let mut done = 0;
+    while left >= plan.fewest_passes() {
+        let passes = left.min(Plan::MOST_PASSES);
+        if !crew.fuse(plan, core, ram, passes) {
+            break;
+        }
+        (done, left) = (done + passes, left - passes);
+    }
+    if done != 0 {
+        crew.progress().issues += u64::from(done) * bundles;
+        let counts = counts.minus(C::V::splat(done - 1));
+        crew.lanes().set(&mut core.repeat.count, counts);
+    }
+    done != 0
+}

@@ -1,0 +1,204 @@
+//! Random tiles whose workers stream through memory in one long `rpt` loop, as kernels do. Most can
+//! be fused. The rest come close: their streams overlap, share banks, or hold an odd value.
+
+use super::Generator;
+use ipu_emulator::{Context, Tile, pack_addresses};
+use ipu_isa::{
+    Address, AmpFlags, CO_ISSUE, Csr, Form, Instruction, Lane, OperandKind, Register, RegisterFile,
+    Suffix,
+};
+
+// `$m0` to `$m2` are pointers, `$m4:5` holds three more, and these are the other roles.
+const STRIDE: i64 = 3;
+const PACKED: i64 = 4;
+const STRIDES: i64 = 6;
+const COUNT: i64 = 7;
+const DATA: i64 = 8;
+const ZERO: i64 = 15;
+
+/// Bytes of data on each side of where a stream starts.
+const REACH: u32 = 0x1800;
+
+const STREAMING: &str = "add sub mul max min mac aop acc axpy mix or and not setzi roll sort tof";
+
+impl Generator {
+    /// Loads go to `$a0:3`, and stores mostly take `$a4:5`.
+    fn streaming_main(&mut self, stride: i64) {
+        let (pair, pointer) = (self.pick(&[0, 2]), self.pick(&[0, 1]));
+        let (stored, delta) = (self.pick(&[4, 4, 4, 0, 6]), self.pick(&[2, 2, 2, 1]));
+        let selectors = self.pick(&[0, 0, 0, 0b01_0101, 0b11_1001]);
+        let word = pair + self.pick(&[0, 1]);
+        match self.below(16) {
+            0..=2 => self.emit_as("ld64step", "ammc", &[pair, ZERO, pointer, stride]),
+            3 => self.emit_as("ld64step", "ammm", &[pair, ZERO, pointer, STRIDE]),
+            4 => self.emit_as("ld32step", "ammc", &[word, ZERO, pointer, 2 * stride - 1]),
+            5 => self.emit_as("ld128step", "ammc", &[0, ZERO, pointer, stride]),
+            6 => self.emit_as("ld64", "ammc", &[pair, pointer, ZERO, 1]),
+            7 => self.emit("ld2x64pace", &[0, 2, PACKED, STRIDES, selectors & 15]),
+            8 => self.emit(
+                "ldst64pace",
+                &[pair, stored, PACKED, STRIDES, selectors & 15],
+            ),
+            9 => self.emit("ld2xst64pace", &[0, stored, PACKED, STRIDES, selectors]),
+            10 => self.emit("st64pace", &[stored, PACKED, STRIDES, selectors & 3]),
+            11 | 12 => self.emit_as("st64step", "ammc", &[stored, ZERO, delta, stride]),
+            13 => self.emit_as("st32step", "ammc", &[stored, ZERO, delta, stride]),
+            14 => self.emit_as("add", "mmc", &[pointer, pointer, 8 * stride.abs()]),
+            _ => match self.below(3) {
+                0 => self.emit_as("ld32step", "mmmc", &[DATA, ZERO, pointer, 2]),
+                1 => self.emit_as("st32", "mmmc", &[DATA, delta, ZERO, 0]),
+                _ => self.plain_main(ipu_isa::Mode::Worker),
+            },
+        }
+    }
+
+    /// Emits the form whose operands are of these kinds: `$a` register, `$m` register or constant.
+    fn emit_as(&mut self, mnemonic: &str, kinds: &str, values: &[i64]) {
+        let letter = |kind: &OperandKind| match kind {
+            OperandKind::Register {
+                file: RegisterFile::Aux,
+                ..
+            } => 'a',
+            OperandKind::Register { .. } => 'm',
+            _ => 'c',
+        };
+        let form = self.form(|form| {
+            form.mnemonic() == mnemonic && form.operands().iter().map(letter).eq(kinds.chars())
+        });
+        self.words
+            .push(Instruction::new(form, values).unwrap().encode());
+    }
+
+    /// Results go to `$a4:5`, which is a source only if `derived`.
+    fn streaming_aux(&mut self, form: &'static Form, derived: bool, flags: Option<u8>) {
+        let mut values = Vec::new();
+        for (index, &kind) in form.operands().iter().enumerate() {
+            values.push(match kind {
+                OperandKind::Register { count, suffix, .. } => {
+                    let odd = i64::from(count == 1 || suffix != Suffix::None) & self.pick(&[0, 1]);
+                    odd + match count {
+                        _ if form.writes_operand(index) => 4,
+                        4 => 0,
+                        _ if derived || self.one_in(8) => self.pick(&[0, 2, 4, 4, 6]),
+                        _ => self.pick(&[0, 0, 2, 2, 6]),
+                    }
+                }
+                _ => flags.map_or_else(|| self.operand(form, index, kind), i64::from),
+            });
+        }
+        let aux = Instruction::new(form, &values)
+            .map_or_else(|_| self.word(form, None), |it| it.encode());
+        *self.words.last_mut().unwrap() |= CO_ISSUE;
+        self.words.push(aux | CO_ISSUE);
+    }
+
+    fn streaming_body(&mut self, stride: i64) {
+        let is_amp = |form: &Form| {
+            ["amp", "slic"]
+                .iter()
+                .any(|it| form.mnemonic().ends_with(it))
+        };
+        if self.one_in(3) {
+            let form = self.form(|form| is_amp(form) && !form.mnemonic().starts_with("f8"));
+            let (engines, single) = (self.pick(&[4, 4, 3, 1]), form.mnemonic().starts_with("f32"));
+            for phase in 0..self.pick(&[if single { 8 } else { 4 }, 4, 2, 1]) {
+                self.streaming_main(stride);
+                let flags = AmpFlags::amp(engines, phase).0;
+                let flags = (!self.one_in(12)).then_some(flags);
+                self.streaming_aux(form, false, flags);
+            }
+            return;
+        }
+        let prefix = self.pick(&["f32", "f16"]);
+        for bundle in 0..=self.below(4) {
+            self.streaming_main(stride);
+            let form = self.form(|form| {
+                let name = form.mnemonic();
+                form.lane() == Lane::Aux
+                    && (name.starts_with(prefix) || !name.starts_with('f'))
+                    && STREAMING.split(' ').any(|part| name.contains(part))
+            });
+            self.streaming_aux(form, bundle > 0, None);
+        }
+    }
+
+    /// A word that is a number near 1 both as an f32 and as two f16, but for one in `odds`.
+    fn even_value(&mut self, odds: u32) -> u32 {
+        if self.one_in(odds) {
+            let tameness = std::mem::replace(&mut self.tameness, 1);
+            let value = self.value();
+            self.tameness = tameness;
+            return value;
+        }
+        self.below(u32::MAX) & 0x83ff_8fff | 0x3c00_3000
+    }
+
+    /// A tile that is about to run such a loop twice.
+    pub fn looping_tile(&mut self) -> Tile {
+        self.tameness = u32::MAX;
+        let (spacing, stride) = self.pick(&[
+            (1024, 1),
+            (1024, 1),
+            (768, -1),
+            (768, 2),
+            (8, 6),
+            (16, 12),
+            (8, 1),
+            (192, 1),
+        ]);
+        let entry = self.here();
+        self.streaming_body(stride);
+        let mut code = std::mem::take(&mut self.words);
+        self.emit_as("setzi", "mc", &[DATA, 0]);
+        self.emit_as("rpt", "mc", &[COUNT, code.len() as i64 / 2 - 1]);
+        self.words.append(&mut code);
+        self.emit("brnzdec", &[9, i64::from(entry / 4)]);
+        self.emit("exitz", &[ZERO]);
+
+        let mut tile = Tile::new(self.target);
+        self.fill_memory(&mut tile);
+        let odds = self.pick(&[u32::MAX, u32::MAX, 3000, 300]);
+        let areas = [
+            self.area(1) - 0x4000,
+            self.area(2) - 0x4000,
+            self.area(3) - 0x4000,
+        ];
+        for area in areas {
+            let words = (0..REACH / 2).map(|_| self.even_value(odds));
+            let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+            tile.write(Address(area - REACH), &bytes).unwrap();
+        }
+        for weight in tile.weights_mut() {
+            *weight = u64::from(self.even_value(odds)) << 32 | u64::from(self.even_value(odds));
+        }
+        let near =
+            areas[self.pick(&[0, 1])].wrapping_add_signed(self.pick(&[0, 0, 8, -8, 16, -16, 400]));
+        let edge = self.target.memory().end.0 - 5 * spacing - 200;
+        let stored = self.pick(&[areas[2], areas[2], areas[2], near, near, near, edge]);
+        let (passes, uneven) = (self.pick(&[4, 12, 13, 16, 17, 31, 32, 70]), self.one_in(4));
+        let modes = self.pick(&[0, 0, 0, 0, 7, 1 << 19, 1 << 20]);
+        tile.set_csr(Context::SUPERVISOR, Csr::FpIctl, modes);
+        tile.idle_until(ipu_isa::Cycles(self.below(6).into()));
+        let few = self.one_in(4);
+        for worker in Context::WORKERS {
+            let pointers =
+                [areas[0], areas[1], stored].map(|it| it + spacing * worker.index() as u32);
+            let [low, high] = pack_addresses(pointers.map(Address));
+            let strides = stride as u32 & 0x3ff | 2 << 10 | 0x3ff << 20;
+            let count = passes + u32::from(uneven) * self.below(2);
+            let roles = [stride as u32, low, high, strides, count, 0, 1];
+            for (number, value) in (0..).zip(pointers.into_iter().chain(roles)) {
+                tile.set_register(worker, Register::m(number), value);
+            }
+            for number in 0..8 {
+                tile.set_register(worker, Register::a(number), self.even_value(odds / 8));
+            }
+            tile.set_accumulators(worker, [(); 32].map(|()| self.even_value(odds)));
+            tile.set_csr(worker, Csr::Tas, self.even_value(odds / 8));
+            if !few || self.one_in(2) {
+                tile.start(worker, Address(entry));
+            }
+        }
+        tile
+    }
+}
