@@ -11,11 +11,11 @@ use ipu_isa::abi::VertexKind;
 use ipu_isa::{Cycles, Target};
 use serde_json::{Value, json};
 
+use super::handles::Handles;
 use super::ids;
 use super::request::Launch;
 use super::sources::{Dialect, Sources, path_from_client};
-use super::variables::Handles;
-use crate::debug::debugger::Settings;
+use crate::debug::settings::Settings;
 
 #[derive(Debug)]
 pub(super) struct Debuggee {

@@ -8,6 +8,7 @@ mod client;
 mod code;
 mod commands;
 mod debuggee;
+mod handles;
 mod ids;
 mod inbox;
 mod memory;

@@ -1,14 +1,12 @@
-//! Scopes, variables and expressions, and the numbers by which the client opens them.
+//! Scopes, variables and expressions.
 
-use std::collections::HashMap;
-
-use ipu_devtools::debug::inspect::{Assignment, Expr, ExprError, Format, Group, Variable};
+use ipu_devtools::debug::inspect::{Assignment, ExprError, Format, Group};
 use ipu_emulator::Context;
 use serde_json::{Value, json};
 
 use super::client::Reply;
 use super::debuggee::Debuggee;
-use super::memory;
+use super::handles::Parent;
 use super::request::{ValueFormat, VariableFilter, Variables};
 
 const GROUPS: [(&str, Group); 5] = [
@@ -18,73 +16,6 @@ const GROUPS: [(&str, Group); 5] = [
     ("Accumulators", Group::Accumulators),
     ("Weights", Group::Weights),
 ];
-
-/// Something that the client can open.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-enum Parent {
-    Group(Group),
-    Barrel,
-    /// The text of an expression, and whether its children are numbered.
-    Value(String, bool),
-}
-
-#[derive(Debug)]
-struct Handle {
-    context: Context,
-    parent: Parent,
-    /// The children that the client has been shown, by their names.
-    children: HashMap<String, Expr>,
-}
-
-/// A `variablesReference` is a place here, from 1. It holds for as long as the launch.
-#[derive(Debug, Default)]
-pub(super) struct Handles {
-    handles: Vec<Handle>,
-    references: HashMap<(usize, Parent), usize>,
-}
-
-impl Handles {
-    fn reference(&mut self, context: Context, parent: Parent) -> usize {
-        let entry = self.references.entry((context.index(), parent.clone()));
-        *entry.or_insert_with(|| {
-            self.handles.push(Handle {
-                context,
-                parent,
-                children: HashMap::new(),
-            });
-            self.handles.len()
-        })
-    }
-
-    fn get(&self, reference: usize) -> Result<&Handle, String> {
-        let handle = self.handles.get(reference.wrapping_sub(1));
-        handle.ok_or_else(|| format!("there are no variables with the reference {reference}"))
-    }
-
-    pub(super) fn child(&self, reference: usize, name: &str) -> Result<(Context, Expr), String> {
-        let handle = self.get(reference)?;
-        match handle.children.get(name) {
-            Some(expr) => Ok((handle.context, expr.clone())),
-            None => Err(format!("`{name}` is no register or memory of this list")),
-        }
-    }
-
-    /// What the protocol says of a value, wherever it appears. `key` is its name for the text.
-    fn describe(&mut self, context: Context, variable: &Variable, key: &str) -> Value {
-        let parent = || Parent::Value(variable.expr.to_string(), variable.is_indexed);
-        let reference = match variable.children {
-            0 => 0,
-            _ => self.reference(context, parent()),
-        };
-        json!({
-            key: variable.to_string(),
-            "type": variable.ty,
-            "variablesReference": reference,
-            "indexedVariables": variable.is_indexed.then_some(variable.children),
-            "memoryReference": variable.address.map(memory::reference),
-        })
-    }
-}
 
 pub(super) fn format(format: Option<ValueFormat>) -> Format {
     match format {

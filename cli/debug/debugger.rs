@@ -1,15 +1,15 @@
 //! What commands work on: the session, the user's settings, and the text of the answer.
 
 use std::fmt::Display;
-use std::path::PathBuf;
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ipu_devtools::debug::inspect::{Examine, ExprError, View};
 use ipu_devtools::debug::{Location, Session, SessionError};
 use ipu_isa::Address;
 
-use super::commands::{Displays, Page};
-use super::prompt::{Leave, Save};
-use super::table::{self, Repeat};
+use super::settings::Settings;
 
 /// Why a command was not carried out.
 #[derive(Debug)]
@@ -33,14 +33,29 @@ impl From<ExprError> for Refusal {
     }
 }
 
-/// What outlasts a session.
-#[derive(Debug, Default)]
-pub struct Settings {
-    pub displays: Displays,
-    /// Whether the user has been told about `help`.
-    pub is_greeted: bool,
-    /// What an empty line does.
-    pub repeat: String,
+/// How the user left a session.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Leave {
+    /// `next-vertex`: stop in the next vertex.
+    Next,
+    /// `continue` at the end of the session's run: go on to a breakpoint, if there are any.
+    Continue,
+    /// `detach`: let the graph run to its end.
+    Detach,
+    /// `quit`: abandon the run.
+    Quit,
+    /// Ctrl-D, or the end of a script or a pipe.
+    EndOfInput,
+}
+
+/// What `save FILE` does. Both results are sentences for the user.
+pub type Save<'a> = &'a mut dyn FnMut(&Session, &Path) -> Result<String, String>;
+
+/// Some lines of a file.
+#[derive(Clone, Debug)]
+pub struct Page {
+    pub file: Arc<str>,
+    pub lines: Range<u32>,
 }
 
 pub struct Debugger<'a> {
@@ -79,21 +94,6 @@ impl<'a> Debugger<'a> {
             was_interrupted: false,
             output: String::new(),
         }
-    }
-
-    pub fn execute(&mut self, line: &str) -> Answer {
-        self.settings.repeat.clear();
-        let (name, arguments) = table::split(line);
-        let command = table::COMMANDS.find(name)?;
-        let repeat = match command.repeat {
-            Repeat::Never => "",
-            Repeat::Same => line,
-            Repeat::Onward if arguments == "-" => line,
-            Repeat::Onward => name,
-        };
-        command.call(self, arguments)?;
-        self.settings.repeat = repeat.to_owned();
-        Ok(())
     }
 
     /// The tile as the selected context sees it, with the changes since the stop before.

@@ -8,6 +8,7 @@ mod json;
 mod prompt;
 mod report;
 mod script;
+pub(crate) mod settings;
 pub(crate) mod table;
 mod tour;
 

@@ -1,6 +1,5 @@
 //! The loop that reads commands, runs them on a session, and prints what they say.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -9,29 +8,12 @@ use signal_hook::consts::SIGINT;
 use signal_hook::flag;
 
 use super::complete::Names;
-use super::debugger::{Debugger, Settings};
-use super::input::{Input, Line, Origin, PROMPT};
+use super::debugger::{Debugger, Leave, Save};
+use super::input::{Input, Line, Origin};
 use super::script::Script;
+use super::settings::Settings;
 use crate::console::Console;
 use crate::failure::Failure;
-
-/// How the user left a session.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Leave {
-    /// `next-vertex`: stop in the next vertex.
-    Next,
-    /// `continue` at the end of the session's run: go on to a breakpoint, if there are any.
-    Continue,
-    /// `detach`: let the graph run to its end.
-    Detach,
-    /// `quit`: abandon the run.
-    Quit,
-    /// Ctrl-D, or the end of a script or a pipe.
-    EndOfInput,
-}
-
-/// What `save FILE` does. Both results are sentences for the user.
-pub type Save<'a> = &'a mut dyn FnMut(&Session, &Path) -> Result<String, String>;
 
 /// A command and its answer.
 #[derive(Debug)]

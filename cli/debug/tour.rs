@@ -11,7 +11,8 @@ use ipu_devtools::debug::{
 use ipu_host::TileId;
 use ipu_isa::Cycles;
 
-use super::prompt::{Leave, Prompt};
+use super::debugger::Leave;
+use super::prompt::Prompt;
 use super::script::Script;
 use crate::console::Console;
 use crate::failure::Failure;

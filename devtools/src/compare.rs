@@ -6,8 +6,8 @@ use ipu_emulator::TIMING_VERSION;
 use ipu_isa::Cycles;
 
 use crate::case::{Expect, ExpectedField, Tolerance};
+use crate::data::Output;
 use crate::data::{Data, Value};
-use crate::outcome::Output;
 
 /// One way in which a run differs from what its case expects.
 #[derive(Clone, Debug, PartialEq)]

@@ -56,10 +56,10 @@ pub use case::{
 };
 pub use check::Finding;
 pub use compare::Mismatch;
-pub use data::{Data, Grouping, Value, narrow_to_half, npy, unit_interval};
+pub use data::{Data, Grouping, Output, Value, narrow_to_half, npy, unit_interval};
 pub use error::Error;
 pub use halt::{Halt, Position, Reason};
-pub use outcome::{Activity, Outcome, Output};
+pub use outcome::{Activity, Outcome};
 pub use place::{MemoryMap, Region, Role};
 pub use run::Run;
 pub use starter::{Starter, Subject};

@@ -5,7 +5,7 @@ use ipu_isa::{Cycles, Mode};
 
 use crate::check::Finding;
 use crate::compare::Mismatch;
-use crate::data::Data;
+use crate::data::Output;
 use crate::halt::Halt;
 
 /// The result of a run, whether or not it reached its end.
@@ -35,16 +35,6 @@ impl Outcome {
             && self.mismatches.is_empty()
             && !self.findings.iter().any(|finding| finding.is_error())
     }
-}
-
-/// A field or operand after the run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Output {
-    /// Its name.
-    pub name: String,
-    /// Its contents.
-    pub data: Data,
 }
 
 /// What one context did.

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use ipu_check::{Both, Checker};
+use ipu_check::Both;
 use ipu_emulator::{Assumptions, Context, Engine, Observer, Status, Stop, Tile};
 use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;
@@ -88,11 +88,6 @@ impl Run {
     /// The tile's cycle of the first issue, from which an [`Outcome`] counts.
     pub fn origin(&self) -> Cycles {
         self.origin
-    }
-
-    /// The checker, if the run was loaded with one.
-    pub fn checker_mut(&mut self) -> Option<&mut Checker> {
-        Some(&mut self.checking.as_mut()?.checker)
     }
 
     /// What the checkers have found so far.

@@ -31,10 +31,6 @@ pub enum MatMul {
 impl MatMul {
     /// The greatest `aStride` and `cStride`, in bytes.
     pub const MAX_STRIDE_BYTES: usize = 4096;
-    /// What `aStride` is a multiple of, in bytes.
-    pub const A_STRIDE_GRAIN_BYTES: usize = 8;
-    /// What `bStride` and `cStride` are multiples of, in bytes.
-    pub const STRIDE_GRAIN_BYTES: usize = 16;
 
     /// The vertex that multiplies.
     pub fn vertex(self) -> &'static Vertex {

@@ -1,6 +1,5 @@
 //! The commands that show source and machine code.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use ipu_devtools::debug::Location;
@@ -9,18 +8,11 @@ use ipu_emulator::Context;
 use ipu_isa::Address;
 
 use super::words;
-use crate::debug::debugger::{Answer, Debugger, Refusal, refuse};
+use crate::debug::debugger::{Answer, Debugger, Page, Refusal, refuse};
 use crate::debug::report::numbered;
 
 const PAGE_LINES: u32 = 10;
 const MAX_ROWS: usize = 65536;
-
-/// Some lines of a file.
-#[derive(Clone, Debug)]
-pub struct Page {
-    file: Arc<str>,
-    lines: Range<u32>,
-}
 
 /// An address with its label, and what lies there.
 pub type Row = [String; 2];

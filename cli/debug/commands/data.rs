@@ -6,21 +6,7 @@ use ipu_isa::Address;
 use super::code::Row;
 use super::words;
 use crate::debug::debugger::{Answer, Debugger, Refusal, refuse};
-
-/// The expressions that every stop prints.
-#[derive(Debug, Default)]
-pub struct Displays {
-    shown: Vec<Shown>,
-    last_number: u32,
-}
-
-#[derive(Clone, Debug)]
-struct Shown {
-    number: u32,
-    /// What followed the `/`.
-    letters: String,
-    expr: Expr,
-}
+use crate::debug::settings::Shown;
 
 impl Shown {
     /// As in gdb, a count, a size or `i` makes a display list memory.

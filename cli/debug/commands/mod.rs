@@ -7,6 +7,3 @@ mod motion;
 mod other;
 mod points;
 pub mod words;
-
-pub use code::Page;
-pub use data::Displays;

@@ -7,8 +7,7 @@ use ipu_emulator::{Context, Status};
 use ipu_isa::Cycles;
 
 use super::words;
-use crate::debug::debugger::{Answer, Debugger, refuse};
-use crate::debug::prompt::Leave;
+use crate::debug::debugger::{Answer, Debugger, Leave, refuse};
 use crate::debug::report::Detail;
 use crate::debug::table::{self, COMMANDS};
 

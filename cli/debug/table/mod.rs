@@ -159,6 +159,23 @@ impl Command {
     }
 }
 
+impl Debugger<'_> {
+    pub fn execute(&mut self, line: &str) -> Answer {
+        self.settings.repeat.clear();
+        let (name, arguments) = split(line);
+        let command = COMMANDS.find(name)?;
+        let repeat = match command.repeat {
+            Repeat::Never => "",
+            Repeat::Same => line,
+            Repeat::Onward if arguments == "-" => line,
+            Repeat::Onward => name,
+        };
+        command.call(self, arguments)?;
+        self.settings.repeat = repeat.to_owned();
+        Ok(())
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

@@ -7,7 +7,7 @@ use ipu_devtools::debug::{Step, Watch};
 use super::Operand::{Expression, Location, Path, Row, Words};
 use super::Repeat::{Onward, Same};
 use super::{Action, Command, Table};
-use crate::debug::prompt::Leave;
+use crate::debug::debugger::Leave;
 
 pub static COMMANDS: Table = Table {
     noun: "command",

@@ -4,17 +4,16 @@ mod entry;
 mod inline;
 mod neighbours;
 
-use std::path::PathBuf;
-
 use ipu_asm::{
-    AssembleError, Binary, Diagnostic, Files, Image, InlineStatement, LinkOptions, Object, Options,
+    AssembleError, Binary, Diagnostic, Files, Image, InlineStatement, LinkOptions, Object,
 };
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Address, Mode, Target};
 
 use self::neighbours::Neighbours;
-use crate::case::{Case, Entry, Located};
-use crate::error::{Error, Result, cannot_read};
+use crate::case::sources::{Source, open, target};
+use crate::case::{Case, Entry};
+use crate::error::{Error, Result};
 
 /// The code of a case, ready to load. It can be loaded any number of times, with other data.
 #[derive(Clone, Debug)]
@@ -30,12 +29,6 @@ pub struct Program {
     pub statement: Option<InlineStatement>,
     /// What the assembler had to say.
     pub warnings: Vec<Diagnostic>,
-}
-
-/// One source of a case. Text is assembled once the target is known.
-struct Source<'a> {
-    path: &'a Located<PathBuf>,
-    elf: Option<Binary>,
 }
 
 impl Program {
@@ -112,64 +105,6 @@ fn lone(mode: Mode) -> VertexKind {
     }
 }
 
-/// The sources that hold code. Beside other sources, the C++ of a vertex only declares its class.
-fn open<'a>(case: &'a Case, files: &dyn Files) -> Result<Vec<Source<'a>>> {
-    let is_cpp = |path: &Located<PathBuf>| ipu_asm::is_cpp(&path.value);
-    let declares =
-        matches!(case.entry.value, Entry::Vertex { .. }) && !case.sources.iter().all(is_cpp);
-    let code = case
-        .sources
-        .iter()
-        .filter(|path| !(declares && is_cpp(path)));
-    code.map(|path| Source::open(path, files)).collect()
-}
-
-/// The chip that `case` runs on.
-pub(crate) fn target_of(case: &Case, files: &dyn Files) -> Result<Target> {
-    target(case, &open(case, files)?)
-}
-
-impl<'a> Source<'a> {
-    fn open(path: &'a Located<PathBuf>, files: &dyn Files) -> Result<Self> {
-        let bytes = files
-            .read(&path.value)
-            .or_else(|error| path.fail(cannot_read(&path.value, error)))?;
-        let has_elf_name = path
-            .value
-            .extension()
-            .is_some_and(|name| name == "o" || name == "elf");
-        let elf = (has_elf_name || bytes.starts_with(b"\x7fELF"))
-            .then(|| Binary::from_elf(&bytes))
-            .transpose();
-        let elf = elf.or_else(|error| path.fail(cannot_read(&path.value, error)))?;
-        Ok(Self { path, elf })
-    }
-
-    fn target(&self) -> Option<Target> {
-        self.elf.as_ref().map(Binary::target)
-    }
-}
-
-fn target(case: &Case, sources: &[Source]) -> Result<Target> {
-    let target = case
-        .target
-        .or_else(|| sources.iter().find_map(Source::target))
-        .unwrap_or_default();
-    for source in sources {
-        if let Some(other) = source.target().filter(|&other| other != target) {
-            let path = source.path.value.display();
-            return source.path.fail(format!(
-                "{path} is for {other}, and this run is for {target}"
-            ));
-        }
-    }
-    Ok(target)
-}
-
-fn assembler_options(case: &Case, target: Target) -> Options {
-    case.options(target)
-}
-
 /// One object for each source, and the warnings.
 fn objects(
     case: &Case,
@@ -177,7 +112,7 @@ fn objects(
     target: Target,
     files: &dyn Files,
 ) -> Result<(Vec<Object>, Vec<Diagnostic>)> {
-    let options = assembler_options(case, target);
+    let options = case.options(target);
     let (mut objects, mut diagnostics, count) = (Vec::new(), Vec::new(), sources.len());
     for Source { path, elf } in sources {
         let assembly = match elf {

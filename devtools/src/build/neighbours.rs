@@ -34,7 +34,7 @@ impl<'a> Neighbours<'a> {
             .collect();
         Self {
             files,
-            options: super::assembler_options(case, target),
+            options: case.options(target),
             unread: others.into_iter().take(MOST_FILES).collect(),
             exports: HashMap::new(),
         }

@@ -26,7 +26,7 @@ pub(super) fn read(
     if let Some(second) = sources.next() {
         return second.fail("a vertex takes one C++ file: the one that declares its class");
     }
-    let options = case.options(crate::build::target_of(case, files)?);
+    let options = case.options(super::sources::target_of(case, files)?);
     let file =
         CppFile::read(&source.value, files, &options).map_err(|error| cured(error, SPELL_OUT))?;
     let node = table.get("class").unwrap_or(vertex);

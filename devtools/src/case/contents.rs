@@ -6,8 +6,7 @@ use ipu_asm::Files;
 use ipu_isa::abi::Scalar;
 use toml_edit::Value as Toml;
 
-use super::document::Node;
-use super::parse::MAX_INTEGER;
+use super::document::{MAX_INTEGER, Node};
 use crate::data::{Number, Value, npy, random};
 use crate::error::{Result, cannot_read};
 

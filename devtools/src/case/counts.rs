@@ -5,8 +5,7 @@ use std::collections::HashMap;
 use ipu_isa::Cycles;
 
 use super::Point;
-use super::document::Node;
-use super::parse::MAX_INTEGER;
+use super::document::{MAX_INTEGER, Node};
 use crate::error::Result;
 
 /// Counts by point. The keys may leave out parameters that the count does not depend on.

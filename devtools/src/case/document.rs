@@ -207,3 +207,6 @@ impl<'a> Table<'a> {
         }
     }
 }
+
+/// The largest integer of TOML.
+pub(super) const MAX_INTEGER: u64 = i64::MAX as u64;

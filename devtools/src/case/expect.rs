@@ -4,8 +4,7 @@ use ipu_isa::Cycles;
 use toml_edit::Value as Toml;
 
 use super::contents::{self, DataFiles};
-use super::document::Node;
-use super::parse::MAX_INTEGER;
+use super::document::{MAX_INTEGER, Node};
 use super::{Expect, ExpectedField, Field, Tolerance, field, formula};
 use crate::error::{Result, choices};
 

@@ -15,6 +15,7 @@ mod fp8;
 mod launch;
 mod parse;
 mod point;
+pub(crate) mod sources;
 mod substitute;
 mod sweep;
 

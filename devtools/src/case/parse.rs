@@ -3,7 +3,7 @@
 use ipu_isa::{Cycles, FpControl, Mode};
 
 use super::contents::DataFiles;
-use super::document::{Node, Table};
+use super::document::{MAX_INTEGER, Node, Table};
 use super::{Case, Entry, Fp8, Launch, Located, Overrides, class, constraint, expect, field};
 use crate::error::{Result, choices};
 
@@ -42,9 +42,6 @@ pub(crate) const MODES: [(&str, FpControl); 5] = [
     ("stochastic-rounding", FpControl::ESR),
     ("nan-on-overflow", FpControl::NANOO),
 ];
-
-/// The largest integer of TOML.
-pub(super) const MAX_INTEGER: u64 = i64::MAX as u64;
 
 pub(super) fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Result<Case> {
     let table = root.table(KEYS)?;

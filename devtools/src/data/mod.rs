@@ -125,3 +125,13 @@ fn little_endian(bytes: &[u8]) -> u64 {
         .rev()
         .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
+
+/// A field or operand after the run.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Output {
+    /// Its name.
+    pub name: String,
+    /// Its contents.
+    pub data: Data,
+}

@@ -1,24 +1,13 @@
 //! Breakpoints and watchpoints, as the user describes them.
 
 use std::fmt;
-use std::ops::Range;
 use std::str::FromStr;
 
 use ipu_emulator::{AccessKind, Context};
-use ipu_isa::{Address, Register};
+use ipu_isa::Address;
 
-use super::SessionError;
 use super::inspect::Expr;
-
-/// The number of a breakpoint or watchpoint, counted from 1 and never used twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct BreakpointId(pub u32);
-
-impl fmt::Display for BreakpointId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.fmt(f)
-    }
-}
+use super::{Place, SessionError};
 
 /// A place in the code. It parses from `NAME`, `NAME+BYTES`, `LINE`, `FILE:LINE` and `*ADDRESS`.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -69,25 +58,6 @@ impl fmt::Display for Location {
             Self::Line(None, line) => write!(f, "{line}"),
             Self::Line(Some(file), line) => write!(f, "{file}:{line}"),
             Self::Address(address) => write!(f, "*{address}"),
-        }
-    }
-}
-
-/// Something that holds a value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Place {
-    /// Bytes of tile memory.
-    Memory(Range<Address>),
-    /// A register of a context.
-    Register(Context, Register),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Memory(range) => write!(f, "{range:?}"),
-            Self::Register(context, register) => write!(f, "{register} of {context}"),
         }
     }
 }

@@ -1,9 +1,23 @@
 //! Checking and making the user's changes to a tile.
 
-use ipu_emulator::Tile;
-use ipu_isa::{Csr, Mode};
+use ipu_emulator::{Context, Tile};
+use ipu_isa::{Address, Csr, Mode, Register};
 
-use super::{Edit, Place, SessionError};
+use super::{Place, SessionError};
+
+/// A change that the user makes to the tile.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Edit {
+    /// Bytes of memory.
+    Memory(Address, Vec<u8>),
+    /// A register of a context.
+    Register(Context, Register, u32),
+    /// A CSR of a context, `$PC` included.
+    Csr(Context, Csr, u32),
+    /// The bits of one of a worker's accumulators.
+    Accumulator(Context, usize, u32),
+}
 
 impl Edit {
     /// Whether the tile has such a place, and it can be written.

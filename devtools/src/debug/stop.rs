@@ -1,7 +1,7 @@
-//! How a session is asked to move or change, and what it says when it stops.
+//! How a session is asked to move, and what it says when it stops.
 
 use ipu_emulator::{AccessKind, Context};
-use ipu_isa::{Address, Csr, Cycles, Register};
+use ipu_isa::{Address, Cycles};
 
 use super::{BreakpointId, Place};
 use crate::check::Finding;
@@ -110,18 +110,4 @@ pub enum LastWrite {
     Never,
     /// The search was interrupted.
     Interrupted,
-}
-
-/// A change that the user makes to the tile.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Edit {
-    /// Bytes of memory.
-    Memory(Address, Vec<u8>),
-    /// A register of a context.
-    Register(Context, Register, u32),
-    /// A CSR of a context, `$PC` included.
-    Csr(Context, Csr, u32),
-    /// The bits of one of a worker's accumulators.
-    Accumulator(Context, usize, u32),
 }

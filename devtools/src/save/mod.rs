@@ -21,7 +21,7 @@
 //! ```
 
 mod bundle;
-pub(crate) mod follow;
+mod follow;
 mod spelling;
 mod text;
 
@@ -29,11 +29,11 @@ use std::path::{Path, PathBuf};
 use std::{fmt, io};
 
 use ipu_asm::Files;
-use ipu_emulator::{Engine, Fault};
+use ipu_emulator::{Context, Engine, Fault, Status};
 use ipu_host::{Device, PlacedVertex, TileStage};
-use ipu_isa::Cycles;
+use ipu_isa::{Csr, Cycles};
 
-use crate::debug::{Choice, GraphDebugger, GraphError, GraphStop, Next, Site};
+use crate::debug::{Choice, GraphDebugger, GraphError, GraphStop, Next, Session, Site, entrance};
 use crate::kernel_sources::WithKernels;
 use crate::{Case, Outcome, Program, Reason, Run};
 use bundle::Bundle;
@@ -150,7 +150,38 @@ pub fn vertex(
     saved.unwrap_or_else(|| Err(ended.err().map_or(SaveError::NoVertex, SaveError::Graph)))
 }
 
-pub(crate) fn of_stage(
+impl GraphStop<'_> {
+    /// Saves the vertex as a case. `sources` has the text of your own vertices.
+    ///
+    /// # Errors
+    ///
+    /// If the path is [refused](check_path), or the tile never gets to the vertex.
+    pub fn save(&self, path: impl AsRef<Path>, sources: &dyn Files) -> Result<Saved, SaveError> {
+        let vertex = self.vertex.ok_or(SaveError::NoVertex)?;
+        of_stage(self.stage, vertex, path.as_ref(), sources)
+    }
+
+    /// Saves the vertex that the selected worker of this stop's session is in, or else the stop's own.
+    ///
+    /// # Errors
+    ///
+    /// As for [`save`](Self::save).
+    pub fn save_selected(&self, session: &Session, path: &Path) -> Result<Saved, SaveError> {
+        let (tile, context) = (session.tile(), session.selected());
+        let is_at_work = context != Context::SUPERVISOR && tile.status(context) != Status::Idle;
+        let state = tile.csr(context, Csr::VertexBase).filter(|_| is_at_work);
+        let is_selected =
+            |it: &PlacedVertex| !it.state.is_empty() && Some(it.state.start.0) == state;
+        let selected = self.stage.vertices().find(is_selected);
+        let vertex = selected
+            .as_ref()
+            .or(self.vertex)
+            .ok_or(SaveError::NoVertex)?;
+        of_stage(self.stage, vertex, path, &*session.scene().files)
+    }
+}
+
+fn of_stage(
     stage: &TileStage,
     vertex: &PlacedVertex,
     path: &Path,
@@ -161,7 +192,7 @@ pub(crate) fn of_stage(
         Site::new(stage, Some(vertex)),
         bundle::directory_name(path)?,
     );
-    let Some(entered) = follow::enter(stage, vertex) else {
+    let Some(entered) = entrance::enter(stage, vertex) else {
         return Err(SaveError::NotLaunched(site.into()));
     };
     let (after, ending) = follow::finish(&entered, vertex.kind, stage.deadline());

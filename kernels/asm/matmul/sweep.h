@@ -13,6 +13,7 @@
 // matmul.h asks for.
 #pragma once
 
+#include "../pace.h"
 #include "../vertex.h"
 
 #define pointers  m0:1  // packed: a, c to load, c to store
@@ -76,35 +77,17 @@
   .endif
 .endm
 
-// The main instruction of bundle .Lt. No pace instruction makes a lone load, so some are idle.
-.macro TRANSFER result
-  .if .Lstore && .Lload_c
-    .set .Lmoves, .La_move | (.Lc_move << 2) | (.Lout_move << 4)
-    ld2xst64pace $a0:3, \result, $pointers+=, $strides, .Lmoves
-  .elseif .Lstore && .Lload_a
-    ldst64pace $a0:1, \result, $pointers+=, $strides, .La_move | (.Lout_move << 2)
-  .elseif .Lstore
-    st64pace \result, $pointers+=, $strides, .Lout_move
-  .elseif .Lload_c
-    ld2x64pace $a0:1, $a2:3, $pointers+=, $strides, .La_move | (.Lc_move << 2)
-  .elseif .Lload_a
-    ld2x64pace $a0:1, $azeros, $pointers+=, $strides, .La_move | (STAY << 2)
-  .else
-    nop
-  .endif
-.endm
-
 // Bundle .Lt, given the registers of its parity. Zeros go in where the pipeline has no row.
 .macro BUNDLE_WITH result, input
   .if .Lt < .Lfirst_step || .Lt >= (.Lrows + 2) * STEPS
     .if .Lstore || .Lt < .Lfirst_step
-      TRANSFER \result
+      MOVE_WORDS \result, $pointers, $strides, STAY
     .endif
   .else
     .set .Lhas_input, .Lt >= STEPS && .Lt < (.Lrows + 1) * STEPS
     .set .Lhas_partials, USES_C(.Lt)
     {
-      TRANSFER \result
+      MOVE_WORDS \result, $pointers, $strides, STAY
     .if .Lhas_input && .Lhas_partials
       AMP (.Lt % STEPS), \result, $a0:1, \input, $a2:3
     .elseif .Lhas_input

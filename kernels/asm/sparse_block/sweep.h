@@ -7,6 +7,7 @@
 // the words are an odd number apart, in different banks of interleaved memory.
 #pragma once
 
+#include "../pace.h"
 #include "shape.h"
 
 #define pointers  m0:1  // packed: a, c to load, c to store
@@ -64,28 +65,11 @@
   .endif
 .endm
 
-// The main instruction of the bundle. No pace instruction makes a lone load, so some are idle.
-.macro MOVE_WORDS result
-  .if .Lstore && .Lload_c
-    ld2xst64pace $a0:3, \result, $pointers+=, $strides, .La_move | (.Lc_move << 2) | (.Lout_move << 4)
-  .elseif .Lstore && .Lload_a
-    ldst64pace $a0:1, \result, $pointers+=, $strides, .La_move | (.Lout_move << 2)
-  .elseif .Lstore
-    st64pace \result, $pointers+=, $strides, .Lout_move
-  .elseif .Lload_c
-    ld2x64pace $a0:1, $a2:3, $pointers+=, $strides, .La_move | (.Lc_move << 2)
-  .elseif .Lload_a
-    ld2x64pace $a0:1, $azeros, $pointers+=, $strides, .La_move | (STAY << 2)
-  .else
-    nop
-  .endif
-.endm
-
 // Bundle .Lt, given the registers of its parity. Zeros go in where the pipeline has nothing.
 .macro EMIT_BUNDLE result, resultHalf, inputHalf, partialsHalf
   .if .Lin_round || .Lhas_partials || .Lhas_result
     {
-      MOVE_WORDS \result
+      MOVE_WORDS \result, $pointers, $strides, STAY
     .if .Lhas_input && .Lhas_partials
       AMP (.Lt % STEPS), \result, \resultHalf, $a0:1, \inputHalf, $a2:3, \partialsHalf
     .elseif .Lhas_input
@@ -97,7 +81,7 @@
     .endif
     }
   .elseif .Lload_a || .Lload_c || .Lstore
-    MOVE_WORDS \result
+    MOVE_WORDS \result, $pointers, $strides, STAY
   .endif
 .endm
 

@@ -43,7 +43,7 @@ macro_rules! families {
     ($($family:ident,)*) => {
         static VERTICES: LazyLock<Vec<Vertex>> = LazyLock::new(|| [$($family::vertices()),*].concat());
         static HEADERS: LazyLock<Vec<Source>> =
-            LazyLock::new(|| [&[source!("vertex.h"), source!("deal.h")], $($family::HEADERS),*].concat());
+            LazyLock::new(|| [&[source!("vertex.h"), source!("deal.h"), source!("pace.h")], $($family::HEADERS),*].concat());
     };
 }
 

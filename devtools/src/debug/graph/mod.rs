@@ -1,6 +1,7 @@
 //! Stopping the run of a graph at chosen vertices, and at its fault.
 
 mod choice;
+pub(crate) mod entrance;
 mod stop;
 
 use std::ops::ControlFlow;

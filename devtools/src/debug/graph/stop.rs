@@ -1,25 +1,21 @@
-//! A graph's run while it waits at one tile: a session on that tile, or its vertex as a case.
+//! A graph's run while it waits at one tile, and a session on that tile.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use ipu_asm::Files;
-use ipu_emulator::{Context, Status};
+use ipu_emulator::Context;
 use ipu_host::{PlacedVertex, TileStage, VertexFault};
-use ipu_isa::Csr;
 use ipu_isa::abi::WORKER_SCRATCH_BYTES;
 
-use super::Site;
+use super::{Site, entrance};
 use crate::debug::{Direction, Scene, SceneField, SceneVertex, Session, SharedFiles, StopReason};
 use crate::kernel_sources::WithKernels;
 use crate::place::{Region, Role};
-use crate::save::{self, SaveError, Saved, follow};
 
 /// A run that waits before a compute stage, because of one vertex in it.
 #[derive(Debug)]
 pub struct GraphStop<'a> {
-    pub(super) stage: &'a TileStage<'a>,
-    pub(super) vertex: Option<&'a PlacedVertex<'a>>,
+    pub(crate) stage: &'a TileStage<'a>,
+    pub(crate) vertex: Option<&'a PlacedVertex<'a>>,
     pub(super) cause: StopCause<'a>,
 }
 
@@ -44,35 +40,6 @@ impl GraphStop<'_> {
         self.cause
     }
 
-    /// Saves the vertex as a case. `sources` has the text of your own vertices.
-    ///
-    /// # Errors
-    ///
-    /// If the path is [refused](save::check_path), or the tile never gets to the vertex.
-    pub fn save(&self, path: impl AsRef<Path>, sources: &dyn Files) -> Result<Saved, SaveError> {
-        let vertex = self.vertex.ok_or(SaveError::NoVertex)?;
-        save::of_stage(self.stage, vertex, path.as_ref(), sources)
-    }
-
-    /// Saves the vertex that the selected worker of this stop's session is in, or else the stop's own.
-    ///
-    /// # Errors
-    ///
-    /// As for [`save`](Self::save).
-    pub fn save_selected(&self, session: &Session, path: &Path) -> Result<Saved, SaveError> {
-        let (tile, context) = (session.tile(), session.selected());
-        let is_at_work = context != Context::SUPERVISOR && tile.status(context) != Status::Idle;
-        let state = tile.csr(context, Csr::VertexBase).filter(|_| is_at_work);
-        let is_selected =
-            |it: &PlacedVertex| !it.state.is_empty() && Some(it.state.start.0) == state;
-        let selected = self.stage.vertices().find(is_selected);
-        let vertex = selected
-            .as_ref()
-            .or(self.vertex)
-            .ok_or(SaveError::NoVertex)?;
-        save::of_stage(self.stage, vertex, path, &*session.scene().files)
-    }
-
     /// A session on a copy of the tile, before the vertex's first issue or the bundle that faults.
     ///
     /// It covers all that the tile does in this superstep, whose start is its cycle 0. Its edits
@@ -83,7 +50,7 @@ impl GraphStop<'_> {
         let limit = stage.deadline().max(origin) - origin;
         let mut session = Session::of_stage(scene(stage, sources), tile, checker, limit);
         match self.cause {
-            StopCause::Match(_) => match self.vertex.and_then(|it| follow::enter(stage, it)) {
+            StopCause::Match(_) => match self.vertex.and_then(|it| entrance::enter(stage, it)) {
                 Some(entered) => {
                     session.go_to(entered.tile.now() - origin);
                     session.select(entered.context);

@@ -5,9 +5,10 @@ use ipu_isa::{Address, Register, RegisterFile};
 
 use super::View;
 use super::error::{ExprError, Result, unsuitable};
-use super::expr::{Assignment, Expr, Node};
+use super::expr::{Assignment, Expr};
 use super::item::{Home, Item, Stored, Type, value_of};
 use super::operator::exactly;
+use super::tree::Node;
 use crate::data::Number;
 use crate::debug::{Edit, Place};
 

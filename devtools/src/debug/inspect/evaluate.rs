@@ -5,9 +5,10 @@ use ipu_isa::{Address, RegisterFile};
 
 use super::View;
 use super::error::{Result, unsuitable};
-use super::expr::{Arithmetic, Binary, Cast, Comparison, Expr, Node, Unary};
+use super::expr::Expr;
 use super::item::{Home, Item, Stored, Type, to_address};
 use super::operator::{calculate, compare, convert, whole};
+use super::tree::{Arithmetic, Binary, Cast, Comparison, Node, Unary};
 use crate::data::Number;
 
 impl<'a> View<'a> {

@@ -39,6 +39,7 @@ mod operator;
 mod parse;
 mod source;
 mod token;
+mod tree;
 mod variable;
 
 use ipu_emulator::{Context, Tile};

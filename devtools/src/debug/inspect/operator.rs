@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use ipu_isa::abi::Scalar;
 
 use super::error::{ExprError, Result, unsuitable};
-use super::expr::{Arithmetic, Comparison};
+use super::tree::{Arithmetic, Comparison};
 use crate::data::{Number, Value};
 
 pub(super) fn whole(number: Number) -> Result<i128> {

@@ -7,8 +7,8 @@ use ipu_isa::RegisterGroup;
 use ipu_isa::abi::FieldType;
 
 use super::error::{ExprError, Result};
-use super::expr::{Arithmetic, Binary, Cast, Comparison, Node, Tree, Unary};
 use super::token::{Kind, Token, syntax, tokens};
+use super::tree::{Arithmetic, Binary, Cast, Comparison, Node, Tree, Unary};
 use crate::data::Number;
 
 /// The two limits bound the recursion of the parser, and of all that walks a tree.
