@@ -16,6 +16,7 @@ mod lexer;
 mod macros;
 mod mismatch;
 mod operand;
+mod register;
 mod repeat;
 mod section;
 mod statement;

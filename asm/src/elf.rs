@@ -172,8 +172,3 @@ fn without_appendix(mut object: Object) -> Object {
     }
     object
 }
-
-/// A name as the bytes of a string that a zero ends.
-pub(crate) fn c_string(name: &str) -> Vec<u8> {
-    name.replace('\0', "?").into_bytes()
-}

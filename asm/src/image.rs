@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use ipu_isa::{Address, Target};
 
-use crate::inline::InlineStatement;
+use crate::object::InlineStatement;
 use crate::object::{Binding, Object, RegisterName, SectionKind, SourceLine, SymbolValue};
 
 /// Code and data with every address settled, ready to copy into any number of tiles.

@@ -8,7 +8,6 @@ mod headers;
 mod listing;
 mod operands;
 mod source;
-mod statement;
 mod syntax;
 mod template;
 
@@ -17,6 +16,7 @@ use std::path::Path;
 
 use ipu_isa::{Mode, spellings};
 
+use crate::object::{InlineOperand, InlineStatement, OperandLocation};
 use alternatives::Alternatives;
 use branches::Discarded;
 pub use class::RegisterClass;
@@ -24,7 +24,6 @@ use headers::Headers;
 use listing::Listing;
 use operands::Surroundings;
 use source::Source;
-pub use statement::{InlineOperand, InlineStatement, OperandLocation};
 use syntax::{StatementSyntax, TextLine};
 
 use crate::assemble::{AssembleError, Assembly, assemble_fragment};
@@ -197,7 +196,7 @@ fn read(path: &Path, files: &dyn Files) -> Result<String, AssembleError> {
             error.help("if it is in UTF-16, save it as UTF-8"),
         ]));
     }
-    Ok(crate::source::decode(bytes).0)
+    Ok(crate::files::decode(bytes).0)
 }
 
 /// The statements of a file as assembly text, and what was wrong with the others.

@@ -17,6 +17,7 @@ mod literal;
 mod object;
 mod options;
 mod preprocess;
+mod routines;
 mod sdk;
 mod source;
 
@@ -29,10 +30,10 @@ pub use disassemble::{Disassembly, Row, RowContents};
 pub use elf::{Binary, ElfError};
 pub use files::{DiskFiles, Files, MemoryFiles};
 pub use image::{Image, ImageSymbol, Segment};
-pub use inline::{
-    InlineOperand, InlineOptions, InlineStatement, OperandLocation, RegisterClass, assemble_inline,
-    inline_statements, is_cpp,
-};
+pub use inline::{InlineOptions, RegisterClass, assemble_inline, inline_statements, is_cpp};
 pub use link::{LinkError, LinkMap, LinkOptions, MappedSection, link, link_with_map};
-pub use object::{Expansion, ExpansionKind, Object, RegisterName, SourceLine};
+pub use object::{
+    Expansion, ExpansionKind, InlineOperand, InlineStatement, Object, OperandLocation,
+    RegisterName, SourceLine,
+};
 pub use options::{Fragment, Options};

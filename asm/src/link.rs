@@ -4,7 +4,7 @@ mod error;
 mod layout;
 mod map;
 mod names;
-pub(crate) mod runtime;
+mod runtime;
 
 use ipu_isa::{Address, Target};
 

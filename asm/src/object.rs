@@ -3,15 +3,15 @@
 mod register_name;
 mod relocation;
 mod source_line;
+mod statement;
 
 use ipu_isa::Target;
-
-use crate::inline::InlineStatement;
 
 pub use register_name::RegisterName;
 pub(crate) use register_name::note_use;
 pub(crate) use relocation::{Relocation, RelocationKind, RelocationTarget};
 pub use source_line::{Expansion, ExpansionKind, SourceLine};
+pub use statement::{InlineOperand, InlineStatement, OperandLocation};
 
 /// One assembled source file: sections of code and data, symbols, relocations and line tables.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -185,4 +185,9 @@ impl Symbol {
     pub(crate) fn is_exported(&self) -> bool {
         self.binding != Binding::Local && self.value != SymbolValue::Undefined
     }
+}
+
+/// A name as the bytes of a string that a zero ends.
+pub(crate) fn c_string(name: &str) -> Vec<u8> {
+    name.replace('\0', "?").into_bytes()
 }

@@ -5,7 +5,6 @@ mod problem;
 mod report;
 mod text;
 
-use std::io;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -18,7 +17,7 @@ pub(crate) use text::Text;
 use ipu_isa::Target;
 
 use crate::diagnostic::Excerpt;
-use crate::files::Files;
+use crate::files::{self, Files, decode};
 use crate::limits;
 use crate::object::{Expansion, ExpansionKind, SourceLine};
 use crate::options::{Fragment, Options};
@@ -221,9 +220,8 @@ impl<'a> Sources<'a> {
     }
 
     fn directories(&self, beside: bool, site: Site) -> impl Iterator<Item = &Path> {
-        let own = self.path(site.origin.span.file).parent().filter(|_| beside);
-        own.into_iter()
-            .chain(self.include_dirs.iter().map(PathBuf::as_path))
+        let own = beside.then(|| self.path(site.origin.span.file));
+        files::directories(own, self.include_dirs)
     }
 
     /// Looks for the file that the directive at `site` names: next to the directive's own file if
@@ -239,28 +237,18 @@ impl<'a> Sources<'a> {
         if self.searches > limits::INCLUDES {
             return Err(refuse(format!("more than {} includes", limits::INCLUDES)));
         }
-        let paths: Vec<_> = self
-            .directories(beside, site)
-            .map(|dir| dir.join(name))
-            .collect();
-        for path in paths {
-            use io::ErrorKind::{NotADirectory, NotFound};
-            match self.provider.read(&path) {
-                Ok(bytes) => {
-                    self.bytes += bytes.len();
-                    if self.bytes > limits::SOURCE_BYTES {
-                        return Err(refuse(format!(
-                            "the included files come to over {} MiB",
-                            limits::SOURCE_BYTES >> 20
-                        )));
-                    }
-                    return Ok(Some((path, bytes)));
-                }
-                Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {}
-                Err(error) => {
-                    return Err(refuse(format!("cannot read {}: {error}", path.display())));
-                }
+        let found = files::find(self.provider, name, self.directories(beside, site), |_| {
+            false
+        });
+        if let Some((path, bytes)) = found.map_err(refuse)? {
+            self.bytes += bytes.len();
+            if self.bytes > limits::SOURCE_BYTES {
+                return Err(refuse(format!(
+                    "the included files come to over {} MiB",
+                    limits::SOURCE_BYTES >> 20
+                )));
             }
+            return Ok(Some((path, bytes)));
         }
         let built_in = sdk::header(name, self.target);
         Ok(built_in.map(|text| (Path::new("<built-in>").join(name), text.into())))
@@ -388,23 +376,5 @@ impl<'a> Sources<'a> {
         let range = (span.start - start) as usize..(span.end - start) as usize;
         let (name, line) = file.position(index);
         Excerpt::new(&**name, line, &text, range)
-    }
-}
-
-/// The text of a file with `\n` between its lines, and whether it had to be read as Latin-1.
-pub(crate) fn decode(mut bytes: Vec<u8>) -> (String, bool) {
-    if bytes.starts_with(b"\xef\xbb\xbf") {
-        bytes.drain(..3);
-    }
-    let (text, is_latin1) = match String::from_utf8(bytes) {
-        Ok(text) => (text, false),
-        Err(error) => (
-            error.as_bytes().iter().copied().map(char::from).collect(),
-            true,
-        ),
-    };
-    match text.contains('\r') {
-        true => (text.replace("\r\n", "\n").replace('\r', "\n"), is_latin1),
-        false => (text, is_latin1),
     }
 }

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::client::Reply;
 use super::debuggee::Debuggee;
-use super::handles::Parent;
+use super::handles::{Handle, Parent};
 use super::request::{ValueFormat, VariableFilter, Variables};
 
 const GROUPS: [(&str, Group); 5] = [

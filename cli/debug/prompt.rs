@@ -9,7 +9,7 @@ use signal_hook::flag;
 
 use super::complete::Names;
 use super::debugger::{Debugger, Leave, Save};
-use super::input::{Input, Line, Origin};
+use super::input::{Input, Line, Origin, PROMPT};
 use super::script::Script;
 use super::settings::Settings;
 use crate::console::Console;

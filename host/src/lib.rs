@@ -52,12 +52,14 @@ mod element;
 mod error;
 mod exchange;
 mod graph;
+mod ids;
+mod memory;
 pub mod ops;
 mod program;
 mod tensor;
 
 pub use class::VertexClass;
-pub use compile::{Executable, TileMemory};
+pub use compile::Executable;
 pub use device::{Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault};
 pub use device::{
     GraphFinding, ListedVertex, Monitor, PlacedField, PlacedVertex, StageChecker, Superstep,
@@ -65,10 +67,12 @@ pub use device::{
 };
 pub use element::Element;
 pub use error::{Error, Result};
-pub use graph::{ComputeSet, Graph, Region, TileId, Vertex};
+pub use graph::{Graph, Region, Vertex};
 pub use half::f16;
+pub use ids::{ComputeSet, TileId};
 pub use ipu_check::Kind as FindingKind;
 pub use ipu_isa::abi::{Scalar, VertexKind};
 pub use ipu_isa::{Cycles, Target};
+pub use memory::TileMemory;
 pub use program::{Function, Program};
 pub use tensor::Tensor;

@@ -42,7 +42,7 @@ impl TileMemory {
         .fold(0, u32::saturating_add)
     }
 
-    pub(super) fn list<T>(&mut self, mut sizes: Vec<(u32, T)>, name: impl Fn(T) -> String) {
+    pub(crate) fn list<T>(&mut self, mut sizes: Vec<(u32, T)>, name: impl Fn(T) -> String) {
         sizes.sort_by_key(|entry| std::cmp::Reverse(entry.0));
         self.largest = sizes
             .into_iter()

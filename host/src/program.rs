@@ -1,6 +1,6 @@
 //! Programs: the order in which compute sets and copies run.
 
-use crate::graph::GraphId;
+use crate::ids::GraphId;
 use crate::{ComputeSet, Error, Result, Tensor};
 use ipu_isa::abi::Scalar;
 

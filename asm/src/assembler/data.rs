@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ipu_isa::spellings;
 
 use super::Assembler;
-use super::finish::Reference;
+use super::finish::{Reference, fits, too_wide};
 use super::keyword::Data;
 use super::lexer::Kind;
 use super::section::Content;
@@ -279,16 +279,6 @@ impl Assembler<'_> {
         self.sections
             .fill(gap / 4, &nop.encode().to_le_bytes(), site)
     }
-}
-
-/// Whether a number fits in `size` bytes, as a signed or an unsigned one.
-pub(super) fn fits(number: i64, size: usize) -> bool {
-    let bits = 8 * size as u32;
-    bits >= 64 || (-(1 << (bits - 1))..1 << bits).contains(&number)
-}
-
-pub(super) fn too_wide(number: i64, size: usize, site: Site) -> Problem {
-    Problem::error(site, format!("{number} does not fit in {} bits", 8 * size))
 }
 
 /// Reads a real number with its sign.

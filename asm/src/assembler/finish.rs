@@ -1,7 +1,6 @@
 //! Settles the references that looked forward, and builds the object.
 
 use super::Assembler;
-use super::data::{fits, too_wide};
 use super::section::{Draft, Place, only_zeros};
 use super::symbols::{Definition, Unknown};
 use super::value::{SymbolId, Value};
@@ -285,4 +284,14 @@ impl Assembler<'_> {
                 }
             })
     }
+}
+
+/// Whether a number fits in `size` bytes, as a signed or an unsigned one.
+pub(super) fn fits(number: i64, size: usize) -> bool {
+    let bits = 8 * size as u32;
+    bits >= 64 || (-(1 << (bits - 1))..1 << bits).contains(&number)
+}
+
+pub(super) fn too_wide(number: i64, size: usize, site: Site) -> Problem {
+    Problem::error(site, format!("{number} does not fit in {} bits", 8 * size))
 }

@@ -178,7 +178,7 @@ impl Assembler<'_> {
                 (Operand::Value(value, None), range),
             ] if group.count() == 1 => (*register, *value, range.clone()),
             [(Operand::Value(..), range), _] => {
-                return Err(super::mismatch::no_such_register(range.clone(), statement));
+                return Err(super::register::no_such_register(range.clone(), statement));
             }
             _ => {
                 return Err(Problem::error(

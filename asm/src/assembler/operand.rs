@@ -6,7 +6,7 @@ use ipu_isa::{Form, MAX_OPERANDS, OperandKind, Register, RegisterGroup, Suffix};
 
 use super::Assembler;
 use super::lexer::{Kind, Token};
-use super::mismatch::no_such_register;
+use super::register::no_such_register;
 use super::statement::Statement;
 use super::value::Value;
 use crate::object::{RelocationKind, note_use};

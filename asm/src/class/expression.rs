@@ -1,9 +1,9 @@
 //! One grammar for types and constant expressions, evaluated as it is read.
 
 use super::library;
-use super::names::{Reader, Scope, Step};
+use super::names::{Reader, Scope};
 use super::outline::{enclosed, list, starts};
-use super::value::{Outcome, Value, fail};
+use super::value::{Outcome, Step, Value, fail};
 use crate::cpp::{Kind, LEVELS, Token, apply, integer};
 
 const INTEGER_WORDS: &[&str] = &["unsigned", "signed", "char", "short", "int", "long"];

@@ -1,12 +1,11 @@
 //! A C++ file and its headers as one run of tokens. Each file takes the next range of line numbers.
 
 use std::collections::{HashMap, HashSet};
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use crate::cpp::{CppError, Token, preprocess, spell, tokenize};
 use crate::diagnostic::{Diagnostic, Excerpt};
-use crate::files::{Files, normalize};
+use crate::files::{Files, directories, find, normalize};
 use crate::options::Options;
 
 /// The most text that one file may include, counting every inclusion.
@@ -92,33 +91,14 @@ impl Headers<'_> {
         if !name.contains('.') || name.starts_with("poplar/") {
             return Ok(Vec::new());
         }
-        let beside = self
-            .texts
-            .find(at)
-            .and_then(|text| text.path.parent())
-            .filter(|_| !at.is("<"));
-        let directories = beside
-            .into_iter()
-            .chain(self.options.include_dirs.iter().map(PathBuf::as_path));
-        for path in directories
-            .map(|directory| directory.join(&name))
-            .collect::<Vec<_>>()
-        {
-            if self.once.contains(&normalize(&path)) {
-                break;
-            }
-            match self.files.read(&path) {
-                Ok(bytes) => return self.open(at, &path, &String::from_utf8_lossy(&bytes)),
-                Err(error) if error.kind() == ErrorKind::NotFound => {}
-                Err(error) => {
-                    return Err(CppError::new(
-                        at,
-                        format!("cannot read {}: {error}", path.display()),
-                    ));
-                }
-            }
+        let own = self.texts.find(at).filter(|_| !at.is("<"));
+        let directories = directories(own.map(|text| &*text.path), &self.options.include_dirs);
+        let is_done = |path: &Path| self.once.contains(&normalize(path));
+        match find(self.files, &name, directories, is_done) {
+            Ok(Some((path, bytes))) => self.open(at, &path, &String::from_utf8_lossy(&bytes)),
+            Ok(None) => Ok(Vec::new()),
+            Err(message) => Err(CppError::new(at, message)),
         }
-        Ok(Vec::new())
     }
 
     fn open(&mut self, at: &Token, path: &Path, source: &str) -> Result<Vec<Token>, CppError> {

@@ -2,8 +2,7 @@
 
 use ipu_isa::abi::{Element, FieldType, Scalar, Shape};
 
-use super::names::Step;
-use super::value::{MAX_SIZE, Outcome, Value, fail};
+use super::value::{MAX_SIZE, Outcome, Step, Value, fail};
 use crate::cpp::{CppError, Token};
 
 const SDK_TYPES: &[&str] = &[

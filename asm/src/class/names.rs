@@ -8,17 +8,11 @@ use ipu_isa::Target;
 
 use super::library;
 use super::outline::{Body, Class, Entity, Outline};
-use super::value::{Outcome, Value, fail};
+use super::value::{Outcome, Step, Value, fail};
 use crate::cpp::{MAX_DEPTH, Token};
 
 /// The tokens that reading one class may look at, counting every visit.
 const MAX_WORK: usize = 2_000_000;
-
-/// One name of a path such as `std::is_same<T, half>::value`.
-pub(super) struct Step<'t> {
-    pub(super) name: &'t Token,
-    pub(super) arguments: Option<Vec<Value>>,
-}
 
 /// The names in view, apart from those of namespaces.
 #[derive(Clone)]

@@ -4,8 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::{Disassembly, Row};
-use crate::files::Files;
-use crate::source::decode;
+use crate::files::{Files, decode};
 
 impl Disassembly {
     /// The same, with each source line as a comment above the first row that it made. A file that

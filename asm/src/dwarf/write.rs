@@ -10,7 +10,7 @@ use gimli::write::{
 use gimli::{Encoding, Format, LineEncoding, LittleEndian};
 
 use super::{INCLUDE, SECTIONS};
-use crate::elf::c_string;
+use crate::object::c_string;
 use crate::object::{
     Expansion, ExpansionKind, Object, Relocation, RelocationKind, RelocationTarget, Section,
     SectionKind,

@@ -3,7 +3,7 @@
 use ipu_isa::{Mode, RegisterGroup};
 
 use super::ElfError;
-use crate::inline::{InlineOperand, InlineStatement, OperandLocation};
+use crate::object::{InlineOperand, InlineStatement, OperandLocation};
 use crate::object::{Section, SectionKind};
 
 pub(super) const SECTION: &str = ".ipu.inline";

@@ -6,8 +6,9 @@ use object::write::elf::{
 };
 use object::{Endianness, elf};
 
-use super::{MACHINE, TARGET_FLAGS, c_string};
+use super::{MACHINE, TARGET_FLAGS};
 use crate::image::{Image, Segment};
+use crate::object::c_string;
 use crate::object::{
     Binding, Object, RelocationTarget, Section, SectionKind, Symbol, SymbolKind, SymbolValue,
 };

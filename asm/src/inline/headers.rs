@@ -4,9 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use crate::cpp::{CppError, Token, spell, tokenize};
-use crate::files::{Files, normalize};
+use crate::files::{Files, decode, directories, find, normalize};
 use crate::limits;
-use crate::source::decode;
 
 /// A header's tokens have line 0, so that they take the place of the macro call that uses them.
 /// Their column is this plus the header's index.
@@ -42,22 +41,17 @@ impl<'a> Headers<'a> {
         };
         let name = spell(operand);
         let own = self.path_of(at).unwrap_or(self.main);
-        let beside = own.parent().filter(|_| !at.is("<"));
-        let dirs = beside
-            .into_iter()
-            .chain(self.dirs.iter().map(PathBuf::as_path));
-        let paths: Vec<_> = dirs
-            .map(|dir| dir.join(name.trim_matches(['"', '<', '>'])))
-            .collect();
-        for path in paths {
-            if self.seen.contains(&normalize(&path)) {
-                break;
-            }
-            if let Ok(bytes) = self.files.read(&path) {
-                return self.open(at, path, bytes);
-            }
+        let directories = directories((!at.is("<")).then_some(own), self.dirs);
+        let is_seen = |path: &Path| self.seen.contains(&normalize(path));
+        match find(
+            self.files,
+            name.trim_matches(['"', '<', '>']),
+            directories,
+            is_seen,
+        ) {
+            Ok(Some((path, bytes))) => self.open(at, path, bytes),
+            Ok(None) | Err(_) => Ok(Vec::new()),
         }
-        Ok(Vec::new())
     }
 
     fn open(&mut self, at: &Token, path: PathBuf, bytes: Vec<u8>) -> Result<Vec<Token>, CppError> {

@@ -1,4 +1,4 @@
-//! Stand-ins for the routines of Graphcore's runtime, which a link takes in when it needs them.
+//! Taking in the runtime's routines that a link needs.
 
 use std::borrow::Cow;
 
@@ -8,39 +8,7 @@ use crate::assemble::assemble;
 use crate::files::MemoryFiles;
 use crate::object::{Binding, Object, SymbolValue};
 use crate::options::Options;
-
-/// One routine. None calls another.
-struct Routine {
-    symbol: &'static str,
-    path: &'static str,
-    source: &'static str,
-}
-
-macro_rules! routine {
-    ($symbol:literal, $file:literal) => {
-        Routine {
-            symbol: $symbol,
-            path: concat!("<built-in>/", $file),
-            source: include_str!(concat!("runtime/", $file)),
-        }
-    };
-}
-
-const ROUTINES: [Routine; 4] = [
-    routine!("_Longmemcpy_entry", "memcpy.S"),
-    routine!(
-        "_ZN6popops32checkAccuracyWhenCastComputeImplIfDhEEbT_f",
-        "check_accuracy.S"
-    ),
-    routine!("__st16f", "store_half.S"),
-    routine!("_stackoverflow", "stack_overflow.S"),
-];
-
-/// The text of a routine, by the path that line tables give it.
-pub(crate) fn source(path: &str) -> Option<&'static str> {
-    let routine = ROUTINES.iter().find(|routine| routine.path == path)?;
-    Some(routine.source)
-}
+use crate::routines::{ROUTINES, Routine};
 
 /// `objects`, followed by the routines that they use and do not define.
 pub(super) fn complete<'a>(

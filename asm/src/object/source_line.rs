@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::Excerpt;
-use crate::files::Files;
+use crate::files::{Files, decode};
 
 /// A line of a source file, with the macro calls and includes that led to it.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,10 +43,10 @@ impl SourceLine {
     /// The text of a source file as the assembler reads it, if it is a routine of the linker's or
     /// `files` can supply it.
     pub fn read_file(file: &str, files: &dyn Files) -> Option<String> {
-        if let Some(text) = crate::link::runtime::source(file) {
+        if let Some(text) = crate::routines::source(file) {
             return Some(text.to_owned());
         }
-        Some(crate::source::decode(files.read(Path::new(file)).ok()?).0)
+        Some(decode(files.read(Path::new(file)).ok()?).0)
     }
 
     /// The line's text, with a caret under all of it, if `files` can supply it.

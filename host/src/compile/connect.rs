@@ -1,11 +1,10 @@
 //! Giving each field of a compute set memory that suits it: its tensor's own if that will do, and
 //! otherwise a temporary that is gathered before the vertices run, or scattered after.
 
-use super::lower::check_writable;
 use super::movement::Movement;
 use super::overlap::Footprint;
 use super::plan::{Block, Job, Name, Pointer};
-use super::storage::{BufferId, Purpose, Segment, Storage};
+use super::storage::{BufferId, Purpose, Segment, Storage, check_writable};
 use crate::class::Field;
 use crate::graph::Connection;
 use crate::{Error, Graph, Result, Tensor, TileId};

@@ -1,11 +1,11 @@
 //! Each tile's memory from the bottom up: code, room for exchange code, stacks, tables, buffers.
 
 use super::allocate::{Allocation, allocate, footprint};
-use super::memory::TileMemory;
 use super::plan::{Block, Job, Stage};
 use super::storage::{BufferId, Purpose, Storage};
 use super::tables::{Symbols, Tables, Writer};
 use crate::exchange::{RECEIVE_CODE_BYTES, SEND_CODE_BYTES};
+use crate::memory::TileMemory;
 use crate::{Error, Graph, Result, TileId};
 use ipu_asm::Image;
 use ipu_isa::abi::WORKER_SCRATCH_BYTES;

@@ -4,7 +4,7 @@ use super::connect::Connector;
 use super::movement::{Copies, LocalCopy, Movement, Route, Unit};
 use super::overlap::Footprint;
 use super::plan::{Block, Decision, Exchange, Job, Launch, Name, Node, Stage};
-use super::storage::{Purpose, Segment, Storage};
+use super::storage::{Purpose, Segment, Storage, check_writable};
 use crate::program::{MAX_NESTING, Step};
 use crate::{ComputeSet, Error, Graph, Result, Tensor, TileId};
 use foldhash::HashMap;
@@ -37,25 +37,6 @@ fn too_deep() -> Error {
         "compile",
         format!("the program nests over {MAX_NESTING} deep"),
     )
-}
-
-/// Refuses to write a constant.
-pub(crate) fn check_writable(
-    storage: &Storage,
-    segments: &[Segment],
-    user: impl Fn() -> String,
-) -> Result<()> {
-    match segments
-        .iter()
-        .filter_map(|segment| storage.owner(segment.buffer))
-        .find(|variable| variable.constant)
-    {
-        Some(constant) => Err(Error::WritesConstant {
-            tensor: constant.name.clone(),
-            user: user(),
-        }),
-        None => Ok(()),
-    }
 }
 
 impl<'a> Lowering<'a> {

@@ -214,3 +214,22 @@ impl Storage {
         Ok(segments)
     }
 }
+
+/// Refuses to write a constant.
+pub(crate) fn check_writable(
+    storage: &Storage,
+    segments: &[Segment],
+    user: impl Fn() -> String,
+) -> Result<()> {
+    match segments
+        .iter()
+        .filter_map(|segment| storage.owner(segment.buffer))
+        .find(|variable| variable.constant)
+    {
+        Some(constant) => Err(Error::WritesConstant {
+            tensor: constant.name.clone(),
+            user: user(),
+        }),
+        None => Ok(()),
+    }
+}

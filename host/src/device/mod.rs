@@ -9,8 +9,7 @@ mod report;
 mod run;
 mod stage;
 
-use crate::compile::check_writable;
-use crate::compile::storage::Segment;
+use crate::compile::storage::{Segment, check_writable};
 use crate::element::{self, Element};
 use crate::{Error, Executable, Result, Tensor, TileId};
 pub use check::{GraphFinding, StageChecker};

@@ -7,6 +7,7 @@ mod placement;
 mod vertex;
 
 use crate::element::{self, Element};
+use crate::ids::{ComputeSet, GraphId, TileId};
 use crate::program::Step;
 use crate::tensor::{self, VariableId};
 use crate::{Error, Function, Program, Result, Tensor};
@@ -15,38 +16,10 @@ pub use inspect::Region;
 use ipu_isa::Target;
 use ipu_isa::abi::Scalar;
 use mapping::Mapping;
-use std::fmt;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 pub use vertex::Vertex;
 pub(crate) use vertex::{Connection, VertexRecord};
-
-/// Tells the handles of one graph from those of another.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct GraphId(u32);
-
-/// The number of a tile, from 0.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct TileId(pub u32);
-
-impl TileId {
-    pub(crate) const fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-impl fmt::Display for TileId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&format!("tile {}", self.0))
-    }
-}
-
-/// Vertices that run together, in no defined order. None may write what another uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ComputeSet {
-    graph: GraphId,
-    pub(crate) index: usize,
-}
 
 #[derive(Debug)]
 pub(crate) struct Variable {

@@ -1,5 +1,6 @@
 //! Running an element-wise kernel: its class, the shape and place of its result, and its operands.
 
+use super::result::{add_result, is_broadcast};
 use super::source::Source;
 use super::{duplicate, on_each_tile};
 use crate::{Error, Graph, Program, Result, Scalar, Tensor};
@@ -197,30 +198,7 @@ impl Map {
     }
 }
 
-fn is_broadcast(tensor: &Tensor) -> bool {
-    tensor.unbroadcast().len() != tensor.len()
-}
-
 /// The element of a tensor that has only one, or repeats it.
 pub(super) fn lone_element(tensor: &Tensor) -> Option<Tensor> {
     Some(tensor.unbroadcast()).filter(|cut| cut.len() == 1)
-}
-
-/// A variable that lies as the first full-sized operand does or, failing that, is spread evenly.
-pub(super) fn add_result(
-    graph: &mut Graph,
-    name: &str,
-    scalar: Scalar,
-    shape: &[usize],
-    operands: &[&Tensor],
-) -> Result<Tensor> {
-    for operand in operands {
-        let model = operand.broadcast(shape)?;
-        if !is_broadcast(&model) {
-            return graph.add_variable_like(name, scalar, &model);
-        }
-    }
-    let result = graph.add_variable(name, scalar, shape)?;
-    graph.map_linearly(&result)?;
-    Ok(result)
 }

@@ -13,6 +13,7 @@ mod matmul;
 mod qr;
 mod rearrange;
 mod reduce;
+mod result;
 mod solve;
 mod source;
 pub mod sparse;

@@ -1,6 +1,6 @@
 //! Copies into new variables, which exchange and the runtime's copy kernels carry out.
 
-use super::map::add_result;
+use super::result::add_result;
 use crate::{Graph, Program, Result, Tensor, TileId};
 
 /// A matrix that lies on more tiles than this is transposed in blocks.

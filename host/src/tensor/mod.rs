@@ -3,7 +3,7 @@
 mod alias;
 mod view;
 
-use crate::graph::GraphId;
+use crate::ids::GraphId;
 use crate::{Error, Result};
 use ipu_isa::abi::Scalar;
 use std::cmp::Reverse;

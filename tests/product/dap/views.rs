@@ -159,7 +159,7 @@ fn a_built_in_source_is_served_and_takes_breakpoints() {
     );
     assert_eq!(
         text["content"],
-        include_str!("../../../asm/src/link/runtime/store_half.S")
+        include_str!("../../../asm/src/routines/store_half.S")
     );
     editor.ok(
         "setBreakpoints",

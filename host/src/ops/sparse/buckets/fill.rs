@@ -2,7 +2,7 @@
 
 use super::balance::Piece;
 use super::deal::Deal;
-use super::{Buckets, Capacity, Distances, Geometry, Spills, Statistics, encode};
+use super::{Capacity, Distances, Geometry, Spills, Statistics, encode};
 use crate::ops::sparse::Coo;
 
 pub(super) fn fill<T: Copy + Default>(
@@ -73,4 +73,16 @@ pub(super) fn fill<T: Copy + Default>(
         values,
         statistics,
     }
+}
+
+/// The contents of the two tensors that hold a sparse matrix on the chip.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Buckets<T> {
+    /// The distances, the flags and each bucket's meta-information. [`Geometry`] gives their places.
+    pub meta_info: Vec<u16>,
+    /// Each bucket's values, padded with zeros; or the dense transpose.
+    pub values: Vec<T>,
+    /// How full the buckets are, and what spilled.
+    pub statistics: Statistics,
 }

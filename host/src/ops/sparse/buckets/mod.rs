@@ -2,7 +2,6 @@
 //! tile, so that a compiled graph can take any pattern.
 
 mod balance;
-mod capacity;
 mod deal;
 mod decode;
 mod encode;
@@ -10,12 +9,15 @@ mod fill;
 mod geometry;
 mod layout;
 mod measure;
+mod options;
 mod partitioner;
 mod sizing;
 mod statistics;
 mod workers;
 
-pub use capacity::Capacity;
+use super::Capacity;
+pub use fill::Buckets;
 pub use geometry::{Geometry, Passes, Xyz};
-pub use partitioner::{Buckets, Partitioner, PartitionerOptions};
+pub use options::PartitionerOptions;
+pub use partitioner::Partitioner;
 pub use statistics::{Distances, Spills, Statistics};

@@ -4,31 +4,9 @@ use super::balance::balance;
 use super::deal::Deal;
 use super::decode::decode;
 use super::fill::fill;
-use super::{Capacity, Geometry, Statistics, sizing};
+use super::{Buckets, Capacity, Geometry, PartitionerOptions, sizing};
 use crate::ops::sparse::{Coo, Csc, Csr, SparseError, SparseMatrix, Value};
 use std::borrow::Cow;
-
-/// How overflow is placed.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub struct PartitionerOptions {
-    /// Try the nearest buckets first, which is the default, and not the emptiest.
-    pub optimise_for_speed: bool,
-    /// Move every entry out of its own bucket, to the farthest at each level, to test propagation.
-    pub force_spills: bool,
-    /// Charge a sub-group for the workers that it really uses, and not for all six.
-    pub actual_worker_costs: bool,
-}
-
-impl Default for PartitionerOptions {
-    fn default() -> Self {
-        Self {
-            optimise_for_speed: true,
-            force_spills: false,
-            actual_worker_costs: false,
-        }
-    }
-}
 
 /// Lays sparse matrices out in the buckets of one [`Geometry`].
 ///
@@ -48,18 +26,6 @@ impl Default for PartitionerOptions {
 pub struct Partitioner {
     geometry: Geometry,
     options: PartitionerOptions,
-}
-
-/// The contents of the two tensors that hold a sparse matrix on the chip.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Buckets<T> {
-    /// The distances, the flags and each bucket's meta-information. [`Geometry`] gives their places.
-    pub meta_info: Vec<u16>,
-    /// Each bucket's values, padded with zeros; or the dense transpose.
-    pub values: Vec<T>,
-    /// How full the buckets are, and what spilled.
-    pub statistics: Statistics,
 }
 
 impl Partitioner {

@@ -29,6 +29,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod cache;
 mod dense;
 mod estimate;
 mod grad_w;
@@ -36,14 +37,16 @@ mod grid;
 mod options;
 mod plan;
 mod planner;
+mod problem;
 mod product;
 mod walk;
 mod weights;
 
+pub use cache::PlanCache;
 pub use grad_w::grad_w;
-pub use options::{Constraints, GradWMoves, NonZeros, Options, Params};
-pub use plan::{Plan, PlanCache};
-pub use product::{Transpose, forward, grad_a, matmul};
+pub use options::{Constraints, GradWMoves, NonZeros, Options, Params, Transpose};
+pub use plan::Plan;
+pub use product::{forward, grad_a, matmul};
 pub use weights::SparseTensor;
 
 fn refusal(problem: impl Into<String>) -> crate::Error {

@@ -190,3 +190,12 @@ impl Options {
         }))
     }
 }
+
+/// Which operands of [`matmul`](super::matmul) are transposed first.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Transpose {
+    /// The sparse one. This needs [`Options::grad_a`].
+    pub lhs: bool,
+    /// The dense one.
+    pub rhs: bool,
+}

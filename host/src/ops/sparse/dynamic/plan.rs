@@ -2,10 +2,10 @@
 
 use super::dense::Slices;
 use super::grid::{Grid, X};
-use super::planner::Problem;
+use super::problem::Problem;
 use super::{GradWMoves, Options, Params, refusal};
 use crate::ops::Partials;
-use crate::ops::sparse::{Geometry, Partitioner, SparseMatrix, Xyz};
+use crate::ops::sparse::{Geometry, Partitioner, Xyz};
 use crate::{Graph, Result, Scalar};
 use ipu_kernels::{MatMul, SparseBlock};
 use std::fmt;
@@ -20,22 +20,6 @@ pub struct Plan {
 }
 
 impl Plan {
-    /// The plan with the fewest estimated cycles, over all its passes, for uniform patterns.
-    pub fn new(graph: &Graph, params: &Params, options: &Options) -> Result<Self> {
-        Problem::new(graph, params, options)?.plan()
-    }
-
-    /// A plan whose buckets are sized for `matrix`, without spills if memory allows. The matrix
-    /// takes the place of [`Params::non_zeros`].
-    pub fn for_pattern<T: Copy + Default>(
-        graph: &Graph,
-        params: &Params,
-        options: &Options,
-        matrix: &impl SparseMatrix<T>,
-    ) -> Result<Self> {
-        Problem::plan_for(graph, params, options, &matrix.as_coo())
-    }
-
     /// What it was made for.
     pub fn params(&self) -> &Params {
         &self.problem.params
@@ -145,40 +129,5 @@ impl fmt::Display for Plan {
             Some(GradWMoves::Operands) => f.write_str("; GradW moves the operands"),
             None => Ok(()),
         }
-    }
-}
-
-/// Plans, kept so that each distinct product is planned once. The key is all the parameters and
-/// options, the target and the number of tiles.
-#[derive(Clone, Debug, Default)]
-pub struct PlanCache {
-    plans: Vec<Plan>,
-}
-
-impl PlanCache {
-    /// A cache without plans.
-    pub fn new() -> Self {
-        Self::default()
-    }
-
-    /// The number of plans.
-    pub fn len(&self) -> usize {
-        self.plans.len()
-    }
-
-    /// Whether it has no plans.
-    pub fn is_empty(&self) -> bool {
-        self.plans.is_empty()
-    }
-
-    /// [`Plan::new`], unless the plan is known.
-    pub fn plan(&mut self, graph: &Graph, params: &Params, options: &Options) -> Result<Plan> {
-        let problem = Problem::new(graph, params, options)?;
-        if let Some(known) = self.plans.iter().find(|plan| plan.problem == problem) {
-            return Ok(*known);
-        }
-        let plan = problem.plan()?;
-        self.plans.push(plan);
-        Ok(plan)
     }
 }

@@ -1,8 +1,9 @@
 //! Searching for the splits with the fewest cycles that fit a tile and 16-bit meta-information.
 
+use super::problem::Problem;
 use super::{GradWMoves, NonZeros, Options, Params, Plan, refusal};
-use crate::ops::sparse::{Capacity, Coo, Geometry, Partitioner, Passes, Xyz};
-use crate::{Error, Graph, Result, Target};
+use crate::ops::sparse::{Capacity, Coo, Geometry, Partitioner, Passes, SparseMatrix, Xyz};
+use crate::{Error, Graph, Result};
 use ipu_kernels::SparseBlock;
 
 /// Bytes left for code, stacks, and the gaps between memory elements.
@@ -12,15 +13,6 @@ const INTERLEAVED_RESERVE: usize = 48 << 10;
 /// Sizing buckets for a pattern tries so many cuts, fewer if that would visit more values.
 const TRIALS: std::ops::RangeInclusive<usize> = 6..=200;
 const VALUE_VISITS: usize = 1 << 20;
-
-/// Everything that a plan depends on.
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) struct Problem {
-    pub(super) params: Params,
-    pub(super) options: Options,
-    pub(super) target: Target,
-    pub(super) tiles: usize,
-}
 
 /// A plan that can be built. The lower rank is the better one.
 #[derive(Clone, Copy)]
@@ -41,18 +33,6 @@ fn part_counts(grains: usize, most: usize, fixed: Option<usize>) -> Vec<usize> {
 }
 
 impl Problem {
-    pub(super) fn new(graph: &Graph, params: &Params, options: &Options) -> Result<Self> {
-        let tiles = graph.tiles() as usize;
-        params.check()?;
-        options.check(tiles)?;
-        Ok(Self {
-            params: *params,
-            options: *options,
-            target: graph.target(),
-            tiles,
-        })
-    }
-
     pub(super) fn plan(&self) -> Result<Plan> {
         let candidates = self.candidates(Plan::spill_cycles)?;
         Ok(candidates[0].plan)
@@ -242,6 +222,22 @@ impl Problem {
 }
 
 impl Plan {
+    /// The plan with the fewest estimated cycles, over all its passes, for uniform patterns.
+    pub fn new(graph: &Graph, params: &Params, options: &Options) -> Result<Self> {
+        Problem::new(graph, params, options)?.plan()
+    }
+
+    /// A plan whose buckets are sized for `matrix`, without spills if memory allows. The matrix
+    /// takes the place of [`Params::non_zeros`].
+    pub fn for_pattern<T: Copy + Default>(
+        graph: &Graph,
+        params: &Params,
+        options: &Options,
+        matrix: &impl SparseMatrix<T>,
+    ) -> Result<Self> {
+        Problem::plan_for(graph, params, options, &matrix.as_coo())
+    }
+
     /// The block kernels step through a slice with the 10-bit strides of the pace instructions.
     fn check_strides(&self) -> Result<(), String> {
         let Some(kernel) = self.blocks().filter(|_| !self.geometry.dense) else {

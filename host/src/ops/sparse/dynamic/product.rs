@@ -3,6 +3,7 @@
 //! Each node multiplies its slice of the operand by the buckets of its rectangle, and then by those
 //! that propagation brings past. The partials are finally summed across the nodes.
 
+use super::Transpose;
 use super::grid::{Direction, Node, X, Y, Z, piece};
 use super::walk::{Cargo, Walk};
 use super::{Plan, SparseTensor, refusal};
@@ -35,15 +36,6 @@ pub fn grad_a(
         ));
     }
     multiply(graph, program, weights, gradient, Y)
-}
-
-/// Which operands of [`matmul`] are transposed first.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Transpose {
-    /// The sparse one. This needs [`Options::grad_a`](super::Options::grad_a).
-    pub lhs: bool,
-    /// The dense one.
-    pub rhs: bool,
 }
 
 impl Transpose {

@@ -253,3 +253,15 @@ fn check_pointers(
     }
     Ok(())
 }
+
+impl<T: Copy> Coo<T> {
+    /// The same matrix by rows.
+    pub fn to_csr(&self) -> Csr<T> {
+        Csr::compress(self)
+    }
+
+    /// The same matrix by columns.
+    pub fn to_csc(&self) -> Csc<T> {
+        Csc::compress(self)
+    }
+}

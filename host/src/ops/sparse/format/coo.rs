@@ -1,7 +1,7 @@
 //! The coordinate format, through which every conversion goes.
 
+use super::Value;
 use super::shape::{Shape, check_length};
-use super::{Csc, Csr, Value};
 use crate::ops::sparse::SparseError;
 
 /// A sparse matrix as a list of entries in row-major order. An entry is an element or a block.
@@ -140,16 +140,6 @@ impl<T: Copy> Coo<T> {
             transposed.push(column, row, flipped);
         }
         transposed.sorted()
-    }
-
-    /// The same matrix by rows.
-    pub fn to_csr(&self) -> Csr<T> {
-        Csr::compress(self)
-    }
-
-    /// The same matrix by columns.
-    pub fn to_csc(&self) -> Csc<T> {
-        Csc::compress(self)
     }
 
     /// Puts the entries in row-major order. Those at one place keep theirs.
