@@ -6,17 +6,19 @@ use ipu_emulator::{Context, Effects, Fault, Issue, Observer, Status, Tile};
 use ipu_isa::abi::Access;
 use ipu_isa::{Address, Register, Target};
 
+use crate::cache::Cache;
 use crate::defined::{Defined, Definedness};
 use crate::finding::{Finding, Site};
 use crate::report::Report;
 use crate::scope::Scope;
-use crate::step::Step;
+use crate::step::{Made, Step};
 use crate::vertex::{Vertex, Workspace};
 
 /// Watches one tile. A clone is a checkpoint.
 #[derive(Clone, Debug)]
 pub struct Checker {
     scope: Scope,
+    cache: Cache,
     defined: Defined,
     step: Option<Box<Step>>,
     report: Report,
@@ -26,12 +28,13 @@ pub struct Checker {
 impl Checker {
     /// A checker for a tile that has run nothing. Only the code and data of `workspace` are defined.
     pub fn new(target: Target, workspace: Workspace) -> Self {
-        let mut defined = Defined::new(target);
+        let mut defined = Defined::new();
         for range in workspace.code.iter().chain(&workspace.data) {
             defined.define(range.clone());
         }
         Self {
-            scope: Scope::new(workspace),
+            scope: Scope::new(target, workspace),
+            cache: Cache::new(),
             defined,
             step: None,
             report: Report::default(),
@@ -60,7 +63,7 @@ impl Checker {
             tables.for_each(|table| self.defined.define(table.range.clone()));
         }
         self.step = Some(Box::new(Step::new(tile, &self.scope)));
-        self.defined.begin(tile, &self.scope);
+        self.defined.begin(&self.scope);
     }
 
     /// Those vertices have all ended.
@@ -81,9 +84,8 @@ impl Checker {
     }
 
     /// The run has ended with this fault instead.
-    pub fn fault(&mut self, tile: &Tile, fault: &Fault) {
-        self.defined
-            .fault(tile, fault, &self.scope, &mut self.report);
+    pub fn fault(&mut self, _tile: &Tile, fault: &Fault) {
+        self.defined.fault(fault.context);
         self.report.name(self.scope.vertex(fault.context));
     }
 
@@ -123,39 +125,78 @@ impl Checker {
     }
 }
 
-impl Observer for Checker {
-    fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
-        if self.scope.index(issue.context).is_none() {
-            if !self.scope.enter(tile, issue) {
-                return ControlFlow::Continue(());
-            }
+/// Following an issue. `QUICK` allows the short cuts, which change no finding.
+impl Checker {
+    #[inline(always)]
+    fn announce<const QUICK: bool>(&mut self, tile: &Tile, issue: &Issue) {
+        let is_in_vertex = self.scope.index(issue.context).is_some() || self.enter(tile, issue);
+        let entry = self.cache.fetch(tile, issue);
+        if is_in_vertex {
+            let known = (&entry.plan, &entry.footprints);
+            (self.defined).before::<QUICK>(tile, issue, known, &self.scope, &mut self.report);
+        }
+    }
+
+    /// Whether a context that is in no vertex enters one with this issue.
+    #[inline(never)]
+    fn enter(&mut self, tile: &Tile, issue: &Issue) -> bool {
+        let enters = self.scope.enter(tile, issue);
+        if enters {
             if let Some(step) = &mut self.step {
                 step.enter(tile, Site::from(issue), &self.scope);
             }
             self.defined.enter(tile, Site::from(issue), &self.scope);
         }
-        self.defined
-            .before(tile, issue, &self.scope, &mut self.report);
-        ControlFlow::Continue(())
+        enters
     }
 
-    fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
-        let context = issue.context;
+    #[inline(always)]
+    fn complete<const QUICK: bool>(
+        &mut self,
+        tile: &Tile,
+        issue: &Issue,
+        effects: &Effects,
+    ) -> ControlFlow<()> {
+        let (context, site) = (issue.context, Site::from(issue));
         let Self { scope, report, .. } = self;
-        let Some(step) = &mut self.step else {
+        let (Some(step), Some(plan)) = (&mut self.step, self.cache.fetched(issue)) else {
             return ControlFlow::Continue(());
         };
-        step.issue(tile, issue, effects, scope, report);
-        if scope.index(context).is_none() {
-            return ControlFlow::Continue(());
+        if context == Context::SUPERVISOR {
+            step.supervise(tile, site, plan);
         }
-        self.defined.after(tile, issue, effects, scope, report);
+        let Some(vertex) = scope.index(context) else {
+            return ControlFlow::Continue(());
+        };
+        let made = Made {
+            tile,
+            scope,
+            vertex,
+            site,
+            plan,
+        };
+        step.issue::<QUICK>(made, report);
+        for (number, access) in effects.accesses().iter().enumerate() {
+            step.access::<QUICK>(made, number, access, report);
+            (self.defined).access::<QUICK>(issue, &plan.transfer, number, access);
+        }
+        step.retire::<QUICK>(context, plan);
         let has_left = if context == Context::SUPERVISOR {
             scope.is_return(tile.pc(context))
         } else {
             tile.status(context) == Status::Idle
         };
-        if has_left {
+        if has_left || report.has_news {
+            return self.conclude(context, has_left);
+        }
+        ControlFlow::Continue(())
+    }
+
+    /// After an issue that was a context's last in its vertex, or that gave a new finding.
+    #[inline(never)]
+    fn conclude(&mut self, context: Context, has_left: bool) -> ControlFlow<()> {
+        let Self { scope, report, .. } = self;
+        if let Some(step) = self.step.as_mut().filter(|_| has_left) {
             step.leave(context, scope, report);
         }
         let has_news = std::mem::take(&mut report.has_news);
@@ -169,5 +210,16 @@ impl Observer for Checker {
             return ControlFlow::Break(());
         }
         ControlFlow::Continue(())
+    }
+}
+
+impl Observer for Checker {
+    fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
+        self.announce::<true>(tile, issue);
+        ControlFlow::Continue(())
+    }
+
+    fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
+        self.complete::<true>(tile, issue, effects)
     }
 }

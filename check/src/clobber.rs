@@ -4,7 +4,7 @@ use ipu_emulator::{Context, Tile};
 use ipu_isa::RegisterGroup;
 
 use crate::finding::{Kind, Site};
-use crate::plan::Plan;
+use crate::plan::Flow;
 use crate::registers::{RegisterSet, Slot};
 use crate::report::{Details, Report};
 use crate::vertex::Operand;
@@ -18,8 +18,8 @@ pub(crate) struct Clobbers {
     settled: RegisterSet,
     /// Those that were read before any write, and so can have been saved.
     saved: RegisterSet,
-    initial: [u32; Slot::COUNT],
-    first_writes: [Option<Site>; Slot::COUNT],
+    initial: [u32; Slot::IN_SET],
+    first_writes: [Option<Site>; Slot::IN_SET],
 }
 
 impl Clobbers {
@@ -49,12 +49,12 @@ impl Clobbers {
         }
     }
 
-    pub(crate) fn issue(&mut self, site: Site, plan: &Plan) {
-        self.saved |= plan.read - self.settled;
-        for slot in (plan.written - self.settled).slots() {
+    pub(crate) fn issue(&mut self, site: Site, flow: &Flow) {
+        self.saved |= flow.read - self.settled;
+        for slot in (flow.written - self.settled).slots() {
             self.first_writes[slot.index()] = Some(site);
         }
-        self.settled |= plan.written;
+        self.settled |= flow.written;
     }
 
     /// The statement has ended. A register that it saved and restored is unchanged.

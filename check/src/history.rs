@@ -18,9 +18,8 @@ impl Stamp {
     /// `start` is the first cycle of the step.
     #[inline]
     pub(crate) fn new(site: Site, start: Cycles) -> Self {
-        let cycle = (site.cycle - start + Cycles(1))
-            .0
-            .min(u64::MAX >> CYCLE_SHIFT);
+        let cycle =
+            (site.cycle.0.wrapping_sub(start.0).wrapping_add(1)).min(u64::MAX >> CYCLE_SHIFT);
         Self(
             cycle << CYCLE_SHIFT
                 | (site.context.index() as u64) << PC_BITS
@@ -59,14 +58,26 @@ pub(crate) struct Word {
 pub(crate) struct History(Vec<Option<Box<[Word; PAGE_WORDS]>>>);
 
 impl History {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn word(&mut self, address: Address) -> &mut Word {
         let index = address.0 as usize / 4;
         let page = index / PAGE_WORDS;
         if page >= self.0.len() {
-            self.0.resize(page + 1, None);
+            self.grow(page + 1);
         }
-        &mut self.0[page].get_or_insert_with(|| Box::new([Word::default(); _]))[index % PAGE_WORDS]
+        &mut self.0[page].get_or_insert_with(Self::page)[index % PAGE_WORDS]
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn grow(&mut self, pages: usize) {
+        self.0.resize(pages, None);
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn page() -> Box<[Word; PAGE_WORDS]> {
+        Box::new([Word::default(); _])
     }
 
     pub(crate) fn is_stored(&self, address: Address) -> bool {

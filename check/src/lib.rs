@@ -28,6 +28,7 @@
 
 mod both;
 mod bounds;
+mod cache;
 mod checker;
 mod clobber;
 mod defined;

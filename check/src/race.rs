@@ -19,7 +19,7 @@ struct Order {
 }
 
 impl Order {
-    #[inline]
+    #[inline(always)]
     fn races(&self, other: Stamp, ours: Stamp) -> bool {
         if !other.is_some() || other.context() == ours.context() {
             return false;
@@ -49,9 +49,13 @@ impl Races {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn stamp(&self, site: Site) -> Stamp {
         Stamp::new(site, self.start)
+    }
+
+    pub(crate) fn site(&self, stamp: Stamp) -> Site {
+        stamp.site(self.start)
     }
 
     /// The supervisor has made an issue, which may be a `sync`.
@@ -77,7 +81,7 @@ impl Races {
     }
 
     /// A load whose value is used. Others may have stored to the word since.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn load(
         &mut self,
         address: Address,
@@ -98,7 +102,7 @@ impl Races {
     }
 
     /// Two stores of one value give the same in either order, so they only draw a warning.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn store(
         &mut self,
         address: Address,
@@ -108,14 +112,11 @@ impl Races {
         report: &mut Report,
     ) {
         let word = self.history.word(address);
-        let others = [
-            (word.loads[0], AccessKind::Load),
-            (word.loads[1], AccessKind::Load),
-            (std::mem::replace(&mut word.store, ours), AccessKind::Store),
-        ];
-        if let Some(other) = others
-            .into_iter()
-            .find(|other| self.order.races(other.0, ours))
+        let earlier = std::mem::replace(&mut word.store, ours);
+        let racing = |other, kind| self.order.races(other, ours).then_some((other, kind));
+        if let Some(other) = racing(word.loads[0], AccessKind::Load)
+            .or_else(|| racing(word.loads[1], AccessKind::Load))
+            .or_else(|| racing(earlier, AccessKind::Store))
         {
             let severity = match other.1 == AccessKind::Store && is_unchanged() {
                 true => Severity::Warning,
@@ -128,6 +129,7 @@ impl Races {
 
     /// Reports the later access, with the earlier as related.
     #[cold]
+    #[inline(never)]
     fn report(
         &self,
         address: Address,
@@ -136,7 +138,7 @@ impl Races {
         scope: &Scope,
         report: &mut Report,
     ) {
-        let context = accesses[0].0.site(self.start).context;
+        let context = self.site(accesses[0].0).context;
         let mut intended = scope
             .vertex(context)
             .into_iter()
@@ -150,7 +152,7 @@ impl Races {
                 AccessKind::Load => "load",
                 AccessKind::Store => "store",
             };
-            (stamp.site(self.start), noun)
+            (self.site(stamp), noun)
         });
         let outcome = match severity {
             Severity::Error => "",

@@ -1,4 +1,4 @@
-//! The registers that hold values, numbered so that a set of them is one word.
+//! The words of a context that hold values, numbered so that a set of them is one word.
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
@@ -7,17 +7,27 @@ use ipu_isa::{Register, RegisterFile, RegisterGroup};
 const MAIN: u8 = RegisterFile::Main.writable();
 const REGISTERS: u8 = MAIN + RegisterFile::Aux.writable();
 
-/// A writable register, a stand-in for accumulators, or nothing.
+/// A writable register, a CSR, an accumulator, or nothing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Slot(u8);
 
 impl Slot {
     /// The length of a table that slots index.
-    pub(crate) const COUNT: usize = 32;
-    /// The accumulators that feed the first word of a result, and the second.
-    pub(crate) const ACCUMULATORS: [Self; 2] = [Self(REGISTERS), Self(REGISTERS + 1)];
-    /// A register without storage, such as `$mzero`.
-    pub(crate) const NONE: Self = Self(Self::COUNT as u8 - 1);
+    pub(crate) const COUNT: usize = 64;
+    /// The slots below this are all but the single accumulators, and fit a [`RegisterSet`].
+    pub(crate) const IN_SET: usize = 32;
+    /// Stand-ins for the accumulators that feed the first word of a result, and the second.
+    pub(crate) const SUMS: [Self; 2] = [Self(REGISTERS), Self(REGISTERS + 1)];
+    /// A worker's `$TAS`, and the supervisor's `$CCCSLOAD`.
+    pub(crate) const TAS: Self = Self(22);
+    pub(crate) const CCCSLOAD: Self = Self::TAS;
+    /// `$FP_STS`.
+    pub(crate) const STATUS: Self = Self(23);
+    /// `$FP_CTL`, `$FP_NFMT` and `$FP_SCL`; for the supervisor, what workers start with.
+    pub(crate) const MODES: [Self; 3] = [Self(24), Self(25), Self(26)];
+    pub(crate) const GENERATOR: [Self; 4] = [Self(27), Self(28), Self(29), Self(30)];
+    /// A constant, or a register without storage, such as `$mzero`.
+    pub(crate) const NONE: Self = Self(31);
 
     pub(crate) fn of(register: Register) -> Self {
         match register.file() {
@@ -25,6 +35,11 @@ impl Slot {
             RegisterFile::Main => Self(register.number()),
             RegisterFile::Aux => Self(MAIN + register.number()),
         }
+    }
+
+    /// An entry of `$AACC`.
+    pub(crate) const fn accumulator(index: usize) -> Self {
+        Self((Self::IN_SET + index % 32) as u8)
     }
 
     /// Every writable register.
@@ -35,6 +50,10 @@ impl Slot {
 
     pub(crate) const fn index(self) -> usize {
         self.0 as usize % Self::COUNT
+    }
+
+    pub(crate) const fn bit(self) -> u64 {
+        1 << self.index()
     }
 }
 
@@ -54,11 +73,16 @@ impl RegisterSet {
     }
 
     pub(crate) fn contains(self, slot: Slot) -> bool {
-        self.0 >> slot.index() & 1 != 0
+        self.bits() & slot.bit() != 0
+    }
+
+    /// The [`Slot::bit`] of each.
+    pub(crate) const fn bits(self) -> u64 {
+        self.0 as u64
     }
 
     pub(crate) fn slots(self) -> impl Iterator<Item = Slot> {
-        ones(self.0.into()).map(|bit| Slot(bit as u8))
+        ones(self.bits()).map(|bit| Slot(bit as u8))
     }
 }
 
@@ -73,14 +97,21 @@ pub(crate) fn ones(mut bits: u64) -> impl Iterator<Item = usize> {
 
 impl From<Slot> for RegisterSet {
     fn from(slot: Slot) -> Self {
-        Self(1 << slot.index() & !(1 << Slot::NONE.index()))
+        Self((slot.bit() & !Slot::NONE.bit()) as u32)
+    }
+}
+
+impl FromIterator<Slot> for RegisterSet {
+    fn from_iter<I: IntoIterator<Item = Slot>>(slots: I) -> Self {
+        let slots = slots.into_iter();
+        slots.fold(Self(0), |set, slot| set | slot.into())
     }
 }
 
 impl FromIterator<RegisterGroup> for RegisterSet {
     fn from_iter<I: IntoIterator<Item = RegisterGroup>>(groups: I) -> Self {
         let registers = groups.into_iter().flat_map(RegisterGroup::registers);
-        registers.fold(Self(0), |set, register| set | Slot::of(register).into())
+        registers.map(Slot::of).collect()
     }
 }
 

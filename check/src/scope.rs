@@ -2,13 +2,14 @@
 
 use ipu_emulator::{Context, Issue, Tile};
 use ipu_isa::abi::VertexKind;
-use ipu_isa::{Address, Csr, Register};
+use ipu_isa::{Address, Csr, Register, Target};
 
 use crate::vertex::{Field, Vertex, Workspace};
 
 /// What is running on a tile.
 #[derive(Clone, Debug)]
 pub(crate) struct Scope {
+    pub(crate) target: Target,
     pub(crate) workspace: Workspace,
     pub(crate) vertices: Vec<Vertex>,
     /// By context. Code that launches vertices is in none.
@@ -18,8 +19,9 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    pub(crate) fn new(workspace: Workspace) -> Self {
+    pub(crate) fn new(target: Target, workspace: Workspace) -> Self {
         Self {
+            target,
             workspace,
             vertices: Vec::new(),
             running: [None; _],

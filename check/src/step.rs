@@ -1,12 +1,13 @@
 //! The checkers that remember nothing from one step to the next: all but that of undefined values.
 
-use ipu_emulator::{AccessKind, Context, Effects, Issue, Tile};
+use ipu_emulator::{Access, AccessKind, Context, Tile};
 use ipu_isa::Address;
 
 use crate::bounds::{self, Attempt, Bounds};
 use crate::clobber::Clobbers;
 use crate::finding::Site;
-use crate::plan::{Plan, Special};
+use crate::history::Stamp;
+use crate::plan::{Base, Plan, Special};
 use crate::race::Races;
 use crate::registers::{RegisterSet, Slot};
 use crate::report::Report;
@@ -24,6 +25,31 @@ struct Registers {
     verbatim: RegisterSet,
 }
 
+/// An issue that a context has made in a vertex.
+#[derive(Clone, Copy)]
+pub(crate) struct Made<'a> {
+    pub(crate) tile: &'a Tile,
+    pub(crate) scope: &'a Scope,
+    /// The vertex's position in the scope.
+    pub(crate) vertex: usize,
+    pub(crate) site: Site,
+    pub(crate) plan: &'a Plan,
+}
+
+impl<'a> Made<'a> {
+    #[inline(always)]
+    fn attempt(self, access: &'a Access) -> Attempt<'a> {
+        Attempt {
+            tile: self.tile,
+            scope: self.scope,
+            vertex: self.vertex,
+            site: self.site,
+            access,
+            base: self.plan.flow.base,
+        }
+    }
+}
+
 /// The state of those checkers while the vertices of one step run.
 #[derive(Clone, Debug)]
 pub(crate) struct Step {
@@ -32,7 +58,7 @@ pub(crate) struct Step {
     clobbers: Option<Clobbers>,
     registers: [Registers; 8],
     /// By vertex.
-    last_issues: Vec<Option<Site>>,
+    last_issues: Vec<Stamp>,
 }
 
 impl Step {
@@ -42,7 +68,7 @@ impl Step {
             races: Races::new(tile.now()),
             clobbers: None,
             registers: Default::default(),
-            last_issues: vec![None; scope.vertices.len()],
+            last_issues: vec![Stamp::default(); scope.vertices.len()],
         }
     }
 
@@ -66,100 +92,105 @@ impl Step {
         self.races.exit(context);
     }
 
-    /// A context has made an issue, in a vertex or not.
+    /// The supervisor has made an issue, in a vertex or not.
     #[inline]
-    pub(crate) fn issue(
-        &mut self,
-        tile: &Tile,
-        issue: &Issue,
-        effects: &Effects,
-        scope: &Scope,
-        report: &mut Report,
-    ) {
-        let site = Site::from(issue);
-        Plan::with(issue, |plan| {
-            if site.context == Context::SUPERVISOR {
-                self.races
-                    .supervise(site, matches!(plan.special, Special::Sync));
-                if let Special::Launch = plan.special {
-                    self.races.launch(tile, site);
-                }
-            }
-            let Some(vertex) = scope.index(site.context) else {
-                return;
-            };
-            self.last_issues[vertex] = Some(site);
-            if let Some(clobbers) = self
-                .clobbers
-                .as_mut()
-                .filter(|clobbers| clobbers.context == site.context)
-            {
-                clobbers.issue(site, plan);
-            }
-            let registers = &mut self.registers[site.context.index()];
-            registers.numbers.issue(tile, site, plan, report);
-            registers.usage.issue(plan, |(address, stamp)| {
-                self.races.load(address, stamp, scope, report)
-            });
-            let mut loaded = &plan.loaded[..];
-            for access in effects.accesses() {
-                let attempt = Attempt {
-                    tile,
-                    scope,
-                    vertex,
-                    site,
-                    access,
-                    base: plan.base,
-                };
-                match access.kind {
-                    AccessKind::Store => self.store(&attempt, plan, report),
-                    AccessKind::Load => {
-                        let slots;
-                        (slots, loaded) = loaded.split_at(access.size.div_ceil(4) as usize);
-                        self.load(&attempt, slots, report);
-                    }
-                }
-            }
-            self.registers[site.context.index()].follow_copies(plan);
+    pub(crate) fn supervise(&mut self, tile: &Tile, site: Site, plan: &Plan) {
+        let special = plan.flow.special;
+        self.races.supervise(site, matches!(special, Special::Sync));
+        if let Special::Launch = special {
+            self.races.launch(tile, site);
+        }
+    }
+
+    /// A context has made an issue in a vertex. Its accesses follow, and then [`Step::retire`].
+    #[inline(always)]
+    pub(crate) fn issue<const QUICK: bool>(&mut self, made: Made, report: &mut Report) {
+        let Made { site, plan, .. } = made;
+        self.last_issues[made.vertex] = self.races.stamp(site);
+        if let Some(clobbers) = &mut self.clobbers
+            && clobbers.context == site.context
+        {
+            clobbers.issue(site, &plan.flow);
+        }
+        let registers = &mut self.registers[site.context.index()];
+        registers.numbers.issue(made.tile, site, &plan.flow, report);
+        registers.usage.issue::<QUICK>(plan, |(address, stamp)| {
+            self.races.load(address, stamp, made.scope, report)
         });
     }
 
-    #[inline]
-    fn load(&mut self, attempt: &Attempt, slots: &[Slot], report: &mut Report) {
+    /// That issue has made this access, which is its `number`th.
+    #[inline(always)]
+    pub(crate) fn access<const QUICK: bool>(
+        &mut self,
+        made: Made,
+        number: usize,
+        access: &Access,
+        report: &mut Report,
+    ) {
+        let Made { site, plan, .. } = made;
+        let slots = &plan.transfer.loads[number % 2].slots;
         // A load into `$mzero` or `$azeros` only moves its pointer.
-        if slots[0] == Slot::NONE || !self.bounds.load(attempt, report) {
+        if access.kind == AccessKind::Load && slots[0] == Slot::NONE {
             return;
         }
-        let (context, stamp) = (attempt.site.context, self.races.stamp(attempt.site));
-        for (word, &slot) in (attempt.access.address.0 / 4..).zip(slots) {
-            let address = Address(4 * word);
+        let is_writable = match QUICK && plan.flow.base != Base::State {
+            true => self.bounds.is_writable(made.vertex, site, number, access),
+            false => None,
+        };
+        if access.kind == AccessKind::Store {
+            if is_writable != Some(true) {
+                let verbatim = self.registers[site.context.index()].verbatim;
+                let verbatim = plan.transfer.stored.map(|slot| verbatim.contains(slot));
+                self.bounds.store(&made.attempt(access), verbatim, report);
+            }
+            self.store(made, access, report);
+        } else if is_writable.unwrap_or_else(|| self.bounds.load(&made.attempt(access), report)) {
+            self.load(made, access, slots, report);
+        }
+    }
+
+    /// A load from memory that another context could store to.
+    #[inline(always)]
+    fn load(&mut self, made: Made, access: &Access, slots: &[Slot; 4], report: &mut Report) {
+        let (context, stamp) = (made.site.context, self.races.stamp(made.site));
+        for word in 0..access.size.div_ceil(4) {
+            let address = Address(access.address.0 & !3) + 4 * word;
             if context == Context::SUPERVISOR {
-                self.races.load(address, stamp, attempt.scope, report);
+                self.races.load(address, stamp, made.scope, report);
             } else {
-                self.registers[context.index()]
-                    .usage
-                    .load(slot, (address, stamp));
+                let usage = &mut self.registers[context.index()].usage;
+                usage.load(slots[word as usize % 4], (address, stamp));
             }
         }
     }
 
-    #[inline]
-    fn store(&mut self, attempt: &Attempt, plan: &Plan, report: &mut Report) {
-        let verbatim = self.registers[attempt.site.context.index()].verbatim;
-        self.bounds.store(
-            attempt,
-            plan.stored.map(|slot| verbatim.contains(slot)),
-            report,
-        );
-        let stamp = self.races.stamp(attempt.site);
-        for word in 0..attempt.access.size / 4 {
-            let address = attempt.access.address + 4 * word;
+    #[inline(always)]
+    fn store(&mut self, made: Made, access: &Access, report: &mut Report) {
+        let stamp = self.races.stamp(made.site);
+        for word in 0..access.size / 4 {
+            let address = access.address + 4 * word;
             let is_unchanged = || {
-                let before = ((attempt.access.overwritten >> (32 * word)) as u32).to_le_bytes();
-                attempt.tile.read(address, 4).is_ok_and(|now| now == before)
+                let before = ((access.overwritten >> (32 * word)) as u32).to_le_bytes();
+                made.tile.read(address, 4).is_ok_and(|now| now == before)
             };
-            (self.races).store(address, stamp, is_unchanged, attempt.scope, report);
+            (self.races).store(address, stamp, is_unchanged, made.scope, report);
         }
+    }
+
+    /// That issue has no more accesses.
+    #[inline(always)]
+    pub(crate) fn retire<const QUICK: bool>(&mut self, context: Context, plan: &Plan) {
+        let (flow, verbatim) = (&plan.flow, &mut self.registers[context.index()].verbatim);
+        let mut after = (*verbatim - flow.written) | plan.transfer.filled();
+        if !QUICK || !(flow.copied & *verbatim).is_empty() {
+            for step in flow.moves() {
+                if step.is_verbatim && !(step.from & *verbatim).is_empty() {
+                    after |= step.to.into();
+                }
+            }
+        }
+        *verbatim = after;
     }
 
     /// All vertices have ended.
@@ -171,27 +202,12 @@ impl Step {
         if let Some(clobbers) = &self.clobbers {
             clobbers.end(tile, report);
         }
-        for (vertex, &site) in scope.vertices.iter().zip(&self.last_issues) {
-            if let Some(site) = site {
+        for (vertex, &last) in scope.vertices.iter().zip(&self.last_issues) {
+            if last.is_some() {
+                let site = self.races.site(last);
                 bounds::unwritten_outputs(vertex, &self.races.history, site, report);
             }
             report.name(Some(vertex));
         }
-    }
-}
-
-impl Registers {
-    #[inline]
-    fn follow_copies(&mut self, plan: &Plan) {
-        let mut verbatim = self.verbatim - plan.written;
-        for step in plan.moves() {
-            if step.is_verbatim && !(step.from & self.verbatim).is_empty() {
-                verbatim |= step.to.into();
-            }
-        }
-        self.verbatim = plan
-            .loaded
-            .iter()
-            .fold(verbatim, |set, &slot| set | slot.into());
     }
 }

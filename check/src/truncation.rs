@@ -3,7 +3,7 @@
 use ipu_emulator::Tile;
 
 use crate::finding::{Kind, Site};
-use crate::plan::{Plan, STRIDE_BITS, Special};
+use crate::plan::{Flow, STRIDE_BITS, Special};
 use crate::registers::{RegisterSet, Slot};
 use crate::report::{Details, Report};
 
@@ -14,9 +14,9 @@ pub(crate) struct Numbers(RegisterSet);
 impl Numbers {
     /// Checks and follows a completed issue. Neither `rpt` nor a `pace` changes its count or strides.
     #[inline]
-    pub(crate) fn issue(&mut self, tile: &Tile, site: Site, plan: &Plan, report: &mut Report) {
+    pub(crate) fn issue(&mut self, tile: &Tile, site: Site, flow: &Flow, report: &mut Report) {
         let mut made = RegisterSet::default();
-        match plan.special {
+        match flow.special {
             Special::Number(result, sources) if (sources - self.0).is_empty() => {
                 made = result.into()
             }
@@ -44,7 +44,7 @@ impl Numbers {
             }
             _ => {}
         }
-        self.0 = (self.0 - plan.written) | made;
+        self.0 = (self.0 - flow.written) | made;
     }
 }
 

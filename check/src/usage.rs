@@ -4,12 +4,14 @@
 use ipu_isa::Address;
 
 use crate::history::Stamp;
-use crate::plan::Plan;
+use crate::plan::{Flow, Plan};
 use crate::registers::{RegisterSet, Slot, ones};
 
 /// The words that are followed at once: one for each bit of a `u64`.
 const WINDOW: usize = 64;
 const HALF: usize = WINDOW / 2;
+/// The most words that one issue loads.
+const WIDEST: usize = 4;
 
 /// One word of a load.
 pub(crate) type Load = (Address, Stamp);
@@ -21,8 +23,10 @@ pub(crate) struct Usage {
     next: usize,
     /// The loads that have not been used yet.
     unused: u64,
-    /// By slot: the loads that its value depends on.
-    reached: [u64; Slot::COUNT],
+    /// The slots whose values can depend on those.
+    live: RegisterSet,
+    /// By live slot: the loads that its value depends on.
+    reached: [u64; Slot::IN_SET],
 }
 
 impl Default for Usage {
@@ -31,6 +35,7 @@ impl Default for Usage {
             loads: [Load::default(); _],
             next: 0,
             unused: 0,
+            live: RegisterSet::default(),
             reached: [0; _],
         }
     }
@@ -39,57 +44,87 @@ impl Default for Usage {
 impl Usage {
     /// Forgets every load.
     pub(crate) fn clear(&mut self) {
-        (self.unused, self.reached) = (0, [0; _]);
+        (self.unused, self.live) = Default::default();
     }
 
-    #[inline]
+    /// The unused loads that these registers depend on.
+    #[inline(always)]
     fn behind(&self, registers: RegisterSet) -> u64 {
-        registers
-            .slots()
-            .fold(0, |loads, slot| loads | self.reached[slot.index()])
+        let reached = |slot: Slot| self.reached[slot.index() % Slot::IN_SET];
+        let slots = (registers & self.live).slots();
+        slots.fold(0, |loads, slot| loads | reached(slot)) & self.unused
+    }
+
+    #[inline(always)]
+    fn set(&mut self, slot: Slot, loads: u64) {
+        self.reached[slot.index() % Slot::IN_SET] = loads;
+        self.live |= slot.into();
     }
 
     /// Follows an issue up to its own loads, and hands over the earlier ones that it uses.
-    #[inline]
-    pub(crate) fn issue(&mut self, plan: &Plan, mut on_use: impl FnMut(Load)) {
-        let mut used = 0;
-        if self.unused != 0 {
-            used = self.behind(plan.used);
-            let mut results = [0; 8];
-            for (result, step) in results.iter_mut().zip(plan.moves()) {
-                *result = self.behind(step.from) & self.unused;
-            }
-            for (result, step) in results.into_iter().zip(plan.moves()) {
-                self.reached[step.to.index()] = result;
-            }
-            for slot in plan.loaded {
-                self.reached[slot.index()] = 0;
-            }
+    #[inline(always)]
+    pub(crate) fn issue<const QUICK: bool>(&mut self, plan: &Plan, mut on_use: impl FnMut(Load)) {
+        let flow = &plan.flow;
+        let mut used = self.behind(flow.used);
+        if QUICK && (flow.moved & self.live).is_empty() {
+            self.live = self.live - flow.replaced;
+        } else {
+            self.follow(flow);
         }
+        self.live = self.live - plan.transfer.filled();
         let mut dropped = 0;
-        if self.next % HALF + plan.loaded.len() >= HALF {
+        if self.next % HALF + WIDEST >= HALF {
             self.next = self.next.next_multiple_of(HALF) % WINDOW;
             dropped = u64::from(u32::MAX) << self.next;
-            for loads in &mut self.reached {
-                // A value that has also met later loads is a sum in the making.
-                if *loads & !dropped != 0 {
-                    used |= *loads & dropped;
-                }
-                *loads &= !dropped;
+            used |= self.forget(dropped) & self.unused;
+        }
+        if used | dropped != 0 {
+            for index in ones(used) {
+                on_use(self.loads[index]);
+            }
+            self.unused &= !(used | dropped);
+            if QUICK && self.unused == 0 {
+                self.live = RegisterSet::default();
             }
         }
-        for index in ones(used & self.unused) {
-            on_use(self.loads[index]);
+    }
+
+    #[inline(always)]
+    fn follow(&mut self, flow: &Flow) {
+        let mut results = [0; 6];
+        for (result, step) in results.iter_mut().zip(flow.moves()) {
+            *result = self.behind(step.from);
         }
-        self.unused &= !(used | dropped);
+        for (&result, step) in results.iter().zip(flow.moves()) {
+            self.live = self.live - step.to.into();
+            if result != 0 {
+                self.set(step.to, result);
+            }
+        }
+    }
+
+    /// Takes the oldest loads out of the registers. Returns those that count as used.
+    #[inline(never)]
+    fn forget(&mut self, dropped: u64) -> u64 {
+        let mut used = 0;
+        for slot in self.live.slots() {
+            let loads = &mut self.reached[slot.index()];
+            // A value that has also met later loads is a sum in the making.
+            if *loads & !dropped != 0 {
+                used |= *loads & dropped;
+            }
+            *loads &= !dropped;
+        }
+        used
     }
 
     /// That issue has loaded a word into `slot`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn load(&mut self, slot: Slot, load: Load) {
-        self.loads[self.next] = load;
-        self.reached[slot.index()] = 1 << self.next;
-        self.unused |= 1 << self.next;
+        let index = self.next % WINDOW;
+        self.loads[index] = load;
+        self.set(slot, 1 << index);
+        self.unused |= 1 << index;
         self.next += 1;
     }
 }

@@ -21,6 +21,8 @@ use ranges::Ranges;
 const LARGEST_FRAME: u32 = 1 << 16;
 /// The most bytes of neighbours that may await restoring, or be remembered as loaded.
 const NEIGHBOURS: usize = 64;
+/// How many instructions of a context have their zones remembered.
+const HINTS: usize = 64;
 
 /// The memory of one vertex, apart from stacks.
 #[derive(Clone, Debug)]
@@ -29,6 +31,8 @@ struct Extent {
     readable: Ranges,
     /// What a loop may read ahead into.
     tolerated: Ranges,
+    /// What is readable, in order, in parts that are writable or not.
+    zones: Vec<(Range<Address>, bool)>,
 }
 
 impl Extent {
@@ -48,12 +52,13 @@ impl Extent {
                 (&field.range, field.over_read.saturating_mul(readers));
             Address(start.0.saturating_sub(bytes))..Address(end.0.saturating_add(bytes))
         });
+        let written = written.map(|field| field.range.clone());
+        let writable = written.chain(shared()).collect();
+        let readable: Ranges = read.cloned().chain(shared()).collect();
         Self {
-            writable: written
-                .map(|field| field.range.clone())
-                .chain(shared())
-                .collect(),
-            readable: read.cloned().chain(shared()).collect(),
+            zones: readable.split(&writable),
+            writable,
+            readable,
             tolerated: widened.collect(),
         }
     }
@@ -76,6 +81,8 @@ pub(crate) struct Bounds {
     spills: Vec<Spill>,
     /// By context: its last loads of bytes beside a writable field.
     saved: [Vec<Range<Address>>; 8],
+    /// By context, instruction and access: the zone to try first.
+    hints: [[u16; HINTS]; 8],
 }
 
 /// An access, and who makes it.
@@ -137,11 +144,36 @@ impl Bounds {
             extents: scope.vertices.iter().map(extent).collect(),
             spills: Vec::new(),
             saved: Default::default(),
+            hints: [[0; _]; _],
         }
     }
 
+    /// Whether the `number`th access of an issue is to writable memory, if it lies in one zone.
+    /// Such an access needs no other check, unless it is a store to an input or a load of the state.
+    #[inline(always)]
+    pub(crate) fn is_writable(
+        &mut self,
+        vertex: usize,
+        site: Site,
+        number: usize,
+        access: &Access,
+    ) -> Option<bool> {
+        let zones = &self.extents[vertex].zones;
+        let hint = &mut self.hints[site.context.index()][(site.pc.0 as usize / 2 + number) % HINTS];
+        let try_zone = |index: usize| {
+            let (range, is_writable) = zones.get(index)?;
+            (range.start <= access.address && access.address + access.size <= range.end)
+                .then_some(*is_writable)
+        };
+        try_zone(usize::from(*hint)).or_else(|| {
+            let index = zones.partition_point(|(range, _)| range.end <= access.address);
+            *hint = index as u16;
+            try_zone(index)
+        })
+    }
+
     /// Checks a load whose value is kept. Returns whether the vertex can also store there.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn load(&mut self, attempt: &Attempt, report: &mut Report) -> bool {
         let (extent, &Access { address, size, .. }) =
             (&self.extents[attempt.vertex], attempt.access);
@@ -180,7 +212,7 @@ impl Bounds {
     }
 
     /// Checks a store. `verbatim` says, for each of its words, whether that can hold loaded bytes.
-    #[inline]
+    #[inline(never)]
     pub(crate) fn store(&mut self, attempt: &Attempt, verbatim: [bool; 2], report: &mut Report) {
         let (writable, &Access { address, size, .. }) =
             (&self.extents[attempt.vertex].writable, attempt.access);

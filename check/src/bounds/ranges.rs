@@ -23,6 +23,21 @@ impl Ranges {
             .is_some_and(|range| range.start < address + size)
     }
 
+    /// Its ranges, cut at the edges of a subset, each with whether the subset has it.
+    pub(super) fn split(&self, subset: &Self) -> Vec<(Range<Address>, bool)> {
+        let (mut parts, mut inner) = (Vec::new(), subset.0.iter().peekable());
+        for range in &self.0 {
+            let mut start = range.start;
+            while let Some(part) = inner.next_if(|part| part.end <= range.end) {
+                parts.extend([(start..part.start, false), (part.clone(), true)]);
+                start = part.end;
+            }
+            parts.push((start..range.end, false));
+        }
+        parts.retain(|(range, _)| !range.is_empty());
+        parts
+    }
+
     /// The first range that ends after `address`.
     #[inline]
     fn reaching(&self, address: Address) -> Option<&Range<Address>> {

@@ -3,7 +3,7 @@
 
 use super::aux_pipe::{AuxStep, INV, NOTHING, Words};
 use super::shadow::{HIGH, LOW, Shadow, any, collect};
-use super::state::Slot;
+use crate::registers::Slot;
 use ipu_isa::{AmpFlags, Csr, FpControl};
 
 /// Matrix product, or convolution.

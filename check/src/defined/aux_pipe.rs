@@ -3,10 +3,10 @@
 use super::Use;
 use super::accumulators::{Flow, Partials};
 use super::bits::{self, Word};
-use super::plan::Aux;
 use super::shadow::{HIGH, LOW, Shadow, any, collect, lane};
-use super::state::Slot;
 use super::step::Step;
+use crate::plan::Aux;
+use crate::registers::Slot;
 use ipu_isa::{AuxOp, Csr, FpControl, Suffix};
 
 /// The words of a result, of which an instruction may use none, one or both.
@@ -32,13 +32,13 @@ impl Step<'_> {
     pub(super) fn aux(&mut self, aux: &Aux) {
         let [x, y] = aux.sources;
         let rest = if x.count() == 4 {
-            [x.source(2), x.source(3)]
+            [x.slot(2), x.slot(3)]
         } else {
-            [y.source(0), y.source(1)]
+            [y.slot(0), y.slot(1)]
         };
         let mut sources = [
-            self.get(x.source(0)),
-            self.get(x.source(1)),
+            self.get(x.slot(0)),
+            self.get(x.slot(1)),
             self.get(rest[0]),
             self.get(rest[1]),
         ];
@@ -58,8 +58,8 @@ impl Step<'_> {
             doubtful: Shadow::DEFINED,
         };
         let (result, doubtful) = (half.follow(), half.doubtful);
-        self.set(aux.result.destination(0), result[0]);
-        self.set(aux.result.destination(1), result[1]);
+        self.set(aux.result.slot(0), result[0]);
+        self.set(aux.result.slot(1), result[1]);
         if !doubtful.is_defined() {
             self.taint(Slot::STATUS, doubtful);
             self.require(doubtful.only(self.control().bits()), Use::Trap);

@@ -3,8 +3,8 @@
 use super::Use;
 use super::bits::Word;
 use super::shadow::{Shadow, any};
-use super::state::{Slot, Weights};
 use super::step::Step;
+use crate::registers::Slot;
 use ipu_isa::{Csr, FpControl};
 
 /// `$FP_CLR.ZAACC`.
@@ -60,7 +60,7 @@ impl Step<'_> {
             (Cr, _) => {
                 self.require(word.shadow.only(7), Use::Branch);
                 if word.least() & ZERO_WEIGHTS != 0 {
-                    *self.weights = Weights::DEFINED;
+                    self.weights.clear();
                 }
             }
             (Worker0Base | Worker1Base | Worker2Base | Worker3Base | Worker4Base, _)

@@ -1,67 +1,62 @@
 //! Following one issue: registers before it executes, and memory once its addresses are known.
 
-use super::plan::{Fill, Footprint, Load};
 use super::shadow::{Shadow, Stamp};
-use super::step::Step;
-use super::{Defined, explain};
+use super::step::{Footprint, Step};
+use super::{Defined, Footprints, explain};
 use crate::finding::{Kind, Site};
+use crate::plan::{Fill, Load, Plan, Transfer};
 use crate::report::Report;
 use crate::scope::Scope;
-use ipu_emulator::{Access, AccessKind, Effects, Fault, Issue, Tile};
-use std::mem::replace;
+use ipu_emulator::{Access, AccessKind, Context, Issue, Tile};
 
 impl Defined {
     /// A context in a vertex is about to issue. Misuses are reported now, as the issue may fault.
-    #[inline]
-    pub(crate) fn before(
+    #[inline(always)]
+    pub(crate) fn before<const QUICK: bool>(
         &mut self,
         tile: &Tile,
         issue: &Issue,
+        known: (&Plan, &Footprints),
         scope: &Scope,
         report: &mut Report,
     ) {
         // An issue is announced again after a pause.
-        let (lane, site) = (issue.context.index(), Site::from(issue));
-        if self.last[lane].replace(site) == Some(site) {
+        let (lane, now) = (issue.context.index(), Some((issue.cycle, issue.pc)));
+        if self.last[lane] == now {
             return;
         }
-        let (plan, file) = (self.plans.get(issue, self.target), &mut self.files[lane]);
-        let quick = |half: usize| plan.footprints[half].is_quick(file, &self.weights);
-        let quick = [quick(0), quick(1)];
+        self.last[lane] = now;
+        let (file, both) = (&mut self.files[lane], &known.1.both);
         (self.stored[0].mask, self.stored[1].mask) = (0, 0);
-        if quick == [true; 2] {
-            file.undefined &= !(plan.footprints[0].writes | plan.footprints[1].writes);
-            self.loads = plan.loads;
+        if QUICK && both.is_quick(file, &self.weights) {
+            file.undefined &= !both.writes;
         } else {
-            self.follow(tile, issue, quick, scope, report);
+            self.follow::<QUICK>(tile, issue, known, scope, report);
         }
     }
 
-    /// Takes with care the halves of an issue that are not `quick`.
+    /// Takes with care the halves of an issue that need it.
     #[inline(never)]
-    fn follow(
+    fn follow<const QUICK: bool>(
         &mut self,
         tile: &Tile,
         issue: &Issue,
-        quick: [bool; 2],
+        (plan, footprints): (&Plan, &Footprints),
         scope: &Scope,
         report: &mut Report,
     ) {
-        let (plan, site, labels) = (
-            self.plans.get(issue, self.target),
-            Site::from(issue),
-            &self.labels,
-        );
+        let (site, labels) = (Site::from(issue), &self.labels);
+        let file = &mut self.files[issue.context.index()];
+        let quick = [&footprints.main, &footprints.aux]
+            .map(|half| QUICK && half.is_quick(file, &self.weights));
         let mut step = Step {
             tile,
             context: issue.context,
             reader: Stamp::new(issue),
-            file: &mut self.files[issue.context.index()],
+            file,
             weights: &mut self.weights,
             kept: &mut self.kept,
             footprint: Footprint::EMPTY,
-            loads: &mut plan.loads,
-            stored: &mut self.stored,
             report: &mut |used, origin| {
                 report.error(Kind::Uninitialized, site, || {
                     explain::misuse(used, origin, site, scope, labels)
@@ -69,55 +64,55 @@ impl Defined {
             },
         };
         // The main half writes no aux register until its loads arrive.
-        let [of_main, of_aux] = &mut plan.footprints;
         if let Some(main) = plan.main.as_ref().filter(|_| !quick[0]) {
+            self.stored = step.stored(&plan.transfer);
             step.main(main);
-            *of_main = replace(&mut step.footprint, Footprint::EMPTY);
         } else {
-            step.file.undefined &= !of_main.writes;
+            step.file.undefined &= !footprints.main.writes;
         }
         if let Some(aux) = plan.aux.as_ref().filter(|_| !quick[1]) {
             step.aux(aux);
-            *of_aux = step.footprint;
         } else {
-            step.file.undefined &= !of_aux.writes;
+            step.file.undefined &= !footprints.aux.writes;
         }
-        self.loads = plan.loads;
     }
 
-    /// It has done so.
-    #[inline]
-    pub(crate) fn after(
+    /// It has made this access, which is its `number`th.
+    #[inline(always)]
+    pub(crate) fn access<const QUICK: bool>(
         &mut self,
-        _: &Tile,
         issue: &Issue,
-        effects: &Effects,
-        _: &Scope,
-        _: &mut Report,
+        transfer: &Transfer,
+        number: usize,
+        access: &Access,
     ) {
-        for (number, access) in effects.accesses().iter().enumerate() {
-            let address = access.address.0;
-            if access.kind == AccessKind::Store {
-                let store = Stamp::new(issue);
-                self.memory.store(address, self.stored[0], store);
-                if access.size == 8 {
-                    self.memory.store(address + 4, self.stored[1], store);
-                }
-            } else if let Some(first) = self.loads.weight {
-                self.load_weights(issue, access, first.into());
-            } else if self.memory.is_plain(address, access.size) {
-                let slots = self.loads.registers[number % 2].slots;
-                let loaded = slots.iter().fold(0, |bits, slot| bits | slot.bit());
-                self.files[issue.context.index()].undefined &= !loaded;
-            } else {
-                self.load(issue, access, self.loads.registers[number % 2]);
+        let (address, load) = (access.address.0, &transfer.loads[number % 2]);
+        let is_plain = || QUICK && self.memory.is_plain(address, access.size);
+        if access.kind == AccessKind::Store {
+            // Defined data changes nothing in words that are already defined.
+            if self.stored[0].mask | self.stored[1].mask != 0 || !is_plain() {
+                self.store(issue, access);
             }
+        } else if let Some(first) = transfer.weight {
+            self.load_weights(issue, access, first.into());
+        } else if is_plain() {
+            self.files[issue.context.index()].undefined &= !load.filled.bits();
+        } else {
+            self.load(issue, access, load);
         }
     }
 
     /// It has faulted instead. If the run goes on, the issue is followed again.
-    pub(crate) fn fault(&mut self, _: &Tile, fault: &Fault, _: &Scope, _: &mut Report) {
-        self.last[fault.context.index()] = None;
+    pub(crate) fn fault(&mut self, context: Context) {
+        self.last[context.index()] = None;
+    }
+
+    #[inline(never)]
+    fn store(&mut self, issue: &Issue, access: &Access) {
+        for (word, shadow) in (0..access.size / 4).zip(self.stored) {
+            let address = access.address.0 + 4 * word;
+            self.memory.store(address, shadow, Stamp::new(issue));
+        }
     }
 
     fn word(&self, issue: &Issue, access: &Access, word: u32) -> Shadow {
@@ -126,7 +121,7 @@ impl Defined {
     }
 
     #[inline(never)]
-    fn load(&mut self, issue: &Issue, access: &Access, load: Load) {
+    fn load(&mut self, issue: &Issue, access: &Access, load: &Load) {
         for (word, slot) in (0..access.size.div_ceil(4)).zip(load.slots) {
             let mut shadow = self.word(issue, access, word);
             if access.size < 4 {
@@ -144,6 +139,7 @@ impl Defined {
         }
     }
 
+    #[inline(never)]
     fn load_weights(&mut self, issue: &Issue, access: &Access, first: usize) {
         for entry in 0..access.size / 8 {
             let words = [0, 1].map(|word| self.word(issue, access, 2 * entry + word));

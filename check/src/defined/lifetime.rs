@@ -1,9 +1,10 @@
 //! What a vertex finds defined when it starts, and must leave defined when it ends.
 
 use super::shadow::{Shadow, Stamp};
-use super::state::{File, Slot, Weights};
+use super::state::File;
 use super::{Defined, bytes, explain};
 use crate::finding::{Kind, Site};
+use crate::registers::Slot;
 use crate::report::{Details, Report};
 use crate::scope::Scope;
 use crate::vertex::{Call, Field, Operand, Vertex};
@@ -20,7 +21,7 @@ fn operands(vertex: &Vertex) -> &[Operand] {
 
 impl Defined {
     /// The vertices of the scope are about to run.
-    pub(crate) fn begin(&mut self, _: &Tile, scope: &Scope) {
+    pub(crate) fn begin(&mut self, scope: &Scope) {
         for range in self.open.drain(..) {
             self.memory.set_open(range, false);
         }
@@ -59,7 +60,7 @@ impl Defined {
             }
         }
         (self.last, self.called) = ([None; _], [None; _]);
-        self.weights = Weights::left_over();
+        self.weights.leave_over();
     }
 
     /// A context is about to make its first issue in a vertex.
@@ -69,7 +70,7 @@ impl Defined {
             return;
         };
         if context == supervisor {
-            self.weights = Weights::left_over();
+            self.weights.leave_over();
             for worker in Context::WORKERS {
                 self.reset(worker, Address(u32::MAX), scope);
             }
@@ -99,7 +100,7 @@ impl Defined {
             .filter(|operand| operand.access != Access::Output);
         let inputs = inputs.flat_map(|operand| operand.registers.registers());
         for register in inputs.chain(set.iter().copied()) {
-            self.files[context.index()].set(Slot::destination(register), Shadow::DEFINED);
+            self.files[context.index()].set(Slot::of(register), Shadow::DEFINED);
         }
         self.called[context.index()] = scope.index(context);
     }
@@ -107,8 +108,7 @@ impl Defined {
     /// Makes a context's registers undefined, with its scratch space and its stack below `top`.
     fn reset(&mut self, context: Context, top: Address, scope: &Scope) {
         let (workspace, lane) = (&scope.workspace, context.index());
-        let accumulators = 2 * self.target.amp_units() as u8;
-        self.files[lane] = File::left_over(context.mode(), accumulators);
+        self.files[lane].leave_over(context.mode(), scope.target);
         let stack = workspace
             .worker_stacks
             .get(lane)
@@ -132,10 +132,12 @@ impl Defined {
             }
             name(report, before, vertex);
         }
-        for (lane, (index, site)) in self.called.into_iter().zip(self.last).enumerate() {
-            if let (Some(vertex), Some(site)) =
-                (index.and_then(|index| scope.vertices.get(index)), site)
+        for context in Context::ALL {
+            let lane = context.index();
+            if let (Some(index), Some((cycle, pc))) = (self.called[lane], self.last[lane])
+                && let Some(vertex) = scope.vertices.get(index)
             {
+                let site = Site::new(context, pc, cycle);
                 let before = report.findings.len();
                 for result in operands(vertex)
                     .iter()
@@ -195,7 +197,7 @@ impl Defined {
             .zip(0..)
             .map(|(register, word)| {
                 let held = result.bytes.saturating_sub(4 * word).min(4);
-                file.get(Slot::source(register))
+                file.get(Slot::of(register))
                     .only(u32::MAX.unbounded_shr(32 - 8 * held))
             });
         if let Some(shadow) = words.find(|shadow| !shadow.is_defined()) {

@@ -2,29 +2,29 @@
 
 use super::Use;
 use super::bits::{self, Word};
-use super::plan::{Fill, Main};
 use super::shadow::{Shadow, any};
-use super::state::Slot;
 use super::step::Step;
 use super::transfer::Paced;
+use crate::plan::Main;
+use crate::registers::Slot;
 use ipu_isa::MainOp;
 
 impl Step<'_> {
     fn unary(&mut self, main: &Main, result: impl Fn(Shadow) -> Shadow) {
-        let x = self.get(main.operands[1].source(0));
-        self.set(main.operands[0].destination(0), result(x));
+        let x = self.get(main.operands[1].slot(0));
+        self.set(main.operands[0].slot(0), result(x));
     }
 
     fn binary(&mut self, main: &Main, result: impl Fn(Word, Word) -> Shadow) {
         let [to, x, y, ..] = main.operands;
         let (x, y) = (self.word(x, 0), self.word(y, 0));
-        self.set(to.destination(0), result(x, y));
+        self.set(to.slot(0), result(x, y));
     }
 
     /// An operation whose result is a constant if both its sources are one register.
     fn cancelling(&mut self, main: &Main, result: impl Fn(Word, Word) -> Shadow) {
         if main.operands[1].is(main.operands[2]) {
-            self.set(main.operands[0].destination(0), Shadow::DEFINED);
+            self.set(main.operands[0].slot(0), Shadow::DEFINED);
         } else {
             self.binary(main, result);
         }
@@ -47,16 +47,16 @@ impl Step<'_> {
             value: 1,
             shadow: Shadow::DEFINED,
         };
-        self.set(main.operands[0].destination(0), bits::sub(count, one));
+        self.set(main.operands[0].slot(0), bits::sub(count, one));
     }
 
     fn move_if(&mut self, main: &Main) {
         let [old, test, new] = [0, 1, 2].map(|index| self.word(main.operands[index], 0));
         let result = bits::select(test.zeroness(), test.value == 0, old, new);
-        self.set(main.operands[0].destination(0), result);
+        self.set(main.operands[0].slot(0), result);
     }
 
-    /// Follows the main half of an issue, but for the data of its loads.
+    /// Follows the main half of an issue, but for the data of its loads and stores.
     pub(super) fn main(&mut self, main: &Main) {
         use MainOp::*;
         let extreme = |greatest: bool| {
@@ -82,7 +82,7 @@ impl Step<'_> {
             Movz => self.move_if(main),
             Mul => self.binary(main, bits::mul),
             Or => self.binary(main, bits::or),
-            Setzi | Call => self.set(main.operands[0].destination(0), Shadow::DEFINED),
+            Setzi | Call => self.set(main.operands[0].slot(0), Shadow::DEFINED),
             Shl => self.binary(main, |x, y| bits::shift(x, y, u32::wrapping_shl)),
             Shr => self.binary(main, |x, y| bits::shift(x, y, u32::wrapping_shr)),
             Shrs => self.binary(main, |x, y| {
@@ -113,7 +113,7 @@ impl Step<'_> {
             Bri | Delay | Exchange | Sync | Trap => {}
             Get => {
                 let shadow = self.read_csr(main.csr);
-                self.set(main.operands[0].destination(0), shadow);
+                self.set(main.operands[0].slot(0), shadow);
             }
             Put => {
                 let word = self.word(main.operands[1], 0);
@@ -121,37 +121,24 @@ impl Step<'_> {
             }
             Run | Runall => {
                 self.decide(main, Use::Branch, |entry| entry.shadow);
-                let base = self.get(main.operands[1].source(0));
+                let base = self.get(main.operands[1].slot(0));
                 self.require(base.only(super::csr::ADDRESS), Use::Address);
             }
             Ld64Putcs | Ld128Putcs => {
                 let address = self.get(Slot::CCCSLOAD);
                 self.require(address, Use::Address);
-                self.loads.weight = Some(main.operands[0].constant as u8);
             }
 
-            Ldz8 => self.load(main, 0, Fill::Zero),
-            Lds8 => self.load(main, 0, Fill::Sign),
-            Ldb8 => self.load(main, 0, Fill::Repeat),
-            Ldz16 => self.load(main, 1, Fill::Zero),
-            Lds16 => self.load(main, 1, Fill::Sign),
-            Ldb16 => self.load(main, 1, Fill::Repeat),
-            Ld32 => self.load(main, 2, Fill::Zero),
-            Ld64 => self.load(main, 3, Fill::Zero),
-            Ld128 => self.load(main, 4, Fill::Zero),
-            Ldz8Step => self.load_step(main, 0, Fill::Zero),
-            Lds8Step => self.load_step(main, 0, Fill::Sign),
-            Ldb8Step => self.load_step(main, 0, Fill::Repeat),
-            Ldz16Step => self.load_step(main, 1, Fill::Zero),
-            Lds16Step => self.load_step(main, 1, Fill::Sign),
-            Ldb16Step => self.load_step(main, 1, Fill::Repeat),
-            Ld32Step => self.load_step(main, 2, Fill::Zero),
-            Ld64Step => self.load_step(main, 3, Fill::Zero),
-            Ld128Step => self.load_step(main, 4, Fill::Zero),
-            St32 => self.store(main, 2),
-            St64 => self.store(main, 3),
-            St32Step => self.store_step(main, 2),
-            St64Step => self.store_step(main, 3),
+            Ldz8 | Lds8 | Ldb8 => self.indexed(main, 0),
+            Ldz16 | Lds16 | Ldb16 => self.indexed(main, 1),
+            Ld32 | St32 => self.indexed(main, 2),
+            Ld64 | St64 => self.indexed(main, 3),
+            Ld128 => self.indexed(main, 4),
+            Ldz8Step | Lds8Step | Ldb8Step => self.stepped(main, 0),
+            Ldz16Step | Lds16Step | Ldb16Step => self.stepped(main, 1),
+            Ld32Step | St32Step => self.stepped(main, 2),
+            Ld64Step | St64Step => self.stepped(main, 3),
+            Ld128Step => self.stepped(main, 4),
             Stm32 => self.stm32(main),
             Stm32Step => self.stm32step(main),
 

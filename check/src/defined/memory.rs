@@ -45,13 +45,19 @@ fn bytes_of(bits: u32) -> u8 {
         .sum()
 }
 
-/// The words that a range touches, each with the flags of its bytes in the range.
-fn words(range: Range<u32>) -> impl Iterator<Item = (u32, u8)> {
-    let (start, end) = (range.start.min(END), range.end.min(END));
-    let last = if start < end { end } else { 0 };
-    (start & !3..last).step_by(4).map(move |word| {
-        let (skipped, held) = (start.saturating_sub(word), (end - word).min(4));
-        (word, 15 >> (4 - held) & 15 << skipped)
+/// The words that a range touches, in runs that lie in one page. Each comes with its first address,
+/// its places in the page, and the flags of the bytes that the range has of each of its words.
+fn runs(range: Range<u32>) -> impl Iterator<Item = (u32, Range<usize>, u8)> {
+    let (mut start, end) = (range.start, range.end.min(END));
+    std::iter::from_fn(move || {
+        let word = (start < end).then_some(start & !3)?;
+        let bytes = 15 >> (4 - (end - word).min(4)) & 15 << (start - word);
+        start = match bytes {
+            15 => (end & !3).min((word + 1).next_multiple_of(PAGE_BYTES)),
+            _ => word + 4,
+        };
+        let count = (start - word) as usize / 4;
+        Some((word, index(word)..index(word) + count, bytes))
     })
 }
 
@@ -93,28 +99,30 @@ impl Memory {
     /// Lets the running vertices use these bytes, or stops them.
     pub(super) fn set_open(&mut self, range: Range<u32>, open: bool) {
         self.edges.clear();
-        for (word, bytes) in words(range) {
+        for (word, places, bytes) in runs(range) {
             if open {
-                self.page_mut(word).states[index(word)] |= bytes << 4;
+                self.page_mut(word).raise(places, bytes << 4);
             } else if let Some(page) = self.existing_page(word) {
-                page.states[index(word)] &= !(bytes << 4);
+                page.lower(places, bytes << 4);
             }
         }
     }
 
     pub(super) fn define(&mut self, range: Range<u32>) {
-        for (word, bytes) in words(range) {
-            self.page_mut(word).states[index(word)] |= bytes;
+        for (word, places, bytes) in runs(range) {
+            self.page_mut(word).raise(places, bytes);
         }
     }
 
     /// Makes these bytes unwritten.
     pub(super) fn forget(&mut self, range: Range<u32>) {
-        for (word, bytes) in words(range) {
+        for (word, places, bytes) in runs(range) {
             if let Some(page) = self.existing_page(word) {
-                page.states[index(word)] &= !bytes;
+                page.lower(places.clone(), bytes);
                 if let Some(stored) = &mut page.stored {
-                    stored[index(word)].0.mask &= !bits_of(bytes);
+                    for (shadow, _) in &mut stored[places] {
+                        shadow.mask &= !bits_of(bytes);
+                    }
                 }
             }
         }
@@ -149,13 +157,20 @@ impl Memory {
 
     /// The bytes of a range that are not wholly defined.
     pub(super) fn undefined(&self, range: Range<u32>) -> impl Iterator<Item = u32> {
-        let words = words(range).map(|(word, bytes)| (word, !self.state(word) & bytes));
+        let patchy = runs(range).filter(|(word, places, bytes)| {
+            let common = |page: &Page| page.common(places.clone());
+            !self.page(*word).map_or(0, common) & bytes != 0
+        });
+        let words = patchy.flat_map(move |(first, places, bytes)| {
+            let words = (first..).step_by(4).take(places.len());
+            words.map(move |word| (word, !self.state(word) & bytes))
+        });
         let words = words.filter(|&(_, bytes)| bytes != 0);
         words
             .flat_map(|(word, bytes)| (word..word + 4).filter(move |at| bytes >> (at % 4) & 1 != 0))
     }
 
-    /// Whether an aligned access reads only defined, open words.
+    /// Whether an aligned access meets only defined, open words.
     #[inline]
     pub(super) fn is_plain(&self, address: u32, size: u32) -> bool {
         let Some(page) = self.page(address) else {
@@ -197,6 +212,23 @@ impl Memory {
 }
 
 impl Page {
+    fn raise(&mut self, places: Range<usize>, flags: u8) {
+        for state in &mut self.states[places] {
+            *state |= flags;
+        }
+    }
+
+    fn lower(&mut self, places: Range<usize>, flags: u8) {
+        for state in &mut self.states[places] {
+            *state &= !flags;
+        }
+    }
+
+    /// The flags that all these words have.
+    fn common(&self, places: Range<usize>) -> u8 {
+        self.states[places].iter().fold(!0, |all, one| all & one)
+    }
+
     /// Records the undefined bits of a store, which has written all the open bytes of the word.
     #[inline(never)]
     fn spoil(&mut self, word: u32, shadow: Shadow, store: Stamp) {

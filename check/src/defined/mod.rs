@@ -9,23 +9,24 @@ mod aux_pipe;
 mod bits;
 mod csr;
 mod explain;
+mod footprint;
 mod issue;
 mod lifetime;
 mod main_pipe;
 mod memory;
-mod plan;
 mod shadow;
 mod state;
 mod step;
 mod transfer;
 
-use crate::finding::Site;
+pub(crate) use footprint::Footprints;
+
+use crate::registers::Slot;
 use ipu_emulator::Context;
-use ipu_isa::{Address, Csr, Register, Target};
+use ipu_isa::{Address, Csr, Cycles, Register};
 use memory::Memory;
-use plan::{Loads, Plans};
 use shadow::Shadow;
-use state::{File, Slot, Weights};
+use state::{File, Weights};
 use std::collections::BTreeMap;
 use std::fmt;
 use std::ops::Range;
@@ -80,7 +81,6 @@ impl Labels {
 /// What is defined on one tile. At first nothing is.
 #[derive(Clone)]
 pub(crate) struct Defined {
-    target: Target,
     /// By context.
     files: Box<[File; 8]>,
     weights: Weights,
@@ -91,11 +91,9 @@ pub(crate) struct Defined {
     open: Vec<Range<u32>>,
     has_begun: bool,
     /// The latest issue of each context in this step, and the vertex that it was called to run.
-    last: [Option<Site>; 8],
+    last: [Option<(Cycles, Address)>; 8],
     called: [Option<usize>; 8],
-    plans: Plans,
-    /// What the issue under way loads and stores.
-    loads: Loads,
+    /// What the issue under way stores.
     stored: [Shadow; 2],
 }
 
@@ -104,9 +102,8 @@ const fn bytes(range: &Range<Address>) -> Range<u32> {
 }
 
 impl Defined {
-    pub(crate) fn new(target: Target) -> Self {
+    pub(crate) fn new() -> Self {
         Self {
-            target,
             files: Box::new([File::DEFINED; _]),
             weights: Weights::DEFINED,
             kept: vec![Shadow::DEFINED; Csr::ALL.len()],
@@ -116,8 +113,6 @@ impl Defined {
             has_begun: false,
             last: [None; _],
             called: [None; _],
-            plans: Plans::default(),
-            loads: Loads::NONE,
             stored: [Shadow::DEFINED; 2],
         }
     }
@@ -127,7 +122,7 @@ impl Defined {
     }
 
     pub(crate) fn define_register(&mut self, context: Context, register: Register) {
-        self.files[context.index()].set(Slot::destination(register), Shadow::DEFINED);
+        self.files[context.index()].set(Slot::of(register), Shadow::DEFINED);
     }
 
     pub(crate) fn define_accumulator(&mut self, worker: Context, index: usize) {

@@ -2,10 +2,35 @@
 
 use super::Use;
 use super::bits::Word;
-use super::plan::{Footprint, Loads, Operand};
 use super::shadow::{Origin, Shadow, Stamp};
-use super::state::{File, Slot, Weights};
+use super::state::{File, Weights};
+use crate::plan::{Operand, Transfer};
+use crate::registers::Slot;
 use ipu_emulator::{Context, Tile};
+
+/// The shadows that half an issue touches, with a bit for each slot or weight.
+#[derive(Clone, Copy)]
+pub(super) struct Footprint {
+    pub(super) reads: u64,
+    pub(super) weights: u64,
+    pub(super) writes: u64,
+    /// Whether it does nothing but define what it writes, if all that it reads is defined.
+    pub(super) is_plain: bool,
+}
+
+impl Footprint {
+    pub(super) const EMPTY: Self = Self {
+        reads: 0,
+        weights: 0,
+        writes: 0,
+        is_plain: true,
+    };
+
+    #[inline(always)]
+    pub(super) const fn is_quick(&self, file: &File, weights: &Weights) -> bool {
+        self.is_plain & (file.undefined & self.reads | weights.undefined & self.weights == 0)
+    }
+}
 
 /// Reads must not depend on values, nor writes by [`Step::set`], as they make up the footprint.
 pub(super) struct Step<'a> {
@@ -17,9 +42,6 @@ pub(super) struct Step<'a> {
     /// The CSRs that only keep what is put in them.
     pub(super) kept: &'a mut [Shadow],
     pub(super) footprint: Footprint,
-    pub(super) loads: &'a mut Loads,
-    /// What the issue stores.
-    pub(super) stored: &'a mut [Shadow; 2],
     pub(super) report: &'a mut dyn FnMut(Use, Origin),
 }
 
@@ -60,8 +82,14 @@ impl Step<'_> {
         let value = |register| self.tile.register(self.context, register);
         Word {
             value: operand.registers[word].map_or(operand.constant, value),
-            shadow: self.get(operand.source(word)),
+            shadow: self.get(operand.slot(word)),
         }
+    }
+
+    /// The words that the issue stores.
+    #[inline]
+    pub(super) fn stored(&mut self, transfer: &Transfer) -> [Shadow; 2] {
+        transfer.stored.map(|slot| self.get(slot))
     }
 
     /// Reports a use of bits that must be defined.

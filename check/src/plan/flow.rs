@@ -1,10 +1,8 @@
-//! What an issue does with its registers, worked out once for each instruction or bundle.
+//! How values move between the registers of an issue, and which of them it uses.
 
-use std::cell::RefCell;
-
-use ipu_emulator::Issue;
 use ipu_isa::{AuxOp, Class, Csr, Instruction, MainOp, Op, Register, RegisterGroup};
 
+use super::transfer::Transfer;
 use crate::registers::{RegisterSet, Slot};
 
 const WORKER_BASE: Register = Register::m(12);
@@ -12,7 +10,6 @@ const VERTEX_BASE: Register = Register::m(13);
 const ZERO: Register = Register::m(15);
 /// The width of a stride in the `pace` instructions (manual 3.7.5).
 pub(crate) const STRIDE_BITS: u32 = 10;
-const CACHE_ENTRIES: usize = 4096;
 
 /// One register's new value, and the registers that it is made of.
 #[derive(Clone, Copy, Debug, Default)]
@@ -51,119 +48,61 @@ pub(crate) enum Special {
 
 /// The registers of one issue.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Plan {
-    words: [u32; 2],
+pub(crate) struct Flow {
     moves: [Move; 6],
-    move_count: usize,
-    /// Where the loaded words go, in the order of the accesses.
-    pub(crate) loaded: [Slot; 4],
-    /// Where the stored words come from.
-    pub(crate) stored: [Slot; 2],
+    move_count: u8,
     /// Those that decide an address, a branch or what is stored.
     pub(crate) used: RegisterSet,
     pub(crate) read: RegisterSet,
     pub(crate) written: RegisterSet,
+    /// The sources of all moves, and of those that are verbatim.
+    pub(crate) moved: RegisterSet,
+    pub(crate) copied: RegisterSet,
+    /// The destinations of all moves.
+    pub(crate) replaced: RegisterSet,
     pub(crate) base: Base,
     pub(crate) special: Special,
 }
 
-thread_local! {
-    /// A plan depends only on the words, so tiles share them.
-    static CACHE: RefCell<Vec<Plan>> = RefCell::new(vec![Plan::new([0; 2]); CACHE_ENTRIES]);
-}
-
-impl Plan {
-    /// Calls `f` with the plan of an issue.
+impl Flow {
     #[inline]
-    pub(crate) fn with<T>(issue: &Issue, f: impl FnOnce(&Self) -> T) -> T {
-        let words = [0, 1].map(|index| issue.words().get(index).copied().unwrap_or(0));
-        CACHE.with_borrow_mut(|cache| {
-            let plan = &mut cache[issue.pc.0 as usize / 4 % CACHE_ENTRIES];
-            if plan.words != words {
-                *plan = Self::new(words);
-            }
-            f(plan)
-        })
-    }
-
     pub(crate) fn moves(&self) -> &[Move] {
-        &self.moves[..self.move_count]
+        &self.moves[..self.move_count.into()]
     }
 
-    /// The second word is 0 outside a bundle.
-    #[cold]
-    fn new(words: [u32; 2]) -> Self {
-        let mut plan = Self {
-            words,
-            ..Self::default()
-        };
-        let present = &words[..1 + usize::from(words[1] != 0)];
-        for instruction in present
-            .iter()
-            .filter_map(|&word| Instruction::decode_as_hardware(word))
-        {
-            let form = instruction.form();
-            plan.written |= instruction.written().collect();
-            plan.read |= sources(instruction).collect();
-            match form.op() {
-                Op::Main(op)
-                    if ["ld", "st"]
-                        .iter()
-                        .any(|&start| form.mnemonic().starts_with(start)) =>
-                {
-                    plan.access(instruction, op);
-                }
-                Op::Main(op) => plan.main(instruction, op),
-                Op::Aux(op) => plan.aux(instruction, op),
-            }
+    /// Adds one half of the issue.
+    pub(super) fn include(&mut self, instruction: Instruction, transfer: &Transfer) {
+        self.written |= instruction.written().collect();
+        self.read |= sources(instruction).collect();
+        match (instruction.form().op(), transfer.destinations) {
+            (Op::Main(_), Some(destinations)) => self.access(instruction, destinations),
+            (Op::Main(op), None) => self.main(instruction, op),
+            (Op::Aux(op), _) => self.aux(instruction, op),
         }
-        plan
     }
 
     fn add(&mut self, to: Slot, from: RegisterSet, is_verbatim: bool) {
         if to != Slot::NONE {
-            self.moves[self.move_count] = Move {
+            self.moves[usize::from(self.move_count)] = Move {
                 to,
                 from,
                 is_verbatim,
             };
             self.move_count += 1;
+            self.moved |= from;
+            self.replaced |= to.into();
+            if is_verbatim {
+                self.copied |= from;
+            }
         }
     }
 
-    fn access(&mut self, instruction: Instruction, op: MainOp) {
-        use MainOp::*;
+    fn access(&mut self, instruction: Instruction, destinations: &[usize]) {
         let group = |operand| instruction.register(operand);
-        let slots = |operand| {
-            group(operand)
-                .into_iter()
-                .flat_map(RegisterGroup::registers)
-                .map(Slot::of)
-        };
-        let is_store = instruction.form().mnemonic().starts_with("st");
-        let (filled, stored): (&[usize], _) = match op {
-            _ if is_store => (&[], Some(0)),
-            Ld2x64Pace | Ld64a32Pace | Ld64b16Pace => (&[0, 1], None),
-            Ldd16a32 | Ldd16a64 | Ldd16b16 | Ldd16v2a32 => (&[0, 3], None),
-            Ldst64Pace | Ld2xst64Pace => (&[0], Some(1)),
-            _ => (&[0], None),
-        };
-        let loaded = filled.iter().flat_map(|&operand| slots(operand));
-        let loaded = loaded.skip(usize::from(op == Ld64a32));
-        self.loaded
-            .iter_mut()
-            .zip(loaded)
-            .for_each(|(to, slot)| *to = slot);
-        let stored = stored.into_iter().flat_map(slots);
-        self.stored
-            .iter_mut()
-            .zip(stored)
-            .for_each(|(to, slot)| *to = slot);
-
         let operands = 0..instruction.form().operands().len();
         let used = operands
             .clone()
-            .filter(|operand| *operand == 3 || !filled.contains(operand));
+            .filter(|operand| !destinations.contains(operand));
         self.used |= used.filter_map(group).collect();
         self.read |= self.used;
 
@@ -220,7 +159,7 @@ impl Plan {
     fn aux(&mut self, instruction: Instruction, op: AuxOp) {
         use AuxOp::*;
         let all: RegisterSet = sources(instruction).collect();
-        let sums = Slot::ACCUMULATORS;
+        let sums = Slot::SUMS;
         let Some(result) = instruction.written().next() else {
             if op != Uput {
                 return self.add(sums[0], all | sums[0].into(), false);

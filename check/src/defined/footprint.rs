@@ -1,0 +1,50 @@
+//! Which shadows an issue touches. That does not depend on values, so one rehearsal finds it for good.
+
+use std::mem::replace;
+
+use ipu_emulator::{Issue, Tile};
+use ipu_isa::Csr;
+
+use super::shadow::{Shadow, Stamp};
+use super::state::{File, Weights};
+use super::step::{Footprint, Step};
+use crate::plan::Plan;
+
+/// The footprints of an issue.
+pub(crate) struct Footprints {
+    pub(super) main: Footprint,
+    pub(super) aux: Footprint,
+    pub(super) both: Footprint,
+}
+
+impl Footprints {
+    pub(crate) fn new(tile: &Tile, issue: &Issue, plan: &Plan) -> Self {
+        let (mut file, mut weights) = (File::DEFINED, Weights::DEFINED);
+        let mut step = Step {
+            tile,
+            context: issue.context,
+            reader: Stamp::NONE,
+            file: &mut file,
+            weights: &mut weights,
+            kept: &mut [Shadow::DEFINED; Csr::ALL.len()],
+            footprint: Footprint::EMPTY,
+            report: &mut |_, _| {},
+        };
+        if let Some(main) = &plan.main {
+            step.stored(&plan.transfer);
+            step.main(main);
+        }
+        let main = replace(&mut step.footprint, Footprint::EMPTY);
+        if let Some(aux) = &plan.aux {
+            step.aux(aux);
+        }
+        let aux = step.footprint;
+        let both = Footprint {
+            reads: main.reads | aux.reads,
+            weights: main.weights | aux.weights,
+            writes: main.writes | aux.writes,
+            is_plain: main.is_plain && aux.is_plain,
+        };
+        Self { main, aux, both }
+    }
+}
