@@ -58,14 +58,16 @@ pub(crate) struct Word {
 pub(crate) struct History(Vec<Option<Box<[Word; PAGE_WORDS]>>>);
 
 impl History {
+    /// Those of an aligned access, which cannot cross a page.
     #[inline(always)]
-    pub(crate) fn word(&mut self, address: Address) -> &mut Word {
+    pub(crate) fn words<const N: usize>(&mut self, address: Address) -> &mut [Word; N] {
         let index = address.0 as usize / 4;
         let page = index / PAGE_WORDS;
         if page >= self.0.len() {
             self.grow(page + 1);
         }
-        &mut self.0[page].get_or_insert_with(Self::page)[index % PAGE_WORDS]
+        let (groups, _) = self.0[page].get_or_insert_with(Self::page).as_chunks_mut();
+        &mut groups[index % PAGE_WORDS / N]
     }
 
     #[cold]

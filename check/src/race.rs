@@ -89,7 +89,7 @@ impl Races {
         scope: &Scope,
         report: &mut Report,
     ) {
-        let word = self.history.word(address);
+        let [word] = self.history.words(address);
         if word.loads[0].context() != ours.context() {
             word.loads[1] = word.loads[0];
         }
@@ -97,33 +97,49 @@ impl Races {
         let other = word.store;
         if self.order.races(other, ours) {
             let accesses = [(ours, AccessKind::Load), (other, AccessKind::Store)];
-            self.report(address, accesses, Severity::Error, scope, report);
+            Self::report(
+                self.start,
+                address,
+                accesses,
+                Severity::Error,
+                scope,
+                report,
+            );
         }
     }
 
-    /// Two stores of one value give the same in either order, so they only draw a warning.
+    /// A store of `N` words. `is_unchanged` says whether one of them kept its value.
     #[inline(always)]
-    pub(crate) fn store(
+    pub(crate) fn store<const N: usize>(
         &mut self,
         address: Address,
         ours: Stamp,
-        is_unchanged: impl FnOnce() -> bool,
+        is_unchanged: impl Fn(u32) -> bool,
         scope: &Scope,
         report: &mut Report,
     ) {
-        let word = self.history.word(address);
-        let earlier = std::mem::replace(&mut word.store, ours);
-        let racing = |other, kind| self.order.races(other, ours).then_some((other, kind));
-        if let Some(other) = racing(word.loads[0], AccessKind::Load)
-            .or_else(|| racing(word.loads[1], AccessKind::Load))
-            .or_else(|| racing(earlier, AccessKind::Store))
-        {
-            let severity = match other.1 == AccessKind::Store && is_unchanged() {
-                true => Severity::Warning,
-                false => Severity::Error,
-            };
-            let accesses = [(ours, AccessKind::Store), other];
-            self.report(address, accesses, severity, scope, report);
+        for (index, word) in (0..).zip(self.history.words::<N>(address)) {
+            let earlier = std::mem::replace(&mut word.store, ours);
+            let racing = |other, kind| self.order.races(other, ours).then_some((other, kind));
+            if let Some(other) = racing(word.loads[0], AccessKind::Load)
+                .or_else(|| racing(word.loads[1], AccessKind::Load))
+                .or_else(|| racing(earlier, AccessKind::Store))
+            {
+                // Two stores of one value give the same in either order.
+                let severity = match other.1 == AccessKind::Store && is_unchanged(index) {
+                    true => Severity::Warning,
+                    false => Severity::Error,
+                };
+                let accesses = [(ours, AccessKind::Store), other];
+                Self::report(
+                    self.start,
+                    address + 4 * index,
+                    accesses,
+                    severity,
+                    scope,
+                    report,
+                );
+            }
         }
     }
 
@@ -131,14 +147,14 @@ impl Races {
     #[cold]
     #[inline(never)]
     fn report(
-        &self,
+        start: Cycles,
         address: Address,
         mut accesses: [(Stamp, AccessKind); 2],
         severity: Severity,
         scope: &Scope,
         report: &mut Report,
     ) {
-        let context = self.site(accesses[0].0).context;
+        let context = accesses[0].0.site(start).context;
         let mut intended = scope
             .vertex(context)
             .into_iter()
@@ -152,7 +168,7 @@ impl Races {
                 AccessKind::Load => "load",
                 AccessKind::Store => "store",
             };
-            (self.site(stamp), noun)
+            (stamp.site(start), noun)
         });
         let outcome = match severity {
             Severity::Error => "",

@@ -7,7 +7,7 @@ use crate::bounds::{self, Attempt, Bounds};
 use crate::clobber::Clobbers;
 use crate::finding::Site;
 use crate::history::Stamp;
-use crate::plan::{Base, Plan, Special};
+use crate::plan::{Base, Load, Plan, Special};
 use crate::race::Races;
 use crate::registers::{RegisterSet, Slot};
 use crate::report::Report;
@@ -16,13 +16,15 @@ use crate::truncation::Numbers;
 use crate::usage::Usage;
 use crate::vertex::Call;
 
-/// What is known of one context's registers.
+/// What is known of one context's registers, and when.
 #[derive(Clone, Debug, Default)]
 struct Registers {
     usage: Usage,
     numbers: Numbers,
     /// Those that can hold bytes just as they were loaded.
     verbatim: RegisterSet,
+    /// Its latest issue in the vertex.
+    last: Stamp,
 }
 
 /// An issue that a context has made in a vertex.
@@ -57,7 +59,7 @@ pub(crate) struct Step {
     races: Races,
     clobbers: Option<Clobbers>,
     registers: [Registers; 8],
-    /// By vertex.
+    /// By vertex: the latest of the contexts that have left it.
     last_issues: Vec<Stamp>,
 }
 
@@ -75,6 +77,7 @@ impl Step {
     /// A context is about to make its first issue in a vertex.
     pub(crate) fn enter(&mut self, tile: &Tile, site: Site, scope: &Scope) {
         self.races.launch(tile, site);
+        self.bounds.enter(site.context);
         let registers = &mut self.registers[site.context.index()];
         registers.usage.clear();
         (registers.numbers, registers.verbatim) = Default::default();
@@ -90,6 +93,10 @@ impl Step {
     pub(crate) fn leave(&mut self, context: Context, scope: &Scope, report: &mut Report) {
         self.bounds.settle(context, scope, report);
         self.races.exit(context);
+        let last = std::mem::take(&mut self.registers[context.index()].last);
+        if let Some(vertex) = scope.index(context) {
+            self.last_issues[vertex] = last.max(self.last_issues[vertex]);
+        }
     }
 
     /// The supervisor has made an issue, in a vertex or not.
@@ -106,13 +113,13 @@ impl Step {
     #[inline(always)]
     pub(crate) fn issue<const QUICK: bool>(&mut self, made: Made, report: &mut Report) {
         let Made { site, plan, .. } = made;
-        self.last_issues[made.vertex] = self.races.stamp(site);
         if let Some(clobbers) = &mut self.clobbers
             && clobbers.context == site.context
         {
             clobbers.issue(site, &plan.flow);
         }
         let registers = &mut self.registers[site.context.index()];
+        registers.last = self.races.stamp(site);
         registers.numbers.issue(made.tile, site, &plan.flow, report);
         registers.usage.issue::<QUICK>(plan, |(address, stamp)| {
             self.races.load(address, stamp, made.scope, report)
@@ -129,9 +136,9 @@ impl Step {
         report: &mut Report,
     ) {
         let Made { site, plan, .. } = made;
-        let slots = &plan.transfer.loads[number % 2].slots;
+        let load = &plan.transfer.loads[number % 2];
         // A load into `$mzero` or `$azeros` only moves its pointer.
-        if access.kind == AccessKind::Load && slots[0] == Slot::NONE {
+        if access.kind == AccessKind::Load && load.slots[0] == Slot::NONE {
             return;
         }
         let is_writable = match QUICK && plan.flow.base != Base::State {
@@ -146,35 +153,41 @@ impl Step {
             }
             self.store(made, access, report);
         } else if is_writable.unwrap_or_else(|| self.bounds.load(&made.attempt(access), report)) {
-            self.load(made, access, slots, report);
+            self.load(made, access, load, report);
         }
     }
 
     /// A load from memory that another context could store to.
     #[inline(always)]
-    fn load(&mut self, made: Made, access: &Access, slots: &[Slot; 4], report: &mut Report) {
-        let (context, stamp) = (made.site.context, self.races.stamp(made.site));
-        for word in 0..access.size.div_ceil(4) {
-            let address = Address(access.address.0 & !3) + 4 * word;
-            if context == Context::SUPERVISOR {
-                self.races.load(address, stamp, made.scope, report);
-            } else {
-                let usage = &mut self.registers[context.index()].usage;
-                usage.load(slots[word as usize % 4], (address, stamp));
+    fn load(&mut self, made: Made, access: &Access, load: &Load, report: &mut Report) {
+        let (context, first) = (made.site.context, Address(access.address.0 & !3));
+        let Registers { usage, last, .. } = &mut self.registers[context.index()];
+        match access.size {
+            _ if context == Context::SUPERVISOR => {
+                for word in 0..access.size.div_ceil(4) {
+                    self.races.load(first + 4 * word, *last, made.scope, report);
+                }
             }
+            16 => usage.load(load, 4, (first, *last)),
+            8 => usage.load(load, 2, (first, *last)),
+            _ => usage.load(load, 1, (first, *last)),
         }
     }
 
     #[inline(always)]
     fn store(&mut self, made: Made, access: &Access, report: &mut Report) {
-        let stamp = self.races.stamp(made.site);
-        for word in 0..access.size / 4 {
-            let address = access.address + 4 * word;
-            let is_unchanged = || {
-                let before = ((access.overwritten >> (32 * word)) as u32).to_le_bytes();
-                made.tile.read(address, 4).is_ok_and(|now| now == before)
-            };
-            (self.races).store(address, stamp, is_unchanged, made.scope, report);
+        let (address, stamp) = (
+            access.address,
+            self.registers[made.site.context.index()].last,
+        );
+        let is_unchanged = |word| {
+            let before = ((access.overwritten >> (32 * word)) as u32).to_le_bytes();
+            let now = made.tile.read(address + 4 * word, 4);
+            now.is_ok_and(|now| now == before)
+        };
+        match access.size {
+            8 => (self.races).store::<2>(address, stamp, is_unchanged, made.scope, report),
+            _ => (self.races).store::<1>(address, stamp, is_unchanged, made.scope, report),
         }
     }
 
@@ -186,7 +199,7 @@ impl Step {
         if !QUICK || !(flow.copied & *verbatim).is_empty() {
             for step in flow.moves() {
                 if step.is_verbatim && !(step.from & *verbatim).is_empty() {
-                    after |= step.to.into();
+                    after |= step.replaced;
                 }
             }
         }

@@ -4,7 +4,7 @@
 use ipu_isa::Address;
 
 use crate::history::Stamp;
-use crate::plan::{Flow, Plan};
+use crate::plan::{self, Flow, MOVES, Plan};
 use crate::registers::{RegisterSet, Slot, ones};
 
 /// The words that are followed at once: one for each bit of a `u64`.
@@ -55,12 +55,6 @@ impl Usage {
         slots.fold(0, |loads, slot| loads | reached(slot)) & self.unused
     }
 
-    #[inline(always)]
-    fn set(&mut self, slot: Slot, loads: u64) {
-        self.reached[slot.index() % Slot::IN_SET] = loads;
-        self.live |= slot.into();
-    }
-
     /// Follows an issue up to its own loads, and hands over the earlier ones that it uses.
     #[inline(always)]
     pub(crate) fn issue<const QUICK: bool>(&mut self, plan: &Plan, mut on_use: impl FnMut(Load)) {
@@ -91,16 +85,18 @@ impl Usage {
 
     #[inline(always)]
     fn follow(&mut self, flow: &Flow) {
-        let mut results = [0; 6];
+        let mut results = [0; MOVES];
         for (result, step) in results.iter_mut().zip(flow.moves()) {
             *result = self.behind(step.from);
         }
+        let mut live = self.live - flow.replaced;
         for (&result, step) in results.iter().zip(flow.moves()) {
-            self.live = self.live - step.to.into();
+            self.reached[step.to.index() % Slot::IN_SET] = result;
             if result != 0 {
-                self.set(step.to, result);
+                live |= step.replaced;
             }
         }
+        self.live = live;
     }
 
     /// Takes the oldest loads out of the registers. Returns those that count as used.
@@ -118,13 +114,17 @@ impl Usage {
         used
     }
 
-    /// That issue has loaded a word into `slot`.
+    /// That issue has loaded `words` words, from `address` on.
     #[inline(always)]
-    pub(crate) fn load(&mut self, slot: Slot, load: Load) {
-        let index = self.next % WINDOW;
-        self.loads[index] = load;
-        self.set(slot, 1 << index);
-        self.unused |= 1 << index;
-        self.next += 1;
+    pub(crate) fn load(&mut self, load: &plan::Load, words: usize, (address, stamp): Load) {
+        let first = self.next % WINDOW;
+        for (word, slot) in load.slots.into_iter().enumerate().take(words) {
+            let index = (first + word) % WINDOW;
+            self.loads[index] = (address + 4 * word as u32, stamp);
+            self.reached[slot.index() % Slot::IN_SET] = 1 << index;
+        }
+        self.unused |= ((1 << words) - 1) << first;
+        self.live |= load.filled;
+        self.next += words;
     }
 }

@@ -35,6 +35,7 @@ pub struct Issue {
 
 impl Issue {
     /// Its word, or the two of a bundle.
+    #[inline]
     pub fn words(&self) -> &[u32] {
         let bundle = self.fetched[0] & CO_ISSUE != 0 && self.context.mode() == Mode::Worker;
         &self.fetched[..1 + usize::from(bundle)]
@@ -85,8 +86,22 @@ pub struct Effects {
 }
 
 impl Effects {
+    /// The default, as a constant: building it field by field stalls the host's store buffer.
+    pub(crate) const NONE: Self = Self {
+        latency: Cycles(0),
+        raised: FpControl::empty(),
+        accesses: [Access {
+            kind: AccessKind::Load,
+            address: Address(0),
+            size: 0,
+            overwritten: 0,
+        }; 3],
+        count: 0,
+    };
+
     /// Its memory accesses: loads in the order of the registers they fill, then the store. A sparse
     /// load lists its data before its delta.
+    #[inline]
     pub fn accesses(&self) -> &[Access] {
         &self.accesses[..self.count]
     }

@@ -15,14 +15,14 @@ use crate::report::Report;
 use crate::scope::Scope;
 use crate::vertex::{Vertex, Workspace};
 pub(crate) use explain::unwritten_outputs;
-use ranges::Ranges;
+use ranges::{Ranges, Zone};
 
 /// How far below a stack an access through `$sp` is taken for an overflow, not a stray pointer.
 const LARGEST_FRAME: u32 = 1 << 16;
 /// The most bytes of neighbours that may await restoring, or be remembered as loaded.
 const NEIGHBOURS: usize = 64;
-/// How many instructions of a context have their zones remembered.
-const HINTS: usize = 64;
+/// How many accesses of a context have their zones remembered.
+const RECENT: usize = 64;
 
 /// The memory of one vertex, apart from stacks.
 #[derive(Clone, Debug)]
@@ -31,8 +31,7 @@ struct Extent {
     readable: Ranges,
     /// What a loop may read ahead into.
     tolerated: Ranges,
-    /// What is readable, in order, in parts that are writable or not.
-    zones: Vec<(Range<Address>, bool)>,
+    zones: Vec<Zone>,
 }
 
 impl Extent {
@@ -56,11 +55,18 @@ impl Extent {
         let writable = written.chain(shared()).collect();
         let readable: Ranges = read.cloned().chain(shared()).collect();
         Self {
-            zones: readable.split(&writable),
+            zones: readable.zones(&writable),
             writable,
             readable,
             tolerated: widened.collect(),
         }
+    }
+
+    #[inline(never)]
+    fn zone(&self, &Access { address, size, .. }: &Access) -> Option<Zone> {
+        let index = self.zones.partition_point(|zone| zone.end <= address);
+        let zone = self.zones.get(index).copied();
+        zone.filter(|zone| zone.covers(address, size))
     }
 }
 
@@ -81,8 +87,8 @@ pub(crate) struct Bounds {
     spills: Vec<Spill>,
     /// By context: its last loads of bytes beside a writable field.
     saved: [Vec<Range<Address>>; 8],
-    /// By context, instruction and access: the zone to try first.
-    hints: [[u16; HINTS]; 8],
+    /// By context, instruction and access: the zone of its vertex that it last lay in.
+    recent: [[Zone; RECENT]; 8],
 }
 
 /// An access, and who makes it.
@@ -144,7 +150,7 @@ impl Bounds {
             extents: scope.vertices.iter().map(extent).collect(),
             spills: Vec::new(),
             saved: Default::default(),
-            hints: [[0; _]; _],
+            recent: [[Zone::default(); _]; _],
         }
     }
 
@@ -158,18 +164,19 @@ impl Bounds {
         number: usize,
         access: &Access,
     ) -> Option<bool> {
-        let zones = &self.extents[vertex].zones;
-        let hint = &mut self.hints[site.context.index()][(site.pc.0 as usize / 2 + number) % HINTS];
-        let try_zone = |index: usize| {
-            let (range, is_writable) = zones.get(index)?;
-            (range.start <= access.address && access.address + access.size <= range.end)
-                .then_some(*is_writable)
-        };
-        try_zone(usize::from(*hint)).or_else(|| {
-            let index = zones.partition_point(|(range, _)| range.end <= access.address);
-            *hint = index as u16;
-            try_zone(index)
-        })
+        let place = (site.pc.0 as usize / 2 + number) % RECENT;
+        let zone = &mut self.recent[site.context.index()][place];
+        if !zone.covers(access.address, access.size) {
+            *zone = self.extents[vertex].zone(access)?;
+        }
+        Some(zone.is_writable)
+    }
+
+    /// A context is entering a vertex.
+    pub(crate) fn enter(&mut self, context: Context) {
+        if self.extents.len() > 1 {
+            self.recent[context.index()].fill(Zone::default());
+        }
     }
 
     /// Checks a load whose value is kept. Returns whether the vertex can also store there.

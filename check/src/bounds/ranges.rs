@@ -4,6 +4,21 @@ use std::ops::Range;
 
 use ipu_isa::Address;
 
+/// Readable memory, of which all or none is writable.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Zone {
+    start: Address,
+    pub(super) end: Address,
+    pub(super) is_writable: bool,
+}
+
+impl Zone {
+    #[inline(always)]
+    pub(super) fn covers(&self, address: Address, size: u32) -> bool {
+        self.start <= address && address + size <= self.end
+    }
+}
+
 /// Ranges in order, of which none is empty and no two touch.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Ranges(Vec<Range<Address>>);
@@ -23,18 +38,26 @@ impl Ranges {
             .is_some_and(|range| range.start < address + size)
     }
 
-    /// Its ranges, cut at the edges of a subset, each with whether the subset has it.
-    pub(super) fn split(&self, subset: &Self) -> Vec<(Range<Address>, bool)> {
-        let (mut parts, mut inner) = (Vec::new(), subset.0.iter().peekable());
+    /// Its ranges in order, cut at the edges of the subset that is writable.
+    pub(super) fn zones(&self, writable: &Self) -> Vec<Zone> {
+        let zone = |start, end, is_writable| Zone {
+            start,
+            end,
+            is_writable,
+        };
+        let (mut parts, mut inner) = (Vec::new(), writable.0.iter().peekable());
         for range in &self.0 {
             let mut start = range.start;
             while let Some(part) = inner.next_if(|part| part.end <= range.end) {
-                parts.extend([(start..part.start, false), (part.clone(), true)]);
+                parts.extend([
+                    zone(start, part.start, false),
+                    zone(part.start, part.end, true),
+                ]);
                 start = part.end;
             }
-            parts.push((start..range.end, false));
+            parts.push(zone(start, range.end, false));
         }
-        parts.retain(|(range, _)| !range.is_empty());
+        parts.retain(|zone| zone.start < zone.end);
         parts
     }
 

@@ -11,10 +11,15 @@ const ZERO: Register = Register::m(15);
 /// The width of a stride in the `pace` instructions (manual 3.7.5).
 pub(crate) const STRIDE_BITS: u32 = 10;
 
+/// The most moves in one issue.
+pub(crate) const MOVES: usize = 6;
+
 /// One register's new value, and the registers that it is made of.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Move {
     pub(crate) to: Slot,
+    /// The same as a set.
+    pub(crate) replaced: RegisterSet,
     pub(crate) from: RegisterSet,
     /// Whether bytes can pass through unchanged, which no floating-point arithmetic promises.
     pub(crate) is_verbatim: bool,
@@ -49,7 +54,7 @@ pub(crate) enum Special {
 /// The registers of one issue.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Flow {
-    moves: [Move; 6],
+    moves: [Move; MOVES],
     move_count: u8,
     /// Those that decide an address, a branch or what is stored.
     pub(crate) used: RegisterSet,
@@ -85,6 +90,7 @@ impl Flow {
         if to != Slot::NONE {
             self.moves[usize::from(self.move_count)] = Move {
                 to,
+                replaced: to.into(),
                 from,
                 is_verbatim,
             };

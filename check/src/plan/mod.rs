@@ -7,7 +7,7 @@ mod transfer;
 use ipu_emulator::Issue;
 use ipu_isa::{Op, Target};
 
-pub(crate) use flow::{Base, Flow, STRIDE_BITS, Special};
+pub(crate) use flow::{Base, Flow, MOVES, STRIDE_BITS, Special};
 pub(crate) use halves::{Aux, Main, Operand};
 pub(crate) use transfer::{Fill, Load, Transfer};
 

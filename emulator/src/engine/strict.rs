@@ -3,7 +3,7 @@
 
 use super::worker::Plain;
 use super::{Stop, supervisor, worker};
-use crate::decode::{Cache, split};
+use crate::decode::{Cache, Decoded, split};
 use crate::memory::Ram;
 use crate::state::{Core, SUPERVISOR};
 use crate::vector::One;
@@ -21,7 +21,13 @@ pub(super) fn run<const OBSERVED: bool>(
 ) -> Stop {
     let mut position = (tile.core.now % WORKERS as u64) as usize;
     while tile.core.active != 0 {
-        if !OBSERVED {
+        if OBSERVED {
+            match watch_plain(tile, cache, observer, position, deadline) {
+                Continue(_) if tile.core.active == 0 => break,
+                Continue(next) => position = next,
+                Break(stop) => return stop,
+            }
+        } else {
             position = run_plain(
                 &mut tile.core,
                 tile.memory.ram_mut(),
@@ -137,6 +143,64 @@ fn issue_in_turn(
     }
 }
 
+/// [`run_plain`] under an observer.
+#[inline(never)]
+fn watch_plain(
+    tile: &mut Tile,
+    cache: &mut Cache,
+    observer: &mut dyn Observer,
+    mut position: usize,
+    deadline: u64,
+) -> ControlFlow<Stop, usize> {
+    while tile.core.now < deadline && tile.core.active != 0 {
+        let (core, lane) = (&tile.core, position & 7);
+        if core.next[lane] <= core.now {
+            let Some(plain) = Plain::fetch(core, tile.memory.ram(), cache, lane, core.pc[lane])
+            else {
+                break;
+            };
+            watch(tile, &plain, observer, lane)?;
+        } else if core.next[SUPERVISOR] <= core.now && !core.is_active(lane) {
+            break;
+        }
+        tile.core.now += 1;
+        position = following(position);
+    }
+    Continue(position)
+}
+
+/// One everyday issue of a worker, under an observer.
+#[inline(always)]
+fn watch(
+    tile: &mut Tile,
+    plain: &Plain,
+    observer: &mut dyn Observer,
+    lane: usize,
+) -> ControlFlow<Stop> {
+    let issue = describe(&tile.core, lane, plain.decoded);
+    observer.before(tile, &issue).map_break(|()| Stop::Paused)?;
+    let (core, ram, mut effects) = (&mut tile.core, tile.memory.ram_mut(), Effects::NONE);
+    let log = Some(&mut effects);
+    let Some((pc, latency)) =
+        plain.execute_logged(plain.has_aux(), One(lane), lane, core, ram, log)
+    else {
+        return execute::<true>(tile, observer, &issue, plain.decoded);
+    };
+    (core.pc[lane], core.next[lane]) = (pc, core.now + latency.0);
+    effects.latency = latency;
+    complete::<true>(tile, observer, &issue, &effects)
+}
+
+#[inline(always)]
+fn describe(core: &Core, lane: usize, decoded: &Decoded) -> Issue {
+    Issue {
+        context: Context::from_index(lane),
+        cycle: Cycles(core.now),
+        pc: Address(core.pc[lane]),
+        fetched: split(decoded.raw),
+    }
+}
+
 #[cold]
 fn fault(core: &mut Core, lane: usize, pc: u32, cause: Cause) -> ControlFlow<Stop> {
     let context = Context::from_index(lane);
@@ -164,12 +228,7 @@ fn issue<const OBSERVED: bool>(
     let Some(decoded) = cache.fetch(tile.memory.ram(), pc) else {
         return fault(&mut tile.core, lane, pc, Cause::BadPc(Address(pc)));
     };
-    let issue = Issue {
-        context: Context::from_index(lane),
-        cycle: Cycles(now),
-        pc: Address(pc),
-        fetched: split(decoded.raw),
-    };
+    let issue = describe(&tile.core, lane, decoded);
     if is_supervisor && let Some(register) = supervisor::hazard(&tile.core, decoded) {
         tile.core.next[lane] = now + timing::SUPERVISOR_RETRY.0;
         if OBSERVED {
@@ -180,23 +239,44 @@ fn issue<const OBSERVED: bool>(
     if OBSERVED && observer.before(tile, &issue).is_break() {
         return Break(Stop::Paused);
     }
-    let mut effects = Effects::default();
+    execute::<OBSERVED>(tile, observer, &issue, decoded)
+}
+
+/// Executes any issue, which the observer has been told of.
+#[inline(always)]
+fn execute<const OBSERVED: bool>(
+    tile: &mut Tile,
+    observer: &mut dyn Observer,
+    issue: &Issue,
+    decoded: &Decoded,
+) -> ControlFlow<Stop> {
+    let (lane, mut effects) = (issue.context.index(), Effects::NONE);
     let (core, ram, log) = (
         &mut tile.core,
         tile.memory.ram_mut(),
         OBSERVED.then_some(&mut effects),
     );
-    let executed = if is_supervisor {
+    let executed = if lane == SUPERVISOR {
         supervisor::execute(core, ram, decoded, log)
     } else {
         worker::execute(core, ram, lane, decoded, log)
     };
     match executed {
         Ok(latency) => effects.latency = latency,
-        Err(cause) => return fault(core, lane, pc, cause),
+        Err(cause) => return fault(core, lane, issue.pc.0, cause),
     }
-    core.issues[lane] += 1;
-    if OBSERVED && observer.after(tile, &issue, &effects).is_break() {
+    complete::<OBSERVED>(tile, observer, issue, &effects)
+}
+
+#[inline(always)]
+fn complete<const OBSERVED: bool>(
+    tile: &mut Tile,
+    observer: &mut dyn Observer,
+    issue: &Issue,
+    effects: &Effects,
+) -> ControlFlow<Stop> {
+    tile.core.issues[issue.context.index()] += 1;
+    if OBSERVED && observer.after(tile, issue, effects).is_break() {
         tile.core.now += 1;
         return Break(Stop::Paused);
     }

@@ -56,7 +56,7 @@ impl Snapshot {
 /// An everyday issue, with what is alike for all workers at its place in one `rpt` loop or in none.
 #[derive(Clone, Copy)]
 pub(super) struct Plain<'a> {
-    decoded: &'a Decoded,
+    pub(super) decoded: &'a Decoded,
     pc: u32,
     /// The end of the `rpt` body, or 0 outside one.
     body_end: u32,
@@ -126,6 +126,20 @@ impl<'a> Plain<'a> {
         core: &mut Core,
         ram: &mut Ram,
     ) -> Option<(u32, Cycles)> {
+        self.execute_logged(has_aux, lanes, lane, core, ram, None)
+    }
+
+    /// The same, perhaps noting its accesses and flags.
+    #[inline(always)]
+    pub(super) fn execute_logged(
+        &self,
+        has_aux: bool,
+        lanes: impl Lanes<V = u32>,
+        lane: usize,
+        core: &mut Core,
+        ram: &mut Ram,
+        mut effects: Option<&mut Effects>,
+    ) -> Option<(u32, Cycles)> {
         let Self {
             decoded,
             pc,
@@ -138,10 +152,9 @@ impl<'a> Plain<'a> {
             sources = aux_pipe::sources(lanes, core, &decoded.aux);
         }
         let (mut next, mut slots) = (pc + u32::from(decoded.bytes), timing::WORKER_PLAIN);
-        match MainPipe::new(lanes, core, ram, decoded, pc, reach)
-            .execute()
-            .ok()?
-        {
+        let mut pipe = MainPipe::new(lanes, core, ram, decoded, pc, reach);
+        pipe.effects = effects.as_deref_mut();
+        match pipe.execute().ok()? {
             Flow::Next | Flow::Repeat => {}
             Flow::Jump(target) => {
                 (next, slots) = (target, main_pipe::jump_slots(core, ram, target))
@@ -149,7 +162,11 @@ impl<'a> Plain<'a> {
             Flow::HandedBack => return None,
         }
         if has_aux {
-            slots = slots.max(aux_pipe::execute(core, lane, decoded, sources).slots);
+            let outcome = aux_pipe::execute(core, lane, decoded, sources);
+            slots = slots.max(outcome.slots);
+            if let Some(effects) = effects {
+                effects.raised = outcome.raised;
+            }
         }
         if next == body_end {
             next = end_pass(core, lane);
