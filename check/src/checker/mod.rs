@@ -1,5 +1,8 @@
 //! All the checkers of one tile, as one observer.
 
+#[cfg(test)]
+mod tests;
+
 use std::ops::{ControlFlow, Range};
 
 use ipu_emulator::{Context, Effects, Fault, Issue, Observer, Status, Tile};
