@@ -108,7 +108,7 @@ impl Races {
         }
     }
 
-    /// A store of `N` words. `is_unchanged` says whether one of them kept its value.
+    /// A store of `N` words. `is_unchanged` says whether the word at an index kept its value.
     #[inline(always)]
     pub(crate) fn store<const N: usize>(
         &mut self,

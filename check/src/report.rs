@@ -20,6 +20,11 @@ pub(crate) struct Details {
     pub(crate) help: Option<String>,
 }
 
+/// A size, for a message.
+pub(crate) fn bytes(count: u32) -> String {
+    format!("{count} byte{}", if count == 1 { "" } else { "s" })
+}
+
 /// The findings of one tile.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Report {

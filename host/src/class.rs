@@ -14,7 +14,7 @@ pub(crate) struct Field {
 }
 
 /// What PopLibs' kernels may read past the end of any field.
-const USUAL_OVER_READ: u32 = 24;
+const USUAL_OVER_READ: u32 = ipu_check::DEFAULT_OVER_READ;
 
 /// The declaration of a vertex, which in Poplar is its C++ class.
 #[derive(Clone, Debug)]

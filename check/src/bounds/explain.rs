@@ -7,15 +7,11 @@ use super::Attempt;
 use crate::finding::{Kind, Site};
 use crate::history::History;
 use crate::plan::Base;
-use crate::report::{Details, Report};
+use crate::report::{Details, Report, bytes};
 use crate::vertex::{Field, Vertex};
 
 /// How far from a field an address is still described by it.
 const NEAR: u32 = 4096;
-
-fn bytes(count: u32) -> String {
-    format!("{count} byte{}", if count == 1 { "" } else { "s" })
-}
 
 /// The field that holds `address`, or else the closest one. An overrun is likelier than an underrun.
 fn nearest(vertex: &Vertex, address: Address) -> Option<&Field> {

@@ -154,8 +154,8 @@ impl Bounds {
         }
     }
 
-    /// Whether the `number`th access of an issue is to writable memory, if it lies in one zone.
-    /// Such an access needs no other check, unless it is a store to an input or a load of the state.
+    /// Whether the `number`th access of an issue is to writable memory, if it lies in one zone. That
+    /// settles a store to a writable zone, and any load that is not an offset from the vertex state.
     #[inline(always)]
     pub(crate) fn is_writable(
         &mut self,

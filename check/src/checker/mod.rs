@@ -25,7 +25,6 @@ pub struct Checker {
     defined: Defined,
     step: Option<Box<Step>>,
     report: Report,
-    pauses: bool,
 }
 
 impl Checker {
@@ -41,13 +40,7 @@ impl Checker {
             defined,
             step: None,
             report: Report::default(),
-            pauses: false,
         }
-    }
-
-    /// Whether to pause the run after an issue that gives a new finding. At first it does not.
-    pub fn pause_at_findings(&mut self, pauses: bool) {
-        self.pauses = pauses;
     }
 
     /// These vertices are about to run, in any order. Their states and row tables become defined,
@@ -154,22 +147,17 @@ impl Checker {
     }
 
     #[inline(always)]
-    fn complete<const QUICK: bool>(
-        &mut self,
-        tile: &Tile,
-        issue: &Issue,
-        effects: &Effects,
-    ) -> ControlFlow<()> {
+    fn complete<const QUICK: bool>(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) {
         let (context, site) = (issue.context, Site::from(issue));
         let Self { scope, report, .. } = self;
         let (Some(step), Some(plan)) = (&mut self.step, self.cache.fetched(issue)) else {
-            return ControlFlow::Continue(());
+            return;
         };
         if context == Context::SUPERVISOR {
             step.supervise(tile, site, plan);
         }
         let Some(vertex) = scope.index(context) else {
-            return ControlFlow::Continue(());
+            return;
         };
         let made = Made {
             tile,
@@ -190,29 +178,23 @@ impl Checker {
             tile.status(context) == Status::Idle
         };
         if has_left || report.has_news {
-            return self.conclude(context, has_left);
+            self.conclude(context, has_left);
         }
-        ControlFlow::Continue(())
     }
 
     /// After an issue that was a context's last in its vertex, or that gave a new finding.
     #[inline(never)]
-    fn conclude(&mut self, context: Context, has_left: bool) -> ControlFlow<()> {
+    fn conclude(&mut self, context: Context, has_left: bool) {
         let Self { scope, report, .. } = self;
         if let Some(step) = self.step.as_mut().filter(|_| has_left) {
             step.leave(context, scope, report);
         }
-        let has_news = std::mem::take(&mut report.has_news);
-        if has_news {
+        if std::mem::take(&mut report.has_news) {
             report.name(scope.vertex(context));
         }
         if has_left {
             scope.leave(context);
         }
-        if has_news && self.pauses {
-            return ControlFlow::Break(());
-        }
-        ControlFlow::Continue(())
     }
 }
 
@@ -223,6 +205,7 @@ impl Observer for Checker {
     }
 
     fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
-        self.complete::<true>(tile, issue, effects)
+        self.complete::<true>(tile, issue, effects);
+        ControlFlow::Continue(())
     }
 }

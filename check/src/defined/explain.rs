@@ -3,7 +3,7 @@
 use super::shadow::{Origin, Source};
 use super::{Labels, Use};
 use crate::finding::{Related, Site};
-use crate::report::Details;
+use crate::report::{Details, bytes};
 use crate::scope::Scope;
 use crate::vertex::Field;
 use ipu_isa::Address;
@@ -23,7 +23,6 @@ fn outside(address: Address, scope: &Scope) -> String {
         fields(scope).min_by_key(past),
         fields(scope).min_by_key(before),
     );
-    let bytes = |count: u32| format!("{count} byte{}", if count == 1 { "" } else { "s" });
     let earlier = earlier.filter(|field| past(field) < NEARBY);
     match (earlier, later.filter(|field| before(field) < NEARBY)) {
         (Some(field), _) if past(&field) == 0 => {

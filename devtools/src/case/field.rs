@@ -18,7 +18,7 @@ const KEYS: &[&str] = &[
 /// The name of a function's result among the outputs.
 const RESULT: &str = "result";
 /// The furthest that pipelined loops may read past the end of a vector.
-pub(crate) const DEFAULT_PADDING: u32 = 24;
+pub(crate) const DEFAULT_PADDING: u32 = ipu_check::DEFAULT_OVER_READ;
 /// More than any tile holds. It bounds what a case can make its reader allocate.
 const MAX_BYTES: usize = 1 << 20;
 

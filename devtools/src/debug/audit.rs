@@ -38,7 +38,6 @@ impl Audit {
             inherited: 0,
             findings: Vec::new(),
         };
-        audit.checker().pause_at_findings(false);
         audit.inherited = audit.checker().findings().len();
         audit
     }
