@@ -90,7 +90,7 @@ impl Dice {
             "ld32 $m8, $mvertex_base, 0\nld32 $m9, $mvertex_base, 1\nsetzi $m10, {}\n\
              add $sp, $mworker_base, -{}\n",
             self.below(8),
-            32 + 4 * self.below(10)
+            32 + 8 * self.below(8)
         );
         for n in 0..8 {
             if self.below(8) != 0 {
