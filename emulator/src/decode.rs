@@ -10,7 +10,7 @@ use ipu_isa::{
 use std::cell::Cell;
 
 /// The main half of an issue.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Main {
     pub(crate) op: MainOp,
     /// The registers of the first four operands; [`Slot::ZERO`] for a constant.
@@ -40,7 +40,7 @@ pub(crate) enum Broadcast {
 }
 
 /// The aux half of an issue.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) struct Aux {
     pub(crate) op: AuxOp,
     /// Two words of each source, or four of a lone one; [`Slot::ZERO`] where there is none.

@@ -46,6 +46,7 @@ impl Slot {
 
     pub(crate) const WORKER_BASE: Self = Self(0).plus(12);
     pub(crate) const VERTEX_BASE: Self = Self(0).plus(13);
+    pub(crate) const MZERO: Self = Self(0).plus(15);
     /// A quad that is never written.
     pub(crate) const ZERO: Self = Self(0).plus(24);
     /// A quad that is never read.
@@ -81,9 +82,20 @@ impl Slot {
         self.0 as usize / Self::STRIDE as usize % Self::ROWS
     }
 
+    /// The other register of its pair.
+    #[inline(always)]
+    pub(crate) const fn twin(self) -> Self {
+        Self(self.0 ^ Self::STRIDE)
+    }
+
+    #[inline(always)]
+    pub(crate) const fn first_of_pair(self) -> Self {
+        Self(self.0 & !Self::STRIDE)
+    }
+
     /// Whether it is `$mzero`, or part of [`Self::ZERO`].
     pub(crate) fn is_zero(self) -> bool {
-        self.row() == 15 || (Self::ZERO.row()..Self::SINK.row()).contains(&self.row())
+        self == Self::MZERO || (Self::ZERO.row()..Self::SINK.row()).contains(&self.row())
     }
 
     pub(crate) fn is_sink(self) -> bool {

@@ -5,14 +5,15 @@
 use super::ROUND;
 use super::fused::Plan;
 use super::ledger::{Ledger, Tracked};
+use super::lender::{Lend, Lender, Loop};
 use super::region::step::{Chained, Handler, Step, Then, Work};
 use super::region::{Crew, Progress, Regions};
 use super::supervisor::LOCAL_ZONE;
 use super::worker::Plain;
-use crate::decode::Cache;
-use crate::memory::Ram;
+use crate::decode::{Cache, Decoded};
+use crate::memory::{Ram, Window};
 use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
-use crate::vector::{self, One};
+use crate::vector::{self, One, Wide};
 use crate::{aux_pipe, csr};
 use ipu_isa::{AuxOp, MainOp, WORKERS};
 
@@ -21,6 +22,7 @@ struct Solo {
     lane: usize,
     traps: bool,
     ledger: Ledger,
+    lender: Box<dyn Lend>,
     progress: Progress<u32>,
 }
 
@@ -49,8 +51,14 @@ impl Crew for Solo {
         vector::routine::<Chained<Self, T>>
     }
 
-    fn aux(_: AuxOp) -> Handler<Self> {
-        Self::handler::<Aux>()
+    fn aux(decoded: &Decoded) -> Handler<Self> {
+        use AuxOp::*;
+        match decoded.aux.op {
+            And | Or | Setzi | Uget | Uput | F32Add | F32Sub | F32Mul | F32Mac => {
+                Self::handler::<Aux>()
+            }
+            _ => Self::handler::<Lent>(),
+        }
     }
 
     fn traps(&self) -> bool {
@@ -61,8 +69,41 @@ impl Crew for Solo {
         false
     }
 
-    fn fuse(&mut self, _: &Plan, _: &mut Core, _: &mut Ram, _: u32) -> bool {
-        false
+    fn fuse(
+        &mut self,
+        plan: &Plan,
+        core: &mut Core,
+        ram: &mut Ram,
+        passes: u32,
+        window: Window,
+    ) -> bool {
+        let worker = self.ledger.track(self.lane);
+        self.lender.fuse(
+            plan,
+            Loop {
+                worker,
+                passes,
+                window,
+            },
+            core,
+            ram,
+        )
+    }
+}
+
+/// An aux half that is quicker in vectors, even for one worker.
+struct Lent;
+
+impl Work<Solo> for Lent {
+    #[inline(always)]
+    fn work(solo: &mut Solo, core: &mut Core, _: &mut Ram, step: &Step<Solo>) -> Then<Solo> {
+        match solo.lender.execute(solo.lane, core, &step.decoded) {
+            Some(slots) => {
+                solo.progress.take(step, slots);
+                Then::Next
+            }
+            None => Then::Instead(Solo::handler::<Aux>()),
+        }
     }
 }
 
@@ -74,7 +115,7 @@ impl Work<Solo> for Aux {
         let sources = aux_pipe::sources(One(solo.lane), core, &step.decoded.aux);
         let outcome = aux_pipe::execute(core, solo.lane, &step.decoded, sources);
         solo.progress.take(step, outcome.slots);
-        if solo.has_traps(core) {
+        if solo.has_traps(core) != solo.traps {
             solo.progress.budget = 0;
             return Then::Leave;
         }
@@ -98,12 +139,13 @@ pub(super) struct Alone {
 }
 
 impl Alone {
-    pub(super) fn new() -> Self {
+    pub(super) fn new<W: Wide>() -> Self {
         Self {
             solo: Solo {
                 lane: 0,
                 traps: false,
                 ledger: Ledger::new(),
+                lender: Box::new(Lender::<W>::new()),
                 progress: Progress::new(0),
             },
             regions: Regions::new(),
@@ -125,6 +167,7 @@ impl Alone {
         solo.traps = solo.has_traps(core);
         solo.progress = Progress::new(end.saturating_sub(core.next[lane]).div_ceil(ROUND));
         let mut pc = self.regions.run(solo, core, ram, cache, core.pc[lane]);
+        solo.lender.finish(core);
         let (mut issues, mut code_end) = (solo.progress.issues, solo.progress.code_end);
         let mut next = core.next[lane] + ROUND * solo.progress.slots();
         // A region runs only what is sure to fit, which leaves a few issues.
@@ -160,6 +203,7 @@ impl Alone {
             return Attempt::Undone;
         }
         self.solo.ledger.begin();
+        self.solo.lender.forget();
         let before = core.clone();
         let mut code_end =
             core.pc[SUPERVISOR].saturating_add(8) * u32::from(core.is_active(SUPERVISOR));

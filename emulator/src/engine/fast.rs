@@ -46,7 +46,7 @@ impl<W: Wide> Kept<W> {
             Box::new(Self {
                 regions: Regions::new(),
                 scratch: Scratch::default(),
-                alone: Alone::new(),
+                alone: Alone::new::<W>(),
             })
         })
     }

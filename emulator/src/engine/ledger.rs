@@ -70,21 +70,36 @@ pub(super) struct Tracked<'a> {
 }
 
 impl Tracked<'_> {
+    pub(super) const fn lane(self) -> usize {
+        self.one.0
+    }
+
+    /// Notes so many words from an address on, which are about to be loaded or stored.
     #[inline(always)]
-    fn mark(self, address: u32, stored: u16) {
-        let (mark, attempt) = (
-            &self.ledger.marks[address as usize / 4 % WORDS],
-            self.ledger.attempt.get(),
+    pub(super) fn note(self, ram: &Ram, address: u32, words: usize, stores: bool) {
+        let (first, attempt) = (address as usize / 4 % WORDS, self.ledger.attempt.get());
+        let (own, mut raced) = (1 << self.one.0, false);
+        let (others, stored) = (
+            u16::from(ALL_WORKERS) & !own,
+            if stores { STORED } else { 0 },
         );
-        let earlier = if mark.get() ^ attempt < ATTEMPT {
-            mark.get()
-        } else {
-            attempt
-        };
-        let (own, used) = (1 << self.one.0, earlier | stored);
-        mark.set(used | own);
-        if used & STORED != 0 && used & u16::from(ALL_WORKERS) & !own != 0 {
+        for mark in &self.ledger.marks[first..][..words] {
+            let earlier = if mark.get() ^ attempt < ATTEMPT {
+                mark.get()
+            } else {
+                attempt
+            };
+            let used = earlier | stored;
+            mark.set(used | own);
+            raced |= (used & STORED != 0) & (used & others != 0);
+        }
+        if raced {
             self.ledger.raced.set(true);
+        }
+        if stores {
+            let old = ram.as_chunks().0[first..][..words].iter().enumerate();
+            let old = old.map(|(word, &bytes)| (address + 4 * word as u32, bytes));
+            self.ledger.undo.borrow_mut().extend(old);
         }
     }
 }
@@ -115,26 +130,23 @@ impl Lanes for Tracked<'_> {
     }
     #[inline(always)]
     fn load32(self, ram: &Ram, address: u32) -> u32 {
-        self.mark(address, 0);
+        self.note(ram, address, 1, false);
         self.one.load32(ram, address)
     }
     #[inline(always)]
     fn load64(self, ram: &Ram, address: u32) -> [u32; 2] {
-        [self.load32(ram, address), self.load32(ram, address + 4)]
+        self.note(ram, address, 2, false);
+        self.one.load64(ram, address)
     }
     #[inline(never)]
     fn store32(self, ram: &mut Ram, address: u32, value: u32) {
-        self.mark(address, STORED);
-        self.ledger
-            .undo
-            .borrow_mut()
-            .push((address, memory::load(ram, address)));
+        self.note(ram, address, 1, true);
         self.one.store32(ram, address, value);
     }
-    #[inline(always)]
-    fn store64(self, ram: &mut Ram, address: u32, [low, high]: [u32; 2]) {
-        self.store32(ram, address, low);
-        self.store32(ram, address + 4, high);
+    #[inline(never)]
+    fn store64(self, ram: &mut Ram, address: u32, value: [u32; 2]) {
+        self.note(ram, address, 2, true);
+        self.one.store64(ram, address, value);
     }
     #[inline(always)]
     fn crosses(self, _: u32, _: u32) -> bool {

@@ -4,13 +4,15 @@
 
 use super::fused::{Passes, Plan, Scratch};
 use super::quick::Shared;
+use super::region::shape::{Free, Pairs, Scalars, Shape};
 use super::region::step::{Chained, Handler, Step, Then, Work};
 use super::region::{Crew, Progress, Regions};
+use super::saved::Saved;
 use super::{ROUND, quick};
 use crate::aux_pipe;
-use crate::decode::Cache;
-use crate::memory::Ram;
-use crate::state::{ALL_WORKERS, Core, Row, SUPERVISOR, WRITTEN_ROWS, lanes_of};
+use crate::decode::{Cache, Decoded};
+use crate::memory::{Ram, Window};
+use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
 use crate::vector::{Group, Lanes, One, Wide};
 use ipu_isa::{AuxOp, Slots};
 use std::marker::PhantomData;
@@ -42,25 +44,10 @@ impl<W: Wide> Stint<W> {
             shared: Shared::new(group, core),
             scratch: std::mem::take(scratch),
         };
-        let status = core.floating.status;
-        let mut saved = [Row::default(); WRITTEN_ROWS];
-        let mut rest = &mut saved[..];
-        for rows in core.written_rows() {
-            let (kept, later) = rest.split_at_mut(rows.len());
-            kept.copy_from_slice(rows);
-            rest = later;
-        }
+        let saved = Saved::take(core);
         let pc = regions.run(&mut stint, core, ram, cache, pc);
         std::mem::swap(scratch, &mut stint.scratch);
-        let mut rest = &saved[..];
-        for rows in core.written_rows() {
-            let (kept, later) = rest.split_at(rows.len());
-            for (row, kept) in rows.iter_mut().zip(kept) {
-                group.merge(row, kept);
-            }
-            rest = later;
-        }
-        group.merge(&mut core.floating.status, &status);
+        saved.restore(group, core);
         Some(stint.hand_back(core, pc, last))
     }
 
@@ -80,7 +67,7 @@ impl<W: Wide> Stint<W> {
             }
         }
         let (group, repeat) = (Group::<W>::new(members, leader), &core.repeat);
-        if group.uniform(group.get(&repeat.count).is_zero())? == 0 {
+        if !group.agreed(group.get(&repeat.count).is_zero())? {
             group.uniform(group.get(&repeat.first))?;
             group.uniform(group.get(&repeat.end))?;
         }
@@ -103,10 +90,10 @@ impl<W: Wide> Stint<W> {
         last + ROUND * slots + 1
     }
 
-    /// Executes an aux half on ordinary values, or else passes it on.
+    /// Counts an aux half that was executed on ordinary values, or else passes it on.
     #[inline(always)]
-    fn quickly(&mut self, op: AuxOp, core: &mut Core, step: &Step<Self>) -> Then<Self> {
-        match quick::execute(op, self.group, core, &step.decoded, &mut self.shared) {
+    fn count(&mut self, step: &Step<Self>, slots: Option<Slots>) -> Then<Self> {
+        match slots {
             Some(slots) => {
                 self.progress.take(step, slots);
                 Then::Next
@@ -135,22 +122,29 @@ impl<W: Wide> Crew for Stint<W> {
         W::routine::<Chained<Self, T>>()
     }
 
-    fn aux(op: AuxOp) -> Handler<Self> {
+    fn aux(decoded: &Decoded) -> Handler<Self> {
         macro_rules! known {
-            ($($name:ident)*) => {
-                match op {
+            ($($name:ident($($shape:ty),*))*) => {
+                match decoded.aux.op {
                     $(AuxOp::$name => {
                         struct Op;
                         impl Known for Op {
                             const OP: AuxOp = AuxOp::$name;
                         }
-                        Self::handler::<Aux<Op>>()
+                        $(if <$shape>::fits(decoded) {
+                            return Self::handler::<Aux<Op, $shape>>();
+                        })*
+                        Self::handler::<Aux<Op, Free>>()
                     })*
                     _ => Self::handler::<AnyAux>(),
                 }
             };
         }
-        known!(And Or Setzi F32Add F32Sub F32Mul F32Mac F32Axpy F32Gina F16Add F16Mul)
+        known!(
+            And() Or() Setzi() F32Mac() F32Axpy() F32Gina() F16Add() F16Mul()
+            F32Add(Scalars, Pairs<false>) F32Sub(Scalars, Pairs<false>)
+            F32Mul(Scalars, Pairs<false>, Pairs<true>)
+        )
     }
 
     #[inline(always)]
@@ -164,11 +158,19 @@ impl<W: Wide> Crew for Stint<W> {
     }
 
     #[inline(always)]
-    fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool {
+    fn fuse(
+        &mut self,
+        plan: &Plan,
+        core: &mut Core,
+        ram: &mut Ram,
+        passes: u32,
+        _: Window,
+    ) -> bool {
         plan.run(Passes {
             count: passes,
             group: self.group,
             reach: self.progress.reach,
+            tracked: None,
             core,
             ram,
             shared: &mut self.shared,
@@ -182,9 +184,9 @@ trait Known {
     const OP: AuxOp;
 }
 
-struct Aux<K>(PhantomData<K>);
+struct Aux<K, S>(PhantomData<(K, S)>);
 
-impl<W: Wide, K: Known> Work<Stint<W>> for Aux<K> {
+impl<W: Wide, K: Known, S: Shape> Work<Stint<W>> for Aux<K, S> {
     #[inline(always)]
     fn work(
         stint: &mut Stint<W>,
@@ -192,7 +194,9 @@ impl<W: Wide, K: Known> Work<Stint<W>> for Aux<K> {
         _: &mut Ram,
         step: &Step<Stint<W>>,
     ) -> Then<Stint<W>> {
-        stint.quickly(K::OP, core, step)
+        let decoded = S::of(&step.decoded);
+        let slots = quick::execute(K::OP, stint.group, core, &decoded, &mut stint.shared);
+        stint.count(step, slots)
     }
 }
 
@@ -206,7 +210,8 @@ impl<W: Wide> Work<Stint<W>> for AnyAux {
         _: &mut Ram,
         step: &Step<Stint<W>>,
     ) -> Then<Stint<W>> {
-        stint.quickly(step.decoded.aux.op, core, step)
+        let slots = quick::execute_any(stint.group, core, &step.decoded, &mut stint.shared);
+        stint.count(step, slots)
     }
 }
 

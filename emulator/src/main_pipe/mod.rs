@@ -256,8 +256,8 @@ impl<'a, L: Lanes> MainPipe<'a, L> {
     #[inline(always)]
     fn branch(&self, test: L::V, taken_if: bool) -> Result<Flow, Cause> {
         let target = self.target()?;
-        Ok(match self.lanes.uniform(test) {
-            Some(test) if (test != 0) == taken_if => Flow::Jump(target),
+        Ok(match self.lanes.agreed(test) {
+            Some(test) if test == taken_if => Flow::Jump(target),
             Some(_) => Flow::Next,
             None => Flow::HandedBack,
         })

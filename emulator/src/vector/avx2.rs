@@ -1,17 +1,20 @@
 //! Vectors in AVX2 registers. This and `avx512` hold the only unsafe code of the workspace.
 //!
-//! Every `unsafe` block here calls intrinsics that touch no memory, or converts between types of
-//! plain bits. The intrinsics need AVX2, F16C and FMA. `Avx2` is private and is handed to a task only
+//! Every `unsafe` block here calls intrinsics that touch no memory, converts between types of plain
+//! bits, or indexes tile memory by an offset that was just masked.
+//! The intrinsics need AVX2, F16C and FMA. `Avx2` is private and is handed to a task only
 //! by [`run`], after the host was found to have them, so its methods cannot run on any other host.
 #![allow(unsafe_code)]
 
 use super::intrinsics::{Bits, binary, shifts, views};
 use super::{Compiled, LongTask, Routine, Simd, Task, Vector, Wide, avx512};
-use crate::memory::{self, Ram};
+use crate::decode::split;
+use crate::memory::Ram;
 use crate::state::{Core, Row};
 use std::arch::asm;
 use std::arch::x86_64::*;
 use std::mem::transmute;
+use std::ops::Range;
 
 /// Runs the task, or hands it back if AVX2 is unwanted or missing.
 pub(super) fn run<T: Task>(task: T, wanted: bool) -> Result<T::Output, T> {
@@ -35,23 +38,40 @@ struct Avx2(__m256i);
 
 views!(Avx2: __m256i, __m256, __m256d);
 
-impl Avx2 {
-    /// The workers' lanes. They leave the register in pairs; the empty assembly keeps the compiler
-    /// from undoing that.
+/// Addresses, aligned to `SIZE` bytes and wrapped into [`Ram`].
+struct Offsets<const SIZE: usize>([u64; 4]);
+
+impl<const SIZE: usize> Offsets<SIZE> {
     #[inline(always)]
-    fn addresses(self) -> [u32; 6] {
-        let [mut a, mut b, mut c, _] = unsafe { transmute::<__m256i, [u64; 4]>(self.0) };
+    fn new(addresses: Avx2) -> Self {
+        let wrapped = addresses.mask((size_of::<Ram>() - SIZE) as u32);
+        Self(unsafe { transmute::<Avx2, [u64; 4]>(wrapped) })
+    }
+
+    /// A range within [`Ram`]. Lanes leave the register in pairs; the empty assembly keeps the
+    /// compiler from undoing that.
+    #[inline(always)]
+    fn range(&self, lane: usize) -> Range<usize> {
+        let mut pair = self.0[lane / 2];
         unsafe {
-            asm!("/* {} {} {} */", inout(reg) a, inout(reg) b, inout(reg) c, options(pure, nomem, nostack, preserves_flags));
+            asm!("/* {} */", inout(reg) pair, options(pure, nomem, nostack, preserves_flags))
+        };
+        let start = split(pair)[lane % 2] as usize;
+        start..start + SIZE
+    }
+
+    #[inline(always)]
+    fn load(&self, ram: &Ram, lane: usize) -> [u8; SIZE] {
+        let mut bytes = [0; SIZE];
+        bytes.copy_from_slice(unsafe { ram.get_unchecked(self.range(lane)) });
+        bytes
+    }
+
+    #[inline(always)]
+    fn scatter(&self, ram: &mut Ram, all: [[u8; SIZE]; 6]) {
+        for (lane, bytes) in all.iter().enumerate() {
+            unsafe { ram.get_unchecked_mut(self.range(lane)) }.copy_from_slice(bytes);
         }
-        [
-            a as u32,
-            (a >> 32) as u32,
-            b as u32,
-            (b >> 32) as u32,
-            c as u32,
-            (c >> 32) as u32,
-        ]
     }
 }
 
@@ -129,8 +149,8 @@ impl Wide for Avx2 {
     }
     #[inline(always)]
     fn gather32(self, ram: &Ram) -> Self {
-        let at = self.addresses();
-        let word = |lane: usize| i32::from_le_bytes(memory::load(ram, at[lane]));
+        let offsets = Offsets::new(self);
+        let word = |lane: usize| i32::from_le_bytes(offsets.load(ram, lane));
         unsafe {
             Self(_mm256_setr_epi32(
                 word(0),
@@ -146,8 +166,8 @@ impl Wide for Avx2 {
     }
     #[inline(always)]
     fn gather64(self, ram: &Ram) -> [Self; 2] {
-        let at = self.addresses();
-        let pair = |lane: usize| f64::from_le_bytes(memory::load(ram, at[lane]));
+        let offsets = Offsets::new(self);
+        let pair = |lane: usize| f64::from_le_bytes(offsets.load(ram, lane));
         unsafe {
             let outer = _mm256_castpd_ps(_mm256_setr_pd(pair(0), pair(1), pair(4), pair(5)));
             let inner = _mm256_castpd_ps(_mm256_setr_pd(pair(2), pair(3), 0.0, 0.0));
@@ -159,21 +179,16 @@ impl Wide for Avx2 {
     }
     #[inline(always)]
     fn scatter32(self, ram: &mut Ram, value: Self) {
-        let (at, words) = (self.addresses(), value.to_row());
-        for lane in 0..6 {
-            memory::store(ram, at[lane], words[lane].to_le_bytes());
-        }
+        let [a, b, c, d, e, f, _, _] = unsafe { transmute::<Self, [[u8; 4]; 8]>(value) };
+        Offsets::new(self).scatter(ram, [a, b, c, d, e, f]);
     }
     #[inline(always)]
     fn scatter64(self, ram: &mut Ram, [low, high]: [Self; 2]) {
-        let at = self.addresses();
         let [a, b, e, f] =
-            unsafe { transmute::<__m256i, [f64; 4]>(_mm256_unpacklo_epi32(low.0, high.0)) };
+            unsafe { transmute::<__m256i, [[u8; 8]; 4]>(_mm256_unpacklo_epi32(low.0, high.0)) };
         let [c, d, _, _] =
-            unsafe { transmute::<__m256i, [f64; 4]>(_mm256_unpackhi_epi32(low.0, high.0)) };
-        for (lane, pair) in [a, b, c, d, e, f].into_iter().enumerate() {
-            memory::store(ram, at[lane], pair.to_le_bytes());
-        }
+            unsafe { transmute::<__m256i, [[u8; 8]; 4]>(_mm256_unpackhi_epi32(low.0, high.0)) };
+        Offsets::new(self).scatter(ram, [a, b, c, d, e, f]);
     }
     binary! {
         float_div = _mm256_div_ps;

@@ -260,6 +260,15 @@ pub(crate) trait Lanes: Copy {
         })
     }
 
+    /// The outcome of a comparison, if all contexts agree on it.
+    #[inline(always)]
+    fn agreed(self, test: Self::V) -> Option<bool> {
+        if !self.any(test) {
+            return Some(false);
+        }
+        (!self.any(test.xor(Self::V::splat(!0)))).then_some(true)
+    }
+
     /// The value, if all contexts agree on it.
     #[inline(always)]
     fn uniform(self, value: Self::V) -> Option<u32> {
@@ -363,6 +372,13 @@ impl<W: Wide> Group<W> {
     #[inline(always)]
     pub(crate) fn only(self, value: W) -> W {
         value.and(self.live)
+    }
+
+    /// The members' lanes, and the leader's value in the others.
+    #[inline(always)]
+    pub(crate) fn filled(self, value: W) -> W {
+        self.live
+            .select(value, value.permute(self.order.permute(W::splat(0))))
     }
 
     /// Addresses in the order of issue. Other lanes get address 0, which no code can read.

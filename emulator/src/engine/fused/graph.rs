@@ -39,6 +39,8 @@ pub(super) enum Bits {
 pub(super) enum Op {
     /// What a place holds when a pass begins. Its input, if it has one, is what a pass leaves there.
     Carried(Place),
+    /// What a place that is never written holds, as both words of a pair.
+    Repeated(Place),
     Constant(u32),
     /// The words of an access, by its number.
     Load {
@@ -52,12 +54,12 @@ pub(super) enum Op {
     /// Two f32 from a word of f16.
     Widen,
     Narrow,
-    /// Four widened f16 as the eight halves of their f64 forms, for an AMP weight word.
+    /// Two words of f16 as the eight halves of their f64 forms, for an AMP weight word.
     Factors {
         word: u8,
     },
-    /// The first input, plus the dot product of factors and a unit's weight word.
-    AddDot {
+    /// The first two inputs, plus the dot products of factors and the weights of two units.
+    AddDots {
         unit: u8,
         word: u8,
     },
@@ -75,7 +77,7 @@ impl Op {
         match self {
             Self::Check => 0,
             Self::Load { words, .. } => words,
-            Self::Widen => 2,
+            Self::Widen | Self::AddDots { .. } => 2,
             Self::Factors { .. } => 8,
             _ => 1,
         }
@@ -84,8 +86,9 @@ impl Op {
     /// How many of its first inputs must be ordinary f32 values.
     pub(super) const fn singles_needed(self) -> usize {
         match self {
-            Self::Check | Self::AddDot { .. } => 1,
-            Self::Binary(_) | Self::AddScaled { .. } => 2,
+            Self::Check => 1,
+            Self::Sum(_) => usize::MAX,
+            Self::Binary(_) | Self::AddDots { .. } | Self::AddScaled { .. } => 2,
             _ => 0,
         }
     }
@@ -94,7 +97,7 @@ impl Op {
     pub(super) const fn gives_singles(self) -> bool {
         matches!(
             self,
-            Self::Binary(_) | Self::Widen | Self::AddDot { .. } | Self::AddScaled { .. }
+            Self::Binary(_) | Self::Widen | Self::AddDots { .. } | Self::AddScaled { .. }
         )
     }
 
@@ -102,7 +105,11 @@ impl Op {
     pub(super) const fn is_watched(self) -> bool {
         !matches!(
             self,
-            Self::Carried(_) | Self::Constant(_) | Self::Load { .. } | Self::Bits(_)
+            Self::Carried(_)
+                | Self::Repeated(_)
+                | Self::Constant(_)
+                | Self::Load { .. }
+                | Self::Bits(_)
         )
     }
 }

@@ -1,8 +1,9 @@
 //! Whether a loop's accesses are free of faults, and may be made with all loads before all stores.
 
 use super::pointers::Access;
+use crate::engine::ledger::Tracked;
 use crate::main_pipe::Reach;
-use crate::memory::Map;
+use crate::memory::{Map, Ram};
 use crate::state::{Core, Row};
 use crate::vector::{Group, Lanes, Wide};
 use ipu_isa::{BANK_BYTES, WORKERS};
@@ -20,6 +21,8 @@ pub(super) struct Stream {
     stores: bool,
     /// The least and the greatest address.
     ends: [Row; 2],
+    /// Takes in the bytes of all workers.
+    span: (u32, u32),
 }
 
 impl Stream {
@@ -32,10 +35,11 @@ impl Stream {
         reach: Reach<W>,
         passes: u32,
     ) -> Option<Self> {
-        let (stride, size) = (
-            group.uniform(access.stride.read(core))? as i32,
-            access.data.size(),
-        );
+        let stride = match access.stride.constant() {
+            Some(stride) => stride,
+            None => group.uniform(access.stride.read(core))?,
+        };
+        let (stride, size) = (stride as i32, access.data.size());
         let length = stride.unsigned_abs();
         (length < LONGEST_STRIDE && length & (size - 1) == 0).then_some(())?;
         (length != 0 || !access.stores).then_some(())?;
@@ -45,14 +49,32 @@ impl Stream {
         let doubt = doubt.or(reach.doubt(core.map, last, access.data));
         (!group.any(doubt)).then_some(())?;
         let (start, last) = (group.only(start), group.only(last));
+        let ends = [start.least(last), start.most(last)];
+        let lowest = !greatest(group.only(ends[0].xor(W::splat(!0))));
         Some(Self {
             start: start.to_row(),
             stride,
             size,
             bundle: access.bundle,
             stores: access.stores,
-            ends: [start.least(last).to_row(), start.most(last).to_row()],
+            ends: [ends[0].to_row(), ends[1].to_row()],
+            span: (lowest, greatest(ends[1]) + size),
         })
+    }
+
+    #[inline(never)]
+    pub(super) fn note(&self, worker: Tracked, ram: &Ram, passes: u32) {
+        let (mut address, words) = (self.start[worker.lane() & 7], self.size as usize / 4);
+        if self.stride == self.size as i32 {
+            return worker.note(ram, address, words * passes as usize, self.stores);
+        }
+        for _ in 0..passes {
+            match words {
+                2 => worker.note(ram, address, 2, self.stores),
+                _ => worker.note(ram, address, words, self.stores),
+            }
+            address = address.wrapping_add_signed(self.stride);
+        }
     }
 
     /// Non-zero where the two may ever be in one bank in one pass (manual 2.9.9).
@@ -83,6 +105,9 @@ impl Stream {
     /// Whether the order of these stores and another access, by any two workers, may matter.
     #[inline(always)]
     fn may_meet<W: Wide>(&self, other: &Self, group: Group<W>, passes: u32) -> bool {
+        if self.span.0 >= other.span.1 || other.span.0 >= self.span.1 {
+            return false;
+        }
         let alike = self.stride == other.stride;
         let (mut lowest, mut highest) = (W::from_row(&other.ends[0]), W::from_row(&other.ends[1]));
         let mut ends = [W::from_row(&self.ends[0]), W::from_row(&self.ends[1])];
@@ -126,6 +151,11 @@ impl Stream {
         }
         group.any(met)
     }
+}
+
+#[inline(always)]
+fn greatest<W: Wide>(values: W) -> u32 {
+    values.to_row().0.into_iter().fold(0, u32::max)
 }
 
 /// Addresses modulo a stride. An access never straddles the next stride, as its size divides both.

@@ -5,13 +5,15 @@
 //! stores. That equals the order of issue if pointers move by fixed strides, no load sees a store,
 //! and values are ordinary. If any of this fails, nothing has changed.
 
-mod columns;
 mod graph;
 mod hazards;
+mod pairing;
 mod pointers;
+mod run;
 mod schedule;
 mod trace;
 
+use super::ledger::Tracked;
 use super::ordinary::Amp;
 use super::quick::Shared;
 use crate::Assumptions;
@@ -20,16 +22,21 @@ use crate::main_pipe::Reach;
 use crate::memory::Ram;
 use crate::state::Core;
 use crate::vector::{Group, Wide};
-use columns::Job;
-pub(super) use columns::Scratch;
 use graph::{Graph, Op};
 use hazards::Stream;
 use pointers::Pointers;
+use run::Job;
+pub(super) use run::Scratch;
 use schedule::Schedule;
 use std::cell::{Cell, OnceCell};
 
 /// No longer body is fused.
 const MOST_BUNDLES: usize = 32;
+/// Nor is a larger graph, which bounds the depth of the searches in it.
+const MOST_NODES: usize = 1024;
+/// With fewer passes, stepping is quicker.
+const FEWEST_PASSES: u32 = 12;
+const FEWEST_AMP_PASSES: u32 = 4;
 /// After a failure, so many tries are skipped.
 const REST: u8 = 15;
 
@@ -49,7 +56,11 @@ impl Plan {
         let heavy = body.iter().any(|it| Amp::of(it.aux.op).is_some());
         (body.len() <= MOST_BUNDLES).then(|| Self {
             body,
-            fewest_passes: if heavy { 4 } else { 12 },
+            fewest_passes: if heavy {
+                FEWEST_AMP_PASSES
+            } else {
+                FEWEST_PASSES
+            },
             program: OnceCell::new(),
             resting: Cell::new(0),
         })
@@ -59,7 +70,6 @@ impl Plan {
         self.body.len() as u32
     }
 
-    /// With fewer, stepping is quicker.
     pub(super) const fn fewest_passes(&self) -> u32 {
         self.fewest_passes
     }
@@ -88,6 +98,8 @@ pub(super) struct Passes<'a, W> {
     pub(super) count: u32,
     pub(super) group: Group<W>,
     pub(super) reach: Reach<W>,
+    /// A worker that runs alone, and whose accesses must be noted.
+    pub(super) tracked: Option<Tracked<'a>>,
     pub(super) core: &'a mut Core,
     pub(super) ram: &'a mut Ram,
     pub(super) shared: &'a mut Shared,
@@ -96,7 +108,9 @@ pub(super) struct Passes<'a, W> {
 
 struct Program {
     pointers: Pointers,
-    schedule: Schedule,
+    words: Schedule,
+    /// A quicker way, for when all accesses go straight through memory.
+    pairs: Option<Schedule>,
     assumed: Assumptions,
     rounds: bool,
     needs_weights: bool,
@@ -117,11 +131,14 @@ impl Program {
                 assumed |= trace::execute(&mut graph, &decoded.aux, sources)?;
             }
         }
+        (graph.nodes.len() <= MOST_NODES).then_some(())?;
         pointers.close(&graph)?;
         Some(Self {
             rounds: graph.has(|op| op == Op::Narrow),
             needs_weights: assumed.contains(Assumptions::AMP_FLAGS),
-            schedule: Schedule::new(graph)?,
+            pairs: pairing::halve(&graph)
+                .and_then(|(half, twins)| Schedule::new(half, Some(twins))),
+            words: Schedule::new(graph, None)?,
             pointers,
             assumed,
         })
@@ -139,15 +156,25 @@ impl Program {
             streams.push(Stream::new(access, group, core, passes.reach, count)?);
         }
         hazards::check(streams, group, core.map, count)?;
+        if let Some(worker) = passes.tracked {
+            streams
+                .iter()
+                .for_each(|it| it.note(worker, passes.ram, count));
+        }
         let weights = match self.needs_weights {
             true => Some(passes.shared.weights::<W>(core)),
             false => None,
         };
+        let is_straight = |_: &_| count >= FEWEST_PASSES && streams.iter().all(|it| it.stride == 8);
         W::longest(Job {
-            schedule: &self.schedule,
+            schedule: self
+                .pairs
+                .as_ref()
+                .filter(is_straight)
+                .unwrap_or(&self.words),
             streams,
             weights,
-            members: group.members,
+            group,
             passes: count as usize,
             columns,
             core,

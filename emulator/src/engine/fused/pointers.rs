@@ -78,6 +78,11 @@ impl Linear {
     }
 
     #[inline(always)]
+    pub(super) fn constant(&self) -> Option<u32> {
+        self.terms.is_empty().then_some(self.constant)
+    }
+
+    #[inline(always)]
     pub(super) fn read<W: Wide>(&self, core: &Core) -> W {
         let mut sum = W::splat(self.constant);
         for &(term, shift) in &self.terms {

@@ -1,24 +1,38 @@
 //! Puts a graph's nodes in order, and gives their values columns.
 
-use super::columns::MOST_COLUMNS;
 use super::graph::{Graph, Node, Op, Place, Value};
+use super::pairing::Twins;
+use super::run::{COLUMNS, MOST_TERMS};
 use crate::engine::ordinary::Binary;
 use std::collections::{BTreeMap, BTreeSet};
-
-/// The most inputs and outputs of a task.
-const OPERANDS: usize = 12;
-/// No larger graph is scheduled, which bounds the depth of the search.
-const MOST_NODES: usize = 1024;
 
 /// A node, with columns for its values.
 pub(super) struct Task {
     pub(super) op: Op,
     pub(super) inputs: u8,
     /// Those of the inputs, and then those of the outputs.
-    pub(super) columns: [u8; OPERANDS],
+    pub(super) columns: [u8; Self::OPERANDS],
+    /// One bit for each input that must be an ordinary f32, and is not yet known to be one.
+    /// For a value that never changes, whether it must be one.
+    pub(super) unchecked: u8,
+}
+
+impl Task {
+    pub(super) const OPERANDS: usize = 12;
+
+    const fn check(column: u8) -> Self {
+        Self {
+            op: Op::Check,
+            inputs: 1,
+            columns: [column; _],
+            unchecked: 1,
+        }
+    }
 }
 
 pub(super) struct Schedule {
+    /// If a value stands for a pair, the places that make one.
+    pub(super) twins: Option<Twins>,
     pub(super) tasks: Vec<Task>,
     /// Each storing access, with the columns of its words.
     pub(super) stores: Vec<(u8, [u8; 2])>,
@@ -44,7 +58,9 @@ fn additions(graph: &Graph, place: Place, mut value: Value) -> Option<Vec<(usize
         found.push((value.node, inputs[1 - sum]));
         value = inputs[sum];
     }
-    (graph.nodes[value.node].op == Op::Carried(place)).then_some(found)
+    (graph.nodes[value.node].op == Op::Carried(place))
+        .then_some(found)
+        .filter(|it| it.len() <= MOST_TERMS)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,9 +74,7 @@ enum Visit {
 struct Order<'a> {
     graph: &'a Graph,
     visits: Vec<Visit>,
-    singles: BTreeSet<Value>,
-    /// Nodes by number, or else a check of a value.
-    list: Vec<(Option<usize>, Node)>,
+    list: Vec<usize>,
 }
 
 impl Order<'_> {
@@ -69,26 +83,14 @@ impl Order<'_> {
         match std::mem::replace(&mut self.visits[number], Visit::Open) {
             Visit::Open => return None,
             Visit::Done => {}
-            Visit::New => self.list_node(number)?,
-        }
-        self.visits[number] = Visit::Done;
-        Some(())
-    }
-
-    fn list_node(&mut self, number: usize) -> Option<()> {
-        let node = &self.graph.nodes[number];
-        for input in &node.inputs {
-            self.visit(input.node)?;
-        }
-        for &input in &node.inputs[..node.op.singles_needed()] {
-            if !self.graph.nodes[input.node].op.gives_singles() && self.singles.insert(input) {
-                let (op, inputs) = (Op::Check, vec![input]);
-                self.list.push((None, Node { op, inputs }));
+            Visit::New => {
+                for input in &self.graph.nodes[number].inputs {
+                    self.visit(input.node)?;
+                }
+                self.list.push(number);
             }
         }
-        if node.op != Op::Check {
-            self.list.push((Some(number), node.clone()));
-        }
+        self.visits[number] = Visit::Done;
         Some(())
     }
 }
@@ -112,8 +114,7 @@ fn close(graph: &mut Graph) -> Vec<usize> {
 }
 
 impl Schedule {
-    pub(super) fn new(mut graph: Graph) -> Option<Self> {
-        (graph.nodes.len() <= MOST_NODES).then_some(())?;
+    pub(super) fn new(mut graph: Graph, twins: Option<Twins>) -> Option<Self> {
         let replaced = close(&mut graph);
         let stored = graph.stored.iter().flat_map(|(_, words)| words);
         let kept: Vec<Value> =
@@ -121,7 +122,6 @@ impl Schedule {
         let mut order = Order {
             graph: &graph,
             visits: vec![Visit::New; graph.nodes.len()],
-            singles: BTreeSet::new(),
             list: Vec::new(),
         };
         let watched = (0..graph.nodes.len())
@@ -129,9 +129,10 @@ impl Schedule {
         for node in watched.chain(kept.iter().map(|value| value.node)) {
             order.visit(node)?;
         }
-        let (tasks, columns) = allocate(&order.list, &kept)?;
+        let (tasks, columns) = allocate(&graph, &order.list, &kept, twins.is_some())?;
         let pair = |words: &[Value]| [0, words.len() - 1].map(|word| columns[&words[word]]);
         Some(Self {
+            twins,
             tasks,
             stores: (graph
                 .stored
@@ -147,38 +148,56 @@ impl Schedule {
     }
 }
 
-/// A column is used again after the last use of its value, to stay in the host's cache.
+/// A column of words is used again after the last use of its value, to stay in the host's cache.
+/// Columns of pairs are used once, in order.
 fn allocate(
-    list: &[(Option<usize>, Node)],
+    graph: &Graph,
+    list: &[usize],
     kept: &[Value],
+    of_pairs: bool,
 ) -> Option<(Vec<Task>, BTreeMap<Value, u8>)> {
-    let uses = list.iter().enumerate();
-    let uses = uses.flat_map(|(index, (_, node))| node.inputs.iter().map(move |&it| (it, index)));
     let mut last_uses = BTreeMap::new();
-    last_uses.extend(uses.chain(kept.iter().map(|&value| (value, usize::MAX))));
-    let mut free: Vec<u8> = (0..MOST_COLUMNS).rev().collect();
-    let (mut tasks, mut columns) = (Vec::new(), BTreeMap::new());
-    for (index, (number, Node { op, inputs })) in list.iter().enumerate() {
-        let mut values = inputs.clone();
-        for output in 0..op.outputs() {
-            let value = Value {
-                node: (*number)?,
-                output,
-            };
-            columns.insert(value, free.pop()?);
-            values.push(value);
-        }
+    for &node in list {
+        last_uses.extend(graph.nodes[node].inputs.iter().map(|&value| (value, node)));
+    }
+    last_uses.extend(kept.iter().map(|&value| (value, usize::MAX)));
+    let mut free: Vec<u8> = (0..COLUMNS >> u8::from(of_pairs)).rev().collect();
+    let (mut tasks, mut made) = (Vec::<Task>::new(), BTreeMap::<usize, usize>::new());
+    let (mut columns, mut checked) = (BTreeMap::new(), BTreeSet::new());
+    for &node in list {
+        let Node { op, inputs } = &graph.nodes[node];
         let mut task = Task {
             op: *op,
             inputs: inputs.len() as u8,
-            columns: [0; OPERANDS],
+            columns: [0; _],
+            unchecked: 0,
         };
-        for (operand, value) in values.iter().enumerate() {
-            *task.columns.get_mut(operand)? = columns[value];
+        for (index, &input) in inputs.iter().enumerate().take(op.singles_needed()) {
+            let source = &graph.nodes[input.node];
+            if source.op.gives_singles() || !checked.insert(input) {
+                continue;
+            }
+            // It is quickest to check a value that never changes where it is made.
+            match (source.op, &source.inputs[..], op) {
+                (Op::Carried(_) | Op::Repeated(_), [], _) => tasks[made[&input.node]].unchecked = 1,
+                (.., Op::Sum(_)) => tasks.push(Task::check(columns[&input])),
+                _ => task.unchecked |= 1 << index,
+            }
         }
-        tasks.push(task);
+        let mut values = inputs.clone();
+        for output in 0..op.outputs() {
+            values.push(Value { node, output });
+            columns.insert(Value { node, output }, free.pop()?);
+        }
+        for (column, value) in task.columns.iter_mut().zip(&values) {
+            *column = columns[value];
+        }
+        if *op != Op::Check || task.unchecked != 0 {
+            made.insert(node, tasks.len());
+            tasks.push(task);
+        }
         for value in &values {
-            if last_uses.get(value).is_none_or(|&last| last == index) {
+            if !of_pairs && last_uses.get(value).is_none_or(|&last| last == node) {
                 free.extend(columns.remove(value));
             }
         }

@@ -207,20 +207,17 @@ impl Tracer<'_> {
         from_fn(|index| self.graph.read(Place::Accumulator(index as u8)))
     }
 
-    /// Moves a set on. `add` gives a unit's new sum from the value that it adds to.
+    /// Moves a set on. `add` gives an engine's new sums from the values that they add to.
     fn advance(
         &mut self,
         set: Move,
         entering: [Value; 2],
-        mut add: impl FnMut(&mut Graph, u8, Value) -> Value,
+        mut add: impl FnMut(&mut Graph, u8, [Value; 2]) -> [Value; 2],
     ) {
         let (mut entries, mut sums) = (self.entries(), [entering[0]; 8]);
-        for (unit, sum) in sums.iter_mut().enumerate().take(set.units) {
-            *sum = add(
-                self.graph,
-                unit as u8,
-                set.addend(&entries, &entering, unit),
-            );
+        for unit in (0..set.units).step_by(2) {
+            let addends = from_fn(|odd| set.addend(&entries, &entering, unit + odd));
+            [sums[unit], sums[unit + 1]] = add(self.graph, unit as u8, addends);
         }
         set.commit(&mut entries, &entering, &sums);
         for (index, value) in (0..).zip(entries) {
@@ -236,9 +233,11 @@ impl Tracer<'_> {
         let inputs = [input, self.graph.read(Place::Tas)];
         for (set, input) in inputs.into_iter().enumerate().take(sets) {
             let weight = Phase::new(step, flags, set).weight as u8;
-            let add = |graph: &mut Graph, unit, addend| {
-                let unit = 8 * set as u8 + unit;
-                graph.value(Op::AddScaled { unit, weight }, &[addend, input])
+            let add = |graph: &mut Graph, unit, addends: [Value; 2]| {
+                from_fn(|odd| {
+                    let unit = (8 * set + odd) as u8 + unit;
+                    graph.value(Op::AddScaled { unit, weight }, &[addends[odd], input])
+                })
             };
             self.advance(Move::single(step, flags, set), entering, add);
         }
@@ -250,15 +249,15 @@ impl Tracer<'_> {
 
     fn half_amp(&mut self, step: Step, partials: Partials) -> Vec<Value> {
         let ([x0, x1, low, high], flags) = (self.sources, AmpFlags(self.aux.imm as u8));
-        let (halves, word) = ([x0, x1].map(|x| self.widen(x)), flags.weight_word() as u8);
-        let factors: [Value; 8] = (self.graph).outputs(Op::Factors { word }, halves.as_flattened());
+        let word = flags.weight_word() as u8;
+        let factors: [Value; 8] = self.graph.outputs(Op::Factors { word }, &[x0, x1]);
         self.assumed |= Assumptions::DOT_PRODUCT;
         let run = |it: &mut Self, set: usize, entering| {
             let moved = Move::half(step, flags, set);
             let offered = moved.offered(&it.entries());
-            it.advance(moved, entering, |graph, unit, addend| {
-                let (unit, inputs) = (8 * set as u8 + unit, [&[addend], &factors[..]].concat());
-                graph.value(Op::AddDot { unit, word }, &inputs)
+            it.advance(moved, entering, |graph, unit, addends| {
+                let (unit, inputs) = (8 * set as u8 + unit, [&addends[..], &factors].concat());
+                graph.outputs(Op::AddDots { unit, word }, &inputs)
             });
             offered
         };

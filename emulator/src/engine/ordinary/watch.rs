@@ -64,7 +64,17 @@ impl<W: Vector> Watch<W> {
     /// Non-zero in the lanes that have held a value that is not ordinary.
     #[inline(always)]
     pub(in crate::engine) fn amiss(self) -> W {
-        let (floor, ceiling) = (W::splat(0x00ff_ffff), W::splat((Single::INFINITY << 1) - 1));
+        self.amiss_below(f32::MIN_POSITIVE)
+    }
+
+    /// The same, where a term that is not zero must be at least `least` in magnitude.
+    #[inline(always)]
+    pub(in crate::engine) fn amiss_below(self, least: f32) -> W {
+        let bound = |bits: u32| (bits << 1) - 1;
+        let (floor, ceiling) = (
+            W::splat(bound(least.to_bits())),
+            W::splat(bound(Single::INFINITY)),
+        );
         let small = self.least.least(floor).xor(floor);
         small.or(self.most.most(ceiling).xor(ceiling)).or(self.odd)
     }

@@ -25,11 +25,13 @@ fn compare<W: Wide>(op: AuxOp, x: W, y: W) -> W {
 }
 
 impl<W: Wide> Quick<'_, W> {
-    /// The unused words of a scalar form's sources are zero, so all forms can do two lanes.
     #[inline(always)]
     pub(super) fn singles(&mut self, operation: Binary) -> Option<[W; 2]> {
         let mut result = [W::splat(0); 2];
         for (word, result) in result.iter_mut().enumerate() {
+            if word == 1 && self.decoded.aux.results == 1 {
+                break;
+            }
             let (x, y) = (
                 self.watch.term(self.sources[word]),
                 self.watch.term(self.sources[2 + word]),

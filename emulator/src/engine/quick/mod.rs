@@ -13,6 +13,7 @@ use crate::{Assumptions, aux_pipe, csr, permute, timing};
 use ipu_isa::{AuxOp, Csr, FpControl, Slots};
 
 /// What holds for all workers of a group while the supervisor does not issue.
+#[derive(Default)]
 pub(super) struct Shared {
     /// Some worker has a floating-point trap enabled.
     pub(super) traps: bool,
@@ -25,11 +26,7 @@ pub(super) struct Shared {
 impl Shared {
     #[inline(always)]
     pub(super) fn new<W: Wide>(group: Group<W>, core: &Core) -> Self {
-        let mut shared = Self {
-            traps: false,
-            stochastic: false,
-            weights: None,
-        };
+        let mut shared = Self::default();
         shared.read_modes(group, core);
         shared
     }
@@ -42,6 +39,10 @@ impl Shared {
                 || Weights::new::<W>(&core.weights),
             )
         })
+    }
+
+    pub(super) fn forget_weights(&mut self) {
+        self.weights = None;
     }
 
     #[inline(always)]
@@ -74,6 +75,20 @@ pub(super) fn execute<W: Wide>(
     Some(timing::float(op))
 }
 
+/// The same for any operation, out of line.
+#[inline(always)]
+pub(super) fn execute_any<W: Wide>(
+    group: Group<W>,
+    core: &mut Core,
+    decoded: &Decoded,
+    shared: &mut Shared,
+) -> Option<Slots> {
+    W::apart(
+        #[inline(always)]
+        || execute(decoded.aux.op, group, core, decoded, shared),
+    )
+}
+
 /// Whether the aux half of an issue is sure to raise no flag. Nothing is changed.
 #[inline(always)]
 pub(super) fn raises_nothing<W: Wide>(
@@ -82,11 +97,16 @@ pub(super) fn raises_nothing<W: Wide>(
     decoded: &Decoded,
     shared: &mut Shared,
 ) -> bool {
-    let (op, sources) = (decoded.aux.op, aux_pipe::sources(group, core, &decoded.aux));
-    let mut quick = Quick::new(group, core, decoded, sources, shared, Trial::Pending);
-    matches!(op, AuxOp::Uget | AuxOp::Uput)
-        || quick.compute(op).is_some()
-        || quick.trial == Trial::Passed
+    W::apart(
+        #[inline(always)]
+        || {
+            let (op, sources) = (decoded.aux.op, aux_pipe::sources(group, core, &decoded.aux));
+            let mut quick = Quick::new(group, core, decoded, sources, shared, Trial::Pending);
+            matches!(op, AuxOp::Uget | AuxOp::Uput)
+                || quick.compute(op).is_some()
+                || quick.trial == Trial::Passed
+        },
+    )
 }
 
 /// A run that only asks whether all values are ordinary, and stops before it writes.

@@ -85,10 +85,10 @@ fn work<C: Crew>(mut decoded: Decoded, traps: bool, leaves: bool) -> Vec<(Handle
         decoded.aux.broadcast = Broadcast::None;
     }
     if decoded.traits.contains(Traits::MAIN) {
-        work.push((step::main(op, has_aux), decoded));
+        work.push((step::main(&decoded, has_aux), decoded));
     }
     if has_aux {
-        work.push((C::aux(decoded.aux.op), decoded));
+        work.push((C::aux(&decoded), decoded));
     }
     if leaves || has_aux && step::jumps(op) {
         work.push((C::handler::<Leave>(), decoded));
@@ -126,9 +126,15 @@ pub(super) fn region<C: Crew>(
     }
     for (index, issue) in issues.iter().enumerate() {
         let (decoded, mut plan) = (issue.decoded, None);
-        let bundles = index + 1..index + 2 + usize::from(decoded.main.body);
-        if let (MainOp::Rpt, Some(body)) = (decoded.main.op, issues.get(bundles))
-            && let Some(planned) = Plan::new(body.iter().map(|issue| issue.decoded).collect())
+        // A loop is fused after its `rpt`. If the region begins within it, then after any pass.
+        let body = match decoded.main.op {
+            MainOp::Rpt => issues.get(index + 1..index + 2 + usize::from(decoded.main.body)),
+            _ => issues
+                .get(..=index)
+                .filter(|_| issue.ends_body == key.start && key.body_end != 0),
+        };
+        if let Some(planned) =
+            body.and_then(|body| Plan::new(body.iter().map(|it| it.decoded).collect()))
         {
             plan = Some(region.plans.len() as u8);
             region.plans.push(planned);
@@ -150,5 +156,10 @@ pub(super) fn region<C: Crew>(
         });
         region.steps.extend(steps);
     }
+    let unused = Step {
+        run: C::handler::<Leave>(),
+        ..*region.steps.last()?
+    };
+    region.steps.push(unused);
     Some(Box::new(region))
 }

@@ -2,16 +2,18 @@
 //! steps serve six workers in lock step and one worker alone.
 
 mod build;
+pub(super) mod shape;
 pub(super) mod step;
 
 use super::fused::Plan;
-use crate::decode::Cache;
+use crate::decode::{Cache, Decoded};
 use crate::main_pipe::Reach;
 use crate::memory::{Ram, Window};
 use crate::state::Core;
 use crate::timing;
 use crate::vector::{Lanes, Vector};
-use ipu_isa::{AuxOp, Slots, Target};
+use ipu_isa::{Slots, Target};
+use std::ops::ControlFlow::{self, Break, Continue};
 use step::{Exit, Handler, Step, Work};
 
 /// The workers that run a region, and what they keep while they do.
@@ -24,13 +26,20 @@ pub(super) trait Crew: Sized + 'static {
     /// Compiles a step's work for this crew's instruction set.
     fn handler<T: Work<Self>>() -> Handler<Self>;
     /// The step that executes an aux half.
-    fn aux(op: AuxOp) -> Handler<Self>;
+    fn aux(decoded: &Decoded) -> Handler<Self>;
     /// Whether a floating-point trap is enabled.
     fn traps(&self) -> bool;
     /// Whether the aux half of a step is sure to raise no flag.
     fn raises_nothing(&mut self, core: &mut Core, step: &Step<Self>) -> bool;
     /// Tries to run so many passes of a loop at once. It leaves `$REPEAT_COUNT` alone.
-    fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool;
+    fn fuse(
+        &mut self,
+        plan: &Plan,
+        core: &mut Core,
+        ram: &mut Ram,
+        passes: u32,
+        window: Window,
+    ) -> bool;
 }
 
 /// How far a crew has got.
@@ -168,36 +177,53 @@ impl<C: Crew> Regions<C> {
             progress.reach = Reach::new(core.map, region.window);
             progress.code_end = progress.code_end.max(region.window.last);
             loop {
-                let (first, progress) = (&steps[0], crew.progress());
-                if progress.slots().wrapping_add(first.worst.into()) > progress.budget {
-                    return pc;
-                }
-                progress.issues = progress.issues.wrapping_sub(first.ordinal.into());
-                let Exit { left, to } = (first.run)(crew, core, ram, steps);
-                let (last, progress) = (&steps[steps.len() - left as usize], crew.progress());
-                progress.issues = progress.number(last);
-                if to == Exit::REFUSED {
-                    progress.issues -= 1;
-                    return last.pc;
-                }
-                let mut body = last.ends_body;
-                pc = to;
-                if let Some(plan) = last.plan.map(|index| &region.plans[usize::from(index)])
-                    && fuse(crew, plan, core, ram)
-                {
-                    (body, pc) = (to, to + 8 * plan.bundles());
-                }
-                if body != 0 {
-                    match end_pass(crew.lanes(), core) {
-                        Some(true) => pc = body,
-                        Some(false) => {}
-                        None => return pc,
-                    }
+                match region.run(crew, core, ram, steps) {
+                    Continue(next) => pc = next,
+                    Break(left) => return left,
                 }
                 match region.steps_from(pc) {
                     Some(next) => steps = next,
                     None => break,
                 }
+            }
+        }
+    }
+}
+
+impl<C: Crew> Region<C> {
+    /// Runs steps until they return, and again for as long as they come back to the first.
+    #[inline(always)]
+    fn run(
+        &self,
+        crew: &mut C,
+        core: &mut Core,
+        ram: &mut Ram,
+        steps: &[Step<C>],
+    ) -> ControlFlow<u32, u32> {
+        let first = &steps[0];
+        loop {
+            let progress = crew.progress();
+            if progress.slots().wrapping_add(first.worst.into()) > progress.budget {
+                return Break(first.pc);
+            }
+            progress.issues = progress.issues.wrapping_sub(first.ordinal.into());
+            let Exit { left, mut to } = (first.run)(crew, core, ram, steps);
+            let (last, progress) = (&steps[steps.len() - left as usize], crew.progress());
+            progress.issues = progress.number(last);
+            if to == Exit::REFUSED {
+                progress.issues -= 1;
+                return Break(last.pc);
+            }
+            if last.ends_body != 0 {
+                to = end_pass(crew.lanes(), core, last.ends_body, to)?;
+            }
+            if let Some(plan) = last.plan.map(|index| &self.plans[usize::from(index)])
+                && fuse(crew, plan, core, ram, self.window)
+            {
+                to = end_pass(crew.lanes(), core, to, to + 8 * plan.bundles())?;
+            }
+            if to != first.pc {
+                return Continue(to);
             }
         }
     }
@@ -220,24 +246,31 @@ fn key<C: Crew>(crew: &C, core: &Core, pc: u32) -> Key {
     }
 }
 
-/// Counts a pass, if the workers are in a loop. Says whether they go round, unless they part.
+/// Counts a pass, if the workers are in a loop. Gives its start or its end, and stops if they part.
 #[inline(always)]
-fn end_pass<L: Lanes>(lanes: L, core: &mut Core) -> Option<bool> {
+fn end_pass<L: Lanes>(lanes: L, core: &mut Core, start: u32, end: u32) -> ControlFlow<u32, u32> {
     let count = lanes.get(&core.repeat.count);
     if !lanes.any(count) {
-        return Some(false);
+        return Continue(end);
     }
     let count = count.offset(u32::MAX);
     lanes.set(&mut core.repeat.count, count);
-    if lanes.any(count.is_zero()) {
-        return (!lanes.any(count)).then_some(false);
+    match lanes.agreed(count.is_zero()) {
+        Some(false) => Continue(start),
+        Some(true) => Continue(end),
+        None => Break(end),
     }
-    Some(true)
 }
 
-/// Runs as many passes at once as it can, after an `rpt`. If it ran any, the last is yet to be counted.
+/// Runs as many passes at once as it can. If it ran any, the last is yet to be counted.
 #[inline(always)]
-fn fuse<C: Crew>(crew: &mut C, plan: &Plan, core: &mut Core, ram: &mut Ram) -> bool {
+fn fuse<C: Crew>(
+    crew: &mut C,
+    plan: &Plan,
+    core: &mut Core,
+    ram: &mut Ram,
+    window: Window,
+) -> bool {
     let counts = crew.lanes().get(&core.repeat.count);
     if crew
         .lanes()
@@ -254,7 +287,7 @@ fn fuse<C: Crew>(crew: &mut C, plan: &Plan, core: &mut Core, ram: &mut Ram) -> b
     let mut done = 0;
     while left >= plan.fewest_passes() {
         let passes = left.min(Plan::MOST_PASSES);
-        if !crew.fuse(plan, core, ram, passes) {
+        if !crew.fuse(plan, core, ram, passes, window) {
             break;
         }
         (done, left) = (done + passes, left - passes);

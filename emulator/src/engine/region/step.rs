@@ -2,6 +2,7 @@
 //! to a jump. Any loop returns to the region's driver, so the depth of calls is bounded in any case.
 
 use super::Crew;
+use super::shape::{Free, Shape, Walk};
 use crate::decode::Decoded;
 use crate::main_pipe::{self, Flow, MainPipe};
 use crate::memory::Ram;
@@ -24,8 +25,15 @@ pub(in crate::engine) struct Step<C> {
     pub(super) ordinal: u16,
     /// The most slots from the issue until the steps return.
     pub(super) worst: u16,
-    /// For an `rpt`, which of the region's plans can fuse its loop.
+    /// Which of the region's plans can fuse a loop whose pass begins after this issue.
     pub(super) plan: Option<u8>,
+}
+
+impl<C> Step<C> {
+    #[inline(always)]
+    const fn following(&self) -> u32 {
+        self.pc.wrapping_add(self.decoded.bytes as u32)
+    }
 }
 
 /// Why steps have returned.
@@ -69,23 +77,21 @@ impl<C: Crew, T: Work<C>> Routine for Chained<C, T> {
 
     #[inline(always)]
     fn run(crew: &mut C, core: &mut Core, ram: &mut Ram, steps: &[Step<C>]) -> Exit {
-        let left = steps.len() as u32;
+        // The last step of a region only follows another, and never runs.
         let to = match steps {
-            [step, rest @ ..] => match T::work(crew, core, ram, step) {
-                Then::Next => match rest.first() {
-                    Some(next) => return (next.run)(crew, core, ram, rest),
-                    None => step.pc + u32::from(step.decoded.bytes),
-                },
+            [step, next, ..] => match T::work(crew, core, ram, step) {
+                Then::Next => return (next.run)(crew, core, ram, &steps[1..]),
                 Then::Instead(other) => return other(crew, core, ram, steps),
                 Then::Leave => match std::mem::take(&mut crew.progress().jump) {
-                    0 => step.pc.wrapping_add(step.decoded.bytes.into()),
+                    0 => step.following(),
                     target => target,
                 },
                 Then::Jump(target) => target,
                 Then::Refuse => Exit::REFUSED,
             },
-            [] => Exit::REFUSED,
+            _ => Exit::REFUSED,
         };
+        let left = steps.len() as u32;
         Exit { left, to }
     }
 }
@@ -117,16 +123,17 @@ trait Known {
     const OP: MainOp;
 }
 
-struct Main<K>(PhantomData<K>);
+struct Main<K, S>(PhantomData<(K, S)>);
 
-impl<C: Crew, K: Known> Work<C> for Main<K> {
+impl<C: Crew, K: Known, S: Shape> Work<C> for Main<K, S> {
     #[inline(always)]
     fn work(crew: &mut C, core: &mut Core, ram: &mut Ram, step: &Step<C>) -> Then<C> {
         let reach = crew.progress().reach.without_window();
-        let mut pipe = MainPipe::new(crew.lanes(), core, ram, &step.decoded, step.pc, reach);
+        let decoded = S::of(&step.decoded);
+        let mut pipe = MainPipe::new(crew.lanes(), core, ram, &decoded, step.pc, reach);
         match pipe.execute_as(K::OP) {
             Ok(Flow::Next) => Then::Next,
-            Ok(Flow::Repeat) => Then::Leave,
+            Ok(Flow::Repeat) => Then::Jump(step.following()),
             Ok(Flow::Jump(target)) => {
                 let slots = main_pipe::jump_slots(core, ram, target);
                 crew.progress().take(step, slots);
@@ -177,9 +184,10 @@ impl<C: Crew> Work<C> for Get {
 }
 
 /// The step for a main half.
-pub(super) fn main<C: Crew>(op: MainOp, has_aux: bool) -> Handler<C> {
+pub(super) fn main<C: Crew>(decoded: &Decoded, has_aux: bool) -> Handler<C> {
+    let op = decoded.main.op;
     macro_rules! known {
-        ($($name:ident)*) => {
+        ($($name:ident $(($shape:ty))?)*) => {
             match op {
                 MainOp::Get => C::handler::<Get>(),
                 _ if has_aux && jumps(op) => C::handler::<AnyMain>(),
@@ -188,7 +196,10 @@ pub(super) fn main<C: Crew>(op: MainOp, has_aux: bool) -> Handler<C> {
                     impl Known for Op {
                         const OP: MainOp = MainOp::$name;
                     }
-                    C::handler::<Main<Op>>()
+                    $(if <$shape>::fits(decoded) {
+                        return C::handler::<Main<Op, $shape>>();
+                    })?
+                    C::handler::<Main<Op, Free>>()
                 })*
                 _ => C::handler::<AnyMain>(),
             }
@@ -197,8 +208,8 @@ pub(super) fn main<C: Crew>(op: MainOp, has_aux: bool) -> Handler<C> {
     known!(
         Add And Andc Cmpeq Cmpne Cmpslt Cmpult Max Min Movz Mul Or Setzi Shl Shr Shrs Sub Xor
         Br Bri Brneg Brnz Brnzdec Brpos Brz Call Rpt
-        Ldz8 Ldz16 Ldb16 Ld32 Ld64 Ldz16Step Ldb16Step Ld32Step Ld64Step Ld128Step
-        St32 St64 St32Step St64Step Stm32
+        Ldz8 Ldz16 Ldb16 Ld32 Ld64 Ldz16Step Ldb16Step Ld32Step(Walk<false>) Ld64Step(Walk<true>) Ld128Step
+        St32 St64 St32Step(Walk<false>) St64Step(Walk<true>) Stm32
         Tapack Ld2x64Pace Ldst64Pace Ld2xst64Pace St64Pace
     )
 }

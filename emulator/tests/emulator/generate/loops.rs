@@ -14,6 +14,8 @@ const PACKED: i64 = 4;
 const STRIDES: i64 = 6;
 const COUNT: i64 = 7;
 const DATA: i64 = 8;
+const ROWS: i64 = 9;
+const WAIT: i64 = 10;
 const ZERO: i64 = 15;
 
 /// Bytes of data on each side of where a stream starts.
@@ -149,10 +151,12 @@ impl Generator {
         let entry = self.here();
         self.streaming_body(stride);
         let mut code = std::mem::take(&mut self.words);
+        self.emit("brnzdec", &[WAIT, i64::from(entry / 4)]);
         self.emit_as("setzi", "mc", &[DATA, 0]);
+        self.emit_as("setzi", "mc", &[WAIT, 0]);
         self.emit_as("rpt", "mc", &[COUNT, code.len() as i64 / 2 - 1]);
         self.words.append(&mut code);
-        self.emit("brnzdec", &[9, i64::from(entry / 4)]);
+        self.emit("brnzdec", &[ROWS, i64::from(entry / 4)]);
         self.emit("exitz", &[ZERO]);
 
         let mut tile = Tile::new(self.target);
@@ -179,14 +183,23 @@ impl Generator {
         let modes = self.pick(&[0, 0, 0, 0, 7, 1 << 19, 1 << 20]);
         tile.set_csr(Context::SUPERVISOR, Csr::FpIctl, modes);
         tile.idle_until(ipu_isa::Cycles(self.below(6).into()));
-        let few = self.one_in(4);
+        let (few, waits) = (self.one_in(4), self.pick(&[1, 1, 9]));
         for worker in Context::WORKERS {
             let pointers =
                 [areas[0], areas[1], stored].map(|it| it + spacing * worker.index() as u32);
             let [low, high] = pack_addresses(pointers.map(Address));
             let strides = stride as u32 & 0x3ff | 2 << 10 | 0x3ff << 20;
             let count = passes + u32::from(uneven) * self.below(2);
-            let roles = [stride as u32, low, high, strides, count, 0, 1];
+            let roles = [
+                stride as u32,
+                low,
+                high,
+                strides,
+                count,
+                0,
+                1,
+                self.below(waits),
+            ];
             for (number, value) in (0..).zip(pointers.into_iter().chain(roles)) {
                 tile.set_register(worker, Register::m(number), value);
             }
