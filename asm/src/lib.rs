@@ -1,4 +1,18 @@
 //! An assembler, linker and disassembler for the Graphcore IPU tile.
+//!
+//! [`assemble()`] makes an [`Object`] of a source file, and [`link()`] joins objects into an [`Image`]
+//! of tile memory. Sources come from [`Files`]: the disk, or memory.
+//!
+//! ```
+//! use ipu_asm::{LinkOptions, MemoryFiles, Options, assemble, link};
+//! use ipu_isa::Target;
+//!
+//! let files = MemoryFiles::new().with("k.S", "start: add $m0, $m0, 42");
+//! let object = assemble("k.S", &files, &Options::new(Target::Ipu2))?.object;
+//! let image = link(&[object], &LinkOptions::new().entry("start"))?;
+//! assert_eq!(image.segments()[0].bytes, 0x2200_002a_u32.to_le_bytes());
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod assemble;
 mod assembler;

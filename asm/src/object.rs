@@ -41,11 +41,6 @@ impl Object {
         self.target
     }
 
-    /// The path of the source file that the object was assembled from.
-    pub fn name(&self) -> &str {
-        &self.name
-    }
-
     /// The bytes of tile memory that the object's code takes.
     pub fn code_size(&self) -> usize {
         self.size_of(|kind| kind == SectionKind::Code)

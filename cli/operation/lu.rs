@@ -26,7 +26,6 @@ Examples:
 /// Factor a matrix as A[perm] = L U; write L.npy, U.npy and perm.npy
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
-#[allow(rustdoc::broken_intra_doc_links, reason = "this is the command's help")]
 pub struct Arguments {
     /// The matrix: Matrix Market, .npy or delimited text
     #[arg(required_unless_present = "random", conflicts_with = "random")]

@@ -51,8 +51,8 @@ mod trace;
 
 pub use build::Program;
 pub use case::{
-    Case, DEFAULT_MAX_CYCLES, Entry, Expect, ExpectedField, Field, Fp8, InvalidPoint, Located,
-    Origin, Overrides, Point, Tolerance,
+    Case, Entry, Expect, ExpectedField, Field, Fp8, InvalidPoint, Located, Origin, Overrides,
+    Point, Tolerance,
 };
 pub use check::Finding;
 pub use compare::Mismatch;

@@ -163,11 +163,6 @@ impl RegisterGroup {
         self.count
     }
 
-    /// Whether it starts at a multiple of its size, as instructions need.
-    pub const fn is_aligned(self) -> bool {
-        self.first.number.is_multiple_of(self.count)
-    }
-
     /// Its registers, lowest first.
     pub fn registers(self) -> impl Iterator<Item = Register> {
         (0..self.count).map(move |index| Register::new(self.first.file, self.first.number + index))

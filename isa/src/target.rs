@@ -80,14 +80,6 @@ impl Target {
         Address(self.by_mark(0x60000, 0x80000))..Address(self.by_mark(0x80000, 0xe8000))
     }
 
-    /// The bank that serves an address, numbered as in the manual (2.9.9).
-    pub fn bank(self, address: Address) -> Option<u32> {
-        let element = self.element(address)?;
-        let first = (element.start.0 - self.memory().start.0) / BANK_BYTES;
-        let odd = self.interleaved().contains(&address) && address.0 & 8 != 0;
-        Some(first + u32::from(odd))
-    }
-
     /// The memory element around an address, as `elem()` constraints mean it: one bank in region
     /// 0, and a pair of banks in region 1.
     pub fn element(self, address: Address) -> Option<Range<Address>> {
@@ -125,17 +117,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn banks_are_numbered_as_in_the_manual() {
-        let bank = |address| Target::Ipu2.bank(Address(address));
-        assert_eq!(
-            [bank(0x4bfff), bank(0x4c000), bank(0x7ffff)],
-            [None, Some(0), Some(12)]
-        );
-        assert_eq!(
-            [bank(0x80000), bank(0x80008), bank(0x87ff0)],
-            [Some(13), Some(14), Some(13)]
-        );
-        assert_eq!([bank(0xe7fff), bank(0xe8000)], [Some(38), None]);
-        assert_eq!(Target::Ipu1.bank(Address(0x7fff8)), Some(15));
+    fn an_element_is_a_bank_or_an_interleaved_pair() {
+        let element = |target: Target, address| {
+            let range = target.element(Address(address))?;
+            Some(range.start.0..range.end.0)
+        };
+        assert_eq!(element(Target::Ipu2, 0x4bfff), None);
+        assert_eq!(element(Target::Ipu2, 0x4c000), Some(0x4c000..0x50000));
+        assert_eq!(element(Target::Ipu2, 0x7ffff), Some(0x7c000..0x80000));
+        assert_eq!(element(Target::Ipu2, 0x87ff0), Some(0x80000..0x88000));
+        assert_eq!(element(Target::Ipu2, 0xe8000), None);
+        assert_eq!(element(Target::Ipu1, 0x7fff8), Some(0x78000..0x80000));
     }
 }

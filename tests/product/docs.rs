@@ -7,8 +7,6 @@ use std::process::{Command, Stdio};
 use crate::workspace::Workspace;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
-/// These pages are walks in which files change, and have tests of their own.
-const WALKS: [&str; 2] = ["testing.md", "debugging.md"];
 
 const STATEMENTS: &str = r#"void f(int n) {
   asm("add %[n], %[n], 1" : [n] "+r"(n));
@@ -114,8 +112,12 @@ fn every_help_has_examples_that_run() {
 fn the_commands_of_the_manual_run_and_print_what_it_shows() {
     let mut count = 0;
     for (path, page) in pages() {
-        let (scripts, sessions) = (blocks(&page, "sh"), blocks(&page, "console"));
-        if WALKS.iter().any(|walk| path.ends_with(walk)) || scripts.len() + sessions.len() == 0 {
+        let (scripts, mut sessions) = (blocks(&page, "sh"), blocks(&page, "console"));
+        // These two walks have tests of their own.
+        if path.ends_with("debugging.md") {
+            sessions.clear();
+        }
+        if path.ends_with("testing.md") || scripts.len() + sessions.len() == 0 {
             continue;
         }
         let workspace = reader();
@@ -180,4 +182,32 @@ fn every_link_leads_to_a_file_and_a_heading_and_every_page_is_linked() {
         }
     }
     assert_eq!(unlinked, [Path::new(ROOT).join("README.md")]);
+}
+
+#[test]
+fn crates_depend_as_the_architecture_says() {
+    let page = include_str!("../../docs/architecture.md");
+    let rows = page.lines().skip_while(|line| !line.starts_with("| `"));
+    let rows = Vec::from_iter(rows.take_while(|line| !line.is_empty()));
+    let manifest =
+        |directory: &str| fs::read_to_string(Path::new(ROOT).join(directory).join("Cargo.toml"));
+    assert_eq!(
+        rows.len(),
+        1 + manifest("").unwrap().matches("{ path = ").count()
+    );
+    for row in rows {
+        let name = row.split('`').nth(1).unwrap();
+        let manifest = manifest(if name == "ipu" { "" } else { name }).unwrap();
+        let (_, section) = manifest.split_once("\n[dependencies]\n").unwrap();
+        let lines = section.lines().take_while(|line| !line.starts_with('['));
+        let used = lines.filter_map(|line| line.strip_prefix("ipu-")?.split('.').next());
+        let said = row
+            .rsplit('|')
+            .nth(1)
+            .unwrap()
+            .split('`')
+            .skip(1)
+            .step_by(2);
+        assert_eq!(Vec::from_iter(used), Vec::from_iter(said), "{name}");
+    }
 }

@@ -38,7 +38,7 @@ pub use point::{InvalidPoint, Point};
 pub(crate) use sweep::PLACEMENT;
 
 /// The cycles after which a run is stopped, unless the case says otherwise.
-pub const DEFAULT_MAX_CYCLES: Cycles = Cycles(1_000_000_000);
+pub(crate) const DEFAULT_MAX_CYCLES: Cycles = Cycles(1_000_000_000);
 /// The bytes of stack that each context gets, unless the case says otherwise.
 const DEFAULT_STACK: u32 = 1024;
 

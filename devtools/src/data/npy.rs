@@ -20,6 +20,7 @@ const MAX_VALUES: u64 = 1 << 20;
 /// Why a file gives no values.
 #[derive(Debug, thiserror::Error)]
 #[allow(missing_docs, reason = "the messages say it")]
+#[non_exhaustive]
 pub enum NpyError {
     #[error("it is not a .npy file; write it with `numpy.save`")]
     NotNpy,

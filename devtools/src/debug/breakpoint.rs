@@ -64,6 +64,7 @@ impl fmt::Display for Location {
 
 /// The uses of a place that a watchpoint stops at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Watch {
     /// Every write, even of the value that is there already.
     Write,

@@ -57,7 +57,7 @@ pub(super) struct Placed {
 
 impl Line {
     /// Whether any cycle was spent on it or in a macro that it calls.
-    pub fn ran(&self) -> bool {
+    pub(crate) fn ran(&self) -> bool {
         self.own != Tally::default() || self.called != Tally::default()
     }
 }

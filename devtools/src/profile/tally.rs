@@ -88,11 +88,6 @@ impl Tally {
     pub fn cycles(&self) -> Cycles {
         Cycles(self.uses.iter().sum())
     }
-
-    /// The issues of all contexts. A bundle is one.
-    pub const fn issues(&self) -> u64 {
-        self.of(Use::WorkerIssue).0 + self.of(Use::SupervisorIssue).0
-    }
 }
 
 impl AddAssign for Tally {

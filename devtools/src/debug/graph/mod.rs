@@ -15,6 +15,7 @@ pub use stop::{GraphStop, StopCause};
 
 /// How a graph's run goes on after a stop. After a fault it is over anyway.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Next {
     /// To the next vertex that matches.
     Match,

@@ -17,11 +17,6 @@ impl<'a> View<'a> {
         self.is_true(&condition.root)
     }
 
-    /// The value of an expression that is a whole number.
-    pub fn integer(self, expr: &Expr) -> Result<i128> {
-        self.whole(&expr.root)
-    }
-
     /// The address that an expression stands for: a number, a pointer, or where an array starts.
     pub fn address(self, expr: &Expr) -> Result<Address> {
         Ok(self.target_of(&self.item(&expr.root)?)?.0)

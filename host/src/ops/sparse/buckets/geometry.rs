@@ -4,7 +4,7 @@
 use super::Capacity;
 use super::layout::{self, END, FLAGS_PER_WORD, ROW, TRIPLET, WORKERS};
 use crate::ops::sparse::SparseError;
-use crate::{Scalar, Target, TileId};
+use crate::{Scalar, Target};
 use std::ops::Range;
 
 const WORD_LIMIT: usize = u16::MAX as usize;
@@ -27,13 +27,14 @@ impl Xyz {
     }
 
     /// Their product, or `usize::MAX` if it is larger.
-    pub fn product(self) -> usize {
+    pub(crate) fn product(self) -> usize {
         self.x.saturating_mul(self.y).saturating_mul(self.z)
     }
 }
 
 /// The passes that buckets serve besides the forward one.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub struct Passes {
     /// The product with the transposed matrix.
     pub grad_a: bool,
@@ -121,11 +122,6 @@ impl Geometry {
         self.splits.product()
     }
 
-    /// The number of the bucket at a position.
-    pub fn bucket(&self, at: Xyz) -> usize {
-        (at.x * self.splits.y + at.y) * self.splits.z + at.z
-    }
-
     /// The position of a bucket.
     pub fn position(&self, bucket: usize) -> Xyz {
         let rectangle = bucket / self.splits.z;
@@ -136,13 +132,8 @@ impl Geometry {
         )
     }
 
-    /// The tile at a position. Neighbours differ in X, so they share their slice of the dense input.
-    pub fn tile(&self, at: Xyz) -> TileId {
-        TileId(((at.y * self.splits.z + at.z) * self.splits.x + at.x) as u32)
-    }
-
     /// The id of the sub-groups that belong to a rectangle of the matrix, in every pass.
-    pub fn sub_group_id(&self, x: usize, y: usize) -> u16 {
+    pub(crate) fn sub_group_id(&self, x: usize, y: usize) -> u16 {
         (x * self.splits.y + y + 1) as u16
     }
 
@@ -156,23 +147,13 @@ impl Geometry {
         clipped(y, self.part.y, self.size.y)
     }
 
-    /// The share of the batch in part `z`.
-    pub fn batch(&self, z: usize) -> Range<usize> {
-        clipped(z, self.part.z, self.size.z)
-    }
-
     /// Whether each bucket has meta-information of its own for GradA.
-    pub fn separate_grad_a(&self) -> bool {
+    pub(crate) fn separate_grad_a(&self) -> bool {
         self.passes.grad_a && !self.shared_buckets && self.block == 1
     }
 
-    /// The three distances in the meta-information tensor.
-    pub fn triplet_words(&self) -> Range<usize> {
-        0..TRIPLET
-    }
-
     /// The flags in that tensor. Bit `d % 2` of word `d / 2` says that distance `d` occurs in X.
-    pub fn flag_words(&self) -> Range<usize> {
+    pub(crate) fn flag_words(&self) -> Range<usize> {
         TRIPLET..TRIPLET + self.splits.x.div_ceil(FLAGS_PER_WORD)
     }
 
@@ -212,7 +193,7 @@ impl Geometry {
     }
 
     /// The most words that a Fwd sub-group takes before its first row.
-    pub fn header_words(&self) -> usize {
+    pub(crate) fn header_words(&self) -> usize {
         layout::header(
             self.block > 1,
             WORKERS,
@@ -244,7 +225,7 @@ impl Geometry {
     }
 
     /// The least capacity that holds `need` and is whole blocks and whole 64-bit words, not empty.
-    pub fn aligned(&self, need: Capacity) -> Capacity {
+    pub(crate) fn aligned(&self, need: Capacity) -> Capacity {
         let round = |amount: usize, unit: usize| amount.max(1).div_ceil(unit).saturating_mul(unit);
         let value_unit = self
             .block

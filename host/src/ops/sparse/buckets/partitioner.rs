@@ -40,11 +40,6 @@ impl Partitioner {
         &self.geometry
     }
 
-    /// How it places overflow.
-    pub fn options(&self) -> PartitionerOptions {
-        self.options
-    }
-
     /// Fills the buckets from a matrix in any format, whose blocks are multiples of theirs.
     pub fn partition<T: Copy + Default>(
         &self,
