@@ -21,7 +21,11 @@ const ZERO: i64 = 15;
 /// Bytes of data on each side of where a stream starts.
 const REACH: u32 = 0x1800;
 
-const STREAMING: &str = "add sub mul max min mac aop acc axpy mix or and not setzi roll sort tof";
+fn is_streaming(form: &Form) -> bool {
+    let mut parts =
+        "add sub mul max min mac aop acc axpy mix or and not setzi roll sort tof".split(' ');
+    form.lane() == Lane::Aux && parts.any(|part| form.mnemonic().contains(part))
+}
 
 impl Generator {
     /// Loads go to `$a0:3`, and stores mostly take `$a4:5`.
@@ -94,6 +98,40 @@ impl Generator {
         self.words.push(aux | CO_ISSUE);
     }
 
+    /// A body that goes straight through memory, and treats both words of its pairs alike.
+    fn straight_body(&mut self) {
+        let (prefix, stored) = (
+            self.pick(&["f32v2", "f32v2", "f16v4"]),
+            self.pick(&[4, 4, 4, 0, 2]),
+        );
+        let kinds: &[&[u8]] = &[
+            &[0, 1, 2],
+            &[1, 0, 2],
+            &[2, 0, 1],
+            &[0, 2],
+            &[3],
+            &[3, 4],
+            &[5],
+            &[6],
+        ];
+        for (bundle, kind) in self.pick(kinds).iter().enumerate() {
+            match kind {
+                0 => self.emit_as("ld64step", "ammc", &[0, ZERO, 0, 1]),
+                1 => self.emit_as("ld64step", "ammc", &[2, ZERO, 1, 1]),
+                2 => self.emit_as("st64step", "ammc", &[stored, ZERO, 2, 1]),
+                3 => self.emit("ld2x64pace", &[0, 2, PACKED, STRIDES, 0]),
+                4 => self.emit("st64pace", &[stored, PACKED, STRIDES, 0]),
+                5 => self.emit("ldst64pace", &[0, stored, PACKED, STRIDES, 0]),
+                _ => self.emit("ld2xst64pace", &[0, stored, PACKED, STRIDES, 0]),
+            }
+            let form = self.form(|form| {
+                let name = form.mnemonic();
+                is_streaming(form) && (name.starts_with(prefix) || name.ends_with("64"))
+            });
+            self.streaming_aux(form, bundle > 0, None);
+        }
+    }
+
     fn streaming_body(&mut self, stride: i64) {
         let is_amp = |form: &Form| {
             ["amp", "slic"]
@@ -116,23 +154,21 @@ impl Generator {
             self.streaming_main(stride);
             let form = self.form(|form| {
                 let name = form.mnemonic();
-                form.lane() == Lane::Aux
-                    && (name.starts_with(prefix) || !name.starts_with('f'))
-                    && STREAMING.split(' ').any(|part| name.contains(part))
+                is_streaming(form) && (name.starts_with(prefix) || !name.starts_with('f'))
             });
             self.streaming_aux(form, bundle > 0, None);
         }
     }
 
-    /// A word that is a number near 1 both as an f32 and as two f16, but for one in `odds`.
-    fn even_value(&mut self, odds: u32) -> u32 {
+    /// A word like all others with this `top` half, but for one in `odds`.
+    fn even_value(&mut self, top: u32, odds: u32) -> u32 {
         if self.one_in(odds) {
             let tameness = std::mem::replace(&mut self.tameness, 1);
             let value = self.value();
             self.tameness = tameness;
             return value;
         }
-        self.below(u32::MAX) & 0x83ff_8fff | 0x3c00_3000
+        self.below(u32::MAX) & 0x83ff_8fff | top << 16 | 0x3000
     }
 
     /// A tile that is about to run such a loop twice.
@@ -149,7 +185,11 @@ impl Generator {
             (192, 1),
         ]);
         let entry = self.here();
-        self.streaming_body(stride);
+        if stride == 1 && !self.one_in(3) {
+            self.straight_body();
+        } else {
+            self.streaming_body(stride);
+        }
         let mut code = std::mem::take(&mut self.words);
         self.emit("brnzdec", &[WAIT, i64::from(entry / 4)]);
         self.emit_as("setzi", "mc", &[DATA, 0]);
@@ -161,19 +201,22 @@ impl Generator {
 
         let mut tile = Tile::new(self.target);
         self.fill_memory(&mut tile);
-        let odds = self.pick(&[u32::MAX, u32::MAX, 3000, 300]);
+        // Mostly near 1. Otherwise sums or products are close to being denormal or infinite.
+        let top = self.pick(&[0x3c00, 0x3c00, 0x3c00, 0x3c00, 0x3c00, 0x80, 0x2000, 0x7800]);
+        let odds = self.pick(&[u32::MAX, u32::MAX, 3000, 300, 80]);
         let areas = [
             self.area(1) - 0x4000,
             self.area(2) - 0x4000,
             self.area(3) - 0x4000,
         ];
         for area in areas {
-            let words = (0..REACH / 2).map(|_| self.even_value(odds));
+            let words = (0..REACH / 2).map(|_| self.even_value(top, odds));
             let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
             tile.write(Address(area - REACH), &bytes).unwrap();
         }
         for weight in tile.weights_mut() {
-            *weight = u64::from(self.even_value(odds)) << 32 | u64::from(self.even_value(odds));
+            *weight =
+                u64::from(self.even_value(top, odds)) << 32 | u64::from(self.even_value(top, odds));
         }
         let near =
             areas[self.pick(&[0, 1])].wrapping_add_signed(self.pick(&[0, 0, 8, -8, 16, -16, 400]));
@@ -184,6 +227,7 @@ impl Generator {
         tile.set_csr(Context::SUPERVISOR, Csr::FpIctl, modes);
         tile.idle_until(ipu_isa::Cycles(self.below(6).into()));
         let (few, waits) = (self.one_in(4), self.pick(&[1, 1, 9]));
+        let preloads = self.one_in(2);
         for worker in Context::WORKERS {
             let pointers =
                 [areas[0], areas[1], stored].map(|it| it + spacing * worker.index() as u32);
@@ -204,10 +248,15 @@ impl Generator {
                 tile.set_register(worker, Register::m(number), value);
             }
             for number in 0..8 {
-                tile.set_register(worker, Register::a(number), self.even_value(odds / 8));
+                tile.set_register(worker, Register::a(number), self.even_value(top, odds / 8));
             }
-            tile.set_accumulators(worker, [(); 32].map(|()| self.even_value(odds)));
-            tile.set_csr(worker, Csr::Tas, self.even_value(odds / 8));
+            for number in 0..4 * u8::from(preloads) {
+                let before = pointers[usize::from(number / 2)] - 8 + 4 * u32::from(number % 2);
+                let word = tile.read(Address(before), 4).unwrap().try_into().unwrap();
+                tile.set_register(worker, Register::a(number), u32::from_le_bytes(word));
+            }
+            tile.set_accumulators(worker, [(); 32].map(|()| self.even_value(top, odds)));
+            tile.set_csr(worker, Csr::Tas, self.even_value(top, odds / 8));
             if !few || self.one_in(2) {
                 tile.start(worker, Address(entry));
             }
