@@ -72,13 +72,18 @@ impl Cache {
         Self(Box::new([const { None }; _]))
     }
 
-    /// The entry of an issue that is about to be made.
+    /// The entry of an issue that is about to be made, if the tile has it.
     #[inline(always)]
+    pub(crate) fn held(&self, issue: &Issue) -> Option<&Entry> {
+        let held = self.0[place(issue, TILE_ENTRIES)].as_deref();
+        held.filter(|entry| entry.serves(issue))
+    }
+
+    /// The same in any case.
+    #[inline]
     pub(crate) fn fetch(&mut self, tile: &Tile, issue: &Issue) -> &Entry {
         let held = &mut self.0[place(issue, TILE_ENTRIES)];
-        if !held.as_ref().is_some_and(|entry| entry.serves(issue)) {
-            *held = None;
-        }
+        held.take_if(|entry| !entry.serves(issue));
         held.get_or_insert_with(|| Entry::shared(tile, issue))
     }
 

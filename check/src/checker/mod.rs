@@ -123,18 +123,17 @@ impl Checker {
 
 /// Following an issue. `QUICK` allows the short cuts, which change no finding.
 impl Checker {
-    #[inline(always)]
+    #[inline(never)]
     fn announce<const QUICK: bool>(&mut self, tile: &Tile, issue: &Issue) {
         let is_in_vertex = self.scope.index(issue.context).is_some() || self.enter(tile, issue);
         let entry = self.cache.fetch(tile, issue);
         if is_in_vertex {
             let known = (&entry.plan, &entry.footprints);
-            (self.defined).before::<QUICK>(tile, issue, known, &self.scope, &mut self.report);
+            (self.defined).follow::<QUICK>(tile, issue, known, &self.scope, &mut self.report);
         }
     }
 
     /// Whether a context that is in no vertex enters one with this issue.
-    #[inline(never)]
     fn enter(&mut self, tile: &Tile, issue: &Issue) -> bool {
         let enters = self.scope.enter(tile, issue);
         if enters {
@@ -200,7 +199,12 @@ impl Checker {
 
 impl Observer for Checker {
     fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
-        self.announce::<true>(tile, issue);
+        let has_passed = self.scope.index(issue.context).is_some()
+            && (self.cache.held(issue))
+                .is_some_and(|entry| self.defined.pass(issue, &entry.footprints));
+        if !has_passed {
+            self.announce::<true>(tile, issue);
+        }
         ControlFlow::Continue(())
     }
 

@@ -10,34 +10,25 @@ use crate::scope::Scope;
 use ipu_emulator::{Access, AccessKind, Context, Issue, Tile};
 
 impl Defined {
-    /// A context in a vertex is about to issue. Misuses are reported now, as the issue may fault.
+    /// A context in a vertex is about to issue. Returns whether that has been dealt with, as it is
+    /// if all that the issue reads is defined.
     #[inline(always)]
-    pub(crate) fn before<const QUICK: bool>(
-        &mut self,
-        tile: &Tile,
-        issue: &Issue,
-        known: (&Plan, &Footprints),
-        scope: &Scope,
-        report: &mut Report,
-    ) {
-        // An issue is announced again after a pause.
-        let (lane, now) = (issue.context.index(), Some((issue.cycle, issue.pc)));
-        if self.last[lane] == now {
-            return;
-        }
-        self.last[lane] = now;
-        let (file, both) = (&mut self.files[lane], &known.1.both);
-        (self.stored[0].mask, self.stored[1].mask) = (0, 0);
-        if QUICK && both.is_quick(file, &self.weights) {
+    pub(crate) fn pass(&mut self, issue: &Issue, footprints: &Footprints) -> bool {
+        let (lane, both) = (issue.context.index(), &footprints.both);
+        let file = &mut self.files[lane];
+        let is_new = self.last[lane].is_none_or(|(cycle, _)| cycle != issue.cycle);
+        let passes = is_new && both.is_quick(file, &self.weights);
+        if passes {
             file.undefined &= !both.writes;
-        } else {
-            self.follow::<QUICK>(tile, issue, known, scope, report);
+            self.last[lane] = Some((issue.cycle, issue.pc));
+            (self.stored[0].mask, self.stored[1].mask) = (0, 0);
         }
+        passes
     }
 
-    /// Takes with care the halves of an issue that need it.
-    #[inline(never)]
-    fn follow<const QUICK: bool>(
+    /// The same for any issue. Misuses are reported now, as the issue may fault.
+    #[inline]
+    pub(crate) fn follow<const QUICK: bool>(
         &mut self,
         tile: &Tile,
         issue: &Issue,
@@ -45,6 +36,12 @@ impl Defined {
         scope: &Scope,
         report: &mut Report,
     ) {
+        // An issue is announced again after a pause.
+        let now = (issue.cycle, issue.pc);
+        if self.last[issue.context.index()].replace(now) == Some(now) {
+            return;
+        }
+        (self.stored[0].mask, self.stored[1].mask) = (0, 0);
         let (site, labels) = (Site::from(issue), &self.labels);
         let file = &mut self.files[issue.context.index()];
         let quick = [&footprints.main, &footprints.aux]

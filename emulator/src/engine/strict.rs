@@ -154,41 +154,56 @@ fn watch_plain(
 ) -> ControlFlow<Stop, usize> {
     while tile.core.now < deadline && tile.core.active != 0 {
         let (core, lane) = (&tile.core, position & 7);
-        if core.next[lane] <= core.now {
-            let Some(plain) = Plain::fetch(core, tile.memory.ram(), cache, lane, core.pc[lane])
-            else {
+        if core.next[lane] > core.now {
+            if core.next[SUPERVISOR] <= core.now && !core.is_active(lane) {
                 break;
-            };
-            watch(tile, &plain, observer, lane)?;
-        } else if core.next[SUPERVISOR] <= core.now && !core.is_active(lane) {
-            break;
+            }
+            tile.core.now += 1;
+            position = following(position);
+            continue;
         }
-        tile.core.now += 1;
-        position = following(position);
+        position = match Plain::fetch(core, tile.memory.ram(), cache, lane, core.pc[lane]) {
+            Some(plain) if plain.has_aux() => {
+                watch_in_turn(&plain, true, lane, tile, observer, deadline)?
+            }
+            Some(plain) => watch_in_turn(&plain, false, lane, tile, observer, deadline)?,
+            None => break,
+        };
     }
     Continue(position)
 }
 
-/// One everyday issue of a worker, under an observer.
+/// [`issue_in_turn`] under an observer. Returns the next barrel position.
 #[inline(always)]
-fn watch(
-    tile: &mut Tile,
+fn watch_in_turn(
     plain: &Plain,
+    has_aux: bool,
+    mut position: usize,
+    tile: &mut Tile,
     observer: &mut dyn Observer,
-    lane: usize,
-) -> ControlFlow<Stop> {
-    let issue = describe(&tile.core, lane, plain.decoded);
-    observer.before(tile, &issue).map_break(|()| Stop::Paused)?;
-    let (core, ram, mut effects) = (&mut tile.core, tile.memory.ram_mut(), Effects::NONE);
-    let log = Some(&mut effects);
-    let Some((pc, latency)) =
-        plain.execute_logged(plain.has_aux(), One(lane), lane, core, ram, log)
-    else {
-        return execute::<true>(tile, observer, &issue, plain.decoded);
-    };
-    (core.pc[lane], core.next[lane]) = (pc, core.now + latency.0);
-    effects.latency = latency;
-    complete::<true>(tile, observer, &issue, &effects)
+    deadline: u64,
+) -> ControlFlow<Stop, usize> {
+    let mut issue = describe(&tile.core, position, plain.decoded);
+    loop {
+        let lane = position & 7;
+        (issue.context, issue.cycle) = (Context::from_index(lane), Cycles(tile.core.now));
+        observer.before(tile, &issue).map_break(|()| Stop::Paused)?;
+        let (core, ram, mut effects) = (&mut tile.core, tile.memory.ram_mut(), Effects::NONE);
+        match plain.execute_logged(has_aux, One(lane), lane, core, ram, Some(&mut effects)) {
+            Some((pc, latency)) => {
+                (core.pc[lane], core.next[lane]) = (pc, core.now + latency.0);
+                effects.latency = latency;
+                complete::<true>(tile, observer, &issue, &effects)?;
+            }
+            None => execute::<true>(tile, observer, &issue, plain.decoded)?,
+        }
+        tile.core.now += 1;
+        position = following(position);
+        let (core, ram, lane) = (&tile.core, tile.memory.ram(), position & 7);
+        if !(core.now < deadline && core.next[lane] <= core.now && plain.serves(core, ram, lane)) {
+            return Continue(position);
+        }
+    }
 }
 
 #[inline(always)]
