@@ -11,7 +11,8 @@ use crate::{Cause, Context, Effects, Fault, Issue, Observer, Tile, timing};
 use ipu_isa::{Address, Cycles, WORKERS};
 use std::ops::ControlFlow::{self, Break, Continue};
 
-/// Runs until `deadline`. The observer is used only if `OBSERVED`.
+/// Runs until `deadline`. The observer is used only if `OBSERVED`. An observed run never takes a
+/// short way in its first cycle, so runs of one cycle each are the oracle for the short ways.
 #[inline(never)]
 pub(super) fn run<const OBSERVED: bool>(
     tile: &mut Tile,
@@ -19,15 +20,10 @@ pub(super) fn run<const OBSERVED: bool>(
     observer: &mut dyn Observer,
     deadline: u64,
 ) -> Stop {
-    let mut position = (tile.core.now % WORKERS as u64) as usize;
+    let start = tile.core.now;
+    let mut position = (start % WORKERS as u64) as usize;
     while tile.core.active != 0 {
-        if OBSERVED {
-            match watch_plain(tile, cache, observer, position, deadline) {
-                Continue(_) if tile.core.active == 0 => break,
-                Continue(next) => position = next,
-                Break(stop) => return stop,
-            }
-        } else {
+        if !OBSERVED {
             position = run_plain(
                 &mut tile.core,
                 tile.memory.ram_mut(),
@@ -35,6 +31,12 @@ pub(super) fn run<const OBSERVED: bool>(
                 position,
                 deadline,
             );
+        } else if tile.core.now != start {
+            match watch_plain(tile, cache, observer, position, deadline) {
+                Continue(_) if tile.core.active == 0 => break,
+                Continue(next) => position = next,
+                Break(stop) => return stop,
+            }
         }
         let core = &tile.core;
         if core.now >= deadline {

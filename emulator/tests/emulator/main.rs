@@ -3,3 +3,4 @@
 mod engines;
 mod float;
 mod generate;
+mod observed;
