@@ -1,5 +1,6 @@
 //! `ipu asm`: from source files to an object, or just to their errors.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
@@ -67,6 +68,8 @@ fn constant(text: &str) -> Result<(String, Constant), String> {
 /// What one file came to.
 enum Product {
     Object(Object),
+    /// An object that is only to be saved.
+    Elf(Vec<u8>),
     Text(String),
     /// The source has errors. Of a C++ file, these statements still got their operands.
     Nothing(Vec<InlineStatement>),
@@ -79,7 +82,7 @@ impl Arguments {
         let inputs = Inputs::default();
         let (mut diagnostics, mut reports) = (Vec::new(), Vec::new());
         for path in &self.files {
-            let (product, found) = self.translate(path, &inputs, &options)?;
+            let (product, found) = self.translate(path, &inputs, &options, console)?;
             console.diagnostics(&found);
             if let Some(output) = self.output.as_ref().filter(|_| !has_errors(&found)) {
                 files::protect_inputs(output, &inputs.paths())?;
@@ -152,6 +155,7 @@ impl Arguments {
         path: &Path,
         inputs: &Inputs,
         options: &Options,
+        console: &Console,
     ) -> Result<(Product, Vec<Diagnostic>), Failure> {
         if files::is_elf(path) {
             let path = path.display();
@@ -165,6 +169,9 @@ impl Arguments {
         } else if ipu_asm::is_cpp(path) {
             ipu_asm::assemble_inline(path, inputs, options, &self.inline_options())
                 .map(|done| (Product::Object(done.object), done.warnings))
+        } else if self.output.is_some() && !self.list && !console.wants_json() {
+            ipu_asm::assemble_to_elf(path, inputs, options)
+                .map(|(bytes, warnings)| (Product::Elf(bytes), warnings))
         } else {
             ipu_asm::assemble(path, inputs, options)
                 .map(|done| (Product::Object(done.object), done.warnings))
@@ -193,11 +200,12 @@ fn has_errors(diagnostics: &[Diagnostic]) -> bool {
 }
 
 impl Product {
-    fn bytes(&self) -> Vec<u8> {
+    fn bytes(&self) -> Cow<'_, [u8]> {
         match self {
-            Self::Object(object) => object.to_elf(),
-            Self::Text(text) => text.clone().into_bytes(),
-            Self::Nothing(_) => Vec::new(),
+            Self::Object(object) => object.to_elf().into(),
+            Self::Elf(bytes) => bytes.into(),
+            Self::Text(text) => text.as_bytes().into(),
+            Self::Nothing(_) => Cow::default(),
         }
     }
 
@@ -206,6 +214,7 @@ impl Product {
         let statements = match self {
             Self::Object(object) => object.statements(),
             Self::Nothing(statements) => statements,
+            Self::Elf(_) => &[],
             Self::Text(_) if is_saved => &[],
             Self::Text(text) => return text.clone(),
         };
@@ -225,6 +234,7 @@ impl Product {
                 report["symbols"] = object.exports().collect();
                 report["statements"] = object.statements().iter().map(statement_json).collect();
             }
+            Self::Elf(_) => {}
             Self::Text(text) => report["text"] = json!(text),
             Self::Nothing(statements) => {
                 report["statements"] = statements.iter().map(statement_json).collect()

@@ -61,6 +61,29 @@ pub fn assemble(
     conclude(assembler.run())
 }
 
+/// Like [`assemble`], but returns the object's ELF file with the warnings, which is quicker.
+///
+/// # Errors
+///
+/// If the file cannot be read, or has errors.
+pub fn assemble_to_elf(
+    path: impl AsRef<Path>,
+    files: &dyn Files,
+    options: &Options,
+) -> Result<(Vec<u8>, Vec<Diagnostic>), AssembleError> {
+    let mut assembler = Assembler::new(files, options);
+    open(&mut assembler, path.as_ref(), files)?;
+    let (mut object, diagnostics) = assembler.run();
+    if has_errors(&diagnostics) {
+        return Err(AssembleError::Invalid(diagnostics));
+    }
+    // The source may have written line tables of its own, and they must be readable.
+    if (object.sections.iter()).any(|section| !section.kind.is_loaded()) {
+        object = object.through_elf()?;
+    }
+    Ok((object.to_elf(), diagnostics))
+}
+
 /// Assembles text that stands for lines of another file. `files` serves `.include` and `.incbin`.
 ///
 /// # Errors

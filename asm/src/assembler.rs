@@ -121,6 +121,9 @@ impl<'a> Assembler<'a> {
         } else {
             preprocess(file, self.options, &mut self.sources, &mut self.report)
         };
+        // Most lines make a row, and growing the list would copy it again and again.
+        let lines = self.sources.line_count(file);
+        self.sections.current().rows.reserve(lines.min(1 << 20));
         self.input.open(text);
     }
 

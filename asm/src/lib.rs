@@ -36,7 +36,8 @@ mod sdk;
 mod source;
 
 pub use assemble::{
-    AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, check_define, expand,
+    AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, assemble_to_elf,
+    check_define, expand,
 };
 pub use class::{ClassField, CppFile, Variable, VertexClass};
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};

@@ -20,7 +20,7 @@ use crate::source::{
 };
 use define::{Definition, Dynamic};
 use expand::Pending;
-use lexer::{Kind, Lexeme, Reader};
+use lexer::{Kind, Lexeme, Reader, is_word_byte};
 
 /// A token that has left its place in the file.
 #[derive(Clone, Copy, Debug)]
@@ -53,6 +53,8 @@ struct Preprocessor<'a, 'files> {
     sources: &'a mut Sources<'files>,
     report: &'a mut Report,
     names: Names<Binding>,
+    /// Whether a directive or the name of a macro can start with each byte.
+    initials: [bool; 256],
     /// The files that have said `#pragma once`.
     once: HashSet<PathBuf>,
     depth: usize,
@@ -73,17 +75,19 @@ pub(crate) fn preprocess(
     sources: &mut Sources,
     report: &mut Report,
 ) -> Text {
+    let size = sources.contents(file).len() + 1;
     let mut preprocessor = Preprocessor {
         sources,
         report,
         names: Names::default(),
+        initials: std::array::from_fn(|byte| b"#_".contains(&(byte as u8))),
         once: HashSet::default(),
         depth: 0,
         pending: Vec::new(),
         scratch: Vec::new(),
         spent: 0,
         counter: 0,
-        output: Text::default(),
+        output: Text::with_capacity(size),
     };
     Dynamic::define_all(&mut preprocessor.names);
     preprocessor.read_text("<built-in>", &crate::sdk::predefined(options.target));
@@ -98,7 +102,7 @@ pub(crate) fn preprocess(
 
 impl Preprocessor<'_, '_> {
     fn read_text(&mut self, name: &str, text: &str) {
-        let file = self.sources.add_text(Path::new(name), text, None);
+        let file = self.sources.add_text(Path::new(name), text.into(), None);
         self.read(file);
     }
 
@@ -110,9 +114,13 @@ impl Preprocessor<'_, '_> {
         };
         let mut open: Vec<Conditional> = Vec::new();
         while reader.at < reader.text.len() && !self.report.is_stopped() {
+            let is_active = open.last().is_none_or(|innermost| innermost.is_active);
+            if is_active && self.copy_plain_lines(&mut reader) {
+                continue;
+            }
             let outcome = if reader.next_if(|kind| kind == Kind::Hash).is_some() {
                 self.directive(&mut reader, &mut open)
-            } else if open.last().is_none_or(|innermost| innermost.is_active) {
+            } else if is_active {
                 self.text_line(&mut reader)
             } else {
                 Ok(())
@@ -127,6 +135,23 @@ impl Preprocessor<'_, '_> {
                 "this conditional has no `#endif`",
             ));
         }
+    }
+
+    /// Copies the lines up to the first that has a `#` or the name of a macro, if there are any.
+    /// It need not tell strings and numbers from names, since [`Self::text_line`] will.
+    fn copy_plain_lines(&mut self, reader: &mut Reader) -> bool {
+        let (start, rest) = (reader.at, &reader.text.as_str()[reader.at..]);
+        let bytes = rest.as_bytes();
+        let mut initials = (0..bytes.len()).filter(|&at| self.initials[usize::from(bytes[at])]);
+        let stop = initials.find(|&at| {
+            let word = bytes[at..].iter().take_while(|&&byte| is_word_byte(byte));
+            let starts_word = at == 0 || !is_word_byte(bytes[at - 1]);
+            bytes[at] == b'#' || starts_word && self.is_defined(&rest[at..at + word.count()])
+        });
+        let plain = &rest[..stop.unwrap_or(rest.len())];
+        reader.at += plain.rfind('\n').map_or(0, |end| end + 1);
+        self.output.append(&reader.text, start..reader.at);
+        reader.at > start
     }
 
     /// Copies a line to the output, expanding the macros in it.

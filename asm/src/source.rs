@@ -1,10 +1,12 @@
 //! The files of one assembly, and the trail from any piece of text back into them.
 
+mod cursor;
 mod names;
 mod problem;
 mod report;
 mod text;
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -22,18 +24,33 @@ use crate::limits;
 use crate::object::{Expansion, ExpansionKind, SourceLine};
 use crate::options::{Fragment, Options};
 use crate::sdk;
+use cursor::Cursor;
 
 /// One reading of a file: a file that is included twice has two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FileId(u32);
 
+/// A place in a list. It counts from 1, so that an `Option` of it is no larger.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+struct Ordinal(NonZeroU32);
+
+impl Ordinal {
+    fn of_last<T>(list: &[T]) -> Self {
+        Self(NonZeroU32::MIN.saturating_add(list.len() as u32 - 1))
+    }
+
+    fn index(self) -> usize {
+        self.0.get() as usize - 1
+    }
+}
+
 /// One substitution of text, by a `#define` or for a macro's parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct StepId(u32);
+pub(crate) struct StepId(Ordinal);
 
 /// One call of an assembler macro.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct CallId(u32);
+pub(crate) struct CallId(Ordinal);
 
 /// Bytes of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -94,9 +111,10 @@ struct Entry {
 struct File {
     path: PathBuf,
     name: Arc<str>,
-    text: Rc<str>,
+    text: Rc<String>,
     is_latin1: bool,
     line_starts: Vec<u32>,
+    cursor: Cursor,
     /// For a fragment, the number that each of its lines goes by.
     line_numbers: Vec<u32>,
     /// What its `#line` directives say, in order.
@@ -113,7 +131,7 @@ struct Renumbering {
 
 impl File {
     fn line_index(&self, offset: u32) -> usize {
-        self.line_starts.partition_point(|&start| start <= offset) - 1
+        self.cursor.seek(&self.line_starts, offset, |&start| start)
     }
 
     /// The file name and the number that a line goes by.
@@ -138,6 +156,7 @@ pub(crate) struct Sources<'a> {
     bytes: usize,
     searches: usize,
     steps: Vec<Step>,
+    has_operand_names: bool,
     calls: Vec<Entry>,
 }
 
@@ -152,6 +171,7 @@ impl<'a> Sources<'a> {
             bytes: 0,
             searches: 0,
             steps,
+            has_operand_names: false,
             calls,
         }
     }
@@ -171,11 +191,11 @@ impl<'a> Sources<'a> {
             )
         } else if bytes.starts_with(b"\xff\xfe") || bytes.starts_with(b"\xfe\xff") {
             format!("{} is in UTF-16; save it as UTF-8", path.display())
-        } else if bytes.contains(&0) {
+        } else if memchr::memchr(0, &bytes).is_some() {
             format!("{} is not a text file", path.display())
         } else {
             let (text, is_latin1) = decode(bytes);
-            let file = self.add_text(path, &text, included);
+            let file = self.add_text(path, text, included);
             self.files[file.0 as usize].is_latin1 = is_latin1;
             return Ok(file);
         };
@@ -183,23 +203,22 @@ impl<'a> Sources<'a> {
     }
 
     pub(crate) fn add_fragment(&mut self, fragment: &Fragment) -> FileId {
-        let file = self.add_text(&fragment.file, &fragment.text, None);
+        let file = self.add_text(&fragment.file, fragment.text.clone(), None);
         self.files[file.0 as usize]
             .line_numbers
             .clone_from(&fragment.lines);
         file
     }
 
-    pub(crate) fn add_text(&mut self, path: &Path, text: &str, included: Option<Site>) -> FileId {
-        let breaks = text.bytes().zip(1..).filter(|&(byte, _)| byte == b'\n');
+    pub(crate) fn add_text(&mut self, path: &Path, text: String, included: Option<Site>) -> FileId {
+        let breaks = memchr::memchr_iter(b'\n', text.as_bytes()).map(|at| at as u32 + 1);
         self.files.push(File {
             path: path.to_owned(),
             name: path.to_string_lossy().into(),
+            line_starts: std::iter::once(0).chain(breaks).collect(),
+            cursor: Cursor::default(),
             text: text.into(),
             is_latin1: false,
-            line_starts: std::iter::once(0)
-                .chain(breaks.map(|(_, next)| next))
-                .collect(),
             line_numbers: Vec::new(),
             renumberings: Vec::new(),
             included: included.map(|at| self.entry(ExpansionKind::Include, at)),
@@ -289,8 +308,12 @@ impl<'a> Sources<'a> {
         &self.file(file).path
     }
 
-    pub(crate) fn contents(&self, file: FileId) -> Rc<str> {
+    pub(crate) fn contents(&self, file: FileId) -> Rc<String> {
         Rc::clone(&self.file(file).text)
+    }
+
+    pub(crate) fn line_count(&self, file: FileId) -> usize {
+        self.file(file).line_starts.len()
     }
 
     /// Whether each character of the file stands for one byte.
@@ -299,13 +322,20 @@ impl<'a> Sources<'a> {
     }
 
     pub(crate) fn step(&mut self, step: Step) -> StepId {
+        self.has_operand_names |= matches!(
+            step,
+            Step::Define {
+                is_operand: true,
+                ..
+            }
+        );
         self.steps.push(step);
-        StepId(self.steps.len() as u32 - 1)
+        StepId(Ordinal::of_last(&self.steps))
     }
 
     pub(crate) fn call(&mut self, name: Arc<str>, at: Site) -> CallId {
         self.calls.push(self.entry(ExpansionKind::Macro(name), at));
-        CallId(self.calls.len() as u32 - 1)
+        CallId(Ordinal::of_last(&self.calls))
     }
 
     fn entry(&self, kind: ExpansionKind, at: Site) -> Entry {
@@ -321,7 +351,7 @@ impl<'a> Sources<'a> {
     /// The macro call or include that led to a site.
     fn entered_by(&self, site: Site) -> Option<&Entry> {
         match site.call {
-            Some(call) => Some(&self.calls[call.0 as usize]),
+            Some(call) => Some(&self.calls[call.0.index()]),
             None => self.file(site.origin.span.file).included.as_ref(),
         }
     }
@@ -339,11 +369,16 @@ impl<'a> Sources<'a> {
         }
     }
 
+    /// Whether [`Self::operand_name`] can find any.
+    pub(crate) fn has_operand_names(&self) -> bool {
+        self.has_operand_names
+    }
+
     /// The `#define` that the author wrote for the operand at `origin`, even as a macro's argument.
     pub(crate) fn operand_name(&self, origin: Origin) -> Option<&str> {
         let (mut via, mut found) = (origin.via, None);
         while let Some(step) = via {
-            via = match self.steps[step.0 as usize] {
+            via = match self.steps[step.0.index()] {
                 Step::Argument(argument) => argument.via,
                 Step::Define {
                     name,

@@ -111,6 +111,7 @@ impl RegisterGroup {
     }
 
     /// Reads a name without its `$`: `m3`, `sp`, `a4:5`, `azeros`, `ap1`, `aq0`.
+    #[inline]
     pub fn from_name(name: &str) -> Option<Self> {
         Self::from_numbered_name(name).or_else(|| {
             let &(_, first, count) = NAMED.iter().find(|named| named.0 == name)?;
@@ -118,6 +119,7 @@ impl RegisterGroup {
         })
     }
 
+    #[inline]
     fn from_numbered_name(name: &str) -> Option<Self> {
         fn number(digits: &str) -> Option<u8> {
             match *digits.as_bytes() {
@@ -136,8 +138,11 @@ impl RegisterGroup {
             (RegisterFile::Aux, b'q') => 4,
             (RegisterFile::Aux, b'o') => 8,
             _ => {
-                let (first, last) = rest.split_once(':').unwrap_or((rest, rest));
-                let (first, last) = (number(first)?, number(last)?);
+                if let Some(only) = number(rest) {
+                    return Some(Register::new(file, only).into());
+                }
+                let colon = rest.bytes().take(3).position(|byte| byte == b':')?;
+                let (first, last) = (number(&rest[..colon])?, number(&rest[colon + 1..])?);
                 return Self::new(Register::new(file, first), last.checked_sub(first)? + 1);
             }
         };

@@ -173,6 +173,11 @@ impl Spelling {
 
     /// The instruction for these written operands: register numbers and constants.
     pub fn instruction(&self, written: &[i64]) -> Result<Instruction, OperandError> {
+        let is_as_written =
+            |(index, source): (usize, &Source)| matches!(*source, Written(at) if at == index);
+        if self.sources.iter().enumerate().all(is_as_written) {
+            return Instruction::new(self.form, written);
+        }
         check(&self.operands, written)?;
         let mut values = [0; MAX_OPERANDS];
         for (value, source) in values.iter_mut().zip(&self.sources) {

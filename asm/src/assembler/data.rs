@@ -159,10 +159,10 @@ impl Assembler<'_> {
             return self.bytes(&number.to_le_bytes()[..size], site);
         }
         let kind = variant.unwrap_or(match size {
-            1 => RelocationKind::ABS_8,
-            2 => RelocationKind::ABS_16,
-            4 => RelocationKind::ABS_32,
-            _ => RelocationKind::ABS_64,
+            1 => &RelocationKind::ABS_8,
+            2 => &RelocationKind::ABS_16,
+            4 => &RelocationKind::ABS_32,
+            _ => &RelocationKind::ABS_64,
         });
         if kind.size > size {
             return Err(Problem::error(

@@ -13,7 +13,7 @@ use crate::source::Outcome;
 use crate::{limits, literal};
 
 /// The suffixes that ask for a relocation.
-const VARIANTS: [(&str, RelocationKind); 5] = [
+static VARIANTS: [(&str, RelocationKind); 5] = [
     ("@relative@16@s2", RelocationKind::RELATIVE_16_S2),
     ("@abs18@s2", RelocationKind::ABS_18_S2),
     ("@abs19@s2", RelocationKind::ABS_19_S2),
@@ -74,7 +74,7 @@ impl Assembler<'_> {
     pub(super) fn immediate(
         &mut self,
         statement: &mut Statement,
-    ) -> Outcome<(Value, Option<RelocationKind>)> {
+    ) -> Outcome<(Value, Option<&'static RelocationKind>)> {
         if let Some(bits) = half(statement)? {
             return Ok((Value::Number(bits.into()), None));
         }
@@ -87,7 +87,7 @@ impl Assembler<'_> {
             .iter()
             .find(|variant| variant.0 == statement.slice(suffix.clone()))
         {
-            Some(&(_, kind)) => Ok((value, Some(kind))),
+            Some((_, kind)) => Ok((value, Some(kind))),
             None => {
                 let help = format!(
                     "an expression can end in {}",

@@ -15,7 +15,7 @@ use crate::source::{Outcome, Problem, Site};
 #[derive(Clone, Copy)]
 pub(super) struct Reference {
     pub(super) value: Value,
-    pub(super) kind: RelocationKind,
+    pub(super) kind: &'static RelocationKind,
     /// The field is a whole datum, so a negative number suits it too.
     pub(super) is_data: bool,
     pub(super) site: Site,
@@ -80,7 +80,7 @@ impl Assembler<'_> {
         }: Draft,
     ) -> Section {
         section.lines = rows
-            .iter()
+            .into_iter()
             .map(|row| LineRow {
                 offset: row.offset,
                 source: self.sources.line(row.site),
@@ -246,7 +246,7 @@ impl Assembler<'_> {
             |_| Problem::error(site, format!("the offset {addend} does not fit in 32 bits"));
         let relocation = Relocation {
             offset: place.offset,
-            kind,
+            kind: *kind,
             target,
             addend: addend.try_into().map_err(too_far)?,
         };
@@ -277,7 +277,7 @@ impl Assembler<'_> {
         kind.apply(number, self.options.target.memory().start.0, bytes)
             .map_err(|error| {
                 let problem = Problem::error(site, format!("this comes to {number}, but {error}"));
-                match kind {
+                match *kind {
                     RelocationKind::ABS_8 => problem
                         .help("an `rpt` body has 1 to 256 bundles, and this operand is one less"),
                     _ => problem,

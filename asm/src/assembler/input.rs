@@ -78,7 +78,9 @@ impl Input {
         let Some((frame, at)) = self.frames.last_mut() else {
             return false;
         };
-        statement.text = Rc::clone(&frame.text);
+        if !Rc::ptr_eq(&statement.text, &frame.text) {
+            statement.text = Rc::clone(&frame.text);
+        }
         statement.call = frame.call;
         let next = statement.scan(*at);
         *at = next.unwrap_or(frame.text.len());

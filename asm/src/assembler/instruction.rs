@@ -24,9 +24,10 @@ impl Assembler<'_> {
         spellings: &'static [Spelling],
         statement: &mut Statement,
     ) -> Outcome {
+        let mut operands = Operands::of(&[], statement);
         let encoded = self
-            .operands(statement)
-            .and_then(|operands| self.encode(spellings, &operands, statement));
+            .read_operands(statement, &mut operands)
+            .and_then(|()| self.encode(spellings, &operands, statement));
         let encoded = encoded.inspect_err(|_| self.skip_instruction())?;
         self.issue(encoded)
     }
@@ -78,6 +79,7 @@ impl Assembler<'_> {
         Err(refusal.unwrap_or_else(|| self.mismatch(spellings, operands, statement)))
     }
 
+    #[inline(always)]
     fn fit(&self, spelling: &Spelling, operands: &Operands) -> Option<Instruction> {
         let kinds = spelling.operands();
         if kinds.len() != operands.count {
@@ -171,7 +173,8 @@ impl Assembler<'_> {
             return Err(problem
                 .help("it can be two instructions; use `setzi`, and `or` for the top 12 bits"));
         }
-        let operands = self.operands(statement)?;
+        let mut operands = Operands::of(&[], statement);
+        self.read_operands(statement, &mut operands)?;
         let (register, value, range) = match operands.as_slice() {
             [
                 (register @ Operand::Register(group, ipu_isa::Suffix::None), _),

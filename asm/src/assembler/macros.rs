@@ -159,8 +159,9 @@ impl Assembler<'_> {
         let site = statement.head_site();
         self.input.spend(called.parameters.list.len(), 1, site)?;
         let arguments = self.arguments(called, statement)?;
-        self.input.spend(called.body.size(&arguments), 1, site)?;
-        let mut text = Text::default();
+        let size = called.body.size(&arguments);
+        self.input.spend(size, 1, site)?;
+        let mut text = Text::with_capacity(size);
         called
             .body
             .fill(&arguments, self.macro_calls, &mut text, &mut self.sources);

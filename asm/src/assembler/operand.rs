@@ -16,7 +16,7 @@ use crate::source::Outcome;
 pub(super) enum Operand {
     Register(RegisterGroup, Suffix),
     /// With the relocation that its suffix asks for.
-    Value(Value, Option<RelocationKind>),
+    Value(Value, Option<&'static RelocationKind>),
 }
 
 /// The operands of one statement, each with its bytes.
@@ -95,13 +95,13 @@ impl Operand {
     }
 
     /// How the operand gets into a field of this kind, if it is not a plain number.
-    pub(super) fn relocation(self, kind: OperandKind) -> Option<RelocationKind> {
+    pub(super) fn relocation(self, kind: OperandKind) -> Option<&'static RelocationKind> {
         let usual = match kind {
-            OperandKind::Absolute(8) => RelocationKind::ABS_8,
-            OperandKind::Absolute(16) => RelocationKind::ABS_16,
-            OperandKind::Absolute(_) => RelocationKind::ABS_20,
-            OperandKind::Branch(_) => RelocationKind::ABS_19_S2,
-            OperandKind::RunOffset => RelocationKind::RUN,
+            OperandKind::Absolute(8) => &RelocationKind::ABS_8,
+            OperandKind::Absolute(16) => &RelocationKind::ABS_16,
+            OperandKind::Absolute(_) => &RelocationKind::ABS_20,
+            OperandKind::Branch(_) => &RelocationKind::ABS_19_S2,
+            OperandKind::RunOffset => &RelocationKind::RUN,
             _ => return None,
         };
         match self {
@@ -128,11 +128,17 @@ impl Operand {
 }
 
 impl Assembler<'_> {
-    pub(super) fn operands(&mut self, statement: &mut Statement) -> Outcome<Operands> {
-        let mut operands = Operands::of(&[], statement);
+    /// Fills `operands`, which is too large to return cheaply.
+    pub(super) fn read_operands(
+        &mut self,
+        statement: &mut Statement,
+        operands: &mut Operands,
+    ) -> Outcome {
         statement.list(|statement| {
             let mark = statement.mark();
-            self.note_register_name(statement);
+            if self.sources.has_operand_names() {
+                self.note_register_name(statement);
+            }
             let operand = match register(statement)? {
                 Some(register) => register,
                 None => {
@@ -148,8 +154,7 @@ impl Assembler<'_> {
             }
             operands.count += 1;
             Ok(())
-        })?;
-        Ok(operands)
+        })
     }
 
     /// If the next operand is a register that a `#define` names, records that for debuggers.

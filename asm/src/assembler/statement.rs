@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use super::lexer::{Kind, Token, tokens};
+use super::lexer::{Kind, Token, next_token};
 use crate::source::{CallId, Outcome, Problem, Site, Text};
 
 /// A label, a brace, or everything up to the next `;`, `}` or line break. It is never empty.
@@ -18,11 +18,12 @@ pub(super) struct Statement {
 impl Statement {
     /// Becomes the first statement from the byte `from` on, with the cursor after its first token.
     /// Returns where the next one is to be looked for.
-    pub(super) fn scan(&mut self, from: usize) -> Option<usize> {
+    pub(super) fn scan(&mut self, mut from: usize) -> Option<usize> {
         let text = self.text.as_str();
         self.tokens.clear();
         self.next = 1;
-        for token in tokens(text, from) {
+        while let Some(token) = next_token(text, from) {
+            from = token.end;
             match (token.kind, self.tokens.as_slice()) {
                 (Kind::End, []) => continue,
                 (Kind::End, _) => return Some(token.end),

@@ -1,8 +1,8 @@
 //! From DWARF sections to line rows.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use gimli::{AttributeValue, DwarfSections, EndianSlice, LittleEndian, UnitRef};
 use ipu_isa::Address;
 
@@ -42,7 +42,7 @@ pub(crate) fn read(contents: &mut Object, addresses: Option<&[Address]>) -> Resu
     let mut reader = Reader {
         rows: Vec::new(),
         calls: Vec::new(),
-        files: HashMap::new(),
+        files: HashMap::default(),
         budget,
     };
     let mut headers = dwarf.units();

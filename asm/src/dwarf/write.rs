@@ -1,8 +1,8 @@
 //! From line rows to DWARF sections.
 
-use std::collections::HashMap;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use gimli::write::{
     self, Address, AttributeValue, DwarfUnit, EndianVec, FileId, LineProgram, LineString,
     RelocateWriter, Sections, UnitEntryId,
@@ -13,7 +13,7 @@ use super::{INCLUDE, SECTIONS};
 use crate::object::c_string;
 use crate::object::{
     Expansion, ExpansionKind, Object, Relocation, RelocationKind, RelocationTarget, Section,
-    SectionKind,
+    SectionKind, SourceLine,
 };
 
 const ENCODING: Encoding = Encoding {
@@ -99,7 +99,7 @@ impl Unit {
         );
         Self {
             dwarf,
-            files: HashMap::new(),
+            files: HashMap::default(),
         }
     }
 
@@ -127,8 +127,12 @@ impl Unit {
             .begin_sequence(Some(address(0)));
         // The expansions of the last row, outermost first, each with its entry and first offset.
         let mut open: Vec<(&Expansion, UnitEntryId, u32)> = Vec::new();
+        let mut previous: Option<(&SourceLine, FileId)> = None;
         for row in section.lines.iter().filter(|row| row.offset < size) {
-            let file = self.file(&row.source.file);
+            let file = match previous {
+                Some((source, file)) if Arc::ptr_eq(&source.file, &row.source.file) => file,
+                _ => self.file(&row.source.file),
+            };
             let program = &mut self.dwarf.unit.line_program;
             (
                 program.row().address_offset,
@@ -137,6 +141,11 @@ impl Unit {
             ) = (row.offset.into(), file, row.source.line.into());
             program.generate_row();
 
+            let call = |source: &SourceLine| source.expansion.as_ref().map(Arc::as_ptr);
+            let previous = previous.replace((&row.source, file));
+            if previous.is_some_and(|(source, _)| call(source) == call(&row.source)) {
+                continue;
+            }
             let mut chain: Vec<_> = row.source.expansions().collect();
             chain.reverse();
             let shared = open

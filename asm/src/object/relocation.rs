@@ -107,9 +107,9 @@ impl RelocationKind {
     }
 
     /// The kind with this name, such as `R_COLOSSUS_16`.
-    pub(crate) fn from_name(name: &str) -> Option<Self> {
+    pub(crate) fn from_name(name: &str) -> Option<&'static Self> {
         let name = name.strip_prefix("R_COLOSSUS_")?;
-        Self::ALL.into_iter().find(|kind| kind.name == name)
+        Self::ALL.iter().find(|kind| kind.name == name)
     }
 
     /// Stores `value` in the field at the start of `bytes`, which must hold `self.size` bytes.

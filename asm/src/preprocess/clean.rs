@@ -5,22 +5,26 @@ use crate::source::{FileId, Problem, Report, Text};
 /// The file as logical lines without comments.
 pub(super) fn clean(file: FileId, contents: &str, report: &mut Report) -> Text {
     let bytes = contents.as_bytes();
-    let mut text = Text::default();
+    let mut text = Text::with_capacity(bytes.len() + 1);
     let (mut kept, mut at, mut in_string) = (0, 0, false);
-    let is_notable = |byte: &u8| matches!(byte, b'\\' | b'"' | b'\'' | b'/' | b'\n');
-    while let Some(skipped) = bytes[at..].iter().position(is_notable) {
+    loop {
+        let notable = if in_string { b'\n' } else { b'/' };
+        let Some(skipped) = memchr::memchr3(b'\\', b'"', notable, &bytes[at..]) else {
+            break;
+        };
+        let before = &bytes[at..at + skipped];
         at += skipped;
         let rest = &bytes[at..];
         let (length, replacement) = match rest {
             [b'\\', b'"' | b'\\', ..] if in_string => (2, None),
+            [b'\\', b'"', b'\'', ..] if before.ends_with(b"'") => (3, None),
             [b'\\', ..] => continuation(rest).map_or((1, None), |length| (length, Some(""))),
+            // A quote in a character literal opens no string.
+            [b'"', b'\'', ..] if !in_string && before.ends_with(b"'") => (2, None),
             [b'"' | b'\n', ..] => {
                 in_string = !in_string && rest[0] == b'"';
                 (1, None)
             }
-            _ if in_string => (1, None),
-            [b'\'', b'"', b'\'', ..] => (3, None),
-            [b'\'', b'\\', b'"', b'\'', ..] => (4, None),
             [b'/', b'/', ..] => (line_comment(rest), Some("")),
             [b'/', b'*', ..] => {
                 let length = contents[at + 2..].find("*/").map(|inside| inside + 4);
@@ -57,7 +61,7 @@ fn continuation(rest: &[u8]) -> Option<usize> {
 
 fn line_comment(rest: &[u8]) -> usize {
     let mut at = 0;
-    while let Some(skipped) = rest[at..].iter().position(|&byte| byte == b'\n') {
+    while let Some(skipped) = memchr::memchr(b'\n', &rest[at..]) {
         if !rest[at..at + skipped].trim_ascii_end().ends_with(b"\\") {
             return at + skipped;
         }

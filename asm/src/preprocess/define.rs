@@ -127,6 +127,7 @@ impl Preprocessor<'_, '_> {
                     .warning(),
             );
         }
+        self.initials[usize::from(self.names.text(name).as_bytes()[0])] = true;
         self.names[name].definition = Some(Rc::new(Definition::Written(new)));
         Ok(())
     }

@@ -131,7 +131,7 @@ impl Sources<'_> {
 
     /// The substitutions, macro calls and includes behind a site, innermost first.
     fn chain(&self, site: Site) -> Vec<(String, Span)> {
-        let step = |id: StepId| self.steps[id.0 as usize];
+        let step = |id: StepId| self.steps[id.0.index()];
         let steps = successors(site.origin.via.map(step), |&inner| match inner {
             Step::Define { outer, .. } => outer.map(step),
             Step::Argument(origin) => origin.via.map(step),

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use super::cursor::Cursor;
 use super::{FileId, Origin, Sources, Span, Step};
 
 /// A run of bytes from `start` up to the next run.
@@ -20,6 +21,7 @@ struct Run {
 pub(crate) struct Text {
     string: String,
     runs: Vec<Run>,
+    cursor: Cursor,
 }
 
 impl Text {
@@ -28,6 +30,14 @@ impl Text {
         let mut text = Self::default();
         text.push_source(file, contents, 0..contents.len());
         text
+    }
+
+    /// An empty text with room for this many bytes.
+    pub(crate) fn with_capacity(bytes: usize) -> Self {
+        Self {
+            string: String::with_capacity(bytes),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn as_str(&self) -> &str {
@@ -129,10 +139,7 @@ impl Text {
     /// A range cut at the borders between runs.
     fn pieces(&self, range: Range<usize>) -> impl Iterator<Item = (Range<usize>, Origin)> {
         let (low, high) = (range.start as u32, range.end as u32);
-        let first = self
-            .runs
-            .partition_point(|run| run.start <= low)
-            .saturating_sub(1);
+        let first = self.cursor.seek(&self.runs, low, |run| run.start);
         let runs = self.runs.iter().enumerate().skip(first);
         runs.take_while(move |(_, run)| run.start < high)
             .map(move |(index, run)| {

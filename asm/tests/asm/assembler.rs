@@ -12,9 +12,24 @@ mod preprocessor;
 mod vectors;
 
 use ipu_asm::{
-    AssembleError, Assembly, Diagnostic, Image, LinkOptions, MemoryFiles, Options, assemble, link,
+    AssembleError, Assembly, Diagnostic, Image, LinkOptions, MemoryFiles, Object, Options,
+    assemble, assemble_to_elf, link,
 };
 use ipu_isa::Target;
+
+#[test]
+fn the_file_written_at_once_is_that_of_the_object() {
+    let options = Options::new(Target::Ipu2);
+    let source = "#define p m3\n.macro twice\nadd $p, $p, 1\nadd $p, $p, 1\n.endm\n\
+                  .globl f\nf: twice\nlocal: bri g\n.data\n.long local\n#warning hello\n";
+    let assembly = try_for(Target::Ipu2, source).unwrap();
+    let (bytes, warnings) = assemble_to_elf("main.S", &files(source), &options).unwrap();
+    assert_eq!(Object::from_elf(&bytes).unwrap(), assembly.object);
+    assert_eq!((warnings.len(), warnings), (1, assembly.warnings));
+    for faulty in ["add $m0", ".section .debug_info\n.long 99, 99"] {
+        assert!(assemble_to_elf("main.S", &files(faulty), &options).is_err());
+    }
+}
 
 fn files(source: impl Into<Vec<u8>>) -> MemoryFiles {
     MemoryFiles::new().with("main.S", source)
