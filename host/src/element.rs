@@ -24,9 +24,11 @@ macro_rules! elements {
         }
 
         impl sealed::Bytes for $type {
+            #[inline]
             fn append_to(self, bytes: &mut Vec<u8>) {
                 bytes.extend(self.to_le_bytes());
             }
+            #[inline]
             fn from_bytes(bytes: &[u8]) -> Self {
                 Self::from_le_bytes(std::array::from_fn(|index| bytes[index]))
             }
@@ -66,9 +68,6 @@ pub(crate) fn to_bytes<T: Element>(values: &[T]) -> Vec<u8> {
     bytes
 }
 
-pub(crate) fn from_bytes<T: Element>(bytes: &[u8]) -> Vec<T> {
-    bytes
-        .chunks_exact(size_of::<T>())
-        .map(T::from_bytes)
-        .collect()
+pub(crate) fn from_bytes<T: Element>(bytes: &[u8]) -> impl Iterator<Item = T> {
+    bytes.chunks_exact(size_of::<T>()).map(T::from_bytes)
 }

@@ -1,6 +1,7 @@
 //! Giving each field of a compute set memory that suits it: its tensor's own if that will do, and
 //! otherwise a temporary that is gathered before the vertices run, or scattered after.
 
+use super::effect::Effect;
 use super::movement::Movement;
 use super::overlap::Footprint;
 use super::plan::{Block, Job, Name, Pointer};
@@ -25,6 +26,8 @@ pub(super) struct Connector<'a> {
     name: Name,
     connected: Connected,
     footprint: Footprint,
+    /// What the vertices read, with the size of its elements.
+    reads: Vec<(Segment, u32)>,
     /// Inputs that have been gathered to a tile, for other vertices there to share.
     gathered: HashMap<(TileId, Vec<Segment>), BufferId>,
 }
@@ -53,6 +56,7 @@ impl<'a> Connector<'a> {
             name,
             connected,
             footprint: Footprint::default(),
+            reads: Vec::new(),
             gathered: HashMap::default(),
         }
     }
@@ -66,6 +70,7 @@ impl<'a> Connector<'a> {
                 self.graph.describe_vertex(self.set, vertex)
             })),
             None => {
+                block.effect = Effect::of_reads(self.reads);
                 self.footprint.fill(&mut block.effect);
                 Ok(self.connected)
             }
@@ -76,7 +81,7 @@ impl<'a> Connector<'a> {
         let vertex = &self.graph.sets[self.set].vertices[index];
         let class = &self.graph.code.classes[vertex.class];
         let (mut pointers, mut fields) = (
-            Vec::<Pointer>::new(),
+            Vec::<Pointer>::with_capacity(class.fields.len()),
             Vec::<std::ops::Range<usize>>::with_capacity(class.fields.len()),
         );
         for (number, (field, connection)) in class.fields.iter().zip(&vertex.fields).enumerate() {
@@ -199,7 +204,8 @@ impl<'a> Connector<'a> {
             check_writable(self.storage, &segments, user)?;
         }
         if ty.access != Access::Output {
-            block.effect.read(&segments, size);
+            self.reads
+                .extend(segments.iter().map(|&segment| (segment, size)));
         }
         self.footprint
             .add(&segments, size, edge.vertex, ty.access.is_writable());

@@ -63,12 +63,25 @@ pub(super) struct Effect {
 }
 
 impl Effect {
-    /// A strided read counts as one of all bytes from its first element to its last.
-    pub(super) fn read(&mut self, segments: &[Segment], size: u32) {
-        for segment in segments {
+    /// That of reading these segments, each with the size of its elements. A strided read counts as
+    /// one of all bytes from its first element to its last.
+    pub(super) fn of_reads(reads: impl IntoIterator<Item = (Segment, u32)>) -> Self {
+        let mut ranges = Vec::from_iter(reads.into_iter().map(|(segment, size)| {
             let end = segment.offset + (segment.len - 1) * segment.stride + size;
-            self.needs
-                .insert_except(positions(segment.buffer, segment.offset..end), &self.fills);
+            let Range { start, end } = positions(segment.buffer, segment.offset..end);
+            (start, end)
+        }));
+        ranges.sort_unstable();
+        ranges.dedup_by(|&mut (start, end), (_, reach)| {
+            let is_joined = start <= *reach;
+            if is_joined {
+                *reach = end.max(*reach);
+            }
+            is_joined
+        });
+        Self {
+            needs: Bytes(BTreeMap::from_iter(ranges)),
+            fills: Bytes::default(),
         }
     }
 

@@ -68,7 +68,7 @@ impl Walk<'_> {
 
     fn decide(&mut self, decision: &Decision, effect: &mut Effect) {
         self.touch(decision.value.buffer);
-        effect.read(&[decision.value], decision.size);
+        effect.then(&Effect::of_reads([(decision.value, decision.size)]));
         self.moment += 1;
     }
 

@@ -1,6 +1,7 @@
 //! From programs to plans: each compute set and copy becomes its supersteps, once.
 
 use super::connect::Connector;
+use super::effect::Effect;
 use super::movement::{Copies, LocalCopy, Movement, Route, Unit};
 use super::overlap::Footprint;
 use super::plan::{Block, Decision, Exchange, Job, Launch, Name, Node, Stage};
@@ -212,7 +213,7 @@ impl<'a> Lowering<'a> {
         };
         let all = sources.iter().chain(&targets);
         block.buffers.extend(all.map(|segment| segment.buffer));
-        block.effect.read(&sources, size);
+        block.effect = Effect::of_reads(sources.iter().map(|&segment| (segment, size)));
 
         let mut footprint = Footprint::default();
         footprint.add(&sources, size, 0, false);

@@ -93,10 +93,12 @@ impl Graph {
         let storage = Storage::new(self);
         self.check_variables(&storage)?;
         let mut lowering = Lowering::new(self, storage);
-        let programs = programs
-            .iter()
-            .map(|program| lowering.steps(&program.steps, 0))
-            .collect::<Result<Vec<_>>>()?;
+        let lower = |program: &Program| lowering.steps(&program.steps, 0);
+        let (programs, image) = rayon::join(
+            || programs.iter().map(lower).collect::<Result<Vec<_>>>(),
+            || self.link(),
+        );
+        let (programs, image) = (programs?, image?);
         let Lowering {
             mut storage,
             mut blocks,
@@ -110,7 +112,6 @@ impl Graph {
             .map(|function| function.unwrap_or_default().0)
             .collect();
 
-        let image = self.link()?;
         let symbols = Symbols::new(self, &image);
         liveness::find(&mut storage, &blocks, &functions, &programs);
         blocks

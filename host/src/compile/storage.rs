@@ -107,6 +107,19 @@ pub(crate) struct Storage {
 /// More than any tile holds, and small enough for sums of sizes not to overflow.
 pub(crate) const TOO_LARGE: usize = 1 << 30;
 
+impl Stored {
+    /// The piece that holds an element. Pieces of one size are the rule, and need no search.
+    fn piece(&self, element: usize) -> Option<&Piece> {
+        let holds = |piece: &&Piece| piece.elements.contains(&element);
+        let guess = element / self.pieces.first()?.elements.len().max(1);
+        self.pieces.get(guess).filter(holds).or_else(|| {
+            let is_before = |piece: &Piece| piece.elements.end <= element;
+            let found = self.pieces.get(self.pieces.partition_point(is_before));
+            found.filter(holds)
+        })
+    }
+}
+
 impl Storage {
     pub(super) fn new(graph: &Graph) -> Self {
         let mut storage = Self {
@@ -177,16 +190,11 @@ impl Storage {
         tensor: &Tensor,
         user: impl Fn() -> String,
     ) -> Result<Vec<Segment>> {
-        let mut segments: Vec<Segment> = Vec::new();
+        let mut segments: Vec<Segment> = Vec::with_capacity(1);
         tensor.runs(|variable, mut run| {
-            let Stored {
-                name, size, pieces, ..
-            } = &self.variables[variable as usize];
+            let stored @ Stored { name, size, .. } = &self.variables[variable as usize];
             while run.len != 0 {
-                let piece =
-                    pieces.get(pieces.partition_point(|piece| piece.elements.end <= run.start));
-                let piece = piece.filter(|piece| piece.elements.start <= run.start);
-                let piece = piece.ok_or_else(|| Error::Unmapped {
+                let piece = stored.piece(run.start).ok_or_else(|| Error::Unmapped {
                     tensor: name.clone(),
                     element: run.start,
                     user: user(),

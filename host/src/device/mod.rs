@@ -266,16 +266,18 @@ impl Device {
 
     /// The elements of an exposed tensor, in row-major order. FP8 comes as `u8`.
     pub fn read<T: Element>(&self, tensor: &Tensor) -> Result<Vec<T>> {
-        let mut bytes = Vec::new();
-        for segment in self.locate::<T>("read", tensor)? {
+        let segments = self.locate::<T>("read", tensor)?;
+        let mut values = Vec::with_capacity(tensor.len());
+        for segment in segments {
             let buffer = self.executable.0.storage.buffer(segment.buffer);
             self.tiles.with(buffer.tile, |Slot { tile, .. }| {
                 for (offset, len) in stretches(segment, size_of::<T>()) {
-                    bytes.extend_from_slice(allocated(tile, buffer.address + offset, len));
+                    let bytes = allocated(tile, buffer.address + offset, len);
+                    values.extend(element::from_bytes::<T>(bytes));
                 }
             });
         }
-        Ok(element::from_bytes(&bytes))
+        Ok(values)
     }
 
     /// The first element of an exposed tensor that holds no defined value, in row-major order.

@@ -6,6 +6,7 @@ mod geometry;
 use crate::TileId;
 use geometry::Site;
 use ipu_isa::{Cycles, Target};
+use rayon::slice::ParallelSliceMut;
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
@@ -124,7 +125,7 @@ fn deal_rounds(same: &mut [Transfer]) {
 ///
 /// It is the shorter of two schedules: one suits uneven traffic, and the other regular patterns.
 pub(crate) fn schedule(target: Target, tiles: u32, transfers: &mut [Transfer]) -> Cycles {
-    transfers.sort_unstable_by_key(|transfer| (transfer.key(), transfer.to));
+    transfers.par_sort_unstable_by_key(|transfer| (transfer.key(), transfer.to));
     transfers
         .chunk_by_mut(|a, b| a.key() == b.key())
         .for_each(deal_rounds);
@@ -138,7 +139,11 @@ pub(crate) fn schedule(target: Target, tiles: u32, transfers: &mut [Transfer]) -
         receivers: vec![0; tiles as usize],
         end: 0,
     };
-    Cycles(by_sender(empty.clone(), &messages).min(by_round(empty, messages)) as u64)
+    let (uneven, regular) = rayon::join(
+        || by_sender(empty.clone(), &messages),
+        || by_round(empty.clone(), messages.clone()),
+    );
+    Cycles(uneven.min(regular) as u64)
 }
 
 /// Multicasts go first, those among near tiles before those among far ones, as along the rows of a

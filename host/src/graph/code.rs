@@ -6,6 +6,7 @@ use foldhash::HashMap;
 use ipu_asm::{Files, MemoryFiles, Object, Options, assemble};
 use ipu_isa::Target;
 use ipu_kernels::Source;
+use rayon::prelude::*;
 use std::path::Path;
 use std::sync::{LazyLock, Mutex, PoisonError};
 
@@ -20,12 +21,12 @@ pub(crate) struct Code {
     kernels: Vec<Source>,
 }
 
-/// One of our own files. Each is assembled once in a process.
+/// One of our own files. A process keeps what it has assembled.
 fn assemble_kernel(source: Source, target: Target) -> Result<Object> {
     type Assembled = HashMap<(&'static str, Target), Object>;
     static ASSEMBLED: LazyLock<Mutex<Assembled>> = LazyLock::new(Mutex::default);
-    let mut assembled = ASSEMBLED.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some(object) = assembled.get(&(source.path, target)) {
+    let assembled = || ASSEMBLED.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some(object) = assembled().get(&(source.path, target)) {
         return Ok(object.clone());
     }
     let sources = ipu_kernels::headers().iter().chain([&source]);
@@ -33,7 +34,7 @@ fn assemble_kernel(source: Source, target: Target) -> Result<Object> {
         files.with(source.path, source.text)
     });
     let object = assemble(source.path, &files, &Options::new(target))?.object;
-    Ok(assembled
+    Ok(assembled()
         .entry((source.path, target))
         .or_insert(object)
         .clone())
@@ -71,10 +72,10 @@ impl Code {
     /// Everything to link: the runtime, our kernels and the user's code.
     pub(crate) fn objects(&self, target: Target) -> Result<Vec<Object>> {
         let ours = [ipu_kernels::runtime()]
-            .into_iter()
-            .chain(self.kernels.iter().copied());
+            .into_par_iter()
+            .chain(self.kernels.par_iter().copied());
         ours.map(|source| assemble_kernel(source, target))
-            .chain(self.objects.iter().cloned().map(Ok))
+            .chain(self.objects.par_iter().cloned().map(Ok))
             .collect()
     }
 }

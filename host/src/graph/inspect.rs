@@ -89,6 +89,6 @@ impl Graph {
             }
             Ok(())
         })?;
-        Ok((bytes.len() == tensor.len() * size).then(|| element::from_bytes(&bytes)))
+        Ok((bytes.len() == tensor.len() * size).then(|| element::from_bytes(&bytes).collect()))
     }
 }

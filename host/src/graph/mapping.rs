@@ -27,6 +27,18 @@ impl Mapping {
     }
 
     pub(crate) fn assign(&mut self, Range { mut start, mut end }: Range<usize>, tile: TileId) {
+        // Most assignments are of new elements, and one search shows that.
+        match self.0.range_mut(..=end).next_back() {
+            Some((_, (last, owner))) if (*last, *owner) == (start, tile) => {
+                *last = end;
+                return;
+            }
+            Some((_, &mut (last, _))) if last > start => {}
+            _ => {
+                self.0.insert(start, (end, tile));
+                return;
+            }
+        }
         self.split(start);
         self.split(end);
         while let Some((&covered, _)) = self.0.range(start..end).next() {
