@@ -1,6 +1,8 @@
 //! Checks of the chip's results, in f64 on the host. Nothing here becomes part of a result.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, s};
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use rayon::prelude::*;
 
 /// Beyond this condition number, rounding to float can make a matrix singular.
 pub(super) const LU_CONDITION_LIMIT: f64 = 2.0 / f32::EPSILON as f64;
@@ -22,10 +24,48 @@ pub(super) fn norm(matrix: &Array2<f64>) -> f64 {
 
 /// The norm of `error` over `scale`. No error is none on any scale.
 pub(super) fn relative(error: &Array2<f64>, scale: f64) -> f64 {
-    match norm(error) {
-        0.0 => 0.0,
-        norm => norm / scale,
+    share(norm(error), scale)
+}
+
+fn share(error: f64, scale: f64) -> f64 {
+    if error == 0.0 { 0.0 } else { error / scale }
+}
+
+/// ‖left right - whole‖ / ‖whole‖. It works in blocks, and spares each the zeros that its rows of
+/// `left` or its columns of `right` end in, which in triangular factors are most of the work.
+pub(super) fn product_residual(
+    left: &Array2<f64>,
+    right: &Array2<f64>,
+    whole: &Array2<f64>,
+) -> f64 {
+    const BLOCK: usize = 128;
+    // A zero that is skipped would hide an infinity or a NaN in the other factor.
+    if !(left.iter().chain(right)).fold(true, |all, value| all & value.is_finite()) {
+        return f64::NAN;
     }
+    let depth = |band: ArrayView2<f64>| {
+        let is_used = |row: ArrayView1<f64>| row.iter().any(|&value| value != 0.0);
+        band.outer_iter()
+            .rposition(is_used)
+            .map_or(0, |last| last + 1)
+    };
+    let bands = right.axis_chunks_iter(Axis(1), BLOCK);
+    let bands = Vec::from_iter(bands.map(|band| (band, depth(band))));
+    let squares = |(left, whole): (ArrayView2<f64>, ArrayView2<f64>)| {
+        let (blocks, reach) = (whole.axis_chunks_iter(Axis(1), BLOCK), depth(left.t()));
+        let errors = blocks.zip(&bands).map(|(block, (right, depth))| {
+            let (mut error, used) = (block.to_owned(), reach.min(*depth));
+            let (left, right) = (left.slice(s![.., ..used]), right.slice(s![..used, ..]));
+            general_mat_mul(1.0, &left, &right, -1.0, &mut error);
+            norm(&error).powi(2)
+        });
+        errors.sum::<f64>()
+    };
+    // The sum is taken in order, so that it does not depend on the threads.
+    let [lefts, wholes] = [left, whole].map(|matrix| matrix.axis_chunks_iter(Axis(0), BLOCK));
+    let strips = Vec::from_iter(lefts.zip(wholes));
+    let squares: Vec<f64> = strips.into_par_iter().map(squares).collect();
+    share(squares.iter().sum::<f64>().sqrt(), norm(whole))
 }
 
 /// Up to this order, [`orthogonality`] multiplies Q out, at a cost of its cube.
@@ -48,17 +88,22 @@ fn probed_orthogonality(q: &Array2<f64>) -> f64 {
 }
 
 /// Estimates the 1-norm condition number of `L U`, which are the factors of `a`. So that units do
-/// not matter, it also tries the rows and then the columns scaled to a largest entry of 1.
+/// not matter, one over the limit is also tried with the rows and then the columns scaled
+/// to a largest entry of 1.
 pub(super) fn lu_condition(a: &Array2<f64>, l: &Array2<f64>, u: &Array2<f64>) -> f64 {
     let condition = |a: &Array2<f64>, l: &Array2<f64>, u: &Array2<f64>| {
         let solve = |x| substitute(u.view(), false, substitute(l.view(), true, x));
         let transposed = |x| substitute(l.t(), false, substitute(u.t(), true, x));
         one_norm(a) * estimate_norm(a.nrows(), solve, transposed)
     };
+    let unscaled = condition(a, l, u);
+    if unscaled <= LU_CONDITION_LIMIT {
+        return unscaled;
+    }
     let rows = largest(a.view(), Axis(1)).insert_axis(Axis(1));
     let columns = largest((a / &rows).view(), Axis(0));
     let scaled = condition(&(a / &rows / &columns), &(l / &rows), &(u / &columns));
-    scaled.min(condition(a, l, u))
+    scaled.min(unscaled)
 }
 
 /// The same for an upper triangle, with its columns scaled.
@@ -73,7 +118,7 @@ fn largest(matrix: ArrayView2<f64>, along: Axis) -> Array1<f64> {
 }
 
 fn one_norm(matrix: &Array2<f64>) -> f64 {
-    let sums = matrix.abs().sum_axis(Axis(0));
+    let sums = matrix.fold_axis(Axis(0), 0.0, |sum, value| sum + value.abs());
     sums.into_iter().fold(0.0, f64::max)
 }
 
@@ -81,9 +126,21 @@ fn substitute(triangle: ArrayView2<f64>, lower: bool, mut x: Array1<f64>) -> Arr
     let n = x.len();
     for step in 0..n {
         let row = if lower { step } else { n - 1 - step };
-        let known = if lower { 0..row } else { row + 1..n };
-        let sum = (triangle.slice(s![row, known.clone()])).dot(&x.slice(s![known]));
-        x[row] = (x[row] - sum) / triangle[(row, row)];
+        let (before, after) = (0..row, row + 1..n);
+        let (known, unknown) = if lower {
+            (before, after)
+        } else {
+            (after, before)
+        };
+        // By rows or by columns, whichever lie together in memory.
+        if triangle.is_standard_layout() {
+            let sum = (triangle.slice(s![row, known.clone()])).dot(&x.slice(s![known]));
+            x[row] = (x[row] - sum) / triangle[(row, row)];
+        } else {
+            x[row] /= triangle[(row, row)];
+            let (factor, column) = (-x[row], triangle.slice(s![unknown.clone(), row]));
+            x.slice_mut(s![unknown]).scaled_add(factor, &column);
+        }
     }
     x
 }
@@ -131,6 +188,30 @@ mod tests {
         assert!((probed_orthogonality(&q) / 2.001e-3 - 1.0).abs() < 0.25);
         q[(3, 7)] = f64::NAN;
         assert!(probed_orthogonality(&q).is_nan());
+    }
+
+    #[test]
+    fn a_residual_in_blocks_is_that_of_the_whole_product() {
+        let entry = |(i, j): (usize, usize)| ((7 * i + 13 * j) % 11) as f64 - 5.0;
+        let masked = |shape: (usize, usize), keeps: fn(usize, usize) -> bool| {
+            Array2::from_shape_fn(shape, |(i, j)| entry((i, j)) * f64::from(keeps(i, j)))
+        };
+        let mut l = masked((260, 260), |i, j| j <= i);
+        let mut u = masked((260, 140), |i, j| j >= i);
+        let a = l.dot(&u);
+        assert_eq!(product_residual(&l, &u, &a), 0.0);
+        (l[(3, 139)], u[(200, 2)]) = (1.0, 1.0);
+        let expected = relative(&(l.dot(&u) - &a), norm(&a));
+        assert!((product_residual(&l, &u, &a) / expected - 1.0).abs() < 1e-12);
+        l[(259, 259)] = f64::NAN;
+        assert!(product_residual(&l, &u, &a).is_nan());
+    }
+
+    #[test]
+    fn substitution_goes_by_rows_or_columns() {
+        let (l, x) = (array![[2.0, 0.0], [3.0, 4.0]], array![1.0, -2.0]);
+        assert_eq!(substitute(l.view(), true, l.dot(&x)), x);
+        assert_eq!(substitute(l.t(), false, l.t().dot(&x)), x);
     }
 
     #[test]

@@ -230,12 +230,20 @@ impl Finished {
             .map_err(|error| Error::argument("read", error.to_string()))
     }
 
+    fn bytes<T: Element, const N: usize>(
+        &self,
+        tensor: &Tensor,
+        convert: impl Fn(T) -> [u8; N],
+    ) -> Result<Vec<u8>, Error> {
+        Ok(Vec::from_iter(self.read(tensor)?.into_iter().map(convert)).into_flattened())
+    }
+
     /// The `.npy` file of a tensor of floats, halves or unsigned integers.
     pub(super) fn npy(&self, tensor: &Tensor) -> Result<Vec<u8>, Error> {
-        let data: Vec<_> = match tensor.scalar() {
-            Scalar::F16 => (self.read(tensor)?.into_iter().flat_map(f16::to_le_bytes)).collect(),
-            Scalar::F32 => (self.read(tensor)?.into_iter().flat_map(f32::to_le_bytes)).collect(),
-            _ => (self.read(tensor)?.into_iter().flat_map(u32::to_le_bytes)).collect(),
+        let data = match tensor.scalar() {
+            Scalar::F16 => self.bytes(tensor, f16::to_le_bytes)?,
+            Scalar::F32 => self.bytes(tensor, f32::to_le_bytes)?,
+            _ => self.bytes(tensor, u32::to_le_bytes)?,
         };
         npy::write(tensor.scalar(), &tensor.shape(), &data)
             .ok_or_else(|| Error::argument("write", format!("NumPy has no type for {tensor:?}")))

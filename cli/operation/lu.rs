@@ -7,7 +7,7 @@ use ipu_host::ops::{self, Lu, Pivoting};
 use ipu_host::{Error, Tensor};
 use ndarray::{Array2, Axis};
 
-use super::check::{LU_CONDITION_LIMIT, beyond_float, lu_condition, norm, relative};
+use super::check::{LU_CONDITION_LIMIT, beyond_float, lu_condition, norm, product_residual};
 use super::job::Finished;
 use super::report::Summary;
 use super::{Context, Options};
@@ -69,8 +69,9 @@ impl Arguments {
             let column = column + 1;
             return Err(summary.fail(format!("zero pivot in column {column}; {cure}")));
         }
-        summary.residual("‖A[perm] - L U‖ / ‖A‖", factors.residual(), cure)?;
-        if let (false, Some(symptom)) = (self.no_pivot, factors.singularity()) {
+        let (residual, symptom) = rayon::join(|| factors.residual(), || factors.singularity());
+        summary.residual("‖A[perm] - L U‖ / ‖A‖", residual, cure)?;
+        if let (false, Some(symptom)) = (self.no_pivot, symptom) {
             let verdict = match m.cmp(&n) {
                 Ordering::Less => "U is singular in its leading columns",
                 Ordering::Equal => "the matrix is singular",
@@ -112,10 +113,7 @@ impl Factors {
     }
 
     fn residual(&self) -> f64 {
-        relative(
-            &(self.l.dot(&self.u) - &self.permuted),
-            norm(&self.permuted),
-        )
+        product_residual(&self.l, &self.u, &self.permuted)
     }
 
     /// What shows that U is singular, exactly or to the precision of float.

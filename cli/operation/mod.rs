@@ -202,7 +202,12 @@ impl<'a> Context<'a> {
         let saved = self.options.debugging.save_vertex.as_slice();
         self.options.profile.check(&[], saved)?;
         let mut options = DeviceOptions::default();
-        options.threads = self.options.threads.map(NonZeroUsize::get);
+        if let Some(threads) = self.options.threads {
+            // The shared pool also serves the compiler and the checks of the results.
+            let threads = threads.get().min(self.chip.tiles as usize);
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
+            options.threads = pool.build_global().is_err().then_some(threads);
+        }
         options.check = self.options.check;
         options.max_cycles = Cycles(self.options.max_cycles.unwrap_or(NO_LIMIT));
         let debugging = self.options.debugging.prepare(self.console)?;

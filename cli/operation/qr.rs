@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use ipu_host::ops::{self, QrOptions};
 
-use super::check::{norm, orthogonality, relative};
+use super::check::{orthogonality, product_residual};
 use super::report::Summary;
 use super::{Context, Options};
 use crate::Common;
@@ -49,7 +49,7 @@ impl Arguments {
         let (q, r) = (finished.matrix(&factors.q)?, finished.matrix(&factors.r)?);
         let mut summary = Summary::new(context, &finished, format!("QR of {}, {shape}", a.name));
         summary.key("shape", vec![m, n]);
-        let residual = relative(&(q.dot(&r) - &a.values), norm(&a.values));
+        let residual = product_residual(&q, &r, &a.values);
         summary.residual("‖A - Q R‖ / ‖A‖", residual, "scale the matrix towards 1")?;
         summary.figure("orthogonality", "‖QᵀQ - I‖", orthogonality(&q));
         summary.finish(&[(FILES[0], &factors.q), (FILES[1], &factors.r)])
