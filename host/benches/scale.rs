@@ -11,12 +11,12 @@ const TILES: usize = 1472;
 const WORDS: usize = 16;
 const SOURCE: &str = ".globl __runCodelet_Idle\n__runCodelet_Idle:\n  exitz $mzero\n";
 
-/// The most memory that the process has had resident, where Linux tells it.
-fn peak() -> String {
+/// The most MiB that the process has had resident, where Linux tells it.
+fn peak() -> f64 {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let line = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-    let kibibytes = line.and_then(|line| line.split_whitespace().next()?.parse::<u64>().ok());
-    kibibytes.map_or("unknown".into(), |size| format!("{} MiB", size / 1024))
+    let kibibytes = line.and_then(|line| line.split_whitespace().next()?.parse().ok());
+    kibibytes.unwrap_or(f64::NAN) / 1024.0
 }
 
 /// Each vertex gathers a row from another tile, and writes one on its own.
@@ -46,20 +46,17 @@ fn build(vertices: usize) -> ipu_host::Result<(Graph, Program)> {
     Ok((graph, program))
 }
 
+/// Prints the figures of one row.
 fn measure(vertices: usize) -> Result<(), Box<dyn Error>> {
-    let start = Instant::now();
     let (graph, program) = build(vertices)?;
-    let built = start.elapsed();
+    let start = Instant::now();
     let executable = graph.compile(&[program])?;
-    let (compiled, compiling) = (start.elapsed() - built, peak());
+    let (compiled, compiling) = (start.elapsed().as_secs_f64(), peak());
     let start = Instant::now();
     let mut device = Device::new(&executable, DeviceOptions::default())?;
-    let loaded = start.elapsed();
+    let loaded = start.elapsed().as_secs_f64();
     device.run(0)?;
-    println!(
-        "| {vertices} | {built:.2?} | {compiled:.2?} | {compiling} | {loaded:.2?} | {} |",
-        peak()
-    );
+    println!("{compiled} {compiling} {loaded} {}", peak());
     Ok(())
 }
 
@@ -67,12 +64,23 @@ fn main() -> Result<(), Box<dyn Error>> {
     if let Some(vertices) = std::env::args().find_map(|argument| argument.parse().ok()) {
         return measure(vertices);
     }
-    println!("| Vertices | Build | Compile | Peak so far | Load | Peak after a run |");
-    for vertices in [TILES, 20_000, 50_000, 100_000, 200_000] {
-        let mut child = Command::new(std::env::current_exe()?);
-        if !child.arg(vertices.to_string()).status()?.success() {
-            return Err(format!("{vertices} vertices failed").into());
+    println!("| Vertices | `compile` | Memory after it | `Device::new` | Memory after a run |");
+    println!("| --- | --- | --- | --- | --- |");
+    for size in ["1472", "20,000", "50,000", "100,000", "200,000"] {
+        let mut least = [f64::NAN; 4];
+        for _ in 0..5 {
+            let mut child = Command::new(std::env::current_exe()?);
+            let output = child.arg(size.replace(',', "")).output()?;
+            if !output.status.success() {
+                return Err(String::from_utf8_lossy(&output.stderr).into());
+            }
+            let figures = str::from_utf8(&output.stdout)?.split_whitespace();
+            for (least, figure) in least.iter_mut().zip(figures) {
+                *least = least.min(figure.parse()?);
+            }
         }
+        let [compile, compiled, load, ran] = least;
+        println!("| {size} | {compile:.3} s | {compiled:.0} MiB | {load:.3} s | {ran:.0} MiB |");
     }
     Ok(())
 }
