@@ -96,8 +96,8 @@ impl<W: Wide, L: Simd> Layout<L> for Words<'_, W, L> {
         compute: impl Fn(&mut Watch<L>, [L; I]) -> [L; O],
     ) {
         let mut starts = [0; _];
-        for operand in 0..I + O {
-            starts[operand] = self.start(task.columns[operand]);
+        for (start, &column) in starts.iter_mut().zip(&task.columns[..I + O]) {
+            *start = self.start(column);
         }
         let (starts, columns): ([usize; Task::OPERANDS], _) = (starts, &mut *self.job.columns);
         for at in Self::offsets(self.length) {
