@@ -1,11 +1,11 @@
 // y += a * x over TRIPS pairs, again and again. The sign of a alternates, so y stays bounded.
 // Each worker has its own x at $m0 and y at $m1, and $m2 counts the rows.
 .allow_optimizations
-.align 8
   ld32 $a6, $m0, 0
+.align 8
 1:
   { mov $m3, $m0                          ; f32sub $a6, $azero, $a6 }
-  mov $m4, $m1
+  { mov $m4, $m1                          ; fnop }
   mov $m5, $m1
   ld64step $a0:1, $mzero, $m3+=, 1
   { rpt TRIPS, 2                          ; fnop }

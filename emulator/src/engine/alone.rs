@@ -11,7 +11,7 @@ use super::region::{Crew, Progress, Regions};
 use super::supervisor::LOCAL_ZONE;
 use super::worker::Plain;
 use crate::decode::{Cache, Decoded};
-use crate::memory::{Ram, Window};
+use crate::memory::Ram;
 use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
 use crate::vector::{self, One, Wide};
 use crate::{aux_pipe, csr};
@@ -69,21 +69,14 @@ impl Crew for Solo {
         false
     }
 
-    fn fuse(
-        &mut self,
-        plan: &Plan,
-        core: &mut Core,
-        ram: &mut Ram,
-        passes: u32,
-        window: Window,
-    ) -> bool {
+    fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool {
         let worker = self.ledger.track(self.lane);
         self.lender.fuse(
             plan,
             Loop {
                 worker,
                 passes,
-                window,
+                window: self.progress.window,
             },
             core,
             ram,

@@ -69,10 +69,10 @@ impl<W: Wide> Lend for Lender<W> {
         W::apart(
             #[inline(always)]
             || {
-                plan.run(Passes {
+                plan.run(&mut Passes {
                     count: run.passes,
-                    group: self.group(run.worker.lane(), core),
-                    reach: Reach::new(core.map, run.window),
+                    group: &self.group(run.worker.lane(), core),
+                    reach: &Reach::new(core.map, run.window),
                     tracked: Some(run.worker),
                     core,
                     ram,

@@ -11,7 +11,7 @@ use super::saved::Saved;
 use super::{ROUND, quick};
 use crate::aux_pipe;
 use crate::decode::{Cache, Decoded};
-use crate::memory::{Ram, Window};
+use crate::memory::Ram;
 use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
 use crate::vector::{Group, Lanes, One, Wide};
 use ipu_isa::{AuxOp, Slots};
@@ -158,18 +158,11 @@ impl<W: Wide> Crew for Stint<W> {
     }
 
     #[inline(always)]
-    fn fuse(
-        &mut self,
-        plan: &Plan,
-        core: &mut Core,
-        ram: &mut Ram,
-        passes: u32,
-        _: Window,
-    ) -> bool {
-        plan.run(Passes {
+    fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool {
+        plan.run(&mut Passes {
             count: passes,
-            group: self.group,
-            reach: self.progress.reach,
+            group: &self.group,
+            reach: &self.progress.reach,
             tracked: None,
             core,
             ram,

@@ -45,17 +45,10 @@ pub(super) fn execute(
         first: pc + 4,
         last: pc + LOOK_AHEAD,
     };
-    let (log, reach) = (effects.as_deref_mut(), Reach::new(core.map, window));
-    let flow = MainPipe {
-        lanes: One(SUPERVISOR),
-        core,
-        ram,
-        decoded,
-        pc,
-        reach,
-        effects: log,
-    }
-    .execute()?;
+    let reach = Reach::new(core.map, window);
+    let mut pipe = MainPipe::new(One(SUPERVISOR), core, ram, decoded, pc, reach);
+    pipe.effects = effects.as_deref_mut();
+    let flow = pipe.execute()?;
     let (next, latency) = match flow {
         Flow::Next | Flow::Repeat => (pc + 4, timing::SUPERVISOR_PLAIN),
         Flow::Jump(target) => (target, timing::SUPERVISOR_BRANCH),

@@ -208,21 +208,10 @@ pub(super) fn execute(
             last: pc + LOOK_AHEAD,
         },
     };
-    let (pc, reach, log) = (
-        core.pc[lane],
-        Reach::new(core.map, window),
-        effects.as_deref_mut(),
-    );
-    let flow = MainPipe {
-        lanes: One(lane),
-        core,
-        ram,
-        decoded,
-        pc,
-        reach,
-        effects: log,
-    }
-    .execute();
+    let (pc, reach) = (core.pc[lane], Reach::new(core.map, window));
+    let mut pipe = MainPipe::new(One(lane), core, ram, decoded, pc, reach);
+    pipe.effects = effects.as_deref_mut();
+    let flow = pipe.execute();
     let main = flow.and_then(|flow| match flow {
         Flow::Next | Flow::Repeat => Ok((flow, timing::WORKER_PLAIN)),
         Flow::Jump(target) => Ok((flow, main_pipe::jump_slots(core, ram, target))),

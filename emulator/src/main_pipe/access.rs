@@ -8,32 +8,27 @@ use crate::{Access, AccessKind, Cause};
 use ipu_isa::{Address, BANK_BYTES};
 
 /// What an access moves. Bytes and half-words are zero-extended, sign-extended or broadcast.
+/// The low digit of each value is the base-2 logarithm of the size in bytes.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Data {
-    Z8,
-    S8,
-    B8,
-    Z16,
-    S16,
-    B16,
-    Word,
-    Pair,
+    Z8 = 0x00,
+    S8 = 0x10,
+    B8 = 0x20,
+    Z16 = 0x01,
+    S16 = 0x11,
+    B16 = 0x21,
+    Word = 0x02,
+    Pair = 0x03,
     /// A pair that must come from interleaved memory.
-    InterleavedPair,
-    Quad,
+    InterleavedPair = 0x33,
+    Quad = 0x34,
 }
 
 impl Data {
     /// The base-2 logarithm of its size in bytes.
     #[inline(always)]
     pub(crate) const fn shift(self) -> u32 {
-        match self {
-            Self::Z8 | Self::S8 | Self::B8 => 0,
-            Self::Z16 | Self::S16 | Self::B16 => 1,
-            Self::Word => 2,
-            Self::Pair | Self::InterleavedPair => 3,
-            Self::Quad => 4,
-        }
+        self as u32 & 0xf
     }
 
     #[inline(always)]

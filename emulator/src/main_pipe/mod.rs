@@ -37,12 +37,20 @@ pub(crate) struct MainPipe<'a, L: Lanes> {
     pub(crate) reach: Reach<L::V>,
     /// Where to record the accesses, for an observer.
     pub(crate) effects: Option<&'a mut Effects>,
+    /// One bit for each operand whose register is known to be zero when this is compiled.
+    pub(crate) zeros: u8,
+}
+
+/// Whether a branch leads to a bundle that takes two fetches.
+#[inline(always)]
+pub(crate) fn splits_fetch(ram: &Ram, target: u32) -> bool {
+    target & 4 != 0 && memory::fetch(ram, target) as u32 & CO_ISSUE != 0
 }
 
 /// The slots of a worker's taken branch.
 #[inline(always)]
 pub(crate) fn jump_slots(core: &mut Core, ram: &Ram, target: u32) -> Slots {
-    if target & 4 != 0 && memory::fetch(ram, target) as u32 & CO_ISSUE != 0 {
+    if splits_fetch(ram, target) {
         core.assumed |= Assumptions::BRANCH_LATENCY;
         return timing::WORKER_SPLIT_FETCH;
     }
@@ -68,6 +76,7 @@ impl<'a, L: Lanes> MainPipe<'a, L> {
             pc,
             reach,
             effects: None,
+            zeros: 0,
         }
     }
 
@@ -88,7 +97,10 @@ impl<'a, L: Lanes> MainPipe<'a, L> {
 
     #[inline(always)]
     fn register(&self, operand: usize) -> L::V {
-        self.get(self.main().read[operand])
+        match self.zeros >> operand & 1 {
+            0 => self.get(self.main().read[operand]),
+            _ => L::V::splat(0),
+        }
     }
 
     /// An operand that is a register in some forms and a constant in others.
@@ -133,7 +145,6 @@ impl<'a, L: Lanes> MainPipe<'a, L> {
     #[inline(always)]
     pub(crate) fn execute_as(&mut self, op: MainOp) -> Result<Flow, Cause> {
         use MainOp::*;
-        let zero = L::V::splat(0);
         match op {
             Abs => self.unary(integer::abs),
             Add => self.vector(L::V::plus),
@@ -181,12 +192,7 @@ impl<'a, L: Lanes> MainPipe<'a, L> {
                 Some(target) => self.checked(target).map(Flow::Jump),
                 None => Ok(Flow::HandedBack),
             },
-            Bri => self.target().map(Flow::Jump),
-            Brneg => self.branch(self.register(0).less(zero), true),
-            Brpos => self.branch(self.register(0).less(zero), false),
-            Brz => self.branch(self.register(0).is_zero(), true),
-            Brnz => self.branch(self.register(0).is_zero(), false),
-            Brnzdec => self.count_down(),
+            Bri | Brneg | Brpos | Brz | Brnz | Brnzdec => self.branch(op),
             Call => self.call(),
             Rpt => self.repeat(),
             Delay | Exchange | Exitneg | Exitnz | Exitpos | Exitz | Get | Put | Run | Runall
@@ -254,24 +260,32 @@ impl<'a, L: Lanes> MainPipe<'a, L> {
 
     /// The target is checked even if the branch is not taken (manual 3.7.2).
     #[inline(always)]
-    fn branch(&self, test: L::V, taken_if: bool) -> Result<Flow, Cause> {
+    fn branch(&mut self, op: MainOp) -> Result<Flow, Cause> {
         let target = self.target()?;
-        Ok(match self.lanes.agreed(test) {
-            Some(test) if test == taken_if => Flow::Jump(target),
-            Some(_) => Flow::Next,
+        Ok(match self.decide(op) {
+            Some(true) => Flow::Jump(target),
+            Some(false) => Flow::Next,
             None => Flow::HandedBack,
         })
     }
 
-    /// `brnzdec` decrements even when it falls through (manual 3.7.2.5, formal definition).
+    /// Executes a branch to a valid constant target, and says whether it is taken. If the contexts
+    /// differ, nothing is done.
     #[inline(always)]
-    fn count_down(&mut self) -> Result<Flow, Cause> {
-        let count = self.register(0);
-        let flow = self.branch(count.is_zero(), false)?;
-        if flow != Flow::HandedBack {
-            self.write(0, count.offset(u32::MAX));
+    pub(crate) fn decide(&mut self, op: MainOp) -> Option<bool> {
+        use MainOp::*;
+        let value = self.register(0);
+        let test = match op {
+            Brneg | Brpos => value.less(L::V::splat(0)),
+            Brz | Brnz | Brnzdec => value.is_zero(),
+            _ => return Some(true),
+        };
+        let taken = self.lanes.agreed(test)? == matches!(op, Brneg | Brz);
+        // It decrements even when it falls through (manual 3.7.2.5, formal definition).
+        if op == Brnzdec {
+            self.write(0, value.offset(u32::MAX));
         }
-        Ok(flow)
+        Some(taken)
     }
 
     #[inline(always)]

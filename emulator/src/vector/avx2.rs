@@ -7,7 +7,7 @@
 #![allow(unsafe_code)]
 
 use super::intrinsics::{Bits, binary, shifts, views};
-use super::{Compiled, LongTask, Routine, Simd, Task, Vector, Wide, avx512};
+use super::{Compiled, LongTask, Routine, Simd, Site, Task, Vector, Wide, avx512};
 use crate::decode::split;
 use crate::memory::Ram;
 use crate::state::{Core, Row};
@@ -75,6 +75,28 @@ impl<const SIZE: usize> Offsets<SIZE> {
     }
 }
 
+impl Offsets<8> {
+    /// The words of two lanes. The compiler would take all lanes out first, and spill registers.
+    #[inline(always)]
+    fn load_two(&self, ram: &Ram, pair: usize) -> __m128 {
+        let words;
+        unsafe {
+            asm!(
+                "mov {first:e}, {both:e}",
+                "shr {both}, 32",
+                "vmovsd {words}, qword ptr [{ram} + {first}]",
+                "vmovhps {words}, {words}, qword ptr [{ram} + {both}]",
+                ram = in(reg) ram,
+                both = inout(reg) self.0[pair] => _,
+                first = out(reg) _,
+                words = out(xmm_reg) words,
+                options(pure, readonly, nostack),
+            );
+        }
+        words
+    }
+}
+
 impl Vector for Avx2 {
     #[inline(always)]
     fn splat(value: u32) -> Self {
@@ -131,13 +153,13 @@ impl Wide for Avx2 {
         fn compiled<T: Routine>(
             state: &mut T::State,
             core: &mut Core,
-            ram: &mut Ram,
+            site: &mut Site<T::Step>,
             steps: &[T::Step],
         ) -> T::Output {
-            T::run(state, core, ram, steps)
+            T::run(state, core, site, steps)
         }
-        type Unsafe<S, P, O> = unsafe fn(&mut S, &mut Core, &mut Ram, &[P]) -> O;
-        unsafe { transmute::<Unsafe<T::State, T::Step, T::Output>, Compiled<T>>(compiled::<T>) }
+        type Unsafe<S, P, O> = unsafe fn(&mut S, &mut Core, &mut Site<P>, &[P]) -> O;
+        unsafe { transmute::<Unsafe<_, _, _>, Compiled<T>>(compiled::<T>) }
     }
     #[inline(always)]
     fn from_row(row: &Row) -> Self {
@@ -167,10 +189,9 @@ impl Wide for Avx2 {
     #[inline(always)]
     fn gather64(self, ram: &Ram) -> [Self; 2] {
         let offsets = Offsets::new(self);
-        let pair = |lane: usize| f64::from_le_bytes(offsets.load(ram, lane));
         unsafe {
-            let outer = _mm256_castpd_ps(_mm256_setr_pd(pair(0), pair(1), pair(4), pair(5)));
-            let inner = _mm256_castpd_ps(_mm256_setr_pd(pair(2), pair(3), 0.0, 0.0));
+            let outer = _mm256_setr_m128(offsets.load_two(ram, 0), offsets.load_two(ram, 2));
+            let inner = _mm256_zextps128_ps256(offsets.load_two(ram, 1));
             [
                 Self::from(_mm256_shuffle_ps::<0x88>(outer, inner)),
                 Self::from(_mm256_shuffle_ps::<0xdd>(outer, inner)),

@@ -9,10 +9,13 @@ use super::{LongTask, Simd, Vector};
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-/// Runs the task, or hands it back if AVX-512 is missing.
+/// Runs the task, or hands it back if AVX-512 is missing. The caller has all that `avx2` needs.
 #[inline(always)]
 pub(super) fn run<T: LongTask>(task: T) -> Result<T::Output, T> {
-    if !(is_x86_feature_detected!("avx512f") && is_x86_feature_detected!("avx512dq")) {
+    let present = is_x86_feature_detected!("avx512f")
+        && is_x86_feature_detected!("avx512dq")
+        && is_x86_feature_detected!("avx512vl");
+    if !present {
         return Err(task);
     }
     Ok(Avx512::apart(
@@ -64,7 +67,7 @@ impl Simd for Avx512 {
 
     #[inline(always)]
     fn apart<T>(work: impl FnOnce() -> T) -> T {
-        #[target_feature(enable = "avx512f,avx512dq")]
+        #[target_feature(enable = "avx512f,avx512dq,avx512vl,bmi1,bmi2")]
         #[inline(never)]
         fn compiled<T>(work: impl FnOnce() -> T) -> T {
             work()

@@ -7,12 +7,14 @@ mod avx512;
 #[cfg(target_arch = "x86_64")]
 mod intrinsics;
 mod portable;
+mod routine;
 #[cfg(test)]
 mod tests;
 
 use crate::memory::{self, Ram};
-use crate::state::{Core, Row, lanes_of};
+use crate::state::{Row, lanes_of};
 use ipu_isa::WORKERS;
+pub(crate) use routine::{Compiled, Routine, Site, routine};
 
 /// Words that are operated on lane by lane. A comparison gives all ones or all zeros.
 pub(crate) trait Vector: Copy {
@@ -185,38 +187,6 @@ pub(crate) trait Task {
     type Output;
     /// Must be `#[inline(always)]`, to take on the instruction set of its caller.
     fn run<W: Wide>(self) -> Self::Output;
-}
-
-/// A function that is called through a pointer.
-pub(crate) trait Routine {
-    type State;
-    type Step;
-    type Output;
-    /// Must be `#[inline(always)]`, as [`Task::run`].
-    fn run(
-        state: &mut Self::State,
-        core: &mut Core,
-        ram: &mut Ram,
-        steps: &[Self::Step],
-    ) -> Self::Output;
-}
-
-pub(crate) type Compiled<T> = fn(
-    &mut <T as Routine>::State,
-    &mut Core,
-    &mut Ram,
-    &[<T as Routine>::Step],
-) -> <T as Routine>::Output;
-
-/// A routine as a function for any host.
-#[inline(never)]
-pub(crate) fn routine<T: Routine>(
-    state: &mut T::State,
-    core: &mut Core,
-    ram: &mut Ram,
-    steps: &[T::Step],
-) -> T::Output {
-    T::run(state, core, ram, steps)
 }
 
 /// Runs a task with the best vectors that this host has, or else with the portable ones.

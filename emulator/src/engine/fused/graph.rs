@@ -83,13 +83,14 @@ impl Op {
         }
     }
 
-    /// How many of its first inputs must be ordinary f32 values.
-    pub(super) const fn singles_needed(self) -> usize {
+    /// Whether an input must be an ordinary f32. What is added need not be, if the sum is.
+    pub(super) const fn needs_single(self, input: usize) -> bool {
         match self {
-            Self::Check => 1,
-            Self::Sum(_) => usize::MAX,
-            Self::Binary(_) | Self::AddDots { .. } | Self::AddScaled { .. } => 2,
-            _ => 0,
+            Self::Binary(operation) => !operation.is_sum(),
+            Self::Check | Self::Sum(_) => true,
+            Self::AddDots { .. } => input < 2,
+            Self::AddScaled { .. } => input == 1,
+            _ => false,
         }
     }
 

@@ -21,8 +21,6 @@ pub(super) struct Stream {
     stores: bool,
     /// The least and the greatest address.
     ends: [Row; 2],
-    /// Takes in the bytes of all workers.
-    span: (u32, u32),
 }
 
 impl Stream {
@@ -30,9 +28,9 @@ impl Stream {
     #[inline(always)]
     pub(super) fn new<W: Wide>(
         access: &Access,
-        group: Group<W>,
+        group: &Group<W>,
         core: &Core,
-        reach: Reach<W>,
+        reach: &Reach<W>,
         passes: u32,
     ) -> Option<Self> {
         let stride = match access.stride.constant() {
@@ -50,7 +48,6 @@ impl Stream {
         (!group.any(doubt)).then_some(())?;
         let (start, last) = (group.only(start), group.only(last));
         let ends = [start.least(last), start.most(last)];
-        let lowest = !greatest(group.only(ends[0].xor(W::splat(!0))));
         Some(Self {
             start: start.to_row(),
             stride,
@@ -58,7 +55,6 @@ impl Stream {
             bundle: access.bundle,
             stores: access.stores,
             ends: [ends[0].to_row(), ends[1].to_row()],
-            span: (lowest, greatest(ends[1]) + size),
         })
     }
 
@@ -102,12 +98,50 @@ impl Stream {
         apart.is_zero()
     }
 
+    /// The least and the greatest address of all workers, in every lane.
+    #[inline(always)]
+    fn span<W: Wide>(&self, group: &Group<W>) -> [W; 2] {
+        let mut span = [
+            group.filled(W::from_row(&self.ends[0])),
+            W::from_row(&self.ends[1]),
+        ];
+        for distance in [1, 2, 4] {
+            let other = W::numbers().xor(W::splat(distance));
+            span = [
+                span[0].least(span[0].permute(other)),
+                span[1].most(span[1].permute(other)),
+            ];
+        }
+        span
+    }
+
+    /// Whether it comes anywhere near a span of accesses of so many bytes.
+    #[inline(always)]
+    fn enters<W: Wide>(&self, [lowest, highest]: [W; 2], size: u32, group: &Group<W>) -> bool {
+        let [first, last] = [W::from_row(&self.ends[0]), W::from_row(&self.ends[1])];
+        group.any((first.less(highest.offset(size))).and(lowest.less(last.offset(self.size))))
+    }
+
+    /// Whether all of each worker's bytes come before those of the next.
+    #[inline(always)]
+    fn ascends<W: Wide>(&self, group: &Group<W>) -> bool {
+        let next = W::from_row(&self.ends[0]).permute(W::numbers().offset(1));
+        let beyond = W::from_row(&self.ends[1]).offset(self.size);
+        let has_next = W::numbers().less(W::splat(group.members.ilog2()));
+        !group.any(next.less(beyond).and(has_next))
+    }
+
+    /// Whether these stores replace just what another access has loaded in the same pass.
+    #[inline(always)]
+    fn replaces<W: Wide>(&self, other: &Self, group: &Group<W>) -> bool {
+        (!other.stores && other.bundle < self.bundle)
+            && (self.stride, self.size) == (other.stride, other.size)
+            && !group.any(W::from_row(&self.start).xor(W::from_row(&other.start)))
+    }
+
     /// Whether the order of these stores and another access, by any two workers, may matter.
     #[inline(always)]
-    fn may_meet<W: Wide>(&self, other: &Self, group: Group<W>, passes: u32) -> bool {
-        if self.span.0 >= other.span.1 || other.span.0 >= self.span.1 {
-            return false;
-        }
+    fn may_meet<W: Wide>(&self, other: &Self, group: &Group<W>, passes: u32) -> bool {
         let alike = self.stride == other.stride;
         let (mut lowest, mut highest) = (W::from_row(&other.ends[0]), W::from_row(&other.ends[1]));
         let mut ends = [W::from_row(&self.ends[0]), W::from_row(&self.ends[1])];
@@ -136,7 +170,7 @@ impl Stream {
 
     /// With equal strides, accesses that are `near` meet only at the same place within a stride.
     #[inline(always)]
-    fn may_align<W: Wide>(&self, other: &Self, group: Group<W>, near: [W; WORKERS]) -> bool {
+    fn may_align<W: Wide>(&self, other: &Self, group: &Group<W>, near: [W; WORKERS]) -> bool {
         let length = self.stride.unsigned_abs();
         let (ours, theirs) = (
             phase::<W>(&self.start, length),
@@ -153,11 +187,6 @@ impl Stream {
     }
 }
 
-#[inline(always)]
-fn greatest<W: Wide>(values: W) -> u32 {
-    values.to_row().0.into_iter().fold(0, u32::max)
-}
-
 /// Addresses modulo a stride. An access never straddles the next stride, as its size divides both.
 #[inline(always)]
 fn phase<W: Wide>(addresses: &Row, length: u32) -> W {
@@ -172,7 +201,7 @@ fn phase<W: Wide>(addresses: &Row, length: u32) -> W {
 #[inline(always)]
 pub(super) fn check<W: Wide>(
     streams: &[Stream],
-    group: Group<W>,
+    group: &Group<W>,
     map: Map,
     passes: u32,
 ) -> Option<()> {
@@ -183,11 +212,26 @@ pub(super) fn check<W: Wide>(
         {
             (!group.any(stream.may_conflict::<W>(other, map))).then_some(())?;
         }
-        if stream.stores {
-            for (number, other) in streams.iter().enumerate() {
-                let is_done = other.stores && number < index;
-                (is_done || !stream.may_meet(other, group, passes)).then_some(())?;
-            }
+        if !stream.stores {
+            continue;
+        }
+        let span = stream.span(group);
+        for (number, other) in streams.iter().enumerate() {
+            let is_clear = match number == index {
+                true => stream.ascends(group),
+                false => {
+                    other.stores && number < index
+                        || !other.enters(span, stream.size, group)
+                        || stream.replaces(other, group)
+                }
+            };
+            let meets = || {
+                W::apart(
+                    #[inline(always)]
+                    || stream.may_meet(other, group, passes),
+                )
+            };
+            (is_clear || !meets()).then_some(())?;
         }
     }
     Some(())

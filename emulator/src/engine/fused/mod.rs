@@ -76,7 +76,7 @@ impl Plan {
 
     /// Runs so many passes, or else changes nothing. It leaves `$REPEAT_COUNT` alone.
     #[inline(always)]
-    pub(super) fn run<W: Wide>(&self, passes: Passes<W>) -> bool {
+    pub(super) fn run<W: Wide>(&self, passes: &mut Passes<W>) -> bool {
         let Some(program) = self.program.get_or_init(|| Program::new(&self.body)) else {
             return false;
         };
@@ -96,8 +96,8 @@ impl Plan {
 /// The passes to run, and all that they need.
 pub(super) struct Passes<'a, W> {
     pub(super) count: u32,
-    pub(super) group: Group<W>,
-    pub(super) reach: Reach<W>,
+    pub(super) group: &'a Group<W>,
+    pub(super) reach: &'a Reach<W>,
     /// A worker that runs alone, and whose accesses must be noted.
     pub(super) tracked: Option<Tracked<'a>>,
     pub(super) core: &'a mut Core,
@@ -145,10 +145,8 @@ impl Program {
     }
 
     #[inline(always)]
-    fn run<W: Wide>(&self, passes: Passes<W>) -> Option<()> {
-        let Passes {
-            count, group, core, ..
-        } = passes;
+    fn run<W: Wide>(&self, passes: &mut Passes<W>) -> Option<()> {
+        let (count, group, core) = (passes.count, passes.group, &mut *passes.core);
         (!(self.rounds && passes.shared.stochastic)).then_some(())?;
         let (streams, columns) = passes.scratch.parts();
         streams.clear();
@@ -166,7 +164,7 @@ impl Program {
             false => None,
         };
         let is_straight = |_: &_| count >= FEWEST_PASSES && streams.iter().all(|it| it.stride == 8);
-        W::longest(Job {
+        Job {
             schedule: self
                 .pairs
                 .as_ref()
@@ -179,7 +177,8 @@ impl Program {
             columns,
             core,
             ram: passes.ram,
-        })?;
+        }
+        .run()?;
         self.pointers.advance(group, core, count);
         core.assumed |= self.assumed;
         Some(())

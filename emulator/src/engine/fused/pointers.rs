@@ -300,7 +300,7 @@ impl Pointers {
 
     /// Moves the pointers on by so many passes.
     #[inline(always)]
-    pub(super) fn advance<W: Wide>(&self, group: Group<W>, core: &mut Core, passes: u32) {
+    pub(super) fn advance<W: Wide>(&self, group: &Group<W>, core: &mut Core, passes: u32) {
         for (pointer, amount) in &self.moves {
             let moved = amount.read::<W>(core).map(
                 #[inline(always)]

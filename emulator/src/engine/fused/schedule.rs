@@ -2,7 +2,7 @@
 
 use super::graph::{Graph, Node, Op, Place, Value};
 use super::pairing::Twins;
-use super::run::{COLUMNS, MOST_TERMS};
+use super::run::COLUMNS;
 use crate::engine::ordinary::Binary;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -12,8 +12,8 @@ pub(super) struct Task {
     pub(super) inputs: u8,
     /// Those of the inputs, and then those of the outputs.
     pub(super) columns: [u8; Self::OPERANDS],
-    /// One bit for each input that must be an ordinary f32, and is not yet known to be one.
-    /// For a value that never changes, whether it must be one.
+    /// For a product, one bit for each input that is not yet known to be an ordinary f32. For what
+    /// a place holds, whether it must be one.
     pub(super) unchecked: u8,
 }
 
@@ -25,7 +25,7 @@ impl Task {
             op: Op::Check,
             inputs: 1,
             columns: [column; _],
-            unchecked: 1,
+            unchecked: 0,
         }
     }
 }
@@ -40,8 +40,13 @@ pub(super) struct Schedule {
     pub(super) results: Vec<(Place, u8)>,
 }
 
-/// If a pass only adds to a place, the additions and their terms, last first.
-fn additions(graph: &Graph, place: Place, mut value: Value) -> Option<Vec<(usize, Value)>> {
+/// If a pass only adds to a place, at `most` so often, the additions and their terms, last first.
+fn additions(
+    graph: &Graph,
+    place: Place,
+    mut value: Value,
+    most: usize,
+) -> Option<Vec<(usize, Value)>> {
     let reaches = |mut value: Value| loop {
         match &graph.nodes[value.node] {
             node if node.op == Op::Binary(Binary::Add) => value = node.inputs[0],
@@ -60,7 +65,7 @@ fn additions(graph: &Graph, place: Place, mut value: Value) -> Option<Vec<(usize
     }
     (graph.nodes[value.node].op == Op::Carried(place))
         .then_some(found)
-        .filter(|it| it.len() <= MOST_TERMS)
+        .filter(|it| it.len() <= most)
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -96,10 +101,10 @@ impl Order<'_> {
 }
 
 /// Joins the end of a pass to the start of the next. Returns the nodes that sums have replaced.
-fn close(graph: &mut Graph) -> Vec<usize> {
+fn close(graph: &mut Graph, most_terms: usize) -> Vec<usize> {
     let (mut replaced, written) = (Vec::new(), graph.written.clone());
     for (index, &(place, value)) in written.iter().enumerate() {
-        if let Some(found) = additions(graph, place, value) {
+        if let Some(found) = additions(graph, place, value, most_terms) {
             let terms: Vec<_> = found.iter().rev().map(|&(_, term)| term).collect();
             replaced.extend(found.iter().map(|&(node, _)| node));
             graph.written[index].1 = graph.value(Op::Sum(place), &terms);
@@ -115,7 +120,8 @@ fn close(graph: &mut Graph) -> Vec<usize> {
 
 impl Schedule {
     pub(super) fn new(mut graph: Graph, twins: Option<Twins>) -> Option<Self> {
-        let replaced = close(&mut graph);
+        let most_terms = twins.map_or(Task::OPERANDS - 1, |_| 1);
+        let replaced = close(&mut graph, most_terms);
         let stored = graph.stored.iter().flat_map(|(_, words)| words);
         let kept: Vec<Value> =
             (stored.chain(graph.written.iter().map(|it| &it.1)).copied()).collect();
@@ -148,6 +154,23 @@ impl Schedule {
     }
 }
 
+/// If a value is an ordinary f32 provided that some places hold one, the nodes that read them.
+fn origins(graph: &Graph, mut value: Value) -> Option<Vec<usize>> {
+    let mut found = Vec::new();
+    loop {
+        let node = &graph.nodes[value.node];
+        if node.op.gives_singles() {
+            return Some(found);
+        }
+        matches!(node.op, Op::Carried(_) | Op::Repeated(_)).then_some(())?;
+        found.push(value.node);
+        match node.inputs.first() {
+            Some(&earlier) => value = earlier,
+            None => return Some(found),
+        }
+    }
+}
+
 /// A column of words is used again after the last use of its value, to stay in the host's cache.
 /// Columns of pairs are used once, in order.
 fn allocate(
@@ -172,16 +195,14 @@ fn allocate(
             columns: [0; _],
             unchecked: 0,
         };
-        for (index, &input) in inputs.iter().enumerate().take(op.singles_needed()) {
-            let source = &graph.nodes[input.node];
-            if source.op.gives_singles() || !checked.insert(input) {
+        for (index, &input) in inputs.iter().enumerate() {
+            if !op.needs_single(index) || !checked.insert(input) {
                 continue;
             }
-            // It is quickest to check a value that never changes where it is made.
-            match (source.op, &source.inputs[..], op) {
-                (Op::Carried(_) | Op::Repeated(_), [], _) => tasks[made[&input.node]].unchecked = 1,
-                (.., Op::Sum(_)) => tasks.push(Task::check(columns[&input])),
-                _ => task.unchecked |= 1 << index,
+            match (origins(graph, input), op) {
+                (Some(nodes), _) => nodes.iter().for_each(|it| tasks[made[it]].unchecked = 1),
+                (None, Op::Binary(Binary::Mul)) => task.unchecked |= 1 << index,
+                (None, _) => tasks.push(Task::check(columns[&input])),
             }
         }
         let mut values = inputs.clone();
@@ -192,7 +213,7 @@ fn allocate(
         for (column, value) in task.columns.iter_mut().zip(&values) {
             *column = columns[value];
         }
-        if *op != Op::Check || task.unchecked != 0 {
+        if *op != Op::Check {
             made.insert(node, tasks.len());
             tasks.push(task);
         }

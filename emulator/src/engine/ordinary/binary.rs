@@ -82,6 +82,11 @@ impl Binary {
         }
     }
 
+    /// Whether an ordinary result is right whatever the operands are.
+    pub(in crate::engine) const fn is_sum(self) -> bool {
+        matches!(self, Self::Add | Self::Sub | Self::AbsAdd)
+    }
+
     /// Whether an operand that is not finite always shows in the result, which may need rounding.
     pub(in crate::engine) const fn is_arithmetic(self) -> bool {
         matches!(self, Self::Add | Self::Sub | Self::Mul | Self::AbsAdd)

@@ -4,6 +4,10 @@ use crate::float::Format;
 use crate::float::single::Single;
 use crate::vector::Vector;
 
+/// A denormal operand cannot have changed a sum that is zero or at least this. Also, every f32 from
+/// here up is a whole multiple of the least normal one, so no sum of them is denormal.
+const SAFE: f32 = f32::MIN_POSITIVE * (1 << 26) as f32;
+
 /// Keeps track of whether values are ordinary.
 #[derive(Clone, Copy)]
 pub(in crate::engine) struct Watch<W> {
@@ -61,18 +65,12 @@ impl<W: Vector> Watch<W> {
         self.odd = self.odd.or(amiss);
     }
 
-    /// Non-zero in the lanes that have held a value that is not ordinary.
+    /// Non-zero in the lanes that have held a value that is not ordinary, or is nearly denormal.
     #[inline(always)]
     pub(in crate::engine) fn amiss(self) -> W {
-        self.amiss_below(f32::MIN_POSITIVE)
-    }
-
-    /// The same, where a term that is not zero must be at least `least` in magnitude.
-    #[inline(always)]
-    pub(in crate::engine) fn amiss_below(self, least: f32) -> W {
         let bound = |bits: u32| (bits << 1) - 1;
         let (floor, ceiling) = (
-            W::splat(bound(least.to_bits())),
+            W::splat(bound(SAFE.to_bits())),
             W::splat(bound(Single::INFINITY)),
         );
         let small = self.least.least(floor).xor(floor);

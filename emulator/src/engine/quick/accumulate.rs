@@ -40,8 +40,7 @@ impl<W: Wide> Quick<'_, W> {
 
     #[inline(always)]
     pub(super) fn sum(&mut self, x: W, y: W) -> W {
-        let sum = self.watch.term(x).float_add(self.watch.term(y));
-        self.watch.single(sum)
+        self.watch.single(x.float_add(y))
     }
 
     #[inline(always)]

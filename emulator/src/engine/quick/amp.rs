@@ -43,8 +43,7 @@ impl<W: Wide> Quick<'_, W> {
             for (unit, sum) in sums[set].iter_mut().enumerate().take(moves[set].units) {
                 let product = input.float_mul(W::splat(weights.singles[8 * set + unit][weight]));
                 let addend = W::from_row(&moves[set].addend(entries, &entering, unit));
-                let total = watch.term(addend).float_add(watch.term(product));
-                *sum = watch.single(total).to_row();
+                *sum = watch.single(addend.float_add(product)).to_row();
             }
         }
         self.ordinary()?;

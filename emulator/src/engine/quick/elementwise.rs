@@ -32,16 +32,17 @@ impl<W: Wide> Quick<'_, W> {
             if word == 1 && self.decoded.aux.results == 1 {
                 break;
             }
-            let (x, y) = (
-                self.watch.term(self.sources[word]),
-                self.watch.term(self.sources[2 + word]),
-            );
+            let (x, y) = (self.sources[word], self.sources[2 + word]);
             *result = operation.apply(x, y);
+            if operation == Binary::Mul {
+                self.watch.term(x);
+                self.watch.term(y);
+            }
             if operation.is_arithmetic() {
                 self.watch.single(*result);
             } else {
-                self.watch.finite(x);
-                self.watch.finite(y);
+                self.watch.single(x);
+                self.watch.single(y);
             }
         }
         self.checked(result)

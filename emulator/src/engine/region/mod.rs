@@ -4,6 +4,7 @@
 mod build;
 pub(super) mod shape;
 pub(super) mod step;
+mod work;
 
 use super::fused::Plan;
 use crate::decode::{Cache, Decoded};
@@ -11,8 +12,9 @@ use crate::main_pipe::Reach;
 use crate::memory::{Ram, Window};
 use crate::state::Core;
 use crate::timing;
-use crate::vector::{Lanes, Vector};
+use crate::vector::{Lanes, Site, Vector};
 use ipu_isa::{Slots, Target};
+use std::mem::take;
 use std::ops::ControlFlow::{self, Break, Continue};
 use step::{Exit, Handler, Step, Work};
 
@@ -32,14 +34,7 @@ pub(super) trait Crew: Sized + 'static {
     /// Whether the aux half of a step is sure to raise no flag.
     fn raises_nothing(&mut self, core: &mut Core, step: &Step<Self>) -> bool;
     /// Tries to run so many passes of a loop at once. It leaves `$REPEAT_COUNT` alone.
-    fn fuse(
-        &mut self,
-        plan: &Plan,
-        core: &mut Core,
-        ram: &mut Ram,
-        passes: u32,
-        window: Window,
-    ) -> bool;
+    fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool;
 }
 
 /// How far a crew has got.
@@ -52,10 +47,14 @@ pub(super) struct Progress<V> {
     pub(super) latest_extra: (u64, u64),
     /// Issues may begin in so many slots.
     pub(super) budget: u64,
+    /// The same until steps must return to the driver.
+    leash: u64,
     /// Beyond all code that has been run.
     pub(super) code_end: u32,
     /// Where the main half of the present issue has jumped to, or 0.
     jump: u32,
+    /// Of the region that is running.
+    pub(super) window: Window,
     pub(super) reach: Reach<V>,
 }
 
@@ -67,8 +66,10 @@ impl<V: Vector> Progress<V> {
             extra: 0,
             latest_extra: (0, 0),
             budget,
+            leash: 0,
             code_end: 0,
             jump: 0,
+            window: Window { first: 0, last: 0 },
             reach: Reach::nowhere(),
         }
     }
@@ -92,6 +93,17 @@ impl<V: Vector> Progress<V> {
             self.extra += slots.0 - self.taken(step).0;
             self.latest_extra = (self.number(step), slots.0 - 1);
         }
+    }
+
+    /// Moves from the end of one issue to the start of another, unless steps must return first.
+    #[inline(always)]
+    fn passes<C>(&mut self, from: &Step<C>, to: &Step<C>) -> bool {
+        let issues = self.number(from).wrapping_sub(to.ordinal.into());
+        let fits = issues.wrapping_add(self.extra + u64::from(to.horizon)) <= self.leash;
+        if fits {
+            self.issues = issues;
+        }
+        fits
     }
 
     #[inline(always)]
@@ -119,7 +131,6 @@ struct Region<C> {
     steps: Vec<Step<C>>,
     /// For each word, the first step of the issue that begins there.
     entries: Vec<Option<u16>>,
-    plans: Vec<Plan>,
 }
 
 impl<C> Region<C> {
@@ -133,6 +144,9 @@ impl<C> Region<C> {
 }
 
 const KEPT: usize = 1 << 11;
+
+/// Steps loop for so many slots. Without optimisation their calls are no jumps, and use up stack.
+const LEASH: u64 = if cfg!(debug_assertions) { 0 } else { 512 };
 
 /// Regions by their start. One counts only while memory still holds its code.
 pub(super) struct Regions<C>(Box<[Option<Box<Region<C>>>; KEPT]>);
@@ -174,6 +188,7 @@ impl<C: Crew> Regions<C> {
                 return pc;
             };
             let progress = crew.progress();
+            progress.window = region.window;
             progress.reach = Reach::new(core.map, region.window);
             progress.code_end = progress.code_end.max(region.window.last);
             loop {
@@ -191,7 +206,7 @@ impl<C: Crew> Regions<C> {
 }
 
 impl<C: Crew> Region<C> {
-    /// Runs steps until they return, and again for as long as they come back to the first.
+    /// Runs steps until they return, and gives the address that follows.
     #[inline(always)]
     fn run(
         &self,
@@ -200,32 +215,38 @@ impl<C: Crew> Region<C> {
         ram: &mut Ram,
         steps: &[Step<C>],
     ) -> ControlFlow<u32, u32> {
-        let first = &steps[0];
-        loop {
-            let progress = crew.progress();
-            if progress.slots().wrapping_add(first.worst.into()) > progress.budget {
-                return Break(first.pc);
-            }
-            progress.issues = progress.issues.wrapping_sub(first.ordinal.into());
-            let Exit { left, mut to } = (first.run)(crew, core, ram, steps);
-            let (last, progress) = (&steps[steps.len() - left as usize], crew.progress());
-            progress.issues = progress.number(last);
-            if to == Exit::REFUSED {
+        let (first, progress) = (&steps[0], crew.progress());
+        if progress.slots() + u64::from(first.horizon - first.ordinal) > progress.budget {
+            return Break(first.pc);
+        }
+        progress.leash = progress.budget.min(progress.slots() + LEASH);
+        progress.issues = progress.issues.wrapping_sub(first.ordinal.into());
+        let mut site = Site {
+            ram,
+            steps: &self.steps,
+        };
+        let Exit { left, to } = (first.run)(crew, core, &mut site, steps);
+        let last = &self.steps[self.steps.len() - left as usize];
+        let progress = crew.progress();
+        progress.issues = progress.number(last);
+        let mut to = match to {
+            Exit::REFUSED => {
                 progress.issues -= 1;
                 return Break(last.pc);
             }
-            if last.ends_body != 0 {
-                to = end_pass(crew.lanes(), core, last.ends_body, to)?;
-            }
-            if let Some(plan) = last.plan.map(|index| &self.plans[usize::from(index)])
-                && fuse(crew, plan, core, ram, self.window)
-            {
-                to = end_pass(crew.lanes(), core, to, to + 8 * plan.bundles())?;
-            }
-            if to != first.pc {
-                return Continue(to);
-            }
+            Exit::OPEN if progress.jump != 0 => return Continue(take(&mut progress.jump)),
+            Exit::OPEN => last.following(),
+            target => return Continue(target),
+        };
+        if last.ends_body != 0 {
+            to = end_pass(crew.lanes(), core, last.ends_body, to)?;
         }
+        if let Some(plan) = &last.plan
+            && fuse(crew, plan, core, ram)
+        {
+            to = end_pass(crew.lanes(), core, to, to + 8 * plan.bundles())?;
+        }
+        Continue(to)
     }
 }
 
@@ -264,20 +285,8 @@ fn end_pass<L: Lanes>(lanes: L, core: &mut Core, start: u32, end: u32) -> Contro
 
 /// Runs as many passes at once as it can. If it ran any, the last is yet to be counted.
 #[inline(always)]
-fn fuse<C: Crew>(
-    crew: &mut C,
-    plan: &Plan,
-    core: &mut Core,
-    ram: &mut Ram,
-    window: Window,
-) -> bool {
+fn fuse<C: Crew>(crew: &mut C, plan: &Plan, core: &mut Core, ram: &mut Ram) -> bool {
     let counts = crew.lanes().get(&core.repeat.count);
-    if crew
-        .lanes()
-        .any(counts.less(C::V::splat(plan.fewest_passes())))
-    {
-        return false;
-    }
     let (fewest, bundles) = (crew.lanes().least(counts), u64::from(plan.bundles()));
     let progress = crew.progress();
     let mut left = fewest;
@@ -287,7 +296,7 @@ fn fuse<C: Crew>(
     let mut done = 0;
     while left >= plan.fewest_passes() {
         let passes = left.min(Plan::MOST_PASSES);
-        if !crew.fuse(plan, core, ram, passes, window) {
+        if !crew.fuse(plan, core, ram, passes) {
             break;
         }
         (done, left) = (done + passes, left - passes);

@@ -5,6 +5,9 @@ use crate::state::Slot;
 
 /// An arrangement of operands.
 pub(in crate::engine) trait Shape: 'static {
+    /// As [`crate::main_pipe::MainPipe::zeros`].
+    const ZEROS: u8 = 0;
+
     /// Overwrites what the shape settles with constants, or with other operands.
     fn impose(decoded: &mut Decoded);
 
@@ -33,6 +36,8 @@ impl Shape for Free {
 pub(super) struct Walk<const PAIR: bool>;
 
 impl<const PAIR: bool> Shape for Walk<PAIR> {
+    const ZEROS: u8 = 0b1010;
+
     #[inline(always)]
     fn impose(Decoded { main, .. }: &mut Decoded) {
         (main.read[1], main.read[3]) = (Slot::MZERO, Slot::ZERO);

@@ -1,28 +1,19 @@
 //! Runs a schedule's tasks, each over all passes of all workers.
 
 mod pairs;
-mod sum;
 mod words;
 
-use super::Plan;
 use super::graph::{Bits, Op, Place};
 use super::hazards::Stream;
+use super::pairing::Twins;
 use super::schedule::{Schedule, Task};
 use crate::engine::ordinary::{Binary, Watch, Weights, dot};
 use crate::memory::{Memory, Ram};
 use crate::state::Core;
-use crate::vector::{Group, LongTask, Simd, Wide};
-use ipu_isa::WORKERS;
-pub(super) use sum::MOST_TERMS;
+use crate::vector::{Group, Lanes, LongTask, Simd, Wide};
 
-/// The bytes of the longest column of words.
-const LONGEST: usize = 4 * WORKERS * Plan::MOST_PASSES as usize;
 /// There is room for so many columns of words, or half as many of pairs.
 pub(super) const COLUMNS: u8 = 128;
-
-/// No operand or product may be smaller, unless it is zero. Every f32 from here up is a whole
-/// multiple of the least normal one, and so are their sums, which therefore cannot be denormal.
-const LEAST: f32 = f32::MIN_POSITIVE * (1 << 23) as f32;
 
 /// Room for fused loops to work in, which is taken when the first one runs.
 #[derive(Default)]
@@ -44,30 +35,69 @@ pub(super) struct Job<'a, W> {
     pub(super) schedule: &'a Schedule,
     pub(super) streams: &'a [Stream],
     pub(super) weights: Option<&'a Weights>,
-    pub(super) group: Group<W>,
+    pub(super) group: &'a Group<W>,
     pub(super) passes: usize,
     pub(super) columns: &'a mut Ram,
     pub(super) core: &'a mut Core,
     pub(super) ram: &'a mut Ram,
 }
 
-impl<W: Wide> LongTask for Job<'_, W> {
+impl<W: Wide> Job<'_, W> {
+    #[inline(always)]
+    pub(super) fn run(&mut self) -> Option<()> {
+        match self.schedule.twins {
+            Some(twins) => W::longest(InPairs(self, twins)),
+            None => W::longest(InWords(self)),
+        }
+    }
+
+    /// Fails unless the members' values are ordinary f32 values.
+    #[inline(always)]
+    fn ordinary(&self, values: W) -> Option<W> {
+        let mut watch = Watch::new();
+        watch.single(values);
+        (!self.group.any(watch.amiss())).then_some(values)
+    }
+
+    /// What a place holds for the members, if that is ordinary, and zeros.
+    #[inline(always)]
+    fn singles(&mut self, place: Place) -> Option<W> {
+        let values = self.group.only(W::from_row(place.row(self.core)));
+        self.ordinary(values)
+    }
+}
+
+struct InPairs<'a, 'b, W>(&'a mut Job<'b, W>, Twins);
+
+impl<W: Wide> LongTask for InPairs<'_, '_, W> {
     type Output = Option<()>;
 
     #[inline(always)]
     fn run<L: Simd>(self) -> Option<()> {
-        let (schedule, weights) = (self.schedule, self.weights);
-        match schedule.twins {
-            Some(twins) => L::apart(
-                #[inline(always)]
-                || run::<L>(pairs::Pairs::new(self, twins), schedule, None),
-            ),
-            None => L::apart(
-                #[inline(always)]
-                || run::<L>(words::Words::new(self), schedule, weights),
-            ),
-        }
+        let schedule = self.0.schedule;
+        run::<L>(pairs::Pairs::new(self.0, self.1), schedule, None)
     }
+}
+
+struct InWords<'a, 'b, W>(&'a mut Job<'b, W>);
+
+impl<W: Wide> LongTask for InWords<'_, '_, W> {
+    type Output = Option<()>;
+
+    #[inline(always)]
+    fn run<L: Simd>(self) -> Option<()> {
+        let (schedule, weights) = (self.0.schedule, self.0.weights);
+        run::<L>(words::Words::new(self.0), schedule, weights)
+    }
+}
+
+/// Low and high words as pairs.
+#[inline(always)]
+fn interleave<L: Simd>(words: [L; 2]) -> [L; 2] {
+    let numbers = L::numbers();
+    let lower = (numbers.right(1)).plus(numbers.mask(1).left(L::LANES.ilog2()));
+    let upper = lower.offset(L::LANES as u32 / 2);
+    [L::pick(words, lower), L::pick(words, upper)]
 }
 
 /// How columns are kept.
@@ -80,10 +110,13 @@ trait Layout<L: Simd> {
         compute: impl Fn(&mut Watch<L>, [L; I]) -> [L; O],
     );
     /// Repeats what a place holds. `alone` also puts it in the place of its twin.
-    fn fill(&mut self, place: Place, alone: bool, column: u8, check: impl FnMut(L) -> L);
+    fn fill(&mut self, place: Place, alone: bool, column: u8);
+    /// Fails unless what would be repeated is an ordinary f32.
+    fn admit(&mut self, place: Place, alone: bool) -> Option<()>;
     /// The first pass gets what a place holds, and each later one what the pass before left there.
     fn carry(&mut self, place: Place, from: u8, to: u8);
     fn load(&mut self, access: u8, columns: &[u8]);
+    /// Adds terms to what a place holds, in the order of issue, and leaves that as the last pass.
     fn sum(&mut self, place: Place, terms: &[u8], to: u8) -> Option<()>;
     /// Sets a place to the last pass of a column.
     fn keep_last(&mut self, place: Place, column: u8);
@@ -100,10 +133,7 @@ fn run<L: Simd>(
     for task in &schedule.tasks {
         compute(&mut layout, task, &mut watch, weights)?;
     }
-    watch
-        .amiss_below(LEAST)
-        .disjoint(L::splat(!0))
-        .then_some(())?;
+    watch.amiss().disjoint(L::splat(!0)).then_some(())?;
     for &(place, column) in &schedule.results {
         layout.keep_last(place, column);
     }
@@ -131,40 +161,28 @@ fn compute<L: Simd>(
         };
     }
     macro_rules! binary {
-        ($operation:ident: $($name:ident)*) => {
-            match $operation {
-                $(Binary::$name => map!(|watch, [x, y]| {
-                    let (x, y) = (operand(watch, task, 0, x), operand(watch, task, 1, y));
-                    let result = Binary::$name.apply(x, y);
-                    if Binary::$name == Binary::Mul {
-                        watch.term(result);
-                    }
-                    if Binary::$name.is_arithmetic() {
-                        watch.finite(result);
-                    } else {
-                        watch.finite(x);
-                        watch.finite(y);
-                    }
-                    [result]
-                }),)*
-            }
+        ($name:ident $(, $term:ident)* ; $x:ident, $y:ident) => {
+            map!(|watch, [$x, $y]| {
+                $(watch.term($term);)*
+                let result = Binary::$name.apply($x, $y);
+                if Binary::$name.is_arithmetic() {
+                    watch.single(result);
+                }
+                [result]
+            })
         };
     }
     let ([first, second, ..], inputs) = (task.columns, usize::from(task.inputs));
     match task.op {
-        Op::Carried(place) if inputs == 1 => layout.carry(place, first, second),
         Op::Carried(place) | Op::Repeated(place) => {
-            let is_repeated = task.op == Op::Repeated(place);
-            layout.fill(
-                place,
-                is_repeated,
-                first,
-                #[inline(always)]
-                |value| match task.unchecked {
-                    0 => value,
-                    _ => watch.single(value),
-                },
-            );
+            let alone = matches!(task.op, Op::Repeated(_));
+            if task.unchecked != 0 {
+                layout.admit(place, alone)?;
+            }
+            match inputs {
+                0 => layout.fill(place, alone, first),
+                _ => layout.carry(place, first, second),
+            }
         }
         Op::Constant(value) => map!(|_, []| [L::splat(value)]),
         Op::Load { access, words } => layout.load(access, &task.columns[..words.into()]),
@@ -178,7 +196,17 @@ fn compute<L: Simd>(
             watch.single(x);
             []
         }),
-        Op::Binary(operation) => binary!(operation: Add Sub Mul AbsAdd AbsMax Max Min),
+        Op::Binary(Binary::Mul) => match task.unchecked {
+            0 | 1 => binary!(Mul, x; x, y),
+            2 => binary!(Mul, y; x, y),
+            _ => binary!(Mul, x, y; x, y),
+        },
+        Op::Binary(Binary::Add) => binary!(Add; x, y),
+        Op::Binary(Binary::Sub) => binary!(Sub; x, y),
+        Op::Binary(Binary::AbsAdd) => binary!(AbsAdd; x, y),
+        Op::Binary(Binary::AbsMax) => binary!(AbsMax; x, y),
+        Op::Binary(Binary::Max) => binary!(Max; x, y),
+        Op::Binary(Binary::Min) => binary!(Min; x, y),
         Op::Widen => map!(|watch, [word]| watch.halves(word).widen()),
         Op::Narrow => map!(|watch, [low, high]| [watch.halves(L::narrow([low, high]))]),
         Op::Sum(place) => layout.sum(place, &task.columns[..inputs], task.columns[inputs])?,
@@ -203,11 +231,7 @@ fn compute<L: Simd>(
                 .sum::<f64>()
                 .is_finite()
                 .then_some(())?;
-            map!(|watch, [x, y, a, b, c, d, e, f, g, h]| {
-                if task.unchecked != 0 {
-                    watch.single(x);
-                    watch.single(y);
-                }
+            map!(|_, [x, y, a, b, c, d, e, f, g, h]| {
                 let factors = [[a, b], [c, d], [e, f], [g, h]];
                 [
                     x.float_add(dot(factors, even)),
@@ -218,21 +242,8 @@ fn compute<L: Simd>(
         Op::AddScaled { unit, weight } => {
             let weights = &weights?.singles[usize::from(unit & 15)];
             let weight = watch.term(L::splat(weights[usize::from(weight & 7)]));
-            map!(|watch, [sum, x]| {
-                let (sum, x) = (operand(watch, task, 0, sum), operand(watch, task, 1, x));
-                let product = watch.term(x.float_mul(weight));
-                [watch.finite(sum.float_add(product))]
-            });
+            map!(|watch, [sum, x]| [watch.single(sum.float_add(x.float_mul(weight)))]);
         }
     }
     Some(())
-}
-
-/// An f32 input of a task. If it is not finite, that must show in the result.
-#[inline(always)]
-fn operand<L: Simd>(watch: &mut Watch<L>, task: &Task, input: u8, value: L) -> L {
-    match task.unchecked >> input & 1 {
-        0 => value,
-        _ => watch.term(value),
-    }
 }

@@ -1,13 +1,15 @@
 //! Columns of pairs, for a loop that treats both words alike and goes straight through memory. A
-//! loaded column stays where it is. A worker's last vector overlaps the one before, if it must.
+//! column has a part for each worker, and a loaded one stays where it is.
 
-use super::sum::{self, MOST_TERMS};
-use super::{COLUMNS, Job, Layout, Place, Plan, Task};
+use super::{COLUMNS, Job, Layout, Place, Task, interleave};
+use crate::engine::fused::Plan;
 use crate::engine::fused::pairing::Twins;
 use crate::engine::ordinary::Watch;
+use crate::memory::Ram;
 use crate::state::{Row, lanes_of};
 use crate::vector::{Lanes, Simd, Wide};
 use ipu_isa::WORKERS;
+use std::array::from_fn;
 use std::marker::PhantomData;
 
 /// The room for a worker's part of a column.
@@ -18,119 +20,109 @@ const PARTS: Row = {
     let part = PART as u32;
     Row([0, part, 2 * part, 3 * part, 4 * part, 5 * part, 0, 0])
 };
+/// So many vectors of a part are worked on at once.
+const BLOCK: usize = 4;
 
-/// Where a column is. By default, among the columns and after those of all earlier tasks.
-#[derive(Clone, Copy, Default)]
-struct Home {
-    in_memory: bool,
-    access: u8,
-    /// It is so many passes behind its access.
-    lag: u8,
-}
-
-pub(super) struct Pairs<'a, W, L> {
-    job: Job<'a, W>,
+pub(super) struct Pairs<'a, 'b, W, L> {
+    job: &'a mut Job<'b, W>,
     twins: Twins,
-    homes: [Home; COLUMNS as usize / 2],
+    /// One bit for each column that is in memory.
+    in_memory: u64,
     vectors: PhantomData<L>,
 }
 
 /// Each worker's part of a column.
-#[derive(Clone, Copy)]
-struct Parts<'a> {
-    bytes: &'a [u8],
-    starts: &'a Row,
+#[derive(Clone, Copy, Default)]
+struct Parts {
+    in_memory: bool,
+    starts: Row,
 }
 
-impl<'a> Parts<'a> {
+impl Parts {
     #[inline(always)]
-    fn of(self, lane: usize) -> &'a [u8; PART] {
+    fn of<'a>(&self, lane: usize, ram: &'a Ram, columns: &'a Ram) -> &'a [u8; PART] {
+        let bytes = if self.in_memory { ram } else { columns };
         let start = self.starts[lane] as usize;
-        self.bytes[start..start + PART]
-            .try_into()
-            .expect("the range has this length")
+        (bytes[start..start + PART].try_into()).expect("the range has this length")
     }
 }
 
 #[inline(always)]
-fn part(bytes: &mut [u8], start: usize) -> &mut [u8; PART] {
-    (&mut bytes[start..start + PART])
-        .try_into()
-        .expect("the range has this length")
+fn part(bytes: &mut Ram, start: usize) -> &mut [u8; PART] {
+    ((&mut bytes[start..start + PART]).try_into()).expect("the range has this length")
 }
 
-/// Runs a block for the offset of each vector in so many bytes. The bounds never bite, but spare
-/// the block its checks.
-macro_rules! each_vector {
-    ($at:ident in $bytes:expr => $block:block) => {{
-        let last = $bytes.clamp(4 * L::LANES, PART) - 4 * L::LANES;
-        let mut $at = 0;
-        while $at < last {
-            $block
-            $at += 4 * L::LANES;
+/// Where a column begins.
+#[inline(always)]
+const fn start(column: u8) -> usize {
+    column as usize * LENGTH
+}
+
+/// A part of a column that is not in memory.
+#[inline(always)]
+fn own(columns: &mut Ram, column: u8, lane: usize) -> &mut [u8; PART] {
+    part(columns, start(column) + lane * PART)
+}
+
+/// The offsets of the vectors in so many bytes, block by block. The last ones overlap, if they must.
+/// The bounds never bite, but spare the loops their checks.
+#[inline(always)]
+fn blocks<L: Simd>(bytes: usize, room: usize) -> impl Iterator<Item = [usize; BLOCK]> {
+    let size = 4 * L::LANES;
+    let (last, mut first) = (bytes.clamp(size, room) - size, 0);
+    std::iter::from_fn(move || {
+        let block = (first < bytes).then(|| from_fn(|index| (first + index * size).min(last)))?;
+        first += BLOCK * size;
+        Some(block)
+    })
+}
+
+/// Transposes a square of pairs, which takes the first `L::LANES / 2` vectors.
+#[inline(always)]
+fn transpose<L: Simd>(mut rows: [L; 8]) -> [L; 8] {
+    let (side, numbers) = (L::LANES / 2, L::numbers());
+    // Each round parts the even pairs from the odd.
+    let even = numbers.plus(numbers.mask(!1));
+    for _ in 0..side.ilog2() {
+        let before = rows;
+        for index in 0..side / 2 {
+            let two = [before[2 * index], before[2 * index + 1]];
+            rows[index] = L::pick(two, even);
+            rows[side / 2 + index] = L::pick(two, even.offset(2));
         }
-        $at = last;
-        $block
-    }};
+    }
+    rows
 }
 
-impl<'a, W: Wide, L: Simd> Pairs<'a, W, L> {
+impl<'a, 'b, W: Wide, L: Simd> Pairs<'a, 'b, W, L> {
     #[inline(always)]
-    pub(super) fn new(job: Job<'a, W>, twins: Twins) -> Self {
+    pub(super) fn new(job: &'a mut Job<'b, W>, twins: Twins) -> Self {
         Self {
             job,
             twins,
-            homes: [Home::default(); _],
+            in_memory: 0,
             vectors: PhantomData,
         }
     }
 
+    /// A column that is in memory keeps only where its parts start.
     #[inline(always)]
-    fn home(&self, column: u8) -> Home {
-        self.homes[usize::from(column) % self.homes.len()]
+    fn place_in_memory(&mut self, column: u8, starts: W) {
+        self.in_memory |= 1 << (column % (COLUMNS / 2));
+        starts.write(own(self.job.columns, column, 0));
     }
 
-    /// Where the parts of a column start, in memory or among the columns.
     #[inline(always)]
-    fn starts(&self, column: u8) -> W {
-        match self.home(column) {
-            Home {
-                in_memory: true,
-                access,
-                lag,
-            } => {
-                let starts = &self.job.streams[usize::from(access)].start;
-                W::from_row(starts).minus(W::splat(8 * u32::from(lag)))
-            }
-            _ => W::from_row(&PARTS).offset(u32::from(column) * LENGTH as u32),
+    fn parts(&mut self, column: u8) -> Parts {
+        let in_memory = self.in_memory >> (column % (COLUMNS / 2)) & 1 != 0;
+        let starts = match in_memory {
+            true => W::read(own(self.job.columns, column, 0)),
+            false => W::from_row(&PARTS).offset(start(column) as u32),
+        };
+        Parts {
+            in_memory,
+            starts: starts.to_row(),
         }
-    }
-
-    /// The parts of some columns, and the bytes from column `first` on, which are all later ones.
-    #[inline(always)]
-    fn split<'b, const N: usize>(
-        &'b mut self,
-        read: &[u8],
-        starts: &'b mut [Row; N],
-        first: u8,
-    ) -> ([Parts<'b>; N], &'b mut [u8]) {
-        let mut in_memory = [false; N];
-        for index in 0..N.min(read.len()) {
-            starts[index] = self.starts(read[index]).to_row();
-            in_memory[index] = self.home(read[index]).in_memory;
-        }
-        let (earlier, later) = self.job.columns.split_at_mut(usize::from(first) * LENGTH);
-        let mut all = [Parts {
-            bytes: earlier,
-            starts: &PARTS,
-        }; N];
-        for index in 0..N {
-            all[index].starts = &starts[index];
-            if in_memory[index] {
-                all[index].bytes = self.job.ram;
-            }
-        }
-        (all, later)
     }
 
     /// A place and its twin.
@@ -141,7 +133,7 @@ impl<'a, W: Wide, L: Simd> Pairs<'a, W, L> {
     }
 }
 
-impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, W, L> {
+impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     #[inline(always)]
     fn map<const I: usize, const O: usize>(
         &mut self,
@@ -153,123 +145,155 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, W, L> {
         if I + O > 3 {
             return watch.refuse(L::splat(1));
         }
-        let (members, bytes) = (self.job.group.members, 8 * self.job.passes);
-        let first = if O == 0 { COLUMNS / 2 } else { task.columns[I] };
-        let mut starts = [PARTS; I];
-        let (columns, later) = self.split(&task.columns, &mut starts, first);
-        let (written, _) = later[..2 * LENGTH].as_chunks_mut::<PART>();
-        for lane in lanes_of(members).map(|lane| lane.min(WORKERS - 1)) {
-            let mut parts = [&[0; PART]; I];
-            for input in 0..I {
-                parts[input] = columns[input].of(lane);
-            }
-            each_vector!(at in bytes => {
-                let mut inputs = [L::splat(0); I];
+        let mut sources = [Parts::default(); I];
+        for input in 0..I {
+            sources[input] = self.parts(task.columns[input]);
+        }
+        let (members, numbers) = (self.job.group.members, task.columns);
+        let (ram, columns) = (&*self.job.ram, &mut *self.job.columns);
+        for block in blocks::<L>(8 * self.job.passes, PART) {
+            for lane in lanes_of(members) {
+                let mut inputs = [[L::splat(0); I]; BLOCK];
                 for input in 0..I {
-                    inputs[input] = L::read(&parts[input][at..]);
+                    let part = sources[input].of(lane, ram, columns);
+                    for index in 0..BLOCK {
+                        inputs[index][input] = L::read(&part[block[index]..]);
+                    }
                 }
-                let outputs = compute(watch, inputs);
-                for output in 0..O {
-                    outputs[output].write(&mut written[WORKERS * output + lane][at..]);
+                for index in 0..BLOCK {
+                    let outputs = compute(watch, inputs[index]);
+                    for output in 0..O {
+                        let part = own(columns, numbers[I + output], lane);
+                        outputs[output].write(&mut part[block[index]..]);
+                    }
                 }
-            });
+            }
         }
     }
 
     #[inline(always)]
-    fn fill(&mut self, place: Place, alone: bool, column: u8, mut check: impl FnMut(L) -> L) {
+    fn fill(&mut self, place: Place, alone: bool, column: u8) {
         let ([low, high], is_low) = (self.rows(place), L::numbers().mask(1).is_zero());
-        let high = if alone { &low } else { &high };
-        for lane in lanes_of(self.job.group.members) {
-            let value = check(is_low.select(L::splat(low[lane]), L::splat(high[lane])));
-            let part = part(self.job.columns, usize::from(column) * LENGTH + lane * PART);
-            each_vector!(at in 8 * self.job.passes => {
-                value.write(&mut part[at..]);
-            });
-        }
-    }
-
-    #[inline(always)]
-    fn carry(&mut self, place: Place, from: u8, to: u8) {
-        let (group, home, [low, high]) = (self.job.group, self.home(from), self.rows(place));
-        // A loop that loads a pass ahead has mostly begun with the pair before its first.
-        if home.in_memory {
-            let [x, y] = group.load64(self.job.ram, self.starts(from).minus(W::splat(8)));
-            if !group.any(x.xor(group.get(&low)).or(y.xor(group.get(&high)))) {
-                self.homes[usize::from(to)] = Home {
-                    lag: home.lag + 1,
-                    ..home
-                };
-                return;
+        let (high, members) = (if alone { &low } else { &high }, self.job.group.members);
+        let columns = &mut *self.job.columns;
+        for block in blocks::<L>(8 * self.job.passes, PART) {
+            for lane in lanes_of(members) {
+                let value = is_low.select(L::splat(low[lane]), L::splat(high[lane]));
+                for at in block {
+                    value.write(&mut own(columns, column, lane)[at..]);
+                }
             }
         }
-        let (bytes, mut starts) = (8 * self.job.passes, [PARTS]);
-        let ([from], later) = self.split(&[from], &mut starts, to);
-        for lane in lanes_of(group.members) {
-            let (from, to) = (from.of(lane), part(later, lane * PART));
-            to[..8].copy_from_slice([low[lane], high[lane]].map(u32::to_le_bytes).as_flattened());
-            each_vector!(at in (bytes - 8).min(PART - 8) => {
-                L::read(&from[at..]).write(&mut to[8 + at..]);
-            });
-        }
     }
 
     #[inline(always)]
-    fn load(&mut self, access: u8, columns: &[u8]) {
-        self.homes[usize::from(columns[0])] = Home {
-            in_memory: true,
-            access,
-            lag: 0,
-        };
-    }
-
-    #[inline(always)]
-    fn sum(&mut self, place: Place, terms: &[u8], to: u8) -> Option<()> {
-        let (group, passes, [low, high]) = (self.job.group, self.job.passes, self.rows(place));
-        let (low, high) = (sum::start(group, &low)?, sum::start(group, &high)?);
-        let mut sums = std::array::from_fn(|lane| [low[lane], high[lane]].map(f32::from_bits));
-        let mut parts = [[&[][..]; WORKERS]; MOST_TERMS];
-        for (&term, parts) in terms.iter().zip(&mut parts) {
-            // Other lanes repeat the work of a member.
-            let starts = group.filled(self.starts(term)).to_row();
-            let bytes = match self.home(term).in_memory {
-                true => &*self.job.ram,
-                false => &*self.job.columns,
-            };
-            for lane in 0..WORKERS {
-                parts[lane] = &bytes[starts[lane] as usize..][..PART];
-            }
-        }
-        sum::add(&mut sums, &parts[..terms.len()], passes)?;
-        let column = &mut self.job.columns[usize::from(to) * LENGTH..][..LENGTH];
-        for (part, sums) in column.as_chunks_mut::<PART>().0.iter_mut().zip(sums) {
-            let last = &mut part.as_chunks_mut::<8>().0[(passes - 1) % (PART / 8)];
-            last.copy_from_slice(sums.map(f32::to_le_bytes).as_flattened());
+    fn admit(&mut self, place: Place, alone: bool) -> Option<()> {
+        self.job.singles(place)?;
+        if !alone {
+            self.job.singles(self.twins.of(place))?;
         }
         Some(())
     }
 
     #[inline(always)]
+    fn carry(&mut self, place: Place, from: u8, to: u8) {
+        let (group, from, [low, high]) = (*self.job.group, self.parts(from), self.rows(place));
+        // A loop that loads a pass ahead has mostly begun with the pair before its first.
+        if from.in_memory {
+            let earlier = W::from_row(&from.starts).minus(W::splat(8));
+            let [x, y] = group.load64(self.job.ram, earlier);
+            if !group.any(x.xor(group.get(&low)).or(y.xor(group.get(&high)))) {
+                return self.place_in_memory(to, earlier);
+            }
+        }
+        let (ram, columns) = (&*self.job.ram, &mut *self.job.columns);
+        for lane in lanes_of(group.members) {
+            let first = [low[lane], high[lane]].map(u32::to_le_bytes);
+            own(columns, to, lane)[..8].copy_from_slice(first.as_flattened());
+            for at in blocks::<L>(8 * self.job.passes - 8, PART - 8).flatten() {
+                let moved = L::read(&from.of(lane, ram, columns)[at..]);
+                moved.write(&mut own(columns, to, lane)[8 + at..]);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn load(&mut self, access: u8, columns: &[u8]) {
+        let starts = W::from_row(&self.job.streams[usize::from(access)].start);
+        self.place_in_memory(columns[0], starts);
+    }
+
+    /// There is one term. The workers go side by side, as each addition waits for the one before.
+    #[inline(always)]
+    fn sum(&mut self, place: Place, terms: &[u8], to: u8) -> Option<()> {
+        self.admit(place, false)?;
+        let (mut term, [low, high]) = (self.parts(terms[0]), self.rows(place));
+        let (job, side) = (&mut *self.job, L::LANES / 2);
+        // Other lanes repeat the work of a member.
+        term.starts = job.group.filled(W::from_row(&term.starts)).to_row();
+        let [low, high] = [
+            job.group.filled(W::from_row(&low)),
+            job.group.filled(W::from_row(&high)),
+        ];
+        let (mut sums, mut watch) = ([0; 64], Watch::new());
+        for (half, pairs) in interleave([low, high]).into_iter().enumerate() {
+            pairs.write(&mut sums[32 * half..]);
+        }
+        for first in (0..WORKERS).step_by(side) {
+            let mut parts = [&[0; PART]; 8];
+            for lane in first..WORKERS.min(first + side) {
+                parts[lane - first] = term.of(lane, job.ram, job.columns);
+            }
+            let (mut sum, passes) = (L::read(&sums[8 * first..]), job.passes.min(PART / 8));
+            for square in 0..passes.div_ceil(side) {
+                let mut rows = [L::splat(0); 8];
+                for row in 0..side.min(WORKERS - first) {
+                    rows[row] = L::read(&parts[row][8 * side * square..]);
+                }
+                let rows = transpose(rows);
+                for row in 0..side {
+                    if side * square + row < passes {
+                        sum = sum.float_add(rows[row]);
+                    }
+                }
+            }
+            watch.single(sum).write(&mut sums[8 * first..]);
+        }
+        let last = (8 * (job.passes - 1)).min(PART - 8);
+        for (lane, sum) in sums.as_chunks::<8>().0.iter().take(WORKERS).enumerate() {
+            own(job.columns, to, lane)[last..][..8].copy_from_slice(sum);
+        }
+        watch.amiss().disjoint(L::splat(!0)).then_some(())
+    }
+
+    #[inline(always)]
     fn keep_last(&mut self, place: Place, column: u8) {
-        let last = self.starts(column).offset(8 * (self.job.passes as u32 - 1));
-        let (in_memory, job) = (self.home(column).in_memory, &mut self.job);
-        let [low, high] = job
-            .group
-            .load64(if in_memory { job.ram } else { job.columns }, last);
+        let (parts, job) = (self.parts(column), &mut *self.job);
+        let last = W::from_row(&parts.starts).offset(8 * (job.passes as u32 - 1));
+        let bytes = if parts.in_memory {
+            &job.ram
+        } else {
+            &job.columns
+        };
+        let [low, high] = job.group.load64(bytes, last);
         job.group.set(place.row(job.core), low);
         job.group.set(self.twins.of(place).row(job.core), high);
     }
 
     #[inline(always)]
     fn store(&mut self, access: u8, [column, _]: [u8; 2]) {
-        let job = &mut self.job;
-        let starts = &job.streams[usize::from(access)].start;
-        for lane in lanes_of(job.group.members) {
-            let from = part(job.columns, usize::from(column) * LENGTH + lane * PART);
-            let to = part(job.ram, starts[lane] as usize);
-            each_vector!(at in 8 * job.passes => {
-                L::read(&from[at..]).write(&mut to[at..]);
-            });
+        let (starts, members) = (
+            self.job.streams[usize::from(access)].start,
+            self.job.group.members,
+        );
+        let (ram, columns) = (&mut *self.job.ram, &mut *self.job.columns);
+        for block in blocks::<L>(8 * self.job.passes, PART) {
+            for lane in lanes_of(members) {
+                let (from, to) = (own(columns, column, lane), part(ram, starts[lane] as usize));
+                for at in block {
+                    L::read(&from[at..]).write(&mut to[at..]);
+                }
+            }
         }
     }
 }

@@ -1,0 +1,41 @@
+//! Functions that are called through pointers, and compiled for a vector type's instruction set.
+
+use crate::memory::Ram;
+use crate::state::Core;
+
+/// What a routine needs only now and then. As one argument, it leaves the host more registers.
+pub(crate) struct Site<'a, S> {
+    pub(crate) ram: &'a mut Ram,
+    pub(crate) steps: &'a [S],
+}
+
+pub(crate) trait Routine {
+    type State;
+    type Step;
+    type Output;
+    /// Must be `#[inline(always)]`, to take on the instruction set of its caller.
+    fn run(
+        state: &mut Self::State,
+        core: &mut Core,
+        site: &mut Site<Self::Step>,
+        steps: &[Self::Step],
+    ) -> Self::Output;
+}
+
+pub(crate) type Compiled<T> = fn(
+    &mut <T as Routine>::State,
+    &mut Core,
+    &mut Site<<T as Routine>::Step>,
+    &[<T as Routine>::Step],
+) -> <T as Routine>::Output;
+
+/// A routine as a function for any host.
+#[inline(never)]
+pub(crate) fn routine<T: Routine>(
+    state: &mut T::State,
+    core: &mut Core,
+    site: &mut Site<T::Step>,
+    steps: &[T::Step],
+) -> T::Output {
+    T::run(state, core, site, steps)
+}
