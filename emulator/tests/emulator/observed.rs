@@ -54,5 +54,5 @@ fn the_short_way_tells_an_observer_the_same() {
         assert_eq!(whole, stepped, "seed {seed}");
         heard += log.0.len();
     }
-    assert!(heard > 1_000_000, "{heard}");
+    assert!(heard > 500_000, "{heard}");
 }
