@@ -146,8 +146,8 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
             return watch.refuse(L::splat(1));
         }
         let mut sources = [Parts::default(); I];
-        for input in 0..I {
-            sources[input] = self.parts(task.columns[input]);
+        for (source, column) in sources.iter_mut().zip(task.columns) {
+            *source = self.parts(column);
         }
         let (members, numbers) = (self.job.group.members, task.columns);
         let (ram, columns) = (&*self.job.ram, &mut *self.job.columns);
@@ -250,10 +250,9 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
                 for row in 0..side.min(WORKERS - first) {
                     rows[row] = L::read(&parts[row][8 * side * square..]);
                 }
-                let rows = transpose(rows);
-                for row in 0..side {
+                for (row, &terms) in transpose(rows)[..side].iter().enumerate() {
                     if side * square + row < passes {
-                        sum = sum.float_add(rows[row]);
+                        sum = sum.float_add(terms);
                     }
                 }
             }
