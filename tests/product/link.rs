@@ -254,6 +254,12 @@ fn an_entry_may_be_a_class_and_wrong_options_are_wrong_usage() {
     assert_eq!(report.json()["entry"], 0x4_c004);
     for (option, message) in [
         ("--entry Absent", "`Absent` is not defined"),
+        ("--entry half", "add the file that defines it"),
+        (
+            "--entry ns::Fil<half>",
+            "mean `__runCodelet_ns__Fill___half`?",
+        ),
+        ("--entry Fill<half>", "Fill___half`? Name a class with its"),
         ("--base 4", "code cannot start at 0x00004"),
         ("--data-base 4", "data cannot start at 0x00004"),
         ("--data-base 0x4c000", "overlaps the code"),

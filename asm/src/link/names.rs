@@ -2,6 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
+use ipu_isa::abi::{ENTRY_PREFIX, entry_symbol};
+
 use super::SectionId;
 use super::error::{MAX_PROBLEMS, Problem};
 use crate::object::{Binding, Object, RelocationTarget, Symbol, SymbolValue};
@@ -126,7 +128,7 @@ impl<'a> Names<'a> {
                 _ => {
                     return Err(
                         Problem::in_options(format!("the entry `{name}` is not defined"))
-                            .help(self.cure(name)),
+                            .help(self.class_cure(name).unwrap_or_else(|| self.cure(name))),
                     );
                 }
             },
@@ -222,16 +224,41 @@ impl<'a> Names<'a> {
                 "it tells the compiler's checks where a stack ends; link with `--defsym {name}=VALUE`"
             );
         }
-        let limit = (name.len() / 3).clamp(1, 3);
-        let symbols = self.objects.iter().flat_map(|object| &object.symbols);
-        let known = symbols.filter(|symbol| symbol.value != SymbolValue::Undefined);
-        let near = known
-            .map(|symbol| symbol.name.as_str())
+        self.correction(name, name.len())
+            .unwrap_or_else(|| "add the file that defines it".to_owned())
+    }
+
+    /// The cure if `name` is nearly that of a vertex class.
+    fn class_cure(&self, name: &str) -> Option<String> {
+        let entry = entry_symbol(name);
+        let class = &entry[ENTRY_PREFIX.len()..];
+        let is_qualified = |known: &&str| {
+            let namespace = (known.strip_prefix(ENTRY_PREFIX))
+                .and_then(|known| known.strip_suffix(class)?.strip_suffix("__"));
+            namespace.is_some_and(|namespace| !namespace.ends_with('_'))
+        };
+        match self.defined().find(is_qualified) {
+            Some(known) => Some(format!(
+                "did you mean `{known}`? Name a class with its namespaces"
+            )),
+            None => self.correction(&entry, name.len()),
+        }
+    }
+
+    /// Offers the symbol nearest to `name`, of which the user typed `typed` characters.
+    fn correction(&self, name: &str, typed: usize) -> Option<String> {
+        let limit = (typed / 3).clamp(1, 3);
+        let near = self
+            .defined()
             .filter(|known| known.len().abs_diff(name.len()) <= limit && known.len() <= 256)
             .map(|known| (strsim::osa_distance(known, name), known));
-        match near.min() {
-            Some((distance, known)) if distance <= limit => format!("did you mean `{known}`?"),
-            _ => "add the file that defines it".to_owned(),
-        }
+        let (distance, known) = near.min()?;
+        (distance <= limit).then(|| format!("did you mean `{known}`?"))
+    }
+
+    fn defined(&self) -> impl Iterator<Item = &'a str> {
+        let symbols = self.objects.iter().flat_map(|object| &object.symbols);
+        let known = symbols.filter(|symbol| symbol.value != SymbolValue::Undefined);
+        known.map(|symbol| symbol.name.as_str())
     }
 }
