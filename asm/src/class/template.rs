@@ -15,14 +15,15 @@ impl<'a> Reader<'a> {
         at: &Token,
     ) -> Outcome<Vec<Value>> {
         let wrong_count = || {
+            let needed = parameters.iter().rposition(|it| it.default.is_none());
+            let wanted = match (needed.map_or(0, |last| last + 1), parameters.len()) {
+                (1, 1) => "1 template argument".to_owned(),
+                (least, most) if least == most => format!("{most} template arguments"),
+                (least, most) => format!("{least} to {most} template arguments"),
+            };
             fail(
                 at,
-                format!(
-                    "`{}` takes {} argument(s), not {}",
-                    at.text,
-                    parameters.len(),
-                    given.len()
-                ),
+                format!("`{}` takes {wanted}, not {}", at.text, given.len()),
             )
         };
         if given.len() > parameters.len() {

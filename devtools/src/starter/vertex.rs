@@ -43,7 +43,7 @@ pub(super) fn body(
         names.retain(has_code);
     }
     let Some(name) = wanted.or(names.first().map(String::as_str)) else {
-        return Err(no_vertex(file.as_ref()).into());
+        return Err(no_vertex(file.as_ref(), &symbols).into());
     };
     let (name, rest) = match file {
         Some(file) => {
@@ -78,17 +78,30 @@ pub(super) fn body(
     })
 }
 
-fn no_vertex(file: Option<&CppFile>) -> Diagnostic {
-    match file.and_then(|file| file.templates().into_iter().next()) {
-        Some(template) => Diagnostic::error(format!(
-            "the vertex class `{template}` is a template, and nothing instantiates it"
-        ))
-        .help(format!(
-            "give `--vertex '{template}'`, with arguments in place of the parameters"
-        )),
-        None => Diagnostic::error("the sources have no vertex and no asm statement")
-            .help("name a class or a label with `--vertex`"),
-    }
+fn no_vertex(file: Option<&CppFile>, symbols: &[String]) -> Diagnostic {
+    let templates = file.map(CppFile::templates).unwrap_or_default();
+    let with_code = (templates.iter()).find_map(|it| Some((it, instance(it, symbols)?)));
+    let (template, hint) = match (with_code, templates.first()) {
+        (Some((template, symbol)), _) => (template, format!("; the code has `{symbol}`")),
+        (None, Some(template)) => (template, String::new()),
+        (None, None) => {
+            return Diagnostic::error("the sources have no vertex and no asm statement")
+                .help("name a class or a label with `--vertex`");
+        }
+    };
+    Diagnostic::error(format!(
+        "the vertex class `{template}` is a template, and nothing instantiates it"
+    ))
+    .help(format!(
+        "give `--vertex '{template}'`, with arguments in place of the parameters{hint}"
+    ))
+}
+
+/// The first entry symbol of an instance of `template`, in any namespace.
+fn instance<'a>(template: &str, symbols: &'a [String]) -> Option<&'a String> {
+    let start = entry_symbol(template.split_inclusive('<').next()?);
+    let qualified = format!("__{}", start.strip_prefix(ENTRY_PREFIX)?);
+    (symbols.iter()).find(|symbol| symbol.starts_with(&start) || symbol.contains(&qualified))
 }
 
 /// The global symbols of the code, with the entries of vertices first.

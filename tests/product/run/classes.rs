@@ -67,7 +67,7 @@ fn a_case_must_match_its_class() {
         ("pad =", "pod =", "did you mean `pad`?"),
         ("pad =", "# pad =", "the field `pad` has no data"),
         ("Add<int>", "Ad<int>", "did you mean `ns::Add<int, true>`?"),
-        ("Add<int>", "Add", "takes 2 argument(s), not 0"),
+        ("Add<int>", "Add", "takes 1 to 2 template arguments, not 0"),
         (
             "6 }\nin = {",
             "6, address = 0x80000 }\nin = { address = 0x87000,",
@@ -159,13 +159,16 @@ fn init_writes_a_case_that_runs_and_replaces_nothing() {
 #[test]
 fn init_asks_for_the_arguments_of_a_template_that_has_no_instance() {
     let project = project("");
-    project.write("k.cpp", &CLASS.replace("template class Add<int>;", ""));
+    let without_code = "template <class T> class Other : public Vertex {};\n";
+    let class = CLASS.replace("template class Add<int>;", "");
+    project.write("k.cpp", &[without_code, &class].concat());
     let command = "init k.S k.cpp -D ADDEND=short";
     project
         .ipu(command)
         .exits(2)
         .says("`Add<T, B>` is a template")
-        .says("--vertex 'Add<T, B>'");
+        .says("--vertex 'Add<T, B>'")
+        .says("the code has `__runCodelet_ns__Add___int_true`");
     project
         .ipu(&format!("{command} --vertex Add<int>"))
         .exits(0)
