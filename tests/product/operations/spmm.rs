@@ -149,6 +149,16 @@ fn bad_operands_are_refused_with_their_place() {
 }
 
 #[test]
+fn a_product_too_large_for_its_plan_gets_a_cure_that_the_command_has() {
+    let workspace = Workspace::new(&[]);
+    let command = "spmm --random 1000x1000 --density 0.1 --columns 8 --tiles 1";
+    workspace.fails(command, 2, "does not fit 1 tile: ");
+    for part in ["no partition fits 1 tile: ", "; use more tiles\n"] {
+        workspace.fails(&format!("{command} --static"), 2, part);
+    }
+}
+
+#[test]
 fn a_random_pattern_has_its_density() {
     let workspace = Workspace::new(&[]);
     let entries = |flags: &str| {

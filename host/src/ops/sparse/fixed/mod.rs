@@ -16,6 +16,7 @@ pub use options::StaticOptions;
 pub use plan::StaticPlan;
 
 use super::{Coo, SparseMatrix};
+use crate::ops::sparse::error::tile_count;
 use crate::{Graph, Result, Scalar};
 use bands::Band;
 use kernel::Kernel;
@@ -150,7 +151,8 @@ impl StaticMatMul {
             return Ok(());
         }
         Err(refusal(format!(
-            "the plan is for {tiles} tiles of {}, and the graph has {} of {}",
+            "the plan is for {} of {}, and the graph has {} of {}",
+            tile_count(tiles),
             kernel.target.name(),
             graph.tiles(),
             graph.target().name()
@@ -168,7 +170,8 @@ fn check_size(kernel: Kernel, tiles: usize, sparse: &Coo<()>, batch: usize) -> R
         return Ok(());
     }
     Err(refusal(format!(
-        "no partition fits {tiles} tiles: the operands and the result take {bytes} bytes, and the \
-         tiles have {room}"
+        "no partition fits {}: the operands and the result take {bytes} bytes, and there is room \
+         for {room}",
+        tile_count(tiles)
     )))
 }

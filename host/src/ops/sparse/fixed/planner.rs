@@ -6,6 +6,7 @@ use super::options::{MAX_SPLITS, StaticOptions, refusal};
 use super::partition::{Partition, Problem, Task};
 use super::pattern::Pattern;
 use crate::Result;
+use crate::ops::sparse::error::tile_count;
 
 const BAND_COUNTS: [usize; 14] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
 /// The search ends when so many counts of bands in a row have brought nothing.
@@ -40,18 +41,20 @@ pub(super) fn search(
     let found =
         (ROUNDS.iter()).find_map(|&rounds| best(problem, pattern, options, rounds, &mut least));
     found.ok_or_else(|| {
-        let tiles = problem.tiles;
-        refusal(match least {
+        let obstacle = match least {
             Some(bytes) => format!(
-                "no partition fits {tiles} tiles: the smallest needs {bytes} bytes of temporaries \
-                 on a tile, and {} are available; use more tiles or raise `available_memory`",
+                "the smallest needs {bytes} bytes of temporaries on a tile, and the available \
+                 memory is {}",
                 available(problem, options)
             ),
-            None => format!(
-                "no partition fits {tiles} tiles: a tile's share is too large for its memory or \
-                 its 16-bit offsets; use more tiles, bands or n-splits"
-            ),
-        })
+            None => "a tile's share is too large for its memory or its 16-bit offsets".to_owned(),
+        };
+        let cure = match options.bands.or(options.n_splits) {
+            Some(_) => "more tiles, bands or n-splits",
+            None => "more tiles",
+        };
+        let tiles = tile_count(problem.tiles);
+        refusal(format!("no partition fits {tiles}: {obstacle}; use {cure}"))
     })
 }
 

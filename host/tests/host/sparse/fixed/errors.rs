@@ -30,9 +30,13 @@ fn bad_plans_are_refused() {
     );
     refused(
         plan(|case| case.options.available_memory = 1e-4),
-        "raise `available_memory`",
+        "and the available memory is",
     );
     refused(plan(|case| case.batch = 9000), "too large for its memory");
+    refused(
+        plan(|case| (case.batch, case.options.bands) = (9000, Some(1))),
+        "use more tiles, bands or n-splits",
+    );
     refused(plan(|case| case.batch = usize::MAX), "no partition fits");
     let vast = Coo::from_triplets([1 << 24, 1 << 24], [(0, 0, 1.0)]).unwrap();
     refused(
