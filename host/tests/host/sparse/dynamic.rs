@@ -233,12 +233,16 @@ fn a_loop_updates_the_weights_element_wise() {
     let mut program = Program::new();
     program.repeat(3, step);
     weights.expose(&mut graph).unwrap();
+    let changes = weights.with_values(&change).unwrap();
+    changes.expose(&mut graph).unwrap();
     let mut device = load(&graph, program);
     weights.write(&mut device, &start).unwrap();
     run_clean(&mut device);
-    let expected = start.elements().map(|(x, y, weight)| {
-        weight - 3. * (0..4).map(|z| g[z * 10 + x] * a[z * 12 + y]).sum::<f32>()
-    });
+    let slope = |x, y| (0..4).map(|z| g[z * 10 + x] * a[z * 12 + y]).sum::<f32>();
+    let slopes = Vec::from_iter(start.elements().map(|(x, y, _)| slope(x, y)));
+    let found = changes.read::<f32>(&device).unwrap();
+    assert_same(found.values(), &slopes, "the gradient");
+    let expected = (start.elements()).map(|(x, y, weight)| weight - 3. * slope(x, y));
     let found = weights.read::<f32>(&device).unwrap();
     assert_same(found.values(), &Vec::from_iter(expected), "the weights");
 }
