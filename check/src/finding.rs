@@ -52,6 +52,7 @@ impl fmt::Display for Kind {
 
 /// Whether a finding fails the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// It does not.
     Warning,

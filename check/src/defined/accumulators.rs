@@ -1,7 +1,7 @@
 //! How undefined values move through the accumulators, and through the chains of AMP and SLIC.
 //! An undefined sum can trap only when it is read out, and an undefined operand when it enters.
 
-use super::aux_pipe::{AuxStep, INV, NOTHING, Words};
+use super::aux_step::{AuxStep, INV, NOTHING, Words};
 use super::shadow::{HIGH, LOW, Shadow, any, collect};
 use crate::registers::Slot;
 use ipu_isa::{AmpFlags, Csr, FpControl};

@@ -6,6 +6,7 @@
 
 mod accumulators;
 mod aux_pipe;
+mod aux_step;
 mod bits;
 mod csr;
 mod explain;
