@@ -7,6 +7,7 @@ use super::region::Regions;
 use super::{Nobody, ROUND, Stop, strict};
 use crate::Tile;
 use crate::decode::Cache;
+use crate::state::{ALL_WORKERS, Core, lanes_of};
 use crate::vector::{Task, Wide};
 use std::any::Any;
 use std::cell::RefCell;
@@ -56,6 +57,16 @@ impl<W: Wide> Kept<W> {
     }
 }
 
+/// If a run was cut within a round, some workers have yet to make an issue that the others have
+/// made. This is the cycle after they have, or else after a whole round.
+fn end_of_round(core: &Core) -> u64 {
+    let workers = || lanes_of(core.active & ALL_WORKERS);
+    let first = workers().min_by_key(|&lane| core.next[lane]);
+    let behind = workers().filter(|&lane| Some(core.pc[lane]) == first.map(|it| core.pc[it]));
+    let last = behind.map(|lane| core.next[lane] + 1).max();
+    last.unwrap_or(u64::MAX).min(core.now + ROUND)
+}
+
 /// What has lately worked for workers that are apart.
 struct Apart {
     /// No attempt is made before this cycle.
@@ -85,7 +96,8 @@ impl Apart {
         let (core, ram) = (&mut tile.core, tile.memory.ram_mut());
         let now = core.now;
         if now < self.resume || now >= deadline {
-            return now + ROUND * (1 + self.pause / SHORTEST).min(16);
+            let rounds = (self.pause / SHORTEST).min(15);
+            return end_of_round(core).max(now + 1) + ROUND * rounds;
         }
         let end = (now + self.span).min(deadline);
         match alone.attempt(core, ram, cache, end) {

@@ -5,7 +5,7 @@
 const UNITS: f64 = (1_u64 << 48) as f64;
 
 /// For finite values and NaNs.
-#[inline]
+#[inline(always)]
 pub(crate) fn dot(x: &[f32], y: &[f32]) -> f32 {
     let products = || x.iter().zip(y).map(|(&x, &y)| f64::from(x) * f64::from(y));
     let (mut sum, mut exact) = (-0.0, true);
@@ -17,6 +17,11 @@ pub(crate) fn dot(x: &[f32], y: &[f32]) -> f32 {
     if exact || sum.is_nan() {
         return sum as f32;
     }
-    let units: i128 = products().map(|product| (product * UNITS) as i128).sum();
+    in_integers(products())
+}
+
+#[cold]
+fn in_integers(products: impl Iterator<Item = f64>) -> f32 {
+    let units: i128 = products.map(|product| (product * UNITS) as i128).sum();
     units as f32 / UNITS as f32
 }

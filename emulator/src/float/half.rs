@@ -34,8 +34,14 @@ fn widen(bits: u32) -> f32 {
 }
 
 /// The value of an arithmetic operand. Infinity is read as a signalling NaN.
-#[inline]
+#[inline(always)]
 pub(crate) fn operand(bits: u32, flags: &mut Flags) -> f32 {
+    /// The difference between the two formats' biases, as the exponent field of an f32.
+    const REBIAS: u32 = (127 - 15) << 23;
+    let magnitude = bits & 0x7fff;
+    if (0x400..Half::INFINITY).contains(&magnitude) {
+        return f32::from_bits((bits & Half::SIGN) << 16 | ((magnitude << 13) + REBIAS));
+    }
     if bits & Half::INFINITY == Half::INFINITY {
         flags.raise(Flags::INV, bits & Half::QUIET == 0);
         return f32::NAN;
@@ -68,6 +74,13 @@ pub(crate) fn pack(value: f32, narrowing: Narrowing, flags: &mut Flags) -> u32 {
     } else {
         sign | LARGEST
     }
+}
+
+/// An f32 rounded stochastically, or infinity if there is more to it than that.
+#[inline(always)]
+pub(crate) fn round_with_noise(bits: u32, noise: u32) -> u32 {
+    let magnitude = GRID.round(f32::from_bits(bits), Some(noise));
+    bits >> 16 & Half::SIGN | magnitude.min(Half::INFINITY)
 }
 
 /// `f32tof16`.

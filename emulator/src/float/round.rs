@@ -11,6 +11,7 @@ pub(super) struct Grid {
 impl Grid {
     /// The exponent and fraction fields for the magnitude of a finite value. They may be too large
     /// for the format. `noise` is added to the 24-bit significand below the last kept bit.
+    #[inline(always)]
     pub(super) fn round(self, value: f32, noise: Option<u32>) -> u32 {
         let bits = value.abs().to_bits();
         let above = (bits >> 23) as i32 - 127 - self.min_exponent;

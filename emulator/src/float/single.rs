@@ -8,6 +8,10 @@ pub(crate) struct Single;
 /// Assumed: the manual says only that it rounds to the f16 quiet NaN, 0x7ece.
 const QUIET_NAN: u32 = 0x7fd9_c07e;
 
+/// A denormal operand cannot have changed a sum that is zero or at least this. Also, every f32 from
+/// here up is a whole multiple of the least normal one, so no sum of them is denormal.
+pub(crate) const SAFE: f32 = f32::MIN_POSITIVE * (1 << 26) as f32;
+
 impl Format for Single {
     const SIGN: u32 = 1 << 31;
     const INFINITY: u32 = 0x7f80_0000;
@@ -79,7 +83,11 @@ fn unusual(x: u32, y: u32, result: f32) -> (u32, Flags) {
 
 #[inline(always)]
 pub(crate) fn add(x: u32, y: u32, flags: &mut Flags) -> u32 {
-    arithmetic(x, y, flags, |a, b| a + b)
+    let sum = f32::from_bits(x) + f32::from_bits(y);
+    match is_beyond_denormals(sum) {
+        true => sum.to_bits(),
+        false => arithmetic(x, y, flags, |a, b| a + b),
+    }
 }
 
 #[inline(always)]
@@ -100,10 +108,20 @@ pub(crate) fn abs_add(x: u32, y: u32, flags: &mut Flags) -> u32 {
     arithmetic(x, y, flags, |a, b| a.abs() + b.abs())
 }
 
+/// Whether a sum is finite, and at least [`SAFE`].
+#[inline(always)]
+fn is_beyond_denormals(sum: f32) -> bool {
+    (SAFE.to_bits() << 1..Single::INFINITY << 1).contains(&(sum.to_bits() << 1))
+}
+
 /// Adds to an accumulator, where overflow and opposite infinities raise nothing (manual 2.10.9).
 #[inline(always)]
 pub(crate) fn accumulate(sum: u32, value: f32, flags: &mut Flags) -> u32 {
-    pack(read(sum) + value, flags)
+    let result = f32::from_bits(sum) + value;
+    match is_beyond_denormals(result) {
+        true => result.to_bits(),
+        false => pack(read(sum) + value, flags),
+    }
 }
 
 /// `sum + x * y`, with the product rounded and flushed first (manual 4.1.3.27).

@@ -264,7 +264,10 @@ impl Tracer<'_> {
         if partials != Partials::Half {
             let entering = self.check([low, high]);
             let offered = run(self, 0, entering);
-            return self.check(offered).to_vec();
+            return match partials {
+                Partials::Single => self.check(offered).to_vec(),
+                _ => vec![self.narrow(offered)],
+            };
         }
         self.each(|it, set| {
             let entering = it.widen([low, high][set]);

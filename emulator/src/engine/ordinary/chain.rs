@@ -22,6 +22,8 @@ impl Amp {
             F32SisoV2Slic => Self::Single(Step::Slic, 2),
             F16SisoAmp => Self::Half(Step::Amp, Partials::Single),
             F16SisoSlic => Self::Half(Step::Slic, Partials::Single),
+            F16SihoAmp => Self::Half(Step::Amp, Partials::SingleToHalf),
+            F16SihoSlic => Self::Half(Step::Slic, Partials::SingleToHalf),
             F16HihoAmp | F16HihoV4Amp => Self::Half(Step::Amp, Partials::Half),
             F16HihoSlic | F16HihoV4Slic => Self::Half(Step::Slic, Partials::Half),
             _ => return None,

@@ -1,12 +1,8 @@
 //! The test for ordinary values.
 
 use crate::float::Format;
-use crate::float::single::Single;
+use crate::float::single::{SAFE, Single};
 use crate::vector::Vector;
-
-/// A denormal operand cannot have changed a sum that is zero or at least this. Also, every f32 from
-/// here up is a whole multiple of the least normal one, so no sum of them is denormal.
-const SAFE: f32 = f32::MIN_POSITIVE * (1 << 26) as f32;
 
 /// Keeps track of whether values are ordinary.
 #[derive(Clone, Copy)]

@@ -16,7 +16,8 @@ pub(in crate::engine) struct Weights {
     pub(in crate::engine) normal: bool,
     /// As f16: for each unit, the low halves of its eight 32-bit words, and the high halves.
     halves: [[[f64; 8]; 2]; 16],
-    /// In lane `2k`, the greatest spread of exponents within any unit's weight word `k`.
+    /// In lane `2k`, the greatest spread of exponents within any unit's weight word `k`. It is too
+    /// great if a weight is not finite.
     spreads: Row,
 }
 
@@ -59,10 +60,9 @@ impl Weights {
             let [low, high] = watch.term(W::from_row(&weights.singles[unit])).widen();
             weights.halves[unit] = [doubles(low), doubles(high)];
             let (least, most) = exponents([low, high]);
-            spreads = spreads.most(spread((
-                least.least(least.permute(neighbour)),
-                most.most(most.permute(neighbour)),
-            )));
+            let most = most.most(most.permute(neighbour));
+            let spread = spread((least.least(least.permute(neighbour)), most));
+            spreads = spreads.most(spread.or(most.equals(W::splat(0xff)).mask(0xff)));
         }
         weights.normal = watch.amiss().disjoint(W::splat(u32::MAX));
         weights.spreads = spreads.to_row();

@@ -119,8 +119,8 @@ impl<W: Wide> Quick<'_, W> {
 
     #[inline(always)]
     fn first_halves(&mut self) -> Option<[W; 2]> {
-        let low = self.narrow([self.entry(0), self.entry(2)])?;
-        Some([low, self.narrow([self.entry(4), self.entry(6)])?])
+        let low = self.narrow([self.entry(0), self.entry(2)], 0)?;
+        Some([low, self.narrow([self.entry(4), self.entry(6)], 1)?])
     }
 
     #[inline(always)]
@@ -157,7 +157,7 @@ impl<W: Wide> Quick<'_, W> {
         );
         if halves {
             input = self.watch.halves(input[0]).widen();
-            head[0] = self.narrow(head)?;
+            head[0] = self.narrow(head, 0)?;
         } else {
             for value in [input[0], input[1], head[0], head[1]] {
                 self.watch.single(value);

@@ -67,11 +67,14 @@ impl<W: Wide> Quick<'_, W> {
             sets = usize::from(self.decoded.aux.results).min(2);
             for set in 0..sets {
                 entering[set] = rows(self.watch.halves(given[set]).widen());
-                result[set] = self.narrow(self.offered(moves[set]))?;
+                result[set] = self.narrow(self.offered(moves[set]), set)?;
             }
         } else {
             self.both_single(given);
-            self.both_single(result);
+            match partials {
+                Partials::Single => _ = self.both_single(result),
+                _ => result[0] = self.narrow(result, 0)?,
+            }
         }
         let (weights, watch) = (self.shared.weights::<W>(self.core), &mut self.watch);
         let ([a, b], [c, d]) = (self.sources[0].widen(), self.sources[1].widen());
@@ -94,6 +97,9 @@ impl<W: Wide> Quick<'_, W> {
             );
         }
         self.assume(Assumptions::AMP_FLAGS | Assumptions::DOT_PRODUCT);
+        if self.has_drawn {
+            self.assume(Assumptions::AMP_ROUNDING);
+        }
         Some(result)
     }
 }

@@ -24,6 +24,11 @@ fn compare<W: Wide>(op: AuxOp, x: W, y: W) -> W {
     }
 }
 
+#[inline(always)]
+fn clamp<W: Wide>(x: W, [low, high]: [W; 2]) -> W {
+    compare(AuxOp::F32CmpGt, x, high).select(high, Binary::Max.apply(x, low))
+}
+
 impl<W: Wide> Quick<'_, W> {
     #[inline(always)]
     pub(super) fn singles(&mut self, operation: Binary) -> Option<[W; 2]> {
@@ -56,7 +61,7 @@ impl<W: Wide> Quick<'_, W> {
             let ([x0, x1], [y0, y1]) = (x.widen(), y.widen());
             let values = [operation.apply(x0, y0), operation.apply(x1, y1)];
             if operation.is_arithmetic() {
-                *result = self.narrow(values)?;
+                *result = self.narrow(values, word)?;
             } else {
                 self.watch.halves(x);
                 self.watch.halves(y);
@@ -90,16 +95,76 @@ impl<W: Wide> Quick<'_, W> {
 
     /// Zeros are left to the aux pipe, since they take less time.
     #[inline(always)]
-    pub(super) fn divide(&mut self) -> Option<[W; 2]> {
-        let (x, y) = (
-            self.watch.term(self.sources[0]),
-            self.watch.single(self.sources[2]),
-        );
+    pub(super) fn divide(&mut self, x: W, y: W) -> Option<[W; 2]> {
+        let (x, y) = (self.watch.term(x), self.watch.single(y));
         self.watch.refuse(magnitude(x).is_zero());
         let quotient = self.watch.single(x.float_div(y));
         self.ordinary()?;
         self.assume(Assumptions::FLOAT_LATENCY);
         Some([quotient; 2])
+    }
+
+    /// The same goes for zeros and negative values here.
+    #[inline(always)]
+    pub(super) fn root(&mut self) -> Option<[W; 2]> {
+        let x = self.watch.single(self.sources[0]);
+        self.watch.refuse(x.less(W::splat(1)));
+        self.ordinary()?;
+        self.assume(Assumptions::FLOAT_LATENCY);
+        Some([x.map(|x| f32::from_bits(x).sqrt().to_bits()); 2])
+    }
+
+    #[inline(always)]
+    pub(super) fn clamp_singles(&mut self) -> Option<[W; 2]> {
+        let [x0, x1, low, high] = self.sources;
+        for source in self.sources {
+            self.watch.single(source);
+        }
+        self.checked([clamp(x0, [low, high]), clamp(x1, [low, high])])
+    }
+
+    #[inline(always)]
+    pub(super) fn clamp_halves(&mut self) -> Option<[W; 2]> {
+        let (limits, mut result) = (self.watch.halves(self.sources[2]).widen(), [W::splat(0); 2]);
+        for (word, result) in result.iter_mut().enumerate() {
+            let [low, high] = self.watch.halves(self.sources[word]).widen();
+            *result = W::narrow([clamp(low, limits), clamp(high, limits)]);
+        }
+        self.checked(result)
+    }
+
+    /// Applies an operation to the two f16 of each word.
+    #[inline(always)]
+    fn across(&mut self, operation: Binary) -> [W; 2] {
+        let [a, b] = self.watch.halves(self.sources[0]).widen();
+        let [c, d] = self.watch.halves(self.sources[1]).widen();
+        [operation.apply(a, b), operation.apply(c, d)]
+    }
+
+    #[inline(always)]
+    pub(super) fn pair_sums(&mut self) -> Option<[W; 2]> {
+        let sums = self.across(Binary::Add);
+        self.checked(sums)
+    }
+
+    #[inline(always)]
+    pub(super) fn pair_maxima(&mut self) -> Option<[W; 2]> {
+        let maxima = W::narrow(self.across(Binary::Max));
+        self.checked([maxima; 2])
+    }
+
+    /// For values below 2^22, which adding a constant rounds to whole numbers.
+    #[inline(always)]
+    pub(super) fn single_to_integer(&mut self, signed: bool) -> Option<[W; 2]> {
+        const LIMIT: f32 = (1 << 22) as f32;
+        let (x, shifter) = (self.sources[0], W::splat((3.0 * LIMIT).to_bits()));
+        let whole = x.float_add(shifter).minus(shifter);
+        self.watch
+            .refuse(not(magnitude(x).less(W::splat(LIMIT.to_bits()))));
+        if !signed {
+            self.watch.refuse(whole.less(W::splat(0)));
+        }
+        self.checked([whole; 2])
     }
 
     #[inline(always)]
@@ -117,8 +182,10 @@ impl<W: Wide> Quick<'_, W> {
     #[inline(always)]
     pub(super) fn single_to_half(&mut self) -> Option<[W; 2]> {
         let [a, b, c, d] = self.sources;
-        let b = if self.decoded.aux.words == 1 { a } else { b };
-        let result = [self.narrow([a, b])?, self.narrow([c, d])?];
+        let mut result = [self.narrow([a, b], 0)?, self.narrow([c, d], 1)?];
+        if self.decoded.aux.words == 1 {
+            result[0] = result[0].mask(0xffff).or(result[0].left(16));
+        }
         self.checked(result)
     }
 }

@@ -4,6 +4,7 @@
 mod accumulate;
 mod amp;
 mod elementwise;
+mod narrow;
 
 use super::ordinary::{Amp, Binary, Watch, Weights, magnitude, not};
 use crate::decode::Decoded;
@@ -21,6 +22,8 @@ pub(super) struct Shared {
     pub(super) stochastic: bool,
     /// Made when AMP or SLIC first needs them.
     weights: Option<Weights>,
+    /// Counts only for an instruction that has drawn.
+    drawn: narrow::Drawn,
 }
 
 impl Shared {
@@ -124,6 +127,7 @@ struct Quick<'a, W> {
     sources: [W; 4],
     shared: &'a mut Shared,
     trial: Trial,
+    has_drawn: bool,
     watch: Watch<W>,
 }
 
@@ -144,6 +148,7 @@ impl<'a, W: Wide> Quick<'a, W> {
             sources,
             shared,
             trial,
+            has_drawn: false,
             watch: Watch::new(),
         }
     }
@@ -171,6 +176,9 @@ impl<'a, W: Wide> Quick<'a, W> {
             .set(&mut self.core.registers[self.decoded.aux.write[0]], low);
         self.group
             .set(&mut self.core.registers[self.decoded.aux.write[1]], high);
+        if self.has_drawn {
+            self.core.floating.generators = self.shared.drawn.generators;
+        }
     }
 
     #[inline(always)]
@@ -178,13 +186,6 @@ impl<'a, W: Wide> Quick<'a, W> {
         if self.trial == Trial::None {
             self.core.assumed |= assumptions;
         }
-    }
-
-    /// Rounds two f32 to a word of f16.
-    #[inline(always)]
-    fn narrow(&mut self, values: [W; 2]) -> Option<W> {
-        (!self.shared.stochastic).then_some(())?;
-        Some(self.watch.halves(W::narrow(values)))
     }
 
     #[inline(always)]
@@ -227,8 +228,25 @@ impl<'a, W: Wide> Quick<'a, W> {
             Roll16 => Some([x0.zip(y0, permute::roll16); 2]),
             Sort4x16lo => Some([x0.zip(y0, permute::sort4x16lo); 2]),
             Sort4x16hi => Some([x0.zip(y0, permute::sort4x16hi); 2]),
+            Roll8l => Some([x0.zip(y0, permute::roll8l); 2]),
+            Roll8r => Some([x0.zip(y0, permute::roll8r); 2]),
+            Shuf8x8hi => Some([x0.zip(y0, permute::shuf8x8hi); 2]),
+            Shuf8x8lo => Some([x0.zip(y0, permute::shuf8x8lo); 2]),
+            Sort8 => Some([x0.zip(y0, permute::sort8); 2]),
+            Sort8x8hi => Some([x0.zip(y0, permute::sort8x8hi); 2]),
+            Sort8x8lo => Some([x0.zip(y0, permute::sort8x8lo); 2]),
+            Swap8 => Some([x0.zip(y0, permute::swap8); 2]),
             Uput => self.put(),
-            F32Div => self.divide(),
+            F32Div => self.divide(x0, y0),
+            F32Oox => self.divide(W::splat(1_f32.to_bits()), x0),
+            F32Sqrt => self.root(),
+            F32Clamp => self.clamp_singles(),
+            F16Clamp => self.clamp_halves(),
+            F16Sum => self.pair_sums(),
+            F16Maxc => self.pair_maxima(),
+            F32FromI32 => Some([x0.map(|x| (x as i32 as f32).to_bits()); 2]),
+            F32FromU32 => Some([x0.map(|x| (x as f32).to_bits()); 2]),
+            F32ToI32 | F32ToU32 => self.single_to_integer(op == F32ToI32),
             F32CmpEq | F32CmpNe | F32CmpLt | F32CmpLe | F32CmpGt | F32CmpGe => {
                 self.compare_singles()
             }

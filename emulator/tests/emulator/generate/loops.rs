@@ -255,6 +255,7 @@ impl Generator {
                 let word = tile.read(Address(before), 4).unwrap().try_into().unwrap();
                 tile.set_register(worker, Register::a(number), u32::from_le_bytes(word));
             }
+            tile.set_csr(worker, Csr::PrngSeed, self.below(u32::MAX));
             tile.set_accumulators(worker, [(); 32].map(|()| self.even_value(top, odds)));
             tile.set_csr(worker, Csr::Tas, self.even_value(top, odds / 8));
             if !few || self.one_in(2) {

@@ -220,17 +220,12 @@ fn compute<L: Simd>(
             });
         }
         Op::AddDots { unit, word } => {
-            // With finite factors, a dot product is too small to make a sum overflow.
+            // With finite factors and weights, a dot product is too small to make a sum overflow.
             let (weights, unit) = (weights?, usize::from(unit));
             let (even, odd) = (
                 weights.halves(unit, word.into()),
                 weights.halves(unit + 1, word.into()),
             );
-            even.iter()
-                .chain(&odd)
-                .sum::<f64>()
-                .is_finite()
-                .then_some(())?;
             map!(|_, [x, y, a, b, c, d, e, f, g, h]| {
                 let factors = [[a, b], [c, d], [e, f], [g, h]];
                 [
