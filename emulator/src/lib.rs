@@ -23,6 +23,7 @@ mod aux_pipe;
 mod context;
 mod csr;
 mod decode;
+mod effects;
 mod engine;
 mod fault;
 mod float;
@@ -39,10 +40,11 @@ mod vector;
 
 pub use assumption::Assumptions;
 pub use context::{Activity, Context, Status};
+pub use effects::{Access, AccessKind, Effects};
 pub use engine::{Engine, Stop};
 pub use fault::{Cause, Fault, FaultKind};
 pub use memory::OutsideMemory;
-pub use observer::{Access, AccessKind, Effects, Issue, Observer};
+pub use observer::{Issue, Observer};
 pub use packed::pack_addresses;
 pub use tile::Tile;
 pub use timing::{

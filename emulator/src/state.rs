@@ -13,6 +13,9 @@ pub(crate) const SUPERVISOR: usize = WORKERS;
 /// The bits of all workers in [`Core::active`].
 pub(crate) const ALL_WORKERS: u8 = (1 << WORKERS) - 1;
 
+/// No run goes past this cycle, so that sums of cycles cannot overflow.
+pub(crate) const END_OF_TIME: u64 = 1 << 62;
+
 /// How many rows [`Core::written_rows`] has.
 pub(crate) const WRITTEN_ROWS: usize = 60;
 

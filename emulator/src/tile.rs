@@ -1,8 +1,8 @@
-//! One tile, as the host sees it: memory, registers, and runs up to a deadline.
+//! One tile, as the host sees it: memory, registers and contexts. The engines run it.
 
 use crate::memory::{self, Memory, OutsideMemory};
-use crate::state::{Core, SUPERVISOR, Slot};
-use crate::{Activity, Assumptions, Context, Engine, Observer, Status, Stop, engine};
+use crate::state::{Core, END_OF_TIME, SUPERVISOR, Slot};
+use crate::{Activity, Assumptions, Context, Status};
 use ipu_isa::{Address, Csr, Cycles, Register, Target};
 use std::fmt;
 
@@ -117,16 +117,6 @@ impl Tile {
         self.core.return_address = address.0;
     }
 
-    /// Runs until no context is left, a fault occurs, or [`Tile::now`] reaches the deadline.
-    pub fn run(&mut self, engine: Engine, deadline: Cycles) -> Stop {
-        engine::run(self, engine, deadline)
-    }
-
-    /// The same, on the strict engine, telling an observer of every issue.
-    pub fn run_observed(&mut self, observer: &mut dyn Observer, deadline: Cycles) -> Stop {
-        engine::run_observed(self, observer, deadline)
-    }
-
     /// The cycles since reset, which is also the next cycle to be emulated.
     pub const fn now(&self) -> Cycles {
         Cycles(self.core.now)
@@ -135,7 +125,7 @@ impl Tile {
     /// Lets an idle tile's clock run on to a later cycle. Does nothing if a context is active.
     pub fn idle_until(&mut self, cycle: Cycles) {
         if self.core.active == 0 {
-            self.core.now = self.core.now.max(cycle.0.min(engine::END_OF_TIME));
+            self.core.now = self.core.now.max(cycle.0.min(END_OF_TIME));
         }
     }
 

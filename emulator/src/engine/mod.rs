@@ -15,12 +15,10 @@ mod supervisor;
 mod worker;
 
 use crate::decode::Cache;
+use crate::state::END_OF_TIME;
 use crate::{Fault, Observer, Tile, vector};
 use ipu_isa::Cycles;
 use std::fmt;
-
-/// No run goes past this cycle, so that sums of cycles cannot overflow.
-pub(crate) const END_OF_TIME: u64 = 1 << 62;
 
 /// The cycles of one round of the barrel.
 const ROUND: u64 = ipu_isa::WORKERS as u64;
@@ -78,22 +76,26 @@ fn with_cache(
     })
 }
 
-pub(crate) fn run(tile: &mut Tile, engine: Engine, deadline: Cycles) -> Stop {
-    with_cache(tile, deadline, |tile, cache, deadline| match engine {
-        Engine::Strict => strict::run::<false>(tile, cache, &mut Nobody, deadline),
-        Engine::Fast | Engine::Portable => vector::dispatch(
-            fast::Run {
-                tile,
-                cache,
-                deadline,
-            },
-            engine == Engine::Fast,
-        ),
-    })
-}
+impl Tile {
+    /// Runs until no context is left, a fault occurs, or [`Tile::now`] reaches the deadline.
+    pub fn run(&mut self, engine: Engine, deadline: Cycles) -> Stop {
+        with_cache(self, deadline, |tile, cache, deadline| match engine {
+            Engine::Strict => strict::run::<false>(tile, cache, &mut Nobody, deadline),
+            Engine::Fast | Engine::Portable => vector::dispatch(
+                fast::Run {
+                    tile,
+                    cache,
+                    deadline,
+                },
+                engine == Engine::Fast,
+            ),
+        })
+    }
 
-pub(crate) fn run_observed(tile: &mut Tile, observer: &mut dyn Observer, deadline: Cycles) -> Stop {
-    with_cache(tile, deadline, |tile, cache, deadline| {
-        strict::run::<true>(tile, cache, observer, deadline)
-    })
+    /// The same, on the strict engine, telling an observer of every issue.
+    pub fn run_observed(&mut self, observer: &mut dyn Observer, deadline: Cycles) -> Stop {
+        with_cache(self, deadline, |tile, cache, deadline| {
+            strict::run::<true>(tile, cache, observer, deadline)
+        })
+    }
 }

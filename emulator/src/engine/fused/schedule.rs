@@ -2,9 +2,11 @@
 
 use super::graph::{Graph, Node, Op, Place, Value};
 use super::pairing::Twins;
-use super::run::COLUMNS;
 use crate::engine::ordinary::Binary;
 use std::collections::{BTreeMap, BTreeSet};
+
+/// There is room for so many columns of words, or half as many of pairs.
+pub(super) const COLUMNS: u8 = 128;
 
 /// A node, with columns for its values.
 pub(super) struct Task {

@@ -6,14 +6,11 @@ mod words;
 use super::graph::{Bits, Op, Place};
 use super::hazards::Stream;
 use super::pairing::Twins;
-use super::schedule::{Schedule, Task};
+use super::schedule::{COLUMNS, Schedule, Task};
 use crate::engine::ordinary::{Binary, Watch, Weights, dot};
 use crate::memory::{Memory, Ram};
 use crate::state::Core;
 use crate::vector::{Group, Lanes, LongTask, Simd, Wide};
-
-/// There is room for so many columns of words, or half as many of pairs.
-pub(super) const COLUMNS: u8 = 128;
 
 /// Room for fused loops to work in, which is taken when the first one runs.
 #[derive(Default)]
