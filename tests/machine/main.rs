@@ -11,6 +11,7 @@ mod launch;
 mod lu;
 mod sparse_blocks;
 mod sparse_elements;
+mod stack;
 mod state;
 mod table;
 mod timing;

@@ -35,6 +35,12 @@ impl Solo {
 impl Crew for Solo {
     type V = u32;
     type Lanes<'a> = Tracked<'a>;
+    const IS_BULKY: bool = false;
+
+    #[inline(never)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        work()
+    }
 
     #[inline(always)]
     fn lanes(&self) -> Tracked<'_> {

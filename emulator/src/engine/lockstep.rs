@@ -106,6 +106,12 @@ impl<W: Wide> Stint<W> {
 impl<W: Wide> Crew for Stint<W> {
     type V = W;
     type Lanes<'a> = Group<W>;
+    const IS_BULKY: bool = !W::IS_REGISTER;
+
+    #[inline(always)]
+    fn apart<T>(work: impl FnOnce() -> T) -> T {
+        W::apart(work)
+    }
 
     #[inline(always)]
     fn lanes(&self) -> Group<W> {
@@ -213,6 +219,8 @@ impl<W: Wide> Work<Stint<W>> for AnyAux {
 struct OneByOne;
 
 impl<W: Wide> Work<Stint<W>> for OneByOne {
+    const IS_BULKY: bool = true;
+
     #[inline(always)]
     fn work(
         stint: &mut Stint<W>,

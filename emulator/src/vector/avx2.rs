@@ -136,6 +136,8 @@ impl Vector for Avx2 {
 }
 
 impl Wide for Avx2 {
+    const IS_REGISTER: bool = true;
+
     #[inline(always)]
     fn longest<T: LongTask>(task: T) -> T::Output {
         match avx512::run(task) {

@@ -160,6 +160,9 @@ pub(crate) trait Simd: Vector {
 
 /// A vector with a lane for every context.
 pub(crate) trait Wide: Simd + 'static {
+    /// Whether a value is one of the host's registers, and so takes no stack.
+    const IS_REGISTER: bool;
+
     /// Runs work with the longest vectors that go with this type.
     fn longest<T: LongTask>(task: T) -> T::Output;
     /// A routine as a function with this type's instruction set.

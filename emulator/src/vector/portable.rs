@@ -34,6 +34,8 @@ fn floats(x: Row, y: Row, lane: impl Fn(f32, f32) -> f32) -> Row {
 }
 
 impl Wide for Row {
+    const IS_REGISTER: bool = false;
+
     fn longest<T: LongTask>(task: T) -> T::Output {
         task.run::<Self>()
     }

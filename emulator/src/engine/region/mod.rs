@@ -22,7 +22,11 @@ use step::{Exit, Handler, Step, Work};
 pub(super) trait Crew: Sized + 'static {
     type V: Vector;
     type Lanes<'a>: Lanes<V = Self::V>;
+    /// Whether all its work is [`Work::IS_BULKY`].
+    const IS_BULKY: bool;
 
+    /// As [`crate::vector::Simd::apart`].
+    fn apart<T>(work: impl FnOnce() -> T) -> T;
     fn lanes(&self) -> Self::Lanes<'_>;
     fn progress(&mut self) -> &mut Progress<Self::V>;
     /// Compiles a step's work for this crew's instruction set.
@@ -145,8 +149,10 @@ impl<C> Region<C> {
 
 const KEPT: usize = 1 << 11;
 
-/// Steps loop for so many slots. Without optimisation their calls are no jumps, and use up stack.
-const LEASH: u64 = if cfg!(debug_assertions) { 0 } else { 512 };
+/// Without optimisation no call is a jump, and frames are large.
+const OPTIMISED: bool = !cfg!(debug_assertions);
+/// Steps loop for so many slots.
+const LEASH: u64 = if OPTIMISED { 512 } else { 0 };
 
 /// Regions by their start. One counts only while memory still holds its code.
 pub(super) struct Regions<C>(Box<[Option<Box<Region<C>>>; KEPT]>);

@@ -1,8 +1,8 @@
 //! The steps of a region. Each does part of an issue and ends by calling the next, which compiles
-//! to a jump. They return to the region's driver now and then, so the depth of calls is bounded in
-//! any case.
+//! to a jump. In case it does not, they keep their frames small, and return to the region's driver
+//! now and then.
 
-use super::Crew;
+use super::{Crew, OPTIMISED};
 use crate::decode::Decoded;
 use crate::engine::fused::Plan;
 use crate::memory::Ram;
@@ -76,6 +76,9 @@ pub(in crate::engine) enum Then<C> {
 
 /// What a step does.
 pub(in crate::engine) trait Work<C> {
+    /// Whether it needs much stack. It is then done in a call that ends before the next step.
+    const IS_BULKY: bool = false;
+
     /// Must be `#[inline(always)]`, to take on the instruction set of the crew.
     fn work(crew: &mut C, core: &mut Core, ram: &mut Ram, step: &Step<C>) -> Then<C>;
 }
@@ -104,7 +107,15 @@ impl<C: Crew, T: Work<C>> Routine for Chained<C, T> {
         let [step, next, ..] = steps else {
             return exit(Exit::REFUSED);
         };
-        match T::work(crew, core, site.ram, step) {
+        let then = if const { T::IS_BULKY || C::IS_BULKY || !OPTIMISED } {
+            C::apart(
+                #[inline(always)]
+                || T::work(crew, core, site.ram, step),
+            )
+        } else {
+            T::work(crew, core, site.ram, step)
+        };
+        match then {
             Then::Next => (next.run)(crew, core, site, &steps[1..]),
             Then::Onward if crew.progress().passes(step, next) => {
                 (next.run)(crew, core, site, &steps[1..])

@@ -161,6 +161,8 @@ impl<C: Crew> Work<C> for EndPass {
 struct AnyMain;
 
 impl<C: Crew> Work<C> for AnyMain {
+    const IS_BULKY: bool = true;
+
     #[inline(always)]
     fn work(crew: &mut C, core: &mut Core, ram: &mut Ram, step: &Step<C>) -> Then<C> {
         let reach = crew.progress().reach;
