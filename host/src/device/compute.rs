@@ -3,11 +3,11 @@
 use super::check::{GraphFinding, Ledger};
 use super::diagnose::diagnose;
 use super::load::stack_pointer;
+use super::stage::Setting;
 use super::{Monitor, RunError, Slot, TileStage, TileWork, Tiles};
 use crate::TileId;
-use crate::compile::Compiled;
-use crate::compile::plan::{Block, Launch, Name};
-use ipu_emulator::{Assumptions, Context, Engine, Stop};
+use crate::compile::plan::Launch;
+use ipu_emulator::{Assumptions, Context, Stop};
 use ipu_isa::{Cycles, Register};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -45,16 +45,9 @@ impl Work {
 }
 
 pub(super) struct Compute<'a> {
-    pub(super) compiled: &'a Compiled,
-    pub(super) block: &'a Block,
-    pub(super) phase: Option<Name>,
-    pub(super) superstep: u64,
-    pub(super) engine: Engine,
-    /// The cycle at which the run began.
-    pub(super) start: Cycles,
+    pub(super) setting: Setting<'a>,
     /// The cycle at which the last exchange ended.
     pub(super) released: Cycles,
-    pub(super) deadline: Cycles,
     pub(super) monitor: Option<&'a dyn Monitor>,
 }
 
@@ -99,12 +92,12 @@ impl Compute<'_> {
             Some((tile, Stop::Fault(fault))) => (tile, Some(fault)),
             Some((tile, _)) => (tile, None),
         };
-        let (image, tile) = (self.compiled.tile(tile), tiles.get_mut(tile));
+        let (image, tile) = (self.setting.compiled.tile(tile), tiles.get_mut(tile));
         let fault = diagnose(
-            self.compiled,
+            self.setting.compiled,
             image,
-            self.block,
-            self.superstep,
+            self.setting.block,
+            self.setting.superstep,
             tile,
             fault,
         );
@@ -115,16 +108,16 @@ impl Compute<'_> {
     fn stage<'s>(&'s self, launch: &'s Launch, slot: &'s mut Slot) -> TileStage<'s> {
         let Slot { tile, checker } = slot;
         if let Some(checker) = checker {
-            checker.prepare(self, launch);
+            checker.prepare(self.setting.compiled, launch);
         }
-        let stack = stack_pointer(self.compiled.tile(launch.tile));
+        let stack = stack_pointer(self.setting.compiled.tile(launch.tile));
         tile.idle_until(self.released);
         tile.reset_activity();
         tile.set_register(Context::SUPERVISOR, Register::m(7), launch.table.0);
         tile.set_register(Context::SUPERVISOR, Register::SP, stack.0);
-        tile.start(Context::SUPERVISOR, self.compiled.symbols.launch);
+        tile.start(Context::SUPERVISOR, self.setting.compiled.symbols.launch);
         TileStage {
-            compute: self,
+            setting: &self.setting,
             launch,
             tile,
             checker: checker.as_deref_mut(),
@@ -148,8 +141,8 @@ impl Compute<'_> {
         let instructions = issues.iter().sum();
         let listed = self.monitor.map(|_| TileWork {
             tile: launch.tile,
-            start: began - self.start,
-            end: tile.now() - self.start,
+            start: began - self.setting.start,
+            end: tile.now() - self.setting.start,
             instructions,
         });
         Work {
@@ -157,9 +150,9 @@ impl Compute<'_> {
             instructions,
             assumptions: tile.assumptions(),
             tiles: listed.into_iter().collect(),
-            findings: checker
-                .as_mut()
-                .map_or(Vec::new(), |checker| checker.news(self, launch)),
+            findings: checker.as_mut().map_or(Vec::new(), |checker| {
+                checker.news(self.setting.compiled, self.setting.block, launch)
+            }),
             stopped: (stop != Stop::Idle).then_some((launch.tile, stop)),
         }
     }

@@ -5,6 +5,7 @@ mod compute;
 mod diagnose;
 mod load;
 mod monitor;
+mod placed;
 mod report;
 mod run;
 mod stage;
@@ -16,10 +17,11 @@ pub use check::{GraphFinding, StageChecker};
 use ipu_emulator::{Engine, Tile};
 use ipu_isa::{Address, Cycles, FpControl};
 pub use monitor::{Monitor, Superstep, SuperstepKind, TileWork, Traffic};
+pub use placed::{ListedVertex, PlacedField, PlacedVertex};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use report::{Cost, Progress, Report, RunError, VertexFault};
-pub use stage::{ListedVertex, PlacedField, PlacedVertex, TileStage};
+pub use stage::TileStage;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// How a device is set up.

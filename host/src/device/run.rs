@@ -3,6 +3,7 @@
 use super::check::{self, Ledger};
 use super::compute::Compute;
 use super::monitor::{Monitor, Superstep, SuperstepKind, traffic};
+use super::stage::Setting;
 use super::{Cost, DeviceOptions, Progress, Report, RunError, Tiles, allocated};
 use crate::TileId;
 use crate::compile::Compiled;
@@ -273,15 +274,18 @@ impl<'a> Run<'a> {
 
     fn compute(&mut self, block: &Block, launches: &[Launch]) -> Result<(), RunError> {
         let compiled = self.compiled;
-        let stage = Compute {
+        let setting = Setting {
             compiled,
             block,
             phase: self.phase,
             superstep: self.supersteps,
             engine: self.options.engine,
             start: self.start,
-            released: self.released,
             deadline: self.start + self.options.max_cycles,
+        };
+        let stage = Compute {
+            setting,
+            released: self.released,
             monitor: self.monitor.as_deref().map(|monitor| monitor as _),
         };
         let work = stage.run(self.tiles, launches, self.ledger)?;

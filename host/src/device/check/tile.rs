@@ -2,9 +2,9 @@
 
 use super::GraphFinding;
 use super::copies::Copy;
-use crate::compile::plan::{Job, Launch};
+use crate::compile::Compiled;
+use crate::compile::plan::{Block, Job, Launch};
 use crate::compile::storage::BufferId;
-use crate::device::compute::Compute;
 use crate::device::{PlacedField, PlacedVertex};
 use ipu_check::{Checker, Field, Finding, Kind, Vertex};
 use ipu_emulator::{Context, Effects, Issue, Observer, Stop, Tile};
@@ -43,8 +43,8 @@ pub struct StageChecker {
     occupants: BTreeMap<Address, (Address, BufferId)>,
 }
 
-fn declare(compute: &Compute, placed: &PlacedVertex) -> Vertex {
-    let entry = compute.compiled.image.symbol(placed.entry);
+fn declare(compiled: &Compiled, placed: &PlacedVertex) -> Vertex {
+    let entry = compiled.image.symbol(placed.entry);
     let entry = entry.map_or(Address(0), |symbol| symbol.address);
     let mut vertex = Vertex::new(placed.class, placed.kind, entry, placed.state.clone());
     for field in &placed.fields {
@@ -110,16 +110,16 @@ impl StageChecker {
         true
     }
 
-    pub(in crate::device) fn prepare(&mut self, compute: &Compute, launch: &Launch) {
+    pub(in crate::device) fn prepare(&mut self, compiled: &Compiled, launch: &Launch) {
         let mut vertices = Vec::new();
         self.names.clear();
-        for placed in compute.vertices(launch) {
-            let vertex = declare(compute, &placed);
+        for placed in compiled.placed_vertices(launch) {
+            let vertex = declare(compiled, &placed);
             self.names.push((vertex.name.clone(), placed.index));
             vertices.push(vertex);
         }
-        let (storage, mut vertices) = (&compute.compiled.storage, Some(vertices));
-        let jobs = compute.jobs(launch).map(|(job, place)| match job {
+        let (storage, mut vertices) = (&compiled.storage, Some(vertices));
+        let jobs = compiled.placed_jobs(launch).map(|(job, place)| match job {
             Job::Copy { copies, .. } => {
                 Launched::Copy(Copy::new(storage, copies, place.state.clone()))
             }
@@ -132,7 +132,8 @@ impl StageChecker {
     /// What has been found since the last call.
     pub(in crate::device) fn news(
         &mut self,
-        compute: &Compute,
+        compiled: &Compiled,
+        block: &Block,
         launch: &Launch,
     ) -> Vec<GraphFinding> {
         let mut news = Vec::from_iter(self.stray.take());
@@ -154,9 +155,9 @@ impl StageChecker {
             GraphFinding {
                 tile: launch.tile,
                 tiles: [launch.tile].into(),
-                compute_set: compute.compiled.names[compute.block.name].clone(),
+                compute_set: compiled.names[block.name].clone(),
                 vertex: vertex.map(|(class, index)| (*index, class.to_string())),
-                line: compute.compiled.image.line_at(finding.site.pc).cloned(),
+                line: compiled.image.line_at(finding.site.pc).cloned(),
                 finding,
             }
         };

@@ -1,0 +1,142 @@
+//! Where the vertices of a compiled graph are, and their fields.
+
+use crate::compile::Compiled;
+use crate::compile::plan::{Job, Launch, Pointer, Stage};
+use crate::compile::tables::Place;
+use crate::{Executable, TileId, VertexKind};
+use ipu_isa::Address;
+use ipu_isa::abi::FieldType;
+use std::ops::Range;
+
+/// A vertex in tile memory.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PlacedVertex<'a> {
+    /// The name of its class.
+    pub class: &'a str,
+    /// The symbol at which its code starts.
+    pub entry: &'a str,
+    /// How it is launched.
+    pub kind: VertexKind,
+    /// Its place in its compute set.
+    pub index: usize,
+    /// Its state.
+    pub state: Range<Address>,
+    /// In declaration order.
+    pub fields: Vec<PlacedField<'a>>,
+    /// The pairs of those that [never share a memory element](crate::VertexClass::different_elements).
+    pub apart: &'a [(usize, usize)],
+}
+
+/// A field of a vertex in tile memory.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct PlacedField<'a> {
+    /// As declared.
+    pub name: &'a str,
+    /// As declared.
+    pub ty: FieldType,
+    /// The bytes that it points to: one range, or one for each row. A plain value has none.
+    pub ranges: Vec<Range<Address>>,
+    /// The table of its rows, if it has rows.
+    pub table: Option<Range<Address>>,
+    /// How far past a range's end the vertex may read.
+    pub over_read: u32,
+    /// Whether it is [working space](crate::VertexClass::scratch).
+    pub is_scratch: bool,
+}
+
+/// Where the vertices of a graph are, for a user to choose from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct ListedVertex<'a> {
+    /// The name of its compute set.
+    pub compute_set: &'a str,
+    /// The name of its class.
+    pub class: &'a str,
+    /// Its tile.
+    pub tile: TileId,
+}
+
+impl Executable {
+    /// The vertices of every compute set that a program names, set after set.
+    pub fn vertices(&self) -> impl Iterator<Item = ListedVertex<'_>> {
+        let compiled = &*self.0;
+        compiled.blocks.iter().flat_map(move |block| {
+            let launches = block.stages.iter().flat_map(|stage| match stage {
+                Stage::Compute(launches) => &launches[..],
+                Stage::Exchange(_) => &[],
+            });
+            launches.flat_map(move |launch| {
+                let jobs = compiled.jobs[launch.tile.index()][launch.jobs].iter();
+                jobs.filter_map(move |job| match job {
+                    Job::Vertex { class, .. } => Some(ListedVertex {
+                        compute_set: &compiled.names[block.name],
+                        class: &compiled.classes[*class].name,
+                        tile: launch.tile,
+                    }),
+                    Job::Copy { .. } => None,
+                })
+            })
+        })
+    }
+}
+
+impl Compiled {
+    /// The jobs of a launch, each with its place.
+    pub(super) fn placed_jobs<'a>(
+        &'a self,
+        launch: &Launch,
+    ) -> impl Iterator<Item = (&'a Job, &'a Place)> + use<'a> {
+        let places = &self.tile(launch.tile).tables.places[launch.jobs];
+        let jobs = &self.jobs[launch.tile.index()][launch.jobs];
+        jobs.iter().zip(places)
+    }
+
+    pub(super) fn placed_vertices<'a>(
+        &'a self,
+        launch: &Launch,
+    ) -> impl Iterator<Item = PlacedVertex<'a>> + use<'a> {
+        self.placed_jobs(launch).filter_map(move |(job, place)| {
+            let Job::Vertex {
+                index,
+                class,
+                pointers,
+                fields,
+                ..
+            } = job
+            else {
+                return None;
+            };
+            let class = &self.classes[*class];
+            let (state, mut tables) = (place.state.clone(), place.tables.iter().cloned());
+            let place = |(field, which): (&'a crate::class::Field, &Range<usize>)| {
+                let range = |pointer: &Pointer| {
+                    let start =
+                        Address(self.storage.buffer(pointer.buffer).address + pointer.offset);
+                    start..start + pointer.len * field.ty.element.size()
+                };
+                PlacedField {
+                    name: &field.name,
+                    ty: field.ty,
+                    ranges: pointers[which.clone()].iter().map(range).collect(),
+                    table: field
+                        .ty
+                        .table_entry_size(self.target)
+                        .and_then(|_| tables.next()),
+                    over_read: field.over_read,
+                    is_scratch: field.is_scratch,
+                }
+            };
+            Some(PlacedVertex {
+                class: &class.name,
+                entry: &class.entry,
+                kind: class.kind,
+                index: *index,
+                state,
+                fields: class.fields.iter().zip(fields).map(place).collect(),
+                apart: &class.apart,
+            })
+        })
+    }
+}
