@@ -9,6 +9,9 @@ use ipu_isa::{Address, RegisterGroup, WORKERS};
 /// The bytes past the end of a field that a pipelined loop may read, by PopLibs' convention.
 pub const DEFAULT_OVER_READ: u32 = 24;
 
+/// How far from a field an address is still described by it. One that is farther is no overrun.
+pub const NEAR_BYTES: u32 = 4096;
+
 /// The memory that belongs to no field.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]

@@ -134,7 +134,7 @@ impl Halt {
                 let instruction = format!("the instruction is at {}", locate(image, map, self.pc));
                 let addresses = data_addresses(cause)
                     .into_iter()
-                    .filter_map(|address| describe(map, address));
+                    .map(|address| describe(map, address));
                 let notes = std::iter::once(instruction).chain(addresses).collect();
                 (notes, self.cure(cause, image))
             }
@@ -211,9 +211,11 @@ fn data_addresses(cause: Cause) -> Vec<Address> {
     }
 }
 
-fn describe(map: &MemoryMap, address: Address) -> Option<String> {
-    let region = map.at(address).or_else(|| map.nearest_field(address))?;
-    Some(format!("{address} is {}", region.describe(address)))
+fn describe(map: &MemoryMap, address: Address) -> String {
+    match map.at(address).or_else(|| map.nearest_field(address)) {
+        Some(region) => format!("{address} is {}", region.describe(address)),
+        None => format!("{address} is far from every field"),
+    }
 }
 
 /// A code address, with its symbol and source line.

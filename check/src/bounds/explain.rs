@@ -8,10 +8,7 @@ use crate::finding::{Kind, Site};
 use crate::history::History;
 use crate::plan::Base;
 use crate::report::{Details, Report, bytes};
-use crate::vertex::{Field, Vertex};
-
-/// How far from a field an address is still described by it.
-const NEAR: u32 = 4096;
+use crate::vertex::{Field, NEAR_BYTES, Vertex};
 
 /// The field that holds `address`, or else the closest one. An overrun is likelier than an underrun.
 fn nearest(vertex: &Vertex, address: Address) -> Option<&Field> {
@@ -23,7 +20,7 @@ fn nearest(vertex: &Vertex, address: Address) -> Option<&Field> {
         .fields
         .iter()
         .min_by_key(|field| distance(field))
-        .filter(|field| distance(field) <= NEAR)
+        .filter(|field| distance(field) <= NEAR_BYTES)
 }
 
 /// Details whose message is `action` followed by the place of `address`.
@@ -57,7 +54,7 @@ pub(super) fn stray_store(attempt: &Attempt) -> Details {
     let (name, top) = own.map_or(("stack", workspace.supervisor_stack.end), |own| {
         ("scratch space", own.end)
     });
-    if attempt.base == Base::Stack && (top..top + NEAR).contains(&address) {
+    if attempt.base == Base::Stack && (top..top + NEAR_BYTES).contains(&address) {
         let mut details = located(None, &action, address, "");
         details.message = format!("{action} {address}, past the end of its {name} at {top}");
         return details;

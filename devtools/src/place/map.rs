@@ -114,12 +114,14 @@ impl MemoryMap {
         self.0.iter().find(|region| region.range.contains(&address))
     }
 
-    /// The field, or row of one, that holds `address` or else lies closest to it.
+    /// The field, or row of one, that holds `address` or else lies closest to it, if any is near.
     pub fn nearest_field(&self, address: Address) -> Option<&Region> {
         let fields = self
             .0
             .iter()
             .filter(|region| matches!(region.role, Role::Field { .. }));
-        fields.min_by_key(|region| region.distance(address))
+        fields
+            .min_by_key(|region| region.distance(address))
+            .filter(|region| region.distance(address) <= ipu_check::NEAR_BYTES)
     }
 }

@@ -8,7 +8,7 @@ use crate::compile::{Compiled, TileImage, describe};
 use ipu_emulator::{Context, Fault, Status, Tile};
 use ipu_isa::{Address, Csr};
 
-/// The buffer of this step that is nearest to an address, and where the address lies in it.
+/// The buffer of this step that is nearest to an address, if any is near, and where the address lies in it.
 fn nearest(
     compiled: &Compiled,
     image: &TileImage,
@@ -25,7 +25,8 @@ fn nearest(
         .iter()
         .copied()
         .filter(|&id| compiled.storage.buffer(id).tile == image.memory.tile)
-        .min_by_key(distance)?;
+        .min_by_key(distance)
+        .filter(|id| distance(id) <= ipu_check::NEAR_BYTES)?;
     let (buffer, name) = (
         compiled.storage.buffer(id),
         describe(&compiled.storage, &compiled.names, id),

@@ -84,7 +84,7 @@ pub struct VertexFault {
     pub line: Option<SourceLine>,
     /// The hardware exception. There is none at the cycle limit.
     pub fault: Option<Fault>,
-    /// The tensor or temporary nearest to the offending address.
+    /// The tensor or temporary nearest to the offending address, if any is near.
     pub near: Option<String>,
 }
 

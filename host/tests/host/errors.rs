@@ -378,3 +378,13 @@ fn a_fault_outside_a_buffer_is_placed_before_it_or_past_its_end() {
         assert!(message.contains(hint), "{message}");
     }
 }
+
+#[test]
+fn a_fault_far_from_every_buffer_names_none() {
+    for peek in [-0x40000, 0x7000_0000, i32::MIN] {
+        let Err(RunError::Vertex(fault)) = stop("Peek", peek) else {
+            panic!("a load at offset {peek} did not fault");
+        };
+        assert_eq!(fault.near, None);
+    }
+}

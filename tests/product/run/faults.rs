@@ -41,6 +41,27 @@ fn a_fault_names_the_context_cycle_line_address_and_field() {
 }
 
 #[test]
+fn an_address_far_from_every_field_is_blamed_on_none() {
+    let fields = "[fields]\ny = { type = 'InOut<Vector<int>>', data = [1] }";
+    for (code, address) in [
+        ("or $m0, $mzero, 12", "0x0000c"),
+        ("add $m0, $mzero, -1", "0xffffffff"),
+    ] {
+        let body = format!("{code}\nldz8 $m1, $m0, 0\nexitz $mzero");
+        let project = Project::vertex("worker", &body, fields);
+        let fault = &project.json("k.toml", 1)["fault"];
+        assert_eq!(
+            (&fault["kind"], &fault["field"]),
+            (&json!("INVALID_ADDR"), &json!(null))
+        );
+        for command in ["run k.toml", "run k.toml --check"] {
+            let note = format!("{address} is far from every field");
+            project.ipu(command).exits(1).says(&note);
+        }
+    }
+}
+
+#[test]
 fn fields_conflict_only_when_pinned_to_one_bank() {
     let body = "ld32 $m0, $mvertex_base, 0
         ld32 $m1, $mvertex_base, 1
