@@ -21,7 +21,7 @@ use crate::failure::Failure;
 pub(super) struct Options {
     /// Open the debugger in the chosen vertex, by default the first, and at a fault
     #[arg(long, group = ACTION)]
-    debug: bool,
+    pub(super) debug: bool,
     /// Save the chosen vertex as a case that runs alone
     #[arg(long, value_name = "CASE.toml", group = ACTION)]
     pub(super) save_vertex: Option<PathBuf>,
@@ -85,11 +85,6 @@ pub(super) struct Debugging {
 }
 
 impl Debugging {
-    /// Whether the run may stop to wait for commands.
-    pub(super) fn has_prompt(&self) -> bool {
-        matches!(self.action, Some(Action::Debug(_)))
-    }
-
     /// Runs the device's program. The inner error is the graph's own.
     pub(super) fn run(
         &mut self,
@@ -141,9 +136,15 @@ impl Debugging {
             }
             _ => return error.to_string(),
         };
+        let message = match fault.fault {
+            Some(_) => fault.to_string(),
+            None => format!("{fault}; raise --max-cycles"),
+        };
         match (&self.action, choice::saving_command(fault)) {
-            (Some(Action::Debug(_)), _) | (_, None) => fault.to_string(),
-            (_, Some(command)) => format!("{fault}\nto save this vertex as a case, run: {command}"),
+            (Some(Action::Debug(_)), _) | (_, None) => message,
+            (_, Some(command)) => {
+                format!("{message}\nto save this vertex as a case, run: {command}")
+            }
         }
     }
 }

@@ -1,6 +1,7 @@
 //! Building a graph around an operation, running it, and reading its results.
 
 use std::fmt;
+use std::rc::Rc;
 
 use ipu_devtools::npy;
 use ipu_devtools::profile::GraphProfiler;
@@ -91,7 +92,7 @@ pub(super) struct Job {
     options: DeviceOptions,
     debugging: Debugging,
     inputs: Vec<Upload>,
-    progress: Progress,
+    progress: Rc<Progress>,
 }
 
 impl Job {
@@ -100,8 +101,9 @@ impl Job {
         dtype: Dtype,
         options: DeviceOptions,
         debugging: Debugging,
+        progress: Rc<Progress>,
     ) -> Result<Self, Failure> {
-        let progress = Progress::new(!debugging.has_prompt());
+        progress.doing("Compiling the graph");
         Ok(Self {
             graph: Graph::new(chip.target, chip.tiles)?,
             program: Program::new(),
@@ -170,6 +172,7 @@ impl Job {
             .as_ref()
             .map(|_| GraphProfiler::new(&executable));
         let report = self.debugging.run(&mut device, profiler.as_mut(), bar)?;
+        self.progress.doing("Checking the results");
         let mut profiled = String::new();
         if let Some((options, profiler)) = self.profile.zip(profiler) {
             let (title, error) = (crate::profile::command(), report.as_ref().err());

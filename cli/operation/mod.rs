@@ -15,6 +15,7 @@ pub mod spmm;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
+use std::rc::Rc;
 
 use ipu_asm::Diagnostic;
 use ipu_host::DeviceOptions;
@@ -26,6 +27,7 @@ use crate::data::{Dtype, Matrix, Shape, Source, TextOptions};
 use crate::failure::Failure;
 use crate::files;
 use job::{Chip, Job, factor_needs};
+use progress::Progress;
 
 /// Every loop of an operation ends, and a large matrix on one tile takes long.
 const NO_LIMIT: u64 = 1 << 48;
@@ -100,6 +102,7 @@ struct Context<'a> {
     console: &'a Console,
     chip: Chip,
     warnings: Vec<String>,
+    progress: Rc<Progress>,
 }
 
 impl<'a> Context<'a> {
@@ -109,11 +112,17 @@ impl<'a> Context<'a> {
             console,
             chip: Chip::new(common.target.unwrap_or(Target::Ipu2), options.tiles)?,
             warnings: Vec::new(),
+            progress: Rc::new(Progress::new(!options.debugging.debug)),
         })
     }
 
+    fn say(&self, diagnostics: &[Diagnostic]) {
+        self.progress
+            .aside(|| self.console.diagnostics(diagnostics));
+    }
+
     fn warn(&mut self, warning: String) {
-        self.console.diagnostics(&[Diagnostic::warning(&warning)]);
+        self.say(&[Diagnostic::warning(&warning)]);
         self.warnings.push(warning);
     }
 
@@ -211,7 +220,8 @@ impl<'a> Context<'a> {
         options.check = self.options.check;
         options.max_cycles = Cycles(self.options.max_cycles.unwrap_or(NO_LIMIT));
         let debugging = self.options.debugging.prepare(self.console)?;
-        let mut job = Job::new(self.chip, self.options.dtype, options, debugging)?;
+        let progress = self.progress.clone();
+        let mut job = Job::new(self.chip, self.options.dtype, options, debugging, progress)?;
         job.profile = Some(self.options.profile.clone()).filter(|profile| profile.are_on());
         Ok(job)
     }

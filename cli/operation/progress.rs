@@ -10,7 +10,7 @@ use crate::console::Console;
 
 const BETWEEN_LINES: Duration = Duration::from_secs(10);
 
-/// Shows progress for as long as it lives.
+/// Shows what a command is doing, from its start until its report.
 pub(super) struct Progress {
     bar: ProgressBar,
     _lines: Option<Sender<()>>,
@@ -20,7 +20,7 @@ impl Progress {
     /// Without `takes_lines`, only a terminal is shown anything.
     pub(super) fn new(takes_lines: bool) -> Self {
         let bar = ProgressBar::new_spinner()
-            .with_message("Compiling the graph")
+            .with_message("Reading the input")
             .with_finish(ProgressFinish::AndClear);
         bar.enable_steady_tick(Duration::from_millis(200));
         let print = |line: String| Console::new(false).message(&line);
@@ -29,7 +29,14 @@ impl Progress {
         Self { bar, _lines }
     }
 
-    /// Turns from compiling to running.
+    /// Turns to work whose length is unknown.
+    pub(super) fn doing(&self, work: &'static str) {
+        self.bar.set_message(work);
+        self.bar.set_style(ProgressStyle::default_spinner());
+        self.bar.unset_length();
+    }
+
+    /// Turns to running the graph.
     pub(super) fn running(&self) -> &ProgressBar {
         if let Ok(style) = ProgressStyle::with_template("Running {bar:40} {percent:>3}%  {elapsed}")
         {
@@ -38,9 +45,19 @@ impl Progress {
         self.bar.set_length(1);
         &self.bar
     }
+
+    /// Takes the bar off the terminal while `print` runs.
+    pub(super) fn aside(&self, print: impl FnOnce()) {
+        self.bar.suspend(print);
+    }
+
+    /// Makes way for the report.
+    pub(super) fn end(&self) {
+        self.bar.finish_and_clear();
+    }
 }
 
-/// Describes `bar` after each `pause`, until the result is dropped.
+/// Describes `bar` after each `pause`, until it is finished or the result is dropped.
 fn send_lines(
     bar: ProgressBar,
     pause: Duration,
@@ -48,7 +65,7 @@ fn send_lines(
 ) -> Sender<()> {
     let (alive, ended) = mpsc::channel();
     thread::spawn(move || {
-        while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) {
+        while ended.recv_timeout(pause) == Err(RecvTimeoutError::Timeout) && !bar.is_finished() {
             let state = match bar.length() {
                 Some(length) => format!("Running, {}% done", 100 * bar.position() / length.max(1)),
                 None => bar.message(),
@@ -68,13 +85,19 @@ mod tests {
         let bar = ProgressBar::hidden().with_message("Compiling");
         let (sender, lines) = mpsc::channel();
         let print = move |line| sender.send(line).unwrap();
-        let alive = send_lines(bar.clone(), Duration::from_millis(1), print);
+        let _lines = Some(send_lines(bar.clone(), Duration::from_millis(1), print));
+        let progress = Progress { bar, _lines };
         assert!(lines.recv().unwrap().starts_with("Compiling after "));
-        bar.set_position(2);
-        bar.set_length(8);
-        let running = lines.iter().find(|line| line.starts_with("Running"));
+        progress.running().update(|state| {
+            state.set_len(8);
+            state.set_pos(2);
+        });
+        let running = lines.iter().find(|line| line.starts_with("Running, 2"));
         assert!(running.unwrap().starts_with("Running, 25% done after "));
-        drop(alive);
+        progress.doing("Checking");
+        let checking = lines.iter().find(|line| !line.starts_with("Running"));
+        assert!(checking.unwrap().starts_with("Checking after "));
+        progress.end();
         lines.iter().for_each(drop);
     }
 }

@@ -26,7 +26,7 @@ pub(super) struct Summary<'a> {
 impl<'a> Summary<'a> {
     pub(super) fn new(context: Context<'a>, finished: &'a Finished, title: String) -> Self {
         let findings = Vec::from_iter(finished.findings.iter().map(Found::diagnostic));
-        context.console.diagnostics(&findings);
+        context.say(&findings);
         Self {
             context,
             finished,
@@ -78,6 +78,7 @@ impl<'a> Summary<'a> {
 
     /// Reports that the numbers are at fault. No file is written.
     pub(super) fn fail(&mut self, message: String) -> Failure {
+        self.context.progress.end();
         let console = self.context.console;
         console.diagnostics(&[Diagnostic::error(&message)]);
         self.keys.entry("residual").or_insert(Value::Null);
@@ -97,6 +98,7 @@ impl<'a> Summary<'a> {
         let files: Vec<_> = outputs.iter().map(file).collect::<Result<_, Failure>>()?;
         files::write_together(&files)?;
         let paths = Vec::from_iter(files.iter().map(|(path, _)| path.display().to_string()));
+        self.context.progress.end();
         let console = self.context.console;
         if console.wants_json() {
             return console.json(&self.json(&paths));

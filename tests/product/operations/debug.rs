@@ -118,6 +118,7 @@ fn a_run_that_stops_offers_the_command_that_saves_its_vertex() {
     let workspace = workspace();
     let command = "lu --random 40x40 --tiles 1 --max-cycles 20000";
     let failed = workspace.fails(command, 1, "the cycle limit was reached on tile 0");
+    assert!(failed.err.contains("; raise --max-cycles\n"));
     let offer = failed.err.split("run: ipu ").nth(1).unwrap().trim_end();
     assert!(offer.starts_with(&format!("{command} --save-vertex fault.toml")));
     workspace.fails(offer, 1, "--save-vertex fault-2.toml");
