@@ -153,6 +153,8 @@ fn a_product_too_large_for_its_plan_gets_a_cure_that_the_command_has() {
     let workspace = Workspace::new(&[]);
     let command = "spmm --random 1000x1000 --density 0.1 --columns 8 --tiles 1";
     workspace.fails(command, 2, "does not fit 1 tile: ");
+    let cure = "; spread the columns or the batch over more tiles\n";
+    workspace.fails("spmm --random 330x330 --tiles 1 --dense", 2, cure);
     for part in ["no partition fits 1 tile: ", "; use more tiles\n"] {
         workspace.fails(&format!("{command} --static"), 2, part);
     }

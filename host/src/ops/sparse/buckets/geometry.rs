@@ -313,7 +313,11 @@ impl Geometry {
             require(part.is_multiple_of(grain), || {
                 format!("a part of {axis} is {part}, not a multiple of its grain {grain}")
             })?;
-            fits_word("the size of a part", part, "split the product further")?;
+            fits_word(
+                "the size of a part",
+                part,
+                "spread the product over more tiles",
+            )?;
         }
         let (buckets, tiles) = (self.buckets(), Target::Ipu2.tiles() as usize);
         require(buckets <= tiles, || {
@@ -329,14 +333,14 @@ impl Geometry {
             fits_word(
                 "a column's byte offset",
                 (part.y - 1) * self.line_bytes(),
-                "split Y or Z further",
+                "spread the columns or the batch over more tiles",
             )?;
         }
         if self.separate_grad_a() {
             fits_word(
                 "a row's byte offset",
                 (part.x - 1) * self.line_bytes(),
-                "split X or Z further",
+                "spread the rows or the batch over more tiles",
             )?;
         }
         Ok(())
