@@ -120,11 +120,15 @@ fn seen_from(case: &Path, source: &Path) -> PathBuf {
 /// Why the case does not run to its end.
 fn trial(path: &Path) -> Result<(), String> {
     let brief = |error| match error {
-        Error::Case(error) => error.message,
+        Error::Case(error) => match error.help {
+            Some(help) => format!("{}; {help}", error.message),
+            None => error.message,
+        },
         Error::Code(errors) => errors
             .last()
             .map(|error| error.message.clone())
             .unwrap_or_default(),
+        other => other.to_string(),
     };
     let mut case = Case::read(path, &DiskFiles).map_err(brief)?;
     case.max_cycles = TRIAL;

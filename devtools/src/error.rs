@@ -6,6 +6,7 @@ use ipu_asm::Diagnostic;
 
 /// Why a case cannot be run. What goes wrong while it runs is part of its [`crate::Outcome`].
 #[derive(Clone, Debug, thiserror::Error)]
+#[non_exhaustive]
 pub enum Error {
     /// The case is wrong, or a file that it names cannot be read.
     #[error("{0}")]

@@ -15,7 +15,7 @@ pub(super) fn options(case: &Case, source: &Located<PathBuf>) -> Result<InlineOp
             source.value.display()
         ));
         return Err(error
-            .help("a case file with `asm = N` runs one of its `asm` statements; a vertex needs its assembly in `sources` too")
+            .help("add the vertex's assembly to `sources`, or run one of the file's `asm` statements with `asm = N`")
             .into());
     };
     let mut options = InlineOptions::new().only(number);

@@ -173,6 +173,10 @@ fn init_asks_for_the_arguments_of_a_template_that_has_no_instance() {
         .ipu(&format!("{command} --vertex Add<int>"))
         .exits(0)
         .prints("ipu run k.toml");
+    project
+        .ipu("init k.cpp -D ADDEND=short --vertex Other<int> -o other.toml")
+        .exits(0)
+        .prints("add the vertex's assembly to `sources`");
 }
 
 #[test]
