@@ -15,7 +15,7 @@ pub struct Capacity {
 
 impl Capacity {
     /// The larger of each of the three amounts.
-    pub fn max(self, other: Self) -> Self {
+    pub(super) fn max(self, other: Self) -> Self {
         self.zip(other, usize::max)
     }
 

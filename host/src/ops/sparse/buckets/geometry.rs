@@ -118,12 +118,12 @@ impl Geometry {
     }
 
     /// The number of buckets, and of tiles that hold one.
-    pub fn buckets(&self) -> usize {
+    pub(in crate::ops::sparse) fn buckets(&self) -> usize {
         self.splits.product()
     }
 
     /// The position of a bucket.
-    pub fn position(&self, bucket: usize) -> Xyz {
+    pub(in crate::ops::sparse) fn position(&self, bucket: usize) -> Xyz {
         let rectangle = bucket / self.splits.z;
         Xyz::new(
             rectangle / self.splits.y,
@@ -138,12 +138,12 @@ impl Geometry {
     }
 
     /// The rows of the matrix in part `x`.
-    pub fn rows(&self, x: usize) -> Range<usize> {
+    pub(in crate::ops::sparse) fn rows(&self, x: usize) -> Range<usize> {
         clipped(x, self.part.x, self.size.x)
     }
 
     /// The columns of the matrix in part `y`.
-    pub fn columns(&self, y: usize) -> Range<usize> {
+    pub(in crate::ops::sparse) fn columns(&self, y: usize) -> Range<usize> {
         clipped(y, self.part.y, self.size.y)
     }
 
@@ -174,17 +174,17 @@ impl Geometry {
     }
 
     /// The length of the meta-information tensor.
-    pub fn meta_info_len(&self) -> usize {
+    pub(in crate::ops::sparse) fn meta_info_len(&self) -> usize {
         self.forward_words(self.buckets()).start
     }
 
     /// A bucket's place in the tensor of values, unless they are dense.
-    pub fn value_range(&self, bucket: usize) -> Range<usize> {
+    pub(in crate::ops::sparse) fn value_range(&self, bucket: usize) -> Range<usize> {
         bucket * self.capacity.values..(bucket + 1) * self.capacity.values
     }
 
     /// The length of the tensor of values.
-    pub fn values_len(&self) -> usize {
+    pub(in crate::ops::sparse) fn values_len(&self) -> usize {
         if self.dense {
             self.size.x * self.size.y
         } else {

@@ -35,11 +35,6 @@ impl Partitioner {
         Ok(Self { geometry, options })
     }
 
-    /// The shape of its buckets.
-    pub fn geometry(&self) -> &Geometry {
-        &self.geometry
-    }
-
     /// Fills the buckets from a matrix in any format, whose blocks are multiples of theirs.
     pub fn partition<T: Copy + Default>(
         &self,
