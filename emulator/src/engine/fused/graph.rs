@@ -102,6 +102,14 @@ impl Op {
         )
     }
 
+    /// Whether the run fails if an input is not finite.
+    pub(super) const fn shows_infinities(self) -> bool {
+        match self {
+            Self::Binary(operation) => operation.is_arithmetic(),
+            _ => matches!(self, Self::Narrow | Self::Sum(_)),
+        }
+    }
+
     /// Whether it could raise a flag on the chip, and so counts even if its outputs are unused.
     pub(super) const fn is_watched(self) -> bool {
         !matches!(

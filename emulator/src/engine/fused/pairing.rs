@@ -74,9 +74,9 @@ impl Halving<'_> {
             let mut value = self.pair(words[..].try_into().ok()?)?;
             if matches!(
                 self.half.nodes[value.node].op,
-                Op::Load { .. } | Op::Carried(_)
+                Op::Load { .. } | Op::Carried(_) | Op::Repeated(_)
             ) {
-                // It may be in memory, where another store could reach it first.
+                // It may have no whole column, or be in memory, where another store could reach it.
                 value = self.half.value(Op::Bits(Bits::Or), &[value, value]);
             }
             self.half.stored.push((*access, vec![value]));

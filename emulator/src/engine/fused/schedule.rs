@@ -14,9 +14,11 @@ pub(super) struct Task {
     pub(super) inputs: u8,
     /// Those of the inputs, and then those of the outputs.
     pub(super) columns: [u8; Self::OPERANDS],
-    /// For a product, one bit for each input that is not yet known to be an ordinary f32. For what
-    /// a place holds, whether it must be one.
+    /// For a product, how many of its inputs, which come first, are not yet known to be factors in
+    /// the sense of the watch. For what a place holds, whether it must be one.
     pub(super) unchecked: u8,
+    /// For a product, whether another task fails unless it is finite.
+    pub(super) shows_later: bool,
 }
 
 impl Task {
@@ -28,6 +30,7 @@ impl Task {
             inputs: 1,
             columns: [column; _],
             unchecked: 0,
+            shows_later: false,
         }
     }
 }
@@ -156,12 +159,12 @@ impl Schedule {
     }
 }
 
-/// If a value is an ordinary f32 provided that some places hold one, the nodes that read them.
-fn origins(graph: &Graph, mut value: Value) -> Option<Vec<usize>> {
+/// If a value comes from a `trusted` operation or from places, the nodes that read those places.
+fn origins(graph: &Graph, mut value: Value, trusted: fn(Op) -> bool) -> Option<Vec<usize>> {
     let mut found = Vec::new();
     loop {
         let node = &graph.nodes[value.node];
-        if node.op.gives_singles() {
+        if trusted(node.op) {
             return Some(found);
         }
         matches!(node.op, Op::Carried(_) | Op::Repeated(_)).then_some(())?;
@@ -190,24 +193,34 @@ fn allocate(
     let (mut tasks, mut made) = (Vec::<Task>::new(), BTreeMap::<usize, usize>::new());
     let (mut columns, mut checked) = (BTreeMap::new(), BTreeSet::new());
     for &node in list {
-        let Node { op, inputs } = &graph.nodes[node];
+        let (Node { op, inputs }, result) = (&graph.nodes[node], Value { node, output: 0 });
+        let (mut values, is_product) = (inputs.clone(), *op == Op::Binary(Binary::Mul));
+        let mut users = list.iter().map(|&it| &graph.nodes[it]);
         let mut task = Task {
             op: *op,
             inputs: inputs.len() as u8,
             columns: [0; _],
             unchecked: 0,
+            shows_later: is_product
+                && users.any(|it| it.op.shows_infinities() && it.inputs.contains(&result)),
         };
         for (index, &input) in inputs.iter().enumerate() {
-            if !op.needs_single(index) || !checked.insert(input) {
+            if !op.needs_single(index) || !checked.insert((input, is_product)) {
                 continue;
             }
-            match (origins(graph, input), op) {
-                (Some(nodes), _) => nodes.iter().for_each(|it| tasks[made[it]].unchecked = 1),
-                (None, Op::Binary(Binary::Mul)) => task.unchecked |= 1 << index,
-                (None, _) => tasks.push(Task::check(columns[&input])),
+            let trusted = match is_product {
+                true => |op| op == Op::Widen,
+                false => Op::gives_singles,
+            };
+            match origins(graph, input, trusted) {
+                Some(nodes) => nodes.iter().for_each(|it| tasks[made[it]].unchecked = 1),
+                None if is_product => {
+                    values.swap(task.unchecked.into(), index);
+                    task.unchecked += 1;
+                }
+                None => tasks.push(Task::check(columns[&input])),
             }
         }
-        let mut values = inputs.clone();
         for output in 0..op.outputs() {
             values.push(Value { node, output });
             columns.insert(Value { node, output }, free.pop()?);

@@ -4,11 +4,17 @@ use crate::float::Format;
 use crate::float::single::{SAFE, Single};
 use crate::vector::Vector;
 
+/// The square root of [`SAFE`].
+const LEAST_FACTOR: f32 = 1.0 / (1_u64 << 50) as f32;
+const _: () = assert!(LEAST_FACTOR * LEAST_FACTOR == SAFE);
+
 /// Keeps track of whether values are ordinary.
 #[derive(Clone, Copy)]
 pub(in crate::engine) struct Watch<W> {
     /// The least of the doubled f32 magnitudes less one, so that zero counts as huge.
     least: W,
+    /// The same for factors.
+    least_factor: W,
     /// The greatest of the doubled f32 magnitudes.
     most: W,
     /// Non-zero where something else is amiss.
@@ -20,6 +26,7 @@ impl<W: Vector> Watch<W> {
     pub(in crate::engine) fn new() -> Self {
         Self {
             least: W::splat(u32::MAX),
+            least_factor: W::splat(u32::MAX),
             most: W::splat(0),
             odd: W::splat(0),
         }
@@ -29,6 +36,13 @@ impl<W: Vector> Watch<W> {
     #[inline(always)]
     pub(in crate::engine) fn term(&mut self, value: W) -> W {
         self.least = self.least.least(value.plus(value).offset(u32::MAX));
+        value
+    }
+
+    /// A term that must be zero, or so large that its product with another factor is not small.
+    #[inline(always)]
+    pub(in crate::engine) fn factor(&mut self, value: W) -> W {
+        self.least_factor = self.least_factor.least(value.plus(value).offset(u32::MAX));
         value
     }
 
@@ -65,11 +79,13 @@ impl<W: Vector> Watch<W> {
     #[inline(always)]
     pub(in crate::engine) fn amiss(self) -> W {
         let bound = |bits: u32| (bits << 1) - 1;
-        let (floor, ceiling) = (
+        let (floor, factor_floor, ceiling) = (
             W::splat(bound(SAFE.to_bits())),
+            W::splat(bound(LEAST_FACTOR.to_bits())),
             W::splat(bound(Single::INFINITY)),
         );
         let small = self.least.least(floor).xor(floor);
+        let small = small.or(self.least_factor.least(factor_floor).xor(factor_floor));
         small.or(self.most.most(ceiling).xor(ceiling)).or(self.odd)
     }
 }

@@ -202,7 +202,8 @@ impl Generator {
         let mut tile = Tile::new(self.target);
         self.fill_memory(&mut tile);
         // Mostly near 1. Otherwise sums or products are close to being denormal or infinite.
-        let top = self.pick(&[0x3c00, 0x3c00, 0x3c00, 0x3c00, 0x3c00, 0x80, 0x2000, 0x7800]);
+        let extreme = self.pick(&[0x80, 0x1c00, 0x2000, 0x2400, 0x2800, 0x5c00, 0x7800]);
+        let top = self.pick(&[0x3c00, extreme]);
         let odds = self.pick(&[u32::MAX, u32::MAX, 3000, 300, 80]);
         let areas = [
             self.area(1) - 0x4000,

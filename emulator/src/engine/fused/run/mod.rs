@@ -62,6 +62,15 @@ impl<W: Wide> Job<'_, W> {
         let values = self.group.only(W::from_row(place.row(self.core)));
         self.ordinary(values)
     }
+
+    /// Fails unless what a place holds for the members is ordinary, even as a factor.
+    #[inline(always)]
+    fn admit(&mut self, place: Place) -> Option<()> {
+        let (mut watch, values) = (Watch::new(), W::from_row(place.row(self.core)));
+        watch.finite(values);
+        watch.factor(values);
+        (!self.group.any(watch.amiss())).then_some(())
+    }
 }
 
 struct InPairs<'a, 'b, W>(&'a mut Job<'b, W>, Twins);
@@ -88,15 +97,6 @@ impl<W: Wide> LongTask for InWords<'_, '_, W> {
     }
 }
 
-/// Low and high words as pairs.
-#[inline(always)]
-fn interleave<L: Simd>(words: [L; 2]) -> [L; 2] {
-    let numbers = L::numbers();
-    let lower = (numbers.right(1)).plus(numbers.mask(1).left(L::LANES.ilog2()));
-    let upper = lower.offset(L::LANES as u32 / 2);
-    [L::pick(words, lower), L::pick(words, upper)]
-}
-
 /// How columns are kept.
 trait Layout<L: Simd> {
     /// Runs a task whose every lane depends only on the same lane of its inputs.
@@ -108,7 +108,7 @@ trait Layout<L: Simd> {
     );
     /// Repeats what a place holds. `alone` also puts it in the place of its twin.
     fn fill(&mut self, place: Place, alone: bool, column: u8);
-    /// Fails unless what would be repeated is an ordinary f32.
+    /// Fails unless what would be repeated is ordinary, even as a factor.
     fn admit(&mut self, place: Place, alone: bool) -> Option<()>;
     /// The first pass gets what a place holds, and each later one what the pass before left there.
     fn carry(&mut self, place: Place, from: u8, to: u8);
@@ -158,10 +158,9 @@ fn compute<L: Simd>(
         };
     }
     macro_rules! binary {
-        ($name:ident $(, $term:ident)* ; $x:ident, $y:ident) => {
-            map!(|watch, [$x, $y]| {
-                $(watch.term($term);)*
-                let result = Binary::$name.apply($x, $y);
+        ($name:ident) => {
+            map!(|watch, [x, y]| {
+                let result = Binary::$name.apply(x, y);
                 if Binary::$name.is_arithmetic() {
                     watch.single(result);
                 }
@@ -193,17 +192,21 @@ fn compute<L: Simd>(
             watch.single(x);
             []
         }),
-        Op::Binary(Binary::Mul) => match task.unchecked {
-            0 | 1 => binary!(Mul, x; x, y),
-            2 => binary!(Mul, y; x, y),
-            _ => binary!(Mul, x, y; x, y),
+        Op::Binary(Binary::Mul) => match (task.unchecked, task.shows_later) {
+            (0, true) => map!(|_, [x, y]| [x.float_mul(y)]),
+            (1, true) => map!(|watch, [x, y]| [watch.factor(x).float_mul(y)]),
+            (_, true) => map!(|watch, [x, y]| [watch.factor(x).float_mul(watch.factor(y))]),
+            (_, false) => map!(|watch, [x, y]| {
+                let product = watch.factor(x).float_mul(watch.factor(y));
+                [watch.finite(product)]
+            }),
         },
-        Op::Binary(Binary::Add) => binary!(Add; x, y),
-        Op::Binary(Binary::Sub) => binary!(Sub; x, y),
-        Op::Binary(Binary::AbsAdd) => binary!(AbsAdd; x, y),
-        Op::Binary(Binary::AbsMax) => binary!(AbsMax; x, y),
-        Op::Binary(Binary::Max) => binary!(Max; x, y),
-        Op::Binary(Binary::Min) => binary!(Min; x, y),
+        Op::Binary(Binary::Add) => binary!(Add),
+        Op::Binary(Binary::Sub) => binary!(Sub),
+        Op::Binary(Binary::AbsAdd) => binary!(AbsAdd),
+        Op::Binary(Binary::AbsMax) => binary!(AbsMax),
+        Op::Binary(Binary::Max) => binary!(Max),
+        Op::Binary(Binary::Min) => binary!(Min),
         Op::Widen => map!(|watch, [word]| watch.halves(word).widen()),
         Op::Narrow => map!(|watch, [low, high]| [watch.halves(L::narrow([low, high]))]),
         Op::Sum(place) => layout.sum(place, &task.columns[..inputs], task.columns[inputs])?,

@@ -1,7 +1,7 @@
 //! Columns of pairs, for a loop that treats both words alike and goes straight through memory. A
 //! column has a part for each worker, and a loaded one stays where it is.
 
-use super::{COLUMNS, Job, Layout, Place, Task, interleave};
+use super::{COLUMNS, Job, Layout, Place, Task};
 use crate::engine::fused::Plan;
 use crate::engine::fused::pairing::Twins;
 use crate::engine::ordinary::Watch;
@@ -28,6 +28,8 @@ pub(super) struct Pairs<'a, 'b, W, L> {
     twins: Twins,
     /// One bit for each column that is in memory.
     in_memory: u64,
+    /// One bit for each column whose passes are all alike. It has only the first vector of each part.
+    repeated: u64,
     vectors: PhantomData<L>,
 }
 
@@ -35,6 +37,8 @@ pub(super) struct Pairs<'a, 'b, W, L> {
 #[derive(Clone, Copy, Default)]
 struct Parts {
     in_memory: bool,
+    /// The bits of an offset that count: all, or none if the column is repeated.
+    offsets: usize,
     starts: Row,
 }
 
@@ -50,6 +54,11 @@ impl Parts {
 #[inline(always)]
 fn part(bytes: &mut Ram, start: usize) -> &mut [u8; PART] {
     ((&mut bytes[start..start + PART]).try_into()).expect("the range has this length")
+}
+
+#[inline(always)]
+const fn bit(column: u8) -> u64 {
+    1 << (column % (COLUMNS / 2))
 }
 
 /// Where a column begins.
@@ -77,23 +86,6 @@ fn blocks<L: Simd>(bytes: usize, room: usize) -> impl Iterator<Item = [usize; BL
     })
 }
 
-/// Transposes a square of pairs, which takes the first `L::LANES / 2` vectors.
-#[inline(always)]
-fn transpose<L: Simd>(mut rows: [L; 8]) -> [L; 8] {
-    let (side, numbers) = (L::LANES / 2, L::numbers());
-    // Each round parts the even pairs from the odd.
-    let even = numbers.plus(numbers.mask(!1));
-    for _ in 0..side.ilog2() {
-        let before = rows;
-        for index in 0..side / 2 {
-            let two = [before[2 * index], before[2 * index + 1]];
-            rows[index] = L::pick(two, even);
-            rows[side / 2 + index] = L::pick(two, even.offset(2));
-        }
-    }
-    rows
-}
-
 impl<'a, 'b, W: Wide, L: Simd> Pairs<'a, 'b, W, L> {
     #[inline(always)]
     pub(super) fn new(job: &'a mut Job<'b, W>, twins: Twins) -> Self {
@@ -101,6 +93,7 @@ impl<'a, 'b, W: Wide, L: Simd> Pairs<'a, 'b, W, L> {
             job,
             twins,
             in_memory: 0,
+            repeated: 0,
             vectors: PhantomData,
         }
     }
@@ -108,19 +101,20 @@ impl<'a, 'b, W: Wide, L: Simd> Pairs<'a, 'b, W, L> {
     /// A column that is in memory keeps only where its parts start.
     #[inline(always)]
     fn place_in_memory(&mut self, column: u8, starts: W) {
-        self.in_memory |= 1 << (column % (COLUMNS / 2));
+        self.in_memory |= bit(column);
         starts.write(own(self.job.columns, column, 0));
     }
 
     #[inline(always)]
     fn parts(&mut self, column: u8) -> Parts {
-        let in_memory = self.in_memory >> (column % (COLUMNS / 2)) & 1 != 0;
+        let in_memory = self.in_memory & bit(column) != 0;
         let starts = match in_memory {
             true => W::read(own(self.job.columns, column, 0)),
             false => W::from_row(&PARTS).offset(start(column) as u32),
         };
         Parts {
             in_memory,
+            offsets: usize::from(self.repeated & bit(column) == 0).wrapping_neg(),
             starts: starts.to_row(),
         }
     }
@@ -156,6 +150,10 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
                 let mut inputs = [[L::splat(0); I]; BLOCK];
                 for input in 0..I {
                     let part = sources[input].of(lane, ram, columns);
+                    if sources[input].offsets == 0 {
+                        inputs.iter_mut().for_each(|it| it[input] = L::read(part));
+                        continue;
+                    }
                     for index in 0..BLOCK {
                         inputs[index][input] = L::read(&part[block[index]..]);
                     }
@@ -175,22 +173,18 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     fn fill(&mut self, place: Place, alone: bool, column: u8) {
         let ([low, high], is_low) = (self.rows(place), L::numbers().mask(1).is_zero());
         let (high, members) = (if alone { &low } else { &high }, self.job.group.members);
-        let columns = &mut *self.job.columns;
-        for block in blocks::<L>(8 * self.job.passes, PART) {
-            for lane in lanes_of(members) {
-                let value = is_low.select(L::splat(low[lane]), L::splat(high[lane]));
-                for at in block {
-                    value.write(&mut own(columns, column, lane)[at..]);
-                }
-            }
+        for lane in lanes_of(members) {
+            let value = is_low.select(L::splat(low[lane]), L::splat(high[lane]));
+            value.write(own(self.job.columns, column, lane));
         }
+        self.repeated |= bit(column);
     }
 
     #[inline(always)]
     fn admit(&mut self, place: Place, alone: bool) -> Option<()> {
-        self.job.singles(place)?;
+        self.job.admit(place)?;
         if !alone {
-            self.job.singles(self.twins.of(place))?;
+            self.job.admit(self.twins.of(place))?;
         }
         Some(())
     }
@@ -211,7 +205,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
             let first = [low[lane], high[lane]].map(u32::to_le_bytes);
             own(columns, to, lane)[..8].copy_from_slice(first.as_flattened());
             for at in blocks::<L>(8 * self.job.passes - 8, PART - 8).flatten() {
-                let moved = L::read(&from.of(lane, ram, columns)[at..]);
+                let moved = L::read(&from.of(lane, ram, columns)[at & from.offsets..]);
                 moved.write(&mut own(columns, to, lane)[8 + at..]);
             }
         }
@@ -223,52 +217,46 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
         self.place_in_memory(columns[0], starts);
     }
 
-    /// There is one term. The workers go side by side, as each addition waits for the one before.
+    /// There is one term, which must not be repeated. The workers go side by side, as each addition waits for the one before.
     #[inline(always)]
     fn sum(&mut self, place: Place, terms: &[u8], to: u8) -> Option<()> {
-        self.admit(place, false)?;
-        let (mut term, [low, high]) = (self.parts(terms[0]), self.rows(place));
-        let (job, side) = (&mut *self.job, L::LANES / 2);
-        // Other lanes repeat the work of a member.
-        term.starts = job.group.filled(W::from_row(&term.starts)).to_row();
-        let [low, high] = [
-            job.group.filled(W::from_row(&low)),
-            job.group.filled(W::from_row(&high)),
-        ];
-        let (mut sums, mut watch) = ([0; 64], Watch::new());
-        for (half, pairs) in interleave([low, high]).into_iter().enumerate() {
-            pairs.write(&mut sums[32 * half..]);
+        let (term, job) = (self.parts(terms[0]), &mut *self.job);
+        (term.offsets != 0).then_some(())?;
+        let low = job.singles(place)?.to_row();
+        let high = job.singles(self.twins.of(place))?.to_row();
+        // Other lanes repeat the terms of a member.
+        let starts = job.group.filled(W::from_row(&term.starts)).to_row();
+        let (term, passes) = (Parts { starts, ..term }, job.passes.clamp(1, PART / 8));
+        let mut parts = [&[0; PART]; WORKERS];
+        let mut sums = [[0.0; 2]; WORKERS];
+        for lane in 0..WORKERS {
+            parts[lane] = term.of(lane, job.ram, job.columns);
+            sums[lane] = [f32::from_bits(low[lane]), f32::from_bits(high[lane])];
         }
-        for first in (0..WORKERS).step_by(side) {
-            let mut parts = [&[0; PART]; 8];
-            for lane in first..WORKERS.min(first + side) {
-                parts[lane - first] = term.of(lane, job.ram, job.columns);
+        for pass in 0..passes {
+            for lane in 0..WORKERS {
+                let (pair, _) = parts[lane][8 * pass..].as_chunks();
+                sums[lane][0] += f32::from_le_bytes(pair[0]);
+                sums[lane][1] += f32::from_le_bytes(pair[1]);
             }
-            let (mut sum, passes) = (L::read(&sums[8 * first..]), job.passes.min(PART / 8));
-            for square in 0..passes.div_ceil(side) {
-                let mut rows = [L::splat(0); 8];
-                for row in 0..side.min(WORKERS - first) {
-                    rows[row] = L::read(&parts[row][8 * side * square..]);
-                }
-                for (row, &terms) in transpose(rows)[..side].iter().enumerate() {
-                    if side * square + row < passes {
-                        sum = sum.float_add(terms);
-                    }
-                }
-            }
-            watch.single(sum).write(&mut sums[8 * first..]);
         }
-        let last = (8 * (job.passes - 1)).min(PART - 8);
-        for (lane, sum) in sums.as_chunks::<8>().0.iter().take(WORKERS).enumerate() {
-            own(job.columns, to, lane)[last..][..8].copy_from_slice(sum);
+        let mut watch = Watch::<W>::new();
+        let bytes = sums.map(|pair| pair.map(f32::to_le_bytes));
+        for (lane, pair) in bytes.iter().enumerate() {
+            own(job.columns, to, lane)[8 * (passes - 1)..][..8]
+                .copy_from_slice(pair.as_flattened());
         }
-        watch.amiss().disjoint(L::splat(!0)).then_some(())
+        let bytes = bytes.as_flattened().as_flattened();
+        watch.single(W::read(bytes));
+        watch.single(W::read(&bytes[8 * WORKERS - 4 * W::LANES..]));
+        watch.amiss().disjoint(W::splat(!0)).then_some(())
     }
 
     #[inline(always)]
     fn keep_last(&mut self, place: Place, column: u8) {
         let (parts, job) = (self.parts(column), &mut *self.job);
-        let last = W::from_row(&parts.starts).offset(8 * (job.passes as u32 - 1));
+        let last = (8 * (job.passes - 1)) & parts.offsets;
+        let last = W::from_row(&parts.starts).offset(last as u32);
         let bytes = if parts.in_memory {
             &job.ram
         } else {

@@ -1,7 +1,7 @@
 //! Columns of words, which serve any loop. A column holds one pass after another, each with a word
 //! for every member. The rest of its last vector is harmless, so tasks can ignore it.
 
-use super::{COLUMNS, Job, Layout, Place, Task, interleave};
+use super::{COLUMNS, Job, Layout, Place, Task};
 use crate::engine::fused::Plan;
 use crate::engine::ordinary::Watch;
 use crate::memory::Ram;
@@ -163,7 +163,7 @@ impl<W: Wide, L: Simd> Layout<L> for Words<'_, '_, W, L> {
 
     #[inline(always)]
     fn admit(&mut self, place: Place, _: bool) -> Option<()> {
-        self.job.singles(place).map(drop)
+        self.job.admit(place)
     }
 
     #[inline(always)]
@@ -242,6 +242,15 @@ impl<W: Wide, L: Simd> Layout<L> for Words<'_, '_, W, L> {
             }
         }
     }
+}
+
+/// Low and high words as pairs.
+#[inline(always)]
+fn interleave<L: Simd>(words: [L; 2]) -> [L; 2] {
+    let numbers = L::numbers();
+    let lower = (numbers.right(1)).plus(numbers.mask(1).left(L::LANES.ilog2()));
+    let upper = lower.offset(L::LANES as u32 / 2);
+    [L::pick(words, lower), L::pick(words, upper)]
 }
 
 /// Deals words out to so many vectors.
