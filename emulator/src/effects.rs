@@ -59,6 +59,11 @@ impl Effects {
         &self.accesses[..self.count]
     }
 
+    /// Prepares for another issue of the same instruction, which will overwrite all the rest.
+    pub(crate) fn rewind(&mut self) {
+        self.count = 0;
+    }
+
     pub(crate) fn record(&mut self, access: Access) {
         self.accesses[self.count] = access;
         self.count += 1;

@@ -185,12 +185,13 @@ fn watch_in_turn(
     observer: &mut dyn Observer,
     deadline: u64,
 ) -> ControlFlow<Stop, usize> {
-    let mut issue = describe(&tile.core, position, plain.decoded);
+    let (mut issue, mut effects) = (describe(&tile.core, position, plain.decoded), Effects::NONE);
     loop {
         let lane = position & 7;
         (issue.context, issue.cycle) = (Context::from_index(lane), Cycles(tile.core.now));
         observer.before(tile, &issue).map_break(|()| Stop::Paused)?;
-        let (core, ram, mut effects) = (&mut tile.core, tile.memory.ram_mut(), Effects::NONE);
+        let (core, ram) = (&mut tile.core, tile.memory.ram_mut());
+        effects.rewind();
         match plain.execute_logged(has_aux, One(lane), lane, core, ram, Some(&mut effects)) {
             Some((pc, latency)) => {
                 (core.pc[lane], core.next[lane]) = (pc, core.now + latency.0);
