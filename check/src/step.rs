@@ -121,9 +121,11 @@ impl Step {
         let registers = &mut self.registers[site.context.index()];
         registers.last = self.races.stamp(site);
         registers.numbers.issue(made.tile, site, &plan.flow, report);
-        registers.usage.issue::<QUICK>(plan, |(address, stamp)| {
-            self.races.load(address, stamp, made.scope, report)
-        });
+        registers.usage.issue::<QUICK>(
+            plan,
+            #[inline(always)]
+            |(address, stamp)| self.races.load(address, stamp, made.scope, report),
+        );
     }
 
     /// That issue has made this access, which is its `number`th.

@@ -13,7 +13,7 @@ pub(crate) struct Numbers(RegisterSet);
 
 impl Numbers {
     /// Checks and follows a completed issue. Neither `rpt` nor a `pace` changes its count or strides.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn issue(&mut self, tile: &Tile, site: Site, flow: &Flow, report: &mut Report) {
         let mut made = RegisterSet::default();
         match flow.special {

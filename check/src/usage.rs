@@ -62,8 +62,10 @@ impl Usage {
         let mut used = self.behind(flow.used);
         if QUICK && (flow.moved & self.live).is_empty() {
             self.live = self.live - flow.replaced;
+        } else if QUICK && flow.moves().len() == 2 {
+            self.follow::<2>(flow);
         } else {
-            self.follow(flow);
+            self.follow::<MOVES>(flow);
         }
         self.live = self.live - plan.transfer.filled();
         let mut dropped = 0;
@@ -83,9 +85,10 @@ impl Usage {
         }
     }
 
+    /// Follows at most `N` moves.
     #[inline(always)]
-    fn follow(&mut self, flow: &Flow) {
-        let mut results = [0; MOVES];
+    fn follow<const N: usize>(&mut self, flow: &Flow) {
+        let mut results = [0; N];
         for (result, step) in results.iter_mut().zip(flow.moves()) {
             *result = self.behind(step.from);
         }

@@ -145,9 +145,16 @@ impl Checker {
         enters
     }
 
-    #[inline(always)]
-    fn complete<const QUICK: bool>(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) {
+    /// Is compiled apart for the usual numbers of accesses. `WORKER` promises that a worker has made them.
+    #[inline(never)]
+    fn complete<const QUICK: bool, const WORKER: bool>(
+        &mut self,
+        tile: &Tile,
+        issue: &Issue,
+        accesses: &(impl AsRef<[ipu_emulator::Access]> + ?Sized),
+    ) {
         let (context, site) = (issue.context, Site::from(issue));
+        assert!(!WORKER || context != Context::SUPERVISOR);
         let Self { scope, report, .. } = self;
         let (Some(step), Some(plan)) = (&mut self.step, self.cache.fetched(issue)) else {
             return;
@@ -166,7 +173,7 @@ impl Checker {
             plan,
         };
         step.issue::<QUICK>(made, report);
-        for (number, access) in effects.accesses().iter().enumerate() {
+        for (number, access) in accesses.as_ref().iter().enumerate() {
             step.access::<QUICK>(made, number, access, report);
             (self.defined).access::<QUICK>(issue, &plan.transfer, number, access);
         }
@@ -209,7 +216,19 @@ impl Observer for Checker {
     }
 
     fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
-        self.complete::<true>(tile, issue, effects);
+        let (is_worker, accesses) = (issue.context != Context::SUPERVISOR, effects.accesses());
+        match (
+            accesses.len(),
+            accesses.first_chunk(),
+            accesses.first_chunk(),
+        ) {
+            (0, ..) if is_worker => self.complete::<true, true>(tile, issue, &[]),
+            (1, Some(one @ [_]), _) if is_worker => self.complete::<true, true>(tile, issue, one),
+            (2, _, Some(two @ [_, _])) if is_worker => {
+                self.complete::<true, true>(tile, issue, two)
+            }
+            _ => self.complete::<true, false>(tile, issue, accesses),
+        }
         ControlFlow::Continue(())
     }
 }

@@ -50,7 +50,8 @@ impl Observer for Careful<'_> {
     }
 
     fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
-        self.0.complete::<false>(tile, issue, effects);
+        self.0
+            .complete::<false, false>(tile, issue, effects.accesses());
         ControlFlow::Continue(())
     }
 }

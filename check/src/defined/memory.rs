@@ -176,13 +176,11 @@ impl Memory {
         let Some(page) = self.page(address) else {
             return false;
         };
-        let plain = |word| page.states[(index(address) + word) % PAGE_WORDS];
-        let state = match size {
-            16 => plain(0) & plain(1) & plain(2) & plain(3),
-            8 => plain(0) & plain(1),
-            _ => plain(0),
-        };
-        state == DEFINED | OPEN
+        // An aligned access lies within a group of four words, whose states are tested at once.
+        let states = u32::from_le_bytes(page.states.as_chunks().0[index(address) / 4]);
+        let used = (u32::MAX >> (32 - 2 * size.max(4))) << (index(address) % 4 * 8);
+        const { assert!(DEFINED | OPEN == u8::MAX) };
+        !states & used == 0
     }
 
     /// What a load finds in an aligned word.
