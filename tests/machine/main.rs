@@ -5,6 +5,7 @@ mod amp;
 mod amp_kernels;
 mod c600;
 mod faults;
+mod fused;
 mod harness;
 mod instructions;
 mod launch;
