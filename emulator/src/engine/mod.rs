@@ -49,6 +49,7 @@ impl fmt::Display for Engine {
 /// Why a run ended.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
+#[non_exhaustive]
 pub enum Stop {
     /// Every context has finished.
     Idle,

@@ -52,7 +52,7 @@ fn compare(
                 }
             }
             Stop::Idle => break,
-            Stop::Deadline | Stop::Paused => {}
+            _ => {}
         }
     }
     Ok(())
