@@ -16,8 +16,6 @@ impl Vector for Row {
     fn splat(value: u32) -> Self {
         Self([value; 8])
     }
-    // Few x86 hosts need this type, so there it is built for size.
-    #[cfg_attr(target_arch = "x86_64", inline(never))]
     fn zip(mut self, other: Self, lane: impl Fn(u32, u32) -> u32) -> Self {
         for index in 0..8 {
             self[index] = lane(self[index], other[index]);
