@@ -98,6 +98,18 @@ pub(super) fn less(x: Word, y: Word) -> Shadow {
     (x.shadow | y.shadow).spread(u32::from(!settled))
 }
 
+/// The greater or the lesser, signed. It may be settled even though the two could be equal.
+pub(super) fn extreme(x: Word, y: Word, greatest: bool) -> Shadow {
+    let is_at_most = (x.value as i32) <= y.value as i32;
+    let (low, high) = if is_at_most { (x, y) } else { (y, x) };
+    let (is_ordered, is_reversed) = (
+        low.biased().most() <= high.biased().least(),
+        high.biased().most() <= low.biased().least(),
+    );
+    let order = (x.shadow | y.shadow).spread(u32::from(!is_ordered && !is_reversed));
+    select(order, is_ordered == greatest, high, low)
+}
+
 /// `first` or `second`, as a condition that may be undefined says.
 pub(super) fn select(condition: Shadow, is_first: bool, first: Word, second: Word) -> Shadow {
     if !condition.is_defined() {

@@ -59,13 +59,6 @@ impl Step<'_> {
     /// Follows the main half of an issue, but for the data of its loads and stores.
     pub(super) fn main(&mut self, main: &Main) {
         use MainOp::*;
-        let extreme = |greatest: bool| {
-            move |x: Word, y: Word| {
-                let is_less = (x.value as i32) < y.value as i32;
-                let order = bits::less(x.biased(), y.biased());
-                bits::select(order, is_less != greatest, x, y)
-            }
-        };
         match main.op {
             Abs => self.unary(main, |x| any([x])),
             Add => self.binary(main, bits::add),
@@ -77,8 +70,8 @@ impl Step<'_> {
             Cmpeq | Cmpne => self.cancelling(main, bits::equal),
             Cmpslt => self.cancelling(main, |x, y| bits::less(x.biased(), y.biased())),
             Cmpult => self.cancelling(main, bits::less),
-            Max => self.binary(main, extreme(true)),
-            Min => self.binary(main, extreme(false)),
+            Max => self.binary(main, |x, y| bits::extreme(x, y, true)),
+            Min => self.binary(main, |x, y| bits::extreme(x, y, false)),
             Movz => self.move_if(main),
             Mul => self.binary(main, bits::mul),
             Or => self.binary(main, bits::or),

@@ -40,6 +40,9 @@ fn integers_that_do_not_depend_on_their_undefined_bits() {
         ("setzi $m2, 1; movz $m2, $mzero, $m4", "$mzero", "$m2"),
         ("or $m2, $m4, 1; cmpeq $m2, $m2, 0", ", 0", ", 1"),
         ("and $m2, $m4, 7; max $m2, $m2, 8", "8", "6"),
+        ("and $m2, $m4, 7; max $m2, $m2, 7", "$m2, 7", "$m2, 6"),
+        ("and $m2, $m4, 7; min $m2, $m2, $mzero", "min", "max"),
+        ("and $m2, $m4, 7; min $m2, $mzero, $m2", "min", "max"),
     ] {
         let stored = |text: &str| worker(&format!("{text}; st32 $m2, $m1, $mzero, 0"));
         holds(stored, text, right, wrong);
