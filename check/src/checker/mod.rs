@@ -145,7 +145,8 @@ impl Checker {
         enters
     }
 
-    /// Is compiled apart for the usual numbers of accesses. `WORKER` promises that a worker has made them.
+    /// Is compiled apart for the usual numbers of accesses. `WORKER` promises that a worker has
+    /// made them.
     #[inline(never)]
     fn complete<const QUICK: bool, const WORKER: bool>(
         &mut self,

@@ -217,7 +217,8 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
         self.place_in_memory(columns[0], starts);
     }
 
-    /// There is one term, which must not be repeated. The workers go side by side, as each addition waits for the one before.
+    /// There is one term, which must not be repeated. The workers go side by side, as each addition
+    /// waits for the one before.
     #[inline(always)]
     fn sum(&mut self, place: Place, terms: &[u8], to: u8) -> Option<()> {
         let (term, job) = (self.parts(terms[0]), &mut *self.job);
