@@ -100,14 +100,10 @@ pub(super) fn less(x: Word, y: Word) -> Shadow {
 
 /// The greater or the lesser, signed. It may be settled even though the two could be equal.
 pub(super) fn extreme(x: Word, y: Word, greatest: bool) -> Shadow {
-    let is_at_most = (x.value as i32) <= y.value as i32;
-    let (low, high) = if is_at_most { (x, y) } else { (y, x) };
-    let (is_ordered, is_reversed) = (
-        low.biased().most() <= high.biased().least(),
-        high.biased().most() <= low.biased().least(),
-    );
-    let order = (x.shadow | y.shadow).spread(u32::from(!is_ordered && !is_reversed));
-    select(order, is_ordered == greatest, high, low)
+    let never_above = |x: Word, y: Word| x.biased().most() <= y.biased().least();
+    let is_settled = never_above(x, y) || never_above(y, x);
+    let order = (x.shadow | y.shadow).spread(u32::from(!is_settled));
+    select(order, never_above(x, y) != greatest, x, y)
 }
 
 /// `first` or `second`, as a condition that may be undefined says.
