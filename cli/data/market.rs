@@ -15,6 +15,9 @@ use super::{DataError, Result, Shape};
 
 const EXAMPLE: &str = "`%%MatrixMarket matrix coordinate real general`";
 
+/// The `value` and `excess` of an [`Entry`].
+type Exact = (f64, i16);
+
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
     Coordinate,
@@ -91,7 +94,7 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
 
     let mut entries = Vec::new();
     let mut places = banner.array_places(shape);
-    let mut add = |line, (row, column), value| {
+    let mut add = |line, (row, column), (value, excess)| {
         if entries.len() as u128 == declared {
             return Err(format!(
                 "there are more entries than the {declared} that line {size_line} declares"
@@ -101,6 +104,7 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
             row,
             column,
             value,
+            excess,
             line,
         });
         Ok(())
@@ -126,11 +130,13 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
 }
 
 /// The format has no grouping of thousands, so a comma can only be a decimal one.
-fn real(text: &str) -> Result<f64, String> {
+fn real(text: &str) -> Result<Exact, String> {
     if text.contains(char::is_whitespace) {
         return Err(format!("expected one value, and found {}", quote(text)));
     }
-    number::plain(&text.replace(Decimal::Comma.mark(), ".")).ok_or_else(|| number::refusal(text))
+    let value = number::plain(&text.replace(Decimal::Comma.mark(), "."));
+    let value = value.ok_or_else(|| number::refusal(text))?;
+    Ok((value, number::excess_of_text(text, value)))
 }
 
 impl Banner {
@@ -194,12 +200,12 @@ impl Banner {
         })
     }
 
-    fn coordinate(self, line: &str, shape: Shape) -> Result<((usize, usize), f64), String> {
+    fn coordinate(self, line: &str, shape: Shape) -> Result<((usize, usize), Exact), String> {
         let parsed: IResult<_, _> =
             all_consuming((usize, space1, usize, opt(preceded(space1, rest)))).parse(line);
         let expected = |what| Err(format!("expected `{what}`, and found {}", quote(line)));
         let (row, column, value) = match (self.field, parsed) {
-            (Field::Pattern, Ok((_, (row, _, column, None)))) => (row, column, 1.0),
+            (Field::Pattern, Ok((_, (row, _, column, None)))) => (row, column, (1.0, 0)),
             (Field::Pattern, _) => return expected("row column"),
             (_, Ok((_, (row, _, column, Some(value))))) => (row, column, real(value)?),
             _ => return expected("row column value"),
@@ -242,6 +248,7 @@ impl Symmetry {
                     row: column,
                     column: row,
                     value: sign * entry.value,
+                    excess: sign as i16 * entry.excess,
                     ..entry
                 });
             }

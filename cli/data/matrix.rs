@@ -97,6 +97,8 @@ pub struct Matrix {
     pub name: String,
     /// A missing cell is NaN.
     pub values: Array2<f64>,
+    /// Row by row, what integers over 2⁵³ have beyond `values`. It may be empty if none has any.
+    pub(super) excess: Vec<i16>,
     /// The line of each entry of a text file.
     lines: Option<Array2<u32>>,
     missing: Vec<Place>,
@@ -107,6 +109,7 @@ impl Matrix {
         Self {
             name: String::new(),
             values,
+            excess: Vec::new(),
             lines: None,
             missing: Vec::new(),
         }
@@ -127,6 +130,10 @@ impl Matrix {
     pub(super) fn with_lines(self, lines: Array2<u32>) -> Self {
         let lines = Some(lines);
         Self { lines, ..self }
+    }
+
+    pub(super) fn with_excess(self, excess: Vec<i16>) -> Self {
+        Self { excess, ..self }
     }
 
     pub(super) fn with_missing(self, missing: Vec<Place>) -> Self {

@@ -163,5 +163,6 @@ impl Contents {
 
 fn npy_matrix(header: &Header, bytes: &[u8], Shape(rows, columns): Shape) -> Result<Matrix> {
     let values = Array2::from_shape_vec((rows, columns), header.numbers(bytes)?.collect());
-    Ok(Matrix::new(values.map_err(|_| NpyError::Header)?))
+    let excess = header.long_integers(bytes)?.map(number::excess).collect();
+    Ok(Matrix::new(values.map_err(|_| NpyError::Header)?).with_excess(excess))
 }

@@ -73,6 +73,28 @@ pub(super) fn localized(text: &str, decimal: Decimal) -> Option<f64> {
         .then(|| plain(&format!("{}.{fraction}", whole.replace(marks, ""))))?
 }
 
+/// What an integer of up to 64 bits has beyond its nearest `f64`. Any other gives 0.
+pub(super) fn excess(integer: i128) -> i16 {
+    match u64::try_from(integer.unsigned_abs()) {
+        Ok(_) => (integer - integer as f64 as i128) as i16,
+        Err(_) => 0,
+    }
+}
+
+/// The [`excess`] of `text`, which was read as `value`, if it is a whole number with no exponent.
+pub(super) fn excess_of_text(text: &str, value: f64) -> i16 {
+    const GAPS_START: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+    if value.abs() < GAPS_START || text.contains(char::is_alphabetic) {
+        return 0;
+    }
+    // Without its marks it is the integer, followed by the zeros of a fraction.
+    let digits = String::from_iter(text.chars().filter(char::is_ascii_digit));
+    let lengths = digits.trim_end_matches('0').len()..=digits.len();
+    (lengths.map_while(|length| digits[..length].parse::<u64>().ok()))
+        .find(|&whole| whole as f64 == value.abs())
+        .map_or(0, |whole| excess(whole.into()) * value.signum() as i16)
+}
+
 /// Whether it is a number with either decimal mark.
 pub(super) fn is_number(text: &str) -> bool {
     localized(text, Decimal::Point).is_some() || localized(text, Decimal::Comma).is_some()

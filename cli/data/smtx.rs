@@ -43,6 +43,7 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
             row,
             column,
             value: 1.0,
+            excess: 0,
             line,
         })
     });

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::{Entries, Matrix, Shape};
+use super::{Entries, Matrix, Shape, number};
 
 /// One entry, with indices from 0 that lie inside the matrix.
 #[derive(Clone, Copy, Debug)]
@@ -10,8 +10,25 @@ pub struct Entry {
     pub row: usize,
     pub column: usize,
     pub value: f64,
+    /// What an integer over 2⁵³ has beyond `value`.
+    pub excess: i16,
     /// Its line in the file.
     pub line: usize,
+}
+
+impl Entry {
+    fn integer(&self) -> Option<i128> {
+        let whole = self.value.fract() == 0.0 && self.value.abs() <= u64::MAX as f64;
+        whole.then(|| self.value as i128 + i128::from(self.excess))
+    }
+
+    /// Integers add up exactly.
+    fn add(&mut self, other: &Self) {
+        (self.value, self.excess) = match self.integer().zip(other.integer()) {
+            Some((a, b)) => ((a + b) as f64, number::excess(a + b)),
+            None => (self.value + other.value, 0),
+        };
+    }
 }
 
 /// Entries in row-major order, one for each position, with stored zeros and mirror images.
@@ -30,7 +47,7 @@ impl Sparse {
         entries.dedup_by(|later, kept| {
             let same = (later.row, later.column) == (kept.row, kept.column);
             if same {
-                kept.value += later.value;
+                kept.add(later);
                 repeats.push(later.line);
             }
             same
@@ -64,6 +81,7 @@ impl Sparse {
         let lines = Array2::from_shape_fn(column, |(at, _)| entries[at].line as u32);
         let places = entries.iter().map(|entry| (entry.row, entry.column));
         let matrix = Matrix::new(values).with_lines(lines).named(name);
+        let matrix = matrix.with_excess(entries.iter().map(|entry| entry.excess).collect());
         Entries::listed(matrix, places.collect())
     }
 }

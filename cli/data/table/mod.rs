@@ -10,7 +10,7 @@ use std::ops::Range;
 use clap::ValueEnum;
 use ndarray::Array2;
 
-use super::number::{Decimal, is_missing};
+use super::number::{Decimal, excess_of_text, is_missing};
 use super::text::quote;
 use super::{DataError, Matrix, Result, Shape};
 use decimal::Notation;
@@ -187,7 +187,12 @@ impl Table {
             })?;
         }
         let lines = Array2::from_shape_fn(shape, |(row, _)| self.rows[row].line as u32);
-        Ok(Matrix::new(values).with_lines(lines).with_missing(missing))
+        let excess = values.indexed_iter().map(|((row, column), &value)| {
+            excess_of_text(self.rows[row].cell(self.columns.start + column), value)
+        });
+        let excess = excess.collect();
+        let matrix = Matrix::new(values).with_excess(excess);
+        Ok(matrix.with_lines(lines).with_missing(missing))
     }
 }
 

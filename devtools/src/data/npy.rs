@@ -177,6 +177,15 @@ impl Header {
         }))
     }
 
+    /// The exact values of [`Self::numbers`] if they are 64-bit integers, and otherwise none.
+    pub fn long_integers(&self, file: &[u8]) -> Result<impl Iterator<Item = i128>, NpyError> {
+        Ok(self.bits(file)?.map_while(|bits| match self.stored {
+            Some(Scalar::I64) => Some((bits as i64).into()),
+            Some(Scalar::U64) => Some(bits.into()),
+            _ => None,
+        }))
+    }
+
     fn bits(&self, file: &[u8]) -> Result<impl Iterator<Item = u64>, NpyError> {
         let (body, size) = (file.get(self.offset..).unwrap_or_default(), self.size);
         let extents = self.shape.iter().map(|&extent| extent as u128);
