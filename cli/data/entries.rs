@@ -1,9 +1,38 @@
-//! The sparse operand of a product: the stored entries of a file, or a random pattern.
+//! The stored entries of a file, or a random pattern: what a product or a histogram works on.
 
 use ipu_devtools::unit_interval;
+use ipu_host::ops::Number;
 use ndarray::Array2;
 
-use super::{Matrix, Shape};
+use super::{Contents, Matrix, Shape, Source, number};
+
+impl Source {
+    /// How many values [`Self::into_entries`] holds. The rest of the shape is zeros.
+    pub fn stored(&self) -> u128 {
+        match &self.contents {
+            Contents::Sparse(sparse) => sparse.entries.len() as u128,
+            _ => self.shape().entries(),
+        }
+    }
+}
+
+impl Matrix {
+    /// The exact entries, row by row.
+    pub fn numbers(&self) -> impl Iterator<Item = Number> + Clone {
+        let excess = self.excess.iter().copied().chain(std::iter::repeat(0));
+        (self.values.iter().zip(excess)).map(|(&value, excess)| number::exact(value, excess))
+    }
+
+    /// Takes out the exact entries, and leaves doubles that round as they do.
+    pub fn take_numbers(&mut self) -> Vec<Number> {
+        let numbers = Vec::from_iter(self.numbers());
+        for (value, number) in self.values.iter_mut().zip(&numbers) {
+            *value = number.to_f64();
+        }
+        self.excess.clear();
+        numbers
+    }
+}
 
 /// Stored entries, whose values can be checked and rounded like those of any matrix.
 pub struct Entries {

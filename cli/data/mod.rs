@@ -20,6 +20,7 @@ use ndarray::Array2;
 use crate::failure::Failure;
 pub use entries::Entries;
 pub use matrix::{Dtype, Matrix, Shape};
+pub use number::listed_number;
 use sparse::Sparse;
 use table::Table;
 pub use table::TextOptions;

@@ -1,5 +1,6 @@
 //! Numbers as people and programs spell them.
 
+use ipu_host::ops::Number;
 use nom::character::complete::{digit0, digit1, one_of};
 use nom::combinator::{all_consuming, opt, recognize};
 use nom::sequence::preceded;
@@ -93,6 +94,27 @@ pub(super) fn excess_of_text(text: &str, value: f64) -> i16 {
     (lengths.map_while(|length| digits[..length].parse::<u64>().ok()))
         .find(|&whole| whole as f64 == value.abs())
         .map_or(0, |whole| excess(whole.into()) * value.signum() as i16)
+}
+
+/// The number that has this nearest `f64` and this [`excess`].
+pub(super) fn exact(value: f64, excess: i16) -> Number {
+    if excess == 0 {
+        return value.into();
+    }
+    let magnitude = Number::from((value as i128 + i128::from(excess)).unsigned_abs() as u64);
+    if value < 0.0 { -magnitude } else { magnitude }
+}
+
+/// Reads one of a list of numbers on the command line, to the value that it has in a file.
+pub fn listed_number(text: &str) -> Result<Number, &'static str> {
+    let text = text.trim();
+    match text.parse::<f64>() {
+        Ok(value) if value.is_infinite() && text.contains(|c: char| c.is_ascii_digit()) => {
+            Err("it overflows double, which ends at 1.8e308; write inf for infinity")
+        }
+        Ok(value) if !value.is_nan() => Ok(exact(value, excess_of_text(text, value))),
+        _ => Err("expected numbers with commas between them, such as -5,0,2.5"),
+    }
 }
 
 /// Whether it is a number with either decimal mark.

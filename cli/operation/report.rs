@@ -17,6 +17,8 @@ const SUSPECT_RESIDUAL: f64 = 1e-3;
 /// The results of a run, which the command adds one by one.
 pub(super) struct Summary<'a> {
     pub(super) context: Context<'a>,
+    /// The type of the data on the chip.
+    pub(super) dtype: String,
     finished: &'a Finished,
     title: String,
     lines: Vec<String>,
@@ -28,6 +30,7 @@ impl<'a> Summary<'a> {
         let findings = Vec::from_iter(finished.findings.iter().map(Found::diagnostic));
         context.say(&findings);
         Self {
+            dtype: context.options.dtype.to_string(),
             context,
             finished,
             title,
@@ -113,7 +116,7 @@ impl<'a> Summary<'a> {
     }
 
     fn text(&self, written: Option<String>) -> String {
-        let (title, dtype, chip) = (&self.title, self.context.options.dtype, self.context.chip);
+        let (title, dtype, chip) = (&self.title, &self.dtype, self.context.chip);
         let paragraphs = [
             vec![format!("{title}, as {dtype} on {chip}")],
             self.lines.clone(),
@@ -193,7 +196,7 @@ impl<'a> Summary<'a> {
             "findings": self.finished.findings.iter().map(Found::json).collect::<Value>(),
             "warnings": self.context.warnings,
             "files": files,
-            "dtype": self.context.options.dtype.to_string(),
+            "dtype": self.dtype,
             "tiles": chip.tiles,
             "target": chip.target.name(),
         });

@@ -24,7 +24,9 @@ pub use control::counted_loop;
 pub use elementwise::*;
 pub use fill::{fill, scalar, zero};
 pub use histogram::{
-    HistogramArithmetic, HistogramOptions, histogram, histogram_into, histogram_update,
+    HistogramArithmetic, HistogramOptions, Number, NumberForm, NumberHistogram,
+    NumberHistogramOptions, changed_bins, histogram, histogram_into, histogram_numbers,
+    histogram_update,
 };
 pub use lu::{Lu, Pivoting, lu, lu_input, permute_rows};
 pub use matmul::{

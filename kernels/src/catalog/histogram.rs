@@ -1,4 +1,5 @@
-//! Histograms: three ways to share out the work, each for two types, with and without absolute values.
+//! Histograms: three ways to share out the work, each for two types, with and without absolute values,
+//! and a search for keys of several words.
 
 use super::*;
 
@@ -30,11 +31,25 @@ macro_rules! variants {
     };
 }
 
+macro_rules! searches {
+    ($($name:literal),*) => {
+        catalog! {$(
+            $name: Worker in "histogram/search.S" {
+                data: "Input<Vector<unsigned, SPAN>>",
+                levels: "Input<Vector<unsigned, ONE_PTR>>",
+                counts: "Output<Vector<unsigned, ONE_PTR>>",
+                length: UNSIGNED, absolute: UNSIGNED,
+            }
+        )*}
+    };
+}
+
 pub(super) fn vertices() -> Vec<Vertex> {
-    variants! {
+    let floats = variants! {
         "float": "HistogramByLimitF32", "HistogramByDataF32", "Histogram2DF32";
         "half": "HistogramByLimitF16", "HistogramByDataF16", "Histogram2DF16";
         "float": "HistogramByLimitAbsF32", "HistogramByDataAbsF32", "Histogram2DAbsF32";
         "half": "HistogramByLimitAbsF16", "HistogramByDataAbsF16", "Histogram2DAbsF16";
-    }
+    };
+    [floats, searches!("HistogramSearch2", "HistogramSearch3")].concat()
 }

@@ -70,6 +70,7 @@ fn wrong_levels_and_columns_are_refused() {
             "--column wind --levels=1,5,3",
             "ascending order, and 3 comes after 5",
         ),
+        ("--column wind --levels=1e999", "it overflows double"),
         ("--column wind --levels=1,nan", "expected numbers"),
         (
             "--column wind --levels=1e5 --dtype half",

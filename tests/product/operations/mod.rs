@@ -2,6 +2,7 @@
 
 mod collection;
 mod debug;
+mod exact_histogram;
 mod factor;
 mod histogram;
 mod input;

@@ -1,10 +1,17 @@
 //! Histograms. Each tile counts the data that it holds, and a reduction adds up the counts.
 
+mod exact;
+mod number;
 mod plan;
+mod search;
 
 use super::{Reduction, add_in_place, cast, mul_in_place, reduce, scalar, zero};
 use crate::{Error, Graph, Program, Result, Scalar, Tensor, f16};
+pub use exact::{
+    NumberForm, NumberHistogram, NumberHistogramOptions, changed_bins, histogram_numbers,
+};
 use ipu_kernels::Histogram;
+pub use number::Number;
 use plan::Planner;
 
 /// A float holds every integer up to this one.
@@ -297,8 +304,15 @@ fn check_levels(name: &'static str, graph: &Graph, levels: &Tensor) -> Result<()
             .map(|halves| halves.into_iter().map(f32::from).collect()),
         _ => graph.constant_values::<f32>(levels)?,
     };
-    let values = values.unwrap_or_default();
-    let problem = if let Some(at) = values.iter().position(|level| level.is_nan()) {
+    check_order(name, &values.unwrap_or_default(), |level| level.is_nan())
+}
+
+fn check_order<T: Copy + PartialOrd + std::fmt::Display>(
+    name: &'static str,
+    values: &[T],
+    is_nan: impl Fn(&T) -> bool,
+) -> Result<()> {
+    let problem = if let Some(at) = values.iter().position(is_nan) {
         format!("level {at} is NaN")
     } else if let Some(at) = values.windows(2).position(|pair| pair[0] > pair[1]) {
         let (before, level) = (values[at], values[at + 1]);
