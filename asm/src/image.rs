@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use ipu_isa::{Address, Target};
 
+use crate::link::StackUse;
 use crate::object::InlineStatement;
 use crate::object::{Binding, Object, RegisterName, SectionKind, SourceLine, SymbolValue};
 
@@ -20,6 +21,8 @@ pub struct Image {
     segments: Vec<Segment>,
     /// In order of address.
     symbols: Vec<ImageSymbol>,
+    /// What [`Self::with_stacks`] fills in.
+    pub(crate) stack_uses: Vec<StackUse>,
 }
 
 /// A run of bytes to copy into tile memory.
@@ -83,6 +86,7 @@ impl Image {
             entry,
             segments,
             symbols,
+            stack_uses: Vec::new(),
         }
     }
 
@@ -159,6 +163,13 @@ impl Image {
             start..start + section.bytes.len() as u32,
             &section.register_names,
         ))
+    }
+
+    /// Whether it holds a built-in runtime routine whose cycles a run may count.
+    pub fn has_stand_ins(&self) -> bool {
+        let sections = self.contents.sections.iter();
+        let mut firsts = sections.filter_map(|section| section.lines.first());
+        firsts.any(|row| crate::routines::takes_cycles(&row.source.file))
     }
 
     /// The inline `asm` statements whose code the image holds.

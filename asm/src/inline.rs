@@ -304,7 +304,8 @@ fn lift(
             position,
             keyword: &unit.tokens[position],
         };
-        match syntax.and_then(|syntax| resolve(source, &surroundings, place, &syntax)) {
+        let warnings = &mut lifted.diagnostics;
+        match syntax.and_then(|syntax| resolve(source, &surroundings, place, &syntax, warnings)) {
             Ok((statement, lines)) => lifted.add(source, files, options, statement, lines),
             Err(error) => lifted.diagnostics.push(source.error(headers.place(error))),
         }
@@ -337,6 +338,7 @@ fn resolve(
     surroundings: &Surroundings,
     place: Place,
     syntax: &StatementSyntax,
+    warnings: &mut Vec<Diagnostic>,
 ) -> Result<(InlineStatement, Vec<TextLine>), CppError> {
     let marked = template::substitute(syntax, place.number, class::marker)?;
     if let Some(end) = template::unclosed(&marked) {
@@ -347,6 +349,11 @@ fn resolve(
     }
     let mode = mode(&marked);
     let locations = surroundings.locate(syntax, place.position, &marked, mode)?;
+    for (operand, &location) in syntax.operands.iter().zip(&locations) {
+        if surroundings.is_too_wide(operand, place.position, location) {
+            warnings.push(source.too_wide(operand.at.line, &cpp::spell(&operand.expression)));
+        }
+    }
     let operands = syntax
         .operands
         .iter()

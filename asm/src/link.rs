@@ -5,6 +5,7 @@ mod layout;
 mod map;
 mod names;
 mod runtime;
+mod stack;
 
 use ipu_isa::{Address, Target};
 
@@ -13,6 +14,7 @@ use error::Problem;
 use layout::Layout;
 pub use map::{LinkMap, MappedSection};
 use names::{Names, Place};
+pub(crate) use stack::StackUse;
 
 use crate::image::Image;
 use crate::object::{Binding, Object, Relocation, Section, Symbol, SymbolKind, SymbolValue};
@@ -30,6 +32,8 @@ pub struct LinkOptions {
     pub base: Option<Address>,
     /// Where data starts. The default is the first memory element clear of instruction fetch.
     pub data_base: Option<Address>,
+    /// Whether the symbols of the compiler's stack checks may stay undefined.
+    pub has_open_stacks: bool,
 }
 
 impl LinkOptions {
@@ -63,6 +67,14 @@ impl LinkOptions {
     #[must_use]
     pub fn data_base(mut self, address: Address) -> Self {
         self.data_base = Some(address);
+        self
+    }
+
+    /// Leaves the symbols of the compiler's stack checks for [`Image::with_stacks`] to fill in,
+    /// unless something defines them.
+    #[must_use]
+    pub fn open_stacks(mut self) -> Self {
+        self.has_open_stacks = true;
         self
     }
 }
@@ -125,7 +137,7 @@ impl<'a> Linker<'a> {
     fn new(objects: &'a [Object], options: &'a LinkOptions) -> Result<Self, LinkError> {
         let target = common_target(objects)?;
         let mut problems = Vec::new();
-        let names = Names::new(objects, &options.defines, &mut problems);
+        let names = Names::new(objects, options, &mut problems);
         let entries = options.entries.iter().map(|name| names.entry(name));
         let entries: Vec<_> = entries
             .filter_map(|entry| entry.map_err(|p| problems.push(p)).ok())
@@ -150,10 +162,20 @@ impl<'a> Linker<'a> {
     fn image(&self) -> Result<Image, LinkError> {
         let mut problems = Vec::new();
         let mut contents = Object::new(self.target, self.objects[0].name.clone());
+        let mut stack_uses = Vec::new();
         for &(id, _) in self.layout.placed() {
             let mut section = id.get(self.objects).clone();
             for relocation in std::mem::take(&mut section.relocations) {
-                problems.extend(self.relocate(id, &relocation, &mut section.bytes).err());
+                match self.names.open(id.object, relocation.target) {
+                    Some(symbol) => stack_uses.push(StackUse {
+                        symbol,
+                        section: contents.sections.len(),
+                        relocation,
+                    }),
+                    None => {
+                        problems.extend(self.relocate(id, &relocation, &mut section.bytes).err())
+                    }
+                }
             }
             contents.sections.push(section);
         }
@@ -177,7 +199,9 @@ impl<'a> Linker<'a> {
             .map(|&(_, address)| address)
             .collect();
         let entry = self.entry.and_then(|place| self.value(place));
-        Ok(Image::new(contents, addresses, entry))
+        let mut image = Image::new(contents, addresses, entry);
+        image.stack_uses = stack_uses;
+        Ok(image)
     }
 
     /// The address of a place, unless its section was dropped.

@@ -4,7 +4,7 @@ use ipu_emulator::{Context, Tile};
 use ipu_isa::RegisterGroup;
 
 use crate::finding::{Kind, Site};
-use crate::plan::Flow;
+use crate::plan::Plan;
 use crate::registers::{RegisterSet, Slot};
 use crate::report::{Details, Report};
 use crate::vertex::Operand;
@@ -49,10 +49,19 @@ impl Clobbers {
         }
     }
 
-    pub(crate) fn issue(&mut self, site: Site, flow: &Flow) {
+    pub(crate) fn issue(&mut self, site: Site, plan: &Plan) {
+        let (flow, aux_half) = (
+            &plan.flow,
+            plan.aux.as_ref().filter(|_| plan.main.is_some()),
+        );
         self.saved |= flow.read - self.settled;
         for slot in (flow.written - self.settled).slots() {
-            self.first_writes[slot.index()] = Some(site);
+            let is_aux_half =
+                aux_half.is_some_and(|aux| (0..2).any(|word| aux.result.slot(word) == slot));
+            self.first_writes[slot.index()] = Some(Site {
+                is_aux_half,
+                ..site
+            });
         }
         self.settled |= flow.written;
     }

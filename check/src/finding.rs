@@ -79,12 +79,24 @@ pub struct Site {
     pub pc: Address,
     /// When, on the tile's clock.
     pub cycle: Cycles,
+    /// Whether the aux half of a bundle is meant.
+    pub(crate) is_aux_half: bool,
 }
 
 impl Site {
     /// A site that no observer saw.
     pub fn new(context: Context, pc: Address, cycle: Cycles) -> Self {
-        Self { context, pc, cycle }
+        Self {
+            context,
+            pc,
+            cycle,
+            is_aux_half: false,
+        }
+    }
+
+    /// The address of the instruction that is meant: `pc`, or the aux half of the bundle there.
+    pub fn instruction(self) -> Address {
+        self.pc + 4 * u32::from(self.is_aux_half)
     }
 }
 
@@ -93,7 +105,7 @@ impl From<&Issue> for Site {
         let &Issue {
             context, pc, cycle, ..
         } = issue;
-        Self { context, pc, cycle }
+        Self::new(context, pc, cycle)
     }
 }
 

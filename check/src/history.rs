@@ -38,6 +38,7 @@ impl Stamp {
 
     pub(crate) fn site(self, start: Cycles) -> Site {
         Site {
+            is_aux_half: false,
             context: Context::ALL[self.context()],
             pc: Address(self.0 as u32 % (1 << PC_BITS) * 4),
             cycle: start + Cycles(self.0 >> CYCLE_SHIFT) - Cycles(1),

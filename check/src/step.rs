@@ -116,7 +116,7 @@ impl Step {
         if let Some(clobbers) = &mut self.clobbers
             && clobbers.context == site.context
         {
-            clobbers.issue(site, &plan.flow);
+            clobbers.issue(site, plan);
         }
         let registers = &mut self.registers[site.context.index()];
         registers.last = self.races.stamp(site);

@@ -67,7 +67,7 @@ impl Debuggee {
     /// The contexts that the launch can start.
     pub(super) fn threads(&self) -> Value {
         let contexts: &[_] = match self.program.kind {
-            VertexKind::Worker => &[Context::WORKERS[0], Context::SUPERVISOR],
+            VertexKind::Worker => &[self.case.first_worker(), Context::SUPERVISOR],
             _ => &Context::ALL,
         };
         let thread = |&it| json!({ "id": ids::thread(it), "name": it.to_string() });

@@ -42,7 +42,7 @@ fn number(value: ipu_devtools::Value) -> Value {
 }
 
 fn fault(program: &Program, halt: &Halt) -> Value {
-    let line = program.image.line_at(halt.pc);
+    let line = program.image.line_at(halt.culprit);
     json!({
         "kind": halt.kind(),
         "file": line.map(|line| &*line.file),

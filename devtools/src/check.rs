@@ -36,7 +36,7 @@ impl Deref for Finding {
 impl Finding {
     /// Looks up the lines of `found` in the image that ran.
     pub fn new(found: ipu_check::Finding, image: &Image) -> Self {
-        let line = |site: Site| image.line_at(site.pc).cloned();
+        let line = |site: Site| image.line_at(site.instruction()).cloned();
         Self {
             line: line(found.site),
             related_line: found
@@ -72,7 +72,7 @@ impl Finding {
             let place = self.line.as_ref().map(|line| format!(" ({line})"));
             let note = format!(
                 "the instruction is at {}{}",
-                self.site.pc,
+                self.site.instruction(),
                 place.unwrap_or_default()
             );
             diagnostic = diagnostic.note(note, None);
@@ -173,7 +173,10 @@ fn call(case: &Case, program: &Program, bound: &[Bound]) -> Call {
             Access::Input
         };
         let mut operand = Operand::new(&*field.name.value, access, bound.registers);
-        if field.ty.shape == Shape::Value(1) && field.ty.element.scalar.is_float() {
+        if field.ty.shape == Shape::Value(1)
+            && field.ty.element.scalar.is_float()
+            && !bound.is_widened
+        {
             operand.bytes = field.ty.element.size();
         }
         operand

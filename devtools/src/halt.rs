@@ -18,6 +18,8 @@ pub struct Halt {
     pub context: Context,
     /// That context's instruction.
     pub pc: Address,
+    /// The instruction to blame: `pc`, or the aux half of the bundle there.
+    pub culprit: Address,
     /// When, counted from the first issue of the entry.
     pub cycle: Cycles,
     /// The field nearest to the data address of a fault.
@@ -47,7 +49,7 @@ pub struct Position {
 }
 
 impl Halt {
-    pub(crate) fn fault(fault: Fault, origin: Cycles, map: &MemoryMap) -> Self {
+    pub(crate) fn fault(tile: &Tile, fault: Fault, origin: Cycles, map: &MemoryMap) -> Self {
         let Fault {
             cause,
             context,
@@ -66,6 +68,7 @@ impl Halt {
             reason: Reason::Fault(cause),
             context,
             pc,
+            culprit: tile.culprit(&fault),
             cycle: cycle - origin,
             field,
         }
@@ -97,6 +100,7 @@ impl Halt {
             reason: Reason::CycleLimit(positions),
             context,
             pc,
+            culprit: pc,
             cycle: limit,
             field: None,
         }
@@ -121,9 +125,11 @@ impl Halt {
     /// The whole story, which quotes the source lines that `files` can supply.
     pub fn diagnostic(&self, image: &Image, map: &MemoryMap, files: &dyn Files) -> Diagnostic {
         let mut diagnostic = Diagnostic::error(self.to_string());
-        diagnostic.at = image.line_at(self.pc).and_then(|line| line.quote(files));
+        diagnostic.at = image
+            .line_at(self.culprit)
+            .and_then(|line| line.quote(files));
         for step in image
-            .line_at(self.pc)
+            .line_at(self.culprit)
             .iter()
             .flat_map(|line| line.expansions())
         {
@@ -131,7 +137,8 @@ impl Halt {
         }
         let (notes, help) = match &self.reason {
             &Reason::Fault(cause) => {
-                let instruction = format!("the instruction is at {}", locate(image, map, self.pc));
+                let instruction =
+                    format!("the instruction is at {}", locate(image, map, self.culprit));
                 let addresses = data_addresses(cause)
                     .into_iter()
                     .map(|address| describe(map, address));
@@ -162,8 +169,21 @@ impl Halt {
                 "a worker must end with an exit, such as `exitz $mzero`"
             }
             (_, Mode::Supervisor) if !in_code => "a supervisor vertex must end with `br $lr`",
-            (Cause::BadPc(Address(0)), Mode::Worker) | (Cause::WrongMode(_), _) => {
+            (Cause::BadPc(Address(0)), Mode::Worker) => {
                 "check the `kind`: worker, multi or supervisor"
+            }
+            (Cause::WrongMode(_), Mode::Supervisor) => {
+                "this is worker code; check the `kind`: worker, multi or supervisor"
+            }
+            (Cause::WrongMode(_), Mode::Worker) => {
+                "this is supervisor code; check the `kind`: worker, multi or supervisor"
+            }
+            (Cause::Trap(_), _)
+                if image
+                    .symbol_at(self.pc)
+                    .is_some_and(|it| it.name == "_stackoverflow") =>
+            {
+                "a stack check of the compiler has failed; raise the case's `stack`"
             }
             (Cause::BankConflict(..), _) => "put the two in different memory banks",
             (Cause::NotInterleaved(_), _) => {

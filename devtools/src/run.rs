@@ -29,6 +29,7 @@ pub struct Run {
     outputs: Vec<Probe>,
     expect: Expect,
     kind: VertexKind,
+    has_stand_ins: bool,
     origin: Cycles,
     limit: Cycles,
     checking: Option<Box<Checking>>,
@@ -69,6 +70,7 @@ impl Run {
             outputs,
             expect,
             kind: program.kind,
+            has_stand_ins: program.image.has_stand_ins(),
             origin,
             limit: case.max_cycles,
             checking: None,
@@ -167,7 +169,7 @@ impl Run {
 
     fn conclude(&mut self, stop: Stop) -> Outcome {
         let halt = match stop {
-            Stop::Fault(fault) => Some(Halt::fault(fault, self.origin, &self.map)),
+            Stop::Fault(fault) => Some(Halt::fault(&self.tile, fault, self.origin, &self.map)),
             _ if self.ended_in_time() => None,
             _ => Some(Halt::cycle_limit(&self.tile, self.counted(), self.limit)),
         };
@@ -195,6 +197,7 @@ impl Run {
             .iter()
             .filter_map(|&context| Activity::of(&self.tile, context));
         let mut assumptions = self.tile.assumptions();
+        assumptions.set(Assumptions::RUNTIME_ROUTINES, self.has_stand_ins);
         if self.kind != VertexKind::Supervisor {
             // Only the launch has used `run`, and it is not counted.
             assumptions.remove(Assumptions::RUN);

@@ -27,6 +27,7 @@ assumptions! {
     RUN = (9, "run", "`run` starts the lowest idle worker, and costs what `runall` does."),
     IPU1_TIMING = (10, "ipu1-timing", "ipu1 has the timing of ipu2."),
     INERT_CSRS = (11, "inert-csrs", "Debug and exchange CSRs keep their values and do nothing."),
+    RUNTIME_ROUTINES = (12, "runtime-routines", "The code links stand-ins for Graphcore's runtime routines, whose cycles are not the chip's."),
 }
 
 impl Assumptions {

@@ -89,7 +89,7 @@ impl Core {
         let floating = &mut self.floating;
         match csr {
             Pc | Wsr | VertexBase | WorkerBase | RepeatCount | RepeatFirst | RepeatEnd | CountL
-            | CountU | FpSts | Ssr | TileId | ScountL | ScountU | CtxtSts => {}
+            | CountU | FpSts | Ssr | TileId | ScountL | ScountU | CtxtSts | DbgBrkId => {}
             FpClr => {
                 floating.status[lane] &= !value;
                 if value & ZERO_ACCUMULATORS != 0 {
@@ -110,7 +110,6 @@ impl Core {
             FpScl => floating.scale[lane] = value & 0x3f,
             Cr => self.command(value),
             DbgData => self.shared[csr as usize] = value,
-            DbgBrkId => self.shared[csr as usize] = value & 1,
             FpIctl => self.shared[csr as usize] = value & FpControl::all().bits(),
             FpInfmt => self.shared[csr as usize] = value & 3,
             FpIscl => self.shared[csr as usize] = value & 0x3f,

@@ -115,13 +115,15 @@ pub(crate) fn admit(
     let first = instruction(words[0])?;
     let mut second = None;
     if words[0] & CO_ISSUE != 0 && first.form().can_co_issue() {
-        if mode == Mode::Supervisor || first.form().lane() == Lane::Aux || words[1] & CO_ISSUE == 0
-        {
+        if first.form().lane() == Lane::Aux || words[1] & CO_ISSUE == 0 {
             return Err(Cause::BadBundle);
         }
         let aux = instruction(words[1])?;
         if aux.form().lane() != Lane::Aux {
             return Err(Cause::BadBundle);
+        }
+        if mode == Mode::Supervisor {
+            return Err(Cause::WrongMode(mode));
         }
         if let Some(group) = first.clash(aux) {
             return Err(Cause::BundleClash(group.first()));
@@ -134,6 +136,21 @@ pub(crate) fn admit(
     }
     check_destinations(first)?;
     Ok([Some(first), second])
+}
+
+/// Whether these words are a bundle whose aux half raised `cause`.
+pub(crate) fn blames_aux(raw: u64, target: Target, cause: Cause) -> bool {
+    let [word, _] = split(raw);
+    let opens_bundle = Instruction::decode_as_hardware(word).is_some_and(|first| {
+        let form = first.form();
+        form.lane() == Lane::Main && form.can_co_issue() && form.first_target() <= target
+    });
+    let is_aux = match cause {
+        Cause::FloatTrap(_) | Cause::Undefined(_) | Cause::NeedsTarget(_) => true,
+        Cause::UnknownCsr(index) => index >= 0x100,
+        _ => false,
+    };
+    word & CO_ISSUE != 0 && opens_bundle && is_aux
 }
 
 /// Refuses an instruction whose destinations collide (manual 3.2, 3.7.5.2.7 to .9).

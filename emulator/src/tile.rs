@@ -194,8 +194,19 @@ impl Tile {
     pub fn assumptions(&self) -> Assumptions {
         match self.target() {
             Target::Ipu1 => self.core.assumed | Assumptions::IPU1_TIMING,
+            // Its own manual states that rounding (1.2.3, 3.7.3.3.16 to .19).
+            Target::Ipu2 => self.core.assumed - Assumptions::AMP_ROUNDING,
             _ => self.core.assumed,
         }
+    }
+
+    /// The address of the instruction that raised `fault`, which may be the aux half of a bundle.
+    pub fn culprit(&self, fault: &crate::Fault) -> Address {
+        let bytes = self.read(fault.pc, 8).ok();
+        let raw = bytes.and_then(|bytes| Some(u64::from_le_bytes(*bytes.first_chunk()?)));
+        let is_aux =
+            raw.is_some_and(|raw| crate::decode::blames_aux(raw, self.target(), fault.cause));
+        fault.pc + 4 * u32::from(is_aux)
     }
 }
 

@@ -1,6 +1,8 @@
 //! `ipu run`, as users run it.
 
+mod blame;
 mod classes;
+mod compiled;
 mod faults;
 mod floating;
 mod inline;

@@ -1,5 +1,6 @@
 //! From line rows to DWARF sections.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -34,6 +35,17 @@ pub(crate) fn write(contents: &Object, addresses: Option<&[ipu_isa::Address]>) -
         return Vec::new();
     }
     let mut unit = Unit::new(&contents.name);
+    if let Some(addresses) = addresses {
+        let range = |(index, section): (usize, &Section)| {
+            addresses[index].0..addresses[index].0 + section.bytes.len() as u32
+        };
+        let ranges = described.clone().map(range);
+        unit.cover(
+            ranges
+                .reduce(|all, next| all.start.min(next.start)..all.end.max(next.end))
+                .unwrap_or_default(),
+        );
+    }
     for (index, section) in described {
         unit.describe(section, |offset| match addresses {
             Some(addresses) => Address::Constant((addresses[index] + offset).0.into()),
@@ -101,6 +113,17 @@ impl Unit {
             dwarf,
             files: HashMap::default(),
         }
+    }
+
+    /// States the unit's addresses, by which LLVM's tools find it.
+    fn cover(&mut self, range: Range<u32>) {
+        let (root, start) = (
+            self.dwarf.unit.root(),
+            Address::Constant(range.start.into()),
+        );
+        let entry = self.dwarf.unit.get_mut(root);
+        entry.set(gimli::DW_AT_low_pc, AttributeValue::Address(start));
+        self.close(root, range.end - range.start);
     }
 
     fn file(&mut self, name: &Arc<str>) -> FileId {

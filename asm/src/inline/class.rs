@@ -59,20 +59,7 @@ impl RegisterClass {
     }
 
     fn of_type(tokens: &[Token]) -> Option<Self> {
-        let mut words = tokens.iter().rev().filter(|token| {
-            !token.is_any(&[
-                "const",
-                "volatile",
-                "&",
-                "&&",
-                "restrict",
-                "__restrict",
-                "__restrict__",
-            ])
-        });
-        Some(match &*words.next()?.text {
-            "long" if words.next().is_some_and(|word| word.is("long")) => Self::MainPair,
-            "int" if tokens.iter().filter(|token| token.is("long")).count() == 2 => Self::MainPair,
+        Some(match type_name(tokens)? {
             "*" | "bool" | "char" | "short" | "int" | "long" | "unsigned" | "size_t"
             | "uintptr_t" | "rptsize_t" | "int8_t" | "uint8_t" | "int16_t" | "uint16_t"
             | "int32_t" | "uint32_t" | "short2" | "ushort2" | "char4" | "uchar4" => Self::Main,
@@ -96,15 +83,58 @@ impl RegisterClass {
         match tokens {
             [first, ..] if first.is("&") => Some(Self::Main),
             [first, ..] if first.is("__builtin_ipu_tapack") => Some(Self::MainPair),
-            [cast, _, rest @ .., last]
-                if cast.is_any(&["static_cast", "reinterpret_cast"]) && last.is(")") =>
-            {
-                Self::of_type(&rest[..rest.iter().position(|token| token.is(">"))?])
-            }
             [number] if number.kind == Kind::Number && number.text.contains('.') => Some(Self::Aux),
-            _ => None,
+            _ => Self::of_type(cast_type(tokens)?),
         }
     }
+}
+
+/// The word that decides what a type is. Every `long long` goes by `int64_t`.
+fn type_name(tokens: &[Token]) -> Option<&str> {
+    let qualifiers = [
+        "const",
+        "volatile",
+        "&",
+        "&&",
+        "restrict",
+        "__restrict",
+        "__restrict__",
+    ];
+    let last = tokens.iter().rfind(|token| !token.is_any(&qualifiers))?;
+    let longs = tokens.iter().filter(|token| token.is("long")).count();
+    let is_long_long = longs == 2 && last.is_any(&["long", "int", "signed", "unsigned"]);
+    Some(if is_long_long { "int64_t" } else { &last.text })
+}
+
+/// The type of an expression that is a named cast.
+pub(super) fn cast_type(tokens: &[Token]) -> Option<&[Token]> {
+    match tokens {
+        [cast, _, rest @ .., last]
+            if cast.is_any(&["static_cast", "reinterpret_cast"]) && last.is(")") =>
+        {
+            Some(&rest[..rest.iter().position(|token| token.is(">"))?])
+        }
+        _ => None,
+    }
+}
+
+/// Whether Graphcore's compiler has no register for an `r` operand of this type: it takes 32 bits,
+/// or a vector of 64.
+pub(super) fn is_too_wide(tokens: &[Token]) -> bool {
+    matches!(
+        type_name(tokens),
+        Some(
+            "int64_t"
+                | "uint64_t"
+                | "double"
+                | "float4"
+                | "half8"
+                | "int4"
+                | "uint4"
+                | "short8"
+                | "ushort8"
+        )
+    )
 }
 
 /// Stands for operand `index` in the text that [`infer`] reads.

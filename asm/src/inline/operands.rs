@@ -9,7 +9,7 @@ use super::class::{self, RegisterClass};
 use super::syntax::{OperandSyntax, StatementSyntax, TextLine};
 use super::template::commands;
 use super::{InlineOptions, OperandLocation};
-use crate::cpp::{self, CppError, Declarations, Enumerators, Token};
+use crate::cpp::{self, CppError, Declaration, Declarations, Enumerators, Token};
 
 /// What the C++ around the statements and the caller know of their operands.
 pub(super) struct Surroundings<'a> {
@@ -130,10 +130,7 @@ impl Surroundings<'_> {
                 "use `r`, `=r`, `=&r` or `+r` for a register, and `i` or `n` for a constant",
             ));
         }
-        let declaration = match &operand.expression[..] {
-            [name] => self.declarations.find(&name.text, position),
-            _ => None,
-        };
+        let declaration = self.declaration(operand, position);
         let class = chosen(&self.options.classes, &operand.name)
             .or_else(|| RegisterClass::of_declaration(declaration?))
             .or_else(|| RegisterClass::of_expression(&operand.expression));
@@ -143,6 +140,32 @@ impl Surroundings<'_> {
                 None => Need::Register(class),
             },
         )
+    }
+
+    fn declaration(&self, operand: &OperandSyntax, position: usize) -> Option<&Declaration<'_>> {
+        match &operand.expression[..] {
+            [name] => self.declarations.find(&name.text, position),
+            _ => None,
+        }
+    }
+
+    /// Whether Graphcore's compiler would stop at an operand that we have put at `location`.
+    pub(super) fn is_too_wide(
+        &self,
+        operand: &OperandSyntax,
+        position: usize,
+        location: OperandLocation,
+    ) -> bool {
+        let OperandLocation::Register(group) = location else {
+            return false;
+        };
+        let declaration = self.declaration(operand, position);
+        let is_pinned = declaration.is_some_and(|it| it.register.is_some());
+        let declared = declaration.map(|it| it.type_tokens);
+        let ty = declared.or_else(|| class::cast_type(&operand.expression));
+        operand.constraint.contains('r')
+            && !is_pinned
+            && (group.count() > 2 || ty.is_some_and(class::is_too_wide))
     }
 
     pub(super) fn evaluate(

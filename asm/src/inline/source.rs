@@ -66,6 +66,13 @@ impl<'a> Source<'a> {
         }
     }
 
+    pub(super) fn too_wide(&self, line: u32, expression: &str) -> Diagnostic {
+        let message = format!("Graphcore's compiler refuses `{expression}` as an \"r\" operand");
+        self.warning(line, message).help(
+            "it takes at most 32 bits, or a 64-bit vector; use `uint2`, `float2` or `half4` operands",
+        )
+    }
+
     pub(super) fn redefinition(
         &self,
         Redefinition {

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use ipu_isa::abi::{ENTRY_PREFIX, entry_symbol};
 
-use super::SectionId;
 use super::error::{MAX_PROBLEMS, Problem};
+use super::{LinkOptions, SectionId, stack};
 use crate::object::{Binding, Object, RelocationTarget, Symbol, SymbolValue};
 
 /// An offset into a section or, with no section, a plain number.
@@ -41,15 +41,18 @@ pub(super) struct Names<'a> {
     defines: BTreeMap<&'a str, u32>,
     /// The object, and the symbol in it, that defines each name.
     globals: HashMap<&'a str, (usize, usize)>,
+    /// The names that a loader will define.
+    open: Vec<&'static str>,
 }
 
 impl<'a> Names<'a> {
     pub(super) fn new(
         objects: &'a [Object],
-        defines: &'a [(String, u32)],
+        options: &'a LinkOptions,
         problems: &mut Vec<Problem>,
     ) -> Self {
-        let defines: BTreeMap<_, _> = defines
+        let defines: BTreeMap<_, _> = options
+            .defines
             .iter()
             .map(|(name, value)| (name.as_str(), *value))
             .collect();
@@ -77,7 +80,18 @@ impl<'a> Names<'a> {
             objects,
             defines,
             globals,
+            open: stack::open_symbols(objects, options),
         }
+    }
+
+    /// The name that a relocation of `object` refers to, if a loader will define it.
+    pub(super) fn open(&self, object: usize, target: RelocationTarget) -> Option<&'static str> {
+        let RelocationTarget::Symbol(index) = target else {
+            return None;
+        };
+        let symbol = &self.objects[object].symbols[index];
+        let name = self.open.iter().copied().find(|&name| name == symbol.name);
+        name.filter(|_| symbol.value == SymbolValue::Undefined)
     }
 
     pub(super) fn defines(&self) -> impl Iterator<Item = (&str, u32)> {
@@ -193,6 +207,7 @@ impl<'a> Names<'a> {
             for relocation in &section.relocations {
                 match self.resolve(id.object, relocation.target) {
                     Ok(place) => pending.extend(place.section),
+                    Err(name) if self.open.contains(&name) => {}
                     Err(name) => undefined.push((id, relocation.offset, name)),
                 }
             }
@@ -216,12 +231,9 @@ impl<'a> Names<'a> {
         if let Some((object, _)) = self.definitions(name).next() {
             return format!("{object} has a local `{name}`; add `.globl {name}` there");
         }
-        if matches!(
-            name,
-            "__worker_stack_max_growth_plus_one" | "__supervisor_base"
-        ) {
+        if stack::SYMBOLS.contains(&name) {
             return format!(
-                "it tells the compiler's checks where a stack ends; link with `--defsym {name}=VALUE`"
+                "it tells the compiler's checks where a stack ends; link with `--defsym {name}=VALUE`, or give the objects to `ipu run`, which defines it"
             );
         }
         self.correction(name, name.len())

@@ -5,8 +5,6 @@
 #define tolerance  a1
 #define error      a2
 
-#define NAME _ZN6popops32checkAccuracyWhenCastComputeImplIfDhEEbT_f
-
 .section .text.NAME, "ax"
 .globl NAME
 .type NAME, @function

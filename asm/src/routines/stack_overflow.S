@@ -1,7 +1,5 @@
 // Where the compiler's stack checks branch when they fail, in either context. It never returns.
 
-#define NAME _stackoverflow
-
 .section .text.NAME, "ax"
 .globl NAME
 .type NAME, @function

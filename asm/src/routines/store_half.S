@@ -1,26 +1,34 @@
-// Stores the low half of $a0 at $m0, and keeps the other half of that word. Changes $m0 to $m2.
+// Stores 16 bits at $m0, and keeps the other half of that word.
+// With FLOAT they are the low half of $a0, and $m0, $m1 and $a1 change. Without, they are the low
+// half of $m1, and $m0, $m2 and $m3 change.
 
-#define to     m0
-#define value  m1
-#define other  m2
-
-#define NAME __st16f
+#define to    m0
+#ifdef FLOAT
+#define value a0
+#define side  m1
+#define word  a1
+#define LOAD  ldb16
+#else
+#define value m1
+#define side  m2
+#define word  m3
+#define LOAD  ldz16
+#endif
 
 .section .text.NAME, "ax"
 .globl NAME
 .type NAME, @function
 NAME:
-    mov        $value, $a0
-    and        $other, $to, 2
-    brnz       $other, .Lupper
-    ldz16      $other, $to, $mzero, 1
-    sort4x16lo $value, $value, $other
-    st32       $value, $to, $mzero, 0
+    and        $side, $to, 2
+    andc       $to, $to, 3
+    brnz       $side, .Lupper
+    LOAD       $word, $to, $mzero, 1
+    sort4x16lo $word, $value, $word
+    st32       $word, $to, $mzero, 0
     br         $lr
 .Lupper:
-    add        $to, $to, -2
-    ldz16      $other, $to, $mzero, 0
-    sort4x16lo $value, $other, $value
-    st32       $value, $to, $mzero, 0
+    LOAD       $word, $to, $mzero, 0
+    sort4x16lo $word, $word, $value
+    st32       $word, $to, $mzero, 0
     br         $lr
 .size NAME, . - NAME

@@ -1,5 +1,7 @@
 //! Following one issue: registers before it executes, and memory once its addresses are known.
 
+use std::cell::Cell;
+
 use super::shadow::{Shadow, Stamp};
 use super::step::{Footprint, Step};
 use super::{Defined, Footprints, explain};
@@ -43,7 +45,7 @@ impl Defined {
         }
         (self.stored[0].mask, self.stored[1].mask) = (0, 0);
         let (site, labels) = (Site::from(issue), &self.labels);
-        let file = &mut self.files[issue.context.index()];
+        let (file, in_aux) = (&mut self.files[issue.context.index()], Cell::new(false));
         let quick = [&footprints.main, &footprints.aux]
             .map(|half| QUICK && half.is_quick(file, &self.weights));
         let mut step = Step {
@@ -55,6 +57,10 @@ impl Defined {
             kept: &mut self.kept,
             footprint: Footprint::EMPTY,
             report: &mut |used, origin| {
+                let site = Site {
+                    is_aux_half: in_aux.get(),
+                    ..site
+                };
                 report.error(Kind::Uninitialized, site, || {
                     explain::misuse(used, origin, site, scope, labels)
                 });
@@ -68,6 +74,10 @@ impl Defined {
             step.file.undefined &= !footprints.main.writes;
         }
         if let Some(aux) = plan.aux.as_ref().filter(|_| !quick[1]) {
+            if plan.main.is_some() {
+                in_aux.set(true);
+                step.reader = step.reader.aux_half();
+            }
             step.aux(aux);
         } else {
             step.file.undefined &= !footprints.aux.writes;

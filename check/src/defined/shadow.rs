@@ -68,7 +68,7 @@ impl Origin {
 /// A [`Site`] in two words, or none.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct Stamp {
-    /// The pc and, above bit 24, the context.
+    /// The pc and, above bit 24, the context. Bit 0 marks the aux half of a bundle.
     place: u32,
     /// The low bits of the cycle.
     cycle: u32,
@@ -85,12 +85,21 @@ impl Stamp {
         }
     }
 
+    /// The same issue, for the aux half of its bundle.
+    pub(super) fn aux_half(self) -> Self {
+        Self {
+            place: self.place | 1,
+            ..self
+        }
+    }
+
     /// Its issue, taken to be within 2^32 cycles before `now`.
     pub(super) fn site(self, now: Cycles) -> Option<Site> {
         let age = (now.0 as u32).wrapping_sub(self.cycle);
         (self != Self::NONE).then(|| Site {
             context: Context::ALL[(self.place >> 24) as usize],
-            pc: Address(self.place & PAYLOAD),
+            pc: Address(self.place & PAYLOAD & !1),
+            is_aux_half: self.place & 1 != 0,
             cycle: Cycles(now.0.saturating_sub(age.into())),
         })
     }

@@ -24,7 +24,10 @@ pub(super) fn in_objects(entry: &Located<Entry>, objects: &[Object]) -> Result<S
     let exports: Vec<_> = objects.iter().flat_map(Object::exports).collect();
     // Only an image lists local labels. If none links, the linker is left to say why.
     symbol(entry, name, &exports).or_else(|error| {
-        match (ipu_asm::link(objects, &LinkOptions::new()), name) {
+        match (
+            ipu_asm::link(objects, &LinkOptions::new().open_stacks()),
+            name,
+        ) {
             (Ok(image), _) => symbol(entry, name, &labels(&image)),
             (Err(_), Some(name)) => Ok(name.to_owned()),
             (Err(_), None) => Err(error),

@@ -50,7 +50,9 @@ impl Program {
             ] => (with_sources(image.clone(), case, files), Vec::new()),
             _ => {
                 let (objects, mut diagnostics) = objects(case, sources, target, files)?;
-                let options = LinkOptions::new().entry(entry::in_objects(&case.entry, &objects)?);
+                let options = LinkOptions::new()
+                    .open_stacks()
+                    .entry(entry::in_objects(&case.entry, &objects)?);
                 match ipu_asm::link(&objects, &options) {
                     Ok(image) => (image, diagnostics),
                     Err(mut error) => {

@@ -1,9 +1,10 @@
 //! The `[launch]` table: the circumstances in which a vertex starts.
 
+use ipu_emulator::Context;
 use ipu_isa::{Address, WORKERS};
 
-use super::Located;
 use super::document::Node;
+use super::{Case, Located};
 use crate::error::Result;
 
 /// What a runtime, and not the vertex's class, decides.
@@ -17,6 +18,13 @@ pub(crate) struct Launch {
     pub(crate) stacks: Option<Located<Address>>,
     /// `$PRNG_0_0` to `$PRNG_1_1` of each worker.
     pub(crate) generators: Option<[[u32; 4]; WORKERS]>,
+}
+
+impl Case {
+    /// The worker in the barrel position of the first issue. A lone worker's code runs on it.
+    pub fn first_worker(&self) -> Context {
+        Context::WORKERS[self.launch.position]
+    }
 }
 
 impl Launch {

@@ -191,7 +191,7 @@ impl Timeline {
         let halt = match (&outcome, stop) {
             (Some(outcome), _) => outcome.halt.clone(),
             (None, Stop::Idle) => None,
-            (None, Stop::Fault(fault)) => Some(Halt::fault(fault, scene.origin, &scene.map)),
+            (None, Stop::Fault(fault)) => Some(Halt::fault(tile, fault, scene.origin, &scene.map)),
             (None, _) => Some(Halt::cycle_limit(tile, &Context::ALL, self.limit)),
         };
         if stop == Stop::Deadline && halt.is_none() && !self.is_winding_up {

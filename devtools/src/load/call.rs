@@ -28,6 +28,7 @@ pub(super) fn bind(case: &Case, kind: VertexKind) -> Result<Vec<Bound>> {
             index,
             registers,
             is_written,
+            is_widened: false,
         });
     }
     Ok(bound)
@@ -39,14 +40,22 @@ fn candidates(
 ) -> Result<impl Iterator<Item = RegisterGroup> + use<>> {
     let (name, element) = (&field.name.value, field.ty.element);
     let is_value = field.ty.shape == Shape::Value(1);
-    let count = match (element.size(), element.lanes) {
-        (8, 2..) if is_value => 2,
-        (5.., _) if is_value => {
+    let count = match (element.scalar.size(), element.lanes) {
+        _ if !is_value => 1,
+        (1, lanes) if lanes > 1 || element.scalar.is_float() => {
+            let error = field
+                .name
+                .error(format!("`{name}` cannot be passed in a register"));
+            let help = "the calling convention has no rule for vectors of bytes or for `quarter`; pass a pointer, or the bits as an `unsigned`";
+            return Err(error.help(help).into());
+        }
+        (1 | 2 | 4, 1) | (2, 2) => 1,
+        (2, 4) | (4, 2) => 2,
+        _ => {
             return field.name.fail(format!(
                 "`{name}` must fit one register, or be a 64-bit vector such as `uint2` or `float2`"
             ));
         }
-        _ => 1,
     };
     let (file, limit) = match is_value && element.scalar.is_float() {
         true if kind == VertexKind::Supervisor => {

@@ -19,11 +19,11 @@ const LOCAL_ZONE: i64 = 2;
 pub(crate) const GENERATOR: [Csr; 4] =
     [Csr::Prng0Low, Csr::Prng0High, Csr::Prng1Low, Csr::Prng1High];
 
-/// The context that issues the entry first, in the barrel's first position.
-pub(super) fn first_context(kind: VertexKind) -> Context {
+/// The context that issues the entry first.
+pub(super) fn first_context(case: &Case, kind: VertexKind) -> Context {
     match kind {
         VertexKind::Supervisor => Context::SUPERVISOR,
-        _ => Context::WORKERS[0],
+        _ => case.first_worker(),
     }
 }
 
@@ -87,34 +87,31 @@ pub(super) fn launch(
         );
     }
 
-    let first = start(tile, case.launch.position, program, placement);
+    start(tile, case.launch.position, program, placement);
+    let first = first_context(case, program.kind);
     advance(tile, tile.now() + Cycles(1))?;
     let first_issue = tile.next_issue(first);
     advance(tile, first_issue.unwrap_or(tile.now()))?;
     if let Entry::Function { .. } = case.entry.value {
-        tile.set_register(first_context(program.kind), Register::LR, finish.0);
+        tile.set_register(first, Register::LR, finish.0);
     }
     tile.reset_activity();
     Ok(())
 }
 
-/// Starts the launch so that the entry first issues in this position, and says who issues it.
-fn start(tile: &mut Tile, position: usize, program: &Program, placement: &Placement) -> Context {
+/// Starts the launch so that the entry first issues in this position.
+fn start(tile: &mut Tile, position: usize, program: &Program, placement: &Placement) {
     let (supervisor, worker) = (Context::SUPERVISOR, Context::WORKERS[position]);
     if program.kind == VertexKind::Worker && position != 0 {
         // `run` would pick worker 0, so the supervisor only waits.
         tile.set_csr(worker, Csr::VertexBase, placement.state.0);
         tile.start(worker, program.entry);
         tile.start(supervisor, placement.launch + 4);
-        return worker;
+        return;
     }
     // A launch and a call both take whole turns of the barrel.
     tile.idle_until(Cycles(position as u64));
     tile.start(supervisor, placement.launch);
-    match program.kind {
-        VertexKind::Supervisor => supervisor,
-        _ => worker,
-    }
 }
 
 fn advance(tile: &mut Tile, deadline: Cycles) -> Result<()> {
@@ -135,7 +132,7 @@ fn code(program: &Program) -> Vec<u8> {
     [start, word("sync", &[LOCAL_ZONE]), word("br", &[lr])].concat()
 }
 
-fn word(mnemonic: &str, operands: &[i64]) -> [u8; 4] {
+pub(super) fn word(mnemonic: &str, operands: &[i64]) -> [u8; 4] {
     let instruction = spellings(mnemonic)
         .iter()
         .find_map(|spelling| spelling.instruction(operands).ok());

@@ -1,6 +1,7 @@
 //! Putting a program and its data in a tile, and launching it.
 
 mod call;
+mod half;
 mod launch;
 mod operands;
 mod state;
@@ -40,6 +41,8 @@ pub(crate) struct Probe {
 enum Place {
     Rows(Vec<Address>),
     Registers(Context, RegisterGroup),
+    /// A half that the register holds as a float.
+    Widened(Context, Register),
 }
 
 impl From<OutsideMemory> for Error {
@@ -60,7 +63,10 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
     let placement = place(case, &program.image, layout.size())?;
 
     let mut tile = Tile::new(target);
-    for segment in program.image.segments() {
+    let (stack, top) = (crate::place::stack(case), placement.supervisor_stack_top);
+    let image = (program.image.with_stacks(stack, Some(top)))
+        .map_err(|error| Diagnostic::error(error.to_string()))?;
+    for segment in image.segments() {
         tile.write(segment.address, &segment.bytes)?;
     }
     for (address, bytes) in state::data(case, &placement) {
@@ -74,17 +80,20 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
     }
     launch::launch(&mut tile, case, program, &placement)?;
 
-    let context = launch::first_context(program.kind);
+    let context = launch::first_context(case, program.kind);
     if operands.is_some() && program.kind == VertexKind::Worker {
         // The compiled code around a statement or a call would have set up a stack.
-        tile.set_register(context, Register::SP, placement.worker_bases[0].0);
+        let base = placement.worker_bases[context.index()];
+        tile.set_register(context, Register::SP, base.0);
     }
     let operands = operands.unwrap_or_default();
-    for (register, value) in operands
-        .iter()
-        .flat_map(|bound| bound.contents(case, &placement))
-    {
-        tile.set_register(context, register, value);
+    for bound in &operands {
+        for (register, mut value) in bound.contents(case, &placement) {
+            if bound.is_widened {
+                value = half::widen(&tile, context, value);
+            }
+            tile.set_register(context, register, value);
+        }
     }
 
     let fields = case.fields.iter().zip(&placement.fields).enumerate();
@@ -122,9 +131,10 @@ impl Probe {
         context: Context,
     ) -> Option<Self> {
         let place = match field.ty.shape {
-            Shape::Value(_) => {
-                Place::Registers(context, operand.filter(|bound| bound.is_written)?.registers)
-            }
+            Shape::Value(_) => match operand.filter(|bound| bound.is_written)? {
+                bound if bound.is_widened => Place::Widened(context, bound.registers.first()),
+                bound => Place::Registers(context, bound.registers),
+            },
             _ if field.ty.access.is_writable() => {
                 Place::Rows(place.rows.iter().map(|row| row.address).collect())
             }
@@ -148,6 +158,10 @@ impl Probe {
                             .expect("fields are placed inside tile memory")
                     });
                 rows.collect::<Vec<_>>().concat()
+            }
+            &Place::Widened(context, register) => {
+                half::narrow(tile, context, tile.register(context, register)).to_le_bytes()[..2]
+                    .to_vec()
             }
             &Place::Registers(context, group) => {
                 let bytes = group

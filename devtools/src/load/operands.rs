@@ -1,8 +1,8 @@
 //! Matching the operands of an inline statement with those of a case.
 
 use ipu_asm::{InlineOperand, InlineStatement, OperandLocation};
-use ipu_isa::abi::{Shape, VectorLayout};
-use ipu_isa::{Register, RegisterGroup};
+use ipu_isa::abi::{Scalar, Shape, VectorLayout};
+use ipu_isa::{Register, RegisterFile, RegisterGroup};
 
 use super::state;
 use crate::case::{Case, Field, Origin};
@@ -15,6 +15,8 @@ pub(crate) struct Bound {
     pub(crate) index: usize,
     pub(crate) registers: RegisterGroup,
     pub(crate) is_written: bool,
+    /// Whether it is a half that the register holds as a float, as the compiler does for a statement.
+    pub(crate) is_widened: bool,
 }
 
 /// Checks that the case gives each operand that the statement reads, and nothing that is unused.
@@ -107,6 +109,9 @@ fn bind_one(index: usize, field: &Field, operand: &InlineOperand) -> Result<Opti
             index,
             registers,
             is_written: operand.is_written(),
+            is_widened: is_value
+                && (field.ty.element.scalar, bytes) == (Scalar::F16, 2)
+                && registers.first().file() == RegisterFile::Aux,
         })),
     }
 }

@@ -93,7 +93,7 @@ fn region(target: Target, interleaved: bool) -> Range<Address> {
 }
 
 /// The bytes of one context's stack.
-fn stack(case: &Case) -> u32 {
+pub(crate) fn stack(case: &Case) -> u32 {
     case.stack.next_multiple_of(16)
 }
 

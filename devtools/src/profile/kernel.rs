@@ -46,7 +46,7 @@ impl<'a> Profiler<'a> {
         let halt = outcome
             .halt
             .as_ref()
-            .map(|halt| match image.line_at(halt.pc) {
+            .map(|halt| match image.line_at(halt.culprit) {
                 Some(line) => format!("{halt}, at {line}"),
                 None => halt.to_string(),
             });

@@ -141,7 +141,7 @@ impl AuxPipe<'_> {
         if partials == Partials::Single {
             return self.read_out_singles(sums[0]);
         }
-        // Assumed, as the manual says both: the results follow the rounding mode.
+        // The results follow the rounding mode. The ipu2 manual says so, and that of ipu21 says both.
         let rounding = self.rounding();
         if rounding.draw.is_some() {
             self.assume(Assumptions::AMP_ROUNDING);

@@ -21,10 +21,8 @@ pub(super) fn refusal(core: &Core, decoded: &Decoded, mode: Mode, repeating: boo
 /// What a precise fault puts back: all but memory, the sticky flags and the generator (manual 3.6).
 struct Snapshot {
     words: [u32; WRITTEN_ROWS],
-    debug: [u32; 2],
+    debug: u32,
 }
-
-const WRITABLE_BY_PUT: [Csr; 2] = [Csr::DbgData, Csr::DbgBrkId];
 
 impl Snapshot {
     #[inline(never)]
@@ -37,7 +35,7 @@ impl Snapshot {
             .for_each(|(index, row)| words[index] = row[lane & 7]);
         Self {
             words,
-            debug: WRITABLE_BY_PUT.map(|csr| core.shared[csr as usize]),
+            debug: core.shared[Csr::DbgData as usize],
         }
     }
 
@@ -47,9 +45,7 @@ impl Snapshot {
             .flatten()
             .zip(self.words)
             .for_each(|(row, word)| row[lane] = word);
-        for (csr, value) in WRITABLE_BY_PUT.into_iter().zip(self.debug) {
-            core.shared[csr as usize] = value;
-        }
+        core.shared[Csr::DbgData as usize] = self.debug;
     }
 }
 

@@ -236,8 +236,9 @@ impl Graph {
         let options = RUNTIME
             .into_iter()
             .chain(entries)
-            .fold(LinkOptions::new(), LinkOptions::entry);
-        Ok(link(&self.code.objects(self.target())?, &options)?)
+            .fold(LinkOptions::new().open_stacks(), LinkOptions::entry);
+        let image = link(&self.code.objects(self.target())?, &options)?;
+        Ok(image.with_stacks(STACK_BYTES, None)?.into_owned())
     }
 
     /// Puts the final addresses into a stage.

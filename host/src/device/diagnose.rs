@@ -92,7 +92,7 @@ pub(super) fn diagnose(
         context,
         line: compiled
             .image
-            .line_at(fault.map_or(tile.pc(context), |fault| fault.pc))
+            .line_at(fault.map_or(tile.pc(context), |fault| tile.culprit(&fault)))
             .cloned(),
         fault,
         near: fault.and_then(|fault| nearest(compiled, image, block, fault.cause.address()?)),

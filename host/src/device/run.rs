@@ -89,7 +89,10 @@ impl<'a> Run<'a> {
             steps: costs.clone(),
             phases: costs,
             phase: None,
-            assumptions: Assumptions::empty(),
+            assumptions: match compiled.image.has_stand_ins() {
+                true => Assumptions::RUNTIME_ROUTINES,
+                false => Assumptions::empty(),
+            },
             empty: vec![false; compiled.functions.len()],
             broadcasts: HashMap::default(),
         }

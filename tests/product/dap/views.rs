@@ -208,3 +208,14 @@ fn the_console_takes_expressions_assignments_and_commands() {
         "continue",
     );
 }
+
+#[test]
+fn the_threads_are_those_that_run_the_vertex() {
+    let case = "sources = ['k.S']\nvertex = 'v'\nlaunch.position = 3";
+    let files = [("k.S", ".globl v\nv: nop\nexitz $mzero"), ("k.toml", case)];
+    let threads = super::editor::Editor::at_entry(&files).ok("threads", json!({}));
+    assert_eq!(
+        threads["threads"][0],
+        json!({ "id": 4, "name": "worker 3" })
+    );
+}

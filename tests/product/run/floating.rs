@@ -188,3 +188,14 @@ fn a_run_names_the_assumptions_that_it_relied_on() {
         .exits(1)
         .prints("Assumed (transcendentals)");
 }
+
+#[test]
+fn amp_rounding_is_assumed_only_where_the_manual_leaves_it_open() {
+    let body = "f16v4hihoamp $a0, $azeros, $azero, 0; exitz $mzero";
+    let project = Project::vertex("worker", body, "fp = ['stochastic-rounding']");
+    for (target, is_assumed) in [("ipu1", true), ("ipu2", false), ("ipu21", true)] {
+        let report = project.json(&format!("k.toml --target {target}"), 0);
+        let assumptions = report["assumptions"].as_array().unwrap();
+        assert_eq!(assumptions.contains(&json!("amp-rounding")), is_assumed);
+    }
+}

@@ -282,3 +282,15 @@ fn the_trace_never_replaces_an_input() {
         .says("cannot write");
     project.ipu("run k.toml").exits(0);
 }
+
+#[test]
+fn the_id_of_the_last_breakpoint_cannot_be_written() {
+    let body = "setzi $m0, 1; put $DBG_BRK_ID, $m0; get $m0, $DBG_BRK_ID
+        ld32 $m1, $mvertex_base, 0; st32 $m0, $m1, 0; exitz $mzero";
+    let project = Project::vertex(
+        "worker",
+        body,
+        "[fields]\nx = { type = 'InOut<int>', data = 7 }",
+    );
+    assert_eq!(project.json("k.toml", 0)["fields"]["x"], 0);
+}

@@ -7,7 +7,7 @@ pub(in crate::reference) fn describe(csr: Csr) -> Option<&'static str> {
     Some(match csr {
         Pc => "The address of the instruction that reads it. Read-only.",
         DbgData => "A word for debuggers, which all contexts share.",
-        DbgBrkId => "One bit for debuggers. It is stored, and does nothing here.",
+        DbgBrkId => "The channel of the last breakpoint. A write is ignored, and it reads 0 here.",
         Wsr => "Bits 2:0 are the worker's number, 0 to 5. Bits 7:4 are the type of its exception, and bit 9 says that it arose in an `rpt` body. Read-only.",
         VertexBase => "The address of the vertex state, also read as `$mvertex_base`. Read-only.",
         WorkerBase => "The address of the worker's scratch memory, also read as `$mworker_base`. Read-only.",

@@ -157,7 +157,7 @@ impl StageChecker {
                 tiles: [launch.tile].into(),
                 compute_set: compiled.names[block.name].clone(),
                 vertex: vertex.map(|(class, index)| (*index, class.to_string())),
-                line: compiled.image.line_at(finding.site.pc).cloned(),
+                line: compiled.image.line_at(finding.site.instruction()).cloned(),
                 finding,
             }
         };
