@@ -78,6 +78,7 @@ enum Product {
 impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         self.check_usage()?;
+        self.check_output(&self.files)?;
         let options = self.preprocessor.options(common.target);
         let inputs = Inputs::default();
         let (mut diagnostics, mut reports) = (Vec::new(), Vec::new());
@@ -85,7 +86,7 @@ impl Arguments {
             let (product, found) = self.translate(path, &inputs, &options, console)?;
             console.diagnostics(&found);
             if let Some(output) = self.output.as_ref().filter(|_| !has_errors(&found)) {
-                files::protect_inputs(output, &inputs.paths())?;
+                self.check_output(&inputs.paths())?;
                 files::write(output, &product.bytes())?;
             }
             let listing = match &product {
@@ -120,6 +121,14 @@ impl Arguments {
         } else {
             Ok(())
         }
+    }
+
+    fn check_output(&self, inputs: &[PathBuf]) -> Result<(), Failure> {
+        let kind = match self.expand {
+            true => files::Kind::Expansion,
+            false => files::Kind::Object,
+        };
+        (self.output.iter()).try_for_each(|path| files::check_output(path, kind, inputs))
     }
 
     fn check_usage(&self) -> Result<(), Failure> {

@@ -1,10 +1,13 @@
 //! `ipu compare`: the cycles of two versions of a kernel, line by line.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, DiskFiles};
-use ipu_devtools::profile::{Line, Pair, Profile, Profiler, SourceFile, compare};
-use ipu_devtools::{Case, Overrides, Program, Run};
+use ipu_devtools::profile::{Line, Pair, Profile, SourceFile, compare};
+use ipu_devtools::suite::{Pairing, Versus};
+use ipu_devtools::{Case, Overrides, Point, Program, Run};
 use serde_json::{Value, json};
 
 use crate::Common;
@@ -13,7 +16,8 @@ use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:
-  ipu compare old/axpy.toml axpy.toml    Show which lines gained or lost cycles";
+  ipu compare old/axpy.toml axpy.toml           Show which lines gained or lost cycles
+  ipu compare old.toml new.toml --point n=13    At one point of their sweeps";
 
 /// Run two cases, and compare their cycles line by line
 #[derive(Debug, clap::Args)]
@@ -23,45 +27,131 @@ pub struct Arguments {
     old: PathBuf,
     /// The case of the new version
     new: PathBuf,
+    /// Only the points of the sweeps that have these values, such as n=13,target=ipu1
+    #[arg(long, value_name = "NAME=VALUE,...")]
+    point: Option<Point>,
 }
 
 type Side<'a> = Option<(&'a SourceFile, &'a Line)>;
 
 impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
-        let old = profile(&self.old, common, console)?;
-        let new = profile(&self.new, common, console)?;
-        let (pairs, totals) = (compare(&old, &new), [old.cycles.0, new.cycles.0]);
-        if console.wants_json() {
-            let line =
-                |pair: &Pair| json!({ "old": side_json(pair.old), "new": side_json(pair.new) });
-            let lines: Value = pairs.iter().map(line).collect();
-            return console.json(
-                &json!({ "old_cycles": totals[0], "new_cycles": totals[1], "lines": lines }),
-            );
+        let mut overrides = Overrides::default();
+        overrides.target = common.target;
+        overrides.point = self.point.clone().unwrap_or_default();
+        let versus = Versus::run(&self.old, &self.new, &overrides)?;
+        let is_wrong = self.judge(&versus, console)?;
+        let change = |pair: &&Pairing| Reverse(totals(pair)[0].abs_diff(totals(pair)[1]));
+        let shown = versus
+            .pairs
+            .iter()
+            .min_by_key(change)
+            .unwrap_or(&versus.pairs[0]);
+        let old = profile(&self.old, &shown.runs[0].point, &overrides)?;
+        let new = profile(&self.new, &shown.runs[1].point, &overrides)?;
+        let lines = compare(&old, &new);
+        match console.wants_json() {
+            true => console.json(&report(&versus, shown, &lines))?,
+            false => console.print(&text(&versus, shown, &lines))?,
         }
-        let mut text = format!("{:>10}{:>10}{:>10}\n", "old", "new", "change");
-        text.extend(pairs.iter().filter_map(line_row));
-        console.print(&(text + &row(totals.map(Some), "  total")))
+        if is_wrong {
+            Err(Failure::Reported)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// Says what is amiss with the runs, and returns whether a result is wrong. A run that does not
+    /// end has no count to compare.
+    fn judge(&self, versus: &Versus, console: &Console) -> Result<bool, Failure> {
+        let (mut said, mut is_wrong) = (Vec::new(), false);
+        for (side, path) in [&self.old, &self.new].into_iter().enumerate() {
+            let runs = || versus.pairs.iter().map(|pair| &pair.runs[side]);
+            let name = |point| format!("{}{}", path.display(), at(point));
+            if let Some((run, halt)) = runs().find_map(|run| Some((run, run.halt.as_ref()?))) {
+                return Err(Failure::Run(format!("{}: {halt}", name(&run.point))));
+            }
+            let all = runs().flat_map(|run| run.mismatches.iter().map(move |it| (run, it)));
+            if let Some((run, mismatch)) = all.min_by_key(|it| !it.1.is_wrong_result()) {
+                let message = format!("{}: {mismatch}", name(&run.point));
+                is_wrong |= mismatch.is_wrong_result();
+                said.push(match mismatch.is_wrong_result() {
+                    true => Diagnostic::error(message),
+                    false => Diagnostic::warning(message),
+                });
+            }
+            if let unpaired @ 1.. = versus.unpaired[side] {
+                let path = path.display();
+                said.push(Diagnostic::warning(format!(
+                    "the other case lacks {unpaired} of the points of {path}, which are left out"
+                )));
+            }
+        }
+        let mut named = BTreeSet::new();
+        for pair in &versus.pairs {
+            for name in pair.changed.iter().filter(|&name| named.insert(name)) {
+                let message = format!(
+                    "the two versions give different values of `{name}`{}",
+                    at(&pair.point)
+                );
+                said.push(Diagnostic::warning(message));
+            }
+        }
+        console.diagnostics(&said);
+        Ok(is_wrong)
     }
 }
 
-/// A run that does not end has no count to compare. A wrong result only gets a warning.
-fn profile(path: &Path, common: &Common, console: &Console) -> Result<Profile, Failure> {
-    let mut overrides = Overrides::default();
-    overrides.target = common.target;
+fn at(point: &Point) -> String {
+    match point.is_empty() {
+        true => String::new(),
+        false => format!(" at {point}"),
+    }
+}
+
+fn totals(pair: &Pairing) -> [u64; 2] {
+    pair.runs.each_ref().map(|run| run.cycles.0)
+}
+
+fn profile(path: &Path, point: &Point, overrides: &Overrides) -> Result<Profile, Failure> {
+    let mut overrides = overrides.clone();
+    overrides.point = point.clone();
     let case = Case::read_with(path, &DiskFiles, &overrides)?;
     let program = Program::build(&case, &DiskFiles)?;
     let mut run = Run::load(&case, &program)?;
-    let mut profiler = Profiler::new(&program, &run);
-    let (outcome, name) = (profiler.run(&mut run), path.display().to_string());
-    if let Some(halt) = &outcome.halt {
-        return Err(Failure::Run(format!("{name}: {halt}")));
+    Ok(crate::profile::of_run(path, &case, &program, &mut run).1)
+}
+
+fn report(versus: &Versus, shown: &Pairing, lines: &[Pair]) -> Value {
+    let counts = |pair: &Pairing| {
+        let [old, new] = totals(pair);
+        json!({ "point": pair.point.to_string(), "old_cycles": old, "new_cycles": new })
+    };
+    let line = |pair: &Pair| json!({ "old": side_json(pair.old), "new": side_json(pair.new) });
+    let mut report = counts(shown);
+    report["lines"] = lines.iter().map(line).collect();
+    report["points"] = versus.pairs.iter().map(counts).collect();
+    report
+}
+
+fn text(versus: &Versus, shown: &Pairing, lines: &[Pair]) -> String {
+    let heading = format!("{:>10}{:>10}{:>10}\n", "old", "new", "change");
+    let total = |pair: &Pairing, name: String| row(totals(pair).map(Some), &name);
+    let mut text = heading.clone();
+    if versus.pairs.len() > 1 {
+        text.extend(
+            versus
+                .pairs
+                .iter()
+                .map(|it| total(it, format!("  {}", it.point))),
+        );
+        text += &format!(
+            "\nThe lines{}, where the change is largest:\n{heading}",
+            at(&shown.point)
+        );
     }
-    for mismatch in &outcome.mismatches {
-        console.diagnostics(&[Diagnostic::warning(format!("{name}: {mismatch}"))]);
-    }
-    Ok(profiler.finish(&name, &outcome, &DiskFiles))
+    text.extend(lines.iter().filter_map(line_row));
+    text + &total(shown, format!("  total{}", at(&shown.point)))
 }
 
 fn side_json(side: Side) -> Option<Value> {

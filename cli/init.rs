@@ -134,7 +134,11 @@ fn trial(path: &Path) -> Result<(), String> {
     case.max_cycles = TRIAL;
     let program = Program::build(&case, &DiskFiles).map_err(brief)?;
     let mut run = Run::load(&case, &program).map_err(brief)?;
-    match run.finish(Engine::default()).halt {
+    let outcome = run.finish(Engine::default());
+    if let Some(mismatch) = outcome.mismatches.first() {
+        return Err(brief(mismatch.diagnostic(&DiskFiles).into()));
+    }
+    match outcome.halt {
         Some(halt) => Err(halt
             .diagnostic(&program.image, run.map(), &DiskFiles)
             .message),

@@ -46,7 +46,7 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
-        files::protect_inputs(&self.output, &self.objects)?;
+        files::check_output(&self.output, files::Kind::Image, &self.objects)?;
         let objects = self
             .objects
             .iter()

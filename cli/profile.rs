@@ -9,7 +9,7 @@ use ipu_devtools::{Case, Outcome, Program, Run};
 
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::files;
+use crate::files::{self, Batch, Kind};
 
 /// How many lines the summary lists.
 const HOTTEST: usize = 10;
@@ -31,38 +31,51 @@ impl Options {
         self.profile.is_some() || self.perfetto.is_some()
     }
 
-    fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.profile.iter().chain(&self.perfetto)
+    fn outputs(&self) -> impl Iterator<Item = (&PathBuf, Kind)> {
+        let page = self.profile.iter().map(|path| (path, Kind::Page));
+        page.chain(self.perfetto.iter().map(|path| (path, Kind::Perfetto)))
     }
 
     /// Refuses, before the run, files that could not or should not be written after it.
     pub fn check(&self, inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Failure> {
         let real = |path: &Path| {
-            path.canonicalize()
-                .or_else(|_| std::path::absolute(path))
-                .ok()
+            let found = path.ancestors().find_map(|known| {
+                let real = Path::new(".").join(known).canonicalize().ok()?;
+                Some(real.join(path.strip_prefix(known).ok()?))
+            });
+            found.unwrap_or_else(|| path.into())
         };
         let mut taken = Vec::from_iter(outputs.iter().map(|path| real(path)));
-        for path in self.paths() {
-            files::protect_inputs(path, inputs)?;
-            files::check_place(path)?;
-            if taken.contains(&real(path)) {
+        for (path, kind) in self.outputs() {
+            let own = real(path);
+            if (taken.iter()).any(|other| other.starts_with(&own) || own.starts_with(other)) {
                 let path = path.display();
                 return Err(Failure::Usage(format!("{path} is named for two outputs")));
             }
-            taken.push(real(path));
+            files::check_output(path, kind, inputs)?;
+            taken.push(own);
         }
         Ok(())
     }
 
     /// Writes the files, and returns the summary.
     pub fn write(&self, profile: &Profile) -> Result<String, Failure> {
-        let page = (self.profile.clone()).map(|path| (path, profile.to_html().into()));
-        let trace = (self.perfetto.clone()).map(|path| (path, profile.to_perfetto().into()));
-        files::write_together(&Vec::from_iter(page.into_iter().chain(trace)))?;
+        let mut batch = Batch::default();
+        let summary = self.add(profile, &mut batch)?;
+        batch.publish().map(|()| summary)
+    }
+
+    /// The same, as a part of `batch`.
+    pub fn add(&self, profile: &Profile, batch: &mut Batch) -> Result<String, Failure> {
+        if let Some(path) = &self.profile {
+            batch.add(path, profile.to_html().as_bytes())?;
+        }
+        if let Some(path) = &self.perfetto {
+            batch.add(path, profile.to_perfetto().as_bytes())?;
+        }
         let written = self
-            .paths()
-            .map(|path| format!("Wrote {}\n", path.display()));
+            .outputs()
+            .map(|(path, _)| format!("Wrote {}\n", path.display()));
         Ok(format!(
             "\n{}\n{}",
             summary(profile),

@@ -4,18 +4,16 @@ pub(crate) mod json;
 mod subject;
 pub(crate) mod summary;
 
-use std::fs::File;
-use std::io::{self, BufWriter};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use ipu_asm::{Diagnostic, DiskFiles};
-use ipu_devtools::{Outcome, Program, Run};
+use ipu_asm::DiskFiles;
+use ipu_devtools::{Program, Run};
 use ipu_emulator::Engine;
 
 pub(crate) use self::subject::Subject;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::files::Inputs;
+use crate::files::{Batch, Inputs, Kind};
 use crate::{Common, files, profile};
 
 const EXAMPLES: &str = "\
@@ -76,19 +74,16 @@ impl Arguments {
         };
         (self.profile).check(&inputs.paths(), self.trace.as_slice())?;
         let mut profiled = String::new();
-        let mut outcome = None;
+        let (mut outcome, mut batch) = (None, Batch::default());
         if let Some(path) = &self.trace {
-            files::protect_inputs(path, &inputs.paths())?;
-            let traced = traced(&mut run.clone(), path).map_err(|source| Failure::Write {
-                path: path.clone(),
-                source,
-            });
-            outcome = Some(traced?);
+            files::check_output(path, Kind::Trace, &inputs.paths())?;
+            outcome = Some(batch.stream(path, |out| run.clone().finish_traced(out))?);
         }
         if self.profile.are_on() {
             let (ended, profile) = profile::of_run(&self.subject.file, &case, &program, &mut run);
-            (outcome, profiled) = (Some(ended), self.profile.write(&profile)?);
+            (outcome, profiled) = (Some(ended), self.profile.add(&profile, &mut batch)?);
         }
+        batch.publish()?;
         let outcome = outcome.unwrap_or_else(|| run.finish(self.engine.into()));
 
         if console.wants_json() {
@@ -114,16 +109,12 @@ impl Arguments {
         let mismatches = outcome
             .mismatches
             .iter()
-            .map(|mismatch| Diagnostic::error(mismatch.to_string()));
-        console.diagnostics(&findings.chain(halt).chain(mismatches).collect::<Vec<_>>());
+            .map(|mismatch| mismatch.diagnostic(&DiskFiles));
+        console.diagnostics(&findings.chain(mismatches).chain(halt).collect::<Vec<_>>());
         if outcome.passed() {
             Ok(())
         } else {
             Err(Failure::Reported)
         }
     }
-}
-
-fn traced(run: &mut Run, path: &Path) -> io::Result<Outcome> {
-    run.finish_traced(&mut BufWriter::new(File::create(path)?))
 }

@@ -3,9 +3,8 @@
 mod json;
 mod profiled;
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::io;
+use std::path::PathBuf;
 use std::time::Instant;
 
 use ipu_asm::Diagnostic;
@@ -15,6 +14,7 @@ use ipu_isa::Cycles;
 
 use crate::console::{self, Console};
 use crate::failure::Failure;
+use crate::files::{Batch, Kind};
 use crate::preprocessor::Preprocessor;
 use crate::{Common, files, profile};
 
@@ -70,10 +70,13 @@ impl Arguments {
     /// Runs the cases and reports on them.
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         let (settings, start) = (self.settings(common)?, Instant::now());
-        self.junit.as_deref().map(check_report_file).transpose()?;
         let suite = self.suite(console)?;
+        let junit = self.junit.as_slice();
+        (junit.iter())
+            .try_for_each(|path| files::check_output(path, Kind::Junit, suite.cases()))?;
+        let mut batch = Batch::default();
         let profiled = match self.profile.are_on() {
-            true => profiled::write(&self.profile, &suite, &settings, self.junit.as_slice())?,
+            true => profiled::add(&self.profile, &suite, &settings, junit, &mut batch)?,
             false => String::new(),
         };
         let color = console::takes_color(&io::stdout());
@@ -91,6 +94,10 @@ impl Arguments {
                 "no case has a point with the values that --point and --target ask for".to_owned(),
             ));
         }
+        if let Some(path) = &self.junit {
+            batch.add(path, suite::junit(&reports).as_bytes())?;
+        }
+        batch.publish()?;
         match console.wants_json() {
             true => console.json(&json::report(&suite, &reports))?,
             false => console.print(&summary(&reports, self.bless))?,
@@ -100,9 +107,6 @@ impl Arguments {
             "Finished in {:.2} s",
             start.elapsed().as_secs_f64()
         ));
-        if let Some(path) = self.junit {
-            files::write_together(&[(path, suite::junit(&reports).into_bytes())])?;
-        }
         match worst {
             Some(Status::Broken) => Err(Failure::Usage("not every case could be used".to_owned())),
             Some(Status::Failed) => Err(Failure::Reported),
@@ -146,20 +150,6 @@ impl Arguments {
         }
         Ok(suite)
     }
-}
-
-/// A report replaces nothing but an earlier report.
-fn check_report_file(path: &Path) -> Result<(), Failure> {
-    files::check_place(path)?;
-    let mut first = [0];
-    let read = |first| File::open(path).and_then(|mut file| file.read_exact(first));
-    if path.is_file() && read(&mut first).is_ok() && first != *b"<" {
-        let path = path.display();
-        return Err(Failure::Usage(format!(
-            "{path} exists and is not XML; choose another file for --junit"
-        )));
-    }
-    Ok(())
 }
 
 fn counted(count: usize, noun: &str) -> String {

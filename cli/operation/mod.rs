@@ -194,8 +194,7 @@ impl<'a> Context<'a> {
         let inputs: Vec<_> = inputs.iter().copied().flatten().collect();
         names.iter().try_for_each(|name| {
             let path = self.output(name);
-            files::protect_inputs(&path, &inputs)?;
-            files::check_place(&path)?;
+            files::check_output(&path, files::Kind::Npy, &inputs)?;
             self.options.profile.check(&[], &[path])
         })
     }

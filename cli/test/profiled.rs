@@ -6,15 +6,16 @@ use ipu_devtools::suite::{Settings, Suite};
 use ipu_devtools::{Case, Program, Run};
 
 use crate::failure::Failure;
-use crate::files::Inputs;
+use crate::files::{Batch, Inputs};
 use crate::profile::{self, Options};
 
-/// Writes the profile, and returns its summary. `outputs` are the command's other files.
-pub(super) fn write(
+/// Adds the profile to `batch`, and returns its summary. `outputs` are the command's other files.
+pub(super) fn add(
     options: &Options,
     suite: &Suite,
     settings: &Settings,
     outputs: &[PathBuf],
+    batch: &mut Batch,
 ) -> Result<String, Failure> {
     let points = suite.points(settings)?;
     let [(path, point)] = &points[..] else {
@@ -35,5 +36,5 @@ pub(super) fn write(
     let program = Program::build(&case, &inputs)?;
     options.check(&[&inputs.paths(), suite.cases()].concat(), outputs)?;
     let mut run = Run::load(&case, &program)?;
-    options.write(&profile::of_run(path, &case, &program, &mut run).1)
+    options.add(&profile::of_run(path, &case, &program, &mut run).1, batch)
 }

@@ -165,7 +165,10 @@ impl Checking {
 }
 
 fn call(case: &Case, program: &Program, bound: &[Bound]) -> Call {
-    let given = bound.iter().map(|bound| {
+    let asked = bound
+        .iter()
+        .filter(|it| !case.is_temporary(&case.fields[it.index]));
+    let given = asked.map(|bound| {
         let field = &case.fields[bound.index];
         let access = if bound.is_written {
             Access::Output

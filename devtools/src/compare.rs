@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ipu_asm::{Diagnostic, Files, SourceLine};
 use ipu_emulator::TIMING_VERSION;
 use ipu_isa::Cycles;
 
@@ -45,6 +46,33 @@ pub enum Mismatch {
         /// What it is.
         actual: Value,
     },
+    /// The vertex read more fields than the case gives it.
+    #[non_exhaustive]
+    PastFields {
+        /// Where it read, counted from the start of the vertex state.
+        offset: u32,
+        /// The size of the fields.
+        bytes: u32,
+        /// The line of the load.
+        line: Option<SourceLine>,
+    },
+}
+
+impl Mismatch {
+    /// Whether the results are wrong, and not just the time that they took.
+    pub fn is_wrong_result(&self) -> bool {
+        !matches!(self, Self::Cycles { .. } | Self::Budget { .. })
+    }
+
+    /// The whole story, which quotes the source line that `files` can supply.
+    pub fn diagnostic(&self, files: &dyn Files) -> Diagnostic {
+        let mut diagnostic = Diagnostic::error(self.to_string());
+        if let Self::PastFields { line, .. } = self {
+            diagnostic.at = line.as_ref().and_then(|line| line.quote(files));
+            diagnostic = diagnostic.help("the case needs all the vertex's fields under `[fields]`, in order and with their layouts");
+        }
+        diagnostic
+    }
 }
 
 impl fmt::Display for Mismatch {
@@ -64,6 +92,10 @@ impl fmt::Display for Mismatch {
                     write!(f, "; that count was blessed under timing model {model}, and this is model {TIMING_VERSION}")
                 })
             }
+            Self::PastFields { offset, bytes, .. } => write!(
+                f,
+                "the vertex reads past its fields: they take {bytes} bytes, and it loads from offset {offset}"
+            ),
             &Self::Budget { budget, actual } => {
                 let excess = actual - budget;
                 write!(

@@ -46,6 +46,7 @@ pub mod reference;
 mod run;
 pub mod save;
 mod starter;
+mod state_watch;
 pub mod suite;
 mod trace;
 

@@ -20,7 +20,7 @@ pub struct Outcome {
     pub contexts: Vec<Activity>,
     /// What stopped the run early.
     pub halt: Option<Halt>,
-    /// The expectations that failed. After a halt, none is checked.
+    /// The expectations that failed. After a halt, only a load past the fields is listed.
     pub mismatches: Vec<Mismatch>,
     /// What the checkers found, if they were on.
     pub findings: Vec<Finding>,

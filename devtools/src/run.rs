@@ -16,6 +16,7 @@ use crate::halt::Halt;
 use crate::load::{Loaded, Probe, load};
 use crate::outcome::{Activity, Outcome};
 use crate::place::MemoryMap;
+use crate::state_watch::StateWatch;
 use crate::trace::Trace;
 
 /// Enough cycles for the launch code to wind up after the vertex has ended.
@@ -33,6 +34,7 @@ pub struct Run {
     origin: Cycles,
     limit: Cycles,
     checking: Option<Box<Checking>>,
+    watch: Option<StateWatch>,
 }
 
 impl Run {
@@ -65,6 +67,7 @@ impl Run {
         } = loaded;
         let (origin, expect) = (tile.now(), case.expect.clone());
         Self {
+            watch: StateWatch::new(case, program, &map),
             tile,
             map,
             outputs,
@@ -102,9 +105,12 @@ impl Run {
     pub fn finish(&mut self, engine: Engine) -> Outcome {
         let deadline = self.origin + self.limit;
         let stop = loop {
-            let stop = match &mut self.checking {
-                Some(checking) => self.tile.run_observed(&mut checking.checker, deadline),
-                None => self.tile.run(engine, deadline),
+            let stop = match (&mut self.checking, &mut self.watch) {
+                (Some(checking), watch) => {
+                    watched(&mut self.tile, watch, &mut checking.checker, deadline)
+                }
+                (None, Some(watch)) => watch.run(&mut self.tile, engine, deadline),
+                (None, None) => self.tile.run(engine, deadline),
             };
             if stop != Stop::Paused {
                 break stop;
@@ -116,11 +122,15 @@ impl Run {
     /// The same under an observer. If that pauses there is no outcome yet, and the run can go on.
     pub fn observe(&mut self, observer: &mut dyn Observer) -> Option<Outcome> {
         let deadline = self.origin + self.limit;
+        let (tile, watch) = (&mut self.tile, &mut self.watch);
         let stop = match &mut self.checking {
-            Some(checking) => self
-                .tile
-                .run_observed(&mut Both(observer, &mut checking.checker), deadline),
-            None => self.tile.run_observed(observer, deadline),
+            Some(checking) => watched(
+                tile,
+                watch,
+                &mut Both(observer, &mut checking.checker),
+                deadline,
+            ),
+            None => watched(tile, watch, observer, deadline),
         };
         (stop != Stop::Paused).then(|| self.conclude(stop))
     }
@@ -188,10 +198,16 @@ impl Run {
             .iter()
             .map(|probe| probe.read(&self.tile))
             .collect();
-        let mismatches = match halt {
+        let mut mismatches = match halt {
             None => compare::all(&self.expect, cycles, &outputs),
             Some(_) => Vec::new(),
         };
+        let mut findings = self.findings();
+        if let Some((pc, past_fields)) = self.watch.as_ref().and_then(StateWatch::found) {
+            mismatches.insert(0, past_fields);
+            // The checkers warn of the same load.
+            findings.retain(|finding| finding.is_error() || finding.site.pc != pc);
+        }
         let contexts = self
             .counted()
             .iter()
@@ -208,8 +224,21 @@ impl Run {
             contexts: contexts.collect(),
             halt,
             mismatches,
-            findings: self.findings(),
+            findings,
             assumptions,
         }
+    }
+}
+
+/// Runs under `observer`, and under the watch on the fields if there is one.
+fn watched(
+    tile: &mut Tile,
+    watch: &mut Option<StateWatch>,
+    observer: &mut dyn Observer,
+    deadline: Cycles,
+) -> Stop {
+    match watch {
+        Some(watch) => tile.run_observed(&mut Both(observer, watch), deadline),
+        None => tile.run_observed(observer, deadline),
     }
 }

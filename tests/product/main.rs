@@ -14,6 +14,7 @@ mod inline;
 mod kernels;
 mod link;
 mod operations;
+mod outputs;
 mod profile;
 mod run;
 mod test;

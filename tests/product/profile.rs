@@ -133,7 +133,8 @@ fn compare_matches_lines_by_their_text() {
 
 #[test]
 fn a_test_of_exactly_one_run_has_a_profile_even_if_it_fails() {
-    let case = "sources = ['k.S']\nvertex = 'k'\n[sweep]\nn = [1, 2]\n[expect]\ncycles = 5";
+    let case =
+        "sources = ['k.S']\nvertex = 'k'\nseed = '${n}'\n[sweep]\nn = [1, 2]\n[expect]\ncycles = 5";
     let workspace = Workspace::new(&[("k.S", "k: exitz $mzero"), ("k.toml", case)]);
     let several = "2 are selected; name one, such as k.toml --point n=1";
     workspace.fails("test k.toml --profile p.html", 2, several);

@@ -3,6 +3,7 @@
 mod bless;
 mod manual;
 mod sweep;
+mod vacuous;
 
 use crate::workspace::Workspace;
 
@@ -179,6 +180,6 @@ fn junit_and_json_tell_failures_from_broken_cases() {
     }
     assert!(!xml.contains('\u{1}'));
     workspace.ok("test a.toml --junit out/r.xml");
-    workspace.fails("test --junit double.S", 2, "is not XML");
+    workspace.fails("test --junit double.S", 2, "is not a JUnit report");
     assert_eq!(workspace.text("double.S"), DOUBLE);
 }

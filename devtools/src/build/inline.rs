@@ -8,7 +8,7 @@ use ipu_isa::abi::{FieldType, Shape};
 use crate::case::{Case, Entry, Located};
 use crate::error::Result;
 
-pub(super) fn options(case: &Case, source: &Located<PathBuf>) -> Result<InlineOptions> {
+pub(crate) fn options(case: &Case, source: &Located<PathBuf>) -> Result<InlineOptions> {
     let Entry::Statement(number) = case.entry.value else {
         let error = source.error(format!(
             "the C++ of {} cannot be run",

@@ -1,7 +1,7 @@
 //! From the sources of a case to a linked image with an entry.
 
 mod entry;
-mod inline;
+pub(crate) mod inline;
 mod neighbours;
 
 use ipu_asm::{
@@ -53,7 +53,12 @@ impl Program {
                 let options = LinkOptions::new()
                     .open_stacks()
                     .entry(entry::in_objects(&case.entry, &objects)?);
-                match ipu_asm::link(&objects, &options) {
+                let raised = crate::place::code_base(case, target).and_then(|base| {
+                    let mut options = options.clone();
+                    options.base = Some(base);
+                    ipu_asm::link(&objects, &options).ok()
+                });
+                match raised.map_or_else(|| ipu_asm::link(&objects, &options), Ok) {
                     Ok(image) => (image, diagnostics),
                     Err(mut error) => {
                         let mut neighbours = Neighbours::new(case, target, files);

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use ipu_isa::Cycles;
 
-use super::Point;
 use super::document::{MAX_INTEGER, Node};
+use super::{Arrangement, PLACEMENT, Point};
 use crate::error::Result;
 
 /// Counts by point. The keys may leave out parameters that the count does not depend on.
@@ -45,6 +45,13 @@ impl Counts {
 
     pub(super) fn get(&self, point: &Point) -> Option<Cycles> {
         self.counts.get(&point.project(&self.names())).copied()
+    }
+
+    /// Whether it is meant to cover the placements at a start. A table by placement may leave them all out.
+    pub(crate) fn has_starts(&self) -> bool {
+        let is_start = |name| Arrangement::named(name).is_start();
+        self.model.get(PLACEMENT).is_none()
+            || (self.counts.keys()).any(|key| key.get(PLACEMENT).is_some_and(is_start))
     }
 
     /// How many keys stand for none of `points`.

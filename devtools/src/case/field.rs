@@ -67,14 +67,19 @@ pub(super) fn result(node: &Node, arguments: &[Field]) -> Result<Field> {
     if ty.shape != Shape::Value(1) {
         return Err(node.wrong("a plain type; for a pointer, write `unsigned`"));
     }
+    Ok(returned(node.locate(RESULT.to_owned()), ty))
+}
+
+/// A plain value that the run leaves in registers.
+pub(super) fn returned(name: Located<String>, ty: FieldType) -> Field {
     let (scalar, lanes) = (ty.element.scalar, ty.element.lanes as usize);
     let grouping = if lanes == 1 {
         Grouping::Single
     } else {
         Grouping::Flat
     };
-    Ok(Field {
-        name: node.locate(RESULT.to_owned()),
+    Field {
+        name,
         ty,
         data: Data::collect(
             scalar,
@@ -86,7 +91,7 @@ pub(super) fn result(node: &Node, arguments: &[Field]) -> Result<Field> {
         row_addresses: Vec::new(),
         table_address: None,
         padding: 0,
-    })
+    }
 }
 
 pub(super) fn all(

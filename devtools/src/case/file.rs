@@ -1,5 +1,6 @@
 //! A case file as a whole: one case, or one for each point of its sweep.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, Files};
@@ -57,7 +58,29 @@ impl CaseFile {
         }
         file.expand_placements(files, overrides)?;
         file.points = sweep::points(&file.axes)?;
+        file.check_parameters(files, overrides)?;
         Ok(file)
+    }
+
+    /// Refuses a parameter that changes nothing, since its points would only repeat each other.
+    fn check_parameters(&self, files: &dyn Files, overrides: &Overrides) -> Result<()> {
+        let mut used = HashSet::from([TARGET, PLACEMENT].map(str::to_owned));
+        let tables = self.template.as_table().into_iter().flatten();
+        for (_, item) in tables.filter(|&(key, _)| key != "sweep") {
+            substitute::words(item, &mut used);
+        }
+        let mut names = self.axes.iter().map(|axis| &axis.name);
+        let Some(idle) = names.find(|name| !used.contains(&name.value)) else {
+            return Ok(());
+        };
+        // If it is the use that is misspelt, that is the better message.
+        self.case(&self.points[0], files, overrides)?;
+        let name = &idle.value;
+        let error = idle.error(format!("nothing uses the parameter `{name}`"));
+        let help = format!(
+            "write `${{{name}}}` where its value belongs, or remove it; only `{TARGET}` and `{PLACEMENT}` act by themselves"
+        );
+        Err(error.help(help).into())
     }
 
     /// Some placements are named after fields, and only a case knows which those are.

@@ -18,6 +18,7 @@ mod point;
 pub(crate) mod sources;
 mod substitute;
 mod sweep;
+mod unlisted;
 
 use std::path::{Path, PathBuf};
 
@@ -29,6 +30,7 @@ use crate::data::Data;
 use crate::error::{Error, Result};
 pub(crate) use arrangement::{Arrangement, DEFAULT as DEFAULT_PLACEMENT};
 pub(crate) use constraint::{Constraint, Storage};
+pub(crate) use counts::Counts;
 pub(crate) use field::DEFAULT_PADDING;
 pub(crate) use file::CaseFile;
 pub use fp8::Fp8;
@@ -137,6 +139,17 @@ impl Case {
     /// A case that runs code from one file, with no fields and no expectations.
     pub fn bare(source: impl Into<PathBuf>, entry: Entry) -> Self {
         Self::new(vec![source.into().into()], entry.into())
+    }
+
+    /// Whether `field` is an output of a statement that the case neither lists nor expects.
+    pub(crate) fn is_temporary(&self, field: &Field) -> bool {
+        matches!(self.entry.value, Entry::Statement(_))
+            && field.origin == Origin::Returned
+            && !self.expects(&field.name.value)
+    }
+
+    pub(crate) fn expects(&self, name: &str) -> bool {
+        self.expect.fields.iter().any(|it| it.name.value == name)
     }
 
     pub(crate) fn options(&self, target: Target) -> Options {
@@ -261,7 +274,7 @@ pub enum Origin {
     Given,
     /// The case gives only their length. They read as zero.
     Blank,
-    /// The function returns them.
+    /// The function returns them, or the statement writes them and the case does not list them.
     Returned,
     /// They are the addresses of the fields with these indices, packed as `tapack` does.
     Packed(Vec<usize>),

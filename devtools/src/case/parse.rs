@@ -4,7 +4,9 @@ use ipu_isa::{Cycles, FpControl, Mode};
 
 use super::contents::DataFiles;
 use super::document::{MAX_INTEGER, Node, Table};
-use super::{Case, Entry, Fp8, Launch, Located, Overrides, class, constraint, expect, field};
+use super::{
+    Case, Entry, Fp8, Launch, Located, Overrides, class, constraint, expect, field, unlisted,
+};
 use crate::error::{Result, choices};
 
 pub(super) const KEYS: &[&str] = &[
@@ -123,6 +125,8 @@ fn fields(case: &mut Case, table: &Table, files: &DataFiles) -> Result<()> {
             .collect();
         case.fields = field::all(&entries, node.key == "operands", quarter, files)?;
     }
+    let unlisted = unlisted::outputs(case, files.files);
+    case.fields.extend(unlisted.into_iter().flatten());
     if let Some(node) = table.get("returns") {
         case.fields.push(field::result(node, &case.fields)?);
     }

@@ -1,5 +1,7 @@
 //! Replacing each `${...}` of a case with its value at one point.
 
+use std::collections::HashSet;
+
 use ipu_asm::Diagnostic;
 use toml_edit::{Item, Value};
 
@@ -27,6 +29,28 @@ fn value(slot: &mut Value, point: &Point, text: &Text) -> Result<()> {
             Ok(())
         }
         _ => Ok(()),
+    }
+}
+
+/// Adds the words that stand inside the `${...}` of `item`.
+pub(super) fn words(item: &Item, found: &mut HashSet<String>) {
+    fn in_value(value: &Value, found: &mut HashSet<String>) {
+        match value {
+            Value::Array(items) => items.iter().for_each(|it| in_value(it, found)),
+            Value::InlineTable(table) => table.iter().for_each(|it| in_value(it.1, found)),
+            Value::String(string) => {
+                let open = string.value().split("${").skip(1);
+                let insides = open.filter_map(|rest| rest.split('}').next());
+                let is_gap = |c: char| !c.is_alphanumeric() && c != '_';
+                found.extend(insides.flat_map(|it| it.split(is_gap)).map(str::to_owned));
+            }
+            _ => {}
+        }
+    }
+    match item {
+        Item::Value(value) => in_value(value, found),
+        Item::Table(table) => table.iter().for_each(|it| words(it.1, found)),
+        Item::None | Item::ArrayOfTables(_) => {}
     }
 }
 

@@ -7,7 +7,7 @@ use toml_edit::Value as Toml;
 
 use super::document::Node;
 use super::expression::{is_name, whole};
-use super::{Located, Point};
+use super::{Arrangement, Located, Point};
 use crate::error::Result;
 
 pub(crate) const TARGET: &str = "target";
@@ -88,12 +88,18 @@ fn too_many() -> String {
 
 /// Every combination, with the last parameter changing fastest. A repeated value counts once.
 pub(super) fn points(axes: &[Axis]) -> Result<Vec<Point>> {
+    let mut counted = 1;
     axes.iter()
         .try_fold(vec![Point::default()], |points, axis| {
             let mut seen = HashSet::new();
             let values = axis.values.iter().map(|value| &value.value);
             let values: Vec<_> = values.filter(|&value| seen.insert(value)).collect();
-            if points.len() * values.len() > MAX_POINTS {
+            // There are at most three placements at a start for each at the end of memory.
+            let is_free =
+                |value: &str| axis.name.value == PLACEMENT && Arrangement::named(value).is_start();
+            let free = values.iter().filter(|value| is_free(value)).count();
+            counted *= (values.len() - free).max(free.div_ceil(3));
+            if counted > MAX_POINTS {
                 return axis.name.fail(too_many());
             }
             let extend = |point: &Point| -> Vec<_> {

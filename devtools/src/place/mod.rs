@@ -5,6 +5,7 @@ mod edge;
 mod free;
 mod map;
 mod pin;
+mod start;
 
 use std::cmp::Reverse;
 use std::ops::Range;
@@ -18,6 +19,7 @@ use crate::data::Grouping;
 use crate::error::Result;
 use free::{FreeMemory, Request};
 pub use map::{MemoryMap, Region, Role};
+pub(crate) use start::code_base;
 
 /// How far past its program counter the supervisor fetches (manual 4.1.6.2).
 const FETCH_AHEAD: u32 = 64;
@@ -47,6 +49,7 @@ pub(crate) struct FieldPlace {
 }
 
 /// The data of one field: its rows, one after another.
+#[derive(Clone)]
 struct Block<'a> {
     index: usize,
     field: &'a Field,
@@ -136,6 +139,15 @@ pub(crate) fn place(case: &Case, image: &Image, state_bytes: u32) -> Result<Plac
     let launch = placer.launch()?;
     placer.keep_clear_of(image);
     blocks.sort_by_key(|block| !block.field.ty.is_interleaved());
+    if case.arrangement.is_start() {
+        // Where there is no room for this, the fields lie as they do by default.
+        let mut placer = placer.clone();
+        if let Some(rest) = placer.arrange_start(&blocks, case)
+            && let Ok(placement) = placer.finish(case, &rest, launch, state_bytes, Density::Spread)
+        {
+            return Ok(placement);
+        }
+    }
     let mut rest = Vec::new();
     for block in blocks {
         if !placer.arrange(&block, case)? {

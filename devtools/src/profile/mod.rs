@@ -46,6 +46,7 @@ pub use compare::{Pair, compare};
 pub use graph::GraphProfiler;
 pub use kernel::Profiler;
 pub use listing::{Line, SourceFile};
+pub use page::is_page;
 pub use tally::{Tally, Use};
 
 /// The account of one run. Its size is bounded by that of the code, however long the run was.

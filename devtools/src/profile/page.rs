@@ -27,6 +27,11 @@ const SHADES: u64 = 25;
 /// How many of a tile's largest allocations are named.
 const LARGEST: usize = 3;
 
+/// Whether `text` is the start of the page of a profile.
+pub fn is_page(text: &str) -> bool {
+    text.starts_with("<!DOCTYPE html>") && text.contains("<title>ipu profile</title>")
+}
+
 pub(super) fn page(profile: &Profile) -> String {
     // Without `<`, nothing in the data can end its element or open a comment.
     let data = data(profile).to_string().replace('<', "\\u003c");

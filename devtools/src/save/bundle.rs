@@ -17,7 +17,7 @@ pub(super) const SOURCES: &str = "source";
 ///
 /// # Errors
 ///
-/// If the name does not end in `.toml`, its directory is missing, or something would be replaced.
+/// If the name does not end in `.toml`, its directory takes no file, or something would be replaced.
 pub fn check_path(path: &Path) -> Result<(), SaveError> {
     let directory = path.with_file_name(directory_name(path)?);
     for path in [path, &directory] {
@@ -26,7 +26,10 @@ pub fn check_path(path: &Path) -> Result<(), SaveError> {
         }
     }
     let parent = Path::new(".").join(path).with_file_name(".");
-    fs::metadata(parent).map(drop).map_err(unwritable(path))
+    let trial = tempfile::tempfile_in(parent);
+    trial
+        .map(drop)
+        .map_err(|error| unwritable(path)(error.kind().into()))
 }
 
 /// `NAME.files` for `NAME.toml`.

@@ -10,6 +10,7 @@ use ipu_isa::abi::{FieldType, Shape};
 use toml_edit::{Array, Key, Value};
 
 use crate::error::Result;
+pub(crate) use statement::operand_type;
 
 /// The elements of each vector, and the rows of each field that has rows.
 const LENGTH: usize = 64;

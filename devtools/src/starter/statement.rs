@@ -67,7 +67,7 @@ pub(super) fn body(
             .collect();
         let remark = format!("\"{constraint}\"({expression})");
         if pointers.is_empty() {
-            let spelling = spelling(declared.as_ref(), expression, registers);
+            let spelling = operand_type(declared.as_ref(), expression, registers);
             text += &line(name, &keys(&spelling), &remark);
             continue;
         }
@@ -105,7 +105,11 @@ fn keys(spelling: &str) -> String {
 }
 
 /// The declared type where it fits the registers, and else the plainest type that does.
-fn spelling(declared: Option<&Variable>, expression: &str, registers: RegisterGroup) -> String {
+pub(crate) fn operand_type(
+    declared: Option<&Variable>,
+    expression: &str,
+    registers: RegisterGroup,
+) -> String {
     let written = declared.map_or("", |declared| &declared.spelling);
     let is_aux = registers.first().file() == RegisterFile::Aux;
     let shape = (is_aux, u32::from(registers.count()));

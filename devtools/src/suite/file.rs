@@ -1,5 +1,6 @@
 //! Running all the points of one case file.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 use std::time::{Duration, Instant};
 
@@ -50,6 +51,9 @@ fn run_points(file: &CaseFile, settings: &Settings, report: &mut CaseReport) {
     let judged: Vec<_> = points.into_par_iter().map(|it| bench.judge(it)).collect();
     let other_model = judged.iter().find_map(|point| point.other_model);
     let expects_outputs = judged.iter().any(|point| point.expects_outputs);
+    let has_outputs = judged.iter().any(|point| point.has_outputs);
+    let unchecked = judged.iter().flat_map(|point| &point.unchecked);
+    let unchecked: BTreeSet<_> = unchecked.map(|name| format!("`{name}`")).collect();
     let has_budget = judged.iter().any(|point| point.has_budget);
     for Judged {
         report: point,
@@ -72,6 +76,11 @@ fn run_points(file: &CaseFile, settings: &Settings, report: &mut CaseReport) {
     }
 
     let status = report.status();
+    let uncounted = report
+        .points
+        .iter()
+        .filter(|it| it.expected_cycles.is_none());
+    let uncounted = uncounted.count();
     let mut warn = |message: String, cure| report.warn(Diagnostic::warning(message).help(cure));
     if let (Status::Passed, Some(model)) = (status, other_model) {
         let message = format!(
@@ -83,21 +92,33 @@ fn run_points(file: &CaseFile, settings: &Settings, report: &mut CaseReport) {
         let message = format!("the sweep has no point for {unused} of the counts");
         warn(message, "`ipu test --bless` removes them");
     }
-    let cure = "say what the outputs must be under `[expect]`; `ipu test --bless` adds the cycles";
-    match status {
-        Status::Passed if !expects_outputs && !has_counts && !has_budget => {
-            warn(
-                "this case expects nothing, so only a fault or a checker can fail it".into(),
-                cure,
-            );
-        }
-        Status::Blessed if !expects_outputs => {
-            let message = "this case expects no output, so its count may be that of a wrong result";
-            warn(
-                message.into(),
-                "say what the outputs must be under `[expect]`",
-            );
-        }
-        _ => {}
+    if status == Status::Passed && file.counts.is_some() && uncounted > 0 {
+        let message = format!(
+            "the cycles of {uncounted} points at the start of an element or of memory are not pinned"
+        );
+        warn(message, "`ipu test --bless` adds them");
+    }
+    if !matches!(status, Status::Passed | Status::Blessed) {
+        return;
+    }
+    if bench.programs.ignore_defines() {
+        let message = "the code is the same for all the values that the sweep gives `defines`";
+        warn(message.into(), "check the names of the macros");
+    }
+    let cure = "say what the outputs must be under `[expect]`, and list working space in `scratch`";
+    if status == Status::Passed && !expects_outputs && !has_counts && !has_budget {
+        warn(
+            "this case expects nothing, so no output was checked: only a fault or a checker can fail it".into(),
+            "say what the outputs must be under `[expect]`; `ipu test --bless` adds the cycles",
+        );
+    } else if !expects_outputs && (has_outputs || status == Status::Blessed) {
+        let message = "no output was checked: this case expects no output, so its count may be that of a wrong result";
+        warn(message.into(), cure);
+    } else if !unchecked.is_empty() {
+        let names = Vec::from_iter(unchecked).join(", ");
+        warn(
+            format!("not every output was checked: nothing is expected of {names}"),
+            cure,
+        );
     }
 }

@@ -22,6 +22,7 @@ mod programs;
 mod report;
 mod shard;
 mod text;
+mod versus;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -38,6 +39,7 @@ pub use harness::cargo_test;
 pub use junit::junit;
 pub use report::{CaseReport, PointReport, Problem, ProblemKind, Status};
 pub use shard::{InvalidShard, Shard};
+pub use versus::{Pairing, Version, Versus};
 
 /// How to run the cases.
 #[derive(Clone, Debug, Default)]

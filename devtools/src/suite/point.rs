@@ -2,11 +2,14 @@
 
 use ipu_asm::{Diagnostic, DiskFiles};
 use ipu_emulator::{Engine, TIMING_VERSION};
+use ipu_isa::abi::Shape;
 
 use super::Settings;
 use super::programs::Programs;
 use super::report::{PointReport, ProblemKind};
-use crate::case::{Case, CaseFile, DEFAULT_PLACEMENT, ExpectedField, Origin, PLACEMENT, Point};
+use crate::case::{
+    Case, CaseFile, Counts, DEFAULT_PLACEMENT, ExpectedField, Origin, PLACEMENT, Point,
+};
 use crate::compare::{self, Mismatch};
 use crate::error::Result;
 use crate::halt::Reason;
@@ -20,7 +23,11 @@ pub(super) struct Judged {
     pub(super) warnings: Vec<Diagnostic>,
     /// Its count was blessed under another timing model, which has this version.
     pub(super) other_model: Option<u32>,
+    /// Some value of an output was held against an expected one.
     pub(super) expects_outputs: bool,
+    pub(super) has_outputs: bool,
+    /// The results in memory of which nothing is expected.
+    pub(super) unchecked: Vec<String>,
     pub(super) has_budget: bool,
 }
 
@@ -55,7 +62,7 @@ impl Bench<'_> {
         report.expected_cycles = case.expect.cycles;
         let model = case.expect.cycles.and(case.expect.timing_model);
         judged.other_model = model.filter(|&model| model != TIMING_VERSION);
-        judged.expects_outputs = !case.expect.fields.is_empty();
+        judged.expects_outputs = (case.expect.fields.iter()).any(|it| !it.data.bytes().is_empty());
         judged.has_budget = case.expect.budget.is_some();
         let program = self.programs.get(&case)?;
         warnings.extend_from_slice(&program.warnings);
@@ -76,21 +83,37 @@ impl Bench<'_> {
                 false => warnings.push(diagnostic.note(format!("at the point {point}"), None)),
             }
         }
+        for mismatch in &outcome.mismatches {
+            let kind = match mismatch {
+                Mismatch::Cycles { .. } => ProblemKind::Cycles,
+                Mismatch::Budget { .. } => ProblemKind::Budget,
+                Mismatch::Field { .. } => ProblemKind::Output,
+                Mismatch::PastFields { .. } => ProblemKind::Finding(ipu_check::Kind::OutOfBounds),
+            };
+            report.fail(kind, mismatch.diagnostic(&DiskFiles));
+        }
         if let Some(halt) = &outcome.halt {
             let diagnostic = halt.diagnostic(&program.image, run.map(), &DiskFiles);
             report.fail(ProblemKind::Fault, diagnostic);
             return Ok(());
         }
         report.cycles = Some(outcome.cycles);
-        for mismatch in &outcome.mismatches {
-            let kind = match mismatch {
-                Mismatch::Cycles { .. } => ProblemKind::Cycles,
-                Mismatch::Budget { .. } => ProblemKind::Budget,
-                Mismatch::Field { .. } => ProblemKind::Output,
-            };
-            report.fail(kind, Diagnostic::error(mismatch.to_string()));
+        let is_output = |name: &String| outcome.outputs.iter().any(|it| it.name == *name);
+        for field in &case.fields {
+            let name = &field.name.value;
+            if is_output(name) && !case.scratch.contains(name) {
+                judged.has_outputs = true;
+                // A statement also leaves its counters and pointers in registers.
+                let is_result = program.statement.is_none() || field.ty.shape != Shape::Value(1);
+                if is_result && !case.expects(name) && !field.data.bytes().is_empty() {
+                    judged.unchecked.push(name.clone());
+                }
+            }
         }
-        if self.file.counts.is_some() && case.expect.cycles.is_none() {
+        let lacks_count = |counts: &Counts| {
+            case.expect.cycles.is_none() && (counts.has_starts() || !case.arrangement.is_start())
+        };
+        if self.file.counts.as_ref().is_some_and(lacks_count) {
             let cycles = outcome.cycles;
             let message = format!("the run took {cycles} cycles, and the case has no count for it");
             report.fail(ProblemKind::Cycles, Diagnostic::error(message));
@@ -104,7 +127,8 @@ impl Bench<'_> {
 
     /// An output of which the case expects nothing must at least not depend on the placement.
     fn moved_outputs(&self, case: &Case, outcome: &Outcome) -> Result<Vec<Mismatch>> {
-        let packed = (case.fields.iter()).filter(|it| matches!(it.origin, Origin::Packed(_)));
+        let packed = (case.fields.iter())
+            .filter(|it| matches!(it.origin, Origin::Packed(_)) || case.is_temporary(it));
         let exempt: Vec<_> = (packed.map(|field| &field.name.value))
             .chain(case.expect.fields.iter().map(|field| &field.name.value))
             .chain(&case.scratch)

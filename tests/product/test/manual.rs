@@ -26,7 +26,7 @@ fn the_walk_from_a_kernel_to_ci_runs_as_shown() {
     session(0);
     let (_, job) = block("yaml", 0).split_once("run: ipu ").unwrap();
     workspace.ok(job.lines().next().unwrap());
-    assert!(workspace.text("report.xml").contains(r#"tests="21""#));
+    assert!(workspace.text("report.xml").contains(r#"tests="33""#));
 
     workspace.write(
         "kernels/axpy.S",

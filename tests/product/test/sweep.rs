@@ -24,10 +24,10 @@ fn every_combination_runs_against_formulas() {
     let sweep = "n = [{ from = 0, to = 6, step = 3 }, 3, 50]\ntarget = ['ipu1', 'ipu21']\nplacement = 'all'";
     let expect = format!("{DOUBLED}cycles = '${{6 * (5 + 4 * n)}}'");
     let workspace = with_case(&swept(sweep, &expect));
-    workspace.reports("test", 0, &["(56 points, 30 to 1230 cycles)"]);
-    workspace.reports("test --target ipu1 --point n=3", 0, &["(7 points, 102 "]);
+    workspace.reports("test", 0, &["(88 points, 30 to 1230 cycles)"]);
+    workspace.reports("test --target ipu1 --point n=3", 0, &["(11 points, 102 "]);
     workspace.write("double.S", DOUBLE.replace("f32add", "f32mul"));
-    workspace.reports("test", 1, &["(42 of 56 points)"]);
+    workspace.reports("test", 1, &["(66 of 88 points)"]);
 }
 
 #[test]
@@ -75,6 +75,8 @@ fn placements_are_at_the_edges() {
         ("element-end", "x at 0x53ff0, y at 0x57ff0"),
         ("straddle", "x at 0x53ff8, y at 0x57ff8"),
         ("memory-end:y", "x at 0x50000, y at 0xe7fd8"),
+        ("element-start:y", "x at 0x78000, y at 0x7c000"),
+        ("memory-start:y", "y at 0x4c000"),
     ] {
         let command = format!("run a.toml --point placement={placement}");
         workspace.reports(&command, 0, &[data]);
@@ -114,13 +116,13 @@ fn placements_find_a_false_assumption_of_alignment() {
 #[test]
 fn an_output_may_not_depend_on_the_placement() {
     let workspace = with_case(&swept("n = 1\nplacement = 'all'", ""));
-    workspace.reports("test", 0, &["7 points"]);
+    workspace.reports("test", 0, &["11 points"]);
     let leaky = DOUBLE.replace("st32step $a0", "st32step $m0");
     workspace.write("double.S", leaky);
     workspace.reports("test", 1, &["as with the default placement"]);
     let scratch = format!("scratch = ['y']\n{}", workspace.text("a.toml"));
     workspace.write("a.toml", scratch);
-    workspace.reports("test", 0, &["7 points"]);
+    workspace.reports("test", 0, &["11 points"]);
 }
 
 #[test]

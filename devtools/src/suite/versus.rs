@@ -1,0 +1,161 @@
+//! Running two versions of a case at every point that their sweeps share.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use ipu_asm::{Diagnostic, DiskFiles};
+use ipu_emulator::Engine;
+use ipu_isa::Cycles;
+use rayon::iter::{IntoParallelIterator, ParallelIterator};
+
+use super::programs::Programs;
+use crate::case::{CaseFile, Overrides, Point};
+use crate::compare::Mismatch;
+use crate::error::Result;
+use crate::halt::Halt;
+use crate::outcome::Outcome;
+use crate::run::Run;
+
+const MAX_PAIRS: usize = 40_000;
+
+/// The runs of an old and a new case.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Versus {
+    /// One for each two points that agree in the parameters of both sweeps. Never empty.
+    pub pairs: Vec<Pairing>,
+    /// How many points of each case have no partner.
+    pub unpaired: [usize; 2],
+}
+
+/// The two versions at one point.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Pairing {
+    /// The parameters of both.
+    pub point: Point,
+    /// The old run and the new.
+    pub runs: [Version; 2],
+    /// The outputs of both that differ.
+    pub changed: Vec<String>,
+}
+
+/// What one run came to.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Version {
+    /// The point of its own sweep.
+    pub point: Point,
+    /// Its count.
+    pub cycles: Cycles,
+    /// What stopped it early.
+    pub halt: Option<Halt>,
+    /// The expectations that failed.
+    pub mismatches: Vec<Mismatch>,
+}
+
+struct Side {
+    file: CaseFile,
+    overrides: Overrides,
+    programs: Programs,
+}
+
+impl Side {
+    fn open(path: &Path, overrides: &Overrides) -> Result<Self> {
+        Ok(Self {
+            file: CaseFile::open(path, &DiskFiles, overrides)?,
+            overrides: overrides.clone(),
+            programs: Programs::default(),
+        })
+    }
+
+    fn has(&self, name: &str) -> bool {
+        self.file.points[0].get(name).is_some()
+    }
+
+    /// The points that are asked for. A parameter that only `other` has is left to it.
+    fn points(&self, other: &Self) -> Result<Vec<&Point>> {
+        let mut overrides = self.overrides.clone();
+        (overrides.point.0).retain(|(name, _)| self.has(name) || !other.has(name));
+        self.file.select(&overrides)
+    }
+
+    fn run(&self, point: &Point) -> Result<Outcome> {
+        let case = self.file.case(point, &DiskFiles, &self.overrides)?;
+        Ok(Run::load(&case, &*self.programs.get(&case)?)?.finish(Engine::Fast))
+    }
+}
+
+impl Versus {
+    /// Runs both cases at the shared points that `overrides` ask for.
+    ///
+    /// # Errors
+    ///
+    /// If a case is wrong or does not assemble, or if they share no point.
+    pub fn run(old: &Path, new: &Path, overrides: &Overrides) -> Result<Self> {
+        let (old, new) = (Side::open(old, overrides)?, Side::open(new, overrides)?);
+        let (olds, news) = (old.points(&new)?, new.points(&old)?);
+        let mut shared = olds[0].names();
+        shared.retain(|name| new.has(name));
+        let mut partners = HashMap::<_, Vec<_>>::new();
+        for &point in &news {
+            partners
+                .entry(point.project(&shared))
+                .or_default()
+                .push(point);
+        }
+        let pairs = olds.iter().flat_map(|&point| {
+            let partners = partners.get(&point.project(&shared)).into_iter().flatten();
+            partners.map(move |&partner| [point, partner])
+        });
+        let pairs: Vec<_> = pairs.take(MAX_PAIRS + 1).collect();
+        if pairs.is_empty() {
+            let message = format!(
+                "the two sweeps share no point: one starts at {}, and the other at {}",
+                olds[0], news[0]
+            );
+            return Err(Diagnostic::error(message).into());
+        } else if pairs.len() > MAX_PAIRS {
+            let error = Diagnostic::error(format!(
+                "the two sweeps make over {MAX_PAIRS} pairs of runs"
+            ));
+            return Err(error.help("pick some with `--point`").into());
+        }
+        let paired = |side: usize| {
+            pairs
+                .iter()
+                .map(|it| it[side])
+                .collect::<HashSet<_>>()
+                .len()
+        };
+        let unpaired = [olds.len() - paired(0), news.len() - paired(1)];
+        let run = |points: [&Point; 2]| {
+            Ok(Pairing::new(
+                points,
+                [old.run(points[0])?, new.run(points[1])?],
+            ))
+        };
+        let pairs: Vec<Result<_>> = pairs.into_par_iter().map(run).collect();
+        let pairs = pairs.into_iter().collect::<Result<_>>()?;
+        Ok(Self { pairs, unpaired })
+    }
+}
+
+impl Pairing {
+    fn new(points: [&Point; 2], [old, new]: [Outcome; 2]) -> Self {
+        let changed = old.outputs.iter().filter(|was| {
+            (new.outputs.iter()).any(|is| is.name == was.name && is.data != was.data)
+        });
+        let version = |point: &Point, outcome: Outcome| Version {
+            point: point.clone(),
+            cycles: outcome.cycles,
+            halt: outcome.halt,
+            mismatches: outcome.mismatches,
+        };
+        Self {
+            point: (points[1].0.iter()).fold(points[0].clone(), |all, it| all.with(&it.0, &it.1)),
+            changed: changed.map(|output| output.name.clone()).collect(),
+            runs: [version(points[0], old), version(points[1], new)],
+        }
+    }
+}
