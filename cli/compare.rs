@@ -16,8 +16,8 @@ use crate::failure::Failure;
 
 const EXAMPLES: &str = "\
 Examples:
-  ipu compare old/axpy.toml axpy.toml           Show which lines gained or lost cycles
-  ipu compare old.toml new.toml --point n=13    At one point of their sweeps";
+  ipu compare old/axpy.toml axpy.toml             Show which lines gained or lost cycles
+  ipu compare sweep.toml sweep.toml --point n=13  Only some points of their sweeps";
 
 /// Run two cases, and compare their cycles line by line
 #[derive(Debug, clap::Args)]

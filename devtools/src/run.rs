@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use ipu_check::Both;
+use ipu_check::{Both, Kind, Severity};
 use ipu_emulator::{Assumptions, Context, Engine, Observer, Status, Stop, Tile};
 use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;
@@ -204,9 +204,12 @@ impl Run {
         };
         let mut findings = self.findings();
         if let Some((pc, past_fields)) = self.watch.as_ref().and_then(StateWatch::found) {
-            mismatches.insert(0, past_fields);
-            // The checkers warn of the same load.
-            findings.retain(|finding| finding.is_error() || finding.site.pc != pc);
+            // The checkers warn of the same load, if they are on and it is through `$mvertex_base`.
+            let is_same = |it: &&mut Finding| it.site.pc == pc && it.kind == Kind::OutOfBounds;
+            match findings.iter_mut().find(is_same) {
+                Some(finding) => finding.found.severity = Severity::Error,
+                None => mismatches.insert(0, past_fields),
+            }
         }
         let contexts = self
             .counted()

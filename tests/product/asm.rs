@@ -20,7 +20,13 @@ fn without_an_output_it_only_checks() {
 
 #[test]
 fn errors_of_every_file_are_reported_and_the_old_output_stays() {
-    let workspace = Workspace::new(&[("a.S", "nop\nadd $m0\n"), ("b.S", "frob\n"), ("a.o", "old")]);
+    let workspace = Workspace::new(&[
+        ("a.S", "nop\nadd $m0\n"),
+        ("b.S", "frob\n"),
+        ("old.S", "nop"),
+    ]);
+    workspace.ok("asm old.S -o a.o");
+    let old = workspace.read("a.o");
     let report = workspace.fails("asm a.S b.S --json", 1, "b.S:1").json();
     let diagnostics = report["diagnostics"].as_array().unwrap().iter();
     let places: Vec<_> = diagnostics
@@ -28,8 +34,8 @@ fn errors_of_every_file_are_reported_and_the_old_output_stays() {
         .collect();
     assert_eq!(places, [json!(["a.S", 2]), json!(["b.S", 1])]);
     workspace.fails("asm a.S -o a.o", 1, "a.S:2");
-    assert_eq!(workspace.read("a.o"), b"old");
-    assert_eq!(workspace.names(), ["a.S", "a.o", "b.S"]);
+    assert_eq!(workspace.read("a.o"), old);
+    assert_eq!(workspace.names(), ["a.S", "a.o", "b.S", "old.S"]);
 }
 
 #[test]
@@ -44,7 +50,11 @@ fn includes_and_defines_reach_the_preprocessor() {
             .out
             .contains("setzi $m0, 77")
     );
-    workspace.fails("asm -I inc -D N=7 a.S -o inc/h.inc", 2, "is an input");
+    workspace.fails(
+        "asm -I inc -D N=7 a.S -o inc/h.inc",
+        2,
+        "choose another output",
+    );
     assert_eq!(workspace.read("inc/h.inc"), b"setzi $m0, N\n");
 }
 

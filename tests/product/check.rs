@@ -84,14 +84,14 @@ fn the_word_at_the_edge_may_serve_as_scratch() {
 }
 
 #[test]
-fn stray_loads_only_warn() {
+fn stray_loads_only_warn_unless_they_pass_the_fields() {
     assert_finds("", FLOATS, "ld32 $a0, $m0, 12; ld32 $azero, $m0, 100", &[]);
     assert_finds("", FLOATS, "ld32 $a0, $m0, 13", &["warning over-read 2"]);
     assert_finds(
         "",
         FLOATS,
         "ld32 $a0, $mvertex_base, 1",
-        &["warning out-of-bounds 2"],
+        &["error out-of-bounds 2"],
     );
 }
 

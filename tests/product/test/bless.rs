@@ -12,7 +12,7 @@ fn blesses(before: &str, after: &str) {
     let workspace = with_case(before);
     workspace.reports("test --bless", 0, &["1 blessed"]);
     assert_eq!(workspace.text("a.toml"), after);
-    workspace.reports("test --bless", 0, &["1 passed\n"]);
+    workspace.reports("test --bless", 0, &[": 1 passed"]);
     assert_eq!(workspace.text("a.toml"), after);
     assert_eq!(workspace.names(), ["a.toml", "double.S"]);
 }

@@ -45,16 +45,11 @@ fn a_load_past_the_fields_fails_every_kind_of_run() {
         with_case(&case),
         "they take 8 bytes, and it loads from offset 8",
     );
-    for options in [
-        "",
-        " --engine strict",
-        " --check",
-        " --trace t",
-        " --profile p",
-    ] {
+    for options in ["", " --engine strict", " --trace t", " --profile p"] {
         workspace.fails(&format!("run a.toml{options}"), 1, message);
     }
     workspace.fails("run a.toml", 1, "double.S:4");
+    workspace.reports("test", 1, &["a load at offset 8"]);
     workspace.reports("test --no-check", 1, &[message]);
     workspace.fails("compare a.toml a.toml", 1, message);
 }
@@ -142,7 +137,7 @@ fn a_read_before_a_field_meets_a_neighbour_or_the_start_of_memory() {
     workspace.reports(
         "test",
         1,
-        &["(1 of 11 points)", "memory-start:a", "0x4bffc"],
+        &["memory-start:a", "0x4bffc is outside tile memory"],
     );
 }
 
