@@ -3,12 +3,11 @@
 use std::cmp::Ordering;
 use std::path::PathBuf;
 
-use ipu_host::ops::{self, Lu, Pivoting};
-use ipu_host::{Error, Tensor};
-use ndarray::{Array2, Axis};
+use ipu_host::Scalar;
+use ipu_host::ops::accuracy::{Flaw, check_factors, check_rounding, lu_singularity, tolerance};
+use ipu_host::ops::{self, Pivoting};
+use ndarray::Axis;
 
-use super::check::{LU_CONDITION_LIMIT, beyond_float, lu_condition, norm, product_residual};
-use super::job::Finished;
 use super::report::Summary;
 use super::{Context, Options};
 use crate::Common;
@@ -17,6 +16,10 @@ use crate::data::Shape;
 use crate::failure::Failure;
 
 const FILES: [&str; 3] = ["L.npy", "U.npy", "perm.npy"];
+
+/// Growth is expected without pivoting, so only factors with no right digit fail.
+const UNPIVOTED_LIMIT: f64 = 0.1;
+const PIVOT: &str = "leave out --no-pivot";
 
 const EXAMPLES: &str = "\
 Examples:
@@ -41,36 +44,62 @@ impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         let mut context = Context::new(&self.options, common, console)?;
         context.check_outputs(&FILES, &[&self.a])?;
-        let (a, shape @ Shape(m, n)) = context.load_to_factor("LU", self.a.as_deref())?;
+        let (a, given) = context.load_to_factor("LU", self.a.as_deref())?;
+        let (shape @ Shape(m, n), scalar) = (
+            Shape(given.nrows(), given.ncols()),
+            self.options.dtype.scalar(),
+        );
 
-        let (pivoting, title, cure) = match self.no_pivot {
-            true => (
-                Pivoting::None,
-                "LU without pivoting",
-                "leave out --no-pivot",
-            ),
-            false => (Pivoting::Partial, "LU", "scale the matrix towards 1"),
+        let (pivoting, title, limit) = match self.no_pivot {
+            true => (Pivoting::None, "LU without pivoting", UNPIVOTED_LIMIT),
+            false => (Pivoting::Partial, "LU", tolerance(Scalar::F32)),
         };
         let mut job = context.job()?;
-        let tensor = ops::lu_input(&mut job.graph, "A", self.options.dtype.scalar(), [m, n])?;
+        let tensor = ops::lu_input(&mut job.graph, "A", scalar, [m, n])?;
         job.feed(&tensor, a.values.view())?;
         let lu = ops::lu(&mut job.graph, &mut job.program, &tensor, pivoting)?;
-        let finished = job.run(&Factors::tensors(&lu))?;
+        let finished = job.run(&[&lu.l, &lu.u, &lu.permutation, &lu.first_zero_pivot])?;
 
-        let factors = Factors::read(&finished, &lu, &a.values)?;
+        let (l, u) = (finished.matrix(&lu.l)?, finished.matrix(&lu.u)?);
+        let rows = finished.read::<u32>(&lu.permutation)?;
+        let rows = Vec::from_iter(rows.into_iter().map(|row| row as usize));
+        let permuted = a.values.select(Axis(0), &rows);
+        let zero_pivot = finished.position(&lu.first_zero_pivot)?;
         let mut summary = Summary::new(
             context,
             &finished,
             format!("{title} of {}, {shape}", a.name),
         );
         summary.key("shape", vec![m, n]);
-        summary.key("zero_pivot", factors.zero_pivot);
-        if let (true, Some(column)) = (self.no_pivot, factors.zero_pivot) {
+        summary.key("zero_pivot", zero_pivot);
+        check_rounding("column", &given, &a.values, scalar)
+            .and_then(|()| {
+                check_rounding(
+                    "row",
+                    &given.reversed_axes(),
+                    &a.values.reversed_axes(),
+                    scalar,
+                )
+            })
+            .map_err(|flaw| summary.fail(self.explain(flaw)))?;
+        if let (true, Some(column)) = (self.no_pivot, zero_pivot) {
             let column = column + 1;
-            return Err(summary.fail(format!("zero pivot in column {column}; {cure}")));
+            return Err(summary.fail(format!("zero pivot in column {column}; {PIVOT}")));
         }
-        let (residual, symptom) = rayon::join(|| factors.residual(), || factors.singularity());
-        summary.residual("‖A[perm] - L U‖ / ‖A‖", residual, cure)?;
+        let (residual, condition) = rayon::join(
+            || check_factors(&l, &u, &permuted, limit),
+            || lu_singularity(&permuted, &l, &u),
+        );
+        let residual = residual.map_err(|flaw| summary.fail(self.explain(flaw)))?;
+        summary.residual("‖A[perm] - L U‖ / ‖A‖", residual, PIVOT)?;
+        let symptom = match zero_pivot {
+            Some(column) => Some(format!("it has a zero pivot in column {}", column + 1)),
+            None => condition.map(|condition| {
+                format!(
+                    "its condition number, about {condition:.0e}, is beyond the precision of float"
+                )
+            }),
+        };
         if let (false, Some(symptom)) = (self.no_pivot, symptom) {
             let verdict = match m.cmp(&n) {
                 Ordering::Less => "U is singular in its leading columns",
@@ -85,44 +114,16 @@ impl Arguments {
             (FILES[2], &lu.permutation),
         ])
     }
-}
 
-/// The factors as the host reads them, and the rows that they should multiply to.
-pub(super) struct Factors {
-    l: Array2<f64>,
-    u: Array2<f64>,
-    permuted: Array2<f64>,
-    zero_pivot: Option<usize>,
-}
-
-impl Factors {
-    /// What [`Self::read`] needs to see.
-    pub(super) fn tensors(lu: &Lu) -> [&Tensor; 4] {
-        [&lu.l, &lu.u, &lu.permutation, &lu.first_zero_pivot]
-    }
-
-    pub(super) fn read(finished: &Finished, lu: &Lu, a: &Array2<f64>) -> Result<Self, Error> {
-        let rows = finished.read::<u32>(&lu.permutation)?;
-        let rows = Vec::from_iter(rows.into_iter().map(|row| row as usize));
-        Ok(Self {
-            l: finished.matrix(&lu.l)?,
-            u: finished.matrix(&lu.u)?,
-            permuted: a.select(Axis(0), &rows),
-            zero_pivot: finished.position(&lu.first_zero_pivot)?,
-        })
-    }
-
-    fn residual(&self) -> f64 {
-        product_residual(&self.l, &self.u, &self.permuted)
-    }
-
-    /// What shows that U is singular, exactly or to the precision of float.
-    pub(super) fn singularity(&self) -> Option<String> {
-        if let Some(column) = self.zero_pivot {
-            return Some(format!("it has a zero pivot in column {}", column + 1));
-        }
-        let is_measurable = self.u.is_square() && norm(&self.u).is_finite();
-        let condition = is_measurable.then(|| lu_condition(&self.permuted, &self.l, &self.u))?;
-        (condition > LU_CONDITION_LIMIT).then(|| beyond_float(condition))
+    fn explain(&self, flaw: Flaw) -> String {
+        let cure = match flaw {
+            Flaw::Growth { .. } | Flaw::Overflow if self.no_pivot => PIVOT,
+            Flaw::Growth { .. } => "use `ipu qr`, which has no growth",
+            Flaw::Overflow => {
+                "scale the matrix towards 1 or, if it is there and its entries grew, use `ipu qr`"
+            }
+            _ => "scale the matrix's rows and columns towards 1",
+        };
+        format!("{flaw}; {cure}")
     }
 }

@@ -1,6 +1,5 @@
 //! The commands that run an operation of the host library on users' data, and what they share.
 
-mod check;
 mod choice;
 mod debugging;
 mod findings;
@@ -167,26 +166,28 @@ impl<'a> Context<'a> {
         Ok(())
     }
 
-    /// The entries of an input, all finite and rounded.
-    fn load(&mut self, input: Input) -> Result<Matrix, Failure> {
+    /// The entries of an input, all finite: rounded, and as they were given.
+    fn load(&mut self, input: Input) -> Result<(Matrix, ndarray::Array2<f64>), Failure> {
         let mut matrix = input.into_matrix()?;
         matrix.require_finite()?;
+        let given = matrix.values.clone();
         self.round(&mut matrix)?;
-        Ok(matrix)
+        Ok((matrix, given))
     }
 
     /// The matrix of a factorization, which is loaded only if it and its factors can fit the chip.
+    /// It comes rounded, and then with its entries as they were given.
     fn load_to_factor(
         &mut self,
         method: &str,
         path: Option<&Path>,
-    ) -> Result<(Matrix, Shape), Failure> {
+    ) -> Result<(Matrix, ndarray::Array2<f64>), Failure> {
         let input = self.open_matrix(path)?;
         let shape = input.shape();
         let needs = factor_needs(shape, self.options.dtype);
         self.chip
             .check_room(&format!("{method} of a {shape} matrix"), &needs)?;
-        Ok((self.load(input)?, shape))
+        self.load(input)
     }
 
     /// Refuses, before the run, outputs that could not or should not be written after it.

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use ipu_host::Scalar;
+use ipu_host::ops::accuracy::{check_factors, check_rounding, orthogonality, tolerance};
 use ipu_host::ops::{self, QrOptions};
 
-use super::check::{orthogonality, product_residual};
 use super::report::Summary;
 use super::{Context, Options};
 use crate::Common;
@@ -34,7 +35,8 @@ impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         let mut context = Context::new(&self.options, common, console)?;
         context.check_outputs(&FILES, &[&self.a])?;
-        let (a, shape @ Shape(m, n)) = context.load_to_factor("QR", self.a.as_deref())?;
+        let (a, given) = context.load_to_factor("QR", self.a.as_deref())?;
+        let shape @ Shape(m, n) = Shape(given.nrows(), given.ncols());
 
         let mut job = context.job()?;
         let tensor = job.input("A", a.values.view())?;
@@ -49,8 +51,11 @@ impl Arguments {
         let (q, r) = (finished.matrix(&factors.q)?, finished.matrix(&factors.r)?);
         let mut summary = Summary::new(context, &finished, format!("QR of {}, {shape}", a.name));
         summary.key("shape", vec![m, n]);
-        let residual = product_residual(&q, &r, &a.values);
-        summary.residual("‖A - Q R‖ / ‖A‖", residual, "scale the matrix towards 1")?;
+        let cure = "scale the matrix's columns towards 1";
+        let residual = check_rounding("column", &given, &a.values, self.options.dtype.scalar())
+            .and_then(|()| check_factors(&q, &r, &a.values, tolerance(Scalar::F32)))
+            .map_err(|flaw| summary.fail(format!("{flaw}; {cure}")))?;
+        summary.figure("residual", "‖A - Q R‖ / ‖A‖", residual);
         summary.figure("orthogonality", "‖QᵀQ - I‖", orthogonality(&q));
         summary.finish(&[(FILES[0], &factors.q), (FILES[1], &factors.r)])
     }

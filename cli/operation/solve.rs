@@ -2,23 +2,22 @@
 
 use std::path::PathBuf;
 
-use ipu_host::ops::{
-    self, Diagonal, Lu, Pivoting, PlanningCache, QrOptions, Side, Triangle, TriangularSolveOptions,
-};
-use ipu_host::{Error, Scalar, Tensor};
+use ipu_host::ops::Triangle;
+use ipu_host::ops::system::{Accuracy, Method, Solver, System};
 use ndarray::Array2;
 
-use super::check::{beyond_float, norm, qr_condition_limit, relative, triangle_condition};
-use super::job::{Finished, Job};
-use super::lu::Factors;
 use super::report::Summary;
 use super::{Context, Input, Options};
 use crate::Common;
 use crate::console::Console;
 use crate::data::{Dtype, Matrix, Shape};
 use crate::failure::Failure;
+use crate::values::grouped;
 
 const FILE: &str = "X.npy";
+
+/// An error above this is more than rounding, even in half.
+const SUSPECT_ERROR: f64 = 1e-3;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -53,26 +52,6 @@ pub struct Arguments {
     options: Options,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Method {
-    Triangular(Triangle),
-    Lu,
-    LeastSquares,
-}
-
-/// `A X = B`. A system with A on the right is held as its transpose.
-struct System {
-    a: Array2<f64>,
-    b: Array2<f64>,
-}
-
-/// What shows after the run whether the matrix was singular.
-enum Evidence {
-    ZeroOnDiagonal(Option<Tensor>),
-    Lu(Box<Lu>),
-    R(Tensor),
-}
-
 impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         let mut context = Context::new(&self.options, common, console)?;
@@ -86,30 +65,46 @@ impl Arguments {
             },
         };
         let (shape, is_vector) = (a.shape(), b.rank() < 2);
-        let method = self.method(&context, &a, &b)?;
-        let (a, b) = (self.load_a(&mut context, a, method)?, context.load(b)?);
-        let title = format!("{} of {}, {shape}", self.title(method), a.name);
+        self.check_shapes(&context, &a, &b)?;
+        let (mut a, mut b) = (self.load_a(a)?, b.into_matrix()?);
+        require_doubles(&mut context, &mut a)?;
+        require_doubles(&mut context, &mut b)?;
         let turned = |values: Array2<f64>, turn| if turn { values.reversed_axes() } else { values };
-        let system = System {
-            a: turned(a.values, self.right),
-            b: turned(b.values, self.right && !is_vector),
+        let b = turned(b.values, self.right && !is_vector);
+        let system = System::new(turned(a.values, self.right), b, self.triangle())?;
+
+        let mut solver = Solver::new(&system, self.options.dtype.scalar())?;
+        let (finished, x, verdict) = loop {
+            let mut job = context.job()?;
+            let solve = solver.build(&mut job.graph, &mut job.program)?;
+            for (tensor, words) in solve.inputs {
+                job.upload(&tensor, words)?;
+            }
+            let finished = job.run(&[&solve.x])?;
+            let verdict = solver.judge(&finished.matrix(&solve.x)?);
+            let retry = verdict
+                .err()
+                .and_then(|cause| Some((cause, solver.avoiding(&cause)?)));
+            let Some((cause, (other, change))) = retry else {
+                break (finished, solve.x, verdict);
+            };
+            let cycles = grouped(finished.report.total.cycles().0.into());
+            context.warn(format!(
+                "{cause}; solving again {change}, after {cycles} cycles that the report leaves out"
+            ));
+            solver = other;
         };
 
-        let mut job = context.job()?;
-        let (x, evidence) = match method {
-            Method::Triangular(triangle) => self.triangular(&mut job, &system, triangle)?,
-            Method::Lu => by_lu(&mut job, &system)?,
-            Method::LeastSquares => by_qr(&mut job, &system)?,
-        };
-        let finished = job.run(&[&[&x], &evidence.tensors()[..]].concat())?;
-
+        let title = format!("{} of {}, {shape}", self.title(solver.method()), a.name);
         let mut summary = Summary::new(context, &finished, title);
-        summary.key("method", method.name());
+        summary.key("method", solver.method().name());
         summary.key("shape", vec![shape.0, shape.1]);
-        if let Some(problem) = evidence.singularity(&finished, &system.a)? {
-            return Err(summary.fail(problem));
-        }
-        self.check(&mut summary, &system, &finished.matrix(&x)?, method)?;
+        summary.key(
+            "forward_error",
+            verdict.ok().map(|found| found.forward_error),
+        );
+        let accuracy = verdict.map_err(|cause| summary.fail(cause.to_string()))?;
+        self.describe(&mut summary, &accuracy, solver.method());
         let x = match (is_vector, self.right) {
             (true, _) => x.flatten(),
             (false, true) => x.transpose()?,
@@ -129,15 +124,31 @@ impl Arguments {
     fn title(&self, method: Method) -> String {
         let equation = if self.right { "X A = B" } else { "A X = B" };
         match method {
-            Method::Triangular(Triangle::Lower) => format!("{equation} by the lower triangle"),
-            Method::Triangular(Triangle::Upper) => format!("{equation} by the upper triangle"),
+            _ if self.lower => format!("{equation} by the lower triangle"),
+            _ if self.upper => format!("{equation} by the upper triangle"),
             Method::Lu => format!("{equation} by LU"),
-            Method::LeastSquares => format!("{equation} in least squares, by QR"),
+            _ => format!("{equation} in least squares, by QR"),
         }
     }
 
-    /// Chooses the method, and checks that the shapes suit it and fit.
-    fn method(&self, context: &Context, a: &Input, b: &Input) -> Result<Method, Failure> {
+    /// The triangle as it is in `A X = B`.
+    fn triangle(&self) -> Option<Triangle> {
+        let given = if self.lower {
+            Triangle::Lower
+        } else {
+            Triangle::Upper
+        };
+        (self.lower || self.upper).then(|| {
+            if self.right {
+                given.transposed()
+            } else {
+                given
+            }
+        })
+    }
+
+    /// Refuses shapes that suit no method or cannot fit, before the entries are loaded.
+    fn check_shapes(&self, context: &Context, a: &Input, b: &Input) -> Result<(), Failure> {
         let (shape, b_shape) = (a.shape(), b.shape());
         let Shape(equations, unknowns) = self.oriented(shape);
         let Shape(given, sides) = if b.rank() < 2 {
@@ -146,17 +157,9 @@ impl Arguments {
             self.oriented(b_shape)
         };
         let refuse = |problem| Err(Failure::Usage(format!("A is {shape}, {problem}")));
-        let method = match (self.lower, self.upper) {
-            (false, false) if equations == unknowns => Method::Lu,
-            (false, false) if equations > unknowns => Method::LeastSquares,
-            (false, false) => {
-                return refuse(
-                    "so there are more unknowns than equations, and no one solution".into(),
-                );
-            }
-            _ if equations != unknowns => return refuse("and a triangle must be square".into()),
-            (true, _) => Method::Triangular(Triangle::Lower),
-            (false, true) => Method::Triangular(Triangle::Upper),
+        let method = match Method::choose(equations, unknowns, self.triangle()) {
+            Ok(method) => method,
+            Err(problem) => return refuse(format!("and {problem}")),
         };
         if given != equations {
             let axis = if self.right { "columns" } else { "rows" };
@@ -164,29 +167,24 @@ impl Arguments {
                 "so B needs {equations} {axis}, and it is {b_shape}"
             ));
         }
-        let dtype = self.options.dtype;
-        let factors = match method {
-            Method::Triangular(_) => 0,
-            Method::Lu => shape.entries().saturating_mul(2),
-            Method::LeastSquares => shape.entries(),
+        let copies = match method {
+            Method::Triangular(_) => 2,
+            _ => 4,
         };
-        let needs = [
-            (shape.entries(), dtype),
-            (b_shape.entries(), dtype),
-            (Shape(unknowns, sides).entries(), dtype),
-            (factors, Dtype::Float),
-        ];
+        let needs = [(shape, copies), (b_shape, 4), (Shape(unknowns, sides), 2)];
+        let needs =
+            needs.map(|(shape, copies)| (shape.entries().saturating_mul(copies), Dtype::Float));
         let task = format!("a {shape} system with a {b_shape} B");
-        context.chip.check_room(&task, &needs).map(|()| method)
+        context.chip.check_room(&task, &needs)
     }
 
     /// A, with zeros and ones in place of the entries that a triangle flag leaves out.
-    fn load_a(&self, context: &mut Context, a: Input, method: Method) -> Result<Matrix, Failure> {
-        let Method::Triangular(triangle) = method else {
-            return context.load(a);
-        };
+    fn load_a(&self, a: Input) -> Result<Matrix, Failure> {
         let is_random = matches!(a, Input::Random { .. });
         let mut a = a.into_matrix()?;
+        if self.triangle().is_none() {
+            return Ok(a);
+        }
         if is_random {
             // A uniform triangle's condition number grows exponentially with its order.
             a.values /= a.values.nrows() as f64;
@@ -194,177 +192,36 @@ impl Arguments {
         }
         a.overwrite(|(row, column)| match row == column {
             true => self.unit_diagonal.then_some(1.0),
-            false => ((row > column) != (triangle == Triangle::Lower)).then_some(0.0),
+            false => ((row > column) != self.lower).then_some(0.0),
         });
-        a.require_finite()?;
-        context.round(&mut a).map(|()| a)
+        Ok(a)
     }
 
-    fn triangular(
-        &self,
-        job: &mut Job,
-        system: &System,
-        triangle: Triangle,
-    ) -> Result<(Tensor, Evidence), Error> {
-        let (side, a, b) = match self.right {
-            true => (Side::Right, system.a.t(), system.b.t()),
-            false => (Side::Left, system.a.view(), system.b.view()),
-        };
-        let diagonal = if self.unit_diagonal {
-            Diagonal::Unit
-        } else {
-            Diagonal::Stored
-        };
-        let options = TriangularSolveOptions::new(side, triangle, diagonal);
-        let (graph, scalar) = (&mut job.graph, self.options.dtype.scalar());
-        let lhs = ops::triangular_solve_lhs(graph, "A", scalar, a.shape(), b.shape(), &options)?;
-        let rhs = ops::triangular_solve_rhs(graph, "B", scalar, a.shape(), b.shape(), &options)?;
-        job.feed(&lhs, a)?;
-        job.feed(&rhs, b)?;
-        let find_zero =
-            |graph: &mut _, body: &mut _| ops::first_zero_on_diagonal(graph, body, &lhs);
-        let zero = (!self.unit_diagonal).then(|| job.phase("find zero", find_zero));
-        let x = substitute(job, &lhs, &rhs, &options)?;
-        let x = if self.right { x.transpose()? } else { x };
-        Ok((x, Evidence::ZeroOnDiagonal(zero.transpose()?)))
-    }
-
-    /// Reports how well X solves the system.
-    fn check(
-        &self,
-        summary: &mut Summary,
-        System { a, b }: &System,
-        x: &Array2<f64>,
-        method: Method,
-    ) -> Result<(), Failure> {
-        let in_half = self.options.dtype == Dtype::Half && matches!(method, Method::Triangular(_));
-        // Half arithmetic saturates, and leaves no infinity behind.
-        if in_half && x.iter().any(|value| value.abs() >= Dtype::Half.largest()) {
-            return Err(summary.fail(Dtype::Half.overflow("the solution")));
-        }
-        let (error, scale) = (a.dot(x) - b, norm(a) * norm(x) + norm(b));
+    fn describe(&self, summary: &mut Summary, accuracy: &Accuracy, method: Method) {
         let difference = if self.right { "X A - B" } else { "A X - B" };
-        let (formula, residual) = match (method, self.right) {
-            (Method::LeastSquares, right) => (
-                match right {
-                    true => format!("‖({difference}) Aᵀ‖ / (‖A‖² ‖X‖ + ‖A‖ ‖B‖)"),
-                    false => format!("‖Aᵀ({difference})‖ / (‖A‖² ‖X‖ + ‖A‖ ‖B‖)"),
-                },
-                relative(&a.t().dot(&error), norm(a) * scale),
-            ),
-            _ => (
-                format!("‖{difference}‖ / (‖A‖ ‖X‖ + ‖B‖)"),
-                relative(&error, scale),
-            ),
+        let formula = match (method, self.right) {
+            (Method::LeastSquares, true) => format!("‖({difference}) Aᵀ‖ / (‖A‖² ‖X‖ + ‖A‖ ‖B‖)"),
+            (Method::LeastSquares, false) => format!("‖Aᵀ({difference})‖ / (‖A‖² ‖X‖ + ‖A‖ ‖B‖)"),
+            _ => format!("‖{difference}‖ / (‖A‖ ‖X‖ + ‖B‖)"),
         };
-        let cure = if in_half {
-            "use --dtype float"
-        } else {
-            "scale A and B towards 1"
-        };
-        summary.residual(&formula, residual, cure)?;
-        summary.figure(
-            "misfit",
-            &format!("‖{difference}‖ / ‖B‖"),
-            relative(&error, norm(b)),
-        );
-        Ok(())
-    }
-}
-
-impl Method {
-    fn name(self) -> &'static str {
-        match self {
-            Self::Triangular(_) => "triangular",
-            Self::Lu => "lu",
-            Self::LeastSquares => "least-squares",
+        let error = accuracy.forward_error;
+        summary.figure("forward_error", "‖X - true X‖ / ‖true X‖, estimated", error);
+        summary.figure("residual", &formula, accuracy.residual);
+        summary.figure("misfit", &format!("‖{difference}‖ / ‖B‖"), accuracy.misfit);
+        if error > SUSPECT_ERROR {
+            (summary.context).warn(format!(
+                "X has few right digits: its relative error is about {error:.0e}"
+            ));
         }
     }
 }
 
-fn substitute(
-    job: &mut Job,
-    a: &Tensor,
-    b: &Tensor,
-    options: &TriangularSolveOptions,
-) -> Result<Tensor, Error> {
-    let cache = &mut PlanningCache::default();
-    ops::triangular_solve(&mut job.graph, &mut job.program, a, b, options, cache)
-}
-
-fn on_left(triangle: Triangle, diagonal: Diagonal) -> TriangularSolveOptions {
-    TriangularSolveOptions::new(Side::Left, triangle, diagonal)
-}
-
-/// `L U X = B[perm]`.
-fn by_lu(job: &mut Job, System { a, b }: &System) -> Result<(Tensor, Evidence), Error> {
-    let (scalar, order) = (job.scalar(), a.nrows());
-    let matrix = ops::lu_input(&mut job.graph, "A", scalar, [order, order])?;
-    job.feed(&matrix, a.view())?;
-    let b = job.input("B", b.view())?;
-    let lu = ops::lu(&mut job.graph, &mut job.program, &matrix, Pivoting::Partial)?;
-    let b = job.phase("permute", |graph, body| {
-        let b = match scalar {
-            Scalar::F32 => b,
-            _ => ops::cast(graph, body, &b, Scalar::F32)?,
-        };
-        ops::permute_rows(graph, body, &b, &lu.permutation)
-    })?;
-    let y = substitute(job, &lu.l, &b, &on_left(Triangle::Lower, Diagonal::Unit))?;
-    let x = substitute(job, &lu.u, &y, &on_left(Triangle::Upper, Diagonal::Stored))?;
-    Ok((x, Evidence::Lu(Box::new(lu))))
-}
-
-/// The first rows of `R X = Qᵀ B`.
-fn by_qr(job: &mut Job, system: &System) -> Result<(Tensor, Evidence), Error> {
-    let (a, b) = (
-        job.input("A", system.a.view())?,
-        job.input("B", system.b.view())?,
-    );
-    let qr = ops::qr_apply(
-        &mut job.graph,
-        &mut job.program,
-        &a,
-        &b,
-        &QrOptions::default(),
-    )?;
-    let top = 0..system.a.ncols();
-    let (r, qtb) = (qr.r.slice(0, top.clone())?, qr.qtb.slice(0, top)?);
-    let x = substitute(job, &r, &qtb, &on_left(Triangle::Upper, Diagonal::Stored))?;
-    Ok((x, Evidence::R(r)))
-}
-
-impl Evidence {
-    fn tensors(&self) -> Vec<&Tensor> {
-        match self {
-            Self::ZeroOnDiagonal(zero) => zero.iter().collect(),
-            Self::Lu(lu) => Factors::tensors(lu).into(),
-            Self::R(r) => vec![r],
-        }
+/// Refuses entries that are not finite doubles. The tiles scale all others before they round them.
+fn require_doubles(context: &mut Context, matrix: &mut Matrix) -> Result<(), Failure> {
+    matrix.require_finite()?;
+    // The readers give the largest double for a number that overflows it, and rounding refuses that.
+    match matrix.values.iter().any(|value| value.abs() == f64::MAX) {
+        true => context.round(matrix),
+        false => Ok(()),
     }
-
-    /// The message for a matrix that does not determine X.
-    fn singularity(&self, finished: &Finished, a: &Array2<f64>) -> Result<Option<String>, Error> {
-        let singular = |symptom| format!("the matrix is singular: {symptom}");
-        Ok(match self {
-            Self::ZeroOnDiagonal(None) => None,
-            Self::ZeroOnDiagonal(Some(zero)) => (finished.position(zero)?)
-                .map(|row| singular(format!("its diagonal has a zero in row {}", row + 1))),
-            Self::Lu(lu) => Factors::read(finished, lu, a)?.singularity().map(singular),
-            Self::R(r) => rank_deficiency(&finished.matrix(r)?, a.nrows()).map(|symptom| {
-                format!("the matrix is rank-deficient, so its R is singular: {symptom}")
-            }),
-        })
-    }
-}
-
-fn rank_deficiency(r: &Array2<f64>, equations: usize) -> Option<String> {
-    if let Some(index) = r.diag().iter().position(|&value| value == 0.0) {
-        return Some(format!(
-            "the coefficients of unknown {} add nothing to those before",
-            index + 1
-        ));
-    }
-    let condition = norm(r).is_finite().then(|| triangle_condition(r))?;
-    (condition > qr_condition_limit(equations)).then(|| beyond_float(condition))
 }

@@ -182,4 +182,16 @@ impl Program {
         let (name, body) = (name.into(), self.nest(body));
         self.steps.push(Step::Phase { name, body });
     }
+
+    /// The same for the body that `build` makes. It returns what `build` does.
+    pub fn in_phase<T>(
+        &mut self,
+        name: &str,
+        build: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let mut body = Self::new();
+        let result = build(&mut body)?;
+        self.phase(name, body);
+        Ok(result)
+    }
 }

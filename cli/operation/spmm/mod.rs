@@ -7,15 +7,15 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ipu_host::Error;
+use ipu_host::ops::accuracy::{check_product, norm, relative};
 use ipu_host::ops::sparse::Coo;
 use ndarray::Array2;
 
-use super::check::{norm, relative};
 use super::report::Summary;
 use super::{Context, Input, Options};
 use crate::Common;
 use crate::console::Console;
-use crate::data::{Entries, Shape};
+use crate::data::{Dtype, Entries, Shape};
 use crate::failure::Failure;
 use crate::values::grouped;
 use product::{Method, Operands};
@@ -81,8 +81,9 @@ impl Arguments {
         };
         self.check_shapes(&context, &a, b.shape())?;
         let is_vector = b.rank() < 2;
-        let (name, a) = self.load_a(&mut context, a)?;
-        let b = context.load(b)?.values;
+        let (name, [given_a, a]) = self.load_a(&mut context, a)?;
+        let (b, given_b) = context.load(b)?;
+        let b = b.values;
         let operands = Operands {
             a: &a.with_block(self.block).map_err(Error::from)?,
             shape,
@@ -101,15 +102,28 @@ impl Arguments {
         summary.key("shape", vec![shape.0, shape.1]);
         self.describe(&mut summary, &a, operands.a);
         product.describe(&mut summary);
-        let (exact, scale) = self.reference(&a, &b);
+        let (exact, sizes) = self.reference(&given_a, &given_b);
         // The chip saturates a half, so an overflow need not show in the result.
         let dtype = self.options.dtype;
         if let Some(vast) = exact.iter().find(|&&value| dtype.round(value).is_none()) {
             return Err(summary.fail(dtype.overflow(format_args!("the result {vast:.2e}"))));
         }
-        let residual = relative(&(finished.matrix(&product.c)? - exact), scale);
-        let formula = format!("‖C - {equation}‖ / ‖|A| |B|‖");
-        summary.residual(&formula, residual, "scale the matrices towards 1")?;
+        let found = finished.matrix(&product.c)?;
+        check_product(&found, &exact, &sizes, dtype.scalar()).map_err(|flaw| {
+            let wider = if dtype == Dtype::Half {
+                ", or use --dtype float"
+            } else {
+                ""
+            };
+            summary.fail(format!("{flaw}; scale the matrices towards 1{wider}"))
+        })?;
+        let (rounded, sizes) = self.reference(&a, &b);
+        let residual = relative(&(found - rounded), norm(&sizes));
+        summary.figure(
+            "residual",
+            &format!("‖C - {equation}‖ / ‖|A| |B|‖"),
+            residual,
+        );
         let c = match is_vector {
             true => product.c.flatten(),
             false => product.c,
@@ -157,17 +171,21 @@ impl Arguments {
         (context.chip).check_room(&task, &needs.map(|entries| (entries, self.options.dtype)))
     }
 
-    /// The name of A and its entries, all finite and rounded.
-    fn load_a(&self, context: &mut Context, a: Input) -> Result<(String, Coo<f64>), Failure> {
+    /// The name of A and its entries, all finite: as they were given, and rounded.
+    fn load_a(&self, context: &mut Context, a: Input) -> Result<(String, [Coo<f64>; 2]), Failure> {
         let Shape(rows, columns) = a.shape();
         let mut entries = match a {
             Input::File(source) => source.into_entries()?,
             Input::Random { shape, seed } => Entries::random(shape, self.block, self.density, seed),
         };
         entries.matrix.require_finite()?;
+        let matrix = |entries: &Entries| {
+            Coo::from_triplets([rows, columns], entries.triplets()).map_err(Error::from)
+        };
+        let given = matrix(&entries)?;
         context.round(&mut entries.matrix)?;
-        let matrix = Coo::from_triplets([rows, columns], entries.triplets());
-        Ok((entries.matrix.name, matrix.map_err(Error::from)?))
+        let rounded = matrix(&entries)?;
+        Ok((entries.matrix.name, [given, rounded]))
     }
 
     fn describe(&self, summary: &mut Summary, given: &Coo<f64>, stored: &Coo<f64>) {
@@ -184,8 +202,8 @@ impl Arguments {
         summary.key("block", self.block);
     }
 
-    /// The product in f64, and the norm that it would have if nothing cancelled.
-    fn reference(&self, a: &Coo<f64>, b: &Array2<f64>) -> (Array2<f64>, f64) {
+    /// The product in f64, and what it would be if nothing cancelled.
+    fn reference(&self, a: &Coo<f64>, b: &Array2<f64>) -> (Array2<f64>, Array2<f64>) {
         let [rows, columns] = a.shape();
         let mut exact = Array2::zeros((self.oriented(Shape(rows, columns)).0, b.ncols()));
         let (mut sizes, b_sizes) = (exact.clone(), b.abs());
@@ -194,6 +212,6 @@ impl Arguments {
             exact.row_mut(row).scaled_add(value, &b.row(column));
             (sizes.row_mut(row)).scaled_add(value.abs(), &b_sizes.row(column));
         }
-        (exact, norm(&sizes))
+        (exact, sizes)
     }
 }

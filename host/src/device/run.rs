@@ -167,7 +167,14 @@ impl<'a> Run<'a> {
                 body,
             } => loop {
                 self.nodes(condition)?;
-                if self.decide(*predicate)? == 0 {
+                // The branch counts in the phase that its condition ends with.
+                let outer = self.phase;
+                if let Some(Node::Phase { name, .. }) = condition.last() {
+                    self.phase = outer.or(Some(*name));
+                }
+                let again = self.decide(*predicate)?;
+                self.phase = outer;
+                if again == 0 {
                     return Ok(());
                 }
                 self.nodes(body)?;

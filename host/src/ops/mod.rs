@@ -2,6 +2,7 @@
 //!
 //! Each takes the graph to extend and the program to append to.
 
+pub mod accuracy;
 mod cast;
 mod control;
 mod elementwise;
@@ -17,6 +18,7 @@ mod result;
 mod solve;
 mod source;
 pub mod sparse;
+pub mod system;
 mod tiles;
 
 pub use cast::cast;

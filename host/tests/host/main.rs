@@ -18,4 +18,5 @@ mod rig;
 mod solve;
 mod sparse;
 mod support;
+mod system;
 mod views;

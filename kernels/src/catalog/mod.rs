@@ -53,6 +53,7 @@ mod lu;
 mod matmul;
 mod qr;
 mod reduce;
+mod refine;
 mod solve;
 mod sparse;
 mod sparse_block;
@@ -66,6 +67,7 @@ families! {
     matmul,
     qr,
     reduce,
+    refine,
     solve,
     sparse_static,
     sparse_control,

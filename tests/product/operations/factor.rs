@@ -128,3 +128,37 @@ fn wrong_usage_writes_nothing() {
     }
     assert_eq!(workspace.names(), ["R.npy", "U.npy", "a.txt"]);
 }
+
+#[test]
+fn factors_that_are_wrong_for_the_numbers_in_the_file_are_refused() {
+    let grown = super::text(
+        &(super::growing(60)
+            + ndarray::Array::from_shape_fn((60, 60), |(row, column)| {
+                f64::from(column == 59) * (row as f64).sin() / 4.0
+            })),
+    );
+    for (command, a, message) in [
+        (
+            "lu",
+            "1 1e-50\n2 3e-50",
+            "column 2 of the matrix is below float's range",
+        ),
+        (
+            "qr",
+            "1 1e-50\n2 3e-50",
+            "column 2 of the matrix is below float's range",
+        ),
+        (
+            "lu",
+            "1 1\n1e-50 2e-50",
+            "row 2 of the matrix is below float's range",
+        ),
+        ("lu", "2 2e-38\n1 2e-38", "column 2 of the result"),
+        ("qr", "3 2e-38\n4 2e-38", "column 2 of the result"),
+        ("lu", grown.as_str(), "growth"),
+    ] {
+        let workspace = Workspace::new(&[("a.txt", a)]);
+        workspace.fails(&format!("{command} a.txt --tiles 2"), 1, message);
+        assert_eq!(workspace.names(), ["a.txt"]);
+    }
+}

@@ -330,8 +330,9 @@ fn npy_files_have_any_real_type_and_order() {
 
 #[test]
 fn rounding_to_half_reports_what_it_loses() {
-    let (values, warning) = read("a.txt", "0.1 1e-9\n", 1, " --dtype half");
-    assert_eq!(values, array![[1638.0 / 16384.0, 0.0]]);
+    let workspace = Workspace::new(&[("a.txt", "0.1\n1e-9\n")]);
+    let warning = workspace.ok("qr a.txt --tiles 1 --dtype half").err;
+    assert_eq!(load(&workspace, "R.npy"), array![[1638.0 / 16384.0], [0.0]]);
     assert!(warning.contains("became zero: 1 in all"), "{warning}");
     let workspace = Workspace::new(&[("a.txt", "1 70000\n")]);
     workspace.fails(

@@ -62,6 +62,13 @@ fn text(matrix: &Matrix) -> String {
     Vec::from_iter(matrix.rows().into_iter().map(row)).join("\n")
 }
 
+/// Wilkinson's matrix, whose last column doubles at each step of LU.
+fn growing(order: usize) -> Matrix {
+    Matrix::from_shape_fn((order, order), |(row, column)| {
+        f64::from(row == column || column == order - 1) - f64::from(row > column)
+    })
+}
+
 fn norm(matrix: &Matrix) -> f64 {
     matrix.pow2().sum().sqrt()
 }

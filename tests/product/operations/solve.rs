@@ -160,3 +160,47 @@ fn a_system_without_one_solution_fails_and_writes_nothing() {
         assert_eq!(workspace.names(), ["a.txt", "b.txt"]);
     }
 }
+
+#[test]
+fn the_forward_error_is_against_the_numbers_in_the_file() {
+    // Half cannot tell the rows apart, and float keeps two digits of their difference.
+    let (a, x) = (array![[1.0, 1.0], [1.0, 1.00001]], array![[1.0], [1.0]]);
+    for flags in ["", " --dtype half"] {
+        let report = assert_solves(&a, &a.dot(&x), flags, &x, 1e-6);
+        assert_within("estimate", report["forward_error"].as_f64().unwrap(), 1e-6);
+    }
+    let third = array![[1.0 / 3.0]];
+    let report = assert_solves(
+        &array![[3.0]],
+        &array![[1.0]],
+        " --lower --dtype half",
+        &third,
+        1e-3,
+    );
+    super::assert_reported(&report["forward_error"], 1.0 / 4096.0);
+}
+
+#[test]
+fn growth_in_lu_is_named_and_avoided() {
+    let a = super::growing(100);
+    let x = Matrix::from_shape_fn((100, 1), |(row, _)| (row as f64).sin());
+    let report = assert_solves(&a, &a.dot(&x), "", &x, 1e-6);
+    assert!(
+        report["warnings"][0]
+            .as_str()
+            .unwrap()
+            .contains("growth of 6e29")
+    );
+}
+
+#[test]
+fn a_solution_below_the_range_of_float_is_refused() {
+    let workspace = Workspace::new(&[("a.txt", "2e30 1e30\n1e30 3e30"), ("b.txt", "1e-30\n1e-30")]);
+    let failed = workspace.fails(
+        "solve a.txt b.txt --tiles 1 --json",
+        1,
+        "below float's range",
+    );
+    assert!(failed.json()["forward_error"].is_null());
+    assert_eq!(workspace.names(), ["a.txt", "b.txt"]);
+}

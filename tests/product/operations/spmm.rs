@@ -184,3 +184,15 @@ fn a_large_matrix_runs_on_the_whole_chip() {
     super::assert_within("residual", report["residual"].as_f64().unwrap(), 1e-7);
     assert!(report["buckets"]["count"].as_u64().unwrap() > 1000);
 }
+
+#[test]
+fn a_column_that_underflows_is_refused() {
+    for (a, b) in [
+        ("1e-25 0\n0 2e-25", "1 1e-25\n1 1e-25"),
+        ("1 0\n0 2", "1 1e-50\n1 1e-50"),
+    ] {
+        let workspace = Workspace::new(&[("a.txt", a), ("b.txt", b)]);
+        workspace.fails("spmm a.txt b.txt --tiles 2", 1, "column 2 of the result");
+        assert_eq!(workspace.names(), ["a.txt", "b.txt"]);
+    }
+}

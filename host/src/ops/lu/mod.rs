@@ -96,7 +96,7 @@ pub fn lu(graph: &mut Graph, program: &mut Program, a: &Tensor, pivoting: Pivoti
         permutation: add_on(graph, "lu/permutation", Scalar::U32, &[rows], TileId(0))?,
         first_zero_pivot: add_on(graph, "lu/first_zero_pivot", Scalar::U32, &[], TileId(0))?,
     };
-    let strips = in_phase(program, "lu/load", |body| {
+    let strips = program.in_phase("lu/load", |body| {
         let identity = Vec::from_iter(0..rows as u32);
         let identity = graph.add_constant("lu/identity", &[rows], &identity)?;
         graph.set_tile(&identity, TileId(graph.tiles() - 1))?;
@@ -114,16 +114,16 @@ pub fn lu(graph: &mut Graph, program: &mut Program, a: &Tensor, pivoting: Pivoti
             strips: &strips,
             index,
         };
-        let pivots = in_phase(program, "lu/panel", |body| {
+        let pivots = program.in_phase("lu/panel", |body| {
             round.factor_panel(graph, body, &factors, pivoting)
         })?;
         if pivoting == Pivoting::Partial {
-            in_phase(program, "lu/swap", |body| round.swap(graph, body, &pivots))?;
+            program.in_phase("lu/swap", |body| round.swap(graph, body, &pivots))?;
         }
-        in_phase(program, "lu/solve", |body| round.solve(graph, body))?;
-        in_phase(program, "lu/update", |body| round.update(graph, body))?;
+        program.in_phase("lu/solve", |body| round.solve(graph, body))?;
+        program.in_phase("lu/update", |body| round.update(graph, body))?;
     }
-    in_phase(program, "lu/split", |body| {
+    program.in_phase("lu/split", |body| {
         strips::split(graph, body, &strips, &factors)
     })?;
     Ok(factors)
@@ -151,17 +151,6 @@ impl Round<'_> {
     fn depth(&self) -> usize {
         self.panel().columns.end.min(self.layout.rows) - self.top()
     }
-}
-
-fn in_phase<T>(
-    program: &mut Program,
-    name: &str,
-    build: impl FnOnce(&mut Program) -> Result<T>,
-) -> Result<T> {
-    let mut body = Program::new();
-    let result = build(&mut body)?;
-    program.phase(name, body);
-    Ok(result)
 }
 
 /// A new variable on one tile.

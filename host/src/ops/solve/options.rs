@@ -22,7 +22,8 @@ pub enum Triangle {
 
 impl Triangle {
     /// The same elements, in the transposed matrix.
-    pub(super) const fn transposed(self) -> Self {
+    #[must_use]
+    pub const fn transposed(self) -> Self {
         match self {
             Self::Lower => Self::Upper,
             Self::Upper => Self::Lower,
