@@ -4,7 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use ipu_devtools::{narrow_to_half, unit_interval};
-use ipu_host::{Scalar, f16};
+use ipu_host::Scalar;
 use ndarray::Array2;
 
 use crate::failure::Failure;
@@ -53,14 +53,6 @@ impl Dtype {
         match self {
             Self::Float => Scalar::F32,
             Self::Half => Scalar::F16,
-        }
-    }
-
-    /// The largest finite value.
-    pub fn largest(self) -> f64 {
-        match self {
-            Self::Float => f32::MAX.into(),
-            Self::Half => f16::MAX.into(),
         }
     }
 

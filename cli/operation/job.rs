@@ -148,18 +148,6 @@ impl Job {
         self.dtype.scalar()
     }
 
-    /// Adds steps whose cycles are reported under one name.
-    pub(super) fn phase<T>(
-        &mut self,
-        name: &str,
-        build: impl FnOnce(&mut Graph, &mut Program) -> Result<T, Error>,
-    ) -> Result<T, Error> {
-        let mut body = Program::new();
-        let result = build(&mut self.graph, &mut body)?;
-        self.program.phase(name, body);
-        Ok(result)
-    }
-
     /// Compiles and runs the program, so that `outputs` can be read.
     pub(super) fn run(mut self, outputs: &[&Tensor]) -> Result<Finished, Failure> {
         (outputs.iter()).try_for_each(|output| self.graph.expose(output))?;

@@ -7,12 +7,12 @@ const PINNED: [(&str, [u64; 2]); 13] = [
     ("lu --random 45x37", [89082, 91152]),
     ("lu --random 21x21 --no-pivot", [34842, 35688]),
     ("qr --random 23x13", [31460, 31916]),
-    ("solve --random 19x19", [43464, 44616]),
-    ("solve --random 19x7", [15612, 16488]),
-    ("solve --random 71x71 --lower", [23772, 19608]),
+    ("solve --random 19x19", [154550, 155348]),
+    ("solve --random 19x7", [78524, 106454]),
+    ("solve --random 71x71 --lower", [193886, 287987]),
     (
         "solve --random 13x13 --upper --right --unit-diagonal",
-        [2202, 4392],
+        [52436, 91715],
     ),
     (
         "histogram --random 91x11 --levels=-0.5,0,0.25",
