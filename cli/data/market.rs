@@ -126,7 +126,11 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
         return Err(DataError::Line(size_line, problem));
     }
     banner.symmetry.mirror(&mut entries)?;
-    Ok(Sparse::new(shape, entries))
+    let sparse = Sparse::new(shape, entries);
+    match banner.field {
+        Field::Pattern => sparse.into_pattern(),
+        _ => Ok(sparse),
+    }
 }
 
 /// The format has no grouping of thousands, so a comma can only be a decimal one.

@@ -93,6 +93,8 @@ pub struct Matrix {
     pub(super) excess: Vec<i16>,
     /// The line of each entry of a text file.
     lines: Option<Array2<u32>>,
+    /// For the listed entries of a binary file, where each lies in the sparse matrix.
+    places: Vec<Place>,
     missing: Vec<Place>,
 }
 
@@ -103,6 +105,7 @@ impl Matrix {
             values,
             excess: Vec::new(),
             lines: None,
+            places: Vec::new(),
             missing: Vec::new(),
         }
     }
@@ -126,6 +129,10 @@ impl Matrix {
 
     pub(super) fn with_excess(self, excess: Vec<i16>) -> Self {
         Self { excess, ..self }
+    }
+
+    pub(super) fn with_places(self, places: Vec<Place>) -> Self {
+        Self { places, ..self }
     }
 
     pub(super) fn with_missing(self, missing: Vec<Place>) -> Self {
@@ -192,8 +199,9 @@ impl Matrix {
         }))
     }
 
-    fn locate(&self, place @ (row, column): Place) -> String {
-        match &self.lines {
+    fn locate(&self, place: Place) -> String {
+        let (row, column) = self.places.get(place.0).copied().unwrap_or(place);
+        match self.lines.as_ref().filter(|lines| lines[place] > 0) {
             Some(lines) if lines.ncols() == 1 => format!("line {}", lines[place]),
             Some(lines) => format!(
                 "line {} (row {}, column {})",

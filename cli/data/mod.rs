@@ -1,10 +1,14 @@
 //! Users' data files. Opening one takes memory in proportion to the file, so that a command can
 //! check the declared shape before it asks for the dense matrix.
 
+mod archive;
 mod entries;
+mod foreign;
+mod left_out;
 mod market;
 mod matrix;
 mod number;
+mod scipy;
 mod smtx;
 mod sparse;
 mod table;
@@ -18,15 +22,18 @@ use ipu_devtools::npy::{Header, NpyError};
 use ndarray::Array2;
 
 use crate::failure::Failure;
+use archive::Archive;
 pub use entries::Entries;
+pub use left_out::LeftOut;
 pub use matrix::{Dtype, Matrix, Shape};
+pub use number::Decimal;
 pub use number::listed_number;
 use sparse::Sparse;
 use table::Table;
-pub use table::TextOptions;
+pub use table::{RowOrder, Separator, Width};
 
-/// More than a chip holds. A device such as `/dev/zero` has no end.
-const MAX_FILE_BYTES: u64 = 1 << 30;
+/// The limit on a file and on what it unpacks to, which is more than a chip holds.
+const MAX_BYTES: u64 = 1 << 30;
 
 /// What is wrong with a file's contents.
 #[derive(Debug, thiserror::Error)]
@@ -35,39 +42,59 @@ enum DataError {
     Line(usize, String),
     #[error("{0}")]
     File(String),
+    #[error("it unpacks to over 1 GiB, and cannot fit")]
+    TooLargeUnpacked,
+    #[error("in `{0}`, {1}")]
+    Member(String, Box<DataError>),
     #[error(transparent)]
     Npy(#[from] NpyError),
 }
 
 type Result<T, E = DataError> = std::result::Result<T, E>;
 
+/// What settles a file that can be read in two ways. What is `None` is detected.
+#[derive(Clone, Debug, Default)]
+pub struct ReadOptions {
+    pub separator: Option<Separator>,
+    pub decimal: Option<Decimal>,
+    /// The last line of a table's heading, or 0 if it has none.
+    pub header: Option<usize>,
+    /// How many of a table's first columns are not data.
+    pub labels: Option<usize>,
+    /// The file or array to take from an archive.
+    pub member: Option<String>,
+}
+
 /// An opened data file.
 pub struct Source {
     name: String,
     contents: Contents,
+    other_members: Vec<LeftOut>,
 }
 
 enum Contents {
     Npy(Header, Vec<u8>),
-    Sparse(Sparse),
-    Table(Table),
+    /// With its number of axes.
+    Sparse(Sparse, usize),
+    Table(Box<Table>),
 }
 
 impl Source {
     /// Reads a file of any format, which its contents tell.
-    pub fn open(path: &Path, options: &TextOptions) -> Result<Self, Failure> {
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Failure> {
         let mut bytes = Vec::new();
         File::open(path)
-            .and_then(|file| file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes))
+            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
             .map_err(|error| Failure::read(path, error))?;
-        if bytes.len() as u64 > MAX_FILE_BYTES {
+        if bytes.len() as u64 > MAX_BYTES {
             return Err(Failure::read(path, "it is over 1 GiB, and cannot fit"));
         }
-        let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
-        let contents = Contents::parse(bytes, &extension.to_string_lossy(), options);
+        let (contents, other_members) =
+            Contents::unpack(bytes, path, options).map_err(|error| Failure::read(path, error))?;
         Ok(Self {
             name: path.display().to_string(),
-            contents: contents.map_err(|error| Failure::read(path, error))?,
+            contents,
+            other_members,
         })
     }
 
@@ -87,25 +114,49 @@ impl Source {
                     Shape(rows, *columns)
                 }
             },
-            Contents::Sparse(sparse) => sparse.shape,
+            Contents::Sparse(sparse, _) => sparse.shape,
             Contents::Table(table) => table.shape(),
         }
     }
 
-    /// The number of axes: 2, except in a `.npy` file.
+    /// The number of axes: 2, except in a file of NumPy or SciPy.
     pub fn rank(&self) -> usize {
         match &self.contents {
             Contents::Npy(header, _) => header.shape().len(),
-            Contents::Sparse(_) | Contents::Table(_) => 2,
+            Contents::Sparse(_, rank) => *rank,
+            Contents::Table(_) => 2,
         }
     }
 
-    /// What was skipped or guessed.
-    pub fn notes(&self) -> &[String] {
+    /// A warning about the contents.
+    pub fn note(&self) -> Option<String> {
         match &self.contents {
-            Contents::Npy(..) => &[],
-            Contents::Sparse(sparse) => &sparse.notes,
-            Contents::Table(table) => &table.notes,
+            Contents::Sparse(sparse, _) => sparse.note(),
+            _ => None,
+        }
+    }
+
+    /// The columns, lines and members that are not in the matrix.
+    pub fn left_out(&self) -> Vec<LeftOut> {
+        let of_table = self.table().map(Table::left_out).unwrap_or_default();
+        [of_table, self.other_members.clone()].concat()
+    }
+
+    /// What shows whether the rows go with those of another file.
+    pub fn row_order(&self) -> RowOrder {
+        self.table().map(Table::row_order).unwrap_or_default()
+    }
+
+    /// Refuses a table that is to be used whole, if its columns can be told in two ways.
+    pub fn require_certain(&self, width: Width) -> Result<(), Failure> {
+        let certain = (self.table()).map_or(Ok(()), |table| table.require_certain(width));
+        certain.map_err(|problem| Failure::read(&self.name, problem))
+    }
+
+    fn table(&self) -> Option<&Table> {
+        match &self.contents {
+            Contents::Table(table) => Some(table),
+            _ => None,
         }
     }
 
@@ -127,7 +178,7 @@ impl Source {
         let shape = self.shape();
         let matrix = match self.contents {
             Contents::Npy(header, bytes) => npy_matrix(&header, &bytes, shape),
-            Contents::Sparse(sparse) => Ok(sparse.to_matrix()),
+            Contents::Sparse(sparse, _) => Ok(sparse.to_matrix()),
             Contents::Table(table) => table.to_matrix(),
         };
         match matrix {
@@ -139,27 +190,55 @@ impl Source {
     /// The stored entries, in memory that is in proportion to the file.
     pub fn into_entries(self) -> Result<Entries, Failure> {
         match self.contents {
-            Contents::Sparse(sparse) => Ok(sparse.to_entries(self.name)),
+            Contents::Sparse(sparse, _) => Ok(sparse.to_entries(self.name)),
             _ => self.into_matrix().map(Entries::dense),
         }
     }
 }
 
 impl Contents {
-    fn parse(bytes: Vec<u8>, extension: &str, options: &TextOptions) -> Result<Self> {
+    /// The contents of a file that may be packed, and the members of an archive that are not read.
+    fn unpack(bytes: Vec<u8>, path: &Path, options: &ReadOptions) -> Result<(Self, Vec<LeftOut>)> {
+        let (bytes, path) = match archive::gunzip(&bytes)? {
+            Some(bytes) if extension(path) == "gz" => (bytes, path.with_extension("")),
+            unpacked => (unpacked.unwrap_or(bytes), path.to_owned()),
+        };
+        let Some(mut archive) = Archive::open(&bytes)? else {
+            return Ok((Self::parse(bytes, &extension(&path), options)?, Vec::new()));
+        };
+        if scipy::is_sparse(&archive) {
+            let (sparse, rank) = scipy::parse(&mut archive)?;
+            return Ok((Self::Sparse(sparse, rank), Vec::new()));
+        }
+        let (name, others) = archive.choose(options.member.as_deref())?;
+        match Self::parse(archive.read(&name)?, &extension(name.as_ref()), options) {
+            Ok(contents) => Ok((contents, others)),
+            Err(error) => Err(DataError::Member(name, error.into())),
+        }
+    }
+
+    fn parse(bytes: Vec<u8>, extension: &str, options: &ReadOptions) -> Result<Self> {
+        foreign::check_bytes(&bytes)?;
         match Header::read(&bytes) {
             Err(NpyError::NotNpy) if extension != "npy" => {}
             header => return Ok(Self::Npy(header?, bytes)),
         }
         let text = text::decode(&bytes)?;
-        if market::has_banner(&text) || matches!(extension, "mtx" | "mm") {
-            market::parse(&text).map(Self::Sparse)
-        } else if extension == "smtx" {
-            smtx::parse(&text).map(Self::Sparse)
-        } else {
-            Table::parse(&text, options).map(Self::Table)
+        if market::has_banner(&text) {
+            return Ok(Self::Sparse(market::parse(&text)?, 2));
         }
+        foreign::check_text(&text)?;
+        Ok(match extension {
+            "mtx" | "mm" => Self::Sparse(market::parse(&text)?, 2),
+            "smtx" => Self::Sparse(smtx::parse(&text)?, 2),
+            _ => Self::Table(Table::parse(&text, options)?.into()),
+        })
     }
+}
+
+fn extension(path: &Path) -> String {
+    let extension = path.extension().unwrap_or_default();
+    extension.to_string_lossy().to_ascii_lowercase()
 }
 
 fn npy_matrix(header: &Header, bytes: &[u8], Shape(rows, columns): Shape) -> Result<Matrix> {

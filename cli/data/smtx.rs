@@ -47,7 +47,7 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
             line,
         })
     });
-    Ok(Sparse::new(Shape(rows, columns), entries.collect()))
+    Sparse::new(Shape(rows, columns), entries.collect()).into_pattern()
 }
 
 fn integers(line: usize, text: &str) -> Result<Vec<usize>> {

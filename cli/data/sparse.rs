@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::{Entries, Matrix, Shape, number};
+use super::{DataError, Entries, Matrix, Result, Shape, number};
 
 /// One entry, with indices from 0 that lie inside the matrix.
 #[derive(Clone, Copy, Debug)]
@@ -12,7 +12,7 @@ pub struct Entry {
     pub value: f64,
     /// What an integer over 2⁵³ has beyond `value`.
     pub excess: i16,
-    /// Its line in the file.
+    /// Its line in the file, or 0 if that is not text.
     pub line: usize,
 }
 
@@ -36,7 +36,8 @@ impl Entry {
 pub struct Sparse {
     pub shape: Shape,
     pub entries: Vec<Entry>,
-    pub notes: Vec<String>,
+    /// The lines of the entries that were added to an earlier one.
+    repeats: Vec<usize>,
 }
 
 impl Sparse {
@@ -52,17 +53,32 @@ impl Sparse {
             }
             same
         });
-        let note = |line| {
-            let count = repeats.len();
-            format!(
-                "entries at one position were added up: {count} in all, the first on line {line}"
-            )
-        };
         Self {
             shape,
             entries,
-            notes: repeats.iter().min().map(note).into_iter().collect(),
+            repeats,
         }
+    }
+
+    /// Refuses a position that is listed twice, since a pattern does not say if that makes 1 or 2.
+    pub(super) fn into_pattern(self) -> Result<Self> {
+        let problem = "a position of the pattern is listed again, so its entry can be 1 or 2; delete the repeat";
+        match self.repeats.iter().min() {
+            Some(&line) => Err(DataError::Line(line, problem.into())),
+            None => Ok(self),
+        }
+    }
+
+    /// Says so if entries were added up.
+    pub(super) fn note(&self) -> Option<String> {
+        let (count, line) = (self.repeats.len(), self.repeats.iter().min()?);
+        let first = match line {
+            0 => String::new(),
+            _ => format!(", the first on line {line}"),
+        };
+        Some(format!(
+            "entries at one position were added up: {count} in all{first}"
+        ))
     }
 
     pub(super) fn to_matrix(&self) -> Matrix {
@@ -81,6 +97,8 @@ impl Sparse {
         let lines = Array2::from_shape_fn(column, |(at, _)| entries[at].line as u32);
         let places = entries.iter().map(|entry| (entry.row, entry.column));
         let matrix = Matrix::new(values).with_lines(lines).named(name);
+        let is_binary = entries.first().is_some_and(|entry| entry.line == 0);
+        let matrix = matrix.with_places(places.clone().filter(|_| is_binary).collect());
         let matrix = matrix.with_excess(entries.iter().map(|entry| entry.excess).collect());
         Entries::listed(matrix, places.collect())
     }

@@ -4,20 +4,15 @@ use super::{DataError, Result};
 
 /// How much of a bad value a message repeats.
 const QUOTED_CHARS: usize = 40;
+/// How many names a message lists.
+const LISTED: usize = 20;
 
 /// UTF-8, or what a byte-order mark says, with `\n` for every kind of line end.
 pub(super) fn decode(bytes: &[u8]) -> Result<String> {
     let refuse = |problem: &str| Err(DataError::File(problem.to_owned()));
-    match bytes {
-        [0x1f, 0x8b, ..] => return refuse("it is compressed; unpack it with `gunzip`"),
-        [b'P', b'K', 3, 4, ..] => {
-            return refuse("it is a zip archive, such as .xlsx or .npz; save it as .csv or .npy");
-        }
-        _ => {}
-    }
     let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     if text.contains('\0') {
-        return refuse("it is neither .npy nor text in UTF-8, or UTF-16 with a byte-order mark");
+        return refuse("it is in an unknown binary format; save it as .npy, or as text in UTF-8");
     }
     // DOS programs end a file with Ctrl-Z.
     let text = text.trim_end_matches('\x1a');
@@ -39,4 +34,11 @@ pub(super) fn quote(text: &str) -> String {
     let start: String = text.chars().take(QUOTED_CHARS).map(visible).collect();
     let cut = text.chars().nth(QUOTED_CHARS).is_some();
     format!("`{start}{}`", if cut { "..." } else { "" })
+}
+
+/// The first of these names, for a message.
+pub(super) fn list(mut names: impl Iterator<Item = String>) -> String {
+    let mut listed = Vec::from_iter(names.by_ref().take(LISTED));
+    listed.extend(names.next().map(|_| "...".to_owned()));
+    listed.join(", ")
 }

@@ -137,6 +137,7 @@ impl Arguments {
         let stored = match &mut input {
             Input::File(source) => {
                 source.choose_column(self.column.as_deref())?;
+                context.reading.record(source);
                 source.stored()
             }
             Input::Random { shape, .. } => shape.entries(),

@@ -8,6 +8,7 @@ mod job;
 pub mod lu;
 mod progress;
 pub mod qr;
+mod reading;
 mod report;
 pub mod solve;
 pub mod spmm;
@@ -22,11 +23,12 @@ use ipu_isa::{Cycles, Target};
 
 use crate::Common;
 use crate::console::Console;
-use crate::data::{Dtype, Matrix, Shape, Source, TextOptions};
+use crate::data::{Dtype, Matrix, Shape, Source};
 use crate::failure::Failure;
 use crate::files;
 use job::{Chip, Job, factor_needs};
 use progress::Progress;
+use reading::Reading;
 
 /// Every loop of an operation ends, and a large matrix on one tile takes long.
 const NO_LIMIT: u64 = 1 << 48;
@@ -61,7 +63,7 @@ pub struct Options {
     #[command(flatten)]
     profile: crate::profile::Options,
     #[command(flatten)]
-    text: TextOptions,
+    reading: reading::Options,
     #[command(flatten)]
     debugging: debugging::Options,
 }
@@ -101,6 +103,7 @@ struct Context<'a> {
     console: &'a Console,
     chip: Chip,
     warnings: Vec<String>,
+    reading: Reading,
     progress: Rc<Progress>,
 }
 
@@ -111,6 +114,7 @@ impl<'a> Context<'a> {
             console,
             chip: Chip::new(common.target.unwrap_or(Target::Ipu2), options.tiles)?,
             warnings: Vec::new(),
+            reading: Reading::default(),
             progress: Rc::new(Progress::new(!options.debugging.debug)),
         })
     }
@@ -133,8 +137,8 @@ impl<'a> Context<'a> {
             return Ok(Input::Random { shape, seed });
         };
         self.options.profile.check(&[path.into()], &[])?;
-        let source = Source::open(path, &self.options.text)?;
-        for note in source.notes() {
+        let source = Source::open(path, &self.reading.next(&self.options.reading))?;
+        if let Some(note) = source.note() {
             self.warn(format!("{}: {note}", source.name()));
         }
         match source.shape() {
@@ -149,6 +153,9 @@ impl<'a> Context<'a> {
     /// The same for an input that must be a matrix or a vector.
     fn open_matrix(&mut self, path: Option<&Path>) -> Result<Input, Failure> {
         let input = self.open(path)?;
+        if let Input::File(source) = &input {
+            self.reading.record_matrix(source)?;
+        }
         match (path, input.rank()) {
             (Some(path), rank @ 3..) => Err(Failure::read(
                 path,
@@ -210,6 +217,7 @@ impl<'a> Context<'a> {
     fn job(&self) -> Result<Job, Failure> {
         let saved = self.options.debugging.save_vertex.as_slice();
         self.options.profile.check(&[], saved)?;
+        self.reading.check_counts(&self.options.reading)?;
         let mut options = DeviceOptions::default();
         if let Some(threads) = self.options.threads {
             // The shared pool also serves the compiler and the checks of the results.

@@ -119,6 +119,7 @@ impl<'a> Summary<'a> {
         let (title, dtype, chip) = (&self.title, &self.dtype, self.context.chip);
         let paragraphs = [
             vec![format!("{title}, as {dtype} on {chip}")],
+            self.context.reading.text(),
             self.lines.clone(),
             self.cycle_table(),
             self.machine(),
@@ -194,6 +195,7 @@ impl<'a> Summary<'a> {
             "memory": { "tile": memory.tile.0, "bytes": memory.used(), "capacity": memory.capacity },
             "assumptions": self.assumptions().map(|(name, _)| name).collect::<Value>(),
             "findings": self.finished.findings.iter().map(Found::json).collect::<Value>(),
+            "left_out": self.context.reading.json(),
             "warnings": self.context.warnings,
             "files": files,
             "dtype": self.dtype,

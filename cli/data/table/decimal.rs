@@ -16,8 +16,13 @@ pub(super) struct Notation {
 }
 
 impl Notation {
-    /// Goes by the cells that are numbers with only one of the marks.
-    pub(super) fn detect(rows: &[Row], separator: Separator, given: Option<Decimal>) -> Self {
+    /// Goes by the cells, from column `first` on, that are numbers with only one of the marks.
+    pub(super) fn detect(
+        rows: &[Row],
+        first: usize,
+        separator: Separator,
+        given: Option<Decimal>,
+    ) -> Self {
         if given.is_some() {
             return Self {
                 decimal: given,
@@ -25,7 +30,7 @@ impl Notation {
             };
         }
         let (mut points, mut commas, mut grouped, mut any_comma) = (0, 0, false, false);
-        let cells = rows.iter().flat_map(|row| &row.cells);
+        let cells = rows.iter().flat_map(|row| row.cells.iter().skip(first));
         for cell in cells.filter(|cell| cell.contains(['.', ','])) {
             match [Decimal::Point, Decimal::Comma].map(|mark| localized(cell, mark).is_some()) {
                 [true, false] => points += 1,

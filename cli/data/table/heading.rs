@@ -1,7 +1,9 @@
 //! Telling titles and column names from the data under them.
 
-use super::split::{Row, is_numeric, is_spreadsheet_error, is_text, usual_width};
+use super::split::{Row, Separator, is_numeric, is_spreadsheet_error, is_text, usual_width};
+use crate::data::number::is_missing;
 use crate::data::text::quote;
+use crate::data::{DataError, Result};
 
 /// How many rows show whether a column holds numbers.
 const SAMPLE: usize = 200;
@@ -43,45 +45,144 @@ pub(super) fn length(rows: &[Row]) -> usize {
     }
 }
 
-/// Says so if the heading may really end a row earlier or later.
-pub(super) fn doubt(heading: &[Row], rows: &[Row]) -> Option<String> {
-    match heading {
-        [] => numbered_columns(rows),
-        _ => mistyped_data(heading),
+/// Refuses a heading that may really end a row earlier or later.
+pub(super) fn check(heading: &[Row], rows: &[Row], separator: Separator) -> Result<()> {
+    let width = rows[0].cells.len();
+    let is_full = |row: &Row| row.cells.len() == width && !row.is_comment();
+    if !heading.iter().any(is_full) && may_be_names(rows, separator) {
+        let line = rows[0].line;
+        let problem = format!(
+            "this row can be names or data; give --header {line} if it names the columns, or --header {} if it is data",
+            heading.last().map_or(0, |row| row.line)
+        );
+        return Err(DataError::Line(line, problem));
     }
+    let above = Vec::from_iter(heading.iter().filter(|row| !row.is_comment()));
+    let Some((last, earlier)) = above.split_last() else {
+        return Ok(());
+    };
+    let numeric = Vec::from_iter((0..width).filter(|&column| holds_numbers(rows, column)));
+    let cure = format!(
+        "give --header {} if the data starts below line {0}",
+        last.line
+    );
+    let damaged =
+        (above.iter().rev()).map_while(|row| Some((row.line, mistyped(row, &numeric, width)?)));
+    if let Some((line, cell)) = damaged.last() {
+        let problem = format!("{} is not a number; correct it, or {cure}", quote(cell));
+        return Err(DataError::Line(line, problem));
+    }
+    let follows_names = (earlier.iter()).any(|row| is_full(row) && !row.has_number());
+    let ends_in_number = last.cells.last().is_some_and(|cell| is_numeric(cell));
+    if !is_full(last) && ends_in_number && (follows_names || is_text(rows[0].cell(0))) {
+        let found = last.cells.len();
+        let problem = format!(
+            "the number of cells is {found} here, and {width} below; correct it, or {cure}"
+        );
+        return Err(DataError::Line(last.line, problem));
+    }
+    Ok(())
 }
 
-/// Names that are numbers: years, or `0,1,2` above fractions, as pandas writes an array.
-fn numbered_columns(rows: &[Row]) -> Option<String> {
-    let [first, second, ..] = rows else {
-        return None;
+/// Whether the first row's numbers could be names: years, `0,1,2` as pandas names an array's
+/// columns, or any under an empty corner.
+fn may_be_names(rows: &[Row], separator: Separator) -> bool {
+    let [first, below @ ..] = rows else {
+        return false;
     };
-    let names = &first.cells[usize::from(is_text(first.cell(0)))..];
-    let start = names.first()?.parse().ok()?;
-    let plausible = match start {
-        0 => second.cells.iter().any(|cell| cell.contains(['.', ','])),
-        1800..2200 => names.len() > 1,
-        _ => false,
+    let (corner, width) = (first.cell(0), first.extent());
+    let columns = usize::from(!is_numeric(corner))..width;
+    if below.is_empty() || columns.is_empty() {
+        return false;
+    }
+    let names = || columns.clone().map(|column| first.cell(column));
+    let years = |row: &Row| -> Option<Vec<u32>> {
+        let year = |column| {
+            row.cell(column)
+                .parse()
+                .ok()
+                .filter(|it| (1800..2200).contains(it))
+        };
+        columns.clone().map(year).collect()
     };
-    let line = first.line;
-    (plausible && counts_from(start, names.iter().map(String::as_str))).then(|| {
-        format!("line {line} is read as data; give --header {line} if it names the columns")
-    })
+    let rise = |years: Vec<u32>| years.len() > 1 && years.is_sorted_by(|a, b| a < b);
+    if years(first).is_some_and(rise) && years(&below[0]).is_none() {
+        return true;
+    }
+    if corner.is_empty() && below.iter().all(|row| !row.cell(0).is_empty()) {
+        return !names().any(is_missing);
+    }
+    // A program writes every number of a column of floats with a fraction or an exponent.
+    let is_whole = |cell: &str| cell.parse::<i128>().is_ok();
+    let wholes = |column| {
+        below
+            .iter()
+            .filter(|row| is_whole(row.cell(column)))
+            .count()
+    };
+    let floats = columns
+        .clone()
+        .filter(|&column| wholes(column) == 0)
+        .count();
+    let integers = columns
+        .clone()
+        .filter(|&column| wholes(column) == below.len())
+        .count();
+    let is_typed = floats + integers == columns.len();
+    let is_tall_or_wide = columns.len() > 1 && rows.len() != columns.len();
+    let from_zero = counts_from(0, names()) && separator != Separator::Space;
+    let from_one = counts_from(1, names()) && is_text(corner);
+    is_typed && (from_zero && (floats > 0 || is_tall_or_wide) || from_one && integers == 0)
 }
 
-/// A last row of the heading that could be data with mistakes in it, such as `about 1.5`.
-fn mistyped_data(heading: &[Row]) -> Option<String> {
-    let has_figure = |cell: &String| {
-        let mut initials =
-            (cell.split(' ')).filter_map(|word| word.chars().find(|it| it.is_alphanumeric()));
-        initials.any(char::is_numeric)
+/// A cell that shows a row of the heading to be perhaps data with mistakes in it, such as `~1.5`.
+/// Alone in its row, `about 2` is such a cell too, though `Sales 2024` is not.
+fn mistyped<'a>(row: &'a Row, numeric: &[usize], width: usize) -> Option<&'a str> {
+    let starts_with_digit = |word: &str| {
+        let initial = word.chars().find(|letter| letter.is_alphanumeric());
+        initial.is_some_and(|letter| letter.is_ascii_digit())
     };
-    let row = heading
-        .last()
-        .filter(|row| !row.is_comment() && !row.has_number())?;
-    let (line, start) = (row.line, quote(row.cell(0)));
-    (row.cells.iter().all(has_figure))
-        .then(|| format!("line {line}, which starts with {start}, is skipped as a heading"))
+    let is_year = |word: &str| {
+        let digits = word.trim_matches(|letter: char| !letter.is_ascii_digit());
+        (digits.parse()).is_ok_and(|year: u32| (1800..2200).contains(&year))
+    };
+    let has_figure = |cell: &str| {
+        let mut words = cell.split(' ').filter(|word| width == 1 && !is_year(word));
+        starts_with_digit(cell) || words.any(starts_with_digit)
+    };
+    let cells = || numeric.iter().map(|&column| row.cell(column));
+    let is_like_data = row.cells.len() == width && !row.cell(0).is_empty() && !row.has_number();
+    let is_damaged = is_like_data && cells().all(|cell| is_missing(cell) || has_figure(cell));
+    cells().find(|cell| is_damaged && has_figure(cell))
+}
+
+/// The rows of the heading that name the columns, and whether they were one cell short.
+pub(super) fn names(mut heading: Vec<Row>, width: usize, separator: Separator) -> (Vec<Row>, bool) {
+    let last = heading.last().filter(|row| !row.is_comment());
+    let short = last
+        .filter(|row| row.cells.len() + 1 == width && row.extent() + 1 == width)
+        .cloned();
+    // NumPy writes the names as a comment. A lone sign between separators is a name.
+    for row in heading.iter_mut().filter(|row| row.is_comment()) {
+        match row.cells[0].trim_start_matches(['#', '%', ' ']) {
+            "" if separator == Separator::Space => drop(row.cells.remove(0)),
+            "" => {}
+            name => row.cells[0] = name.to_owned(),
+        }
+    }
+    let lacks_few = |row: &Row| row.extent() > width / 2 && row.cells.len() >= width;
+    heading.retain(|row| row.extent() == width || separator != Separator::Space && lacks_few(row));
+    // Above one column, a title looks like a name, and comes first.
+    if width == 1 {
+        heading.reverse();
+    }
+    match short.filter(|row| heading.is_empty() || row.starts_quoted) {
+        Some(mut row) => {
+            row.cells.insert(0, String::new());
+            (vec![row], true)
+        }
+        None => (heading, false),
+    }
 }
 
 /// Whether the column has numbers, and no more words than numbers.
@@ -103,11 +204,22 @@ pub(super) fn counts_from<'a>(first: usize, cells: impl IntoIterator<Item = &'a 
         .all(|(index, cell)| cell == index.to_string())
 }
 
-/// `,0,1,2` above rows that are numbered or named.
+/// Numbers as names beside an empty corner: `,0,1,2`, or quoted ones, or any above rows that are
+/// counted or named.
 fn is_frame_header(row: &Row, below: &[Row]) -> bool {
     let labels = || below.iter().map(|row| row.cell(0));
-    row.cell(0).is_empty()
-        && !below.is_empty()
-        && counts_from(0, row.cells[1..].iter().map(String::as_str))
-        && (counts_from(0, labels()) || labels().all(is_text))
+    let is_labelled = below.len() > 1 && counts_from(0, labels()) || labels().all(is_text);
+    let corner = row
+        .cells
+        .iter()
+        .take_while(|cell| cell.is_empty() || cell.starts_with("Unnamed: "));
+    let (corner, names) = row.cells.split_at(corner.count());
+    let is_quoted = row.starts_quoted && !row.has_bare_digit;
+    let is_marked = is_quoted && below.iter().all(|row| row.has_bare_digit);
+    let is_counted = counts_from(0, names.iter().map(String::as_str));
+    let has_corner = !corner.is_empty() && !labels().any(str::is_empty);
+    let is_whole = |name: &String| name.parse::<i64>().is_ok();
+    !below.is_empty()
+        && (has_corner && (is_counted || is_labelled || is_marked)
+            || is_marked && names.iter().all(is_whole))
 }

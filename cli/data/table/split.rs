@@ -30,9 +30,22 @@ pub enum Separator {
 pub(super) struct Row {
     pub(super) line: usize,
     pub(super) cells: Vec<String>,
+    pub(super) starts_quoted: bool,
+    /// Whether it has a digit outside quotes.
+    pub(super) has_bare_digit: bool,
 }
 
 impl Row {
+    fn new(line: usize, cells: Vec<String>, raw: &str) -> Self {
+        let mut bare = raw.split('"').step_by(2);
+        Self {
+            line,
+            cells,
+            starts_quoted: raw.trim_start().starts_with('"'),
+            has_bare_digit: bare.any(|part| part.contains(|it: char| it.is_ascii_digit())),
+        }
+    }
+
     /// A cell, which is empty beyond the row's end.
     pub(super) fn cell(&self, column: usize) -> &str {
         self.cells.get(column).map_or("", String::as_str)
@@ -50,8 +63,8 @@ impl Row {
 
     pub(super) fn is_comment(&self) -> bool {
         let first = self.cell(0);
-
-        first.starts_with(['#', '%']) && !is_missing(first) && !is_spreadsheet_error(first)
+        let is_cell = self.starts_quoted && self.has_number() || is_missing(first);
+        first.starts_with(['#', '%']) && !is_cell && !is_spreadsheet_error(first)
     }
 }
 
@@ -60,9 +73,15 @@ pub(super) fn is_spreadsheet_error(cell: &str) -> bool {
     cell.starts_with('#') && cell.ends_with(['!', '?']) && !cell.contains(' ')
 }
 
+/// The value of `True` or `False`, in any case.
+pub(super) fn truth(cell: &str) -> Option<bool> {
+    let is_true = cell.eq_ignore_ascii_case("true");
+    (is_true || cell.eq_ignore_ascii_case("false")).then_some(is_true)
+}
+
 /// Complex numbers count, so that they are refused and not skipped as text.
 pub(super) fn is_numeric(cell: &str) -> bool {
-    is_number(cell) || is_complex(cell)
+    is_number(cell) || is_complex(cell) || truth(cell).is_some()
 }
 
 pub(super) fn is_text(cell: &str) -> bool {
@@ -84,6 +103,24 @@ pub(super) fn usual_width<'a>(rows: impl IntoIterator<Item = &'a Row>) -> usize 
 }
 
 impl Separator {
+    pub(super) const ALL: [Self; 5] = [
+        Self::Tab,
+        Self::Semicolon,
+        Self::Pipe,
+        Self::Comma,
+        Self::Space,
+    ];
+
+    pub(super) fn mark(self) -> &'static str {
+        match self {
+            Self::Tab => "\t",
+            Self::Semicolon => ";",
+            Self::Pipe => "|",
+            Self::Comma => ",",
+            Self::Space => " ",
+        }
+    }
+
     /// The first separator that cuts the rows into several cells with numbers among them.
     pub(super) fn detect(text: &str, decimal: Option<Decimal>) -> Self {
         let sample = |separator: Self| -> Vec<Row> {
@@ -116,20 +153,10 @@ impl Separator {
     }
 
     pub(super) fn rows(self, text: &str) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
-        let delimiter = match self {
-            Self::Tab => b'\t',
-            Self::Semicolon => b';',
-            Self::Pipe => b'|',
-            Self::Comma => b',',
-            Self::Space => {
-                let row = |(line, text)| Row {
-                    line,
-                    cells: words(text),
-                };
-                return Box::new(lines(text).map(row).map(Ok));
-            }
-        };
-        Box::new(delimited(text, delimiter).filter_map(Result::transpose))
+        if self == Self::Space {
+            return Box::new(lines(text).map(|(line, raw)| Ok(Row::new(line, words(raw), raw))));
+        }
+        Box::new(delimited(text, self.mark().as_bytes()[0]).filter_map(Result::transpose))
     }
 }
 
@@ -170,7 +197,7 @@ fn delimited(text: &str, delimiter: u8) -> impl Iterator<Item = Result<Option<Ro
         // The reader keeps the quotes of a cell that starts with a space.
         let cell = |cell: &str| cell.trim().trim_matches('"').trim().to_owned();
         let cells = record.iter().map(cell).collect();
-        let row = Row { line, cells };
+        let row = Row::new(line, cells, raw);
         let is_blank = row.extent() == 0 && raw.trim() != "\"\"";
         Some(Ok((!is_blank).then_some(row)))
     })

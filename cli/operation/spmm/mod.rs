@@ -32,7 +32,7 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// The sparse matrix: Matrix Market or .smtx, or the non-zeros of .npy or delimited text
+    /// The sparse matrix: Matrix Market, .npz or .smtx, or the non-zeros of .npy or delimited text
     #[arg(required_unless_present = "random", conflicts_with = "random")]
     a: Option<PathBuf>,
     /// The dense matrix

@@ -7,7 +7,12 @@ use crate::workspace::Workspace;
 
 /// A file's matrix and the warnings about it. Solving with the identity copies it to `X.npy`.
 #[track_caller]
-fn read(name: &str, contents: impl AsRef<[u8]>, rows: usize, flags: &str) -> (Matrix, String) {
+pub(super) fn read(
+    name: &str,
+    contents: impl AsRef<[u8]>,
+    rows: usize,
+    flags: &str,
+) -> (Matrix, String) {
     let empty = format!("%%MatrixMarket matrix coordinate real general\n{rows} {rows} 0\n");
     let workspace = Workspace::new(&[("I.mtx", &empty)]);
     workspace.write(name, contents);
@@ -17,14 +22,14 @@ fn read(name: &str, contents: impl AsRef<[u8]>, rows: usize, flags: &str) -> (Ma
 }
 
 #[track_caller]
-fn refused(name: &str, contents: impl AsRef<[u8]>, message: &str) {
+pub(super) fn refused(name: &str, contents: impl AsRef<[u8]>, message: &str) {
     let workspace = Workspace::new(&[]);
     workspace.write(name, contents);
     workspace.fails(&format!("lu {name}"), 2, message);
     assert_eq!(workspace.names(), [name]);
 }
 
-fn market(rest: &str) -> String {
+pub(super) fn market(rest: &str) -> String {
     format!("%%MatrixMarket matrix {rest}\n")
 }
 
@@ -60,12 +65,8 @@ fn delimited_text_is_read_as_people_save_it() {
             clean
         );
     }
-    let (values, warning) = read("a.csv", "1.5,-2,0\n\n,,\n1250,0.25,7\n", 2, "");
-    assert_eq!(values, clean);
-    assert!(
-        warning.contains("2 in all, the first on line 2"),
-        "{warning}"
-    );
+    let spaced = read("a.csv", "1.5,-2,0\n\n,,\n1250,0.25,7\n", 2, "");
+    assert_eq!(spaced.0, clean);
 }
 
 #[test]
@@ -77,9 +78,8 @@ fn ambiguous_text_is_settled_by_an_option() {
     );
     let column = read("a.csv", "x\n1,5\n2,25\n", 2, " --decimal comma").0;
     assert_eq!(column, array![[1.5], [2.25]]);
-    let (values, warning) = read("a.csv", "1,5\n2,25\n", 2, "");
-    assert_eq!(values, array![[1.0, 5.0], [2.0, 25.0]]);
-    assert!(warning.contains("two columns"), "{warning}");
+    let columns = read("a.csv", "1,5\n2,25\n", 2, " --separator comma").0;
+    assert_eq!(columns, array![[1.0, 5.0], [2.0, 25.0]]);
 
     refused(
         "a.csv",
@@ -98,42 +98,6 @@ fn ambiguous_text_is_settled_by_an_option() {
         read("a.csv", "0,1\n0.5,2", 1, " --header 1").0,
         array![[0.5, 2.0]]
     );
-}
-
-#[test]
-fn what_may_be_lost_data_gets_a_warning() {
-    let cases = [
-        (
-            "about 1.5\n2\n",
-            "line 1, which starts with `about 1.5`, is skipped",
-        ),
-        ("2,\n", "the empty cells after column 1 are ignored"),
-    ];
-    for (text, note) in cases {
-        let (values, warning) = read("a.csv", text, 1, "");
-        assert_eq!(values, array![[2.0]]);
-        assert!(warning.contains(note), "{warning}");
-    }
-}
-
-#[test]
-fn rows_that_may_be_names_or_data_get_a_warning() {
-    let cases = [
-        (
-            "city,2019,2020\nOslo,1,2\n",
-            "give --header 1 if it names the columns",
-        ),
-        ("0,1\n0.5,2\n", "give --header 1 if it names the columns"),
-        (
-            "a,1,2\n#7,3,4\nb,5,6\n",
-            "skipped: 1 in all, the first on line 2",
-        ),
-    ];
-    for (text, note) in cases {
-        let (values, warning) = read("a.csv", text, 2, "");
-        assert_eq!(values.dim(), (2, 2));
-        assert!(warning.contains(note), "{warning}");
-    }
 }
 
 #[test]
@@ -249,6 +213,10 @@ fn damaged_sparse_files_name_the_cause_and_the_line() {
         (
             "coordinate real symmetric\n2 2 2\n2 1 5\n1 2 5",
             "line 4: this entry is also stored",
+        ),
+        (
+            "coordinate pattern general\n2 2 2\n1 1\n1 1",
+            "line 4: a position of the pattern is listed again",
         ),
         ("coordinate real symmetric\n2 3 0", "must be square"),
         (

@@ -1,5 +1,6 @@
 //! `ipu lu`, `qr`, `solve`, `histogram` and `spmm`, and the files that they read.
 
+mod archives;
 mod collection;
 mod debug;
 mod exact_histogram;
@@ -9,6 +10,7 @@ mod input;
 mod pinned;
 mod solve;
 mod spmm;
+mod tables;
 
 use half::f16;
 use ndarray::{Array2, Axis};

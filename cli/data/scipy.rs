@@ -1,0 +1,157 @@
+//! Sparse matrices as `scipy.sparse.save_npz` writes them: CSR, CSC, COO, BSR and DIA.
+
+use ipu_devtools::npy::Header;
+
+use super::archive::Archive;
+use super::sparse::{Entry, Sparse};
+use super::text::quote;
+use super::{DataError, Result, Shape, number};
+
+type Place = (usize, usize);
+
+pub(super) fn is_sparse(archive: &Archive) -> bool {
+    let names = ["format.npy", "shape.npy", "data.npy"];
+    names.iter().all(|name| archive.has(name))
+}
+
+fn damaged(problem: &str) -> DataError {
+    DataError::File(format!("the SciPy sparse matrix is damaged: {problem}"))
+}
+
+/// One array of the archive.
+struct Array {
+    shape: Vec<usize>,
+    values: Vec<f64>,
+    /// As in [`Entry`]. It is empty unless the values are 64-bit integers.
+    excess: Vec<i16>,
+}
+
+impl Array {
+    fn read(archive: &mut Archive, name: &str) -> Result<Self> {
+        let bytes = archive.read(&format!("{name}.npy"))?;
+        let header = Header::read(&bytes)?;
+        Ok(Self {
+            shape: header.shape().to_vec(),
+            values: header.numbers(&bytes)?.collect(),
+            excess: header.long_integers(&bytes)?.map(number::excess).collect(),
+        })
+    }
+}
+
+fn indices(archive: &mut Archive, name: &str) -> Result<Vec<usize>> {
+    let index = |value: f64| (value >= 0.0 && value.fract() == 0.0).then_some(value as usize);
+    let values = Array::read(archive, name)?.values.into_iter();
+    let indices: Option<_> = values.map(index).collect();
+    indices.ok_or_else(|| damaged(&format!("`{name}` has a negative or fractional number")))
+}
+
+/// The format is an array of one string, in bytes or UTF-32, after the header's line.
+fn format(archive: &mut Archive) -> Result<String> {
+    let bytes = archive.read("format.npy")?;
+    let letters = bytes.rsplit(|&byte| byte == b'\n').take(1).flatten();
+    let letters = letters.filter(|&&byte| byte != 0);
+    Ok(letters.map(|&byte| char::from(byte)).collect())
+}
+
+/// The matrix, and its number of axes.
+pub(super) fn parse(archive: &mut Archive) -> Result<(Sparse, usize)> {
+    let extents = indices(archive, "shape")?;
+    let (shape, rank) = match extents[..] {
+        [rows] => (Shape(rows, 1), 1),
+        [rows, columns] => (Shape(rows, columns), 2),
+        _ => {
+            let problem = format!("it has {} axes, and a matrix has 2", extents.len());
+            return Err(DataError::File(problem));
+        }
+    };
+    let data = Array::read(archive, "data")?;
+    let stored = |places: Vec<Place>| places.into_iter().map(Some).collect();
+    let places: Vec<_> = match format(archive)?.as_str() {
+        "csr" if rank == 2 => stored(compressed(archive, shape.0)?),
+        // A vector is stored as a row, and read as a column.
+        "csr" | "csc" => {
+            let places = compressed(archive, shape.1)?.into_iter();
+            places.map(|(column, row)| Some((row, column))).collect()
+        }
+        "coo" => stored(coordinates(archive, rank)?),
+        "bsr" => stored(blocks(archive, shape, &data)?),
+        "dia" => diagonals(archive, shape, &data)?,
+        other => return Err(damaged(&format!("{} is no format", quote(other)))),
+    };
+    if places.len() != data.values.len() {
+        return Err(damaged("its values and its indices differ in number"));
+    }
+    let entries = places.into_iter().enumerate().filter_map(|(at, place)| {
+        place.map(|(row, column)| Entry {
+            row,
+            column,
+            value: data.values[at],
+            excess: data.excess.get(at).copied().unwrap_or(0),
+            line: 0,
+        })
+    });
+    let entries = Vec::from_iter(entries);
+    if (entries.iter()).any(|entry| entry.row >= shape.0 || entry.column >= shape.1) {
+        return Err(damaged(&format!("an entry lies outside its {shape} shape")));
+    }
+    Ok((Sparse::new(shape, entries), rank))
+}
+
+/// For each entry, which of the `count` rows or columns it is in, and its index there.
+fn compressed(archive: &mut Archive, count: usize) -> Result<Vec<Place>> {
+    let (pointers, inner) = (indices(archive, "indptr")?, indices(archive, "indices")?);
+    let spans_all = pointers.first() == Some(&0) && pointers.last() == Some(&inner.len());
+    if !spans_all || pointers.len() - 1 != count || !pointers.is_sorted() {
+        return Err(damaged("`indptr` does not fit the shape and the indices"));
+    }
+    let spans = pointers.windows(2).enumerate();
+    let outer = spans.flat_map(|(at, span)| std::iter::repeat_n(at, span[1] - span[0]));
+    Ok(outer.zip(inner).collect())
+}
+
+fn coordinates(archive: &mut Archive, rank: usize) -> Result<Vec<Place>> {
+    let (rows, columns) = if archive.has("coords.npy") {
+        let mut rows = indices(archive, "coords")?;
+        let columns = match rank {
+            1 => vec![0; rows.len()],
+            _ => rows.split_off(rows.len() / 2),
+        };
+        (rows, columns)
+    } else {
+        (indices(archive, "row")?, indices(archive, "col")?)
+    };
+    if rows.len() != columns.len() {
+        return Err(damaged("its rows and columns differ in number"));
+    }
+    Ok(rows.into_iter().zip(columns).collect())
+}
+
+fn blocks(archive: &mut Archive, shape: Shape, data: &Array) -> Result<Vec<Place>> {
+    let [count, height @ 1.., width @ 1..] = data.shape[..] else {
+        return Err(damaged("`data` is not a list of blocks"));
+    };
+    let corners = compressed(archive, shape.0 / height)?;
+    if corners.len() != count {
+        return Err(damaged("its blocks and its indices differ in number"));
+    }
+    let places = corners.into_iter().flat_map(|(down, across)| {
+        let (top, left) = (down * height, across.saturating_mul(width));
+        (0..height * width).map(move |at| (top + at / width, left.saturating_add(at % width)))
+    });
+    Ok(places.collect())
+}
+
+/// Each row of the data is a diagonal, indexed by column. Zeros and ends outside the matrix pad it.
+fn diagonals(archive: &mut Archive, shape: Shape, data: &Array) -> Result<Vec<Option<Place>>> {
+    let offsets = Array::read(archive, "offsets")?.values;
+    let length = match data.shape[..] {
+        [count, length] if count == offsets.len() => length,
+        _ => return Err(damaged("its diagonals and its offsets differ in number")),
+    };
+    let place = |(at, &value): (usize, &f64)| {
+        let column = at % length;
+        let row = column.checked_add_signed(-offsets[at / length] as isize)?;
+        (value != 0.0 && row < shape.0 && column < shape.1).then_some((row, column))
+    };
+    Ok(data.values.iter().enumerate().map(place).collect())
+}
