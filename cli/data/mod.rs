@@ -74,8 +74,7 @@ pub struct Source {
 
 enum Contents {
     Npy(Header, Vec<u8>),
-    /// With its number of axes.
-    Sparse(Sparse, usize),
+    Sparse(Sparse),
     Table(Box<Table>),
 }
 
@@ -114,7 +113,7 @@ impl Source {
                     Shape(rows, *columns)
                 }
             },
-            Contents::Sparse(sparse, _) => sparse.shape,
+            Contents::Sparse(sparse) => sparse.shape,
             Contents::Table(table) => table.shape(),
         }
     }
@@ -123,7 +122,7 @@ impl Source {
     pub fn rank(&self) -> usize {
         match &self.contents {
             Contents::Npy(header, _) => header.shape().len(),
-            Contents::Sparse(_, rank) => *rank,
+            Contents::Sparse(sparse) => sparse.rank,
             Contents::Table(_) => 2,
         }
     }
@@ -131,7 +130,7 @@ impl Source {
     /// A warning about the contents.
     pub fn note(&self) -> Option<String> {
         match &self.contents {
-            Contents::Sparse(sparse, _) => sparse.note(),
+            Contents::Sparse(sparse) => sparse.note(),
             _ => None,
         }
     }
@@ -151,6 +150,11 @@ impl Source {
     pub fn require_certain(&self, width: Width) -> Result<(), Failure> {
         let certain = (self.table()).map_or(Ok(()), |table| table.require_certain(width));
         certain.map_err(|problem| Failure::read(&self.name, problem))
+    }
+
+    /// Says so if the rows, which are read as several columns, could be one.
+    pub fn width_doubt(&self) -> Option<&str> {
+        self.table()?.width_doubt.as_deref()
     }
 
     fn table(&self) -> Option<&Table> {
@@ -178,7 +182,7 @@ impl Source {
         let shape = self.shape();
         let matrix = match self.contents {
             Contents::Npy(header, bytes) => npy_matrix(&header, &bytes, shape),
-            Contents::Sparse(sparse, _) => Ok(sparse.to_matrix()),
+            Contents::Sparse(sparse) => Ok(sparse.to_matrix()),
             Contents::Table(table) => table.to_matrix(),
         };
         match matrix {
@@ -190,7 +194,7 @@ impl Source {
     /// The stored entries, in memory that is in proportion to the file.
     pub fn into_entries(self) -> Result<Entries, Failure> {
         match self.contents {
-            Contents::Sparse(sparse, _) => Ok(sparse.to_entries(self.name)),
+            Contents::Sparse(sparse) => Ok(sparse.to_entries(self.name)),
             _ => self.into_matrix().map(Entries::dense),
         }
     }
@@ -207,8 +211,8 @@ impl Contents {
             return Ok((Self::parse(bytes, &extension(&path), options)?, Vec::new()));
         };
         if scipy::is_sparse(&archive) {
-            let (sparse, rank) = scipy::parse(&mut archive)?;
-            return Ok((Self::Sparse(sparse, rank), Vec::new()));
+            let sparse = scipy::parse(&mut archive)?;
+            return Ok((Self::Sparse(sparse), Vec::new()));
         }
         let (name, others) = archive.choose(options.member.as_deref())?;
         match Self::parse(archive.read(&name)?, &extension(name.as_ref()), options) {
@@ -225,12 +229,12 @@ impl Contents {
         }
         let text = text::decode(&bytes)?;
         if market::has_banner(&text) {
-            return Ok(Self::Sparse(market::parse(&text)?, 2));
+            return Ok(Self::Sparse(market::parse(&text)?));
         }
         foreign::check_text(&text)?;
         Ok(match extension {
-            "mtx" | "mm" => Self::Sparse(market::parse(&text)?, 2),
-            "smtx" => Self::Sparse(smtx::parse(&text)?, 2),
+            "mtx" | "mm" => Self::Sparse(market::parse(&text)?),
+            "smtx" => Self::Sparse(smtx::parse(&text)?),
             _ => Self::Table(Table::parse(&text, options)?.into()),
         })
     }

@@ -53,8 +53,8 @@ fn format(archive: &mut Archive) -> Result<String> {
     Ok(letters.map(|&byte| char::from(byte)).collect())
 }
 
-/// The matrix, and its number of axes.
-pub(super) fn parse(archive: &mut Archive) -> Result<(Sparse, usize)> {
+/// The matrix of an archive that [`is_sparse`].
+pub(super) fn parse(archive: &mut Archive) -> Result<Sparse> {
     let extents = indices(archive, "shape")?;
     let (shape, rank) = match extents[..] {
         [rows] => (Shape(rows, 1), 1),
@@ -94,7 +94,9 @@ pub(super) fn parse(archive: &mut Archive) -> Result<(Sparse, usize)> {
     if (entries.iter()).any(|entry| entry.row >= shape.0 || entry.column >= shape.1) {
         return Err(damaged(&format!("an entry lies outside its {shape} shape")));
     }
-    Ok((Sparse::new(shape, entries), rank))
+    let mut sparse = Sparse::new(shape, entries);
+    sparse.rank = rank;
+    Ok(sparse)
 }
 
 /// For each entry, which of the `count` rows or columns it is in, and its index there.
@@ -127,7 +129,7 @@ fn coordinates(archive: &mut Archive, rank: usize) -> Result<Vec<Place>> {
 }
 
 fn blocks(archive: &mut Archive, shape: Shape, data: &Array) -> Result<Vec<Place>> {
-    let [count, height @ 1.., width @ 1..] = data.shape[..] else {
+    let [count, height @ (1..), width @ (1..)] = data.shape[..] else {
         return Err(damaged("`data` is not a list of blocks"));
     };
     let corners = compressed(archive, shape.0 / height)?;

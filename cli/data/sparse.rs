@@ -35,6 +35,8 @@ impl Entry {
 #[derive(Debug)]
 pub struct Sparse {
     pub shape: Shape,
+    /// The number of axes.
+    pub rank: usize,
     pub entries: Vec<Entry>,
     /// The lines of the entries that were added to an earlier one.
     repeats: Vec<usize>,
@@ -55,6 +57,7 @@ impl Sparse {
         });
         Self {
             shape,
+            rank: 2,
             entries,
             repeats,
         }

@@ -155,6 +155,12 @@ impl<'a> Context<'a> {
         let input = self.open(path)?;
         if let Input::File(source) = &input {
             self.reading.record_matrix(source)?;
+            if let Some(doubt) = source.width_doubt() {
+                let (name, columns) = (source.name(), source.shape().1);
+                self.warn(format!(
+                    "{name} is read as {columns} columns, but on {doubt}"
+                ));
+            }
         }
         match (path, input.rank()) {
             (Some(path), rank @ 3..) => Err(Failure::read(

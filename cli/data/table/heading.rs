@@ -49,7 +49,11 @@ pub(super) fn length(rows: &[Row]) -> usize {
 pub(super) fn check(heading: &[Row], rows: &[Row], separator: Separator) -> Result<()> {
     let width = rows[0].cells.len();
     let is_full = |row: &Row| row.cells.len() == width && !row.is_comment();
-    if !heading.iter().any(is_full) && may_be_names(rows, separator) {
+    let is_doubtful = match heading.iter().rfind(|row| is_full(row)) {
+        Some(names) => may_be_next_level(names, rows),
+        None => may_be_names(rows, separator),
+    };
+    if is_doubtful {
         let line = rows[0].line;
         let problem = format!(
             "this row can be names or data; give --header {line} if it names the columns, or --header {} if it is data",
@@ -82,6 +86,21 @@ pub(super) fn check(heading: &[Row], rows: &[Row], separator: Separator) -> Resu
         return Err(DataError::Line(last.line, problem));
     }
     Ok(())
+}
+
+/// Whether the first row's numbers could be a further level of `names`, as pandas writes them: beside
+/// a second empty corner, or as whole numbers that tell equal names apart.
+fn may_be_next_level(names: &Row, rows: &[Row]) -> bool {
+    let [first, below @ ..] = rows else {
+        return false;
+    };
+    let is_labelled = |row: &Row| !row.cell(0).is_empty();
+    let repeats = (names.cells.windows(2)).any(|pair| !pair[0].is_empty() && pair[0] == pair[1]);
+    let is_whole = |cell: &String| cell.parse::<i64>().is_ok();
+    match first.cell(0) {
+        "" => !is_labelled(names) && !below.is_empty() && below.iter().all(is_labelled),
+        corner => repeats && is_text(corner) && first.cells[1..].iter().all(is_whole),
+    }
 }
 
 /// Whether the first row's numbers could be names: years, `0,1,2` as pandas names an array's

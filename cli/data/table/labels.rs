@@ -43,7 +43,9 @@ impl Margin<'_> {
             1 if self.shifted => self.under_short_names(first).map(usize::from),
             0 if self.cells(first).all(is_text) => self.of_words(first).map(|()| 1),
             0 => self.of_numbers(columns).map(usize::from),
-            _ => Ok(unnamed),
+            _ => self
+                .of_numbers(first + unnamed..columns.end)
+                .map(|more| unnamed + usize::from(more)),
         }
     }
 
@@ -133,6 +135,7 @@ impl Margin<'_> {
         let (column, name) = (columns.start, self.name(columns.start));
         let has_fraction = |column| self.cells(column).any(|cell| cell.contains('.'));
         let is_doubtful = match name {
+            _ if columns.len() == 1 => false,
             "" if self.is_quoted(column) => return Ok(true),
             "#" if self.counts(column) => return Ok(true),
             // As pandas writes a frame with `header=False`.
@@ -170,6 +173,8 @@ pub(super) fn is_amount(cell: &str) -> bool {
     let is_affix = |letter: char| !letter.is_ascii_digit();
     let prefix = &cell[..cell.len() - cell.trim_start_matches(is_affix).len()];
     let is_code = prefix.len() == 4 && prefix.ends_with(' ') && prefix == prefix.to_uppercase();
-    let is_sign = !prefix.contains(char::is_alphabetic) || prefix.contains('$') || is_code;
+    let is_sign = !prefix.contains(|it: char| it.is_alphabetic() || it == '#')
+        || prefix.contains('$')
+        || is_code;
     is_sign && is_number(cell.trim_matches(is_affix))
 }

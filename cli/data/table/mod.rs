@@ -41,7 +41,7 @@ pub(super) struct Table {
     columns: Range<usize>,
     notation: Notation,
     /// Why the rows could be one column.
-    width_doubt: Option<String>,
+    pub(super) width_doubt: Option<String>,
     /// Why the first column in use could be labels.
     label_doubt: Option<String>,
     labels_given: bool,

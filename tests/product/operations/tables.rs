@@ -81,6 +81,9 @@ fn a_doubt_is_refused_until_its_option_settles_it() {
         ("p,u,v\nyes,4,1\nno,2,3\n", "column `p` has answers", "--labels 1"),
         ("p,q,u,v\na,1,4,1\na,2,2,3\n", "column `p` repeats `a`", "--labels 2"),
         ("index,u,v\n7,4,1\n3,2,3\n", "column `index` can be an index or data", "--labels 1"),
+        (",index,u,v\n0,7,4,1\n1,3,2,3\n", "column `index` can be an index or data", "--labels 2"),
+        (",p,p\n,1,2\n7,4,1\n3,2,3\n", "line 2: this row can be names or data", "--header 2"),
+        ("k,p,p\nl,1,2\na,4,1\nb,2,3\n", "line 2: this row can be names or data", "--header 2"),
         ("u v\n7 4 1\n3 2 3\n", "line 1 has one cell fewer", "--labels 1"),
         ("4,1\n2,3\n", "`4,1` can be one number or two", "--separator comma"),
     ];
