@@ -159,7 +159,7 @@ fn may_be_names(rows: &[Row], separator: Separator) -> bool {
 fn mistyped<'a>(row: &'a Row, numeric: &[usize], width: usize) -> Option<&'a str> {
     let starts_with_digit = |word: &str| {
         let initial = word.chars().find(|letter| letter.is_alphanumeric());
-        initial.is_some_and(|letter| letter.is_ascii_digit())
+        initial.is_some_and(char::is_numeric)
     };
     let is_year = |word: &str| {
         let digits = word.trim_matches(|letter: char| !letter.is_ascii_digit());

@@ -190,8 +190,8 @@ impl Table {
         number.map_err(|problem| {
             let may_label = column == self.columns.start && column + 1 < self.columns.end;
             let cure = if labels::is_amount(cell) && is_text(cell) {
-                "; write it without its sign or unit".to_owned()
-            } else if may_label && is_text(cell) {
+                "; write it as a plain number".to_owned()
+            } else if may_label && !heading::holds_numbers(&self.rows, column) {
                 format!(
                     "; give --labels {} if the column labels the rows",
                     column + 1

@@ -54,7 +54,7 @@ pub(super) fn none(heading: &[Row]) -> DataError {
     let is_disguised = |cell: &&String| is_text(cell) && is_amount(cell);
     match rows.find_map(|row| Some((row.line, row.cells.iter().find(is_disguised)?))) {
         Some((line, cell)) => {
-            let problem = "is not a number; write it without its sign or unit";
+            let problem = "is not a number; write it as a plain number";
             DataError::Line(line, format!("{} {problem}", quote(cell)))
         }
         None => DataError::File("it has no rows of numbers".into()),

@@ -116,6 +116,7 @@ fn a_histogram_drops_no_value_and_no_column_of_amounts() {
     let cases = [
         ("depth\n>2.5\n1\n3\n", "line 2: `>2.5` is not a number"),
         ("about 2\n1\n3\n", "line 1: `about 2` is not a number"),
+        ("depth\n２\n1\n3\n", "line 2: `２` is not a number"),
         ("price\n$5\n$6\n", "line 2: `$5` is not a number"),
         ("n,share\n1,5%\n2,6%\n", "--column: `n`, `share`"),
         ("price,n\n$5,1\n$6,2\n", "--column: `price`, `n`"),
