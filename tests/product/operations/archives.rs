@@ -134,7 +134,7 @@ fn damaged_and_ambiguous_archives_are_refused() {
         "the tar archive is damaged",
     );
     refused("a.tar", tar(&[("a.txt", "1 2\n3\n")]), "in `a.txt`, line 2");
-    let two = zip(&[("A.npy", vector(&[1])), ("b.npy", vector(&[2]))]);
+    let two = zip(&[("A.npy", vector(&[1])), ("b.npy", shaped("1, 1", &[2]))]);
     refused("a.npz", &two, "choose one with --member: `A`, `b`");
     assert_eq!(read("a.npz", two, 1, " --member b").0, array![[2.0]]);
 
