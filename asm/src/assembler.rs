@@ -1,7 +1,7 @@
-//! The assembler proper: one pass over the statements, then the references that looked forward.
+//! The assembler proper: a pass over the statements, then the references that looked forward.
 //!
-//! No statement's size depends on a later one, so every address is final as soon as it is reached.
-//! That is what lets `.if` test the current address while macros are expanding.
+//! Every address is known as soon as it is reached, which lets `.if` test it while macros are
+//! expanding. In the rare source where a size depends on a later statement, the pass is repeated.
 
 mod bundle;
 mod conditional;
@@ -16,10 +16,14 @@ mod lexer;
 mod macros;
 mod mismatch;
 mod operand;
+mod padding;
+mod passes;
+mod real;
 mod register;
 mod repeat;
 mod section;
 mod statement;
+mod subsection;
 mod symbols;
 mod value;
 
@@ -42,6 +46,7 @@ use input::Input;
 use keyword::{Directive, Keyword};
 use lexer::Kind;
 use macros::Macro;
+use passes::Guesses;
 use repeat::Repeat;
 use section::Sections;
 use statement::Statement;
@@ -80,16 +85,22 @@ pub(crate) struct Assembler<'a> {
     bundle: Option<Bundle>,
     repeats: Vec<Repeat>,
     fixups: Vec<Fixup>,
+    guesses: Guesses,
+    is_preprocessed: bool,
     /// The statements that were carried out, if they are wanted.
     transcript: Option<String>,
 }
 
 impl<'a> Assembler<'a> {
     pub(crate) fn new(files: &'a dyn Files, options: &'a Options) -> Self {
+        Self::with_sources(Sources::new(files, options), options)
+    }
+
+    fn with_sources(sources: Sources<'a>, options: &'a Options) -> Self {
         Self {
             options,
             name: String::new(),
-            sources: Sources::new(files, options),
+            sources,
             report: Report::default(),
             input: Input::default(),
             keywords: Names::default(),
@@ -103,6 +114,8 @@ impl<'a> Assembler<'a> {
             bundle: None,
             repeats: Vec::new(),
             fixups: Vec::new(),
+            guesses: Guesses::default(),
+            is_preprocessed: false,
             transcript: None,
         }
     }
@@ -119,6 +132,7 @@ impl<'a> Assembler<'a> {
             self.report.check(input::check_needs_no_preprocessor(&text));
             text
         } else {
+            self.is_preprocessed = true;
             preprocess(file, self.options, &mut self.sources, &mut self.report)
         };
         // Most lines make a row, and growing the list would copy it again and again.
@@ -134,16 +148,15 @@ impl<'a> Assembler<'a> {
     }
 
     /// Assembles the input. The object is of no use if any of the diagnostics is an error.
-    pub(crate) fn run(mut self) -> (Object, Vec<Diagnostic>) {
-        self.read_all();
-        self.finish()
+    pub(crate) fn run(self) -> (Object, Vec<Diagnostic>) {
+        self.read_until_settled().finish()
     }
 
     /// Assembles the input, and returns the statements that it came down to.
     pub(crate) fn expand(mut self) -> (String, Vec<Diagnostic>) {
         self.transcript = Some(String::new());
-        self.read_all();
-        (self.transcript.take().unwrap_or_default(), self.finish().1)
+        let mut last = self.read_until_settled();
+        (last.transcript.take().unwrap_or_default(), last.finish().1)
     }
 
     fn read_all(&mut self) {

@@ -20,6 +20,8 @@ pub(crate) const OBJECT_BYTES: usize = 64 << 20;
 pub(crate) const ALIGNMENT: u32 = 1 << 20;
 /// Sections in one object, which leaves room for their relocation sections in an ELF file.
 pub(crate) const SECTIONS: usize = 30_000;
+/// Passes over the source, when sizes depend on what comes later.
+pub(crate) const PASSES: usize = 32;
 /// Errors that are reported, and likewise warnings.
 pub(crate) const DIAGNOSTICS: usize = 1000;
 /// Times that errors which are already reported may recur.

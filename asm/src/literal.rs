@@ -1,14 +1,16 @@
 //! The spelling of numbers, characters and strings, for the preprocessor and the assembler.
 
+use std::num::{IntErrorKind, ParseIntError};
+
 use half::f16;
 
-/// The length of a string after its opening quote, and whether it is closed on its line.
-pub(crate) fn string_rest(rest: &str) -> (usize, bool) {
+/// The length of a literal after its opening quote, and whether it is closed on its line.
+pub(crate) fn quoted_rest(rest: &str, quote: u8) -> (usize, bool) {
     let mut is_escaped = false;
     for (at, byte) in rest.bytes().enumerate() {
         match byte {
             b'\n' => return (at, false),
-            b'"' if !is_escaped => return (at + 1, true),
+            _ if byte == quote && !is_escaped => return (at + 1, true),
             _ => is_escaped = byte == b'\\' && !is_escaped,
         }
     }
@@ -24,10 +26,36 @@ pub(crate) fn character_rest(rest: &str) -> usize {
     }
 }
 
-/// The value of a character literal, given with its quotes.
+/// The value of a character literal of the assembler, given with its quotes. It has no numeric
+/// escapes, so `'\0'` is the digit.
 pub(crate) fn character(text: &str) -> Option<u8> {
     let inside = text.strip_prefix('\'')?.strip_suffix('\'')?;
-    unescape(inside.as_bytes()).ok()?.first().copied()
+    match *inside.as_bytes() {
+        [b'\\', letter] => Some(named_escape(letter).unwrap_or(letter)),
+        [byte] if byte != b'\\' => Some(byte),
+        _ => None,
+    }
+}
+
+/// The value of a character literal of C, given with its quotes. `char` is signed.
+pub(crate) fn c_character(text: &str) -> Option<i64> {
+    let inside = text.strip_prefix('\'')?.strip_suffix('\'')?;
+    let bytes = match inside {
+        r"\a" => vec![7],
+        r"\v" => vec![11],
+        r"\?" => vec![b'?'],
+        _ => unescape(inside.as_bytes()).ok()?,
+    };
+    match bytes[..] {
+        [] => None,
+        [byte] => Some(byte.cast_signed().into()),
+        _ => Some(
+            (bytes
+                .iter()
+                .fold(0, |value, &byte| value << 8 | i32::from(byte)))
+            .into(),
+        ),
+    }
 }
 
 /// The bytes that the inside of a string stands for.
@@ -79,6 +107,18 @@ fn named_escape(letter: u8) -> Result<u8, String> {
 
 /// The value of a decimal, hexadecimal, binary or octal integer. C's `U` and `L` suffixes may follow.
 pub(crate) fn integer(text: &str) -> Result<u64, String> {
+    parse_integer(text, u64::from_str_radix)
+}
+
+/// Like [`integer`], with 128 bits.
+pub(crate) fn wide_integer(text: &str) -> Result<u128, String> {
+    parse_integer(text, u128::from_str_radix)
+}
+
+fn parse_integer<T>(
+    text: &str,
+    parse: impl Fn(&str, u32) -> Result<T, ParseIntError>,
+) -> Result<T, String> {
     let number = text.trim_end_matches(['u', 'U', 'l', 'L']);
     let (digits, radix) = match number.as_bytes() {
         [b'0', b'x' | b'X', ..] => (&number[2..], 16),
@@ -86,8 +126,10 @@ pub(crate) fn integer(text: &str) -> Result<u64, String> {
         [b'0', _, ..] => (&number[1..], 8),
         _ => (number, 10),
     };
-    u64::from_str_radix(digits, radix).map_err(|error| match error.kind() {
-        std::num::IntErrorKind::PosOverflow => format!("`{text}` does not fit in 64 bits"),
+    parse(digits, radix).map_err(|error| match error.kind() {
+        IntErrorKind::PosOverflow => {
+            format!("`{text}` does not fit in {} bits", 8 * size_of::<T>())
+        }
         _ if radix == 8 && digits.bytes().all(|digit| digit.is_ascii_digit()) => {
             format!("`{text}` is not an integer: a leading 0 means octal")
         }

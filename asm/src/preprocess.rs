@@ -6,11 +6,13 @@ mod define;
 mod expand;
 mod lexer;
 mod optional;
+mod pragma;
 
+use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use crate::files::normalize;
 use crate::limits;
@@ -31,6 +33,8 @@ struct Token {
     /// It named a macro that was being expanded, so it never expands.
     is_painted: bool,
     via: Option<StepId>,
+    /// For `__LINE__` in the arguments of a call, the line that it is on.
+    line: Option<NonZeroU32>,
 }
 
 /// What a spelling means as a macro.
@@ -57,6 +61,8 @@ struct Preprocessor<'a, 'files> {
     initials: [bool; 256],
     /// The files that have said `#pragma once`.
     once: HashSet<PathBuf>,
+    /// What `#pragma push_macro` has saved.
+    saved: HashMap<Name, Vec<Option<Rc<Definition>>>>,
     depth: usize,
     /// Tokens that are read before the file is, last first.
     pending: Vec<Pending>,
@@ -82,6 +88,7 @@ pub(crate) fn preprocess(
         names: Names::default(),
         initials: std::array::from_fn(|byte| b"#_".contains(&(byte as u8))),
         once: HashSet::default(),
+        saved: HashMap::default(),
         depth: 0,
         pending: Vec::new(),
         scratch: Vec::new(),
@@ -90,7 +97,10 @@ pub(crate) fn preprocess(
         output: Text::with_capacity(size),
     };
     Dynamic::define_all(&mut preprocessor.names);
-    preprocessor.read_text("<built-in>", &crate::sdk::predefined(options.target));
+    preprocessor.read_text(
+        crate::sdk::BUILT_IN,
+        &crate::sdk::predefined(options.target),
+    );
     for definition in &options.defines {
         let definition = definition.replace(['\n', '\r'], " ");
         let (name, body) = definition.split_once('=').unwrap_or((&definition, "1"));
@@ -194,6 +204,7 @@ impl Preprocessor<'_, '_> {
             after_space: false,
             is_painted: false,
             via: None,
+            line: None,
         }
     }
 
@@ -225,7 +236,12 @@ impl Preprocessor<'_, '_> {
                 let name = self.token(reader, &name).spelling;
                 self.names[name].definition = None;
             }
-            "include" => self.include(reader, at)?,
+            "include" => self.include(reader, at, false)?,
+            "import" if names_file(reader) => self.include(reader, at, true)?,
+            name @ ("include_next" | "embed") if names_file(reader) => {
+                let help = "name the file itself in `#include` or `.incbin`";
+                return Err(Problem::error(at, format!("`#{name}` is not supported")).help(help));
+            }
             "line" => self.line(reader, at)?,
             "error" => {
                 return Err(Problem::error(
@@ -238,9 +254,7 @@ impl Preprocessor<'_, '_> {
                     Problem::error(at, format!("#warning {}", reader.rest_of_line())).warning(),
                 );
             }
-            "pragma" if reader.rest_of_line() == "once" => {
-                self.once.insert(normalize(self.sources.path(at.span.file)));
-            }
+            "pragma" => self.pragma(reader, at)?,
             other if !word.after_space && other.len() > 4 => {
                 let known = ["define", "include", "ifdef", "ifndef", "undef", "endif"];
                 let is_slip = |name: &&str| strsim::osa_distance(name, other) == 1;
@@ -292,7 +306,8 @@ impl Preprocessor<'_, '_> {
         })
     }
 
-    fn include(&mut self, reader: &mut Reader, at: Origin) -> Outcome {
+    /// Obeys `#include`, or `#import`, which passes over a file that was read before.
+    fn include(&mut self, reader: &mut Reader, at: Origin, is_import: bool) -> Outcome {
         let start = reader.peek().map_or(reader.at, |first| first.range.start);
         let operand = match reader.peek() {
             Some(first) if first.kind == Kind::Identifier => {
@@ -313,7 +328,12 @@ impl Preprocessor<'_, '_> {
             return Err(Problem::error(site, message).help(help).fatal());
         }
         let (path, bytes) = self.sources.find(name, operand.starts_with('"'), site)?;
-        if !self.once.contains(&normalize(&path)) {
+        let normal = normalize(&path);
+        let is_skipped = self.once.contains(&normal) || (is_import && self.sources.has_read(&path));
+        if is_import {
+            self.once.insert(normal);
+        }
+        if !is_skipped {
             let file = self.sources.add(&path, bytes, Some(site))?;
             self.depth += 1;
             self.read(file);
@@ -370,6 +390,12 @@ fn file_name(operand: &str) -> Option<&str> {
     let delimited = |open, close| Some(operand.strip_prefix(open)?.split_once(close)?.0);
     let name = delimited('"', '"').or(delimited('<', '>'));
     name.filter(|name| !name.is_empty())
+}
+
+fn names_file(reader: &Reader) -> bool {
+    reader
+        .peek()
+        .is_some_and(|next| reader.spelling(&next).starts_with(['"', '<']))
 }
 
 fn macro_name(reader: &mut Reader, directive: Origin) -> Outcome<Lexeme> {

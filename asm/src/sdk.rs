@@ -6,6 +6,9 @@ use ipu_isa::{AmpFlags, BANK_BYTES, Csr, FpControl, Mode, Target, WORKERS};
 /// The name and value of an integer macro.
 type Constant = (String, u32);
 
+/// What messages call the place of the predefined macros and of our headers.
+pub(crate) const BUILT_IN: &str = "<built-in>";
+
 const ADDRESS_BITS: u32 = 21;
 
 /// Nothing here sizes a stack from these declarations, so the macros drop their arguments.
@@ -31,7 +34,7 @@ pub(crate) fn header(name: &str, target: Target) -> Option<String> {
 
 /// The `#define` lines that every assembly file starts with.
 pub(crate) fn predefined(target: Target) -> String {
-    defines(named([("__ASSEMBLER__", 1)]).chain(compiler(target)))
+    defines(compiler(target)) + include_str!("sdk/clang.h")
 }
 
 /// Every integer macro of the compiler and the headers.

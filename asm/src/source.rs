@@ -270,7 +270,7 @@ impl<'a> Sources<'a> {
             return Ok(Some((path, bytes)));
         }
         let built_in = sdk::header(name, self.target);
-        Ok(built_in.map(|text| (Path::new("<built-in>").join(name), text.into())))
+        Ok(built_in.map(|text| (Path::new(sdk::BUILT_IN).join(name), text.into())))
     }
 
     /// Like [`Self::search`], for a file that must exist.
@@ -306,6 +306,14 @@ impl<'a> Sources<'a> {
 
     pub(crate) fn path(&self, file: FileId) -> &Path {
         &self.file(file).path
+    }
+
+    pub(crate) fn has_read(&self, path: &Path) -> bool {
+        let path = files::normalize(path);
+        let is_same = |file: &File| {
+            file.path.file_name() == path.file_name() && files::normalize(&file.path) == path
+        };
+        self.files.iter().any(is_same)
     }
 
     pub(crate) fn contents(&self, file: FileId) -> Rc<String> {

@@ -1,5 +1,7 @@
 //! `.if` and its kin.
 
+use std::ops::Range;
+
 use super::Assembler;
 use super::keyword::{Branch, Test};
 use super::lexer::Kind;
@@ -82,14 +84,23 @@ impl Assembler<'_> {
             Test::Positive => self.constant(statement)? > 0,
             Test::Defined => {
                 let name = statement.name("the name of a symbol")?;
-                self.symbols.is_defined(statement.slice(name))
+                let name = statement.slice(name);
+                self.symbols.is_defined(name) || self.sections.exists(name)
             }
             Test::Blank => statement.next_tokens(statement.rest().len()).is_empty(),
             Test::SameText => {
                 let left = statement.until_comma();
                 statement.expect(Kind::Comma, "a comma")?;
                 let right = statement.next_tokens(statement.rest().len());
-                statement.slice(left) == statement.slice(right)
+                let has_gap =
+                    |range: &Range<usize>| statement.slice(range.clone()).contains([' ', '\t']);
+                if has_gap(&left) && has_gap(&right) {
+                    let [left, right] =
+                        [left, right].map(|side| statement.copy(side, self.is_preprocessed));
+                    left.as_str() == right.as_str()
+                } else {
+                    statement.slice(left) == statement.slice(right)
+                }
             }
             Test::SameString => {
                 let left = statement.expect(Kind::String, "a string")?;

@@ -1,35 +1,53 @@
-//! The directives that put data or padding in a section.
+//! The directives that put data in a section.
 
 use std::path::PathBuf;
 
-use ipu_isa::spellings;
-
 use super::Assembler;
 use super::finish::{Reference, fits, too_wide};
-use super::keyword::Data;
+use super::keyword::{Data, Datum};
 use super::lexer::Kind;
+use super::real::real;
 use super::section::Content;
 use super::statement::Statement;
-use super::value::{Operator, Value};
-use crate::object::{RelocationKind, SectionKind};
+use super::value::Value;
+use crate::literal;
+use crate::object::RelocationKind;
 use crate::source::{Outcome, Problem, Site};
-use crate::{limits, literal};
 
 impl Assembler<'_> {
     pub(super) fn data(&mut self, data: Data, statement: &mut Statement) -> Outcome {
         let site = statement.head_site();
         match data {
-            Data::Integer(size) => statement.list(|statement| self.integer(size, statement, site)),
-            Data::Single => {
-                statement.list(|statement| self.bytes(&real::<f32>(statement)?.to_le_bytes(), site))
+            Data::List(datum) => statement.list(|statement| self.datum(datum, statement, site)),
+            Data::Block(datum) => {
+                let count = self.count(statement)?;
+                statement.expect(Kind::Comma, "a comma")?;
+                let mark = statement.mark();
+                self.input.spend(0, count, site)?;
+                for _ in 0..count {
+                    statement.return_to(mark);
+                    self.datum(datum, statement, site)?;
+                }
+                if count == 0 {
+                    statement.until_comma();
+                }
+                Ok(())
             }
-            Data::Double => {
-                statement.list(|statement| self.bytes(&real::<f64>(statement)?.to_le_bytes(), site))
-            }
-            Data::Leb128 { is_signed } => statement.list(|statement| {
-                let number = self.constant(statement)?;
-                self.bytes(&leb128(number, is_signed), site)
+            Data::Wide => statement.list(|statement| {
+                let token = statement.expect(Kind::Number, "an integer")?;
+                let number = literal::wide_integer(statement.spelling(token))
+                    .map_err(|message| statement.error(token.range(), message))?;
+                self.bytes(&number.to_le_bytes(), site)
             }),
+            Data::Leb128 { is_signed } => statement.list(|statement| {
+                let bytes = self.later_constant(statement, |guess| {
+                    let bytes = leb128(guess.number, is_signed, guess.width);
+                    guess.width = bytes.len();
+                    bytes
+                })?;
+                self.bytes(&bytes, site)
+            }),
+            Data::Padding(padding) => self.pad(padding, statement),
             Data::String { is_terminated } => statement.list(|statement| {
                 let mut bytes = self.string(statement)?;
                 while statement.peek() == Some(Kind::String) {
@@ -38,35 +56,6 @@ impl Assembler<'_> {
                 bytes.extend(is_terminated.then_some(0));
                 self.bytes(&bytes, site)
             }),
-            Data::Space => {
-                let count = self.count(statement)?;
-                let byte = self.padding(statement)?;
-                self.sections.fill(count, &[byte.unwrap_or(0)], site)
-            }
-            Data::Fill => {
-                let count = self.count(statement)?;
-                let size = self.optional(statement, 0, 8)?.unwrap_or(1) as usize;
-                let value = self
-                    .optional(statement, i32::MIN.into(), u32::MAX.into())?
-                    .unwrap_or(0);
-                // The value has 32 bits, whatever the size.
-                self.sections
-                    .fill(count, &u64::from(value as u32).to_le_bytes()[..size], site)
-            }
-            Data::Org => {
-                let count = self.distance_to(statement)?;
-                let byte = self.padding(statement)?;
-                self.sections.fill(count, &[byte.unwrap_or(0)], site)
-            }
-            Data::Align | Data::AlignPower => {
-                let alignment = match data {
-                    Data::Align => self.alignment(statement)?,
-                    _ => 1 << self.constant_in(statement, 0..=limits::ALIGNMENT.ilog2().into())?,
-                };
-                let byte = self.padding(statement)?;
-                let most = self.optional(statement, 1, i64::MAX)?;
-                self.align(alignment, byte, most, site)
-            }
             Data::Relocation => self.relocation(statement),
             Data::Binary => {
                 let (_, bytes, _) = self.named_file(statement)?;
@@ -77,6 +66,13 @@ impl Assembler<'_> {
                 let length = self.optional(statement, 0, rest.len() as i64)?;
                 self.bytes(length.map_or(rest, |length| &rest[..length as usize]), site)
             }
+        }
+    }
+
+    fn datum(&mut self, datum: Datum, statement: &mut Statement, site: Site) -> Outcome {
+        match datum {
+            Datum::Integer(size) => self.integer(size, statement, site),
+            Datum::Real(size) => self.bytes(&real(size, statement)?.to_le_bytes()[..size], site),
         }
     }
 
@@ -132,7 +128,7 @@ impl Assembler<'_> {
     }
 
     /// Reads a comma and a constant. The constant, or both, may be left out.
-    fn optional(
+    pub(super) fn optional(
         &mut self,
         statement: &mut Statement,
         least: i64,
@@ -142,10 +138,6 @@ impl Assembler<'_> {
         is_given
             .then(|| self.constant_in(statement, least..=most))
             .transpose()
-    }
-
-    fn padding(&mut self, statement: &mut Statement) -> Outcome<Option<u8>> {
-        Ok(self.optional(statement, -128, 255)?.map(|byte| byte as u8))
     }
 
     fn integer(&mut self, size: usize, statement: &mut Statement, site: Site) -> Outcome {
@@ -216,99 +208,10 @@ impl Assembler<'_> {
             .find(&String::from_utf8_lossy(&name), true, site)?;
         Ok((path, bytes, site))
     }
-
-    /// Reads an offset in the current section, and returns how far ahead it is.
-    fn distance_to(&mut self, statement: &mut Statement) -> Outcome<usize> {
-        let (mark, place) = (statement.mark(), self.sections.place());
-        let target = self.expression(statement)?;
-        let site = statement.site(statement.since(mark));
-        let here = match target {
-            Value::Number(_) => Value::Number(place.offset.into()),
-            _ => self.symbols.here(place),
-        };
-        let distance = self.symbols.combine(Operator::Subtract, target, here);
-        let distance = distance.and_then(|distance| self.symbols.number(distance));
-        let distance = distance.map_err(|unknown| self.symbols.not_constant(unknown, site))?;
-        let behind = |_| {
-            Problem::error(
-                site,
-                format!("the section is already at offset {:#x}", place.offset),
-            )
-        };
-        usize::try_from(distance).map_err(behind)
-    }
-
-    /// Reads an alignment in bytes.
-    pub(super) fn alignment(&mut self, statement: &mut Statement) -> Outcome<u32> {
-        let mark = statement.mark();
-        let bytes = self
-            .constant_in(statement, 0..=limits::ALIGNMENT.into())?
-            .max(1) as u32;
-        if !bytes.is_power_of_two() {
-            let problem = statement.error(
-                statement.since(mark),
-                format!("{bytes} is not a power of two"),
-            );
-            return Err(problem.help("this alignment is in bytes; `.p2align` takes an exponent"));
-        }
-        Ok(bytes)
-    }
-
-    /// Pads to a multiple of `alignment`, unless that takes over `most` bytes. Code is padded with `nop`.
-    pub(super) fn align(
-        &mut self,
-        alignment: u32,
-        byte: Option<u8>,
-        most: Option<i64>,
-        site: Site,
-    ) -> Outcome {
-        let offset = self.sections.place().offset;
-        let gap = (offset.next_multiple_of(alignment) - offset) as usize;
-        let section = &mut self.sections.current().section;
-        section.align = section.align.max(alignment);
-        if most.is_some_and(|most| gap as i64 > most) {
-            return Ok(());
-        }
-        if section.kind != SectionKind::Code || byte.is_some_and(|byte| byte != 0) {
-            return self.sections.fill(gap, &[byte.unwrap_or(0)], site);
-        }
-        let nop = spellings("nop")[0]
-            .instruction(&[])
-            .expect("`nop` has no operands");
-        self.sections.fill(gap % 4, &[0], site)?;
-        self.sections
-            .fill(gap / 4, &nop.encode().to_le_bytes(), site)
-    }
 }
 
-/// Reads a real number with its sign.
-fn real<T: std::str::FromStr + Copy + Into<f64>>(statement: &mut Statement) -> Outcome<T> {
-    let is_negative = statement.peek() == Some(Kind::Minus);
-    statement.advance(usize::from(
-        is_negative || statement.peek() == Some(Kind::Plus),
-    ));
-    let length = statement
-        .rest()
-        .iter()
-        .take_while(|token| token.kind != Kind::Comma)
-        .count();
-    if length == 0 {
-        return Err(statement.expected("a real number"));
-    }
-    let range = statement.next_tokens(length);
-    let text = statement.slice(range.clone());
-    match format!("{}{text}", if is_negative { '-' } else { '+' }).parse::<T>() {
-        Ok(value) if value.into().is_infinite() && !text.starts_with(['i', 'I']) => Err(statement
-            .error(
-                range,
-                format!("this is too large for {} bits", 8 * size_of::<T>()),
-            )),
-        Ok(value) => Ok(value),
-        Err(_) => Err(statement.error(range, format!("expected a real number, found `{text}`"))),
-    }
-}
-
-fn leb128(number: i64, is_signed: bool) -> Vec<u8> {
+/// The LEB128 form of a number, in no fewer than `width` bytes.
+fn leb128(number: i64, is_signed: bool, width: usize) -> Vec<u8> {
     let mut rest = if is_signed {
         i128::from(number)
     } else {
@@ -316,7 +219,7 @@ fn leb128(number: i64, is_signed: bool) -> Vec<u8> {
     };
     let last = if is_signed { -64..64 } else { 0..128 };
     let mut bytes = Vec::new();
-    while !last.contains(&rest) {
+    while !last.contains(&rest) || bytes.len() + 1 < width {
         bytes.push(rest as u8 | 0x80);
         rest >>= 7;
     }

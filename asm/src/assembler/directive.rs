@@ -3,11 +3,12 @@
 use std::ops::Range;
 
 use super::Assembler;
-use super::keyword::Directive;
+use super::keyword::{Data, Directive, Padding};
 use super::lexer::Kind;
 use super::statement::Statement;
 use super::symbols::Definition;
 use super::value::{SymbolId, Value};
+use crate::literal;
 use crate::object::{Binding, SymbolKind};
 use crate::source::{Outcome, Problem, Site};
 
@@ -35,6 +36,7 @@ impl Assembler<'_> {
                 self.assign(name, directive == Directive::Set, statement)?;
             }
             Directive::Bind(binding) => self.bind(binding, statement)?,
+            Directive::WeakReference => self.weak_reference(statement)?,
             Directive::Mention => {
                 statement.list(|statement| statement.name("the name of a symbol").map(drop))?
             }
@@ -70,16 +72,15 @@ impl Assembler<'_> {
     pub(super) fn definition(&mut self, statement: &mut Statement) -> Outcome {
         let site = statement.head_site();
         if statement.head().kind == Kind::Number && statement.peek() == Some(Kind::Colon) {
-            let malformed = |_| {
-                Problem::error(
-                    site,
-                    "a label that starts with a digit must be a decimal number",
-                )
-            };
+            let malformed =
+                |_| Problem::error(site, "a label that starts with a digit must be an integer");
             let id = self
                 .symbols
-                .reach(statement.head_text().parse().map_err(malformed)?);
+                .reach(literal::integer(statement.head_text()).map_err(malformed)?);
             return self.label(id, site);
+        }
+        if statement.head_text() == "." && statement.eat(Kind::Assign) {
+            return self.directive(Directive::Data(Data::Padding(Padding::Org)), statement);
         }
         statement.rewind();
         let name = statement.name("the name of a symbol")?;
@@ -140,13 +141,27 @@ impl Assembler<'_> {
             });
         // A faulty value still defines the name, so that its uses draw no errors of their own.
         let latest = read.as_ref().map_or(Value::Number(1), |&value| value);
-        let first = match self.symbols[id].definition {
-            Definition::Set { first, .. } if may_repeat => first,
-            _ => self.check_new(id, site).map(|()| latest)?,
-        };
-        self.symbols[id].definition = Definition::Set { first, latest };
-        self.symbols[id].site = Some(site);
+        if !(may_repeat && matches!(self.symbols[id].definition, Definition::Set(_))) {
+            self.check_new(id, site)?;
+        }
+        self.symbols.set(id, latest, site);
         read.map(drop)
+    }
+
+    /// `.weakref alias, target`. The target is weak if it is only used through the alias.
+    fn weak_reference(&mut self, statement: &mut Statement) -> Outcome {
+        let name = statement.name("the name of a symbol")?;
+        let (site, alias) = (
+            statement.site(name.clone()),
+            self.definable(name, statement)?,
+        );
+        statement.expect(Kind::Comma, "a comma")?;
+        let target = self.symbol(statement)?;
+        self.check_new(alias, site)?;
+        self.symbols.set(alias, Value::Offset(target, 0), site);
+        self.symbols[alias].is_private = true;
+        self.symbols[target].has_weak_alias = true;
+        Ok(())
     }
 
     fn bind(&mut self, binding: Binding, statement: &mut Statement) -> Outcome {
@@ -183,11 +198,15 @@ impl Assembler<'_> {
             .sections
             .switch(&format!(".bss.{}", statement.slice(name)), None, site)
             .and_then(|()| {
-                self.align(alignment, None, None, site)?;
+                self.resume_subsection();
+                self.align(alignment, &[0], None, site)?;
                 self.label(id, site)?;
                 self.sections.fill(size, &[0], site)
             });
         self.sections.pop();
+        self.resume_subsection();
+        self.symbols[id].is_common =
+            binding == Binding::Weak && self.symbols[id].binding != Some(Binding::Local);
         self.symbols[id].binding.get_or_insert(binding);
         self.symbols[id].kind = SymbolKind::Object;
         outcome.map(|()| {
@@ -202,7 +221,9 @@ fn symbol_kind(statement: &mut Statement) -> Outcome<SymbolKind> {
     let range = statement.tag("the symbol's type")?;
     match statement.slice(range.clone()) {
         "function" | "STT_FUNC" => Ok(SymbolKind::Function),
-        "object" | "STT_OBJECT" => Ok(SymbolKind::Object),
+        "object" | "STT_OBJECT" | "common" | "STT_COMMON" | "gnu_unique_object" => {
+            Ok(SymbolKind::Object)
+        }
         "notype" | "STT_NOTYPE" => Ok(SymbolKind::Unspecified),
         other => {
             let problem = statement.error(range.clone(), format!("unknown symbol type `{other}`"));

@@ -61,13 +61,7 @@ impl Assembler<'_> {
     pub(super) fn count(&mut self, statement: &mut Statement) -> Outcome<usize> {
         let mark = statement.mark();
         let number = self.constant(statement)?;
-        let negative = |_| {
-            statement.error(
-                statement.since(mark),
-                format!("expected a count, found {number}"),
-            )
-        };
-        usize::try_from(number).map_err(negative)
+        statement.as_count(number, mark)
     }
 
     /// Reads a half literal, or an expression with the relocation that its suffix asks for.
@@ -161,6 +155,10 @@ impl Assembler<'_> {
             let inner = self.binary(statement, 1, depth + 1)?;
             return statement.expect(Kind::Close, "`)`").map(|_| inner);
         }
+        if statement.eat(Kind::OpenBracket) {
+            let inner = self.binary(statement, 1, depth + 1)?;
+            return statement.expect(Kind::CloseBracket, "`]`").map(|_| inner);
+        }
         let text = statement.spelling(token);
         let value = match token.kind {
             Kind::Number => self.numeral(token, statement)?,
@@ -181,7 +179,11 @@ impl Assembler<'_> {
     fn numeral(&mut self, token: Token, statement: &Statement) -> Outcome<Value> {
         let text = statement.spelling(token);
         let error = |message| statement.error(token.range(), message);
-        let label = |suffix| text.strip_suffix(suffix)?.parse::<u64>().ok();
+        let label = |suffix| {
+            let digits = text.strip_suffix(suffix)?;
+            let is_plain = digits.bytes().all(|digit| digit.is_ascii_digit());
+            is_plain.then(|| literal::integer(digits).ok())?
+        };
         if let Some(number) = label('f') {
             return Ok(Value::Offset(self.symbols.forward(number), 0));
         }
@@ -245,6 +247,7 @@ impl Assembler<'_> {
 
     fn symbol_value(&mut self, name: &str) -> Value {
         let id = self.symbols.named(name);
+        self.symbols[id].is_used = true;
         self.symbols.value(id)
     }
 }

@@ -1,7 +1,7 @@
 //! Settles the references that looked forward, and builds the object.
 
 use super::Assembler;
-use super::section::{Draft, Place, only_zeros};
+use super::section::{Draft, Place, SectionId, only_zeros};
 use super::symbols::{Definition, Unknown};
 use super::value::{SymbolId, Value};
 use crate::diagnostic::Diagnostic;
@@ -50,6 +50,7 @@ impl Assembler<'_> {
             if let Some(bundle) = self.bundle.take() {
                 self.report.add(bundle.unclosed());
             }
+            self.define_section_names();
             object.symbols = self.settle();
             self.check_repeats();
         }
@@ -71,6 +72,20 @@ impl Assembler<'_> {
             .map(|draft| self.with_lines(draft))
             .collect();
         (object, self.report.finish(&self.sources))
+    }
+
+    /// The name of a section stands for its start, unless it is a symbol in its own right.
+    fn define_section_names(&mut self) {
+        for (index, draft) in self.sections.drafts.iter().enumerate() {
+            if let Some(id) = self.symbols.find(&draft.section.name)
+                && let symbol = &mut self.symbols[id]
+                && symbol.site.is_none()
+                && symbol.binding.is_none()
+            {
+                let section = SectionId(index);
+                symbol.definition = Definition::At(Place { section, offset: 0 });
+            }
+        }
     }
 
     fn with_lines(
@@ -179,6 +194,9 @@ impl Assembler<'_> {
             let binding = match (symbol.binding, value) {
                 (Some(Binding::Local), SymbolValue::Undefined) => return None,
                 (Some(binding), _) => binding,
+                (None, SymbolValue::Undefined) if symbol.has_weak_alias && !symbol.is_used => {
+                    Binding::Weak
+                }
                 (None, SymbolValue::Undefined) => Binding::Global,
                 (None, _) => Binding::Local,
             };

@@ -16,6 +16,7 @@ pub(super) enum Reason {
 }
 
 /// A text to read.
+#[derive(Clone)]
 pub(super) struct Frame {
     pub(super) text: Rc<Text>,
     pub(super) reason: Reason,
@@ -24,7 +25,7 @@ pub(super) struct Frame {
     pub(super) conditionals: usize,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Input {
     /// Each with the position of its next statement.
     frames: Vec<(Frame, usize)>,

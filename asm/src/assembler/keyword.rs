@@ -43,6 +43,7 @@ pub(super) enum Directive {
     Bind(Binding),
     /// Names symbols, to no effect on a tile.
     Mention,
+    WeakReference,
     Type,
     Size,
     Common(Binding),
@@ -88,23 +89,38 @@ pub(super) enum Expansion {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Data {
-    /// Of this many bytes.
-    Integer(usize),
-    Single,
-    Double,
+    List(Datum),
+    /// A count, and the value to repeat.
+    Block(Datum),
+    /// Integer literals of 16 bytes.
+    Wide,
     Leb128 {
         is_signed: bool,
     },
     String {
         is_terminated: bool,
     },
+    Padding(Padding),
+    Relocation,
+    Binary,
+}
+
+/// A value of this many bytes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Datum {
+    Integer(usize),
+    Real(usize),
+}
+
+/// Each number is the bytes in one unit of the padding.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Padding {
     Space,
+    Zeros(usize),
     Fill,
     Org,
-    Relocation,
-    Align,
-    AlignPower,
-    Binary,
+    Align(usize),
+    AlignPower(usize),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -112,6 +128,7 @@ pub(super) enum SectionChange {
     /// To the section that has the directive's name.
     Standard,
     Named,
+    Subsection,
     Push,
     Pop,
     Previous,
@@ -125,6 +142,22 @@ impl Directive {
 
 const fn when(test: Test, outcome: bool) -> Directive {
     Directive::Conditional(Branch::If(test, outcome))
+}
+
+const fn integer(size: usize) -> Directive {
+    Directive::Data(Data::List(Datum::Integer(size)))
+}
+
+const fn real(size: usize) -> Directive {
+    Directive::Data(Data::List(Datum::Real(size)))
+}
+
+const fn block(datum: Datum) -> Directive {
+    Directive::Data(Data::Block(datum))
+}
+
+const fn pad(padding: Padding) -> Directive {
+    Directive::Data(Data::Padding(padding))
 }
 
 #[rustfmt::skip]
@@ -176,33 +209,60 @@ const DIRECTIVES: &[(&str, Directive)] = {
         (".endr", D::Expansion(Expansion::EndRepeat)),
         (".include", D::Expansion(Expansion::Include)),
 
-        (".byte", D::Data(Data::Integer(1))),
-        (".short", D::Data(Data::Integer(2))),
-        (".hword", D::Data(Data::Integer(2))),
-        (".2byte", D::Data(Data::Integer(2))),
-        (".long", D::Data(Data::Integer(4))),
-        (".int", D::Data(Data::Integer(4))),
-        (".word", D::Data(Data::Integer(4))),
-        (".4byte", D::Data(Data::Integer(4))),
-        (".quad", D::Data(Data::Integer(8))),
-        (".8byte", D::Data(Data::Integer(8))),
-        (".half", D::Data(Data::Integer(2))),
-        (".float", D::Data(Data::Single)),
-        (".single", D::Data(Data::Single)),
-        (".double", D::Data(Data::Double)),
+        (".byte", integer(1)),
+        (".short", integer(2)),
+        (".hword", integer(2)),
+        (".2byte", integer(2)),
+        (".long", integer(4)),
+        (".int", integer(4)),
+        (".word", integer(4)),
+        (".4byte", integer(4)),
+        (".quad", integer(8)),
+        (".8byte", integer(8)),
+        (".half", integer(2)),
+        (".float", real(4)),
+        (".single", real(4)),
+        (".double", real(8)),
+        (".octa", D::Data(Data::Wide)),
+        (".value", integer(2)),
+        (".dc", integer(2)),
+        (".dc.b", integer(1)),
+        (".dc.w", integer(2)),
+        (".dc.l", integer(4)),
+        (".dc.a", integer(4)),
+        (".dc.s", real(4)),
+        (".dc.d", real(8)),
+        (".dcb", block(Datum::Integer(2))),
+        (".dcb.b", block(Datum::Integer(1))),
+        (".dcb.w", block(Datum::Integer(2))),
+        (".dcb.l", block(Datum::Integer(4))),
+        (".dcb.s", block(Datum::Real(4))),
+        (".dcb.d", block(Datum::Real(8))),
         (".uleb128", D::Data(Data::Leb128 { is_signed: false })),
         (".sleb128", D::Data(Data::Leb128 { is_signed: true })),
         (".ascii", D::Data(Data::String { is_terminated: false })),
         (".asciz", D::Data(Data::String { is_terminated: true })),
         (".string", D::Data(Data::String { is_terminated: true })),
-        (".space", D::Data(Data::Space)),
-        (".skip", D::Data(Data::Space)),
-        (".zero", D::Data(Data::Space)),
-        (".fill", D::Data(Data::Fill)),
-        (".org", D::Data(Data::Org)),
-        (".align", D::Data(Data::Align)),
-        (".balign", D::Data(Data::Align)),
-        (".p2align", D::Data(Data::AlignPower)),
+        (".space", pad(Padding::Space)),
+        (".skip", pad(Padding::Space)),
+        (".zero", pad(Padding::Space)),
+        (".fill", pad(Padding::Fill)),
+        (".org", pad(Padding::Org)),
+        (".align", pad(Padding::Align(1))),
+        (".balign", pad(Padding::Align(1))),
+        (".p2align", pad(Padding::AlignPower(1))),
+        (".balignw", pad(Padding::Align(2))),
+        (".balignl", pad(Padding::Align(4))),
+        (".p2alignw", pad(Padding::AlignPower(2))),
+        (".p2alignl", pad(Padding::AlignPower(4))),
+        (".ds", pad(Padding::Zeros(2))),
+        (".ds.b", pad(Padding::Zeros(1))),
+        (".ds.w", pad(Padding::Zeros(2))),
+        (".ds.l", pad(Padding::Zeros(4))),
+        (".ds.s", pad(Padding::Zeros(4))),
+        (".ds.d", pad(Padding::Zeros(8))),
+        (".ds.p", pad(Padding::Zeros(12))),
+        (".ds.x", pad(Padding::Zeros(12))),
         (".reloc", D::Data(Data::Relocation)),
         (".incbin", D::Data(Data::Binary)),
 
@@ -211,6 +271,7 @@ const DIRECTIVES: &[(&str, Directive)] = {
         (".rodata", D::Section(SectionChange::Standard)),
         (".bss", D::Section(SectionChange::Standard)),
         (".section", D::Section(SectionChange::Named)),
+        (".subsection", D::Section(SectionChange::Subsection)),
         (".pushsection", D::Section(SectionChange::Push)),
         (".popsection", D::Section(SectionChange::Pop)),
         (".previous", D::Section(SectionChange::Previous)),
@@ -221,6 +282,7 @@ const DIRECTIVES: &[(&str, Directive)] = {
         (".globl", D::Bind(Binding::Global)),
         (".global", D::Bind(Binding::Global)),
         (".weak", D::Bind(Binding::Weak)),
+        (".weakref", D::WeakReference),
         (".local", D::Bind(Binding::Local)),
         (".extern", D::Mention),
         (".hidden", D::Mention),
@@ -229,14 +291,20 @@ const DIRECTIVES: &[(&str, Directive)] = {
         (".type", D::Type),
         (".size", D::Size),
         (".comm", D::Common(Binding::Weak)),
+        (".common", D::Common(Binding::Weak)),
         (".lcomm", D::Common(Binding::Local)),
 
         (".error", D::Error),
         (".err", D::Error),
+        (".abort", D::Error),
+        (".print", D::Warning),
         (".warning", D::Warning),
         (".end", D::End),
         (".file", D::Ignored),
         (".loc", D::Ignored),
+        (".line", D::Ignored),
+        (".version", D::Ignored),
+        (".cg_profile", D::Ignored),
         (".ident", D::Ignored),
         (".addrsig", D::Ignored),
         (".addrsig_sym", D::Ignored),

@@ -17,6 +17,8 @@ pub(super) enum Kind {
     CloseBrace,
     Open,
     Close,
+    OpenBracket,
+    CloseBracket,
     Comma,
     Colon,
     Assign,
@@ -128,7 +130,7 @@ fn other(rest: &str) -> (Option<Kind>, usize) {
             Some(inside) => return (None, inside + 4),
             None => (Kind::Unclosed, rest.len()),
         },
-        [b'"', ..] => match literal::string_rest(&rest[1..]) {
+        [b'"', ..] => match literal::quoted_rest(&rest[1..], b'"') {
             (length, true) => (Kind::String, 1 + length),
             (length, false) => (Kind::Unclosed, 1 + length),
         },
@@ -150,6 +152,8 @@ fn other(rest: &str) -> (Option<Kind>, usize) {
         [b'}', ..] => (Kind::CloseBrace, 1),
         [b'(', ..] => (Kind::Open, 1),
         [b')', ..] => (Kind::Close, 1),
+        [b'[', ..] => (Kind::OpenBracket, 1),
+        [b']', ..] => (Kind::CloseBracket, 1),
         [b':', ..] => (Kind::Colon, 1),
         [b'=', ..] => (Kind::Assign, 1),
         [b'@', ..] => (Kind::At, 1),

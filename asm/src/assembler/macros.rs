@@ -3,6 +3,7 @@
 mod arguments;
 mod template;
 
+use std::cell::Cell;
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -14,13 +15,14 @@ use super::keyword::{Directive, Expansion, Keyword};
 use super::lexer::Kind;
 use super::statement::Statement;
 use crate::source::{CallId, Outcome, Problem, Site, Text};
-use template::Template;
+use template::{Counts, Template};
 
 pub(super) struct Macro {
     name: Arc<str>,
     site: Site,
     parameters: Parameters,
     body: Template,
+    calls: Cell<usize>,
 }
 
 #[derive(Default)]
@@ -150,6 +152,7 @@ impl Assembler<'_> {
                 site,
                 parameters,
                 body,
+                calls: Cell::new(0),
             }),
         );
         Ok(())
@@ -162,9 +165,13 @@ impl Assembler<'_> {
         let size = called.body.size(&arguments);
         self.input.spend(size, 1, site)?;
         let mut text = Text::with_capacity(size);
+        let counts = Counts {
+            calls: Some(self.macro_calls),
+            turn: called.calls.replace(called.calls.get() + 1),
+        };
         called
             .body
-            .fill(&arguments, self.macro_calls, &mut text, &mut self.sources);
+            .fill(&arguments, counts, &mut text, &mut self.sources);
         self.macro_calls += 1;
         let call = self.sources.call(Arc::clone(&called.name), site);
         self.enter(text, Reason::Macro, Some(call), site)
@@ -176,6 +183,13 @@ impl Assembler<'_> {
         let count = self.count(statement)?;
         statement.expect_end()?;
         self.input.spend(body.len(), count, site)?;
+        if ["\\+", "\\()"]
+            .iter()
+            .any(|escape| body.as_str().contains(escape))
+        {
+            let turns = std::iter::repeat_n(&[][..], count);
+            return self.unroll(&Template::new(body, |_| None), turns, None, statement);
+        }
         match count.checked_sub(1) {
             Some(more) => self.enter(body, Reason::Repeat(more), statement.call, site),
             None => Ok(()),
@@ -191,19 +205,38 @@ impl Assembler<'_> {
         });
         statement.eat(Kind::Comma);
         let mut values = Vec::new();
-        while values.is_empty() || statement.peek().is_some() {
-            values.push(self.argument(statement)?.unwrap_or_default());
+        while statement.peek().is_some() {
+            values.push(self.argument(statement)?);
             statement.eat(Kind::Comma);
         }
+        // A value that is left out counts only if another follows it.
+        while values.pop_if(|value| value.is_none()).is_some() {}
+        let mut values: Vec<_> = values.into_iter().map(Option::unwrap_or_default).collect();
         if directive == Expansion::ForEachCharacter {
             self.input
                 .spend(0, values.iter().map(|value| value.len()).sum(), site)?;
             values = values.iter().flat_map(|value| characters(value)).collect();
         }
-        let mut text = Text::default();
-        for value in values.chunks(1) {
-            self.input.spend(body.size(value), 1, site)?;
-            body.fill(value, self.macro_calls, &mut text, &mut self.sources);
+        self.unroll(&body, values.chunks(1), Some(self.macro_calls), statement)
+    }
+
+    /// Has `body` read once for each list of arguments.
+    fn unroll<'v>(
+        &mut self,
+        body: &Template,
+        turns: impl Iterator<Item = &'v [Rc<Text>]>,
+        calls: Option<u32>,
+        statement: &Statement,
+    ) -> Outcome {
+        let (mut text, site) = (Text::default(), statement.head_site());
+        for (turn, arguments) in turns.enumerate() {
+            self.input.spend(body.size(arguments), 1, site)?;
+            body.fill(
+                arguments,
+                Counts { calls, turn },
+                &mut text,
+                &mut self.sources,
+            );
         }
         self.enter(text, Reason::Repeat(0), statement.call, site)
     }

@@ -1,5 +1,6 @@
 //! The sections being filled, and the directives that switch between them.
 
+use std::collections::BTreeMap;
 use std::ops::{Index, IndexMut};
 
 use foldhash::HashMap;
@@ -9,6 +10,7 @@ use super::Assembler;
 use super::keyword::SectionChange;
 use super::lexer::Kind;
 use super::statement::Statement;
+use super::subsection::Subsection;
 use crate::limits;
 use crate::object::{Section, SectionKind};
 use crate::source::{Outcome, Problem, Site};
@@ -46,14 +48,18 @@ pub(super) struct Draft {
     pub(super) rows: Vec<Row>,
     /// It is not for code, and has drawn the warning about instructions in it.
     pub(super) has_stray_code: bool,
+    /// The number of the subsection that `section` and `rows` hold, and its offset.
+    pub(super) subsection: u32,
+    pub(super) start: u32,
+    pub(super) parked: BTreeMap<u32, Subsection>,
 }
 
 pub(super) struct Sections {
     pub(super) drafts: Vec<Draft>,
     by_name: HashMap<String, SectionId>,
-    /// The current section and the one before it.
-    chosen: [SectionId; 2],
-    stack: Vec<[SectionId; 2]>,
+    /// The current section and the one before it, each with the number of a subsection.
+    chosen: [(SectionId, u32); 2],
+    stack: Vec<[(SectionId, u32); 2]>,
     /// The bytes in all of them.
     pub(super) size: usize,
 }
@@ -79,7 +85,7 @@ impl Sections {
         let mut sections = Self {
             drafts,
             by_name,
-            chosen: [SectionId(0); 2],
+            chosen: [(SectionId(0), 0); 2],
             stack,
             size: 0,
         };
@@ -93,6 +99,9 @@ impl Sections {
             section: Section::new(name, kind),
             rows: Vec::new(),
             has_stray_code: false,
+            subsection: 0,
+            start: 0,
+            parked: BTreeMap::new(),
         });
         self.by_name.insert(name.to_owned(), id);
         id
@@ -111,7 +120,7 @@ impl Sections {
             }
             None => self.create(name, kind.unwrap_or_else(|| kind_of(name, "", false))),
         };
-        self.chosen = [id, self.chosen[0]];
+        self.chosen = [(id, 0), self.chosen[0]];
         if kind.is_some_and(|kind| kind != self[id].section.kind) {
             return Err(Problem::error(
                 site,
@@ -119,6 +128,10 @@ impl Sections {
             ));
         }
         Ok(())
+    }
+
+    pub(super) fn exists(&self, name: &str) -> bool {
+        self.by_name.contains_key(name)
     }
 
     pub(super) fn push(&mut self) {
@@ -133,15 +146,15 @@ impl Sections {
     }
 
     pub(super) fn current(&mut self) -> &mut Draft {
-        &mut self.drafts[self.chosen[0].0]
+        &mut self.drafts[self.chosen[0].0.0]
     }
 
     /// Where the next byte goes.
     pub(super) fn place(&self) -> Place {
-        let section = self.chosen[0];
+        let (section, _) = self.chosen[0];
         Place {
             section,
-            offset: self[section].section.bytes.len() as u32,
+            offset: self[section].start + self[section].section.bytes.len() as u32,
         }
     }
 
@@ -238,15 +251,20 @@ impl Assembler<'_> {
         statement: &mut Statement,
     ) -> Outcome {
         let site = statement.head_site();
-        match change {
-            SectionChange::Standard => {
-                self.sections
-                    .switch(&statement.head_text().to_ascii_lowercase(), None, site)
-            }
-            SectionChange::Named => self.named_section(statement),
+        let outcome = match change {
+            SectionChange::Standard => self
+                .sections
+                .switch(&statement.head_text().to_ascii_lowercase(), None, site)
+                .and_then(|()| self.subsection_number(statement))
+                .map(|number| self.sections.chosen[0].1 = number),
+            SectionChange::Subsection => self.subsection_number(statement).map(|number| {
+                let current = self.sections.chosen[0];
+                self.sections.chosen = [(current.0, number), current];
+            }),
+            SectionChange::Named => self.named_section(false, statement),
             SectionChange::Push => {
                 self.sections.push();
-                self.named_section(statement)
+                self.named_section(true, statement)
             }
             SectionChange::Pop if self.sections.pop() => Ok(()),
             SectionChange::Pop => Err(Problem::error(site, "`.popsection` has no `.pushsection`")),
@@ -254,12 +272,36 @@ impl Assembler<'_> {
                 self.sections.chosen.reverse();
                 Ok(())
             }
+        };
+        self.resume_subsection();
+        outcome
+    }
+
+    /// Has the next bytes go to the subsection that is chosen.
+    pub(super) fn resume_subsection(&mut self) {
+        let (section, number) = self.sections.chosen[0];
+        let start = self.guesses.starts.get(&(section.0, number));
+        self.sections[section].resume(number, start.copied().unwrap_or(0));
+    }
+
+    fn subsection_number(&mut self, statement: &mut Statement) -> Outcome<u32> {
+        match statement.peek() {
+            None => Ok(0),
+            Some(_) => Ok(self.constant_in(statement, 0..=i32::MAX.into())? as u32),
         }
     }
 
-    /// Reads `name[, "flags"[, @type[, ...]]]`.
-    fn named_section(&mut self, statement: &mut Statement) -> Outcome {
+    /// Reads `name[, "flags"[, @type[, ...]]]`. `.pushsection` may have a subsection after the name.
+    fn named_section(&mut self, is_push: bool, statement: &mut Statement) -> Outcome {
         let name = section_name(statement)?;
+        let mut number = 0;
+        let is_number = statement
+            .rest()
+            .get(1)
+            .is_some_and(|next| next.kind != Kind::String);
+        if is_push && is_number && statement.eat(Kind::Comma) {
+            number = self.subsection_number(statement)?;
+        }
         let mut kind = None;
         if statement.eat(Kind::Comma) {
             let token = statement.expect(Kind::String, "the section's flags in quotes")?;
@@ -278,7 +320,9 @@ impl Assembler<'_> {
             }
         }
         self.sections
-            .switch(statement.slice(name.clone()), kind, statement.site(name))
+            .switch(statement.slice(name.clone()), kind, statement.site(name))?;
+        self.sections.chosen[0].1 = number;
+        Ok(())
     }
 }
 

@@ -99,6 +99,41 @@ impl Statement {
         self.next = 0;
     }
 
+    pub(super) fn return_to(&mut self, mark: usize) {
+        self.next = mark;
+    }
+
+    /// The number that was read after the mark was taken, unless it is negative.
+    pub(super) fn as_count(&self, number: i64, mark: usize) -> Outcome<usize> {
+        let negative = |_| {
+            self.error(
+                self.since(mark),
+                format!("expected a count, found {number}"),
+            )
+        };
+        usize::try_from(number).map_err(negative)
+    }
+
+    /// The text of the tokens in `range`. With `is_preprocessed` a gap is one space, as clang's
+    /// preprocessor leaves it, unless it came from within a macro's argument.
+    pub(super) fn copy(&self, range: Range<usize>, is_preprocessed: bool) -> Text {
+        let (mut text, mut copied) = (Text::default(), range.start);
+        for pair in self.tokens.windows(2) {
+            let gap = pair[0].end..pair[1].start;
+            if is_preprocessed
+                && range.contains(&gap.start)
+                && !matches!(self.slice(gap.clone()), "" | " ")
+                && self.text.origin(gap.clone()).via.is_none()
+            {
+                text.append(&self.text, copied..gap.start);
+                text.push_separator(' ');
+                copied = gap.end;
+            }
+        }
+        text.append(&self.text, copied..range.end);
+        text
+    }
+
     /// The tokens after the cursor.
     pub(super) fn rest(&self) -> &[Token] {
         &self.tokens[self.next..]

@@ -23,11 +23,8 @@ pub(super) enum Label {
 pub(super) enum Definition {
     None,
     At(Place),
-    /// A use takes the latest value; one that comes before them all takes the first.
-    Set {
-        first: Value,
-        latest: Value,
-    },
+    /// The latest value. A use that comes before them all is worked out with the last.
+    Set(Value),
 }
 
 pub(super) struct Symbol {
@@ -37,12 +34,22 @@ pub(super) struct Symbol {
     pub(super) site: Option<Site>,
     pub(super) binding: Option<Binding>,
     pub(super) kind: SymbolKind,
+    /// An expression has named it.
+    pub(super) is_used: bool,
+    /// `.weakref` has given it another name.
+    pub(super) has_weak_alias: bool,
+    /// The object never lists it.
+    pub(super) is_private: bool,
+    /// It comes from `.comm`, which `.ifdef` does not count as a definition.
+    pub(super) is_common: bool,
 }
 
 #[derive(Clone, Copy)]
-enum Term {
-    Waiting(Operator, Value, Value),
-    Done(Value),
+struct Term {
+    operator: Operator,
+    operands: [Value; 2],
+    /// What it came to, after so many reassignments.
+    result: Option<(usize, Value)>,
 }
 
 /// Why a value is not a number, or not a symbol plus a number.
@@ -68,6 +75,7 @@ pub(super) struct Symbols {
     names: Names<Option<SymbolId>>,
     numeric: HashMap<u64, Neighbours>,
     terms: Vec<Term>,
+    reassignments: usize,
     /// What `.size` has said.
     pub(super) sizes: Vec<(SymbolId, Value, Site)>,
 }
@@ -98,6 +106,10 @@ impl Symbols {
             site: None,
             binding: None,
             kind: SymbolKind::Unspecified,
+            is_used: false,
+            has_weak_alias: false,
+            is_private: false,
+            is_common: false,
         });
         SymbolId(self.all.len() - 1)
     }
@@ -141,14 +153,28 @@ impl Symbols {
         id
     }
 
-    pub(super) fn is_defined(&self, text: &str) -> bool {
-        let id = self.names.find(text).and_then(|name| self.names[name]);
-        id.is_some_and(|id| self[id].site.is_some())
+    pub(super) fn find(&self, text: &str) -> Option<SymbolId> {
+        self.names[self.names.find(text)?]
+    }
+
+    /// What `.ifdef` says. Another name for an undefined symbol is undefined too.
+    pub(super) fn is_defined(&mut self, text: &str) -> bool {
+        self.find(text)
+            .is_some_and(|id| match self.resolve(self.value(id)) {
+                Ok(Value::Offset(base, _)) => self.place(base).is_ok() && !self[base].is_common,
+                _ => true,
+            })
+    }
+
+    pub(super) fn set(&mut self, id: SymbolId, value: Value, site: Site) {
+        self.reassignments += usize::from(self[id].site.is_some());
+        self[id].definition = Definition::Set(value);
+        self[id].site = Some(site);
     }
 
     /// The name of a symbol, if it has one that another object could use.
     pub(super) fn public_name(&self, id: SymbolId) -> Option<&str> {
-        let Label::Named(name) = self[id].label else {
+        let (Label::Named(name), false) = (self[id].label, self[id].is_private) else {
             return None;
         };
         let is_exported = self[id]
@@ -160,7 +186,7 @@ impl Symbols {
     /// The value that a use of the symbol has at this point.
     pub(super) fn value(&self, id: SymbolId) -> Value {
         match self[id].definition {
-            Definition::Set { latest, .. } => latest,
+            Definition::Set(latest) => latest,
             _ => Value::Offset(id, 0),
         }
     }
@@ -176,7 +202,11 @@ impl Symbols {
             .or_else(|unknown| match unknown {
                 Unknown::DivisionByZero => Err(unknown),
                 _ => {
-                    self.terms.push(Term::Waiting(operator, left, right));
+                    self.terms.push(Term {
+                        operator,
+                        operands: [left, right],
+                        result: None,
+                    });
                     Ok(Value::Deferred(TermId(self.terms.len() - 1)))
                 }
             })
@@ -226,21 +256,28 @@ impl Symbols {
         match value {
             Value::Number(_) => Ok(value),
             Value::Offset(id, offset) => match self[id].definition {
-                Definition::Set { first, .. } => {
-                    let base = self.resolve_within(first, levels)?;
+                Definition::Set(latest) => {
+                    let base = self.resolve_within(latest, levels)?;
                     self.fold(Operator::Add, base, Value::Number(offset))
                 }
                 _ => Ok(value),
             },
             Value::Deferred(id) => match self.terms[id.0] {
-                Term::Done(value) => self.resolve_within(value, levels),
-                Term::Waiting(operator, left, right) => {
+                Term {
+                    result: Some((age, value)),
+                    ..
+                } if age == self.reassignments => self.resolve_within(value, levels),
+                Term {
+                    operator,
+                    operands: [left, right],
+                    ..
+                } => {
                     let (left, right) = (
                         self.resolve_within(left, levels)?,
                         self.resolve_within(right, levels)?,
                     );
                     let value = self.fold(operator, left, right)?;
-                    self.terms[id.0] = Term::Done(value);
+                    self.terms[id.0].result = Some((self.reassignments, value));
                     Ok(value)
                 }
             },

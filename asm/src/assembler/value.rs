@@ -99,14 +99,15 @@ impl Operator {
 
     /// The result in wrapping 64-bit arithmetic, unless it divides by zero.
     pub(super) fn apply(self, a: i64, b: i64) -> Option<i64> {
-        let places = u32::try_from(b).unwrap_or(u32::MAX);
+        // LLVM shifts with the host's instruction, which takes the count modulo 64.
+        let places = b & 63;
         Some(match self {
             Self::Divide | Self::Remainder if b == 0 => return None,
             Self::Multiply => a.wrapping_mul(b),
             Self::Divide => a.wrapping_div(b),
             Self::Remainder => a.wrapping_rem(b),
-            Self::ShiftLeft => a.unbounded_shl(places),
-            Self::ShiftRight => a.cast_unsigned().unbounded_shr(places).cast_signed(),
+            Self::ShiftLeft => a << places,
+            Self::ShiftRight => (a.cast_unsigned() >> places).cast_signed(),
             Self::Or => a | b,
             Self::OrNot => a | !b,
             Self::And => a & b,

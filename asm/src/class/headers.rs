@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::cpp::{CppError, Token, preprocess, spell, tokenize};
 use crate::diagnostic::{Diagnostic, Excerpt};
-use crate::files::{Files, directories, find, normalize};
+use crate::files::{Files, decode, directories, find, normalize};
 use crate::options::Options;
 
 /// The most text that one file may include, counting every inclusion.
@@ -33,7 +33,7 @@ pub(super) fn read(
     let bytes = files
         .read(path)
         .map_err(|error| Diagnostic::error(format!("cannot read {}: {error}", path.display())))?;
-    let source = String::from_utf8_lossy(&bytes);
+    let (source, _) = decode(bytes);
     let mut headers = Headers {
         files,
         options,
@@ -95,7 +95,7 @@ impl Headers<'_> {
         let directories = directories(own.map(|text| &*text.path), &self.options.include_dirs);
         let is_done = |path: &Path| self.once.contains(&normalize(path));
         match find(self.files, &name, directories, is_done) {
-            Ok(Some((path, bytes))) => self.open(at, &path, &String::from_utf8_lossy(&bytes)),
+            Ok(Some((path, bytes))) => self.open(at, &path, &decode(bytes).0),
             Ok(None) => Ok(Vec::new()),
             Err(message) => Err(CppError::new(at, message)),
         }

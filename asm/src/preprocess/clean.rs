@@ -6,23 +6,29 @@ use crate::source::{FileId, Problem, Report, Text};
 pub(super) fn clean(file: FileId, contents: &str, report: &mut Report) -> Text {
     let bytes = contents.as_bytes();
     let mut text = Text::with_capacity(bytes.len() + 1);
-    let (mut kept, mut at, mut in_string) = (0, 0, false);
+    let (mut kept, mut at, mut quote) = (0, 0, None);
+    let find_apostrophe = |from: usize| {
+        memchr::memchr(b'\'', &bytes[from..]).map_or(bytes.len(), |skipped| from + skipped)
+    };
+    let mut apostrophe = find_apostrophe(0);
     loop {
-        let notable = if in_string { b'\n' } else { b'/' };
-        let Some(skipped) = memchr::memchr3(b'\\', b'"', notable, &bytes[at..]) else {
-            break;
-        };
-        let before = &bytes[at..at + skipped];
-        at += skipped;
+        if apostrophe < at {
+            apostrophe = find_apostrophe(at);
+        }
+        let notable = if quote.is_some() { b'\n' } else { b'/' };
+        at = memchr::memchr3(b'\\', b'"', notable, &bytes[at..apostrophe])
+            .map_or(apostrophe, |skipped| at + skipped);
         let rest = &bytes[at..];
         let (length, replacement) = match rest {
-            [b'\\', b'"' | b'\\', ..] if in_string => (2, None),
-            [b'\\', b'"', b'\'', ..] if before.ends_with(b"'") => (3, None),
+            [] => break,
+            [b'\\', b'"' | b'\'' | b'\\', ..] if quote.is_some() => (2, None),
             [b'\\', ..] => continuation(rest).map_or((1, None), |length| (length, Some(""))),
-            // A quote in a character literal opens no string.
-            [b'"', b'\'', ..] if !in_string && before.ends_with(b"'") => (2, None),
-            [b'"' | b'\n', ..] => {
-                in_string = !in_string && rest[0] == b'"';
+            // A literal that is not closed, as after the apostrophe of a word, ends with its line.
+            &[byte @ (b'"' | b'\'' | b'\n'), ..] => {
+                quote = match quote {
+                    None => Some(byte),
+                    Some(open) => (byte != open && byte != b'\n').then_some(open),
+                };
                 (1, None)
             }
             [b'/', b'/', ..] => (line_comment(rest), Some("")),

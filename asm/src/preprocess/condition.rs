@@ -1,7 +1,7 @@
 //! Evaluates the condition of `#if`, with C's precedence and its signed and unsigned 64-bit types.
 
 use super::lexer::{Kind, Reader};
-use super::{COMMENT_HELP, Preprocessor};
+use super::{COMMENT_HELP, Preprocessor, Token};
 use crate::source::{Origin, Outcome, Problem};
 use crate::{limits, literal};
 
@@ -23,6 +23,26 @@ impl From<bool> for Integer {
 impl Preprocessor<'_, '_> {
     pub(super) fn condition(&mut self, reader: &mut Reader, at: Origin) -> Outcome<bool> {
         let tokens = self.expand_line(reader, at, true)?;
+        self.evaluate(&tokens)
+            .map(|value| value != 0)
+            .map_err(|reason| {
+                let is_prose = tokens
+                    .windows(2)
+                    .any(|pair| pair.iter().all(|word| word.kind == Kind::Identifier));
+                let problem = Problem::error(at, format!("bad condition: {reason}"));
+                match is_prose {
+                    true => problem.help(COMMENT_HELP),
+                    false if tokens.is_empty() => problem,
+                    false => problem.help(format!(
+                        "the condition expands to `{}`",
+                        self.spell(&tokens)
+                    )),
+                }
+            })
+    }
+
+    /// The value of an expression in which every name counts as 0.
+    pub(super) fn evaluate(&self, tokens: &[Token]) -> Result<i64, String> {
         let spelled: Vec<_> = tokens
             .iter()
             .map(|token| (token.kind, self.names.text(token.spelling)))
@@ -31,24 +51,11 @@ impl Preprocessor<'_, '_> {
             rest: &spelled,
             depth: 0,
         };
-        let value = parser.ternary(true).and_then(|value| match parser.rest {
-            [] => Ok(value),
+        let value = parser.sequence(true)?;
+        match parser.rest {
+            [] => Ok(value.bits),
             [(_, extra), ..] => Err(format!("expected an operator, found `{extra}`")),
-        });
-        value.map(|value| value.bits != 0).map_err(|reason| {
-            let is_prose = spelled
-                .windows(2)
-                .any(|pair| pair.iter().all(|word| word.0 == Kind::Identifier));
-            let problem = Problem::error(at, format!("bad condition: {reason}"));
-            match is_prose {
-                true => problem.help(COMMENT_HELP),
-                false if spelled.is_empty() => problem,
-                false => problem.help(format!(
-                    "the condition expands to `{}`",
-                    self.spell(&tokens)
-                )),
-            }
-        })
+        }
     }
 }
 
@@ -83,6 +90,14 @@ impl Parser<'_> {
         value
     }
 
+    fn sequence(&mut self, is_live: bool) -> Result<Integer, String> {
+        let mut value = self.ternary(is_live)?;
+        while self.eat(",") {
+            value = self.ternary(is_live)?;
+        }
+        Ok(value)
+    }
+
     fn ternary(&mut self, is_live: bool) -> Result<Integer, String> {
         let test = self.binary(1, is_live)?;
         if !self.eat("?") {
@@ -109,7 +124,10 @@ impl Parser<'_> {
                 .nested(|parser| parser.binary(precedence(operator) + 1, is_live && !is_decided))?;
             left = match apply(operator, left, right) {
                 None if is_live => return Err("division by zero".into()),
-                value => value.unwrap_or(left),
+                value => value.unwrap_or(Integer {
+                    bits: 0,
+                    is_unsigned: left.is_unsigned || right.is_unsigned,
+                }),
             };
         }
         Ok(left)
@@ -130,14 +148,14 @@ impl Parser<'_> {
                 })
             }
             (Kind::Character, _) => {
-                let byte = literal::character(text).ok_or("expected a character in quotes")?;
+                let bits = literal::c_character(text).ok_or("expected a character in quotes")?;
                 Ok(Integer {
-                    bits: byte.into(),
+                    bits,
                     is_unsigned: false,
                 })
             }
             (Kind::Open, _) => {
-                let inner = self.nested(|parser| parser.ternary(is_live))?;
+                let inner = self.nested(|parser| parser.sequence(is_live))?;
                 self.expect(")").map(|()| inner)
             }
             (_, "+" | "-" | "~" | "!") => {
@@ -203,7 +221,7 @@ fn apply(operator: &str, left: Integer, right: Integer) -> Option<Integer> {
         "^" => a ^ b,
         "&" => a & b,
         "<<" => a << places,
-        ">>" => a >> places,
+        ">>" => a >> places.min(63),
         "+" => a + b,
         "-" => a - b,
         "*" => a.wrapping_mul(b),

@@ -6,6 +6,7 @@ use foldhash::HashMap;
 
 use super::lexer::{Kind, Reader};
 use super::{Binding, Preprocessor, Token, macro_name};
+use crate::sdk::BUILT_IN;
 use crate::source::{Name, Names, Origin, Outcome, Problem, Span};
 
 /// A preprocessor macro.
@@ -22,6 +23,7 @@ pub(super) enum Dynamic {
     File,
     Line,
     Counter,
+    IncludeLevel,
 }
 
 impl Dynamic {
@@ -30,6 +32,7 @@ impl Dynamic {
             ("__FILE__", Self::File),
             ("__LINE__", Self::Line),
             ("__COUNTER__", Self::Counter),
+            ("__INCLUDE_LEVEL__", Self::IncludeLevel),
         ] {
             let name = names.intern(name, Binding::default);
             names[name].definition = Some(Rc::new(Definition::Dynamic(dynamic)));
@@ -116,6 +119,7 @@ impl Preprocessor<'_, '_> {
         };
         if let Some(Definition::Written(old)) = self.names[name].definition.as_deref()
             && !old.is_same_as(&new)
+            && !self.restates_built_in(old, &new)
         {
             let name = self.names.text(name);
             let problem = Problem::error(at, format!("`{name}` is redefined")).help(format!(
@@ -130,6 +134,19 @@ impl Preprocessor<'_, '_> {
         self.initials[usize::from(self.names.text(name).as_bytes()[0])] = true;
         self.names[name].definition = Some(Rc::new(Definition::Written(new)));
         Ok(())
+    }
+
+    /// Whether the two are one number, and either is ours. The SDK's own spelling is not known.
+    fn restates_built_in(&self, old: &Macro, new: &Macro) -> bool {
+        let is_ours = |one: &Macro| self.sources.path(one.name.file).starts_with(BUILT_IN);
+        let number = |one: &Macro| {
+            let tokens: Vec<_> = one.body.iter().map(|part| part.token).collect();
+            let has_names = tokens.iter().any(|token| token.kind == Kind::Identifier);
+            self.evaluate(&tokens)
+                .ok()
+                .filter(|_| one.parameters.is_none() && !has_names)
+        };
+        (is_ours(old) || is_ours(new)) && number(old).is_some_and(|old| Some(old) == number(new))
     }
 
     /// Reads a parameter list with its parentheses. Also says whether it ends in `...`.

@@ -19,6 +19,8 @@ pub(super) enum Pending {
 struct Scan<'r> {
     /// Where the outermost macro was used.
     at: Origin,
+    /// A place on the last line that its arguments have reached, if that is a later one.
+    later_line: Option<Origin>,
     /// The file, if arguments may be read from it once the pending tokens run out.
     reader: Option<&'r mut Reader>,
     /// Pending tokens below this height belong to an outer scan.
@@ -47,6 +49,7 @@ impl Preprocessor<'_, '_> {
         let allowance = (self.spent + limits::DEFINE_BYTES).min(limits::EXPANSION_BYTES);
         Scan {
             at,
+            later_line: None,
             reader,
             floor: 0,
             depth: 0,
@@ -162,11 +165,11 @@ impl Preprocessor<'_, '_> {
                     return self.has_include(token, scan).map(Some);
                 }
                 Some(Definition::Written(found)) if found.parameters.is_none() => {
-                    self.replace(token, found, &[], scan)?;
+                    self.replace(token, found, &[], false, scan)?;
                 }
                 Some(Definition::Written(found)) if self.take_open(scan) => {
-                    let arguments = self.arguments(token, found, scan)?;
-                    self.replace(token, found, &arguments, scan)?;
+                    let (arguments, lacks_rest) = self.arguments(token, found, scan)?;
+                    self.replace(token, found, &arguments, lacks_rest, scan)?;
                 }
                 _ => return Ok(Some(token)),
             }
@@ -218,10 +221,16 @@ impl Preprocessor<'_, '_> {
     }
 
     fn dynamic(&mut self, dynamic: Dynamic, name: Token, scan: &Scan) -> Token {
-        let line = self.sources.line(scan.at.into());
+        // In a macro's body, the line is that of the end of the call.
+        let at = name.via.and(scan.later_line).unwrap_or(scan.at);
+        let line = self.sources.line(at.into());
         let (kind, text) = match dynamic {
             Dynamic::File => (Kind::String, quote(&line.file)),
-            Dynamic::Line => (Kind::Number, line.line.to_string()),
+            Dynamic::Line => (
+                Kind::Number,
+                name.line.map_or(line.line, u32::from).to_string(),
+            ),
+            Dynamic::IncludeLevel => (Kind::Number, self.depth.to_string()),
             Dynamic::Counter => {
                 self.counter += 1;
                 (Kind::Number, (self.counter - 1).to_string())
@@ -260,7 +269,14 @@ impl Preprocessor<'_, '_> {
             let mut is_new_line = false;
             loop {
                 if let Some(lexeme) = reader.next_in_line() {
-                    let token = self.token(reader, &lexeme);
+                    let mut token = self.token(reader, &lexeme);
+                    if is_new_line {
+                        scan.later_line = Some(reader.origin(&lexeme));
+                    }
+                    if reader.spelling(&lexeme) == "__LINE__" {
+                        let line = self.sources.line(reader.origin(&lexeme).into()).line;
+                        token.line = line.try_into().ok();
+                    }
                     return Some(Token {
                         after_space: token.after_space || is_new_line,
                         ..token
@@ -279,12 +295,13 @@ impl Preprocessor<'_, '_> {
         })
     }
 
+    /// Reads the arguments of a call. Also says whether the variable ones are left out.
     fn arguments(
         &mut self,
         name: Token,
         found: &Macro,
         scan: &mut Scan,
-    ) -> Outcome<Vec<Vec<Token>>> {
+    ) -> Outcome<(Vec<Vec<Token>>, bool)> {
         let wanted = found.parameters.unwrap_or(0);
         let (mut arguments, mut current, mut depth) = (Vec::new(), Vec::new(), 0usize);
         loop {
@@ -312,7 +329,8 @@ impl Preprocessor<'_, '_> {
         if wanted > 0 || !arguments.is_empty() || !current.is_empty() {
             arguments.push(current);
         }
-        if found.is_variadic && arguments.len() + 1 == wanted {
+        let is_short = found.is_variadic && arguments.len() + 1 == wanted;
+        if is_short {
             arguments.push(Vec::new());
         }
         if arguments.len() != wanted {
@@ -328,7 +346,8 @@ impl Preprocessor<'_, '_> {
                 .error(name, message)
                 .note(found.name, "it is defined here"));
         }
-        Ok(arguments)
+        let lacks_rest = is_short || (found.is_variadic && wanted == 1 && arguments[0].is_empty());
+        Ok((arguments, lacks_rest))
     }
 
     /// Makes the body of a macro, with its arguments put in, the next thing to be read.
@@ -337,6 +356,7 @@ impl Preprocessor<'_, '_> {
         name: Token,
         found: &Macro,
         arguments: &[Vec<Token>],
+        lacks_rest: bool,
         scan: &Scan,
     ) -> Outcome {
         self.spend(name, scan)?;
@@ -381,7 +401,7 @@ impl Preprocessor<'_, '_> {
             if let Some(first) = result.get_mut(start) {
                 first.after_space = part.token.after_space && position > 0 && !part.is_pasted;
             }
-            let is_rest = found.is_variadic && part.role == Role::Parameter(arguments.len() - 1);
+            let is_rest = lacks_rest && part.role == Role::Parameter(arguments.len() - 1);
             if !part.is_pasted {
                 operand = start;
             } else if start > operand {
@@ -467,10 +487,11 @@ impl Preprocessor<'_, '_> {
     }
 }
 
-/// Two words stay two words. Nothing else is ever kept apart: `$NAME:B` is one operand.
+/// Two words stay two words, and no comment is made. Nothing else is kept apart: `$NAME:B` is one operand.
 fn would_merge(output: &Text, next: &str) -> bool {
     let ends = [output.as_str().bytes().next_back(), next.bytes().next()];
-    ends.into_iter().all(|end| end.is_some_and(is_word_byte))
+    matches!(ends, [Some(b'/'), Some(b'/' | b'*')])
+        || ends.into_iter().all(|end| end.is_some_and(is_word_byte))
 }
 
 fn escape(text: &str) -> String {

@@ -49,11 +49,11 @@ fn number(lexer: &mut Lexer<Kind>) {
 }
 
 fn string(lexer: &mut Lexer<Kind>) {
-    lexer.bump(crate::literal::string_rest(lexer.remainder()).0);
+    lexer.bump(crate::literal::quoted_rest(lexer.remainder(), b'"').0);
 }
 
 fn character(lexer: &mut Lexer<Kind>) {
-    lexer.bump(crate::literal::character_rest(lexer.remainder()));
+    lexer.bump(crate::literal::quoted_rest(lexer.remainder(), b'\'').0);
 }
 
 pub(super) fn is_word_byte(byte: u8) -> bool {

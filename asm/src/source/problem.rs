@@ -13,7 +13,7 @@ pub(crate) type Outcome<T = ()> = Result<T, Problem>;
 #[must_use]
 pub(crate) struct Problem(pub(super) Box<Details>);
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Details {
     pub(super) severity: Severity,
     pub(super) is_fatal: bool,

@@ -14,7 +14,7 @@ use crate::object::ExpansionKind;
 const CHAIN_ENDS: usize = 5;
 
 /// The problems of one assembly.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Report {
     problems: Vec<Details>,
     /// A fault in a macro's body is reported once, however often the macro is called.

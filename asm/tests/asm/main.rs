@@ -2,4 +2,5 @@
 
 mod assembler;
 mod classes;
+mod dialect;
 mod dwarf;

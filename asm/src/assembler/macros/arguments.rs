@@ -99,7 +99,8 @@ impl Assembler<'_> {
                 )));
             }
             given[position] = if parameter.takes_the_rest {
-                rest(statement)
+                let range = statement.next_tokens(statement.rest().len());
+                (!range.is_empty()).then(|| Rc::new(statement.copy(range, self.is_preprocessed)))
             } else {
                 self.argument(statement)?
             };
@@ -171,28 +172,27 @@ impl Assembler<'_> {
                 },
             );
         } else if let Some(open) = statement.take(Kind::Less) {
-            let length = statement
-                .rest()
-                .iter()
-                .take_while(|token| token.kind != Kind::Greater)
-                .count();
-            statement.advance(length);
+            // `!` takes away the meaning of the character after it.
+            let (mut copied, mut escaped) = (open.end, None);
+            while let Some(&token) = statement.rest().first() {
+                let is_plain = escaped != Some(token.start);
+                if is_plain && token.kind == Kind::Greater {
+                    break;
+                }
+                if is_plain && statement.spelling(token).starts_with('!') {
+                    text.append(&statement.text, copied..token.start);
+                    copied = token.start + 1;
+                    escaped = Some(copied);
+                }
+                statement.advance(1);
+            }
             let close = statement.expect(Kind::Greater, "`>`")?;
-            text.append(&statement.text, open.end..close.start);
+            text.append(&statement.text, copied..close.start);
         } else if !statement.eat(Kind::NotEqual) {
             return Ok(None);
         }
         Ok(Some(text))
     }
-}
-
-fn rest(statement: &mut Statement) -> Option<Rc<Text>> {
-    let range = statement.next_tokens(statement.rest().len());
-    (!range.is_empty()).then(|| {
-        let mut text = Text::default();
-        text.append(&statement.text, range);
-        Rc::new(text)
-    })
 }
 
 fn is_operator(kind: Kind) -> bool {

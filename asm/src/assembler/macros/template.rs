@@ -16,6 +16,17 @@ enum Part {
     Parameter(usize, Span),
     /// `\@`.
     Counter(Span),
+    /// `\+`.
+    Turn(Span),
+}
+
+/// The numbers that a body can ask for.
+#[derive(Clone, Copy)]
+pub(super) struct Counts {
+    /// The calls of any macro so far. `.rept` has none, and leaves `\@` as it is.
+    pub(super) calls: Option<u32>,
+    /// The times that this body was filled in before.
+    pub(super) turn: usize,
 }
 
 impl Template {
@@ -31,6 +42,7 @@ impl Template {
             let (length, part) = match position(name) {
                 Some(index) => (name.len(), Some(Part::Parameter(index, span(name.len())))),
                 None if rest.starts_with('@') => (1, Some(Part::Counter(span(1)))),
+                None if rest.starts_with('+') => (1, Some(Part::Turn(span(1)))),
                 None if rest.starts_with("()") => (2, None),
                 None => continue,
             };
@@ -47,7 +59,7 @@ impl Template {
         let size = |part: &Part| match part {
             Part::Literal(range) => range.len(),
             Part::Parameter(index, _) => arguments[*index].len() + 1,
-            Part::Counter(_) => 8,
+            Part::Counter(_) | Part::Turn(_) => 8,
         };
         self.parts.iter().map(size).fold(0, usize::saturating_add)
     }
@@ -55,7 +67,7 @@ impl Template {
     pub(super) fn fill(
         &self,
         arguments: &[Rc<Text>],
-        counter: u32,
+        counts: Counts,
         output: &mut Text,
         sources: &mut Sources,
     ) {
@@ -65,9 +77,14 @@ impl Template {
                 Part::Parameter(index, span) => {
                     output.append_argument(&arguments[index], span, sources)
                 }
-                Part::Counter(span) => {
+                Part::Counter(span) | Part::Turn(span) => {
                     let via = Some(sources.step(Step::Computed));
-                    output.push(&counter.to_string(), Origin { span, via });
+                    let text = match (part, counts.calls) {
+                        (Part::Turn(_), _) => counts.turn.to_string(),
+                        (_, Some(calls)) => calls.to_string(),
+                        (_, None) => "\\@".to_owned(),
+                    };
+                    output.push(&text, Origin { span, via });
                 }
             }
         }

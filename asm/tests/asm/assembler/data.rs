@@ -12,7 +12,7 @@ fn expressions_have_gnu_precedence() {
         ("-7 / 2", -3),
         ("-7 % 4", -3),
         ("-1 >> 60", 15),
-        ("1 << 64", 0),
+        ("1 << 64", 1),
         ("1 < 2", -1),
         ("1 <> 1 || 2 >= 2", 1),
         ("!0 + !5 + ~1", -1),
@@ -77,7 +77,7 @@ fn data_directives_give_their_bytes() {
         (".byte 1f - 2f, 2f - 1f; 1: .byte 0; 2:", &[255, 1, 0]),
         (
             ".byte n; n = 1; .byte n; .set n, n + 1; .byte n",
-            &[1, 1, 2],
+            &[2, 1, 2],
         ),
         (".set a, b * 2; .set b, 3; .fill a / 3", &[0, 0]),
         (".byte 1; .end; nonsense", &[1]),
