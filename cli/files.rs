@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use ipu_asm::{DiskFiles, Files};
 
-pub use self::batch::{Batch, write, write_together};
+pub use self::batch::{Batch, write};
 pub use self::guard::{Kind, check_output};
 use crate::failure::Failure;
 

@@ -1,5 +1,6 @@
 //! The options that ask for a profile, its files, and its summary for a terminal.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
@@ -58,14 +59,17 @@ impl Options {
         Ok(())
     }
 
-    /// Writes the files, and returns the summary.
-    pub fn write(&self, profile: &Profile) -> Result<String, Failure> {
+    /// Drafts the files of an operation's profile.
+    pub fn draft(&self, profile: &Profile) -> Result<Profiled, Failure> {
         let mut batch = Batch::default();
         let summary = self.add(profile, &mut batch)?;
-        batch.publish().map(|()| summary)
+        Ok(Profiled {
+            summary,
+            batch: batch.into(),
+        })
     }
 
-    /// The same, as a part of `batch`.
+    /// Adds the files to `batch`, and returns the summary.
     pub fn add(&self, profile: &Profile, batch: &mut Batch) -> Result<String, Failure> {
         if let Some(path) = &self.profile {
             batch.add(path, profile.to_html().as_bytes())?;
@@ -81,6 +85,29 @@ impl Options {
             summary(profile),
             String::from_iter(written)
         ))
+    }
+}
+
+/// The profile of an operation. Its files are written with the results, or alone if there are none.
+#[derive(Default)]
+pub struct Profiled {
+    pub summary: String,
+    batch: Cell<Batch>,
+}
+
+impl Profiled {
+    /// Writes the profile and `results`, all or none.
+    pub fn publish_with(&self, results: &[(PathBuf, Vec<u8>)]) -> Result<(), Failure> {
+        let mut batch = self.batch.take();
+        (results.iter()).try_for_each(|(path, bytes)| batch.add(path, bytes))?;
+        batch.publish()
+    }
+}
+
+impl Drop for Profiled {
+    fn drop(&mut self) {
+        // Files are left only if the operation has failed, and that is the error to report.
+        let _ = self.publish_with(&[]);
     }
 }
 

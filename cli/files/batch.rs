@@ -16,13 +16,6 @@ pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
     batch.publish()
 }
 
-/// Writes all the files or none.
-pub fn write_together(files: &[(PathBuf, Vec<u8>)]) -> Result<(), Failure> {
-    let mut batch = Batch::default();
-    (files.iter()).try_for_each(|(path, bytes)| batch.add(path, bytes))?;
-    batch.publish()
-}
-
 /// New contents for files, kept under other names. Unless they are published, nothing changes.
 #[derive(Default)]
 pub struct Batch(Vec<(TempPath, PathBuf)>);
@@ -106,12 +99,16 @@ pub(super) fn behind_links(path: &Path) -> PathBuf {
 /// A temporary file that `make` creates in the directory of `path`.
 pub(super) fn beside<F>(
     path: &Path,
-    make: impl FnMut(&Path) -> io::Result<F>,
+    mut make: impl FnMut(&Path) -> io::Result<F>,
 ) -> io::Result<NamedTempFile<F>> {
     let directory = Path::new(".").join(path.with_file_name(""));
-    tempfile::Builder::new()
+    // The system's own error says it all, without the name of a file that the user never chose.
+    let mut code = None;
+    let make = |path: &Path| make(path).inspect_err(|error| code = error.raw_os_error());
+    let made = tempfile::Builder::new()
         .prefix(".ipu-")
-        .make_in(directory, make)
+        .make_in(directory, make);
+    made.map_err(|error| code.map_or(error, io::Error::from_raw_os_error))
 }
 
 #[cfg(test)]

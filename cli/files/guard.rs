@@ -116,7 +116,7 @@ fn try_place(path: &Path, kind: Kind) -> io::Result<()> {
         Ok(old) if !old.is_file() => return Ok(()),
         Ok(old) if old.permissions().readonly() => return Err(io::Error::other("it is read-only")),
         Ok(_) => path,
-        Err(error) if error.kind() != ErrorKind::NotFound => return Err(error),
+        Err(error) if error.kind() != ErrorKind::NotFound => return Err(error.kind().into()),
         Err(_) if kind.makes_directories() => {
             let is_new = |it: &&Path| it.file_name().is_some() && it.symlink_metadata().is_err();
             path.ancestors().take_while(is_new).last().unwrap_or(path)

@@ -161,10 +161,10 @@ impl Job {
             .map(|_| GraphProfiler::new(&executable));
         let report = self.debugging.run(&mut device, profiler.as_mut(), bar)?;
         self.progress.doing("Checking the results");
-        let mut profiled = String::new();
+        let mut profiled = crate::profile::Profiled::default();
         if let Some((options, profiler)) = self.profile.zip(profiler) {
             let (title, error) = (crate::profile::command(), report.as_ref().err());
-            profiled = options.write(&profiler.finish(&title, error, &ipu_asm::DiskFiles))?;
+            profiled = options.draft(&profiler.finish(&title, error, &ipu_asm::DiskFiles))?;
         }
         let findings = device.findings().iter();
         let report = report.map_err(|error| {
@@ -192,8 +192,8 @@ pub(super) struct Finished {
     pub(super) findings: Vec<Found>,
     pub(super) fullest: TileMemory,
     pub(super) tiles_used: usize,
-    /// The summary of the profile, if one was asked for.
-    pub(super) profiled: String,
+    /// The profile, if one was asked for.
+    pub(super) profiled: crate::profile::Profiled,
 }
 
 impl Finished {

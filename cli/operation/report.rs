@@ -8,7 +8,6 @@ use super::Context;
 use super::findings::Found;
 use super::job::Finished;
 use crate::failure::Failure;
-use crate::files;
 use crate::values::{chip_time, grouped};
 
 /// A residual above this is not mere rounding, even in half.
@@ -99,7 +98,7 @@ impl<'a> Summary<'a> {
         }
         let file = |&(name, tensor)| Ok((self.context.output(name), self.finished.npy(tensor)?));
         let files: Vec<_> = outputs.iter().map(file).collect::<Result<_, Failure>>()?;
-        files::write_together(&files)?;
+        self.finished.profiled.publish_with(&files)?;
         let paths = Vec::from_iter(files.iter().map(|(path, _)| path.display().to_string()));
         self.context.progress.end();
         let console = self.context.console;
@@ -112,7 +111,7 @@ impl<'a> Summary<'a> {
         });
         let described = Vec::from_iter(described).join(", ");
         let written = (!paths.is_empty()).then(|| format!("Wrote {described}"));
-        console.print(&(self.text(written) + &self.finished.profiled))
+        console.print(&(self.text(written) + &self.finished.profiled.summary))
     }
 
     fn text(&self, written: Option<String>) -> String {
