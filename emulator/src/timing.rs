@@ -4,7 +4,7 @@
 use ipu_isa::{AuxOp, Cycles, MainOp, Op, Slots};
 
 /// The version of the timing model. It rises whenever a change can alter a cycle count.
-pub const TIMING_VERSION: u32 = 2;
+pub const TIMING_VERSION: u32 = 3;
 
 /// A worker's instruction or bundle, unless listed below. Documented and measured.
 pub(crate) const WORKER_PLAIN: Slots = Slots(1);

@@ -108,6 +108,14 @@ fn a_global_beats_a_weak_and_a_local_stays_at_home() {
 }
 
 #[test]
+fn a_common_symbol_gets_its_largest_size() {
+    for sources in [[".comm x, 4", ".comm x, 24"], [".comm x, 24", ".comm x, 4"]] {
+        let image = link(&objects(&sources), &LinkOptions::new()).unwrap();
+        assert_eq!(image.symbol("x").unwrap().size, 24);
+    }
+}
+
+#[test]
 fn data_keeps_clear_of_the_elements_that_fetch_reaches() {
     let objects = objects(&["nop\n.data\n.long 1"]);
     let data = |base| words(&link(&objects, &LinkOptions::new().base(Address(base))).unwrap())[1].0;

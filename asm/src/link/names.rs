@@ -6,7 +6,7 @@ use ipu_isa::abi::{ENTRY_PREFIX, entry_symbol};
 
 use super::error::{MAX_PROBLEMS, Problem};
 use super::{LinkOptions, SectionId, stack};
-use crate::object::{Binding, Object, RelocationTarget, Symbol, SymbolValue};
+use crate::object::{Binding, Object, RelocationTarget, Symbol, SymbolKind, SymbolValue};
 
 /// An offset into a section or, with no section, a plain number.
 #[derive(Clone, Copy, Debug)]
@@ -64,10 +64,15 @@ impl<'a> Names<'a> {
                     continue;
                 }
                 let held = globals.entry(name).or_insert((object, index));
-                if *held == (object, index) || symbol.binding == Binding::Weak {
+                let rival = &objects[held.0].symbols[held.1];
+                // `.comm` makes weak variables, and every user of one needs the largest.
+                let is_larger = symbol.kind == SymbolKind::Object && symbol.size > rival.size;
+                let gives_way = symbol.binding == Binding::Weak
+                    && !(is_larger && rival.binding == Binding::Weak);
+                if *held == (object, index) || gives_way {
                     continue;
                 }
-                if objects[held.0].symbols[held.1].binding == Binding::Weak {
+                if rival.binding == Binding::Weak {
                     *held = (object, index);
                 } else {
                     let (first, second) = (&objects[held.0].name, &contents.name);

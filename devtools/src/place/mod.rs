@@ -25,6 +25,8 @@ pub(crate) use start::code_base;
 const FETCH_AHEAD: u32 = 64;
 /// The room for the launch code.
 const LAUNCH_BYTES: u32 = 32;
+/// The bytes between two rows of a field. A multiple of the widest load changes no row's alignment.
+const ROW_GAP: u32 = 16;
 
 /// The `$mworker_base` of each worker.
 type Bases = [Address; WORKERS];
@@ -70,6 +72,17 @@ impl<'a> Block<'a> {
             index,
             field,
             rows: rows.collect(),
+        }
+    }
+
+    /// The same data with a gap after each row, so that the checkers see an overrun of one.
+    fn with_gaps(&self) -> Self {
+        let gap = self.field.ty.data_align().max(ROW_GAP);
+        let shifts = (0..).map(|row: u32| row.saturating_mul(gap).min(u32::MAX / 4));
+        let rows = self.rows.iter().zip(shifts);
+        Self {
+            rows: rows.map(|(row, by)| row.start + by..row.end + by).collect(),
+            ..*self
         }
     }
 
@@ -145,6 +158,13 @@ pub(crate) fn place(case: &Case, image: &Image, state_bytes: u32) -> Result<Plac
         if let Some(rest) = placer.arrange_start(&blocks, case)
             && let Ok(placement) = placer.finish(case, &rest, launch, state_bytes, Density::Spread)
         {
+            return Ok(placement);
+        }
+    }
+    if case.arrangement == Arrangement::Default && blocks.iter().any(|it| it.rows.len() > 1) {
+        let spaced: Vec<_> = blocks.iter().map(Block::with_gaps).collect();
+        let placer = placer.clone();
+        if let Ok(placement) = placer.finish(case, &spaced, launch, state_bytes, Density::Spread) {
             return Ok(placement);
         }
     }

@@ -212,3 +212,23 @@ fn an_output_operand_need_not_be_listed() {
         workspace.reports("test", status, &[]);
     }
 }
+
+#[test]
+fn a_row_that_overruns_into_the_next_fails() {
+    // Three words go to the first row of two, and then the second row is written properly.
+    let source = "k: ld32 $m0, $mvertex_base, 0
+        ld32 $m1, $m0, 0
+        ld32 $m2, $m0, 1
+        .irp word, 0, 1, 2
+        st32 $mzero, $m1, \\word
+        .endr
+        st32 $mzero, $m2, 0
+        exitz $mzero";
+    let case = "sources = ['k.S']\nvertex = 'k'
+        fields.y = { type = 'Vector<Output<Vector<int, ONE_PTR>>, ONE_PTR>', len = [2, 1] }
+        expect.fields.y = [[0, 0], [0]]";
+    let workspace = Workspace::new(&[("k.S", source), ("a.toml", case)]);
+    workspace.reports("test", 1, &["out-of-bounds"]);
+    workspace.write("k.S", source.replace("0, 1, 2", "0, 1"));
+    workspace.reports("test", 0, &["ok"]);
+}
