@@ -1,11 +1,10 @@
 //! Factorizations in f64, with which the host checks solutions and finds the cause of a bad one.
 
 use super::condition::{estimate_norm, one_norm, substitute};
-use super::growth;
+use super::{Householder, growth};
 use crate::ops::Triangle;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, Axis, s};
-use rayon::prelude::*;
 
 /// The columns of LU that are finished before the rest is updated by one product.
 const PANEL: usize = 32;
@@ -17,8 +16,7 @@ pub(crate) enum Decomposition {
         u: Array2<f64>,
         order: Vec<usize>,
     },
-    /// The R of QR, which stands for `Aᵀ A = Rᵀ R`.
-    Normal(Array2<f64>),
+    Qr(Householder),
 }
 
 impl Decomposition {
@@ -68,29 +66,11 @@ impl Decomposition {
         Self::Lu { l, u: a, order }
     }
 
-    /// Of a tall or square matrix, by Householder reflections.
-    pub(crate) fn qr(a: &Array2<f64>) -> Self {
-        let n = a.ncols();
-        let mut columns = Vec::from_iter(a.columns().into_iter().map(|column| column.to_owned()));
-        for k in 0..n {
-            let mut v = columns[k].slice(s![k..]).to_owned();
-            let length = v.dot(&v).sqrt().copysign(v[0]);
-            if length == 0.0 {
-                continue;
-            }
-            v[0] += length;
-            columns[k..].par_iter_mut().for_each(|column| {
-                let mut tail = column.slice_mut(s![k..]);
-                tail.scaled_add(-tail.dot(&v) / length / v[0], &v);
-            });
-        }
-        let entry = |(i, j): (usize, usize)| if i <= j { columns[j][i] } else { 0.0 };
-        Self::Normal(Array2::from_shape_fn((n, n), entry))
-    }
-
     /// The factor that has the pivots.
     fn last(&self) -> &Array2<f64> {
-        let (Self::Triangle(last, _) | Self::Lu { u: last, .. } | Self::Normal(last)) = self;
+        let (Self::Triangle(last, _)
+        | Self::Lu { u: last, .. }
+        | Self::Qr(Householder { r: last, .. })) = self;
         last
     }
 
@@ -113,7 +93,10 @@ impl Decomposition {
                 let y = substitute(l.view(), true, b.select(Axis(0), order));
                 substitute(u.view(), false, y)
             }
-            Self::Normal(r) => substitute(r.view(), false, substitute(r.t(), true, b)),
+            Self::Qr(qr) => {
+                let [x, _] = qr.solve(b.view(), Array1::zeros(qr.r.nrows()));
+                x
+            }
         }
     }
 

@@ -3,10 +3,12 @@
 mod columns;
 mod condition;
 mod decomposition;
+mod householder;
 
 pub use columns::{Flaw, check_factors, check_product, check_rounding, tolerance};
 pub use condition::lu_singularity;
 pub(crate) use decomposition::Decomposition;
+pub(crate) use householder::Householder;
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rayon::prelude::*;

@@ -1,7 +1,7 @@
 //! The factors of the scaled matrix, and the step towards the solution that they give for a residual.
 
-use super::Method;
 use super::wide::Wide;
+use super::{Method, Solver};
 use crate::ops::{
     Diagonal, Lu, Pivoting, PlanningCache, QrOptions, Reduction, Side, Triangle,
     TriangularSolveOptions, cast, div, lu, max, mul, neg, permute_rows, qr_apply, reduce, scalar,
@@ -12,25 +12,38 @@ use crate::{Graph, Program, Result, Scalar, Tensor};
 pub(super) enum Factors {
     Triangle(Tensor, Triangle),
     Lu(Lu),
-    Qr { r: Tensor, transposed: Wide },
+    Qr {
+        r: Tensor,
+        transposed: Wide,
+    },
+    /// The rows of A in the order of LU's pivots, for QR to take at each step.
+    Ordered {
+        a: Tensor,
+        order: Tensor,
+    },
 }
 
 impl Factors {
-    /// Factors `a`, rounded to `scalar`.
+    /// Factors `a`, rounded to the type of the solver.
     pub(super) fn new(
         graph: &mut Graph,
         program: &mut Program,
         a: &Wide,
-        method: Method,
-        scalar: Scalar,
+        solver: &Solver,
     ) -> Result<Self> {
+        let scalar = solver.factored;
         let rounded = match scalar {
             Scalar::F32 => a.high.clone(),
             _ => program.in_phase("solve/scale", |body| cast(graph, body, &a.high, scalar))?,
         };
-        Ok(match method {
+        Ok(match solver.method {
             Method::Triangular(triangle) => Self::Triangle(rounded, triangle),
             Method::Lu => Self::Lu(lu(graph, program, &rounded, Pivoting::Partial)?),
+            Method::LeastSquares if solver.orders_rows => {
+                let order = lu(graph, program, &rounded, Pivoting::Partial)?.permutation;
+                let a = permuted(graph, program, &rounded, &order)?;
+                Self::Ordered { a, order }
+            }
             Method::LeastSquares => {
                 let none = rounded.slice(1, 0..0)?;
                 let qr = qr_apply(graph, program, &rounded, &none, &QrOptions::default())?;
@@ -40,6 +53,14 @@ impl Factors {
                 }
             }
         })
+    }
+
+    /// The most steps that are worth their cost, the first included.
+    pub(super) fn most_steps(&self) -> u32 {
+        match self {
+            Self::Ordered { .. } => 3,
+            _ => 30,
+        }
     }
 
     /// Nearly the `d` of `A d = residual`, in floats.
@@ -61,11 +82,22 @@ impl Factors {
                 &residual.high,
             ),
             Self::Lu(lu) => {
-                let b = program.in_phase("permute", |body| {
-                    permute_rows(graph, body, &residual.high, &lu.permutation)
-                })?;
+                let b = permuted(graph, program, &residual.high, &lu.permutation)?;
                 let y = substitute(graph, program, &lu.l, (Triangle::Lower, Diagonal::Unit), &b)?;
                 substitute(graph, program, &lu.u, UPPER, &y)
+            }
+            // Aᵀ r would span twice the range of the rows, so here Q is applied to r.
+            Self::Ordered { a, order } => {
+                let b = permuted(graph, program, &residual.high, order)?;
+                let qr = qr_apply(graph, program, a, &b, &QrOptions::default())?;
+                let top = ..a.shape()[1];
+                substitute(
+                    graph,
+                    program,
+                    &qr.r.slice(0, top)?,
+                    UPPER,
+                    &qr.qtb.slice(0, top)?,
+                )
             }
             // The augmented system, r + A x = b and Aᵀ r = 0, with r eliminated: Rᵀ R d = Aᵀ r.
             // Both r and Aᵀ r are wide, so a misfit does not drown the step.
@@ -86,6 +118,15 @@ impl Factors {
 }
 
 const UPPER: (Triangle, Diagonal) = (Triangle::Upper, Diagonal::Stored);
+
+fn permuted(
+    graph: &mut Graph,
+    program: &mut Program,
+    rows: &Tensor,
+    order: &Tensor,
+) -> Result<Tensor> {
+    program.in_phase("permute", |body| permute_rows(graph, body, rows, order))
+}
 
 fn substitute(
     graph: &mut Graph,

@@ -18,6 +18,11 @@ const LARGE_GROWTH: f64 = 1e4;
 /// From here on, the condition number explains why refinement in float fails.
 const LARGE_CONDITION: f64 = 1e6;
 
+/// From here on, the order of the rows matters to QR.
+const LARGE_SPREAD: f64 = 1e3;
+/// The order of the rows comes from LU, whose L is square.
+const MOST_ORDERED_ROWS: usize = 4096;
+
 /// How well an X solves a system, measured against the system's own doubles.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -54,6 +59,8 @@ pub enum Cause {
         "partial pivoting gave a growth of {0:.0e} in the entries of U, which float cannot follow"
     )]
     Growth(f64),
+    #[error("the rows differ in size by {0:.0e}, so QR loses the small ones")]
+    Weights(f64),
     #[error("the matrix is too ill-conditioned for half")]
     Half,
     #[error("the solution overflowed: it reaches about 1e{power:.0}, and {}", range_end(*.scalar, true))]
@@ -131,6 +138,10 @@ impl Solver<'_> {
         }
         if forward_error < NO_DIGIT {
             return Ok(self.accuracy(x, forward_error));
+        }
+        let may_order = !a.is_square() && !self.orders_rows && a.nrows() <= MOST_ORDERED_ROWS;
+        if may_order && reference.row_spread() > LARGE_SPREAD {
+            return Err(Cause::Weights(reference.row_spread()));
         }
         // The margin is for the sums of products.
         let room = ldexp(1.0, f32::MAX_EXP - 8 - self.level);

@@ -139,6 +139,8 @@ pub struct Solver<'a> {
     factored: Scalar,
     output: Scalar,
     level: i32,
+    /// Whether QR takes the largest rows first.
+    orders_rows: bool,
 }
 
 impl<'a> Solver<'a> {
@@ -155,6 +157,7 @@ impl<'a> Solver<'a> {
             factored: scalar,
             output: if is_triangular { scalar } else { Scalar::F32 },
             level: LEVEL,
+            orders_rows: false,
         })
     }
 
@@ -173,6 +176,10 @@ impl<'a> Solver<'a> {
             Cause::Growth(_) if self.method == Method::Lu => {
                 self.method = Method::LeastSquares;
                 "by QR"
+            }
+            Cause::Weights(_) if !self.orders_rows => {
+                self.orders_rows = true;
+                "with the largest rows first"
             }
             Cause::Range if self.level == LEVEL => {
                 self.level = LOW_LEVEL;
@@ -199,7 +206,7 @@ impl<'a> Solver<'a> {
         let scales = program.in_phase("solve/scale", |body| {
             Scales::equilibrate(graph, body, [&a, &b], self.system.scales_rows(), self.level)
         })?;
-        let factors = Factors::new(graph, program, &a, self.method, self.factored)?;
+        let factors = Factors::new(graph, program, &a, self)?;
         let mut x = refine::refine(graph, program, [&a, &b], &factors, &scales)?;
         if self.output != x.scalar() {
             x = program.in_phase("solve/scale", |body| cast(graph, body, &x, self.output))?;

@@ -1,7 +1,7 @@
 //! The solution in f64 that X is measured against. It never becomes part of a result.
 
 use super::{Method, System};
-use crate::ops::accuracy::{Decomposition, largest, uneven};
+use crate::ops::accuracy::{Decomposition, Householder, largest, uneven};
 use libm::{ilogb, ldexp};
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
@@ -88,7 +88,7 @@ impl Reference {
         let factors = match method {
             Method::Triangular(triangle) => Decomposition::Triangle(a.clone(), triangle),
             Method::Lu => Decomposition::lu(a.clone()),
-            Method::LeastSquares => Decomposition::qr(&a),
+            Method::LeastSquares => Decomposition::Qr(Householder::new(&a)),
         };
         Self {
             a,
@@ -98,25 +98,43 @@ impl Reference {
         }
     }
 
-    /// What `y` lacks to solve the scaled system.
-    fn step(&self, b: &Array1<f64>, y: &Array1<f64>) -> Array1<f64> {
-        let [high, low] = wide_residual(b.view(), self.a.view(), y);
-        self.factors.solve(match self.factors {
-            Decomposition::Normal(_) => {
-                let rest = -self.a.t().dot(&low);
-                let [slope, _] = wide_residual(rest.view(), self.a.t(), &high);
-                -slope
-            }
-            _ => high,
+    /// The steps that refinement takes towards the solution of the scaled system, and their sums.
+    fn refinement(&self, b: Array1<f64>) -> impl Iterator<Item = [Array1<f64>; 2]> {
+        let (m, n) = self.a.dim();
+        let (mut y, mut misfit) = (Array1::zeros(n), Array1::zeros(m));
+        std::iter::repeat_with(move || {
+            let [high, low] = wide_residual(b.view(), self.a.view(), &y);
+            let step = match &self.factors {
+                Decomposition::Qr(qr) => {
+                    let [slope, _] = wide_residual(Array1::zeros(n).view(), self.a.t(), &misfit);
+                    let [step, change] = qr.solve((high - &misfit + low).view(), slope);
+                    misfit += &change;
+                    step
+                }
+                factors => factors.solve(high),
+            };
+            y += &step;
+            [step, y.clone()]
         })
     }
 
     /// Whether f64 cannot tell the matrix from a singular one, whatever B is.
     pub(super) fn is_singular(&self) -> bool {
-        let b = uneven(self.a.nrows());
-        let y = self.step(&b, &Array1::zeros(self.a.ncols()));
-        let change = largest(self.step(&b, &y).view()) / largest(y.view());
-        change.is_nan() || change > SINGULAR
+        let sizes = self
+            .row_sizes()
+            .mapv(|size| if size == 0.0 { 1.0 } else { size });
+        let second = self.refinement(uneven(self.a.nrows()) * sizes).nth(1);
+        !second.is_some_and(|[step, y]| largest(step.view()) / largest(y.view()) <= SINGULAR)
+    }
+
+    fn row_sizes(&self) -> Array1<f64> {
+        self.a.outer_iter().map(largest).collect()
+    }
+
+    /// How many times the largest row exceeds the smallest that is not zero.
+    pub(super) fn row_spread(&self) -> f64 {
+        let sizes = self.row_sizes().into_iter().filter(|&size| size > 0.0);
+        sizes.fold(1.0, f64::min).recip()
     }
 
     pub(super) fn solve(&self, b: ArrayView1<f64>) -> Column {
@@ -124,9 +142,8 @@ impl Reference {
         let b = scaled(b, &self.rows, level);
         let mut y = Array1::zeros(self.a.ncols());
         let (mut top, mut doubt) = (0, f64::INFINITY);
-        for _ in 0..MOST_STEPS {
-            let step = self.step(&b, &y);
-            y += &step;
+        for [step, sum] in self.refinement(b).take(MOST_STEPS) {
+            y = sum;
             top = top_exponent(y.view(), &self.columns);
             doubt = largest(scaled(step.view(), &self.columns, top).view());
             if doubt < SETTLED {

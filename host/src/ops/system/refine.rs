@@ -7,8 +7,6 @@ use super::wide::Wide;
 use crate::ops::{Reduction, add_in_place, and, duplicate, greater, mul, reduce, scalar, sub};
 use crate::{Graph, Program, Result, Scalar, Tensor};
 
-/// The most solves, the first included.
-const MOST_STEPS: u32 = 30;
 /// A step below this part of X is the last. The error that it leaves is smaller still.
 const SETTLED: f32 = 4.0 * f32::EPSILON;
 
@@ -40,7 +38,7 @@ pub(super) fn refine(
         let result = scales.apply(graph, body, &x.high)?;
         let change = scales.apply(graph, body, &step)?;
         let moving = is_moving(graph, body, [&step, &change], [&x.high, &result])?;
-        let most = scalar(graph, MOST_STEPS)?;
+        let most = scalar(graph, factors.most_steps())?;
         let allowed = greater(graph, body, &most, &begun)?;
         add_in_place(graph, body, &begun, &one)?;
         Ok((result, and(graph, body, &moving, &allowed)?))

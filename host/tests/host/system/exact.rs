@@ -35,21 +35,52 @@ impl Pair {
     }
 }
 
-/// The X of `a X = b`. A tall system goes through its normal equations. `rows` gives the size of
-/// each row of a square one, which guides the choice of pivots.
+/// The triangle with the same least-squares solution. It takes in one row after another, the
+/// largest first, by Gentleman's rotations without square roots.
+fn fitted(mut table: Vec<Vec<Pair>>, n: usize) -> Vec<Vec<Pair>> {
+    let size = |row: &Vec<Pair>| row[..n].iter().map(|value| value.0.abs().ln()).sum::<f64>();
+    table.sort_by(|first, second| size(second).total_cmp(&size(first)));
+    let zero = Pair(0.0, 0.0);
+    let (mut triangle, mut squares) = (vec![vec![zero; table[0].len()]; n], vec![zero; n]);
+    for mut row in table {
+        let mut weight = Pair(1.0, 0.0);
+        for k in 0..n {
+            let lead = row[k];
+            if weight.0 == 0.0 || lead.0 == 0.0 {
+                continue;
+            }
+            let square = squares[k].plus(weight.times(lead).times(lead));
+            let (kept, taken) = (squares[k].over(square), weight.times(lead).over(square));
+            (weight, squares[k]) = (weight.times(kept), square);
+            for (old, new) in triangle[k].iter_mut().zip(&mut row).skip(k) {
+                (*old, *new) = (
+                    kept.times(*old).plus(taken.times(*new)),
+                    new.minus(lead.times(*old)),
+                );
+            }
+        }
+    }
+    triangle
+}
+
+/// The X of `a X = b`. `rows` gives the size of each row of a square system, which guides the
+/// choice of pivots.
 pub fn solve(a: &Array2<f64>, b: &Array2<f64>, rows: &[f64]) -> Array2<f64> {
     let (m, n) = a.dim();
-    let given = |i, j| Pair(if j < n { a[(i, j)] } else { b[(i, j - n)] }, 0.0);
-    let entry = |i: usize, j| match m == n {
-        true => given(i, j).times(Pair((-rows[i].log2().round()).exp2(), 0.0)),
-        false => (0..m).fold(Pair(0.0, 0.0), |sum, k| {
-            sum.plus(given(k, i).times(given(k, j)))
-        }),
+    let entry = |i: usize, j| {
+        let unit = if m == n {
+            rows[i].log2().round().exp2()
+        } else {
+            1.0
+        };
+        Pair(if j < n { a[(i, j)] } else { b[(i, j - n)] } / unit, 0.0)
     };
     let row = |i| Vec::from_iter((0..n + b.ncols()).map(|j| entry(i, j)));
-    let mut table = Vec::from_iter((0..n).map(row));
+    let mut table = Vec::from_iter((0..m).map(row));
+    if m > n {
+        table = fitted(table, n);
+    }
     for k in 0..n {
-        // Normal equations are positive definite, and need no exchanges.
         let candidates = k..if m == n { n } else { k + 1 };
         let best = candidates.max_by(|&i, &j| table[i][k].0.abs().total_cmp(&table[j][k].0.abs()));
         table.swap(k, best.unwrap());

@@ -4,7 +4,7 @@ use super::{error, exact, solve};
 use crate::support::seeded;
 use ipu_host::Scalar;
 use ipu_host::ops::Triangle;
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, s};
 use proptest::prelude::*;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
@@ -43,14 +43,8 @@ fn length(matrix: &Array2<f64>) -> f64 {
     matrix.pow2().sum().sqrt()
 }
 
-/// An upper bound on the condition number of a tall matrix whose columns are scaled to length 1.
-fn scaled_condition(a: &Array2<f64>) -> f64 {
-    let a = a / &a.pow2().sum_axis(Axis(0)).sqrt();
-    length(&a) * length(&exact::solve(&a, &Array2::eye(a.nrows()), &[]))
-}
-
 proptest! {
-    #![proptest_config(seeded(150))]
+    #![proptest_config(seeded(1000))]
 
     #[test]
     fn x_is_right_or_refused(
@@ -95,11 +89,7 @@ proptest! {
                 println!("kind {kind}, {scalar}, 1e{digits:.1}: refused, {cause:?}");
                 let size = truth.fold(0.0, |most: f64, value| most.max(value.abs()));
                 let fits = scalar == Scalar::F32 || triangle.is_none() || (6.2e-5..65504.0).contains(&size);
-                // The sizes of rows are weights in least squares, so only columns can be scaled.
-                let is_easy = match m == n {
-                    true => digits < 5.0,
-                    false => (digits < 2.0 && spans[0] == 0.0) || scaled_condition(&a) < 1e2 * n as f64,
-                };
+                let is_easy = digits < if m == n { 5.0 } else { 2.0 };
                 prop_assert!(!(fits && is_easy), "{cause}");
             }
         }
