@@ -89,7 +89,11 @@ proptest! {
                 println!("kind {kind}, {scalar}, 1e{digits:.1}: refused, {cause:?}");
                 let size = truth.fold(0.0, |most: f64, value| most.max(value.abs()));
                 let fits = scalar == Scalar::F32 || triangle.is_none() || (6.2e-5..65504.0).contains(&size);
-                let is_easy = digits < if m == n { 5.0 } else { 2.0 };
+                // Weights can leave X to a few rows that are nearly dependent, which no scaling mends.
+                // Without weights, this bound holds whenever the condition number is under 100.
+                let inverse = exact::solve(&a, &Array2::from_diag(&rows.column(0)), &vec![1.0; m]);
+                let is_stable = length(&(inverse * columns.t())) < 1e2 * (n as f64).sqrt();
+                let is_easy = if m == n { digits < 5.0 } else { digits < 2.0 && is_stable };
                 prop_assert!(!(fits && is_easy), "{cause}");
             }
         }
