@@ -55,6 +55,12 @@ impl Failure {
     }
 }
 
+impl From<ipu_data::Error> for Failure {
+    fn from(error: ipu_data::Error) -> Self {
+        Self::Usage(error.to_string())
+    }
+}
+
 impl From<ipu_devtools::Error> for Failure {
     fn from(error: ipu_devtools::Error) -> Self {
         match error {

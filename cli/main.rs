@@ -4,7 +4,6 @@ mod asm;
 mod compare;
 mod console;
 mod dap;
-mod data;
 mod debug;
 mod disasm;
 mod explain;

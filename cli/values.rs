@@ -1,5 +1,6 @@
 //! Numbers in command-line options and in reports.
 
+use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
 use ipu_isa::{Cycles, Target};
 
 /// Reads a decimal or `0x` integer.
@@ -36,4 +37,17 @@ pub fn grouped(count: u128) -> String {
         ..1000 => count.to_string(),
         _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
     }
+}
+
+/// A parser of a few values, each given by its name and then its aliases.
+pub fn one_of<T: Copy + Send + Sync>(
+    choices: &'static [(&[&str], T)],
+) -> impl TypedValueParser<Value = T> {
+    let possible = choices
+        .iter()
+        .map(|(names, _)| PossibleValue::new(names[0]).aliases(&names[1..]));
+    PossibleValuesParser::new(possible).try_map(|word| {
+        let found = choices.iter().find(|(names, _)| names.contains(&&*word));
+        found.map(|&(_, value)| value).ok_or("unknown value")
+    })
 }

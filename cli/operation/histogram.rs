@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
+use ipu_data::{Dtype, Matrix, listed_number};
 use ipu_host::ops::{self, Number, NumberForm, NumberHistogramOptions};
 use serde_json::{Value, json};
 
@@ -11,7 +12,6 @@ use super::report::Summary;
 use super::{Context, Input, Options};
 use crate::Common;
 use crate::console::Console;
-use crate::data::{Dtype, Matrix, listed_number};
 use crate::failure::Failure;
 use crate::values::grouped;
 

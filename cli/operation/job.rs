@@ -3,7 +3,8 @@
 use std::fmt;
 use std::rc::Rc;
 
-use ipu_devtools::npy;
+use ipu_data::npy;
+use ipu_data::{Dtype, Shape};
 use ipu_devtools::profile::GraphProfiler;
 use ipu_host::{
     Device, DeviceOptions, Element, Error, Graph, Program, Report, Scalar, Target, Tensor,
@@ -14,7 +15,6 @@ use ndarray::{Array2, ArrayView2};
 use super::debugging::Debugging;
 use super::findings::Found;
 use super::progress::Progress;
-use crate::data::{Dtype, Shape};
 use crate::failure::Failure;
 use crate::values::grouped;
 

@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::path::PathBuf;
 
+use ipu_data::Shape;
 use ipu_host::Scalar;
 use ipu_host::ops::accuracy::{Flaw, check_factors, check_rounding, lu_singularity, tolerance};
 use ipu_host::ops::{self, Pivoting};
@@ -12,7 +13,6 @@ use super::report::Summary;
 use super::{Context, Options};
 use crate::Common;
 use crate::console::Console;
-use crate::data::Shape;
 use crate::failure::Failure;
 
 const FILES: [&str; 3] = ["L.npy", "U.npy", "perm.npy"];

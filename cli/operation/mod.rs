@@ -18,20 +18,23 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 
 use ipu_asm::Diagnostic;
+use ipu_data::{Dtype, Matrix, Shape, Source};
 use ipu_host::DeviceOptions;
 use ipu_isa::{Cycles, Target};
 
 use crate::Common;
 use crate::console::Console;
-use crate::data::{Dtype, Matrix, Shape, Source};
 use crate::failure::Failure;
 use crate::files;
+use crate::values::one_of;
 use job::{Chip, Job, factor_needs};
 use progress::Progress;
 use reading::Reading;
 
 /// Every loop of an operation ends, and a large matrix on one tile takes long.
 const NO_LIMIT: u64 = 1 << 48;
+
+const DTYPES: &[(&[&str], Dtype)] = &[(&["float"], Dtype::Float), (&["half"], Dtype::Half)];
 
 /// The options of every operation.
 #[derive(Debug, clap::Args)]
@@ -43,7 +46,7 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     tiles: Option<u32>,
     /// The type of the data on the chip
-    #[arg(long, value_name = "TYPE", default_value = "float")]
+    #[arg(long, value_name = "TYPE", default_value = "float", value_parser = one_of(DTYPES))]
     dtype: Dtype,
     /// Host threads; results do not depend on it [default: one for each core]
     #[arg(long, value_name = "N")]
@@ -91,7 +94,7 @@ impl Input {
 
     fn into_matrix(self) -> Result<Matrix, Failure> {
         match self {
-            Self::File(source) => source.into_matrix(),
+            Self::File(source) => Ok(source.into_matrix()?),
             Self::Random { shape, seed } => Ok(Matrix::random(shape, seed)),
         }
     }

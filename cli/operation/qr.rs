@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use ipu_data::Shape;
 use ipu_host::Scalar;
 use ipu_host::ops::accuracy::{check_factors, check_rounding, orthogonality, tolerance};
 use ipu_host::ops::{self, QrOptions};
@@ -10,7 +11,6 @@ use super::report::Summary;
 use super::{Context, Options};
 use crate::Common;
 use crate::console::Console;
-use crate::data::Shape;
 use crate::failure::Failure;
 
 const FILES: [&str; 2] = ["Q.npy", "R.npy"];

@@ -1,9 +1,19 @@
 //! The options that say how to read each input file, and what the report says of those read.
 
+use ipu_data::{Decimal, LeftOut, ReadOptions, RowOrder, Separator, Source, Width};
 use serde_json::{Value, json};
 
-use crate::data::{Decimal, LeftOut, ReadOptions, RowOrder, Separator, Source, Width};
 use crate::failure::Failure;
+use crate::values::one_of;
+
+const SEPARATORS: &[(&[&str], Separator)] = &[
+    (&["tab", "\t"], Separator::Tab),
+    (&["semicolon", ";"], Separator::Semicolon),
+    (&["pipe", "|"], Separator::Pipe),
+    (&["comma", ","], Separator::Comma),
+    (&["space", " "], Separator::Space),
+];
+const MARKS: &[(&[&str], Decimal)] = &[(&["point"], Decimal::Point), (&["comma"], Decimal::Comma)];
 
 /// What to do where a file can be read in two ways.
 #[derive(Debug, clap::Args)]
@@ -13,10 +23,10 @@ use crate::failure::Failure;
 )]
 pub(super) struct Options {
     /// What stands between cells [default: detected]
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, value_name = "NAME", value_parser = one_of(SEPARATORS))]
     separator: Vec<Separator>,
     /// The decimal mark [default: detected]
-    #[arg(long, value_name = "MARK")]
+    #[arg(long, value_name = "MARK", value_parser = one_of(MARKS))]
     decimal: Vec<Decimal>,
     /// The line with the column names, or 0 for none; the data starts below it [default: detected]
     #[arg(long, value_name = "LINE")]

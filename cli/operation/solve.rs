@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use ipu_data::{Dtype, Matrix, Shape};
 use ipu_host::ops::Triangle;
 use ipu_host::ops::system::{Accuracy, Method, Solver, System};
 use ndarray::Array2;
@@ -10,7 +11,6 @@ use super::report::Summary;
 use super::{Context, Input, Options};
 use crate::Common;
 use crate::console::Console;
-use crate::data::{Dtype, Matrix, Shape};
 use crate::failure::Failure;
 use crate::values::grouped;
 

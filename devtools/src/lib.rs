@@ -57,9 +57,10 @@ pub use case::{
 };
 pub use check::Finding;
 pub use compare::Mismatch;
-pub use data::{Data, Grouping, Output, Value, narrow_to_half, npy, unit_interval};
+pub use data::{Data, Grouping, Output};
 pub use error::Error;
 pub use halt::{Halt, Position, Reason};
+pub use ipu_data::{Value, npy};
 pub use outcome::{Activity, Outcome};
 pub use place::{MemoryMap, Region, Role};
 pub use run::Run;

@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use ipu_data::{Dtype, Entries, Shape};
 use ipu_host::Error;
 use ipu_host::ops::accuracy::{check_product, norm, relative};
 use ipu_host::ops::sparse::Coo;
@@ -15,7 +16,6 @@ use super::report::Summary;
 use super::{Context, Input, Options};
 use crate::Common;
 use crate::console::Console;
-use crate::data::{Dtype, Entries, Shape};
 use crate::failure::Failure;
 use crate::values::grouped;
 use product::{Method, Operands};

@@ -1,12 +1,12 @@
 //! The graph of a sparse product, and the report of how it lies on the tiles.
 
+use ipu_data::Shape;
 use ipu_host::ops::sparse::dynamic::{self, NonZeros, Params, Plan, Transpose};
 use ipu_host::ops::sparse::{Coo, StaticMatMul, StaticOptions, StaticPlan, Statistics, Xyz};
 use ipu_host::{Error, Tensor};
 use ndarray::{Array2, ArrayView1, Axis, s};
 use serde_json::{Value, json};
 
-use crate::data::Shape;
 use crate::operation::job::Job;
 use crate::operation::report::Summary;
 use crate::values::grouped;

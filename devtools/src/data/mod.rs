@@ -1,15 +1,7 @@
-//! Typed values as they lie in tile memory, and the places they come from.
+//! Typed values as they lie in tile memory.
 
-pub mod npy;
-mod number;
-mod quarter;
-pub(crate) mod random;
-
+pub(crate) use ipu_data::{Literal as Number, Value, npy, random};
 use ipu_isa::abi::Scalar;
-
-pub(crate) use number::{Number, NumberError};
-pub use number::{Value, narrow_to_half};
-pub use random::unit_interval;
 
 /// How the values of a field are grouped.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -74,14 +66,14 @@ impl Data {
 
     /// All values, row after row.
     pub fn values(&self) -> impl ExactSizeIterator<Item = Value> {
-        decode(self.scalar, &self.bytes)
+        Value::decode(self.scalar, &self.bytes)
     }
 
     /// The values of each row. Data that has no rows counts as one.
     pub fn rows(&self) -> impl Iterator<Item = Vec<Value>> {
         self.row_bytes()
             .into_iter()
-            .map(|row| decode(self.scalar, row).collect())
+            .map(|row| Value::decode(self.scalar, row).collect())
     }
 
     pub(crate) fn row_bytes(&self) -> Vec<&[u8]> {
@@ -112,18 +104,6 @@ impl Data {
             }
         }
     }
-}
-
-fn decode(scalar: Scalar, bytes: &[u8]) -> impl ExactSizeIterator<Item = Value> {
-    let values = bytes.chunks_exact(scalar.size() as usize);
-    values.map(move |bytes| Value::from_bits(scalar, little_endian(bytes)))
-}
-
-fn little_endian(bytes: &[u8]) -> u64 {
-    bytes
-        .iter()
-        .rev()
-        .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 /// A field or operand after the run.

@@ -1,7 +1,6 @@
 //! Histograms. Each tile counts the data that it holds, and a reduction adds up the counts.
 
 mod exact;
-mod number;
 mod plan;
 mod search;
 
@@ -10,8 +9,8 @@ use crate::{Error, Graph, Program, Result, Scalar, Tensor, f16};
 pub use exact::{
     NumberForm, NumberHistogram, NumberHistogramOptions, changed_bins, histogram_numbers,
 };
+pub use ipu_data::Number;
 use ipu_kernels::Histogram;
-pub use number::Number;
 use plan::Planner;
 
 /// A float holds every integer up to this one.

@@ -2,7 +2,7 @@
 
 use ndarray::Array2;
 
-use super::{DataError, Entries, Matrix, Result, Shape, number};
+use super::{DataError, Entries, Matrix, Result, Shape, spelling};
 
 /// One entry, with indices from 0 that lie inside the matrix.
 #[derive(Clone, Copy, Debug)]
@@ -25,7 +25,7 @@ impl Entry {
     /// Integers add up exactly.
     fn add(&mut self, other: &Self) {
         (self.value, self.excess) = match self.integer().zip(other.integer()) {
-            Some((a, b)) => ((a + b) as f64, number::excess(a + b)),
+            Some((a, b)) => ((a + b) as f64, spelling::excess(a + b)),
             None => (self.value + other.value, 0),
         };
     }

@@ -9,7 +9,8 @@ use nom::multi::many0;
 use nom::sequence::{delimited, terminated};
 use nom::{IResult, Parser};
 
-use super::{Number, NumberError, Value, little_endian};
+use super::{Literal, LiteralError, Value};
+use crate::value::little_endian;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit on the header of a file that it does not trust.
@@ -36,23 +37,27 @@ pub enum NpyError {
 
 /// Why a file gives no values for a field.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum FieldError {
+#[allow(missing_docs, reason = "the messages say it")]
+#[non_exhaustive]
+pub enum FieldError {
     #[error(transparent)]
     File(#[from] NpyError),
     #[error("its shape is ({0}), which is more than a tile holds")]
     TooLarge(String),
     #[error("at index {0}, {1}")]
-    Number(usize, NumberError),
+    Value(usize, LiteralError),
 }
 
-/// An array's shape, and its values in row-major order.
-pub(crate) struct Array {
-    pub(crate) shape: Vec<usize>,
-    pub(crate) values: Vec<Value>,
+/// An array of a tile type, in row-major order.
+pub struct Array {
+    /// The extent of each axis.
+    pub shape: Vec<usize>,
+    /// The values.
+    pub values: Vec<Value>,
 }
 
 /// Reads a file and converts its numbers to `scalar`. Values of that very type keep their bits.
-pub(crate) fn read(file: &[u8], scalar: Scalar) -> Result<Array, FieldError> {
+pub fn read(file: &[u8], scalar: Scalar) -> Result<Array, FieldError> {
     let header = Header::read(file)?;
     let bound = header.shape.iter().fold(1u64, |count, &extent| {
         count.saturating_mul(extent.max(1) as u64)
@@ -62,13 +67,13 @@ pub(crate) fn read(file: &[u8], scalar: Scalar) -> Result<Array, FieldError> {
     }
     let value = |(index, bits)| {
         let number = match header.stored {
-            None => Number::Float(f64::from_bits(bits)),
-            Some(stored) if stored == scalar => Number::Bits(bits),
+            None => Literal::Float(f64::from_bits(bits)),
+            Some(stored) if stored == scalar => Literal::Bits(bits),
             Some(stored) => Value::from_bits(stored, bits).into(),
         };
         number
             .to_value(scalar)
-            .map_err(|error| FieldError::Number(index, error))
+            .map_err(|error| FieldError::Value(index, error))
     };
     let values = header.bits(file)?.enumerate().map(value);
     let values = values.collect::<Result<_, _>>()?;

@@ -3,12 +3,12 @@
 use super::heading::holds_numbers;
 use super::labels::is_amount;
 use super::{Table, Width};
-use crate::data::text::{list, quote};
+use crate::text::{list, quote};
 
 impl Table {
     /// Keeps the column with this name or number. Without one, a table with names must have just
     /// one column of numbers.
-    pub(in crate::data) fn choose_column(&mut self, wanted: Option<&str>) -> Result<(), String> {
+    pub(crate) fn choose_column(&mut self, wanted: Option<&str>) -> Result<(), String> {
         let is_data = |&column: &usize| {
             let mut cells = self.rows.iter().map(|row| row.cell(column));
             holds_numbers(&self.rows, column) || cells.any(is_amount)

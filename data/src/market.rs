@@ -8,8 +8,8 @@ use nom::multi::{many1_count, separated_list1};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use super::number::{self, Decimal};
 use super::sparse::{Entry, Sparse};
+use super::spelling::{self, Decimal};
 use super::text::{lines, quote};
 use super::{DataError, Result, Shape};
 
@@ -138,9 +138,9 @@ fn real(text: &str) -> Result<Exact, String> {
     if text.contains(char::is_whitespace) {
         return Err(format!("expected one value, and found {}", quote(text)));
     }
-    let value = number::plain(&text.replace(Decimal::Comma.mark(), "."));
-    let value = value.ok_or_else(|| number::refusal(text))?;
-    Ok((value, number::excess_of_text(text, value)))
+    let value = spelling::plain(&text.replace(Decimal::Comma.mark(), "."));
+    let value = value.ok_or_else(|| spelling::refusal(text))?;
+    Ok((value, spelling::excess_of_text(text, value)))
 }
 
 impl Banner {

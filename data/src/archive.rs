@@ -5,7 +5,10 @@ use std::io::{Cursor, Read};
 use flate2::read::MultiGzDecoder;
 use zip::ZipArchive;
 
-use super::{DataError, LeftOut, MAX_BYTES, Result, foreign, text};
+use super::{DataError, LeftOut, Result, foreign, text};
+
+/// The limit on a file and on what it unpacks to, which is more than a chip holds.
+pub(super) const MAX_BYTES: u64 = 1 << 30;
 
 /// The files of a tar or zip archive, which are unpacked on demand.
 pub(super) struct Archive<'a> {

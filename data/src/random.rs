@@ -2,30 +2,30 @@
 
 use ipu_isa::abi::Scalar;
 
-use super::number::integer_range;
-use super::{Number, Value};
+use super::value::integer_range;
+use super::{Literal, Value};
 
 /// The bounds that apply when a case gives none: -1 and 1, or the whole of an integer type.
-pub(crate) fn default_bounds(scalar: Scalar) -> [Number; 2] {
+pub fn default_bounds(scalar: Scalar) -> [Literal; 2] {
     if scalar.is_float() {
-        return [Number::Float(-1.0), Number::Float(1.0)];
+        return [Literal::Float(-1.0), Literal::Float(1.0)];
     }
     let range = integer_range(scalar);
     [
-        Number::Integer(*range.start()),
-        Number::Integer(*range.end()),
+        Literal::Integer(*range.start()),
+        Literal::Integer(*range.end()),
     ]
 }
 
 /// Values from `min` to `max`, both included. The bounds are finite, in order and of one type.
-pub(crate) fn uniform(seed: u64, min: Value, max: Value) -> impl Iterator<Item = Value> {
+pub fn uniform(seed: u64, min: Value, max: Value) -> impl Iterator<Item = Value> {
     split_mix(seed).map(move |word| {
         let number = match min.to_integer().zip(max.to_integer()) {
             Some((min, max)) => {
                 let choices = (max - min + 1).unsigned_abs();
-                Number::Integer(min + ((u128::from(word) * choices) >> 64).cast_signed())
+                Literal::Integer(min + ((u128::from(word) * choices) >> 64).cast_signed())
             }
-            None => Number::Float(min.to_f64() + (max.to_f64() - min.to_f64()) * unit(word)),
+            None => Literal::Float(min.to_f64() + (max.to_f64() - min.to_f64()) * unit(word)),
         };
         number.to_value(min.scalar()).unwrap_or(max)
     })

@@ -3,11 +3,11 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ipu_devtools::{narrow_to_half, unit_interval};
-use ipu_host::Scalar;
+use ipu_isa::abi::Scalar;
 use ndarray::Array2;
 
-use crate::failure::Failure;
+use crate::random::unit_interval;
+use crate::{Error, narrow_to_half};
 
 type Place = (usize, usize);
 
@@ -41,9 +41,11 @@ impl FromStr for Shape {
 }
 
 /// The type that data has on the chip.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Dtype {
+    /// 32 bits.
     Float,
+    /// 16 bits.
     Half,
 }
 
@@ -148,7 +150,7 @@ impl Matrix {
     }
 
     /// Refuses missing cells, NaNs and infinities.
-    pub fn require_finite(&self) -> Result<(), Failure> {
+    pub fn require_finite(&self) -> Result<(), Error> {
         if let Some(&first) = self.missing.first() {
             let problem = match self.missing.len() {
                 1 => "1 cell is missing; fill it in".to_owned(),
@@ -172,7 +174,7 @@ impl Matrix {
     }
 
     /// Rounds to `dtype`, and returns a warning if that makes zeros of some entries.
-    pub fn round(&mut self, dtype: Dtype) -> Result<Option<String>, Failure> {
+    pub fn round(&mut self, dtype: Dtype) -> Result<Option<String>, Error> {
         let (mut vanished, mut first) = (0_usize, None);
         let mut entries = self.values.indexed_iter_mut();
         let rounded = entries.try_for_each(|(place, value)| {
@@ -213,7 +215,7 @@ impl Matrix {
         }
     }
 
-    fn refusal(&self, place: Place, problem: String) -> Failure {
-        Failure::Usage(format!("{}, {}: {problem}", self.name, self.locate(place)))
+    fn refusal(&self, place: Place, problem: String) -> Error {
+        Error::Unusable(format!("{}, {}: {problem}", self.name, self.locate(place)))
     }
 }

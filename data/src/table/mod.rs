@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::number::{excess_of_text, is_missing};
+use super::spelling::{excess_of_text, is_missing};
 use super::text::quote;
 use super::{DataError, LeftOut, Matrix, ReadOptions, Result, Shape};
 use decimal::Notation;

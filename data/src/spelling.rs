@@ -1,11 +1,11 @@
 //! Numbers as people and programs spell them.
 
-use ipu_host::ops::Number;
 use nom::character::complete::{digit0, digit1, one_of};
 use nom::combinator::{all_consuming, opt, recognize};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
+use super::Number;
 use super::text::quote;
 
 /// What spreadsheets, R, pandas and databases write for a value that is not there.
@@ -14,9 +14,11 @@ const MISSING: [&str; 11] = [
 ];
 
 /// The mark between a number's whole part and its fraction.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Decimal {
+    /// `1,234.5`
     Point,
+    /// `1.234,5`
     Comma,
 }
 

@@ -1,11 +1,10 @@
 //! Sparse matrices as `scipy.sparse.save_npz` writes them: CSR, CSC, COO, BSR and DIA.
 
-use ipu_devtools::npy::Header;
-
 use super::archive::Archive;
+use super::npy::Header;
 use super::sparse::{Entry, Sparse};
 use super::text::quote;
-use super::{DataError, Result, Shape, number};
+use super::{DataError, Result, Shape, spelling};
 
 type Place = (usize, usize);
 
@@ -33,7 +32,10 @@ impl Array {
         Ok(Self {
             shape: header.shape().to_vec(),
             values: header.numbers(&bytes)?.collect(),
-            excess: header.long_integers(&bytes)?.map(number::excess).collect(),
+            excess: header
+                .long_integers(&bytes)?
+                .map(spelling::excess)
+                .collect(),
         })
     }
 }

@@ -1,9 +1,9 @@
 //! Telling titles and column names from the data under them.
 
 use super::split::{Row, Separator, is_numeric, is_spreadsheet_error, is_text, usual_width};
-use crate::data::number::is_missing;
-use crate::data::text::quote;
-use crate::data::{DataError, Result};
+use crate::spelling::is_missing;
+use crate::text::quote;
+use crate::{DataError, Result};
 
 /// How many rows show whether a column holds numbers.
 const SAMPLE: usize = 200;

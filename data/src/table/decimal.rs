@@ -1,8 +1,8 @@
 //! Which decimal mark a table uses, where `1,234` and `1.234` could each mean two things.
 
 use super::split::{Row, Separator};
-use crate::data::number::{Decimal, localized, refusal};
-use crate::data::text::quote;
+use crate::spelling::{Decimal, localized, refusal};
+use crate::text::quote;
 
 const CURE: &str = "give --decimal point or --decimal comma";
 

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use super::heading::counts_from;
 use super::split::{Row, Separator, is_text};
-use crate::data::number::is_number;
-use crate::data::text::quote;
+use crate::spelling::is_number;
+use crate::text::quote;
 
 /// What shows whether a table's first columns are labels.
 pub(super) struct Margin<'a> {

@@ -3,25 +3,25 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use crate::data::number::{Decimal, is_complex, is_missing, is_number};
-use crate::data::text::lines;
-use crate::data::{DataError, Result};
+use crate::spelling::{Decimal, is_complex, is_missing, is_number};
+use crate::text::lines;
+use crate::{DataError, Result};
 
 /// How many rows decide the separator.
 const SAMPLE: usize = 200;
 
-/// What stands between cells. `Space` is any run of spaces and tabs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, clap::ValueEnum)]
+/// What stands between cells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Separator {
-    #[value(alias = "\t")]
+    /// `\t`
     Tab,
-    #[value(alias = ";")]
+    /// `;`
     Semicolon,
-    #[value(alias = "|")]
+    /// `|`
     Pipe,
-    #[value(alias = ",")]
+    /// `,`
     Comma,
-    #[value(alias = " ")]
+    /// Any run of spaces and tabs.
     Space,
 }
 

@@ -11,7 +11,7 @@ const GAPS_START: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 /// from. The two zeros are equal, and NaN is above everything else.
 ///
 /// ```
-/// use ipu_host::ops::Number;
+/// use ipu_data::Number;
 ///
 /// assert!(Number::from(9_007_199_254_740_993_i64) > Number::from(9_007_199_254_740_992.0));
 /// assert_eq!(Number::from(-0.0), Number::from(0_u64));
@@ -57,7 +57,7 @@ impl Number {
     }
 
     /// The least double that is not below it. A double is below the one if it is below the other.
-    pub(super) fn ceil_to_double(self) -> f64 {
+    pub fn ceil_to_double(self) -> f64 {
         if self.rest != 0 && self.double > 0.0 {
             self.double.next_up()
         } else {
@@ -66,7 +66,7 @@ impl Number {
     }
 
     /// The same among the floats, less the denormals, which the chip reads as zero.
-    pub(super) fn ceil_to_float(self) -> f32 {
+    pub fn ceil_to_float(self) -> f32 {
         let double = self.ceil_to_double();
         let float = match double as f32 {
             nearest if f64::from(nearest) < double => nearest.next_up(),
@@ -81,7 +81,7 @@ impl Number {
 
     /// The number as an integer of 96 bits in ones' complement, which has the same order. The
     /// magnitude is the bits of the double, and then a word for the rest.
-    pub(super) fn key(self) -> i128 {
+    pub fn key(self) -> i128 {
         let magnitude = i128::from(self.double.abs().to_bits()) << 32 | i128::from(self.rest);
         if self.double < 0.0 {
             !magnitude

@@ -4,9 +4,9 @@ use std::ops::Range;
 
 use super::labels::is_amount;
 use super::split::{Row, Separator, is_numeric, is_text, usual_width};
-use crate::data::number::{is_missing, is_number};
-use crate::data::text::quote;
-use crate::data::{DataError, LeftOut, Result};
+use crate::spelling::{is_missing, is_number};
+use crate::text::quote;
+use crate::{DataError, LeftOut, Result};
 
 /// The number of columns, less the empty ones that trailing separators make.
 pub(super) fn width(heading: &[Row], rows: &[Row], separator: Separator) -> Result<usize> {

@@ -1,26 +1,15 @@
 //! The stored entries of a file, or a random pattern: what a product or a histogram works on.
 
-use ipu_devtools::unit_interval;
-use ipu_host::ops::Number;
 use ndarray::Array2;
 
-use super::{Contents, Matrix, Shape, Source, number};
-
-impl Source {
-    /// How many values [`Self::into_entries`] holds. The rest of the shape is zeros.
-    pub fn stored(&self) -> u128 {
-        match &self.contents {
-            Contents::Sparse(sparse) => sparse.entries.len() as u128,
-            _ => self.shape().entries(),
-        }
-    }
-}
+use super::random::unit_interval;
+use super::{Matrix, Number, Shape, spelling};
 
 impl Matrix {
     /// The exact entries, row by row.
     pub fn numbers(&self) -> impl Iterator<Item = Number> + Clone {
         let excess = self.excess.iter().copied().chain(std::iter::repeat(0));
-        (self.values.iter().zip(excess)).map(|(&value, excess)| number::exact(value, excess))
+        (self.values.iter().zip(excess)).map(|(&value, excess)| spelling::exact(value, excess))
     }
 
     /// Takes out the exact entries, and leaves doubles that round as they do.

@@ -1,61 +1,27 @@
-//! Users' data files. Opening one takes memory in proportion to the file, so that a command can
+//! Users' data files. Opening one takes memory in proportion to the file, so that a caller can
 //! check the declared shape before it asks for the dense matrix.
-
-mod archive;
-mod entries;
-mod foreign;
-mod left_out;
-mod market;
-mod matrix;
-mod number;
-mod scipy;
-mod smtx;
-mod sparse;
-mod table;
-mod text;
 
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use ipu_devtools::npy::{Header, NpyError};
 use ndarray::Array2;
 
-use crate::failure::Failure;
-use archive::Archive;
-pub use entries::Entries;
-pub use left_out::LeftOut;
-pub use matrix::{Dtype, Matrix, Shape};
-pub use number::Decimal;
-pub use number::listed_number;
-use sparse::Sparse;
-use table::Table;
-pub use table::{RowOrder, Separator, Width};
-
-/// The limit on a file and on what it unpacks to, which is more than a chip holds.
-const MAX_BYTES: u64 = 1 << 30;
-
-/// What is wrong with a file's contents.
-#[derive(Debug, thiserror::Error)]
-enum DataError {
-    #[error("line {0}: {1}")]
-    Line(usize, String),
-    #[error("{0}")]
-    File(String),
-    #[error("it unpacks to over 1 GiB, and cannot fit")]
-    TooLargeUnpacked,
-    #[error("in `{0}`, {1}")]
-    Member(String, Box<DataError>),
-    #[error(transparent)]
-    Npy(#[from] NpyError),
-}
-
-type Result<T, E = DataError> = std::result::Result<T, E>;
+use crate::archive::{self, Archive, MAX_BYTES};
+use crate::npy::{Header, NpyError};
+use crate::sparse::Sparse;
+use crate::table::Table;
+use crate::{
+    DataError, Decimal, Entries, Error, LeftOut, Matrix, Result, RowOrder, Separator, Shape, Width,
+    foreign, market, scipy, smtx, spelling, text,
+};
 
 /// What settles a file that can be read in two ways. What is `None` is detected.
 #[derive(Clone, Debug, Default)]
 pub struct ReadOptions {
+    /// What stands between cells.
     pub separator: Option<Separator>,
+    /// The decimal mark.
     pub decimal: Option<Decimal>,
     /// The last line of a table's heading, or 0 if it has none.
     pub header: Option<usize>,
@@ -80,16 +46,16 @@ enum Contents {
 
 impl Source {
     /// Reads a file of any format, which its contents tell.
-    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Failure> {
+    pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Error> {
         let mut bytes = Vec::new();
         File::open(path)
             .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|error| Failure::read(path, error))?;
+            .map_err(|error| Error::read(path, error))?;
         if bytes.len() as u64 > MAX_BYTES {
-            return Err(Failure::read(path, "it is over 1 GiB, and cannot fit"));
+            return Err(Error::read(path, "it is over 1 GiB, and cannot fit"));
         }
         let (contents, other_members) =
-            Contents::unpack(bytes, path, options).map_err(|error| Failure::read(path, error))?;
+            Contents::unpack(bytes, path, options).map_err(|error| Error::read(path, error))?;
         Ok(Self {
             name: path.display().to_string(),
             contents,
@@ -147,9 +113,9 @@ impl Source {
     }
 
     /// Refuses a table that is to be used whole, if its columns can be told in two ways.
-    pub fn require_certain(&self, width: Width) -> Result<(), Failure> {
+    pub fn require_certain(&self, width: Width) -> Result<(), Error> {
         let certain = (self.table()).map_or(Ok(()), |table| table.require_certain(width));
-        certain.map_err(|problem| Failure::read(&self.name, problem))
+        certain.map_err(|problem| Error::read(&self.name, problem))
     }
 
     /// Says so if the rows, which are read as several columns, could be one.
@@ -166,19 +132,19 @@ impl Source {
 
     /// Keeps one column of a table, by its name or number, or else the only sensible choice.
     /// Other formats are kept whole, and have no columns to name.
-    pub fn choose_column(&mut self, column: Option<&str>) -> Result<(), Failure> {
+    pub fn choose_column(&mut self, column: Option<&str>) -> Result<(), Error> {
         let problem = match (&mut self.contents, column) {
             (Contents::Table(table), _) => table.choose_column(column).err(),
             (_, Some(_)) => Some("only delimited text has columns for --column".to_owned()),
             (_, None) => None,
         };
         problem.map_or(Ok(()), |problem| {
-            Err(Failure::Usage(format!("{}: {problem}", self.name)))
+            Err(Error::Unusable(format!("{}: {problem}", self.name)))
         })
     }
 
     /// All entries. This allocates [`Self::shape`], so check that first.
-    pub fn into_matrix(self) -> Result<Matrix, Failure> {
+    pub fn into_matrix(self) -> Result<Matrix, Error> {
         let shape = self.shape();
         let matrix = match self.contents {
             Contents::Npy(header, bytes) => npy_matrix(&header, &bytes, shape),
@@ -187,12 +153,20 @@ impl Source {
         };
         match matrix {
             Ok(matrix) => Ok(matrix.named(self.name)),
-            Err(error) => Err(Failure::read(self.name, error)),
+            Err(error) => Err(Error::read(self.name, error)),
+        }
+    }
+
+    /// How many values [`Self::into_entries`] holds. The rest of the shape is zeros.
+    pub fn stored(&self) -> u128 {
+        match &self.contents {
+            Contents::Sparse(sparse) => sparse.entries.len() as u128,
+            _ => self.shape().entries(),
         }
     }
 
     /// The stored entries, in memory that is in proportion to the file.
-    pub fn into_entries(self) -> Result<Entries, Failure> {
+    pub fn into_entries(self) -> Result<Entries, Error> {
         match self.contents {
             Contents::Sparse(sparse) => Ok(sparse.to_entries(self.name)),
             _ => self.into_matrix().map(Entries::dense),
@@ -247,6 +221,6 @@ fn extension(path: &Path) -> String {
 
 fn npy_matrix(header: &Header, bytes: &[u8], Shape(rows, columns): Shape) -> Result<Matrix> {
     let values = Array2::from_shape_vec((rows, columns), header.numbers(bytes)?.collect());
-    let excess = header.long_integers(bytes)?.map(number::excess).collect();
+    let excess = header.long_integers(bytes)?.map(spelling::excess).collect();
     Ok(Matrix::new(values.map_err(|_| NpyError::Header)?).with_excess(excess))
 }

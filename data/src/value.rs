@@ -17,11 +17,18 @@ pub struct Value {
 }
 
 impl Value {
-    pub(crate) fn from_bits(scalar: Scalar, bits: u64) -> Self {
+    /// The value in the low bits.
+    pub fn from_bits(scalar: Scalar, bits: u64) -> Self {
         Self {
             scalar,
             bits: bits & mask(scalar),
         }
+    }
+
+    /// The values that lie side by side in `bytes`, little-endian.
+    pub fn decode(scalar: Scalar, bytes: &[u8]) -> impl ExactSizeIterator<Item = Self> {
+        let values = bytes.chunks_exact(scalar.size() as usize);
+        values.map(move |bytes| Self::from_bits(scalar, little_endian(bytes)))
     }
 
     /// Its type.
@@ -57,7 +64,7 @@ impl Value {
     }
 
     /// Its position among the values of its type. Both zeros are at 0.
-    pub(crate) fn rank(self) -> i128 {
+    pub fn rank(self) -> i128 {
         self.to_integer().unwrap_or_else(|| {
             let magnitude = self.bits & mask(self.scalar) >> 1;
             i128::from(magnitude) * if magnitude == self.bits { 1 } else { -1 }
@@ -87,8 +94,10 @@ impl fmt::Display for Value {
 
 /// A number as a file gives it.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Number {
+pub enum Literal {
+    /// A whole number.
     Integer(i128),
+    /// Any other.
     Float(f64),
     /// The bits of a value, whatever its type.
     Bits(u64),
@@ -96,7 +105,9 @@ pub(crate) enum Number {
 
 /// Why a number is no value of a type.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub(crate) enum NumberError {
+#[allow(missing_docs, reason = "the messages say it")]
+#[non_exhaustive]
+pub enum LiteralError {
     #[error("{number} does not fit in `{scalar}`, which holds {} to {}", .range.start(), .range.end())]
     Range {
         number: String,
@@ -115,12 +126,12 @@ pub(crate) enum NumberError {
     Text(String),
 }
 
-impl Number {
+impl Literal {
     /// Floating-point types round to nearest, ties to even. Nothing else may change the number.
-    pub(crate) fn to_value(self, scalar: Scalar) -> Result<Value, NumberError> {
+    pub fn to_value(self, scalar: Scalar) -> Result<Value, LiteralError> {
         let out_of_range = |number| {
             let range = Box::new(integer_range(scalar));
-            Err(NumberError::Range {
+            Err(LiteralError::Range {
                 number,
                 scalar,
                 range,
@@ -128,7 +139,9 @@ impl Number {
         };
         let fits = |integer| integer_range(scalar).contains(&integer);
         let bits = match self {
-            Self::Bits(bits) if bits > mask(scalar) => return Err(NumberError::Bits(bits, scalar)),
+            Self::Bits(bits) if bits > mask(scalar) => {
+                return Err(LiteralError::Bits(bits, scalar));
+            }
             Self::Bits(bits) => bits,
             Self::Integer(integer) if scalar == Scalar::F32 => (integer as f32).to_bits().into(),
             Self::Integer(integer) if scalar.is_float() => float_bits(integer as f64, scalar)?,
@@ -136,7 +149,7 @@ impl Number {
             Self::Integer(integer) => return out_of_range(integer.to_string()),
             Self::Float(float) if scalar.is_float() => float_bits(float, scalar)?,
             Self::Float(float) if float.fract() != 0.0 => {
-                return Err(NumberError::Fraction(float, scalar));
+                return Err(LiteralError::Fraction(float, scalar));
             }
             Self::Float(float) if fits(float as i128) => float as i128 as u64,
             Self::Float(float) => return out_of_range(format!("{float:?}")),
@@ -145,7 +158,7 @@ impl Number {
     }
 }
 
-impl From<Value> for Number {
+impl From<Value> for Literal {
     fn from(value: Value) -> Self {
         value
             .to_integer()
@@ -153,18 +166,25 @@ impl From<Value> for Number {
     }
 }
 
-impl FromStr for Number {
-    type Err = NumberError;
+impl FromStr for Literal {
+    type Err = LiteralError;
 
     /// Reads what TOML has no number for: bit patterns, and integers from 2^63 on.
-    fn from_str(text: &str) -> Result<Self, NumberError> {
+    fn from_str(text: &str) -> Result<Self, LiteralError> {
         let number = match (text.strip_prefix("0x"), text) {
             (Some(digits), _) => u64::from_str_radix(digits, 16).ok().map(Self::Bits),
             (None, "nan" | "inf" | "-inf") => text.parse().ok().map(Self::Float),
             (None, _) => text.parse().ok().map(Self::Integer),
         };
-        number.ok_or_else(|| NumberError::Text(text.to_owned()))
+        number.ok_or_else(|| LiteralError::Text(text.to_owned()))
     }
+}
+
+pub(super) fn little_endian(bytes: &[u8]) -> u64 {
+    bytes
+        .iter()
+        .rev()
+        .fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }
 
 fn mask(scalar: Scalar) -> u64 {
@@ -180,10 +200,10 @@ pub(super) fn integer_range(scalar: Scalar) -> RangeInclusive<i128> {
     }
 }
 
-fn float_bits(number: f64, scalar: Scalar) -> Result<u64, NumberError> {
+fn float_bits(number: f64, scalar: Scalar) -> Result<u64, LiteralError> {
     let bits = match scalar {
         Scalar::F8(format) => quarter::narrow(number, format)
-            .ok_or_else(|| NumberError::QuarterOverflow(number, quarter::largest(format)))?
+            .ok_or_else(|| LiteralError::QuarterOverflow(number, quarter::largest(format)))?
             .into(),
         Scalar::F16 if number.is_nan() => f16::NAN.to_bits().into(),
         Scalar::F16 => narrow_to_half(number).to_bits().into(),
@@ -191,7 +211,7 @@ fn float_bits(number: f64, scalar: Scalar) -> Result<u64, NumberError> {
         _ => (number as f32).to_bits().into(),
     };
     if number.is_finite() && Value::from_bits(scalar, bits).to_f64().is_infinite() {
-        return Err(NumberError::Overflow(number, scalar));
+        return Err(LiteralError::Overflow(number, scalar));
     }
     Ok(bits)
 }
@@ -213,7 +233,11 @@ mod tests {
 
     #[test]
     fn halves_round_once_to_nearest_even() {
-        let bits = |number| Number::Float(number).to_value(Scalar::F16).map(Value::bits);
+        let bits = |number| {
+            Literal::Float(number)
+                .to_value(Scalar::F16)
+                .map(Value::bits)
+        };
         let tie = 1.0 + 1.0 / 2048.0;
         assert_eq!(bits(tie), Ok(0x3c00));
         assert_eq!(bits(tie + 1e-12), Ok(0x3c01));
@@ -223,7 +247,7 @@ mod tests {
         assert_eq!(bits(65_519.999_999), Ok(0x7bff));
         assert_eq!(
             bits(65520.0),
-            Err(NumberError::Overflow(65520.0, Scalar::F16))
+            Err(LiteralError::Overflow(65520.0, Scalar::F16))
         );
     }
 
@@ -233,7 +257,7 @@ mod tests {
             .step_by(3)
             .map(|bits| Value::from_bits(Scalar::F16, bits))
         {
-            let read = Number::Float(value.to_string().parse().unwrap()).to_value(Scalar::F16);
+            let read = Literal::Float(value.to_string().parse().unwrap()).to_value(Scalar::F16);
             assert!(read == Ok(value) || value.to_f64().is_nan(), "{value}");
         }
         assert_eq!(Value::from_bits(Scalar::F16, 0x2e66).to_string(), "0.1");
