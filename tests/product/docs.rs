@@ -1,8 +1,9 @@
 //! The commands of the manual and of every `--help` run, and the manual's links lead somewhere.
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use crate::workspace::Workspace;
 
@@ -28,13 +29,6 @@ fn pages() -> Vec<(PathBuf, String)> {
     pages
         .map(|path| (path.clone(), fs::read_to_string(path).unwrap()))
         .collect()
-}
-
-/// The contents of the fenced blocks in this language.
-fn blocks<'a>(page: &'a str, language: &str) -> Vec<&'a str> {
-    let fenced = page.split("```").skip(1).step_by(2);
-    let contents = fenced.filter_map(|block| block.strip_prefix(language)?.strip_prefix('\n'));
-    contents.collect()
 }
 
 /// The files that the examples speak of.
@@ -69,19 +63,24 @@ fn reader() -> Workspace {
     workspace
 }
 
-/// Runs a line in a shell, where it must succeed, and returns what it prints.
+/// Runs a line in a shell, and returns what it prints. `shown` is the manual's transcript, if any:
+/// its lines at the debugger's prompt are typed, and the line may fail only if it has an error.
 #[track_caller]
-fn shell(workspace: &Workspace, line: &str) -> String {
+fn shell(workspace: &Workspace, line: &str, shown: &str) -> String {
+    let typed = shown.split_inclusive('\n');
+    let typed = String::from_iter(typed.filter_map(|it| it.strip_prefix("(ipu) ")));
+    let script = format!("ipu() {{ \"$0\" \"$@\"; }}; printf %s \"$1\" | {line}");
     let output = Command::new("sh")
-        .args(["-c", &format!("ipu() {{ \"$0\" \"$@\"; }}; {line}")])
-        .arg(env!("CARGO_BIN_EXE_ipu"))
+        .args(["-c", &script, env!("CARGO_BIN_EXE_ipu"), &typed])
         .current_dir(workspace.path())
-        .stdin(Stdio::null())
         .output()
         .unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    assert!(output.status.success(), "{line}\n{out}{err}");
-    out
+    if output.status.success() {
+        return out;
+    }
+    assert!(shown.contains("error: "), "{line}\n{out}{err}");
+    out + err.split("Finished in ").next().unwrap()
 }
 
 #[test]
@@ -94,7 +93,7 @@ fn every_help_has_examples_that_run() {
     assert!(commands.contains(&"run") && commands.contains(&"spmm"));
     for command in commands {
         let workspace = reader();
-        let help = shell(&workspace, &format!("ipu {command} --help"));
+        let help = shell(&workspace, &format!("ipu {command} --help"), "");
         let (_, examples) = help.split_once("\nExamples").unwrap_or_default();
         let start = format!("  ipu {command}");
         let examples = Vec::from_iter(examples.lines().filter(|line| line.starts_with(&start)));
@@ -103,43 +102,49 @@ fn every_help_has_examples_that_run() {
             "`ipu {command} --help` has no example"
         );
         for example in examples {
-            shell(&workspace, example.trim().split("  ").next().unwrap());
+            shell(&workspace, example.trim().split("  ").next().unwrap(), "");
         }
     }
 }
 
+/// Follows each page from the top. A block whose first line names a file writes or patches it.
 #[test]
 fn the_commands_of_the_manual_run_and_print_what_it_shows() {
     let mut count = 0;
     for (path, page) in pages() {
-        let (scripts, mut sessions) = (blocks(&page, "sh"), blocks(&page, "console"));
-        // These two walks have tests of their own.
-        if path.ends_with("debugging.md") {
-            sessions.clear();
-        }
-        if path.ends_with("testing.md") || scripts.len() + sessions.len() == 0 {
-            continue;
-        }
-        let workspace = reader();
-        for source in blocks(&page, "cpp") {
-            let name = source.lines().next().unwrap().strip_prefix("// ");
-            workspace.write(name.unwrap(), source);
-        }
-        for line in scripts.iter().flat_map(|script| script.lines()) {
-            let line = line.replace("cargo run --release --", "ipu");
-            if line.starts_with("ipu ") {
-                shell(&workspace, &line);
-                count += 1;
+        let workspace = LazyCell::new(reader);
+        for block in page.split("```").skip(1).step_by(2) {
+            let (language, text) = block.split_once('\n').unwrap();
+            let (first, rest) = text.split_once('\n').unwrap();
+            match (language, first.split_once(' ').unwrap_or_default()) {
+                ("asm" | "cpp" | "toml", ("//" | "#", name)) => workspace.write(name, text),
+                ("diff", ("---", name)) => {
+                    let [old, new] = ['+', '-'].map(|sign| {
+                        let kept = rest
+                            .split_inclusive('\n')
+                            .filter(|it| !it.starts_with(sign));
+                        String::from_iter(kept.map(|line| &line[1..]))
+                    });
+                    let source = String::from_utf8(workspace.read(name)).unwrap();
+                    workspace.write(name, source.replace(&old, &new));
+                }
+                ("sh", _) => {
+                    for line in text.replace("cargo run --release --", "ipu").lines() {
+                        if let Some(("ipu" | "mkdir" | "cp", _)) = line.split_once(' ') {
+                            shell(&workspace, line, "");
+                            count += 1;
+                        }
+                    }
+                }
+                // The debugger's tutorial spans many blocks, and has a test of its own.
+                ("console", _) if !path.ends_with("debugging.md") => {
+                    let out = shell(&workspace, first.strip_prefix("$ ").unwrap(), rest);
+                    let right = rest.strip_suffix("...\n").map(|it| out.starts_with(it));
+                    assert!(right.unwrap_or(out == rest), "{first}\n{out}");
+                    count += 1;
+                }
+                _ => {}
             }
-        }
-        for session in sessions {
-            let (line, shown) = session.split_once('\n').unwrap();
-            let out = shell(&workspace, line.strip_prefix("$ ").unwrap());
-            match shown.strip_suffix("...\n") {
-                Some(start) => assert!(out.starts_with(start), "{line}\n{out}"),
-                None => assert!(out == shown, "{line}\n{out}"),
-            }
-            count += 1;
         }
     }
     assert!(count >= 20, "only {count} commands were found");

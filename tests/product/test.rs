@@ -1,7 +1,6 @@
 //! `ipu test`: finding cases, judging them and reporting on them.
 
 mod bless;
-mod manual;
 mod sweep;
 mod vacuous;
 
