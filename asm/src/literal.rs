@@ -2,8 +2,6 @@
 
 use std::num::{IntErrorKind, ParseIntError};
 
-use half::f16;
-
 /// The length of a literal after its opening quote, and whether it is closed on its line.
 pub(crate) fn quoted_rest(rest: &str, quote: u8) -> (usize, bool) {
     let mut is_escaped = false;
@@ -142,19 +140,4 @@ pub(crate) fn half_literal(text: &str) -> Option<f64> {
     let real = text.strip_suffix('h')?;
     let is_real = real.starts_with(|c: char| c.is_ascii_digit()) && real.contains(['.', 'e', 'E']);
     real.parse().ok().filter(|_| is_real || real == "inf")
-}
-
-/// The nearest half, with ties to even.
-pub(crate) fn to_half(real: f64) -> f16 {
-    // Rounding to odd first keeps the second rounding from seeing a tie that is not there.
-    let single = real as f32;
-    let mut bits = single.to_bits();
-    if single.is_finite() && f64::from(single) != real && bits & 1 == 0 {
-        bits = if f64::from(single).abs() < real.abs() {
-            bits + 1
-        } else {
-            bits - 1
-        };
-    }
-    f16::from_f32(f32::from_bits(bits))
 }

@@ -1,37 +1,18 @@
 //! The stored entries of a file, or a random pattern: what a product or a histogram works on.
 
-use ndarray::Array2;
-
+use super::matrix::Place;
 use super::random::unit_interval;
-use super::{Matrix, Number, Shape, spelling};
-
-impl Matrix {
-    /// The exact entries, row by row.
-    pub fn numbers(&self) -> impl Iterator<Item = Number> + Clone {
-        let excess = self.excess.iter().copied().chain(std::iter::repeat(0));
-        (self.values.iter().zip(excess)).map(|(&value, excess)| spelling::exact(value, excess))
-    }
-
-    /// Takes out the exact entries, and leaves doubles that round as they do.
-    pub fn take_numbers(&mut self) -> Vec<Number> {
-        let numbers = Vec::from_iter(self.numbers());
-        for (value, number) in self.values.iter_mut().zip(&numbers) {
-            *value = number.to_f64();
-        }
-        self.excess.clear();
-        numbers
-    }
-}
+use super::{Matrix, Shape};
 
 /// Stored entries, whose values can be checked and rounded like those of any matrix.
 pub struct Entries {
     /// One column with a value for each place, or else the whole of a dense file.
     pub matrix: Matrix,
-    places: Option<Vec<(usize, usize)>>,
+    places: Option<Vec<Place>>,
 }
 
 impl Entries {
-    pub(super) fn listed(matrix: Matrix, places: Vec<(usize, usize)>) -> Self {
+    pub(super) fn listed(matrix: Matrix, places: Vec<Place>) -> Self {
         let places = Some(places);
         Self { matrix, places }
     }
@@ -62,7 +43,7 @@ impl Entries {
 
     /// The row, column and value of each.
     pub fn triplets(&self) -> Vec<(usize, usize, f64)> {
-        let values: &Array2<f64> = &self.matrix.values;
+        let values = &self.matrix.values;
         let triplet = |((row, column), &value)| (row, column, value);
         match &self.places {
             Some(places) => places.iter().copied().zip(values).map(triplet).collect(),

@@ -8,15 +8,13 @@ use nom::multi::{many1_count, separated_list1};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
+use super::matrix::Place;
 use super::sparse::{Entry, Sparse};
 use super::spelling::{self, Decimal};
 use super::text::{lines, quote};
-use super::{DataError, Result, Shape};
+use super::{DataError, Number, Result, Shape};
 
 const EXAMPLE: &str = "`%%MatrixMarket matrix coordinate real general`";
-
-/// The `value` and `excess` of an [`Entry`].
-type Exact = (f64, i16);
 
 #[derive(Clone, Copy, PartialEq)]
 enum Format {
@@ -94,7 +92,7 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
 
     let mut entries = Vec::new();
     let mut places = banner.array_places(shape);
-    let mut add = |line, (row, column), (value, excess)| {
+    let mut add = |line, (row, column), value| {
         if entries.len() as u128 == declared {
             return Err(format!(
                 "there are more entries than the {declared} that line {size_line} declares"
@@ -104,7 +102,6 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
             row,
             column,
             value,
-            excess,
             line,
         });
         Ok(())
@@ -134,13 +131,13 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
 }
 
 /// The format has no grouping of thousands, so a comma can only be a decimal one.
-fn real(text: &str) -> Result<Exact, String> {
+fn real(text: &str) -> Result<Number, String> {
     if text.contains(char::is_whitespace) {
         return Err(format!("expected one value, and found {}", quote(text)));
     }
     let value = spelling::plain(&text.replace(Decimal::Comma.mark(), "."));
     let value = value.ok_or_else(|| spelling::refusal(text))?;
-    Ok((value, spelling::excess_of_text(text, value)))
+    Ok(spelling::exact(text, value))
 }
 
 impl Banner {
@@ -192,7 +189,7 @@ impl Banner {
     }
 
     /// Where the values of an array go: down each column, from the diagonal if it is symmetric.
-    fn array_places(self, Shape(rows, columns): Shape) -> impl Iterator<Item = (usize, usize)> {
+    fn array_places(self, Shape(rows, columns): Shape) -> impl Iterator<Item = Place> {
         let columns = if rows == 0 { 0 } else { columns };
         (0..columns).flat_map(move |column| {
             let first = match self.symmetry {
@@ -204,12 +201,12 @@ impl Banner {
         })
     }
 
-    fn coordinate(self, line: &str, shape: Shape) -> Result<((usize, usize), Exact), String> {
+    fn coordinate(self, line: &str, shape: Shape) -> Result<(Place, Number), String> {
         let parsed: IResult<_, _> =
             all_consuming((usize, space1, usize, opt(preceded(space1, rest)))).parse(line);
         let expected = |what| Err(format!("expected `{what}`, and found {}", quote(line)));
         let (row, column, value) = match (self.field, parsed) {
-            (Field::Pattern, Ok((_, (row, _, column, None)))) => (row, column, (1.0, 0)),
+            (Field::Pattern, Ok((_, (row, _, column, None)))) => (row, column, 1.0.into()),
             (Field::Pattern, _) => return expected("row column"),
             (_, Ok((_, (row, _, column, Some(value))))) => (row, column, real(value)?),
             _ => return expected("row column value"),
@@ -226,10 +223,10 @@ impl Banner {
 impl Symmetry {
     /// Adds the mirror image of each entry off the diagonal.
     fn mirror(self, entries: &mut Vec<Entry>) -> Result<()> {
-        let sign = match self {
+        let image: fn(Number) -> Number = match self {
             Self::General => return Ok(()),
-            Self::Symmetric => 1.0,
-            Self::Skew => -1.0,
+            Self::Symmetric => |value| value,
+            Self::Skew => |value| -value,
         };
         let below: std::collections::HashSet<_> = (entries.iter())
             .filter(|entry| entry.row > entry.column)
@@ -238,7 +235,7 @@ impl Symmetry {
         for index in 0..entries.len() {
             let entry @ Entry { row, column, .. } = entries[index];
             let refuse = |problem: &str| Err(DataError::Line(entry.line, problem.into()));
-            if row == column && self == Self::Skew && entry.value != 0.0 {
+            if row == column && self == Self::Skew && entry.value != Number::ZERO {
                 return refuse("a skew-symmetric matrix has only zeros on its diagonal");
             }
             if below.contains(&(column, row)) {
@@ -251,8 +248,7 @@ impl Symmetry {
                 entries.push(Entry {
                     row: column,
                     column: row,
-                    value: sign * entry.value,
-                    excess: sign as i16 * entry.excess,
+                    value: image(entry.value),
                     ..entry
                 });
             }

@@ -3,13 +3,14 @@
 use std::fmt;
 use std::str::FromStr;
 
-use ipu_isa::abi::Scalar;
+use ipu_isa::abi::{Scalar, nearest_half};
 use ndarray::Array2;
 
 use crate::random::unit_interval;
-use crate::{Error, narrow_to_half};
+use crate::{Error, Number};
 
-type Place = (usize, usize);
+/// A row and a column, from 0.
+pub(super) type Place = (usize, usize);
 
 /// Rows and columns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +65,7 @@ impl Dtype {
         let rounded = match self {
             Self::Float if (number as f32).is_subnormal() => 0.0,
             Self::Float => (number as f32).into(),
-            Self::Half => narrow_to_half(number).to_f64(),
+            Self::Half => nearest_half(number).to_f64(),
         };
         (rounded.is_finite() || !number.is_finite()).then_some(rounded)
     }
@@ -94,10 +95,10 @@ pub struct Matrix {
     /// Row by row, what integers over 2⁵³ have beyond `values`. It may be empty if none has any.
     pub(super) excess: Vec<i16>,
     /// The line of each entry of a text file.
-    lines: Option<Array2<u32>>,
+    pub(super) lines: Option<Array2<u32>>,
     /// For the listed entries of a binary file, where each lies in the sparse matrix.
-    places: Vec<Place>,
-    missing: Vec<Place>,
+    pub(super) places: Vec<Place>,
+    pub(super) missing: Vec<Place>,
 }
 
 impl Matrix {
@@ -112,6 +113,12 @@ impl Matrix {
         }
     }
 
+    pub(super) fn exact(numbers: &Array2<Number>) -> Self {
+        let mut matrix = Self::new(numbers.mapv(Number::nearest));
+        matrix.excess = numbers.iter().map(|number| number.excess()).collect();
+        matrix
+    }
+
     /// Uniform numbers between -1 and 1.
     pub fn random(Shape(rows, columns): Shape, seed: u64) -> Self {
         let mut numbers = unit_interval(seed).map(|unit| 2.0 * unit - 1.0);
@@ -124,21 +131,20 @@ impl Matrix {
         Self { name, ..self }
     }
 
-    pub(super) fn with_lines(self, lines: Array2<u32>) -> Self {
-        let lines = Some(lines);
-        Self { lines, ..self }
+    /// The exact entries, row by row.
+    pub fn numbers(&self) -> impl Iterator<Item = Number> + Clone {
+        let excess = self.excess.iter().copied().chain(std::iter::repeat(0));
+        (self.values.iter().zip(excess)).map(|(&value, excess)| Number::with_excess(value, excess))
     }
 
-    pub(super) fn with_excess(self, excess: Vec<i16>) -> Self {
-        Self { excess, ..self }
-    }
-
-    pub(super) fn with_places(self, places: Vec<Place>) -> Self {
-        Self { places, ..self }
-    }
-
-    pub(super) fn with_missing(self, missing: Vec<Place>) -> Self {
-        Self { missing, ..self }
+    /// Takes out the exact entries, and leaves doubles that round as they do.
+    pub fn take_numbers(&mut self) -> Vec<Number> {
+        let numbers = Vec::from_iter(self.numbers());
+        for (value, number) in self.values.iter_mut().zip(&numbers) {
+            *value = number.to_f64();
+        }
+        self.excess.clear();
+        numbers
     }
 
     /// Replaces the entries that an operation does not use, whatever they are.

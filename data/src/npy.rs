@@ -9,7 +9,7 @@ use nom::multi::many0;
 use nom::sequence::{delimited, terminated};
 use nom::{IResult, Parser};
 
-use super::{Literal, LiteralError, Value};
+use super::{Literal, LiteralError, Number, Value};
 use crate::value::little_endian;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -176,18 +176,19 @@ impl Header {
 
     /// The numbers of the file that has this header, in row-major order.
     pub fn numbers(&self, file: &[u8]) -> Result<impl Iterator<Item = f64>, NpyError> {
-        Ok(self.bits(file)?.map(|bits| match self.stored {
-            None => f64::from_bits(bits),
-            Some(stored) => Value::from_bits(stored, bits).to_f64(),
-        }))
+        Ok(self.exact_numbers(file)?.map(Number::nearest))
     }
 
-    /// The exact values of [`Self::numbers`] if they are 64-bit integers, and otherwise none.
-    pub fn long_integers(&self, file: &[u8]) -> Result<impl Iterator<Item = i128>, NpyError> {
-        Ok(self.bits(file)?.map_while(|bits| match self.stored {
-            Some(Scalar::I64) => Some((bits as i64).into()),
-            Some(Scalar::U64) => Some(bits.into()),
-            _ => None,
+    /// The same, with every digit of 64-bit integers.
+    pub(crate) fn exact_numbers(
+        &self,
+        file: &[u8],
+    ) -> Result<impl Iterator<Item = Number>, NpyError> {
+        Ok(self.bits(file)?.map(|bits| match self.stored {
+            None => f64::from_bits(bits).into(),
+            Some(Scalar::I64) => bits.cast_signed().into(),
+            Some(Scalar::U64) => bits.into(),
+            Some(stored) => Value::from_bits(stored, bits).to_f64().into(),
         }))
     }
 

@@ -5,7 +5,7 @@ use std::fmt;
 use std::ops::Neg;
 
 /// Doubles hold every integer up to this one.
-const GAPS_START: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+pub(crate) const GAPS_START: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// A double or a 64-bit integer, held exactly. Numbers compare by value, whichever they were made
 /// from. The two zeros are equal, and NaN is above everything else.
@@ -54,6 +54,45 @@ impl Number {
     /// the number itself does, which the nearest double may not.
     pub fn to_f64(self) -> f64 {
         f64::from_bits(self.double.to_bits() | u64::from(self.rest != 0))
+    }
+
+    /// The nearest double.
+    pub(crate) fn nearest(self) -> f64 {
+        self.long_integer().map_or(self.double, |long| long as f64)
+    }
+
+    /// What it has beyond [`Self::nearest`].
+    pub(crate) fn excess(self) -> i16 {
+        (self.long_integer()).map_or(0, |long| (long - long as f64 as i128) as i16)
+    }
+
+    /// The number that has this nearest double and this excess.
+    pub(crate) fn with_excess(nearest: f64, excess: i16) -> Self {
+        match excess {
+            0 => nearest.into(),
+            _ => Self::from_integer(nearest as i128 + i128::from(excess)),
+        }
+    }
+
+    /// An integer of over 64 bits becomes the nearest double.
+    pub(crate) fn from_integer(integer: i128) -> Self {
+        match u64::try_from(integer.unsigned_abs()) {
+            Ok(magnitude) if integer < 0 => -Self::from(magnitude),
+            Ok(magnitude) => magnitude.into(),
+            Err(_) => (integer as f64).into(),
+        }
+    }
+
+    /// The sum, which is exact for integers.
+    pub(crate) fn plus(self, other: Self) -> Self {
+        let integer = |number: Self| {
+            let whole = number.double.fract() == 0.0 && number.double.abs() <= u64::MAX as f64;
+            whole.then(|| number.long_integer().unwrap_or(number.double as i128))
+        };
+        match integer(self).zip(integer(other)) {
+            Some((a, b)) => Self::from_integer(a + b),
+            None => (self.nearest() + other.nearest()).into(),
+        }
     }
 
     /// The least double that is not below it. A double is below the one if it is below the other.
@@ -110,8 +149,7 @@ impl From<u64> for Number {
 
 impl From<i64> for Number {
     fn from(integer: i64) -> Self {
-        let magnitude = Self::from(integer.unsigned_abs());
-        if integer < 0 { -magnitude } else { magnitude }
+        Self::from_integer(integer.into())
     }
 }
 

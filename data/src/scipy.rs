@@ -1,12 +1,11 @@
 //! Sparse matrices as `scipy.sparse.save_npz` writes them: CSR, CSC, COO, BSR and DIA.
 
 use super::archive::Archive;
+use super::matrix::Place;
 use super::npy::Header;
-use super::sparse::{Entry, Sparse};
+use super::sparse::{Entry, Sparse, expand_pointers};
 use super::text::quote;
-use super::{DataError, Result, Shape, spelling};
-
-type Place = (usize, usize);
+use super::{DataError, Number, Result, Shape};
 
 pub(super) fn is_sparse(archive: &Archive) -> bool {
     let names = ["format.npy", "shape.npy", "data.npy"];
@@ -20,9 +19,7 @@ fn damaged(problem: &str) -> DataError {
 /// One array of the archive.
 struct Array {
     shape: Vec<usize>,
-    values: Vec<f64>,
-    /// As in [`Entry`]. It is empty unless the values are 64-bit integers.
-    excess: Vec<i16>,
+    values: Vec<Number>,
 }
 
 impl Array {
@@ -31,11 +28,7 @@ impl Array {
         let header = Header::read(&bytes)?;
         Ok(Self {
             shape: header.shape().to_vec(),
-            values: header.numbers(&bytes)?.collect(),
-            excess: header
-                .long_integers(&bytes)?
-                .map(spelling::excess)
-                .collect(),
+            values: header.exact_numbers(&bytes)?.collect(),
         })
     }
 }
@@ -43,7 +36,7 @@ impl Array {
 fn indices(archive: &mut Archive, name: &str) -> Result<Vec<usize>> {
     let index = |value: f64| (value >= 0.0 && value.fract() == 0.0).then_some(value as usize);
     let values = Array::read(archive, name)?.values.into_iter();
-    let indices: Option<_> = values.map(index).collect();
+    let indices: Option<_> = values.map(Number::nearest).map(index).collect();
     indices.ok_or_else(|| damaged(&format!("`{name}` has a negative or fractional number")))
 }
 
@@ -88,7 +81,6 @@ pub(super) fn parse(archive: &mut Archive) -> Result<Sparse> {
             row,
             column,
             value: data.values[at],
-            excess: data.excess.get(at).copied().unwrap_or(0),
             line: 0,
         })
     });
@@ -104,12 +96,8 @@ pub(super) fn parse(archive: &mut Archive) -> Result<Sparse> {
 /// For each entry, which of the `count` rows or columns it is in, and its index there.
 fn compressed(archive: &mut Archive, count: usize) -> Result<Vec<Place>> {
     let (pointers, inner) = (indices(archive, "indptr")?, indices(archive, "indices")?);
-    let spans_all = pointers.first() == Some(&0) && pointers.last() == Some(&inner.len());
-    if !spans_all || pointers.len() - 1 != count || !pointers.is_sorted() {
-        return Err(damaged("`indptr` does not fit the shape and the indices"));
-    }
-    let spans = pointers.windows(2).enumerate();
-    let outer = spans.flat_map(|(at, span)| std::iter::repeat_n(at, span[1] - span[0]));
+    let outer = expand_pointers(&pointers, count, inner.len())
+        .ok_or_else(|| damaged("`indptr` does not fit the shape and the indices"))?;
     Ok(outer.zip(inner).collect())
 }
 
@@ -152,10 +140,10 @@ fn diagonals(archive: &mut Archive, shape: Shape, data: &Array) -> Result<Vec<Op
         [count, length] if count == offsets.len() => length,
         _ => return Err(damaged("its diagonals and its offsets differ in number")),
     };
-    let place = |(at, &value): (usize, &f64)| {
+    let place = |(at, &value): (usize, &Number)| {
         let column = at % length;
-        let row = column.checked_add_signed(-offsets[at / length] as isize)?;
-        (value != 0.0 && row < shape.0 && column < shape.1).then_some((row, column))
+        let row = column.checked_add_signed(-offsets[at / length].nearest() as isize)?;
+        (value != Number::ZERO && row < shape.0 && column < shape.1).then_some((row, column))
     };
     Ok(data.values.iter().enumerate().map(place).collect())
 }

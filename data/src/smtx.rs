@@ -1,6 +1,6 @@
 //! `.smtx` patterns of the Deep Learning Matrix Collection: a size, CSR row pointers, and columns.
 
-use super::sparse::{Entry, Sparse};
+use super::sparse::{Entry, Sparse, expand_pointers};
 use super::text::{lines, quote};
 use super::{DataError, Result, Shape};
 
@@ -20,12 +20,11 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
         return refuse(line, "expected `rows, columns, entries`".into());
     };
     let (line, pointers) = next()?;
-    let spans_all = pointers.first() == Some(&0) && pointers.last() == Some(&count);
-    if !spans_all || pointers.len() - 1 != rows || !pointers.is_sorted() {
+    let Some(entry_rows) = expand_pointers(&pointers, rows, count) else {
         let pointers = rows as u128 + 1;
         let problem = format!("expected {pointers} row pointers that rise from 0 to {count}");
         return refuse(line, problem);
-    }
+    };
     let (line, indices) = next()?;
     if indices.len() != count {
         let found = indices.len();
@@ -38,14 +37,11 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
     if let Some((line, _)) = lines.next() {
         return refuse(line, "an .smtx file has only three lines".into());
     }
-    let entries = pointers.windows(2).enumerate().flat_map(|(row, span)| {
-        indices[span[0]..span[1]].iter().map(move |&column| Entry {
-            row,
-            column,
-            value: 1.0,
-            excess: 0,
-            line,
-        })
+    let entries = entry_rows.zip(indices).map(|(row, column)| Entry {
+        row,
+        column,
+        value: 1.0.into(),
+        line,
     });
     Sparse::new(Shape(rows, columns), entries.collect()).into_pattern()
 }

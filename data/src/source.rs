@@ -13,7 +13,7 @@ use crate::sparse::Sparse;
 use crate::table::Table;
 use crate::{
     DataError, Decimal, Entries, Error, LeftOut, Matrix, Result, RowOrder, Separator, Shape, Width,
-    foreign, market, scipy, smtx, spelling, text,
+    foreign, market, scipy, smtx, text,
 };
 
 /// What settles a file that can be read in two ways. What is `None` is detected.
@@ -220,7 +220,11 @@ fn extension(path: &Path) -> String {
 }
 
 fn npy_matrix(header: &Header, bytes: &[u8], Shape(rows, columns): Shape) -> Result<Matrix> {
-    let values = Array2::from_shape_vec((rows, columns), header.numbers(bytes)?.collect());
-    let excess = header.long_integers(bytes)?.map(spelling::excess).collect();
-    Ok(Matrix::new(values.map_err(|_| NpyError::Header)?).with_excess(excess))
+    let numbers = header.exact_numbers(bytes)?;
+    let (values, excess) = numbers.map(|it| (it.nearest(), it.excess())).unzip();
+    let values = Array2::from_shape_vec((rows, columns), values).map_err(|_| NpyError::Header)?;
+    Ok(Matrix {
+        excess,
+        ..Matrix::new(values)
+    })
 }

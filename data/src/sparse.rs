@@ -2,33 +2,29 @@
 
 use ndarray::Array2;
 
-use super::{DataError, Entries, Matrix, Result, Shape, spelling};
+use super::{DataError, Entries, Matrix, Number, Result, Shape};
 
 /// One entry, with indices from 0 that lie inside the matrix.
 #[derive(Clone, Copy, Debug)]
 pub struct Entry {
     pub row: usize,
     pub column: usize,
-    pub value: f64,
-    /// What an integer over 2⁵³ has beyond `value`.
-    pub excess: i16,
+    pub value: Number,
     /// Its line in the file, or 0 if that is not text.
     pub line: usize,
 }
 
-impl Entry {
-    fn integer(&self) -> Option<i128> {
-        let whole = self.value.fract() == 0.0 && self.value.abs() <= u64::MAX as f64;
-        whole.then(|| self.value as i128 + i128::from(self.excess))
-    }
-
-    /// Integers add up exactly.
-    fn add(&mut self, other: &Self) {
-        (self.value, self.excess) = match self.integer().zip(other.integer()) {
-            Some((a, b)) => ((a + b) as f64, spelling::excess(a + b)),
-            None => (self.value + other.value, 0),
-        };
-    }
+/// For compressed rows or columns, the one that each of `entries` lies in. It is `None` unless
+/// there are pointers for `count` of them, which rise from 0 to `entries`.
+pub(super) fn expand_pointers(
+    pointers: &[usize],
+    count: usize,
+    entries: usize,
+) -> Option<impl Iterator<Item = usize>> {
+    let spans_all = pointers.first() == Some(&0) && pointers.last() == Some(&entries);
+    let spans = pointers.windows(2).enumerate();
+    (spans_all && pointers.len() - 1 == count && pointers.is_sorted())
+        .then(|| spans.flat_map(|(at, span)| std::iter::repeat_n(at, span[1] - span[0])))
 }
 
 /// Entries in row-major order, one for each position, with stored zeros and mirror images.
@@ -50,7 +46,7 @@ impl Sparse {
         entries.dedup_by(|later, kept| {
             let same = (later.row, later.column) == (kept.row, kept.column);
             if same {
-                kept.add(later);
+                kept.value = kept.value.plus(later.value);
                 repeats.push(later.line);
             }
             same
@@ -88,21 +84,25 @@ impl Sparse {
         let shape = (self.shape.0, self.shape.1);
         let (mut values, mut lines) = (Array2::zeros(shape), Array2::zeros(shape));
         for entry in &self.entries {
-            values[(entry.row, entry.column)] = entry.value;
+            values[(entry.row, entry.column)] = entry.value.nearest();
             lines[(entry.row, entry.column)] = entry.line as u32;
         }
-        Matrix::new(values).with_lines(lines)
+        Matrix {
+            lines: Some(lines),
+            ..Matrix::new(values)
+        }
     }
 
     pub(super) fn to_entries(&self, name: String) -> Entries {
         let (entries, column) = (&self.entries, (self.entries.len(), 1));
-        let values = Array2::from_shape_fn(column, |(at, _)| entries[at].value);
-        let lines = Array2::from_shape_fn(column, |(at, _)| entries[at].line as u32);
-        let places = entries.iter().map(|entry| (entry.row, entry.column));
-        let matrix = Matrix::new(values).with_lines(lines).named(name);
-        let is_binary = entries.first().is_some_and(|entry| entry.line == 0);
-        let matrix = matrix.with_places(places.clone().filter(|_| is_binary).collect());
-        let matrix = matrix.with_excess(entries.iter().map(|entry| entry.excess).collect());
-        Entries::listed(matrix, places.collect())
+        let mut matrix = Matrix::exact(&Array2::from_shape_fn(column, |(at, _)| entries[at].value));
+        matrix.lines = Some(Array2::from_shape_fn(column, |(at, _)| {
+            entries[at].line as u32
+        }));
+        let places = Vec::from_iter(entries.iter().map(|entry| (entry.row, entry.column)));
+        if entries.first().is_some_and(|entry| entry.line == 0) {
+            matrix.places.clone_from(&places);
+        }
+        Entries::listed(matrix.named(name), places)
     }
 }

@@ -5,7 +5,7 @@ use nom::combinator::{all_consuming, opt, recognize};
 use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
-use super::Number;
+use super::number::{GAPS_START, Number};
 use super::text::quote;
 
 /// What spreadsheets, R, pandas and databases write for a value that is not there.
@@ -47,12 +47,15 @@ pub(super) fn is_missing(cell: &str) -> bool {
 pub(super) fn plain(text: &str) -> Option<f64> {
     let number: f64 = (text.parse().ok())
         .or_else(|| text.replace(['d', 'D'], "e").replace('−', "-").parse().ok())?;
-    let overflowed = number.is_infinite() && text.contains(|c: char| c.is_ascii_digit());
-    Some(if overflowed {
+    Some(if overflowed(text, number) {
         f64::MAX.copysign(number)
     } else {
         number
     })
+}
+
+fn overflowed(text: &str, number: f64) -> bool {
+    number.is_infinite() && text.contains(|c: char| c.is_ascii_digit())
 }
 
 /// Reads a number with this decimal mark, whose thousands may be grouped.
@@ -76,45 +79,29 @@ pub(super) fn localized(text: &str, decimal: Decimal) -> Option<f64> {
         .then(|| plain(&format!("{}.{fraction}", whole.replace(marks, ""))))?
 }
 
-/// What an integer of up to 64 bits has beyond its nearest `f64`. Any other gives 0.
-pub(super) fn excess(integer: i128) -> i16 {
-    match u64::try_from(integer.unsigned_abs()) {
-        Ok(_) => (integer - integer as f64 as i128) as i16,
-        Err(_) => 0,
-    }
-}
-
-/// The [`excess`] of `text`, which was read as `value`, if it is a whole number with no exponent.
-pub(super) fn excess_of_text(text: &str, value: f64) -> i16 {
-    const GAPS_START: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+/// The number in `text`, which was read as `value`. A whole one with no exponent keeps its digits.
+pub(super) fn exact(text: &str, value: f64) -> Number {
     if value.abs() < GAPS_START || text.contains(char::is_alphabetic) {
-        return 0;
+        return value.into();
     }
     // Without its marks it is the integer, followed by the zeros of a fraction.
     let digits = String::from_iter(text.chars().filter(char::is_ascii_digit));
     let lengths = digits.trim_end_matches('0').len()..=digits.len();
     (lengths.map_while(|length| digits[..length].parse::<u64>().ok()))
         .find(|&whole| whole as f64 == value.abs())
-        .map_or(0, |whole| excess(whole.into()) * value.signum() as i16)
-}
-
-/// The number that has this nearest `f64` and this [`excess`].
-pub(super) fn exact(value: f64, excess: i16) -> Number {
-    if excess == 0 {
-        return value.into();
-    }
-    let magnitude = Number::from((value as i128 + i128::from(excess)).unsigned_abs() as u64);
-    if value < 0.0 { -magnitude } else { magnitude }
+        .map_or(value.into(), |whole| {
+            Number::from_integer(i128::from(whole) * value.signum() as i128)
+        })
 }
 
 /// Reads one of a list of numbers on the command line, to the value that it has in a file.
 pub fn listed_number(text: &str) -> Result<Number, &'static str> {
     let text = text.trim();
     match text.parse::<f64>() {
-        Ok(value) if value.is_infinite() && text.contains(|c: char| c.is_ascii_digit()) => {
+        Ok(value) if overflowed(text, value) => {
             Err("it overflows double, which ends at 1.8e308; write inf for infinity")
         }
-        Ok(value) if !value.is_nan() => Ok(exact(value, excess_of_text(text, value))),
+        Ok(value) if !value.is_nan() => Ok(exact(text, value)),
         _ => Err("expected numbers with commas between them, such as -5,0,2.5"),
     }
 }

@@ -5,9 +5,7 @@ use std::ops::RangeInclusive;
 use std::str::FromStr;
 
 use half::f16;
-use ipu_isa::abi::Scalar;
-
-use super::quarter;
+use ipu_isa::abi::{QuarterFormat, Scalar, nearest_half};
 
 /// One value of a scalar type. Equality compares the bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +55,7 @@ impl Value {
     pub fn to_f64(self) -> f64 {
         match (self.to_integer(), self.scalar) {
             (Some(integer), _) => integer as f64,
-            (None, Scalar::F8(format)) => quarter::widen(self.bits as u8, format),
+            (None, Scalar::F8(format)) => format.widen(self.bits as u8).into(),
             (None, Scalar::F16) => f16::from_bits(self.bits as u16).to_f64(),
             (None, _) => f32::from_bits(self.bits as u32).into(),
         }
@@ -83,7 +81,7 @@ impl fmt::Display for Value {
             (Scalar::F16, _) if number.fract() != 0.0 => {
                 let rounded =
                     (0..5).filter_map(|digits| format!("{number:.digits$e}").parse().ok());
-                let same = |&short: &f64| narrow_to_half(short).to_f64() == number;
+                let same = |&short: &f64| nearest_half(short).to_f64() == number;
                 format!("{:?}", rounded.into_iter().find(same).unwrap_or(number))
             }
             _ => format!("{:?}", number as f32),
@@ -202,11 +200,13 @@ pub(super) fn integer_range(scalar: Scalar) -> RangeInclusive<i128> {
 
 fn float_bits(number: f64, scalar: Scalar) -> Result<u64, LiteralError> {
     let bits = match scalar {
-        Scalar::F8(format) => quarter::narrow(number, format)
-            .ok_or_else(|| LiteralError::QuarterOverflow(number, quarter::largest(format)))?
+        Scalar::F8(format) => format
+            .nearest(number)
+            .ok_or_else(|| {
+                LiteralError::QuarterOverflow(number, format.widen(QuarterFormat::LARGEST).into())
+            })?
             .into(),
-        Scalar::F16 if number.is_nan() => f16::NAN.to_bits().into(),
-        Scalar::F16 => narrow_to_half(number).to_bits().into(),
+        Scalar::F16 => nearest_half(number).to_bits().into(),
         _ if number.is_nan() => 0x7fc0_0000,
         _ => (number as f32).to_bits().into(),
     };
@@ -214,17 +214,6 @@ fn float_bits(number: f64, scalar: Scalar) -> Result<u64, LiteralError> {
         return Err(LiteralError::Overflow(number, scalar));
     }
     Ok(bits)
-}
-
-/// The nearest half, with ties to even.
-pub fn narrow_to_half(number: f64) -> f16 {
-    // The step to `f32` rounds to odd, so that it never creates a tie.
-    let single = number as f32;
-    if f64::from(single) == number || !single.is_finite() {
-        return f16::from_f32(single);
-    }
-    let toward_zero = single.to_bits() - u32::from(f64::from(single).abs() > number.abs());
-    f16::from_f32(f32::from_bits(toward_zero | 1))
 }
 
 #[cfg(test)]

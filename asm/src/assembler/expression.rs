@@ -274,7 +274,7 @@ fn half(statement: &mut Statement) -> Outcome<Option<u16>> {
         return Ok(None);
     };
     statement.advance(sign + 1);
-    let half = literal::to_half(if sign == 1 { -real } else { real });
+    let half = ipu_isa::abi::nearest_half(if sign == 1 { -real } else { real });
     if half.is_infinite() && token.kind == Kind::Number {
         let problem = statement.error(statement.since(mark), "this is too large for a half");
         return Err(problem.help("the largest half is 65504.0h, and infinity is written `infh`"));

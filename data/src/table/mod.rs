@@ -11,7 +11,7 @@ use std::ops::Range;
 
 use ndarray::Array2;
 
-use super::spelling::{excess_of_text, is_missing};
+use super::spelling::{exact, is_missing};
 use super::text::quote;
 use super::{DataError, LeftOut, Matrix, ReadOptions, Result, Shape};
 use decimal::Notation;
@@ -206,22 +206,21 @@ impl Table {
     pub(super) fn to_matrix(&self) -> Result<Matrix> {
         (self.columns.clone()).try_for_each(|column| self.check_truths(column))?;
         let shape = (self.rows.len(), self.columns.len());
-        let (mut values, mut missing) = (Array2::from_elem(shape, f64::NAN), Vec::new());
+        let (mut values, mut missing) = (Array2::from_elem(shape, f64::NAN.into()), Vec::new());
         for (place @ (row, column), value) in values.indexed_iter_mut() {
             let (row, column) = (&self.rows[row], self.columns.start + column);
             if is_missing(row.cell(column)) {
                 missing.push(place);
                 continue;
             }
-            *value = self.read(row, column)?;
+            *value = exact(row.cell(column), self.read(row, column)?);
         }
         let lines = Array2::from_shape_fn(shape, |(row, _)| self.rows[row].line as u32);
-        let excess = values.indexed_iter().map(|((row, column), &value)| {
-            excess_of_text(self.rows[row].cell(self.columns.start + column), value)
-        });
-        let excess = excess.collect();
-        let matrix = Matrix::new(values).with_excess(excess);
-        Ok(matrix.with_lines(lines).with_missing(missing))
+        Ok(Matrix {
+            lines: Some(lines),
+            missing,
+            ..Matrix::exact(&values)
+        })
     }
 }
 

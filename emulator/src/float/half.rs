@@ -1,17 +1,14 @@
 //! f16 arithmetic: denormals are kept, no result is infinite, and an infinite operand is invalid
 //! (manual 2.10.4.2).
 
-use super::round::Grid;
+use ipu_isa::abi::round_to_half;
+
 use super::single::{self, Single};
 use super::{Flags, Format, Narrowing};
 
 /// The f16 format, in the low bits of a word.
 pub(crate) struct Half;
 
-const GRID: Grid = Grid {
-    fraction_bits: 10,
-    min_exponent: -14,
-};
 const QUIET_NAN: u32 = 0x7ece;
 const LARGEST: u32 = 0x7bff;
 
@@ -62,9 +59,9 @@ pub(crate) fn pack(value: f32, narrowing: Narrowing, flags: &mut Flags) -> u32 {
     }
     let sign = value.to_bits() >> 16 & Half::SIGN;
     if value.is_finite() {
-        let magnitude = GRID.round(value, narrowing.noise);
-        if magnitude <= LARGEST {
-            return sign | magnitude;
+        let rounded = round_to_half(value, narrowing.noise);
+        if Half::magnitude(rounded) <= LARGEST {
+            return rounded;
         }
         *flags |= Flags::OFLO;
         flags.raise(Flags::INV, narrowing.nanoo);
@@ -79,8 +76,7 @@ pub(crate) fn pack(value: f32, narrowing: Narrowing, flags: &mut Flags) -> u32 {
 /// An f32 rounded stochastically, or infinity if there is more to it than that.
 #[inline(always)]
 pub(crate) fn round_with_noise(bits: u32, noise: u32) -> u32 {
-    let magnitude = GRID.round(f32::from_bits(bits), Some(noise));
-    bits >> 16 & Half::SIGN | magnitude.min(Half::INFINITY)
+    round_to_half(f32::from_bits(bits), Some(noise))
 }
 
 /// `f32tof16`.

@@ -6,7 +6,6 @@ pub(crate) mod function;
 pub(crate) mod half;
 pub(crate) mod order;
 pub(crate) mod quarter;
-mod round;
 pub(crate) mod single;
 
 bitflags::bitflags! {

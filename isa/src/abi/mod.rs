@@ -20,10 +20,12 @@ mod entry;
 mod field;
 mod pack;
 mod parse;
+mod round;
 mod scalar;
 
 pub use entry::{ENTRY_PREFIX, UnknownKind, VertexKind, WORKER_SCRATCH_BYTES, entry_symbol};
 pub use field::{Access, FieldType, ListLayout, Shape, StateLayout, VectorLayout, VectorType};
 pub use pack::{Binding, PackError, Span};
 pub use parse::TypeError;
+pub use round::{nearest_half, power_of_two, round_to_half};
 pub use scalar::{Element, QuarterFormat, Scalar};
