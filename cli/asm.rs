@@ -1,20 +1,18 @@
 //! `ipu asm`: from source files to an object, or just to their errors.
 
 use std::borrow::Cow;
-use std::fmt::Write;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use ipu_asm::{
-    AssembleError, Diagnostic, InlineOperand, InlineOptions, InlineStatement, Object,
-    OperandLocation, Options,
-};
-use serde_json::{Value, json};
+use ipu_asm::{AssembleError, Diagnostic, InlineOptions, InlineStatement, Options, Severity};
+use ipu_devtools::files::{self, Inputs, OutputError};
+use ipu_devtools::report::{AsmReport, Product};
 
-use crate::console::{Console, diagnostics_json};
+use crate::console::Console;
 use crate::failure::Failure;
-use crate::files::Inputs;
 use crate::preprocessor::Preprocessor;
-use crate::{Common, files, values};
+use crate::{Common, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,29 +63,21 @@ fn constant(text: &str) -> Result<(String, Constant), String> {
     }
 }
 
-/// What one file came to.
-enum Product {
-    Object(Object),
-    /// An object that is only to be saved.
-    Elf(Vec<u8>),
-    Text(String),
-    /// The source has errors. Of a C++ file, these statements still got their operands.
-    Nothing(Vec<InlineStatement>),
-}
-
 impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         self.check_usage()?;
         self.check_output(&self.files)?;
         let options = self.preprocessor.options(common.target);
         let inputs = Inputs::default();
-        let (mut diagnostics, mut reports) = (Vec::new(), Vec::new());
+        let (mut report, mut has_failed) = (AsmReport::new(options.target), false);
         for path in &self.files {
             let (product, found) = self.translate(path, &inputs, &options, console)?;
             console.diagnostics(&found);
-            if let Some(output) = self.output.as_ref().filter(|_| !has_errors(&found)) {
+            let has_errors = found.iter().any(|it| it.severity == Severity::Error);
+            has_failed |= has_errors;
+            if let Some(output) = self.output.as_ref().filter(|_| !has_errors) {
                 self.check_output(&inputs.paths())?;
-                files::write(output, &product.bytes())?;
+                files::write(output, &bytes(&product))?;
             }
             let listing = match &product {
                 Product::Object(object) if self.list => {
@@ -95,35 +85,25 @@ impl Arguments {
                 }
                 _ => None,
             };
-            if console.wants_json() {
-                let mut report = product.json(path, !has_errors(&found));
-                if let Some(listing) = listing {
-                    let rows = listing.rows.iter().filter(|row| !row.text.is_empty());
-                    report["rows"] = rows.map(crate::disasm::row_json).collect();
+            match &product {
+                _ if console.wants_json() => report.add(path, &product, &found, listing.as_ref()),
+                Product::Text(text) if self.output.is_none() => console.print(text)?,
+                _ => {
+                    let statements = product.statements().unwrap_or_default().iter();
+                    let texts = statements.map(|statement| statement_text(path, statement));
+                    console.print(&String::from_iter(
+                        texts.chain(listing.map(|it| it.to_string())),
+                    ))?;
                 }
-                reports.push(report);
-            } else {
-                console.print(&product.text(path, self.output.is_some()))?;
-                console.print(
-                    &listing
-                        .map(|listing| listing.to_string())
-                        .unwrap_or_default(),
-                )?;
             }
-            diagnostics.extend(found);
         }
         if console.wants_json() {
-            let target = options.target.name();
-            console.json(&json!({ "target": target, "files": reports, "diagnostics": diagnostics_json(&diagnostics) }))?;
+            console.json(&report)?;
         }
-        if has_errors(&diagnostics) {
-            Err(Failure::Reported)
-        } else {
-            Ok(())
-        }
+        Failure::reported_if(has_failed)
     }
 
-    fn check_output(&self, inputs: &[PathBuf]) -> Result<(), Failure> {
+    fn check_output(&self, inputs: &[PathBuf]) -> Result<(), OutputError> {
         let kind = match self.expand {
             true => files::Kind::Expansion,
             false => files::Kind::Object,
@@ -166,7 +146,7 @@ impl Arguments {
         options: &Options,
         console: &Console,
     ) -> Result<(Product, Vec<Diagnostic>), Failure> {
-        if files::is_elf(path) {
+        if is_elf(path) {
             let path = path.display();
             return Err(Failure::Usage(format!(
                 "{path} is an ELF file, not source; give it to `ipu link` or `ipu disasm`"
@@ -202,110 +182,32 @@ impl Arguments {
     }
 }
 
-fn has_errors(diagnostics: &[Diagnostic]) -> bool {
-    diagnostics
-        .iter()
-        .any(|diagnostic| diagnostic.severity == ipu_asm::Severity::Error)
+/// Whether `path` is a regular file that starts like an ELF file. A pipe is left unread.
+fn is_elf(path: &Path) -> bool {
+    let mut start = [0; 4];
+    let read = |mut file: File| file.read_exact(&mut start);
+    path.is_file() && File::open(path).and_then(read).is_ok() && start == *b"\x7fELF"
 }
 
-impl Product {
-    fn bytes(&self) -> Cow<'_, [u8]> {
-        match self {
-            Self::Object(object) => object.to_elf().into(),
-            Self::Elf(bytes) => bytes.into(),
-            Self::Text(text) => text.as_bytes().into(),
-            Self::Nothing(_) => Cow::default(),
-        }
-    }
-
-    /// What to print, given whether the product went to a file.
-    fn text(&self, path: &Path, is_saved: bool) -> String {
-        let statements = match self {
-            Self::Object(object) => object.statements(),
-            Self::Nothing(statements) => statements,
-            Self::Elf(_) => &[],
-            Self::Text(_) if is_saved => &[],
-            Self::Text(text) => return text.clone(),
-        };
-        let file = path.display().to_string();
-        statements
-            .iter()
-            .map(|statement| statement_text(&file, statement))
-            .collect()
-    }
-
-    fn json(&self, path: &Path, is_valid: bool) -> Value {
-        let mut report = json!({ "file": path.display().to_string(), "ok": is_valid });
-        match self {
-            Self::Object(object) => {
-                report["code_bytes"] = json!(object.code_size());
-                report["data_bytes"] = json!(object.data_size());
-                report["symbols"] = object.exports().collect();
-                report["statements"] = object.statements().iter().map(statement_json).collect();
-            }
-            Self::Elf(_) => {}
-            Self::Text(text) => report["text"] = json!(text),
-            Self::Nothing(statements) => {
-                report["statements"] = statements.iter().map(statement_json).collect()
-            }
-        }
-        report
+fn bytes(product: &Product) -> Cow<'_, [u8]> {
+    match product {
+        Product::Object(object) => object.to_elf().into(),
+        Product::Elf(bytes) => bytes.into(),
+        Product::Text(text) => text.as_bytes().into(),
+        Product::Nothing(_) => Cow::default(),
     }
 }
 
-fn statement_text(file: &str, statement: &InlineStatement) -> String {
-    let InlineStatement {
-        number,
-        symbol,
-        line,
-        mode,
-        operands,
-        ..
-    } = statement;
+fn statement_text(path: &Path, statement: &InlineStatement) -> String {
+    let (number, symbol, mode) = (statement.number, &statement.symbol, statement.mode);
+    let (file, line, operands) = (path.display(), statement.line, &statement.operands);
     let mut text = format!("asm {number} at {file}:{line}: {symbol} ({mode})\n");
-    let width = operands
-        .iter()
-        .map(|operand| operand.name.len())
-        .max()
-        .unwrap_or(0)
-        .min(40);
-    for InlineOperand {
-        name,
-        constraint,
-        expression,
-        location,
-        ..
-    } in operands
-    {
-        let _ = writeln!(
-            text,
-            "  {name:width$}  {:7}  \"{constraint}\"({expression})",
-            location.to_string()
-        );
+    let widths = operands.iter().map(|operand| operand.name.len());
+    let width = widths.max().unwrap_or(0).min(40);
+    for operand in operands {
+        let (name, location) = (&operand.name, operand.location.to_string());
+        let (constraint, expression) = (&operand.constraint, &operand.expression);
+        text += &format!("  {name:width$}  {location:7}  \"{constraint}\"({expression})\n");
     }
     text
-}
-
-fn statement_json(statement: &InlineStatement) -> Value {
-    let operand_json = |operand: &InlineOperand| {
-        let (register, value) = match operand.location {
-            OperandLocation::Register(group) => (Some(group.to_string()), None),
-            OperandLocation::Constant(value) => (None, Some(value)),
-        };
-        json!({
-            "name": operand.name,
-            "constraint": operand.constraint,
-            "expression": operand.expression,
-            "register": register,
-            "value": value,
-        })
-    };
-    json!({
-        "number": statement.number,
-        "symbol": statement.symbol,
-        "line": statement.line,
-        "context": statement.mode.to_string(),
-        "operands": statement.operands.iter().map(operand_json).collect::<Value>(),
-        "clobbers": statement.clobbers.iter().map(ToString::to_string).collect::<Value>(),
-    })
 }

@@ -3,8 +3,11 @@
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
-use ipu_asm::{Diagnostic, Excerpt, Severity};
-use serde_json::{Value, json};
+use ipu_asm::Diagnostic;
+use ipu_devtools::files::OutputError;
+use ipu_devtools::report::DiagnosticReport;
+use serde::Serialize;
+use serde_json::json;
 
 use crate::failure::Failure;
 
@@ -33,17 +36,17 @@ impl Console {
     pub fn print(&self, text: &str) -> Result<(), Failure> {
         let mut out = io::stdout().lock();
         match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
-            Err(source) if source.kind() != io::ErrorKind::BrokenPipe => Err(Failure::Write {
-                path: "standard output".into(),
-                source,
-            }),
+            Err(source) if source.kind() != io::ErrorKind::BrokenPipe => {
+                Err(OutputError::Unwritable("standard output".into(), source).into())
+            }
             _ => Ok(()),
         }
     }
 
     /// Prints `value` to standard output, on one line.
-    pub fn json(&self, value: &Value) -> Result<(), Failure> {
-        self.print(&format!("{value}\n"))
+    pub fn json(&self, value: &impl Serialize) -> Result<(), Failure> {
+        let text = serde_json::to_string(value).map_err(|it| Failure::Usage(it.to_string()))?;
+        self.print(&(text + "\n"))
     }
 
     /// Prints a line to standard error.
@@ -61,10 +64,8 @@ impl Console {
             }
             Failure::Code(diagnostics) => {
                 self.diagnostics(&diagnostics);
-                (
-                    1,
-                    Some(json!({ "diagnostics": diagnostics_json(&diagnostics) })),
-                )
+                let diagnostics = DiagnosticReport::all(&diagnostics);
+                (1, Some(json!({ "diagnostics": diagnostics })))
             }
             Failure::Run(message) => {
                 self.diagnostics(&[Diagnostic::error(&message)]);
@@ -75,7 +76,7 @@ impl Console {
                 self.diagnostics(&[*diagnostic]);
                 (2, None)
             }
-            Failure::Usage(_) | Failure::Read { .. } | Failure::Write { .. } => {
+            Failure::Usage(_) | Failure::Read { .. } => {
                 self.diagnostics(&[Diagnostic::error(failure.to_string())]);
                 (2, None)
             }
@@ -100,28 +101,4 @@ impl Console {
 /// Whether `stream` is a terminal, and the user has not set `NO_COLOR`.
 pub fn takes_color(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-}
-
-/// The value of a JSON report's `diagnostics` key.
-pub fn diagnostics_json(diagnostics: &[Diagnostic]) -> Value {
-    let located = |message: &str, at: Option<&Excerpt>| {
-        json!({
-            "message": message,
-            "file": at.map(|at| &at.file),
-            "line": at.map(|at| at.line),
-            "column": at.map(Excerpt::column),
-        })
-    };
-    let one = |diagnostic: &Diagnostic| {
-        let mut value = located(&diagnostic.message, diagnostic.at.as_ref());
-        let is_error = diagnostic.severity == Severity::Error;
-        value["severity"] = json!(if is_error { "error" } else { "warning" });
-        value["help"] = json!(diagnostic.help);
-        let notes = diagnostic.notes.iter();
-        value["notes"] = notes
-            .map(|note| located(&note.message, note.at.as_ref()))
-            .collect();
-        value
-    };
-    diagnostics.iter().map(one).collect()
 }

@@ -2,12 +2,12 @@
 
 use std::path::PathBuf;
 
-use ipu_asm::{Binary, DiskFiles, Row};
-use serde_json::{Value, json};
+use ipu_asm::{Binary, DiskFiles};
+use ipu_devtools::report::DisasmReport;
 
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::{Common, files};
+use crate::{Common, read_elf};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -27,40 +27,18 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
-        let binary = Binary::from_elf(&files::read(&self.file)?)
-            .map_err(|error| Failure::elf(&self.file, &error))?;
+        let binary = read_elf(&self.file, Binary::from_elf)?;
         common.check_target(&self.file, binary.target())?;
-        let (kind, mut disassembly) = match &binary {
-            Binary::Object(object) => ("object", object.disassemble()),
-            Binary::Image(image) => ("image", image.disassemble()),
+        let mut disassembly = match &binary {
+            Binary::Object(object) => object.disassemble(),
+            Binary::Image(image) => image.disassemble(),
         };
         if self.source {
             disassembly = disassembly.with_source(&DiskFiles);
         }
-        if !console.wants_json() {
-            return console.print(&disassembly.to_string());
+        match console.wants_json() {
+            true => console.json(&DisasmReport::new(&binary, &disassembly)),
+            false => console.print(&disassembly.to_string()),
         }
-        let rows = disassembly
-            .rows
-            .iter()
-            .filter(|row| !row.text.is_empty())
-            .map(row_json);
-        console.json(&json!({ "target": binary.target().name(), "kind": kind, "rows": rows.collect::<Value>() }))
     }
-}
-
-pub fn row_json(row: &Row) -> Value {
-    let Some(contents) = &row.contents else {
-        return json!({ "text": row.text });
-    };
-    let source = contents.source.as_ref();
-    json!({
-        "text": row.text,
-        "section": &*contents.section,
-        "address": contents.address,
-        "size": contents.size,
-        "words": contents.words,
-        "file": source.map(|source| &*source.file),
-        "line": source.map(|source| source.line),
-    })
 }

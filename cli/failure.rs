@@ -1,9 +1,9 @@
 //! The ways a command can fail, and the exit status of each.
 
-use std::io;
 use std::path::PathBuf;
 
-use ipu_asm::{Diagnostic, ElfError};
+use ipu_asm::Diagnostic;
+use ipu_devtools::files::OutputError;
 
 /// Why a command did not succeed.
 #[derive(Debug, thiserror::Error)]
@@ -20,7 +20,7 @@ pub enum Failure {
     /// Status 1: an operation stopped on the chip.
     #[error("{0}")]
     Run(String),
-    /// Status 2: wrong usage, or an input that makes no sense.
+    /// Status 2: wrong usage, an input that makes no sense, or an output that cannot be written.
     #[error("{0}")]
     Usage(String),
     /// Status 2: a mistake at a known place in an input file.
@@ -29,12 +29,18 @@ pub enum Failure {
     /// Status 2: an input file is missing or damaged.
     #[error("cannot read {}: {reason}", path.display())]
     Read { path: PathBuf, reason: String },
-    /// Status 2: an output file cannot be written.
-    #[error("cannot write {}: {source}", path.display())]
-    Write { path: PathBuf, source: io::Error },
 }
 
 impl Failure {
+    /// The end of a command that has printed its own report.
+    pub fn reported_if(is_at_fault: bool) -> Result<(), Self> {
+        if is_at_fault {
+            Err(Self::Reported)
+        } else {
+            Ok(())
+        }
+    }
+
     /// The file at `path` cannot be read, for this reason.
     pub fn read(path: impl Into<PathBuf>, reason: impl ToString) -> Self {
         Self::Read {
@@ -42,16 +48,11 @@ impl Failure {
             reason: reason.to_string(),
         }
     }
+}
 
-    /// The file at `path` is not the object or image that was wanted.
-    pub fn elf(path: impl Into<PathBuf>, error: &ElfError) -> Self {
-        match error {
-            ElfError::NotElf => Self::read(
-                path,
-                format!("{error}; `ipu asm FILE -o OUT.o` makes one from source"),
-            ),
-            _ => Self::read(path, error),
-        }
+impl From<OutputError> for Failure {
+    fn from(error: OutputError) -> Self {
+        Self::Usage(error.to_string())
     }
 }
 

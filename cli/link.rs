@@ -2,14 +2,15 @@
 
 use std::path::{Path, PathBuf};
 
-use ipu_asm::{DiskFiles, Image, LinkError, LinkMap, LinkOptions, Object};
+use ipu_asm::{DiskFiles, LinkError, LinkOptions, Object};
+use ipu_devtools::files;
+use ipu_devtools::report::LinkReport;
 use ipu_isa::Address;
 use ipu_isa::abi::entry_symbol;
-use serde_json::{Value, json};
 
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::{Common, files, values};
+use crate::{Common, read_elf, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -65,7 +66,7 @@ impl Arguments {
         let (image, map) = linked.map_err(failure)?;
         files::write(&self.output, &image.to_elf())?;
         if console.wants_json() {
-            console.json(&report(&image, &map))
+            console.json(&LinkReport::new(&image, &map))
         } else if self.map {
             console.print(&map.to_string())
         } else {
@@ -94,27 +95,7 @@ fn failure(error: LinkError) -> Failure {
 }
 
 fn read_object(path: &Path, common: &Common) -> Result<Object, Failure> {
-    let object =
-        Object::from_elf(&files::read(path)?).map_err(|error| Failure::elf(path, &error))?;
+    let object = read_elf(path, Object::from_elf)?;
     common.check_target(path, object.target())?;
     Ok(object)
-}
-
-fn report(image: &Image, map: &LinkMap) -> Value {
-    let segments = image.segments().iter().map(|segment| {
-        json!({ "address": segment.address.0, "size": segment.bytes.len(), "code": segment.is_code })
-    });
-    let sections = map.sections.iter().map(|section| {
-        let address = section.address.map(|address| address.0);
-        json!({ "name": section.name, "object": section.object, "address": address, "size": section.size })
-    });
-    let globals = image.symbols().iter().filter(|symbol| symbol.is_global);
-    json!({
-        "target": image.target().name(),
-        "entry": image.entry().map(|entry| entry.0),
-        "segments": segments.collect::<Value>(),
-        "sections": sections.collect::<Value>(),
-        "symbols": globals.map(|symbol| (&*symbol.name, symbol.address.0)).collect::<Value>(),
-        "diagnostics": [],
-    })
 }

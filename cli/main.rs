@@ -8,7 +8,6 @@ mod debug;
 mod disasm;
 mod explain;
 mod failure;
-mod files;
 mod init;
 mod link;
 mod operation;
@@ -22,6 +21,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use ipu_asm::{DiskFiles, ElfError, Files};
+use ipu_devtools::files;
 use ipu_isa::Target;
 
 use crate::console::Console;
@@ -76,6 +77,18 @@ impl Common {
             _ => Ok(()),
         }
     }
+}
+
+/// Reads an object or an image with `parse`.
+fn read_elf<T>(path: &Path, parse: fn(&[u8]) -> Result<T, ElfError>) -> Result<T, Failure> {
+    let bytes = DiskFiles.read(path).map_err(|it| Failure::read(path, it))?;
+    parse(&bytes).map_err(|error| match error {
+        ElfError::NotElf => {
+            let cure = "`ipu asm FILE -o OUT.o` makes one from source";
+            Failure::read(path, format!("{error}; {cure}"))
+        }
+        _ => Failure::read(path, error),
+    })
 }
 
 #[derive(Debug, Subcommand)]

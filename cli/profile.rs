@@ -1,16 +1,13 @@
 //! The options that ask for a profile, its files, and its summary for a terminal.
 
 use std::cell::Cell;
-use std::cmp::Reverse;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use ipu_asm::DiskFiles;
-use ipu_devtools::profile::{Profile, Profiler, Use};
-use ipu_devtools::{Case, Outcome, Program, Run};
+use ipu_devtools::files::{self, Batch, Kind};
+use ipu_devtools::profile::{Profile, Use};
 
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::files::{self, Batch, Kind};
 
 /// How many lines the summary lists.
 const HOTTEST: usize = 10;
@@ -39,22 +36,11 @@ impl Options {
 
     /// Refuses, before the run, files that could not or should not be written after it.
     pub fn check(&self, inputs: &[PathBuf], outputs: &[PathBuf]) -> Result<(), Failure> {
-        let real = |path: &Path| {
-            let found = path.ancestors().find_map(|known| {
-                let real = Path::new(".").join(known).canonicalize().ok()?;
-                Some(real.join(path.strip_prefix(known).ok()?))
-            });
-            found.unwrap_or_else(|| path.into())
-        };
-        let mut taken = Vec::from_iter(outputs.iter().map(|path| real(path)));
+        let mut taken = outputs.to_vec();
         for (path, kind) in self.outputs() {
-            let own = real(path);
-            if (taken.iter()).any(|other| other.starts_with(&own) || own.starts_with(other)) {
-                let path = path.display();
-                return Err(Failure::Usage(format!("{path} is named for two outputs")));
-            }
+            files::check_distinct(path, &taken)?;
             files::check_output(path, kind, inputs)?;
-            taken.push(own);
+            taken.push(path.clone());
         }
         Ok(())
     }
@@ -100,7 +86,7 @@ impl Profiled {
     pub fn publish_with(&self, results: &[(PathBuf, Vec<u8>)]) -> Result<(), Failure> {
         let mut batch = self.batch.take();
         (results.iter()).try_for_each(|(path, bytes)| batch.add(path, bytes))?;
-        batch.publish()
+        Ok(batch.publish()?)
     }
 }
 
@@ -109,18 +95,6 @@ impl Drop for Profiled {
         // Files are left only if the operation has failed, and that is the error to report.
         let _ = self.publish_with(&[]);
     }
-}
-
-/// Finishes the run of the case in `file` under a profiler.
-pub fn of_run(file: &Path, case: &Case, program: &Program, run: &mut Run) -> (Outcome, Profile) {
-    let title = match case.point.is_empty() {
-        true => file.display().to_string(),
-        false => format!("{} at {}", file.display(), case.point),
-    };
-    let mut profiler = Profiler::new(program, run);
-    let outcome = profiler.run(run);
-    let profile = profiler.finish(&title, &outcome, &DiskFiles);
-    (outcome, profile)
 }
 
 /// The command line without the options of the profile, as its title.
@@ -173,9 +147,7 @@ fn summary(profile: &Profile) -> String {
     text += "Empty halves of the workers' issues\n";
     text += &(row(total.empty_main, issues, "main") + &row(total.empty_aux, issues, "aux"));
     text += "Hottest lines\n";
-    let mut lines = Vec::from_iter(profile.lines().filter(|(_, line)| line.own.cycles().0 > 0));
-    lines.sort_by_key(|(_, line)| Reverse(line.own.cycles()));
-    for (file, line) in lines.iter().take(HOTTEST) {
+    for (file, line) in profile.hottest_lines().iter().take(HOTTEST) {
         let code = Vec::from_iter(line.text.split_whitespace()).join(" ");
         let name = format!("{}:{}  {code}", file.path, line.number);
         text += &row(line.own.cycles().0, cycles, &name);

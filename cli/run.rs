@@ -1,20 +1,21 @@
 //! `ipu run`: one vertex or one inline statement, on one tile.
 
-pub(crate) mod json;
 mod subject;
 pub(crate) mod summary;
 
 use std::path::PathBuf;
 
 use ipu_asm::DiskFiles;
+use ipu_devtools::files::{self, Batch, Inputs, Kind};
+use ipu_devtools::profile::Profile;
+use ipu_devtools::report::RunReport;
 use ipu_devtools::{Program, Run};
 use ipu_emulator::Engine;
 
 pub(crate) use self::subject::Subject;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::files::{Batch, Inputs, Kind};
-use crate::{Common, files, profile};
+use crate::{Common, profile, values};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -39,26 +40,13 @@ pub struct Arguments {
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
     /// The engine. Both give the same results and cycles
-    #[arg(long, default_value = "fast")]
-    engine: EngineName,
+    #[arg(long, default_value = "fast", value_parser = values::one_of(ENGINES))]
+    engine: Engine,
     #[command(flatten)]
     profile: profile::Options,
 }
 
-#[derive(Clone, Copy, Debug, clap::ValueEnum)]
-enum EngineName {
-    Fast,
-    Strict,
-}
-
-impl From<EngineName> for Engine {
-    fn from(name: EngineName) -> Self {
-        match name {
-            EngineName::Fast => Self::Fast,
-            EngineName::Strict => Self::Strict,
-        }
-    }
-}
+const ENGINES: &[(&[&str], Engine)] = &[(&["fast"], Engine::Fast), (&["strict"], Engine::Strict)];
 
 impl Arguments {
     /// Runs the case and reports on it.
@@ -80,41 +68,20 @@ impl Arguments {
             outcome = Some(batch.stream(path, |out| run.clone().finish_traced(out))?);
         }
         if self.profile.are_on() {
-            let (ended, profile) = profile::of_run(&self.subject.file, &case, &program, &mut run);
+            let (ended, profile) = Profile::of_run(&self.subject.file, &case, &program, &mut run);
             (outcome, profiled) = (Some(ended), self.profile.add(&profile, &mut batch)?);
         }
         batch.publish()?;
-        let outcome = outcome.unwrap_or_else(|| run.finish(self.engine.into()));
+        let outcome = outcome.unwrap_or_else(|| run.finish(self.engine));
 
         if console.wants_json() {
-            console.json(&json::report(&program, &outcome))?;
+            console.json(&RunReport::new(&program, &outcome))?;
         } else {
-            console.print(&summary::summary(
-                &case,
-                &program,
-                run.map(),
-                &outcome,
-                self.check,
-            ))?;
+            let summary = summary::summary(&case, &program, run.map(), &outcome, self.check);
+            console.print(&summary)?;
         }
         profile::print(&profiled, console)?;
-        let findings = outcome
-            .findings
-            .iter()
-            .map(|finding| finding.diagnostic(&DiskFiles));
-        let halt = outcome
-            .halt
-            .iter()
-            .map(|halt| halt.diagnostic(&program.image, run.map(), &DiskFiles));
-        let mismatches = outcome
-            .mismatches
-            .iter()
-            .map(|mismatch| mismatch.diagnostic(&DiskFiles));
-        console.diagnostics(&findings.chain(mismatches).chain(halt).collect::<Vec<_>>());
-        if outcome.passed() {
-            Ok(())
-        } else {
-            Err(Failure::Reported)
-        }
+        console.diagnostics(&outcome.diagnostics(&program.image, run.map(), &DiskFiles));
+        Failure::reported_if(!outcome.passed())
     }
 }

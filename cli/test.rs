@@ -1,22 +1,22 @@
 //! `ipu test`: many cases, under the checkers, against their outputs and cycles.
 
-mod json;
-mod profiled;
-
 use std::io;
 use std::path::PathBuf;
 use std::time::Instant;
 
 use ipu_asm::Diagnostic;
-use ipu_devtools::Point;
+use ipu_devtools::files::{self, Batch, Inputs, Kind};
+use ipu_devtools::profile::Profile;
+use ipu_devtools::report::SuiteReport;
 use ipu_devtools::suite::{self, CaseReport, ProblemKind, Settings, Shard, Status, Suite};
+use ipu_devtools::{Point, Program, Run};
+use ipu_host::numbers::counted;
 use ipu_isa::Cycles;
 
 use crate::console::{self, Console};
 use crate::failure::Failure;
-use crate::files::{Batch, Kind};
 use crate::preprocessor::Preprocessor;
-use crate::{Common, files, profile};
+use crate::{Common, profile};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -75,10 +75,16 @@ impl Arguments {
         (junit.iter())
             .try_for_each(|path| files::check_output(path, Kind::Junit, suite.cases()))?;
         let mut batch = Batch::default();
-        let profiled = match self.profile.are_on() {
-            true => profiled::add(&self.profile, &suite, &settings, junit, &mut batch)?,
-            false => String::new(),
-        };
+        let mut profiled = String::new();
+        if self.profile.are_on() {
+            let inputs = Inputs::default();
+            let (path, case) = suite.only_case(&settings, &inputs)?;
+            let program = Program::build(&case, &inputs)?;
+            (self.profile).check(&[&inputs.paths(), suite.cases()].concat(), junit)?;
+            let (_, profile) =
+                Profile::of_run(path, &case, &program, &mut Run::load(&case, &program)?);
+            profiled = self.profile.add(&profile, &mut batch)?;
+        }
         let color = console::takes_color(&io::stdout());
         let mut printed = Ok(());
         let reports = suite.run(&settings, |report| {
@@ -95,11 +101,11 @@ impl Arguments {
             ));
         }
         if let Some(path) = &self.junit {
-            batch.add(path, suite::junit(&reports).as_bytes())?;
+            batch.stream(path, |out| suite::write_junit(&reports, out))?;
         }
         batch.publish()?;
         match console.wants_json() {
-            true => console.json(&json::report(&suite, &reports))?,
+            true => console.json(&SuiteReport::new(&suite, &reports))?,
             false => console.print(&summary(&reports, self.bless))?,
         }
         profile::print(&profiled, console)?;
@@ -152,10 +158,6 @@ impl Arguments {
     }
 }
 
-fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 const STATUSES: [Status; 5] = [
     Status::Passed,
     Status::Blessed,
@@ -164,17 +166,13 @@ const STATUSES: [Status; 5] = [
     Status::Skipped,
 ];
 
-fn count(reports: &[CaseReport], status: Status) -> usize {
-    reports.iter().filter(|it| it.status() == status).count()
-}
-
 fn summary(reports: &[CaseReport], was_blessing: bool) -> String {
-    let counts = STATUSES.map(|status| (count(reports, status), status));
+    let counts = STATUSES.map(|status| (status.count(reports), status));
     let shown = counts
         .iter()
         .filter(|it| it.0 > 0 || (reports.is_empty() && it.1 == Status::Passed));
     let mut parts: Vec<_> = shown.map(|(n, it)| format!("{n} {}", it.name())).collect();
-    let warnings = reports.iter().map(|report| report.warnings.len()).sum();
+    let warnings: usize = reports.iter().map(|report| report.warnings.len()).sum();
     parts.extend((warnings > 0).then(|| counted(warnings, "warning")));
     let points = || reports.iter().flat_map(|report| &report.points);
     let mut text = format!(

@@ -1,7 +1,7 @@
-//! Numbers in command-line options and in reports.
+//! Numbers in command-line options.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-use ipu_isa::{Cycles, Target};
+pub use ipu_host::numbers::{chip_time, grouped};
 
 /// Reads a decimal or `0x` integer.
 pub fn integer<T: TryFrom<i64>>(text: &str) -> Result<T, String> {
@@ -18,25 +18,6 @@ pub fn assignment<T: TryFrom<i64>>(text: &str) -> Result<(String, T), String> {
     let parts = text.rsplit_once('=').filter(|(name, _)| !name.is_empty());
     let (name, value) = parts.ok_or("expected a name and a value, such as size=0x100")?;
     Ok((name.to_owned(), integer(value)?))
-}
-
-/// The time that a real chip takes for so many cycles, and its clock.
-pub fn chip_time(cycles: Cycles, target: Target) -> String {
-    let gigahertz = target.clock_hz() as f64 / 1e9;
-    let (time, unit) = match cycles.0 as f64 / gigahertz {
-        time @ ..1e3 => (time, "ns"),
-        time @ ..1e6 => (time / 1e3, "µs"),
-        time => (time / 1e6, "ms"),
-    };
-    format!("{time:.1} {unit} at {gigahertz} GHz")
-}
-
-/// A count with commas between its thousands.
-pub fn grouped(count: u128) -> String {
-    match count {
-        ..1000 => count.to_string(),
-        _ => format!("{},{:03}", grouped(count / 1000), count % 1000),
-    }
 }
 
 /// A parser of a few values, each given by its name and then its aliases.

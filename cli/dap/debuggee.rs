@@ -75,7 +75,7 @@ impl Debuggee {
     }
 
     pub(super) fn view(&self, context: Context) -> View<'_> {
-        View::new(self.session.scene(), self.session.tile(), context)
+        View::new(self.session.info(), self.session.tile(), context)
     }
 
     /// The context of a frame or, without one, that of the last stop.

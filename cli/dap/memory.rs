@@ -1,10 +1,11 @@
 //! Reading and writing the tile's memory as bytes.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD_PAD_INDIFFERENT as BASE64;
 use ipu_devtools::debug::{Edit, Session};
 use ipu_isa::Address;
 use serde_json::json;
 
-use super::base64;
 use super::client::Reply;
 use super::request::{MemoryPlace, ReadMemory, WriteMemory};
 
@@ -42,13 +43,15 @@ pub(super) fn read(session: &Session, request: &ReadMemory) -> Reply {
         Ok(bytes) => (bytes, count - bytes.len() as u64),
         Err(_) => (&[][..], count),
     };
-    let data = base64::encode(bytes);
+    let data = BASE64.encode(bytes);
     Ok(json!({ "address": reference(address), "data": data, "unreadableBytes": unreadable }))
 }
 
 pub(super) fn write(session: &mut Session, request: &WriteMemory) -> Reply {
     let address = request.place.address()?;
-    let mut bytes = base64::decode(&request.data).ok_or("`data` is not base 64")?;
+    let mut bytes = BASE64
+        .decode(&request.data)
+        .map_err(|_| "`data` is not base 64")?;
     let memory = session.tile().target().memory();
     if request.allow_partial && memory.contains(&address) {
         bytes.truncate((memory.end.0 - address.0) as usize);

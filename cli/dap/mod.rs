@@ -2,7 +2,6 @@
 
 mod adapter;
 mod background;
-mod base64;
 mod breakpoints;
 mod client;
 mod code;

@@ -1,6 +1,6 @@
 //! Starting, stepping and running the tile.
 
-use ipu_devtools::debug::{Direction, Session, Step, StopReason};
+use ipu_devtools::debug::{Direction, Session, StepKind, StopReason};
 use serde_json::json;
 
 use super::adapter::{Adapter, NOT_LAUNCHED};
@@ -18,7 +18,7 @@ impl Adapter {
         }
     }
 
-    pub(super) fn go(&mut self, ticket: &Ticket, motion: Motion, request: &request::Step) {
+    pub(super) fn go(&mut self, ticket: &Ticket, motion: Motion, request: &request::MoveArguments) {
         let (debuggee, context) = match (
             &mut self.debuggee,
             ids::context_of_thread(request.thread_id),
@@ -80,17 +80,17 @@ impl Adapter {
 }
 
 /// The step that a request asks for, unless it asks to run on.
-fn plan(motion: Motion, granularity: Option<Granularity>) -> (Option<Step>, Direction) {
+fn plan(motion: Motion, granularity: Option<Granularity>) -> (Option<StepKind>, Direction) {
     let (into, over) = match granularity {
-        Some(Granularity::Instruction) => (Step::Instruction, Step::OverInstruction),
-        _ => (Step::Line, Step::OverLine),
+        Some(Granularity::Instruction) => (StepKind::Instruction, StepKind::OverInstruction),
+        _ => (StepKind::Line, StepKind::OverLine),
     };
     match motion {
         Motion::Continue => (None, Direction::Forward),
         Motion::ReverseContinue => (None, Direction::Backward),
         Motion::Next => (Some(over), Direction::Forward),
         Motion::StepIn => (Some(into), Direction::Forward),
-        Motion::StepOut => (Some(Step::Out), Direction::Forward),
+        Motion::StepOut => (Some(StepKind::Out), Direction::Forward),
         Motion::StepBack => (Some(into), Direction::Backward),
     }
 }

@@ -22,7 +22,7 @@ pub(super) enum Request {
     Disconnect,
     SetBreakpoints(Replacement),
     SetExceptionBreakpoints(Filters),
-    Move(Motion, Step),
+    Move(Motion, MoveArguments),
     Pause(Thread),
     Threads,
     Query(Query),
@@ -257,7 +257,7 @@ pub(super) struct Thread {
 
 #[derive(Debug, Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Step {
+pub(super) struct MoveArguments {
     pub(super) thread_id: i64,
     pub(super) granularity: Option<Granularity>,
 }

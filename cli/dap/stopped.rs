@@ -2,7 +2,6 @@
 
 use ipu_asm::{Diagnostic, DiskFiles};
 use ipu_devtools::debug::{Checks, StopReason, Touch};
-use ipu_devtools::{Finding, Halt, Mismatch};
 use ipu_emulator::AccessKind;
 use serde_json::{Value, json};
 
@@ -37,11 +36,16 @@ impl Exception {
 
 impl Debuggee {
     pub(super) fn exception(&self) -> Option<Exception> {
+        let info = self.session.info();
         let (id, diagnostics) = match &self.session.stop().reason {
-            StopReason::Halted(halt) => (halt.kind(), vec![self.halt(halt)]),
+            StopReason::Halted(halt) => {
+                let diagnostic = halt.diagnostic(&info.image, &info.map, &DiskFiles);
+                (halt.kind(), vec![diagnostic])
+            }
             StopReason::Findings(findings) => {
                 let id = findings.first()?.kind.name().to_owned();
-                (id, findings.iter().map(finding).collect())
+                let diagnostics = findings.iter().map(|it| it.diagnostic(&DiskFiles));
+                (id, diagnostics.collect())
             }
             StopReason::Trap(operand) => {
                 let message = format!("the next instruction is `trap {operand}`");
@@ -49,16 +53,12 @@ impl Debuggee {
             }
             StopReason::Finished => {
                 let mismatches = self.session.outcome()?.mismatches.iter();
-                ("mismatch".to_owned(), mismatches.map(mismatch).collect())
+                let diagnostics = mismatches.map(|it| Diagnostic::error(it.to_string()));
+                ("mismatch".to_owned(), diagnostics.collect())
             }
             _ => return None,
         };
         (!diagnostics.is_empty()).then_some(Exception { id, diagnostics })
-    }
-
-    fn halt(&self, halt: &Halt) -> Diagnostic {
-        let scene = self.session.scene();
-        halt.diagnostic(&scene.image, &scene.map, &*scene.files)
     }
 
     fn touch(&self, touch: &Touch) -> String {
@@ -82,14 +82,6 @@ impl Debuggee {
             _ => format!("{context} reads {place}: {old}, in cycle {cycle} at {at}"),
         }
     }
-}
-
-fn finding(finding: &Finding) -> Diagnostic {
-    finding.diagnostic(&DiskFiles)
-}
-
-fn mismatch(mismatch: &Mismatch) -> Diagnostic {
-    Diagnostic::error(mismatch.to_string())
 }
 
 impl Adapter {
@@ -178,13 +170,11 @@ impl Adapter {
         } = &debuggee;
         let outcome = session.outcome();
         if let Some(outcome) = outcome {
-            let (map, is_checked) = (&session.scene().map, session.checks() == Checks::On);
+            let (map, is_checked) = (&session.info().map, session.checks() == Checks::On);
             let summary = crate::run::summary::summary(case, program, map, outcome, is_checked);
             self.client.output(Category::Stdout, &summary);
-            let problems = (outcome.findings.iter().map(finding))
-                .chain(outcome.halt.iter().map(|halt| debuggee.halt(halt)))
-                .chain(outcome.mismatches.iter().map(mismatch));
-            self.client.diagnostics(&problems.collect::<Vec<_>>());
+            let problems = outcome.diagnostics(&program.image, map, &DiskFiles);
+            self.client.diagnostics(&problems);
         }
         let has_failed = !outcome.is_some_and(|outcome| outcome.passed());
         self.client

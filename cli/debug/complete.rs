@@ -20,17 +20,13 @@ pub struct Names {
 
 impl Names {
     pub fn of(debugger: &Debugger) -> Self {
-        let scene = debugger.session.scene();
+        let info = debugger.session.info();
         let is_code = |address| {
-            let mut segments = scene.image.segments().iter();
+            let mut segments = info.image.segments().iter();
             segments.any(|segment| segment.is_code && segment.range().contains(&address))
         };
-        let labels = scene
-            .image
-            .symbols()
-            .iter()
-            .filter(|it| is_code(it.address));
-        let classes = scene.vertices.iter().map(|vertex| vertex.name.clone());
+        let labels = info.image.symbols().iter().filter(|it| is_code(it.address));
+        let classes = info.vertices.iter().map(|vertex| vertex.name.clone());
         Self {
             locations: labels.map(|it| it.name.clone()).chain(classes).collect(),
             values: debugger.view().names(),

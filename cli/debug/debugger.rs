@@ -99,7 +99,7 @@ impl<'a> Debugger<'a> {
     /// The tile as the selected context sees it, with the changes since the stop before.
     pub fn view(&self) -> View<'_> {
         let session = &*self.session;
-        View::new(session.scene(), session.tile(), session.selected()).since(session.previous())
+        View::new(session.info(), session.tile(), session.selected()).since(session.previous())
     }
 
     /// A location as the core reads it, `*EXPRESSION`, `+LINES` or `-LINES`, or nothing for the

@@ -2,20 +2,20 @@
 
 use ipu_devtools::Program;
 use ipu_devtools::debug::{Session, StopReason};
+use ipu_devtools::report::{FindingReport, RunReport};
 use serde_json::{Value, json};
 
 use super::prompt::Exchange;
 use super::report::findings_so_far;
-use crate::run::json as run;
 
 pub(super) fn report(program: &Program, session: &Session, exchanges: &[Exchange]) -> Value {
     let mut report = match session.outcome() {
-        Some(outcome) => run::report(program, outcome),
+        Some(outcome) => json!(RunReport::new(program, outcome)),
         None => json!({
             "cycles": session.cycle().0,
             "fields": null,
             "fault": null,
-            "findings": findings_so_far(session).iter().map(run::finding).collect::<Value>(),
+            "findings": findings_so_far(session).iter().map(FindingReport::new).collect::<Vec<_>>(),
         }),
     };
     let context = session.selected();

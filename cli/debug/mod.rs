@@ -3,6 +3,7 @@
 mod commands;
 mod complete;
 pub(crate) mod debugger;
+mod graph;
 mod input;
 mod json;
 mod prompt;
@@ -10,7 +11,6 @@ mod report;
 mod script;
 pub(crate) mod settings;
 pub(crate) mod table;
-mod tour;
 
 use std::sync::Arc;
 
@@ -18,9 +18,9 @@ use ipu_asm::DiskFiles;
 use ipu_devtools::Program;
 use ipu_devtools::debug::{Checks, Session};
 
+pub use self::graph::GraphPrompt;
 use self::prompt::Prompt;
 pub use self::script::{Script, with_double_dashes};
-pub use self::tour::Tour;
 use crate::Common;
 use crate::console::Console;
 use crate::failure::Failure;
@@ -72,10 +72,7 @@ impl Arguments {
             return Ok(());
         }
         prompt.check_refusals()?;
-        match is_at_fault(&session) {
-            true => Err(Failure::Reported),
-            false => Ok(()),
-        }
+        Failure::reported_if(is_at_fault(&session))
     }
 }
 

@@ -3,6 +3,7 @@
 use ipu_devtools::debug::{BreakpointId, Session, StopReason, Touch};
 use ipu_devtools::{Finding, Halt};
 use ipu_emulator::{AccessKind, Status};
+use ipu_host::numbers::counted;
 use ipu_isa::Address;
 
 use super::debugger::Debugger;
@@ -52,13 +53,13 @@ impl Debugger<'_> {
 
     /// What is being debugged.
     pub fn subject(&self) -> String {
-        let (scene, tile) = (self.session.scene(), self.session.tile());
-        let vertex = scene.vertex_of(tile, self.session.selected());
+        let (info, tile) = (self.session.info(), self.session.tile());
+        let vertex = info.vertex_of(tile, self.session.selected());
         let name = vertex.map_or("a compute set", |vertex| &vertex.name);
         match self.save {
             Some(_) => format!(
                 "Debugging {name} on tile {} of an {}.",
-                scene.tile,
+                info.tile,
                 tile.target()
             ),
             None => format!("Debugging {name} on {}.", tile.target()),
@@ -208,15 +209,15 @@ impl Debugger<'_> {
         for finding in findings {
             self.say(
                 finding
-                    .diagnostic(&*self.session.scene().files)
+                    .diagnostic(&*self.session.info().files)
                     .render(false),
             );
         }
     }
 
     fn show_halt(&mut self, halt: &Halt) {
-        let scene = self.session.scene();
-        let diagnostic = halt.diagnostic(&scene.image, &scene.map, &*scene.files);
+        let info = self.session.info();
+        let diagnostic = halt.diagnostic(&info.image, &info.map, &*info.files);
         self.say(diagnostic.render(false));
     }
 
@@ -242,12 +243,11 @@ impl Debugger<'_> {
         for mismatch in &outcome.mismatches {
             self.say(format!("Not as expected: {mismatch}"));
         }
-        match outcome.findings.len() {
-            0 => {}
-            1 => self.say("The checkers made 1 finding; see `info findings`."),
-            count => self.say(format!(
-                "The checkers made {count} findings; see `info findings`."
-            )),
+        if !outcome.findings.is_empty() {
+            let findings = counted(outcome.findings.len(), "finding");
+            self.say(format!(
+                "The checkers made {findings}; see `info findings`."
+            ));
         }
     }
 }

@@ -11,7 +11,7 @@ use ipu_host::{Device, Progress, Report, RunError};
 
 use super::choice::{self, ACTION};
 use crate::console::Console;
-use crate::debug::{Script, Tour};
+use crate::debug::{GraphPrompt, Script};
 use crate::failure::Failure;
 
 /// What to do at a vertex, and at which.
@@ -51,7 +51,10 @@ impl Options {
                     Console::new(console.wants_json()),
                 ))
             }
-            None if self.debug => Some(Action::Debug(Box::new(Tour::new(&self.script, console)?))),
+            None if self.debug => Some(Action::Debug(Box::new(GraphPrompt::new(
+                &self.script,
+                console,
+            )?))),
             None => None,
         };
         Ok(Debugging {
@@ -63,7 +66,7 @@ impl Options {
 
 enum Action {
     Save(PathBuf, Console),
-    Debug(Box<Tour>),
+    Debug(Box<GraphPrompt>),
 }
 
 impl Action {
@@ -73,7 +76,7 @@ impl Action {
                 console.message(&stop.save(path, &DiskFiles)?.to_string());
                 Ok(Next::Detach)
             }
-            Self::Debug(tour) => tour.visit(stop),
+            Self::Debug(prompt) => prompt.visit(stop),
         }
     }
 }
@@ -116,8 +119,8 @@ impl Debugging {
             next.map_err(|it| failure = Some(it)).unwrap_or(Next::Quit)
         });
         failure.map_or(Ok(()), Err)?;
-        if let Action::Debug(tour) = action {
-            tour.end()?;
+        if let Action::Debug(prompt) = action {
+            prompt.end()?;
         }
         match ended {
             Ok(report) => Ok(Ok(report)),

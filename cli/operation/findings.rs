@@ -2,6 +2,7 @@
 
 use ipu_asm::{Diagnostic, Image, MemoryFiles};
 use ipu_devtools::Finding;
+use ipu_devtools::report::FindingReport;
 use ipu_host::GraphFinding;
 use serde_json::{Value, json};
 
@@ -29,7 +30,7 @@ impl Found {
     }
 
     pub(super) fn json(&self) -> Value {
-        let (placed, mut value) = (&self.placed, crate::run::json::finding(&self.located));
+        let (placed, mut value) = (&self.placed, json!(FindingReport::new(&self.located)));
         value["tile"] = json!(placed.tile.0);
         value["tiles"] = json!(placed.tiles.len());
         value["compute_set"] = json!(placed.compute_set);

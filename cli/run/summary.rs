@@ -1,9 +1,8 @@
 //! The readable report of `ipu run`.
 
 use ipu_devtools::{Activity, Case, Data, Entry, Grouping, MemoryMap, Outcome, Program, Role};
+use ipu_host::numbers::{chip_time, counted};
 use ipu_isa::Cycles;
-
-use crate::values::chip_time;
 
 /// A longer list is shown by its two ends.
 const MAX_ITEMS: usize = 16;
@@ -50,26 +49,20 @@ pub(crate) fn summary(
 }
 
 fn verdict(outcome: &Outcome) -> String {
-    let errors = outcome
-        .findings
-        .iter()
-        .filter(|finding| finding.is_error())
-        .count();
-    let counted = |count, noun| match count {
-        0 => format!("no {noun}s"),
-        1 => format!("1 {noun}"),
-        _ => format!("{count} {noun}s"),
+    let count = |is_error, noun| {
+        let findings = outcome.findings.iter();
+        match findings.filter(|it| it.is_error() == is_error).count() {
+            0 => format!("no {noun}s"),
+            count => counted(count, noun),
+        }
     };
-    let warnings = outcome.findings.len() - errors;
-    format!(
-        "Checked: {}, {}",
-        counted(errors, "error"),
-        counted(warnings, "warning")
-    )
+    let (errors, warnings) = (count(true, "error"), count(false, "warning"));
+    format!("Checked: {errors}, {warnings}")
 }
 
 fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
     let target = program.image.target();
+    let kind = program.kind;
     let mut lines = match (&program.statement, &case.entry.value) {
         (Some(statement), _) => vec![
             format!(
@@ -78,21 +71,17 @@ fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
             ),
             "Only the statement ran, once; the C++ around it was not run.".to_owned(),
         ],
-        (
-            None,
-            Entry::Vertex {
-                name: Some(name), ..
-            },
-        ) => {
-            vec![format!("{name}, a {} vertex on {target}", program.kind)]
-        }
         (None, Entry::Function { name, .. }) => {
-            vec![format!("{name}, a {} function on {target}", program.kind)]
+            vec![format!("{name}, a {kind} function on {target}")]
         }
-        (None, _) => vec![format!(
-            "The entry at {}, a {} vertex on {target}",
-            program.entry, program.kind
-        )],
+        (None, entry) => {
+            let name = match entry {
+                Entry::Vertex { name, .. } => name.clone(),
+                _ => None,
+            };
+            let name = name.unwrap_or_else(|| format!("The entry at {}", program.entry));
+            vec![format!("{name}, a {kind} vertex on {target}")]
+        }
     };
     if !case.point.is_empty() {
         lines.push(format!("Point: {} (--point picks another)", case.point));
@@ -151,8 +140,7 @@ fn abridged(mut items: Vec<String>, noun: &str) -> Vec<String> {
 fn timing(program: &Program, outcome: &Outcome) -> Vec<String> {
     let cycles = outcome.cycles;
     let time = chip_time(cycles, program.image.target());
-    let noun = if cycles.0 == 1 { "cycle" } else { "cycles" };
-    let mut lines = vec![format!("{cycles} {noun} ({time})")];
+    let mut lines = vec![format!("{} ({time})", counted(cycles, "cycle"))];
     if !outcome.contexts.is_empty() {
         lines.push(format!("  {:10} {:>10}  busy", "", "issues"));
         lines.extend(

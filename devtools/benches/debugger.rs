@@ -7,7 +7,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use ipu_asm::MemoryFiles;
-use ipu_devtools::debug::{Checks, Direction, Edit, LastWrite, Place, Session, Step, StopReason};
+use ipu_devtools::debug::{
+    Checks, Direction, Edit, LastWrite, Place, Session, StepKind, StopReason,
+};
 use ipu_devtools::{Case, Program};
 use ipu_isa::{Address, Cycles};
 
@@ -67,7 +69,7 @@ fn measure(checks: Checks) -> Result<(), Box<dyn Error>> {
         session.go_to(Cycles(99_000_000))
     });
     timed("step back", || {
-        session.step(Step::Instruction, Direction::Backward)
+        session.step(StepKind::Instruction, Direction::Backward)
     })?;
     // The store is in the fifth slot of each worker, since `get` takes two.
     let first = [Place::Memory(Address(BUFFER)..Address(BUFFER + 4))];

@@ -1,5 +1,6 @@
 //! What a run gave.
 
+use ipu_asm::{Diagnostic, Files, Image};
 use ipu_emulator::{Assumptions, Context, Tile};
 use ipu_isa::{Cycles, Mode};
 
@@ -7,6 +8,7 @@ use crate::check::Finding;
 use crate::compare::Mismatch;
 use crate::data::Output;
 use crate::halt::Halt;
+use crate::place::MemoryMap;
 
 /// The result of a run, whether or not it reached its end.
 #[derive(Clone, Debug, PartialEq)]
@@ -35,17 +37,32 @@ impl Outcome {
             && self.mismatches.is_empty()
             && !self.findings.iter().any(|finding| finding.is_error())
     }
+
+    /// Its findings, mismatches and halt as messages, which quote the lines that `files` can supply.
+    pub fn diagnostics(
+        &self,
+        image: &Image,
+        map: &MemoryMap,
+        files: &dyn Files,
+    ) -> Vec<Diagnostic> {
+        (self.findings.iter().map(|it| it.diagnostic(files)))
+            .chain(self.mismatches.iter().map(|it| it.diagnostic(files)))
+            .chain(self.halt.iter().map(|it| it.diagnostic(image, map, files)))
+            .collect()
+    }
 }
 
 /// What one context did.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Activity {
     /// The context.
+    #[serde(serialize_with = "crate::report::as_text")]
     pub context: Context,
     /// Its instructions, with a bundle counted as one.
     pub issues: u64,
     /// The cycles that a worker's slots span, or those in which the supervisor issued.
+    #[serde(rename = "busy_cycles", serialize_with = "crate::report::as_count")]
     pub busy: Cycles,
 }
 

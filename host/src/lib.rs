@@ -54,6 +54,7 @@ mod exchange;
 mod graph;
 mod ids;
 mod memory;
+pub mod numbers;
 pub mod ops;
 mod program;
 mod tensor;

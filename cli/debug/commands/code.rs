@@ -214,7 +214,7 @@ impl Debugger<'_> {
     pub fn info_source(&mut self, location: &str) -> Answer {
         let pc = self.code_address(location)?;
         self.say(format!("{pc} is {}", self.locate(pc)));
-        let image = Arc::clone(&self.session.scene().image);
+        let image = Arc::clone(&self.session.info().image);
         for step in image.line_at(pc).iter().flat_map(|line| line.expansions()) {
             self.say(format!("  {step}"));
         }

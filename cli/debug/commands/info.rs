@@ -129,7 +129,7 @@ impl Debugger<'_> {
 
     pub fn info_memory(&mut self) -> Answer {
         let mut rows = vec![["Start", "End", "Bytes", "What"].map(String::from)];
-        for region in self.session.scene().map.regions() {
+        for region in self.session.info().map.regions() {
             let (start, end) = (region.range.start, region.range.end);
             let bytes = (end.0 - start.0).to_string();
             rows.push([

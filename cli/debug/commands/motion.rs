@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering;
 
-use ipu_devtools::debug::{Direction, SessionError, Step, StopReason};
+use ipu_devtools::debug::{Direction, SessionError, StepKind, StopReason};
 use ipu_emulator::{Context, Status};
 use ipu_isa::Cycles;
 
@@ -49,7 +49,7 @@ impl Debugger<'_> {
         Ok(())
     }
 
-    pub fn step(&mut self, step: Step, direction: Direction, count: &str) -> Answer {
+    pub fn step(&mut self, step: StepKind, direction: Direction, count: &str) -> Answer {
         let count = words::count(count)?;
         if direction == Direction::Forward && self.session.is_finished() {
             return Err(SessionError::Ended.into());
@@ -61,8 +61,10 @@ impl Debugger<'_> {
             }
         }
         self.report_stop(match step {
-            Step::Line | Step::OverLine => Detail::Line,
-            Step::Instruction | Step::OverInstruction | Step::Cycle => Detail::Instruction,
+            StepKind::Line | StepKind::OverLine => Detail::Line,
+            StepKind::Instruction | StepKind::OverInstruction | StepKind::Cycle => {
+                Detail::Instruction
+            }
             _ => Detail::Place,
         });
         Ok(())
@@ -81,8 +83,8 @@ impl Debugger<'_> {
             self.report(&stop.reason, Detail::Place);
             return Ok(());
         }
-        match self.session.step(Step::OutOfLoop, direction) {
-            Err(SessionError::NoLoop(_)) => return self.step(Step::OverLine, direction, ""),
+        match self.session.step(StepKind::OutOfLoop, direction) {
+            Err(SessionError::NoLoop(_)) => return self.step(StepKind::OverLine, direction, ""),
             moved => moved?,
         };
         self.report_stop(Detail::Place);

@@ -2,7 +2,7 @@
 
 use ipu_devtools::debug::Direction::{Backward, Forward};
 use ipu_devtools::debug::inspect::Group;
-use ipu_devtools::debug::{Step, Watch};
+use ipu_devtools::debug::{StepKind, Watch};
 
 use super::Operand::{Expression, Location, Path, Row, Words};
 use super::Repeat::{Onward, Same};
@@ -77,13 +77,13 @@ const RUNNING: &[Command] = &[
     Command::new(&["continue", "c", "fg"], "[COUNT]", "Run to the next stop, or through COUNT of them", |it, count| it.resume(Forward, count))
         .details(&["The run stops at breakpoints, watchpoints, faults, findings, `trap` and Ctrl-C."])
         .repeats(Same),
-    stepping(&["step", "s"], "Step a source line, into calls", |it, count| it.step(Step::Line, Forward, count)),
-    stepping(&["next", "n"], "Step a source line, over calls", |it, count| it.step(Step::OverLine, Forward, count)),
-    stepping(&["stepi", "si"], "Step an instruction or bundle, into calls", |it, count| it.step(Step::Instruction, Forward, count)),
-    stepping(&["nexti", "ni"], "Step an instruction or bundle, over calls", |it, count| it.step(Step::OverInstruction, Forward, count)),
-    Command::new(&["cycle", "tick"], "[COUNT]", "Step a cycle of the tile, whoever issues in it", |it, count| it.step(Step::Cycle, Forward, count))
+    stepping(&["step", "s"], "Step a source line, into calls", |it, count| it.step(StepKind::Line, Forward, count)),
+    stepping(&["next", "n"], "Step a source line, over calls", |it, count| it.step(StepKind::OverLine, Forward, count)),
+    stepping(&["stepi", "si"], "Step an instruction or bundle, into calls", |it, count| it.step(StepKind::Instruction, Forward, count)),
+    stepping(&["nexti", "ni"], "Step an instruction or bundle, over calls", |it, count| it.step(StepKind::OverInstruction, Forward, count)),
+    Command::new(&["cycle", "tick"], "[COUNT]", "Step a cycle of the tile, whoever issues in it", |it, count| it.step(StepKind::Cycle, Forward, count))
         .repeats(Same),
-    Command::new(&["finish", "fin"], "", "Run until the call returns, or the context exits", |it, _| it.step(Step::OutOfCall, Forward, ""))
+    Command::new(&["finish", "fin"], "", "Run until the call returns, or the context exits", |it, _| it.step(StepKind::OutOfCall, Forward, ""))
         .repeats(Same),
     Command::new(&["until", "u", "advance"], "[LOCATION]", "Run out of the loop, or to a location", |it, place| it.until(Forward, place))
         .details(&["A loop is an `rpt` or a backward branch. Outside one, this is `next`.", LOCATIONS])
@@ -97,13 +97,13 @@ const RUNNING: &[Command] = &[
 const GOING_BACK: &[Command] = &[
     Command::new(&["reverse-continue", "rc"], "[COUNT]", "Run backwards to the previous stop", |it, count| it.resume(Backward, count))
         .repeats(Same),
-    stepping(&["reverse-step", "rs"], "Step a source line back, into calls", |it, count| it.step(Step::Line, Backward, count)),
-    stepping(&["reverse-next", "rn"], "Step a source line back, over calls", |it, count| it.step(Step::OverLine, Backward, count)),
-    stepping(&["reverse-stepi", "rsi"], "Step an instruction back, into calls", |it, count| it.step(Step::Instruction, Backward, count)),
-    stepping(&["reverse-nexti", "rni"], "Step an instruction back, over calls", |it, count| it.step(Step::OverInstruction, Backward, count)),
-    Command::new(&["reverse-cycle", "rtick"], "[COUNT]", "Step a cycle of the tile back", |it, count| it.step(Step::Cycle, Backward, count))
+    stepping(&["reverse-step", "rs"], "Step a source line back, into calls", |it, count| it.step(StepKind::Line, Backward, count)),
+    stepping(&["reverse-next", "rn"], "Step a source line back, over calls", |it, count| it.step(StepKind::OverLine, Backward, count)),
+    stepping(&["reverse-stepi", "rsi"], "Step an instruction back, into calls", |it, count| it.step(StepKind::Instruction, Backward, count)),
+    stepping(&["reverse-nexti", "rni"], "Step an instruction back, over calls", |it, count| it.step(StepKind::OverInstruction, Backward, count)),
+    Command::new(&["reverse-cycle", "rtick"], "[COUNT]", "Step a cycle of the tile back", |it, count| it.step(StepKind::Cycle, Backward, count))
         .repeats(Same),
-    Command::new(&["reverse-finish"], "", "Go back to the call", |it, _| it.step(Step::OutOfCall, Backward, ""))
+    Command::new(&["reverse-finish"], "", "Go back to the call", |it, _| it.step(StepKind::OutOfCall, Backward, ""))
         .repeats(Same),
     Command::new(&["reverse-until"], "[LOCATION]", "Go back to before the loop, or to a location", |it, place| it.until(Backward, place))
         .details(&[LOCATIONS]).takes(Location).repeats(Same),

@@ -14,6 +14,14 @@ pub struct Point(pub(crate) Vec<(String, String)>);
 pub struct InvalidPoint(String);
 
 impl Point {
+    /// Words to put after a name, such as " at n=13". A case with no sweep has none.
+    pub fn suffix(&self) -> String {
+        match self.is_empty() {
+            true => String::new(),
+            false => format!(" at {self}"),
+        }
+    }
+
     /// Whether it has no parameter, like the one point of a case with no sweep.
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()

@@ -94,6 +94,6 @@ fn pass_trap(tile: &mut Tile, fault: &Fault, witness: &mut dyn Witness) -> Stop 
 /// Runs the next cycle, without the edits that follow it.
 pub(super) fn one_cycle(tile: &mut Tile, witness: &mut dyn Witness) {
     let next = tile.now() + Cycles(1);
-    // The scout has seen why it stops.
+    // The lead tile has seen why it stops.
     let _ = Edits::default().run(tile, next, witness);
 }

@@ -8,7 +8,7 @@ use ipu_isa::{Address, Cycles, Register};
 use super::inspect::View;
 use super::replay::Witness;
 use super::shape::{Jump, Shape, Shapes, issue_before, register_bit};
-use super::{Breakpoint, BreakpointId, Place, Scene, Trigger, Watch};
+use super::{Breakpoint, BreakpointId, DebugInfo, Place, Trigger, Watch};
 
 /// What a move looks out for.
 #[derive(Debug, Default)]
@@ -126,7 +126,7 @@ fn flow(tile: &Tile, issue: &Issue, jump: Jump) -> Flow {
 /// Collects events in order of time.
 pub(super) struct Scan<'a> {
     query: &'a Query,
-    scene: &'a Scene,
+    info: &'a DebugInfo,
     shapes: Shapes,
     /// The cycle of the latest issue. A `trap` is announced twice.
     announced: Option<Cycles>,
@@ -136,10 +136,10 @@ pub(super) struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    pub(super) fn new(query: &'a Query, scene: &'a Scene) -> Self {
+    pub(super) fn new(query: &'a Query, info: &'a DebugInfo) -> Self {
         Self {
             query,
-            scene,
+            info,
             shapes: Shapes::default(),
             announced: None,
             was_idle: false,
@@ -169,7 +169,7 @@ impl<'a> Scan<'a> {
         let Some(condition) = &breakpoint.condition else {
             return Some(Ok(()));
         };
-        match View::new(self.scene, tile, context).holds(condition) {
+        match View::new(self.info, tile, context).holds(condition) {
             Ok(holds) => holds.then_some(Ok(())),
             Err(error) => Some(Err(error.to_string().into())),
         }

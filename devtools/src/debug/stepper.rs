@@ -7,7 +7,7 @@ use ipu_isa::Address;
 
 use super::code::Code;
 use super::scan::Flow;
-use super::{Direction, SessionError, Step};
+use super::{Direction, SessionError, StepKind};
 
 #[derive(Debug)]
 enum Goal {
@@ -36,7 +36,7 @@ pub(super) struct Stepper {
 impl Stepper {
     /// `None` for a step that is not one context's.
     pub(super) fn new(
-        step: Step,
+        step: StepKind,
         direction: Direction,
         code: Code,
         context: Context,
@@ -44,18 +44,18 @@ impl Stepper {
         let is_from_line = code.starts_line(code.tile.pc(context)).is_some();
         let outside = || code.loop_around(context).map(Goal::Outside);
         let goal = match step {
-            Step::Cycle => return Ok(None),
-            Step::Instruction | Step::OverInstruction => Goal::Instruction,
-            Step::Line | Step::OverLine => Goal::Line { is_from_line },
-            Step::OutOfCall => Goal::Caller,
-            Step::OutOfLoop => outside().ok_or(SessionError::NoLoop(context))?,
-            Step::Out => outside().unwrap_or(Goal::Caller),
+            StepKind::Cycle => return Ok(None),
+            StepKind::Instruction | StepKind::OverInstruction => Goal::Instruction,
+            StepKind::Line | StepKind::OverLine => Goal::Line { is_from_line },
+            StepKind::OutOfCall => Goal::Caller,
+            StepKind::OutOfLoop => outside().ok_or(SessionError::NoLoop(context))?,
+            StepKind::Out => outside().unwrap_or(Goal::Caller),
         };
         let is_waiting = matches!(code.tile.status(context), Status::Idle | Status::Syncing);
         Ok(Some(Self {
             goal,
             direction,
-            enters_calls: matches!(step, Step::Instruction | Step::Line),
+            enters_calls: matches!(step, StepKind::Instruction | StepKind::Line),
             depth: 0,
             has_left: false,
             is_at_origin: direction == Direction::Forward && !is_waiting,

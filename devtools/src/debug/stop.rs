@@ -19,7 +19,7 @@ pub enum Direction {
 /// How far the selected context steps. The others run along with it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Step {
+pub enum StepKind {
     /// One instruction or bundle.
     Instruction,
     /// The same, but a call counts as one.

@@ -1,6 +1,6 @@
 //! What is known of a run: its checkpoints, its findings and its end.
 //!
-//! A scout runs ahead of the user and learns these. Only the scout has checkers, so any cycle that
+//! The lead tile runs ahead of the user and learns these. Only it has checkers, so any cycle that
 //! it has passed can be reached from a checkpoint on the fast engine.
 
 use std::num::NonZero;
@@ -12,10 +12,10 @@ use ipu_emulator::{Context, Effects, Fault, Issue, Observer, Stop, Tile};
 use ipu_isa::{Cycles, Register};
 
 use super::audit::Audit;
+use super::checkpoints::Checkpoints;
 use super::footprint::{Footprint, Tracker};
-use super::ladder::Ladder;
 use super::replay::{Edits, Witness};
-use super::{Edit, Scene};
+use super::{DebugInfo, Edit};
 use crate::run::WIND_UP;
 use crate::{Finding, Halt, Outcome, Run};
 
@@ -57,25 +57,25 @@ pub(super) struct End {
 /// One run. Its cycles are those of the tile's clock.
 #[derive(Debug)]
 pub(super) struct Timeline {
-    scene: Arc<Scene>,
+    info: Arc<DebugInfo>,
     /// What judges the run of a case.
     case: Option<Run>,
     limit: Cycles,
     /// Whether the vertex has ended within the limit, and only the launch code runs beyond it.
     is_winding_up: bool,
-    scout: Tile,
-    /// The scout's checkers, and their checkpoints.
-    audit: Option<(Audit, Ladder<Audit>)>,
-    checkpoints: Ladder<Checkpoint>,
+    lead: Tile,
+    /// The lead tile's checkers, and their checkpoints.
+    audit: Option<(Audit, Checkpoints<Audit>)>,
+    checkpoints: Checkpoints<Checkpoint>,
     edits: Edits,
-    /// Covers every `trap` that the scout has passed.
+    /// Covers every `trap` that the lead tile has passed.
     traps: Option<Range<Cycles>>,
     end: Option<End>,
 }
 
 impl Timeline {
     pub(super) fn new(
-        scene: Arc<Scene>,
+        info: Arc<DebugInfo>,
         tile: Tile,
         audit: Option<Audit>,
         case: Option<Run>,
@@ -87,13 +87,13 @@ impl Timeline {
             footprint: audit.is_some().then(Footprint::default),
         };
         let mut timeline = Self {
-            scene,
+            info,
             case,
             limit,
             is_winding_up: false,
-            scout: tile,
-            audit: audit.map(|audit| (audit.clone(), Ladder::new(start, audit))),
-            checkpoints: Ladder::new(start, first),
+            lead: tile,
+            audit: audit.map(|audit| (audit.clone(), Checkpoints::new(start, audit))),
+            checkpoints: Checkpoints::new(start, first),
             edits: Edits::default(),
             traps: None,
             end: None,
@@ -111,16 +111,16 @@ impl Timeline {
     }
 
     pub(super) fn checkpoint_count(&self) -> usize {
-        self.checkpoints.rungs().len()
+        self.checkpoints.all().len()
     }
 
     pub(super) fn start(&self) -> Cycles {
-        self.checkpoints.rungs()[0].0
+        self.checkpoints.all()[0].0
     }
 
-    /// The last cycle that can be reached without more scouting.
+    /// The last cycle that can be reached without running the lead tile on.
     pub(super) fn frontier(&self) -> Cycles {
-        self.end.as_ref().map_or(self.scout.now(), |end| end.cycle)
+        self.end.as_ref().map_or(self.lead.now(), |end| end.cycle)
     }
 
     pub(super) fn end(&self) -> Option<&End> {
@@ -141,39 +141,39 @@ impl Timeline {
     }
 
     pub(super) fn locate(&self, found: &ipu_check::Finding) -> Finding {
-        Finding::since(self.scene.origin, found.clone(), &self.scene.image)
+        Finding::since(self.info.origin, found.clone(), &self.info.image)
     }
 
     pub(super) fn may_trap(&self, window: &Range<Cycles>) -> bool {
         (self.traps.as_ref()).is_some_and(|all| all.start < window.end && window.start < all.end)
     }
 
-    /// Sends the scout on to a cycle, or to the end if that comes first.
+    /// Sends the lead tile on to a cycle, or to the end if that comes first.
     pub(super) fn extend(&mut self, cycle: Cycles) {
-        while self.end.is_none() && self.scout.now() < cycle {
+        while self.end.is_none() && self.lead.now() < cycle {
             let grace = if self.is_winding_up { WIND_UP.0 } else { 0 };
-            let deadline = self.scene.origin + self.limit + Cycles(grace);
+            let deadline = self.info.origin + self.limit + Cycles(grace);
             let audit_due = self.audit.as_ref().map_or(cycle, |audit| audit.1.due());
             let due = self.checkpoints.due().min(audit_due);
             let footprint = self.checkpoints.last_mut().footprint.as_mut();
-            let mut scout = Scout {
+            let mut observer = LeadObserver {
                 watchers: (self.audit.as_mut().zip(footprint))
                     .map(|((audit, _), footprint)| (audit, Tracker::new(footprint))),
                 traps: &mut self.traps,
             };
             let until = cycle.min(due).min(deadline);
-            match self.edits.run(&mut self.scout, until, &mut scout) {
-                Stop::Deadline if self.scout.now() < deadline => self.take_due_checkpoints(),
+            match self.edits.run(&mut self.lead, until, &mut observer) {
+                Stop::Deadline if self.lead.now() < deadline => self.take_due_checkpoints(),
                 stop => self.conclude(stop),
             }
         }
     }
 
     fn take_due_checkpoints(&mut self) {
-        let now = self.scout.now();
+        let now = self.lead.now();
         if now >= self.checkpoints.due() {
             let checkpoint = Checkpoint {
-                tile: self.scout.clone(),
+                tile: self.lead.clone(),
                 footprint: self.is_checked().then(Footprint::default),
             };
             self.checkpoints.push(now, checkpoint, Checkpoint::absorb);
@@ -186,12 +186,12 @@ impl Timeline {
     }
 
     fn conclude(&mut self, stop: Stop) {
-        let (scene, tile) = (&self.scene, &self.scout);
+        let (info, tile) = (&self.info, &self.lead);
         let mut outcome = self.case.as_ref().map(|case| case.outcome_of(tile, stop));
         let halt = match (&outcome, stop) {
             (Some(outcome), _) => outcome.halt.clone(),
             (None, Stop::Idle) => None,
-            (None, Stop::Fault(fault)) => Some(Halt::fault(tile, fault, scene.origin, &scene.map)),
+            (None, Stop::Fault(fault)) => Some(Halt::fault(tile, fault, info.origin, &info.map)),
             (None, _) => Some(Halt::cycle_limit(tile, &Context::ALL, self.limit)),
         };
         if stop == Stop::Deadline && halt.is_none() && !self.is_winding_up {
@@ -221,7 +221,7 @@ impl Timeline {
     /// The tile at a cycle up to the frontier. `near` is a tile of this run that may be a better
     /// start than a checkpoint. An idle tile's clock skips to the end of its last slot.
     pub(super) fn tile_at(&self, cycle: Cycles, near: Option<&Tile>) -> Tile {
-        let (start, checkpoint) = &self.checkpoints.rungs()[self.checkpoints.index_at(cycle)];
+        let (start, checkpoint) = &self.checkpoints.all()[self.checkpoints.index_at(cycle)];
         let near = near.filter(|near| (*start..=cycle).contains(&near.now()));
         let mut tile = near.unwrap_or(&checkpoint.tile).clone();
         let deadline = match &self.end {
@@ -232,38 +232,38 @@ impl Timeline {
         tile
     }
 
-    /// Runs a tile of this run on, to a cycle that the scout has reached or to the end.
+    /// Runs a tile of this run on, to a cycle that the lead tile has reached or to the end.
     pub(super) fn replay(&self, tile: &mut Tile, cycle: Cycles, witness: &mut dyn Witness) {
         let deadline = self.end.as_ref().map_or(cycle, |end| end.deadline);
-        // The scout has seen why it stops.
+        // The lead tile has seen why it stops.
         let _ = self.edits.run(tile, cycle.min(deadline), witness);
     }
 
     /// The cycles between the checkpoints on either side of a cycle, and their footprint if known.
     pub(super) fn stretch(&self, cycle: Cycles) -> (Range<Cycles>, Option<&Footprint>) {
-        let (rungs, index) = (self.checkpoints.rungs(), self.checkpoints.index_at(cycle));
-        let end = rungs.get(index + 1).map_or(Cycles(u64::MAX), |next| next.0);
-        (rungs[index].0..end, rungs[index].1.footprint.as_ref())
+        let (saved, index) = (self.checkpoints.all(), self.checkpoints.index_at(cycle));
+        let end = saved.get(index + 1).map_or(Cycles(u64::MAX), |next| next.0);
+        (saved[index].0..end, saved[index].1.footprint.as_ref())
     }
 
     /// Finds the footprint of the stretch around a cycle, and on other threads those before it.
     pub(super) fn survey_back_from(&mut self, cycle: Cycles) {
-        let (rungs, last) = (self.checkpoints.rungs(), self.checkpoints.index_at(cycle));
-        if last + 1 == rungs.len() || rungs[last].1.footprint.is_some() {
+        let (saved, last) = (self.checkpoints.all(), self.checkpoints.index_at(cycle));
+        if last + 1 == saved.len() || saved[last].1.footprint.is_some() {
             return;
         }
         let edits = &self.edits;
         let survey = |index: usize| {
-            let (mut tile, mut footprint) = (rungs[index].1.tile.clone(), Footprint::default());
+            let (mut tile, mut footprint) = (saved[index].1.tile.clone(), Footprint::default());
             let mut tracker = Tracker::new(&mut footprint);
-            let _ = edits.run(&mut tile, rungs[index + 1].0, &mut tracker);
+            let _ = edits.run(&mut tile, saved[index + 1].0, &mut tracker);
             (index, footprint)
         };
         // Not rayon: a session in a graph holds up one of its threads, and others may wait for that.
         let surveyed: Vec<_> = thread::scope(|scope| {
             let unknown = (0..last)
                 .rev()
-                .filter(|&it| rungs[it].1.footprint.is_none());
+                .filter(|&it| saved[it].1.footprint.is_none());
             let helpers: Vec<_> = unknown
                 .take(thread::available_parallelism().map_or(1, NonZero::get) - 1)
                 .flat_map(|index| thread::Builder::new().spawn_scoped(scope, move || survey(index)))
@@ -280,17 +280,17 @@ impl Timeline {
     /// Makes a valid edit at a cycle, and forgets all that came after it.
     pub(super) fn edit(&mut self, cycle: Cycles, edit: Edit) {
         self.edits.0.retain(|(at, _)| *at <= cycle);
-        self.recall_scout(cycle);
+        self.rewind_lead(cycle);
         self.edits.0.push((cycle, edit));
     }
 
     pub(super) fn forget_edits(&mut self) {
         if !std::mem::take(&mut self.edits.0).is_empty() {
-            self.recall_scout(self.start());
+            self.rewind_lead(self.start());
         }
     }
 
-    fn recall_scout(&mut self, cycle: Cycles) {
+    fn rewind_lead(&mut self, cycle: Cycles) {
         (self.end, self.is_winding_up) = (None, false);
         let mut from = cycle;
         if let Some((audit, audits)) = &mut self.audit {
@@ -301,7 +301,7 @@ impl Timeline {
         if !self.is_checked() {
             self.checkpoints.last_mut().footprint = None;
         }
-        self.scout = self.tile_at(from, None);
+        self.lead = self.tile_at(from, None);
         self.extend(cycle);
         // The next edit is likely to be near this one.
         if let Some((audit, audits)) = &mut self.audit
@@ -312,13 +312,13 @@ impl Timeline {
     }
 }
 
-/// What watches the scout.
-struct Scout<'a> {
+/// What watches the lead tile.
+struct LeadObserver<'a> {
     watchers: Option<(&'a mut Audit, Tracker<'a>)>,
     traps: &'a mut Option<Range<Cycles>>,
 }
 
-impl Observer for Scout<'_> {
+impl Observer for LeadObserver<'_> {
     fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
         if let Some((audit, tracker)) = &mut self.watchers {
             tracker.before(tile, issue)?;
@@ -343,7 +343,7 @@ impl Observer for Scout<'_> {
     }
 }
 
-impl Witness for Scout<'_> {
+impl Witness for LeadObserver<'_> {
     fn observer(&mut self) -> Option<&mut dyn Observer> {
         match self.watchers {
             Some(_) => Some(self),

@@ -1,8 +1,9 @@
 //! Profiling the run of a case.
 
 use std::ops::ControlFlow;
+use std::path::Path;
 
-use ipu_asm::Files;
+use ipu_asm::{DiskFiles, Files};
 use ipu_emulator::{Effects, Issue, Observer, Tile};
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Cycles, Register};
@@ -10,7 +11,7 @@ use ipu_isa::{Cycles, Register};
 use super::record::Recorder;
 use super::text::plain;
 use super::{Profile, listing};
-use crate::{Outcome, Program, Run};
+use crate::{Case, Outcome, Program, Run};
 
 /// The observer that makes the [`Profile`] of a [`Run`]. It never pauses the run.
 #[derive(Clone, Debug)]
@@ -59,6 +60,17 @@ impl<'a> Profiler<'a> {
             chip: None,
             barrel: self.recorder.barrel,
         }
+    }
+}
+
+impl Profile {
+    /// Finishes the run of the case in `file` under a profiler, and reads its sources from disk.
+    pub fn of_run(file: &Path, case: &Case, program: &Program, run: &mut Run) -> (Outcome, Self) {
+        let mut profiler = Profiler::new(program, run);
+        let outcome = profiler.run(run);
+        let title = format!("{}{}", file.display(), case.point.suffix());
+        let profile = profiler.finish(&title, &outcome, &DiskFiles);
+        (outcome, profile)
     }
 }
 

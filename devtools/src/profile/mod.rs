@@ -27,7 +27,6 @@
 
 mod barrel;
 mod chip;
-mod compare;
 mod graph;
 mod kernel;
 mod listing;
@@ -42,11 +41,10 @@ mod text;
 use ipu_isa::{Cycles, Target};
 
 pub use chip::{Chip, Part, TileTotals};
-pub use compare::{Pair, compare};
 pub use graph::GraphProfiler;
 pub use kernel::Profiler;
 pub use listing::{Line, SourceFile};
-pub use page::is_page;
+pub(crate) use page::is_page;
 pub use tally::{Tally, Use};
 
 /// The account of one run. Its size is bounded by that of the code, however long the run was.
@@ -75,6 +73,13 @@ impl Profile {
         let files = self.files.iter();
         let lines = files.flat_map(|file| file.lines.iter().map(move |line| (file, line)));
         lines.filter(|(_, line)| line.ran())
+    }
+
+    /// The lines that took cycles, with the costliest first.
+    pub fn hottest_lines(&self) -> Vec<(&SourceFile, &Line)> {
+        let mut lines = Vec::from_iter(self.lines().filter(|(_, line)| line.own.cycles().0 > 0));
+        lines.sort_by_key(|(_, line)| std::cmp::Reverse(line.own.cycles()));
+        lines
     }
 
     /// The sum of all lines. For one tile, its cycles are those of the run.

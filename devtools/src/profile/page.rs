@@ -28,7 +28,7 @@ const SHADES: u64 = 25;
 const LARGEST: usize = 3;
 
 /// Whether `text` is the start of the page of a profile.
-pub fn is_page(text: &str) -> bool {
+pub(crate) fn is_page(text: &str) -> bool {
     text.starts_with("<!DOCTYPE html>") && text.contains("<title>ipu profile</title>")
 }
 

@@ -30,7 +30,7 @@ struct Events(Vec<String>);
 
 impl Events {
     fn push(&mut self, Track(group, track): Track, mut event: Value) {
-        // Threads are numbered across processes, and apart from them.
+        // Threads are numbered across processes, and share no number with one.
         (event["pid"], event["tid"]) = (json!(group as u8), json!(group as usize * 10_000 + track));
         self.0.push(event.to_string());
     }

@@ -177,7 +177,7 @@ impl GraphStop<'_> {
             .as_ref()
             .or(self.vertex)
             .ok_or(SaveError::NoVertex)?;
-        of_stage(self.stage, vertex, path, &*session.scene().files)
+        of_stage(self.stage, vertex, path, &*session.info().files)
     }
 }
 

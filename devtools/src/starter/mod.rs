@@ -2,6 +2,7 @@
 
 mod statement;
 mod vertex;
+mod write;
 
 use std::path::{Path, PathBuf};
 
@@ -11,6 +12,7 @@ use toml_edit::{Array, Key, Value};
 
 use crate::error::Result;
 pub(crate) use statement::operand_type;
+pub use write::InitReport;
 
 /// The elements of each vector, and the rows of each field that has rows.
 const LENGTH: usize = 64;

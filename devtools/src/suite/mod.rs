@@ -12,34 +12,35 @@
 //! ```
 
 mod bless;
+mod comparison;
 mod edit;
 mod file;
 mod find;
 mod harness;
 mod junit;
+mod pairing;
 mod point;
 mod programs;
 mod report;
 mod shard;
 mod text;
-mod versus;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use ipu_asm::DiskFiles;
+use ipu_asm::{Diagnostic, Files};
 use ipu_isa::Cycles;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
-use crate::case::{CaseFile, Overrides, Point};
+use crate::case::{Case, CaseFile, Overrides};
 use crate::error::Error;
+pub use comparison::{CompareError, ComparedLine, Comparison, LinePair, Totals};
 pub use find::FindError;
 pub use harness::cargo_test;
-pub use junit::junit;
+pub use junit::write_junit;
 pub use report::{CaseReport, PointReport, Problem, ProblemKind, Status};
 pub use shard::{InvalidShard, Shard};
-pub use versus::{Pairing, Version, Versus};
 
 /// How to run the cases.
 #[derive(Clone, Debug, Default)]
@@ -100,19 +101,35 @@ impl Suite {
         self.cases = shard.of(std::mem::take(&mut self.cases));
     }
 
-    /// The runs that `settings` selects, each as a file and a point of its sweep.
+    /// The file and the case of the one run that `settings` selects, as a profile needs.
     ///
     /// # Errors
     ///
-    /// If a case file is wrong.
-    pub fn points(&self, settings: &Settings) -> Result<Vec<(&Path, Point)>, Error> {
-        let mut all = Vec::new();
+    /// If a case file is wrong, or if there is not exactly one run.
+    pub fn only_case(
+        &self,
+        settings: &Settings,
+        files: &dyn Files,
+    ) -> Result<(&Path, Case), Error> {
+        let (mut all, mut overrides) = (Vec::new(), settings.overrides.clone());
         for path in &self.cases {
-            let file = CaseFile::open(path, &DiskFiles, &settings.overrides)?;
-            let points = file.select(&settings.overrides).unwrap_or_default();
-            all.extend(points.into_iter().map(|point| (&**path, point.clone())));
+            let file = CaseFile::open(path, files, &overrides)?;
+            let points = file.select(&overrides).unwrap_or_default();
+            all.extend(points.into_iter().map(|point| (path, point.clone())));
         }
-        Ok(all)
+        let [(path, point)] = &all[..] else {
+            let example = all.first().map(|(path, point)| match point.is_empty() {
+                true => format!("; name one, such as {}", path.display()),
+                false => format!("; name one, such as {} --point {point}", path.display()),
+            });
+            let (count, example) = (all.len(), example.unwrap_or_default());
+            let message = format!("a profile is of one run, and {count} are selected{example}");
+            return Err(Diagnostic::error(message).into());
+        };
+        overrides.point = point.clone();
+        let mut case = Case::read_with(path, files, &overrides)?;
+        case.max_cycles = settings.max_cycles.unwrap_or(case.max_cycles);
+        Ok((path, case))
     }
 
     /// Runs the cases in parallel. `each` gets the reports in order, as soon as they are there.

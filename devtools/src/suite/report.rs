@@ -26,6 +26,11 @@ pub enum Status {
 }
 
 impl Status {
+    /// How many of `reports` have this verdict.
+    pub fn count(self, reports: &[CaseReport]) -> usize {
+        reports.iter().filter(|it| it.status() == self).count()
+    }
+
     /// Its name in reports.
     pub const fn name(self) -> &'static str {
         match self {

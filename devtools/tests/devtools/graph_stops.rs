@@ -111,7 +111,7 @@ fn a_session_opens_at_the_entry_and_its_edits_do_not_reach_the_graph() {
     let mut device = rig.load(2);
     let report = GraphDebugger::new(Choice::at(1, 2)).run(&mut device, 0, |stop| {
         let mut session = stop.session(Arc::new(sources()));
-        let vertex = session.scene().vertices[0].clone();
+        let vertex = session.info().vertices[0].clone();
         assert_eq!(session.tile().pc(session.selected()), vertex.entry);
         let fourth: Address = vertex.fields[0].ranges[0].start + 12;
         assert_eq!(
@@ -198,7 +198,7 @@ fn a_fault_opens_a_session_before_the_bundle_on_the_lowest_tile() {
         assert_eq!(session.selected(), Context::WORKERS[4]);
         let pc = session.tile().pc(session.selected());
         assert_eq!(
-            session.scene().image.line_at(pc).unwrap().line,
+            session.info().image.line_at(pc).unwrap().line,
             faulting_line()
         );
         assert_eq!(session.resume(Direction::Backward).cycle, Cycles(0));

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use ipu_host::numbers::counted;
 use ipu_host::{Executable, PlacedVertex, TileId, TileStage};
 
 use crate::error::nearest;
@@ -254,14 +255,12 @@ impl Sieve {
                 return NoMatch(format!("the run has no vertex{wanted}; {cure}"));
             }
         }
-        let noun = if self.matches == 1 {
-            "vertex"
-        } else {
-            "vertices"
-        };
-        let (count, nth) = (self.matches, choice.skip.saturating_add(1));
+        let (count, nth) = (
+            counted(self.matches, "vertex"),
+            choice.skip.saturating_add(1),
+        );
         NoMatch(format!(
-            "the run has {count} {noun}{wanted}, so there is no number {nth}"
+            "the run has {count}{wanted}, so there is no number {nth}"
         ))
     }
 }

@@ -7,7 +7,7 @@ use ipu_host::{PlacedVertex, TileStage, VertexFault};
 use ipu_isa::abi::WORKER_SCRATCH_BYTES;
 
 use super::{Site, entrance};
-use crate::debug::{Direction, Scene, SceneField, SceneVertex, Session, SharedFiles, StopReason};
+use crate::debug::{DebugInfo, Direction, FieldInfo, Session, SharedFiles, StopReason, VertexInfo};
 use crate::kernel_sources::WithKernels;
 use crate::place::{Region, Role};
 
@@ -48,7 +48,7 @@ impl GraphStop<'_> {
         let (stage, origin) = (self.stage, self.stage.tile().now());
         let (tile, checker) = (stage.tile().clone(), stage.checker().cloned());
         let limit = stage.deadline().max(origin) - origin;
-        let mut session = Session::of_stage(scene(stage, sources), tile, checker, limit);
+        let mut session = Session::of_stage(info(stage, sources), tile, checker, limit);
         match self.cause {
             StopCause::Match(_) => match self.vertex.and_then(|it| entrance::enter(stage, it)) {
                 Some(entered) => {
@@ -77,7 +77,7 @@ impl GraphStop<'_> {
     }
 }
 
-fn scene(stage: &TileStage, sources: SharedFiles) -> Scene {
+fn info(stage: &TileStage, sources: SharedFiles) -> DebugInfo {
     let (image, mut regions) = (stage.image(), Vec::new());
     let mut add = |range, role| regions.push(Region { range, role });
     for segment in image.segments() {
@@ -109,7 +109,7 @@ fn scene(stage: &TileStage, sources: SharedFiles) -> Scene {
             if let Some(table) = field.table.clone() {
                 add(table, Role::Table(field.name.to_owned()));
             }
-            fields.push(SceneField {
+            fields.push(FieldInfo {
                 name: field.name.to_owned(),
                 ty: field.ty,
                 slot: None,
@@ -118,7 +118,7 @@ fn scene(stage: &TileStage, sources: SharedFiles) -> Scene {
             });
         }
         let entry = image.symbol(vertex.entry).map(|symbol| symbol.address);
-        let vertex = SceneVertex {
+        let vertex = VertexInfo {
             name: vertex.class.to_owned(),
             kind: vertex.kind,
             entry: entry.unwrap_or_default(),
@@ -129,7 +129,7 @@ fn scene(stage: &TileStage, sources: SharedFiles) -> Scene {
         vertices.push(vertex.with_slots(image.target()));
     }
     let (image, files) = (Arc::new(image.clone()), Arc::new(WithKernels::new(sources)));
-    Scene::new(
+    DebugInfo::new(
         image,
         files,
         stage.id().0,

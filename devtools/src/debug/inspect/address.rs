@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
+use ipu_host::numbers::counted;
 use ipu_isa::Address;
 use ipu_isa::abi::{Scalar, Shape};
 
 use super::View;
 use super::format::Format;
 use super::item::{Item, Stored, Type, value_of};
-use crate::debug::{Place, SceneField, SceneVertex};
+use crate::debug::{FieldInfo, Place, VertexInfo};
 use crate::place::Role;
 
 /// How far past its end an address that belongs to nothing else is counted from a field.
@@ -17,8 +18,8 @@ const REACH: u32 = 64;
 /// An address, counted from the start of a field's data or of one of its rows.
 #[derive(Clone, Copy)]
 struct InField<'a> {
-    vertex: &'a SceneVertex,
-    field: &'a SceneField,
+    vertex: &'a VertexInfo,
+    field: &'a FieldInfo,
     row: usize,
     offset: u32,
     /// Of that data or row.
@@ -47,7 +48,7 @@ fn plus(name: String, bytes: u32) -> String {
 }
 
 /// The data of each field of a vertex that starts at or before `address`.
-fn fields_before(vertex: &SceneVertex, address: Address) -> impl Iterator<Item = InField<'_>> {
+fn fields_before(vertex: &VertexInfo, address: Address) -> impl Iterator<Item = InField<'_>> {
     vertex.fields.iter().flat_map(move |field| {
         let in_state = match (field.ty.shape, field.slot) {
             (Shape::Value(count), Some(slot)) => Some(slot..slot + count * field.ty.element.size()),
@@ -72,15 +73,15 @@ impl<'a> View<'a> {
     /// The field that holds an address, by preference one of the context's own vertex. Free memory
     /// just past one of those counts as well.
     fn field_at(self, address: Address) -> Option<InField<'a>> {
-        let own = self.scene.vertex_of(self.tile, self.context);
-        let all = own.into_iter().chain(&self.scene.vertices);
+        let own = self.info.vertex_of(self.tile, self.context);
+        let all = own.into_iter().chain(&self.info.vertices);
         let inside = all
             .flat_map(|vertex| fields_before(vertex, address))
             .find(|it| it.offset < it.size);
         inside.or_else(|| {
             let nearest = fields_before(own?, address).min_by_key(|it| it.offset - it.size)?;
             let is_near = nearest.offset - nearest.size < REACH && !nearest.field.ranges.is_empty();
-            (is_near && self.scene.map.at(address).is_none()).then_some(nearest)
+            (is_near && self.info.map.at(address).is_none()).then_some(nearest)
         })
     }
 
@@ -88,9 +89,9 @@ impl<'a> View<'a> {
         self.field_at(address).map(|it| it.field.ty.element.scalar)
     }
 
-    /// `name`, and what sets it apart from a field's element in the context's vertex.
+    /// `name`, and what distinguishes it from a field's element in the context's vertex.
     fn qualified(self, name: String, at: InField) -> String {
-        let own = self.scene.vertex_of(self.tile, self.context);
+        let own = self.info.vertex_of(self.tile, self.context);
         match own.is_some_and(|own| std::ptr::eq(own, at.vertex)) {
             false => format!("{name} of vertex {}", at.vertex.index),
             true if at.offset >= at.size => format!("{name}, past the end"),
@@ -109,7 +110,7 @@ impl<'a> View<'a> {
     /// The same, for a value that points there: `&y[4]`.
     pub(super) fn describe_pointer(self, address: Address) -> Option<String> {
         if self
-            .scene
+            .info
             .vertices
             .iter()
             .any(|it| it.state.start == address && !it.state.is_empty())
@@ -130,9 +131,9 @@ impl<'a> View<'a> {
                 .then(|| plus(format!("record of {}", field.name), offset))
         });
         record
-            .or_else(|| self.scene.image.symbolic(address))
+            .or_else(|| self.info.image.symbolic(address))
             .or_else(|| {
-                let region = self.scene.map.at(address)?;
+                let region = self.info.map.at(address)?;
                 let name = match &region.role {
                     Role::Table(field) => format!("row table of {field}"),
                     role => role.to_string().trim_start_matches("the ").replace('`', ""),
@@ -173,8 +174,7 @@ impl<'a> View<'a> {
             .unwrap_or_else(|| range.start.to_string());
         match bytes {
             4 => start,
-            1 => format!("1 byte at {start}"),
-            _ => format!("{bytes} bytes at {start}"),
+            _ => format!("{} at {start}", counted(bytes, "byte")),
         }
     }
 

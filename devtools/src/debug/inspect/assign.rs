@@ -1,5 +1,6 @@
 //! Expressions as things to watch and to set.
 
+use ipu_host::numbers::counted;
 use ipu_isa::abi::Scalar;
 use ipu_isa::{Address, Register, RegisterFile};
 
@@ -21,7 +22,7 @@ impl View<'_> {
             if let Home::Result(_) = piece.home {
                 piece = self.contents(&piece.into())?;
                 if let Node::Name(name) = &*expr.root
-                    && let Some(label) = self.scene.image.symbol(name).filter(|it| it.size > 0)
+                    && let Some(label) = self.info.image.symbol(name).filter(|it| it.size > 0)
                 {
                     piece.ty = Type::Array(Scalar::U8.into(), label.size);
                 }
@@ -79,10 +80,8 @@ impl View<'_> {
             } else {
                 numbers.len().to_string()
             };
-            let (target, plural) = (&assignment.target, if wanted == 1 { "" } else { "s" });
-            return unsuitable(format!(
-                "`{target}` holds {wanted} value{plural}, not {given}"
-            ));
+            let (target, wanted) = (&assignment.target, counted(wanted, "value"));
+            return unsuitable(format!("`{target}` holds {wanted}, not {given}"));
         }
         let mut numbers = numbers.into_iter().cycle();
         let mut edits = Vec::new();

@@ -1,6 +1,7 @@
 //! Who holds each position of the barrel, and what each context is doing.
 
 use ipu_emulator::{Context, Status};
+use ipu_host::numbers::counted;
 use ipu_isa::{Csr, Cycles, Mode, WORKERS};
 
 use super::View;
@@ -42,10 +43,6 @@ pub struct BarrelSlot {
     pub holder: Option<ContextState>,
 }
 
-fn counted(count: u64, one: &str, many: &str) -> String {
-    format!("{count} {}", if count == 1 { one } else { many })
-}
-
 impl View<'_> {
     /// The six positions of the barrel, in order.
     pub fn barrel(self) -> Vec<BarrelSlot> {
@@ -53,7 +50,7 @@ impl View<'_> {
             let turn = turn(position, self.tile.now());
             BarrelSlot {
                 position,
-                cycle: turn - self.scene.origin,
+                cycle: turn - self.info.origin,
                 is_next: turn == self.tile.now(),
                 holder: self
                     .holder(position)
@@ -78,7 +75,7 @@ impl View<'_> {
             status,
             doing: self.doing(status, next, passes_left),
             code: (status != Status::Idle).then(|| self.code_row(self.pc())),
-            next_issue: next.map(|cycle| cycle - self.scene.origin),
+            next_issue: next.map(|cycle| cycle - self.info.origin),
             passes_left,
             issues: tile.activity(context).issues,
         }
@@ -114,19 +111,17 @@ impl View<'_> {
             (_, None, _) => Some("waiting for a free slot".to_owned()),
             (_, Some(0), _) => None,
             _ if activity.issues == 0 => Some("starting".to_owned()),
-            (_, Some(cycles), Mode::Worker) => Some(format!(
-                "stalled for {}",
-                counted(cycles / ROUND, "slot", "slots")
-            )),
+            (_, Some(cycles), Mode::Worker) => {
+                Some(format!("stalled for {}", counted(cycles / ROUND, "slot")))
+            }
             (_, Some(_), Mode::Supervisor) => next.map(|next| {
                 format!(
                     "stalled for {}",
-                    counted((next - self.tile.now()).0, "cycle", "cycles")
+                    counted((next - self.tile.now()).0, "cycle")
                 )
             }),
         };
-        let repeat = passes_left
-            .map(|left| format!("in rpt, {} left", counted(left.into(), "pass", "passes")));
+        let repeat = passes_left.map(|left| format!("in rpt, {} left", counted(left, "pass")));
         let parts: Vec<_> = repeat.into_iter().chain(stall).collect();
         if parts.is_empty() {
             "ready".to_owned()

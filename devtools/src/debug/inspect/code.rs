@@ -39,7 +39,7 @@ impl View<'_> {
         let (tile, context) = (self.tile, self.context);
         match tile.status(context) {
             Status::Idle if tile.activity(context).first_issue.is_none() => {
-                let vertex = self.scene.vertex_of(tile, context);
+                let vertex = self.info.vertex_of(tile, context);
                 vertex.map_or(tile.pc(context), |vertex| vertex.entry)
             }
             Status::Idle | Status::Syncing => self.row_start(back(tile.pc(context), 4)),
@@ -78,7 +78,7 @@ impl View<'_> {
 
     /// A function starts at a label that is global or has a `.size`, and ends at the next one.
     pub(super) fn function_around(self, address: Address) -> Option<Range<Address>> {
-        let image = &self.scene.image;
+        let image = &self.info.image;
         let (section, _) = image.section_around(address)?;
         let labels = image
             .symbols()
@@ -129,7 +129,7 @@ impl View<'_> {
     }
 
     pub(super) fn code_row(self, address: Address) -> CodeRow {
-        let image = &self.scene.image;
+        let image = &self.info.image;
         let second = self.starts_bundle(address).then(|| address + 4);
         let words: Vec<_> = std::iter::once(address)
             .chain(second)

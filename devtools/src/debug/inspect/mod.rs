@@ -16,7 +16,7 @@
 //! let program = Program::build(&case, &files)?;
 //! let session = Session::load(&case, &program, Arc::new(files), Checks::Off)?;
 //!
-//! let view = View::new(session.scene(), session.tile(), session.selected());
+//! let view = View::new(session.info(), session.tile(), session.selected());
 //! assert!(view.holds(&"y[1] > 2".parse()?)?);
 //! let pointer = view.evaluate(&"y + 2".parse()?, Format::Natural)?;
 //! assert_eq!(pointer.to_string(), "0x80008 <&y[2]>");
@@ -44,7 +44,7 @@ mod variable;
 
 use ipu_emulator::{Context, Tile};
 
-use super::Scene;
+use super::DebugInfo;
 
 pub use barrel::{BarrelSlot, ContextState};
 pub use code::CodeRow;
@@ -58,7 +58,7 @@ pub use variable::{Group, Variable};
 /// A tile as one of its contexts sees it.
 #[derive(Clone, Copy, Debug)]
 pub struct View<'a> {
-    scene: &'a Scene,
+    info: &'a DebugInfo,
     tile: &'a Tile,
     context: Context,
     previous: Option<&'a Tile>,
@@ -66,9 +66,9 @@ pub struct View<'a> {
 
 impl<'a> View<'a> {
     /// A view in which nothing is marked as changed.
-    pub fn new(scene: &'a Scene, tile: &'a Tile, context: Context) -> Self {
+    pub fn new(info: &'a DebugInfo, tile: &'a Tile, context: Context) -> Self {
         Self {
-            scene,
+            info,
             tile,
             context,
             previous: None,

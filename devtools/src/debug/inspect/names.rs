@@ -11,7 +11,7 @@ use super::error::{ExprError, Result, unknown, unsuitable};
 use super::item::{Home, Item, Stored, Type};
 use super::member::csr_type;
 use crate::data::Value;
-use crate::debug::SceneField;
+use crate::debug::FieldInfo;
 
 /// The bytes of one word of `$CWEI`, of which an AMP unit has four.
 const WEIGHT_BYTES: u32 = 8;
@@ -28,13 +28,13 @@ impl<'a> View<'a> {
         dollars.extend(["AACC", "CWEI"].map(str::to_owned));
         dollars.extend(self.csrs().map(|csr| csr.name().to_owned()));
         dollars.extend(
-            self.scene
+            self.info
                 .operands
                 .iter()
                 .map(|operand| operand.name.clone()),
         );
         let defined = self
-            .scene
+            .info
             .image
             .section_around(self.pc())
             .map_or(&[][..], |(_, all)| all);
@@ -42,13 +42,13 @@ impl<'a> View<'a> {
         let mut names: Vec<_> = dollars.iter().map(|name| format!("${name}")).collect();
         names.extend(self.fields().iter().map(|field| field.name.clone()));
         names.extend(
-            self.scene
+            self.info
                 .operands
                 .iter()
                 .map(|operand| operand.name.clone()),
         );
         names.extend(
-            self.scene
+            self.info
                 .image
                 .symbols()
                 .iter()
@@ -60,8 +60,8 @@ impl<'a> View<'a> {
     }
 
     /// The fields of the context's vertex.
-    pub(super) fn fields(self) -> &'a [SceneField] {
-        let vertex = self.scene.vertex_of(self.tile, self.context);
+    pub(super) fn fields(self) -> &'a [FieldInfo] {
+        let vertex = self.info.vertex_of(self.tile, self.context);
         vertex.map_or(&[], |vertex| &vertex.fields)
     }
 
@@ -77,7 +77,7 @@ impl<'a> View<'a> {
         if let Some(group) = self.operand(name) {
             return self.registers(group).map(Item::Stored);
         }
-        match self.scene.image.symbol(name) {
+        match self.info.image.symbol(name) {
             Some(symbol) if symbol.is_absolute => Ok(Item::integer(symbol.address.0)),
             Some(label) => Ok(Stored::pointer(label.address, None).into()),
             None => Err(unknown("field or symbol", name, &self.names())),
@@ -86,14 +86,14 @@ impl<'a> View<'a> {
 
     fn operand(self, name: &str) -> Option<RegisterGroup> {
         let operand = self
-            .scene
+            .info
             .operands
             .iter()
             .find(|operand| operand.name == name);
         operand.map(|operand| operand.registers)
     }
 
-    fn field(self, field: &'a SceneField) -> Result<Item<'a>> {
+    fn field(self, field: &'a FieldInfo) -> Result<Item<'a>> {
         let element = field.ty.element;
         let stored = match (field.ty.shape, field.slot, field.ranges.first()) {
             (Shape::Nested { .. } | Shape::List { .. }, ..) => {
@@ -144,9 +144,9 @@ impl<'a> View<'a> {
         Ok(match name.strip_prefix('_').unwrap_or(name) {
             "worker" if self.context.mode() == Mode::Supervisor => Item::integer(-1),
             "worker" => Item::integer(self.context.index() as u32),
-            "tile" => Item::integer(self.scene.tile),
+            "tile" => Item::integer(self.info.tile),
             "cycle" => {
-                let cycle = self.tile.now() - self.scene.origin;
+                let cycle = self.tile.now() - self.info.origin;
                 Stored::of_value(Value::from_bits(Scalar::U64, cycle.0)).into()
             }
             _ => match self.hardware(&name.to_ascii_uppercase()) {
@@ -191,7 +191,7 @@ impl<'a> View<'a> {
     /// The registers that a `#define` stands for in the use of it that is nearest to the pc.
     fn defined(self, name: &str) -> Option<RegisterGroup> {
         let pc = self.pc();
-        let (section, all) = self.scene.image.section_around(pc)?;
+        let (section, all) = self.info.image.section_around(pc)?;
         let uses = all.iter().filter(|known| known.name == name);
         let first = uses.clone().next()?;
         if uses.clone().all(|known| known.registers == first.registers) {
@@ -205,12 +205,12 @@ impl<'a> View<'a> {
     /// The registers that have a name at the pc, and that name: of its latest use in the function,
     /// or else of its next.
     pub(super) fn register_names(self) -> Vec<(RegisterGroup, &'a str)> {
-        let operands = self.scene.operands.iter();
+        let operands = self.info.operands.iter();
         let mut names: Vec<_> = operands
             .map(|it| (it.registers, it.name.as_str()))
             .collect();
         let pc = self.pc();
-        let Some((section, all)) = self.scene.image.section_around(pc) else {
+        let Some((section, all)) = self.info.image.section_around(pc) else {
             return names;
         };
         let function = self.function_offsets(&section);

@@ -46,19 +46,19 @@ impl<'a> View<'a> {
     /// The line that made the code at `pc`, and then those that led to it.
     fn chain(self, pc: Address) -> impl Iterator<Item = &'a SourceLine> {
         let outer = |line: &&'a SourceLine| Some(&line.expansion.as_deref()?.at);
-        std::iter::successors(self.scene.image.line_at(pc), outer)
+        std::iter::successors(self.info.image.line_at(pc), outer)
     }
 
     /// The line that made the code at `pc`, then the macro calls and includes that led to it.
     pub fn frames(self, pc: Address) -> Vec<Frame> {
         let mut function = Some(
-            self.scene
+            self.info
                 .image
                 .symbolic(pc)
                 .unwrap_or_else(|| pc.to_string()),
         );
         let frame = |line: &SourceLine| {
-            let source = SourceLine::read_file(&line.file, &*self.scene.files);
+            let source = SourceLine::read_file(&line.file, &*self.info.files);
             let text = |source: String| {
                 source
                     .lines()
@@ -82,7 +82,7 @@ impl<'a> View<'a> {
 
     /// Those of these lines that a file has, or `None` if it cannot be read.
     pub fn listing(self, file: &str, lines: Range<u32>) -> Option<Vec<ListedLine>> {
-        let source = SourceLine::read_file(file, &*self.scene.files)?;
+        let source = SourceLine::read_file(file, &*self.info.files)?;
         let mut marks = Vec::new();
         for (context, pc) in self.positions() {
             let here = self.chain(pc).filter(|line| *line.file == *file);

@@ -127,7 +127,7 @@ impl View<'_> {
             Group::Registers => return self.register_variables(format),
             Group::Fields => {
                 let fields = self.fields().iter().map(|field| &field.name);
-                let operands = self.scene.operands.iter().map(|operand| &operand.name);
+                let operands = self.info.operands.iter().map(|operand| &operand.name);
                 let undeclared = operands.filter(|&name| fields.clone().all(|field| field != name));
                 fields
                     .clone()

@@ -49,12 +49,12 @@ impl Session {
 
     /// The addresses that a location stands for.
     pub fn resolve(&self, location: &Location) -> Result<Vec<Address>, SessionError> {
-        let scene = &self.scene;
-        let vertex = scene.vertex_of(&self.tile, self.selected);
-        let entry = vertex.or(scene.vertices.first()).map(|vertex| vertex.entry);
+        let info = &self.info;
+        let vertex = info.vertex_of(&self.tile, self.selected);
+        let entry = vertex.or(info.vertices.first()).map(|vertex| vertex.entry);
         let pc = self.tile.pc(self.selected);
         let is_running = self.tile.status(self.selected) != Status::Idle;
-        let here = Some(pc).filter(|&pc| is_running && scene.image.line_at(pc).is_some());
+        let here = Some(pc).filter(|&pc| is_running && info.image.line_at(pc).is_some());
         self.code().resolve(location, here.or(entry).unwrap_or(pc))
     }
 
@@ -129,7 +129,7 @@ impl Session {
 
     /// Copies of those that can stop this tile.
     pub(super) fn armed(&self) -> Vec<(BreakpointId, Breakpoint)> {
-        let armed = (self.breakpoints()).filter(|(_, it)| it.can_stop(self.scene.tile));
+        let armed = (self.breakpoints()).filter(|(_, it)| it.can_stop(self.info.tile));
         armed.map(|(id, it)| (id, it.clone())).collect()
     }
 

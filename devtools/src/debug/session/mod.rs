@@ -17,7 +17,9 @@ use super::audit::Audit;
 use super::code::Code;
 use super::scan::Phase;
 use super::timeline::{End, Timeline};
-use super::{Breakpoint, BreakpointId, Edit, Scene, SessionError, SharedFiles, Stop, StopReason};
+use super::{
+    Breakpoint, BreakpointId, DebugInfo, Edit, SessionError, SharedFiles, Stop, StopReason,
+};
 use crate::check::Checking;
 use crate::{Case, Finding, Outcome, Program, Reason, Run};
 
@@ -31,10 +33,10 @@ pub enum Checks {
     Off,
 }
 
-/// A tile under the debugger. Its cycles count from [`Scene::origin`].
+/// A tile under the debugger. Its cycles count from [`DebugInfo::origin`].
 #[derive(Debug)]
 pub struct Session {
-    scene: Arc<Scene>,
+    info: Arc<DebugInfo>,
     timeline: Timeline,
     tile: Tile,
     previous: Tile,
@@ -66,42 +68,42 @@ impl Session {
         checks: Checks,
     ) -> Result<Self, crate::Error> {
         let loaded = crate::load::load(case, program)?;
-        let scene = Scene::of_case(case, program, &loaded, files);
+        let info = DebugInfo::of_case(case, program, &loaded, files);
         let audit = (checks == Checks::On)
             .then(|| Audit::of_case(Checking::new(case, program, &loaded).checker));
         let run = Run::new(case, program, loaded);
         let tile = run.tile().clone();
-        Ok(Self::new(scene, tile, audit, Some(run), case.max_cycles))
+        Ok(Self::new(info, tile, audit, Some(run), case.max_cycles))
     }
 
     /// A session on a copy of a graph's tile. It starts where that is now, and may run for `limit`
-    /// cycles from the scene's origin.
+    /// cycles from [`DebugInfo::origin`].
     pub(crate) fn of_stage(
-        scene: Scene,
+        info: DebugInfo,
         tile: Tile,
         checker: Option<StageChecker>,
         limit: Cycles,
     ) -> Self {
-        Self::new(scene, tile, checker.map(Audit::of_stage), None, limit)
+        Self::new(info, tile, checker.map(Audit::of_stage), None, limit)
     }
 
     fn new(
-        scene: Scene,
+        info: DebugInfo,
         tile: Tile,
         audit: Option<Audit>,
         case: Option<Run>,
         limit: Cycles,
     ) -> Self {
-        let (scene, context) = (Arc::new(scene), holder(&tile));
-        let mut timeline = Timeline::new(scene.clone(), tile.clone(), audit, case, limit);
+        let (info, context) = (Arc::new(info), holder(&tile));
+        let mut timeline = Timeline::new(info.clone(), tile.clone(), audit, case, limit);
         timeline.extend(tile.now() + Cycles(1));
         Self {
             stop: Stop {
                 reason: StopReason::Start,
                 context,
-                cycle: tile.now() - scene.origin,
+                cycle: tile.now() - info.origin,
             },
-            scene,
+            info,
             timeline,
             previous: tile.clone(),
             tile,
@@ -115,8 +117,8 @@ impl Session {
     }
 
     /// What the tile's bytes mean.
-    pub fn scene(&self) -> &Arc<Scene> {
-        &self.scene
+    pub fn info(&self) -> &Arc<DebugInfo> {
+        &self.info
     }
 
     /// The tile as it is now.
@@ -131,7 +133,7 @@ impl Session {
 
     /// The next cycle to be run.
     pub fn cycle(&self) -> Cycles {
-        self.tile.now() - self.scene.origin
+        self.tile.now() - self.info.origin
     }
 
     /// The latest stop.
@@ -229,7 +231,7 @@ impl Session {
 
     fn code(&self) -> Code<'_> {
         Code {
-            image: &self.scene.image,
+            image: &self.info.image,
             tile: &self.tile,
         }
     }

@@ -6,10 +6,10 @@ use super::search::{Landing, Move};
 use super::{Session, holder};
 use crate::debug::scan::{Phase, Query, What};
 use crate::debug::stepper::Stepper;
-use crate::debug::sweep::{LARGEST, Sweep};
 use crate::debug::touch::Replayed;
+use crate::debug::windows::{LARGEST, Windows};
 use crate::debug::{
-    BreakpointId, Direction, LastWrite, Place, SessionError, Step, Stop, StopReason, Watch,
+    BreakpointId, Direction, LastWrite, Place, SessionError, StepKind, Stop, StopReason, Watch,
 };
 
 impl Session {
@@ -20,7 +20,7 @@ impl Session {
     }
 
     /// Steps the selected context. The breakpoints of other contexts do not stop it.
-    pub fn step(&mut self, step: Step, direction: Direction) -> Result<Stop, SessionError> {
+    pub fn step(&mut self, step: StepKind, direction: Direction) -> Result<Stop, SessionError> {
         let landing = match Stepper::new(step, direction, self.code(), self.selected)? {
             Some(stepper) => self.search(direction, Move::Step(stepper)),
             None => self.search(direction, Move::Cycle),
@@ -30,7 +30,7 @@ impl Session {
 
     /// Goes to a cycle, or as near as the run gets, past all breakpoints, findings and traps.
     pub fn go_to(&mut self, cycle: Cycles) -> Stop {
-        let cycle = self.scene.origin + cycle;
+        let cycle = self.info.origin + cycle;
         while self.timeline.end().is_none() && self.timeline.frontier() <= cycle {
             let frontier = self.timeline.frontier();
             if self.is_interrupted() {
@@ -69,13 +69,13 @@ impl Session {
             .find(|(_, edit)| places.iter().any(|place| edit.writes(place)))
             .map(|(cycle, _)| *cycle);
         let floor = edited.unwrap_or(self.timeline.start());
-        let origin = self.scene.origin;
-        let mut sweep = Sweep::new(&self.scene, &query, Direction::Backward, &self.tile);
-        while sweep.edge > floor {
+        let origin = self.info.origin;
+        let mut windows = Windows::new(&self.info, &query, Direction::Backward, &self.tile);
+        while windows.edge > floor {
             if self.is_interrupted() {
                 return Ok(LastWrite::Interrupted);
             }
-            let events = sweep.next(&mut self.timeline).unwrap_or_default();
+            let events = windows.next(&mut self.timeline).unwrap_or_default();
             let mut writes = events
                 .iter()
                 .filter(|it| matches!(it.what, What::Touch(..)));
@@ -108,7 +108,7 @@ impl Session {
         self.plain(self.timeline.start(), StopReason::Start)
     }
 
-    /// The scout must have reached the end.
+    /// The lead tile must have reached the end.
     pub(super) fn at_end(&self) -> Landing {
         let halt = self.timeline.end().and_then(|end| end.halt.clone());
         let context = halt.as_ref().map_or(self.selected, |halt| halt.context);

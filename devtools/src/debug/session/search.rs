@@ -6,8 +6,8 @@ use ipu_isa::Cycles;
 use super::Session;
 use crate::debug::scan::{Event, Phase, Query, What};
 use crate::debug::stepper::Stepper;
-use crate::debug::sweep::Sweep;
 use crate::debug::touch::Replayed;
+use crate::debug::windows::Windows;
 use crate::debug::{BreakpointId, Direction, StopReason, Trigger};
 
 /// How far a move goes if nothing stops it.
@@ -74,11 +74,11 @@ impl Session {
             how,
             last_issue: None,
         };
-        let scene = self.scene.clone();
-        let mut sweep = Sweep::new(&scene, &query, direction, &self.tile);
+        let info = self.info.clone();
+        let mut windows = Windows::new(&info, &query, direction, &self.tile);
         loop {
-            let edge = sweep.edge;
-            let Some(mut events) = sweep.next(&mut self.timeline) else {
+            let edge = windows.edge;
+            let Some(mut events) = windows.next(&mut self.timeline) else {
                 return match direction {
                     Direction::Forward => self.at_end(),
                     Direction::Backward => self.at_start(),
@@ -97,7 +97,7 @@ impl Session {
                 }
             }
             if let Some(goal) = goal
-                && (sweep.edge == goal || !is_before_goal(sweep.edge))
+                && (windows.edge == goal || !is_before_goal(windows.edge))
             {
                 return match self.timeline.end() {
                     Some(end) if goal > end.cycle => self.at_end(),
@@ -186,7 +186,7 @@ impl Session {
             let replayed = Replayed::new(&self.timeline, event.cycle, &self.tile);
             let touch = |id: &BreakpointId| {
                 let trigger = &self.breakpoints.get(id)?.trigger;
-                Some((*id, replayed.touch(trigger, self.scene.origin)?))
+                Some((*id, replayed.touch(trigger, self.info.origin)?))
             };
             let reason = StopReason::Watchpoint(ids.iter().filter_map(touch).collect());
             self.spend(&ids);

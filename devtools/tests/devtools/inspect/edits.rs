@@ -20,7 +20,7 @@ fn an_expression_names_its_places() {
             .map_err(|error| error.to_string())
     };
     let register = |number| Place::Register(WORKER, Register::a(number));
-    let table = stopped.scene.image.symbol("table").unwrap().address.0;
+    let table = stopped.info.image.symbol("table").unwrap().address.0;
     for (text, expected) in [
         ("y", vec![memory(0x80000, 16)]),
         ("y[4]", vec![memory(0x80010, 4)]),

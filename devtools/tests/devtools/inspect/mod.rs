@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use ipu_asm::MemoryFiles;
 use ipu_devtools::debug::inspect::{Expr, Format, View};
-use ipu_devtools::debug::{Checks, Scene, Session};
+use ipu_devtools::debug::{Checks, DebugInfo, Session};
 use ipu_devtools::{Case, Program};
 use ipu_emulator::{Context, Engine, Tile};
 use ipu_isa::Cycles;
@@ -56,9 +56,9 @@ one = { type = 'Input<unsigned>', data = 9 }
 n = { type = 'unsigned short', data = 7 }
 ";
 
-/// A scene and its tile, at some cycle.
+/// A tile and its debug information, at some cycle.
 struct Stopped {
-    scene: Arc<Scene>,
+    info: Arc<DebugInfo>,
     tile: Tile,
 }
 
@@ -69,7 +69,7 @@ impl Stopped {
         let program = Program::build(&case, &files).unwrap_or_else(|error| panic!("{error}"));
         let session = Session::load(&case, &program, Arc::new(files), Checks::Off).unwrap();
         Self {
-            scene: session.scene().clone(),
+            info: session.info().clone(),
             tile: session.tile().clone(),
         }
     }
@@ -87,12 +87,12 @@ impl Stopped {
     fn at(mut self, cycle: u64) -> Self {
         let _ = self
             .tile
-            .run(Engine::Strict, self.scene.origin + Cycles(cycle));
+            .run(Engine::Strict, self.info.origin + Cycles(cycle));
         self
     }
 
     fn view(&self) -> View<'_> {
-        View::new(&self.scene, &self.tile, WORKER)
+        View::new(&self.info, &self.tile, WORKER)
     }
 
     /// What `print` shows for `EXPR` or `/F EXPR`, or the error.

@@ -28,8 +28,8 @@ fn names_pass_through_macro_arguments_and_elf() {
     stopped.prints(&[("$count", "4"), ("$pair", "{10, 20}")]);
     assert!(stopped.view().names().contains(&"$pair".to_owned()));
 
-    let image = Image::from_elf(&stopped.scene.image.to_elf()).unwrap();
-    Arc::make_mut(&mut stopped.scene).image = Arc::new(image);
+    let image = Image::from_elf(&stopped.info.image.to_elf()).unwrap();
+    Arc::make_mut(&mut stopped.info).image = Arc::new(image);
     assert_eq!(named(&stopped), expected);
 }
 

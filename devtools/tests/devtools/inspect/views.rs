@@ -129,7 +129,7 @@ fn the_source_comes_with_its_macro_calls() {
 #[test]
 fn code_is_read_from_the_tile_in_bundles() {
     let mut stopped = Stopped::after(4);
-    let done = stopped.scene.image.symbol("done").unwrap().address;
+    let done = stopped.info.image.symbol("done").unwrap().address;
     // `add $m0, $m0, 42`, in place of the division.
     stopped
         .tile

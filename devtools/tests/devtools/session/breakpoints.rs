@@ -32,7 +32,7 @@ fn locations_are_symbols_lines_and_addresses() {
         ".macro TWO\n nop\n nop\n.endm\n.align 8\n__runCodelet_K: TWO\n\n {\n nop\n fnop\n }
     TWO\n exitz $mzero; setzi $m0, table\n.data\ntable: .word 1";
     let session = debug("worker", source);
-    let entry = session.scene().vertices[0].entry;
+    let entry = session.info().vertices[0].entry;
     let resolve = |text: &str| session.resolve(&text.parse()?);
     for (location, offsets) in [
         ("K", &[0][..]),
@@ -80,7 +80,7 @@ fn a_breakpoint_at_the_entry_stops_the_first_move_but_not_a_step() {
     );
     assert_eq!(session.resume(Forward).reason, StopReason::Finished);
     session.restart();
-    assert_eq!(walk(&mut session, Step::Instruction, Forward, 1), [2]);
+    assert_eq!(walk(&mut session, StepKind::Instruction, Forward, 1), [2]);
     assert_eq!(session.breakpoint(id).unwrap().hits, 0);
     session.delete(id).unwrap();
     assert_eq!(session.delete(id), Err(SessionError::NoBreakpoint(id)));

@@ -31,7 +31,7 @@ fn the_last_write_is_an_instruction_an_edit_or_none() {
         session.last_write(&[element(3)]),
         Ok(LastWrite::Edit(touch.cycle))
     );
-    session.step(Step::Cycle, Forward).unwrap();
+    session.step(StepKind::Cycle, Forward).unwrap();
     let over_edit = session.last_write(&[element(3)]);
     assert!(matches!(over_edit, Ok(LastWrite::Instruction(touch)) if touch.old == [4, 0, 0, 1]));
 }
@@ -66,7 +66,12 @@ fn an_edit_is_replayed_until_an_earlier_one_or_a_restart_drops_it() {
         };
         let add_in_turn = |session: &mut Session, turn: u64, amount| {
             session.go_to(Cycles(0));
-            walk(session, Step::Instruction, Forward, 5 + 3 * turn as usize);
+            walk(
+                session,
+                StepKind::Instruction,
+                Forward,
+                5 + 3 * turn as usize,
+            );
             let value = m(session, 2) + amount;
             session
                 .edit(Edit::Register(WORKER, Register::m(2), value))

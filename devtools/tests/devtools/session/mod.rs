@@ -9,7 +9,7 @@ mod stops;
 use std::sync::Arc;
 
 use ipu_asm::MemoryFiles;
-use ipu_devtools::debug::{BreakpointId, Checks, Direction, Place, Session, Step, StopReason};
+use ipu_devtools::debug::{BreakpointId, Checks, Direction, Place, Session, StepKind, StopReason};
 use ipu_devtools::{Case, Program, Run};
 use ipu_emulator::Context;
 use ipu_isa::{Address, Register};
@@ -64,11 +64,11 @@ fn debug(kind: &str, source: &str) -> Session {
 /// The line of the selected context.
 fn line(session: &Session) -> u32 {
     let pc = session.tile().pc(session.selected());
-    session.scene().image.line_at(pc).unwrap().line
+    session.info().image.line_at(pc).unwrap().line
 }
 
 /// The lines that some steps arrive at.
-fn walk(session: &mut Session, step: Step, direction: Direction, count: usize) -> Vec<u32> {
+fn walk(session: &mut Session, step: StepKind, direction: Direction, count: usize) -> Vec<u32> {
     let take = |_| {
         let stop = session.step(step, direction).unwrap();
         assert_eq!(stop.reason, StopReason::Arrived);

@@ -61,13 +61,13 @@ static SUBJECTS: LazyLock<[Subject; 4]> = LazyLock::new(|| {
 
 #[derive(Clone, Debug)]
 enum Action {
-    Step(Context, Step, Direction),
+    Step(Context, StepKind, Direction),
     Resume(Direction),
     GoTo(u64),
 }
 
 fn action() -> impl Strategy<Value = Action> {
-    use Step::*;
+    use StepKind::*;
     let steps = vec![
         Instruction,
         Instruction,
@@ -155,7 +155,7 @@ proptest! {
             prop_assert_eq!(now, start.origin() + stop.cycle);
             prop_assert!(direction != Some(Forward) || now >= before);
             prop_assert!(direction != Some(Backward) || now <= before);
-            if let Action::Step(context, Step::Instruction, direction) = action
+            if let Action::Step(context, StepKind::Instruction, direction) = action
                 && stop.reason == StopReason::Arrived
             {
                 let own = issues.0.iter().filter(|issue| issue.context == context);
@@ -219,7 +219,7 @@ fn single_cycles_lead_from_the_end_back_through_the_last_slots() {
         let mut session = subject.session(Checks::Off);
         let mut cycle = session.resume(Forward).cycle;
         for _ in 0..20 {
-            let earlier = session.step(Step::Cycle, Backward).unwrap().cycle;
+            let earlier = session.step(StepKind::Cycle, Backward).unwrap().cycle;
             assert!(
                 (1..=6).contains(&(cycle - earlier).0),
                 "{cycle} to {earlier}"

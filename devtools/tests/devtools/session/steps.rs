@@ -42,16 +42,19 @@ fn instructions_go_into_calls_and_round_an_rpt_and_back_the_same_way() {
     ];
     let steps = path.len() - 1;
     assert_eq!(
-        walk(&mut session, Step::Instruction, Forward, steps),
+        walk(&mut session, StepKind::Instruction, Forward, steps),
         path[1..]
     );
     assert_eq!(m(&session, 0), 23);
-    let mut back = walk(&mut session, Step::Instruction, Backward, steps);
+    let mut back = walk(&mut session, StepKind::Instruction, Backward, steps);
     back.reverse();
     assert_eq!(back, path[..steps]);
     assert_eq!(session.cycle(), Cycles(0));
     assert_eq!(
-        session.step(Step::Instruction, Backward).unwrap().reason,
+        session
+            .step(StepKind::Instruction, Backward)
+            .unwrap()
+            .reason,
         StopReason::Start
     );
 }
@@ -60,19 +63,19 @@ fn instructions_go_into_calls_and_round_an_rpt_and_back_the_same_way() {
 fn a_call_counts_as_one_when_stepping_over() {
     let mut session = calls();
     assert_eq!(
-        walk(&mut session, Step::OverInstruction, Forward, 4),
+        walk(&mut session, StepKind::OverInstruction, Forward, 4),
         [3, 4, 4, 5]
     );
     assert_eq!(
-        walk(&mut session, Step::OverInstruction, Backward, 4),
+        walk(&mut session, StepKind::OverInstruction, Backward, 4),
         [4, 4, 3, 2]
     );
     assert_eq!(
-        walk(&mut session, Step::OverLine, Forward, 6),
+        walk(&mut session, StepKind::OverLine, Forward, 6),
         [3, 4, 5, 6, 7, 6]
     );
     assert_eq!(
-        walk(&mut session, Step::OverLine, Backward, 6),
+        walk(&mut session, StepKind::OverLine, Backward, 6),
         [7, 6, 5, 4, 3, 2]
     );
 }
@@ -81,26 +84,32 @@ fn a_call_counts_as_one_when_stepping_over() {
 fn lines_go_into_calls() {
     let mut session = calls();
     assert_eq!(
-        walk(&mut session, Step::Line, Forward, 8),
+        walk(&mut session, StepKind::Line, Forward, 8),
         [3, 12, 13, 15, 16, 14, 4, 5]
     );
-    assert_eq!(walk(&mut session, Step::Line, Backward, 3), [4, 14, 16]);
+    assert_eq!(walk(&mut session, StepKind::Line, Backward, 3), [4, 14, 16]);
 }
 
 #[test]
 fn stepping_out_of_a_call_ends_after_it_or_at_it() {
-    assert_eq!(walk(&mut at("inner"), Step::OutOfCall, Forward, 2), [14, 4]);
-    assert_eq!(walk(&mut at("outer"), Step::Out, Forward, 1), [4]);
-    assert_eq!(walk(&mut at("16"), Step::OutOfCall, Backward, 2), [13, 3]);
-    assert_eq!(walk(&mut at("14"), Step::Out, Backward, 1), [3]);
+    assert_eq!(
+        walk(&mut at("inner"), StepKind::OutOfCall, Forward, 2),
+        [14, 4]
+    );
+    assert_eq!(walk(&mut at("outer"), StepKind::Out, Forward, 1), [4]);
+    assert_eq!(
+        walk(&mut at("16"), StepKind::OutOfCall, Backward, 2),
+        [13, 3]
+    );
+    assert_eq!(walk(&mut at("14"), StepKind::Out, Backward, 1), [3]);
 }
 
 #[test]
 fn a_jump_with_its_return_address_in_lr_is_a_call() {
     let source = "K: setzi $lr, 1f\n bri f\n1: nop\n exitz $mzero\nf: nop\n br $lr";
     let mut session = debug("worker", source);
-    assert_eq!(walk(&mut session, Step::OverLine, Forward, 2), [2, 3]);
-    assert_eq!(walk(&mut session, Step::OverLine, Backward, 2), [2, 1]);
+    assert_eq!(walk(&mut session, StepKind::OverLine, Forward, 2), [2, 3]);
+    assert_eq!(walk(&mut session, StepKind::OverLine, Backward, 2), [2, 1]);
 }
 
 #[test]
@@ -110,31 +119,31 @@ f: add $sp, $sp, -8\n st32 $lr, $sp, 0\n brz $m0, 1f\n add $m0, $m0, -1
     call $lr, f
 1: ld32 $lr, $sp, 0\n add $sp, $sp, 8\n br $lr";
     let mut session = debug("worker", source);
-    walk(&mut session, Step::Line, Forward, 7);
+    walk(&mut session, StepKind::Line, Forward, 7);
     let stack = m(&session, 11);
-    assert_eq!(walk(&mut session, Step::OverLine, Forward, 1), [10]);
+    assert_eq!(walk(&mut session, StepKind::OverLine, Forward, 1), [10]);
     assert_eq!((m(&session, 0), m(&session, 11)), (0, stack));
-    assert_eq!(walk(&mut session, Step::OverLine, Backward, 1), [9]);
+    assert_eq!(walk(&mut session, StepKind::OverLine, Backward, 1), [9]);
     assert_eq!((m(&session, 0), m(&session, 11)), (2, stack));
 }
 
 #[test]
 fn stepping_out_of_a_loop_leaves_an_rpt_or_a_backward_branch() {
     let mut session = at("7");
-    assert_eq!(walk(&mut session, Step::OutOfLoop, Forward, 1), [8]);
+    assert_eq!(walk(&mut session, StepKind::OutOfLoop, Forward, 1), [8]);
     assert_eq!(m(&session, 0), 3);
     assert_eq!(
-        session.step(Step::OutOfLoop, Forward),
+        session.step(StepKind::OutOfLoop, Forward),
         Err(SessionError::NoLoop(WORKER))
     );
-    walk(&mut session, Step::Instruction, Backward, 1);
-    assert_eq!(walk(&mut session, Step::OutOfLoop, Backward, 1), [5]);
+    walk(&mut session, StepKind::Instruction, Backward, 1);
+    assert_eq!(walk(&mut session, StepKind::OutOfLoop, Backward, 1), [5]);
 
     let mut session = at("again");
-    assert_eq!(walk(&mut session, Step::Out, Forward, 1), [11]);
+    assert_eq!(walk(&mut session, StepKind::Out, Forward, 1), [11]);
     assert_eq!(m(&session, 0), 23);
-    walk(&mut session, Step::Instruction, Backward, 1);
-    assert_eq!(walk(&mut session, Step::Out, Backward, 1), [8]);
+    walk(&mut session, StepKind::Instruction, Backward, 1);
+    assert_eq!(walk(&mut session, StepKind::Out, Backward, 1), [8]);
 }
 
 #[test]
@@ -147,13 +156,13 @@ fn a_cycle_is_one_issue_of_the_barrel() {
     };
     for cycle in 1..=6 {
         assert_eq!(
-            session.step(Step::Cycle, Forward).unwrap().cycle,
+            session.step(StepKind::Cycle, Forward).unwrap().cycle,
             Cycles(cycle)
         );
         assert_eq!(loaded(&session), cycle as usize);
     }
     assert_eq!(
-        session.step(Step::Cycle, Backward).unwrap().cycle,
+        session.step(StepKind::Cycle, Backward).unwrap().cycle,
         Cycles(5)
     );
     assert_eq!(loaded(&session), 5);
@@ -167,17 +176,20 @@ fn a_step_ends_at_the_launch_and_the_exit_of_its_context() {
     let (mut session, worker) = (debug("supervisor", source), Context::WORKERS[2]);
     assert_eq!(session.selected(), Context::SUPERVISOR);
     session.select(worker);
-    assert_eq!(walk(&mut session, Step::Instruction, Forward, 2), [7, 8]);
-    let stop = session.step(Step::Line, Forward).unwrap();
+    assert_eq!(
+        walk(&mut session, StepKind::Instruction, Forward, 2),
+        [7, 8]
+    );
+    let stop = session.step(StepKind::Line, Forward).unwrap();
     assert_eq!((stop.reason, stop.context), (StopReason::Exited, worker));
-    let stop = session.step(Step::OutOfCall, Backward).unwrap();
+    let stop = session.step(StepKind::OutOfCall, Backward).unwrap();
     assert_eq!((stop.reason, line(&session)), (StopReason::Exited, 7));
     session.select(Context::SUPERVISOR);
     while line(&session) != 5 || session.tile().status(worker) != ipu_emulator::Status::Idle {
-        walk(&mut session, Step::Instruction, Forward, 1);
+        walk(&mut session, StepKind::Instruction, Forward, 1);
     }
     assert_eq!(
-        session.step(Step::Line, Forward).unwrap().reason,
+        session.step(StepKind::Line, Forward).unwrap().reason,
         StopReason::Finished
     );
 }
@@ -187,11 +199,11 @@ fn only_its_own_breakpoints_stop_a_step() {
     let mut session = debug("multi", COUNT);
     let id = break_at(&mut session, "7");
     session.select(Context::WORKERS[4]);
-    let stop = session.step(Step::OutOfCall, Forward).unwrap();
+    let stop = session.step(StepKind::OutOfCall, Forward).unwrap();
     assert_eq!(
         (stop.reason, stop.context),
         (StopReason::Breakpoint(vec![id]), Context::WORKERS[4])
     );
-    assert_eq!(walk(&mut session, Step::Instruction, Forward, 1), [8]);
+    assert_eq!(walk(&mut session, StepKind::Instruction, Forward, 1), [8]);
     assert_eq!(session.breakpoint(id).unwrap().hits, 1);
 }

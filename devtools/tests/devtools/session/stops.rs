@@ -30,7 +30,7 @@ fn a_fault_in_an_rpt_leaves_the_state_from_before_its_bundle_and_an_edit_gets_pa
     let _ = before.run(Engine::Strict, before.now() + stop.cycle);
     assert!(*session.tile() == before);
     assert_eq!(session.resume(Forward), stop);
-    assert_eq!(session.step(Step::Cycle, Forward), Ok(stop.clone()));
+    assert_eq!(session.step(StepKind::Cycle, Forward), Ok(stop.clone()));
     assert_eq!(session.go_to(Cycles(u64::MAX)), stop);
 
     session

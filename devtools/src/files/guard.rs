@@ -2,10 +2,9 @@
 
 use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{batch, unwritable};
-use crate::failure::Failure;
+use super::{OutputError, batch, unwritable};
 
 /// How much of a file is read to tell its kind.
 const HEAD_BYTES: u64 = 1 << 16;
@@ -13,14 +12,21 @@ const HEAD_BYTES: u64 = 1 << 16;
 /// What an output holds. It replaces only an empty file, or one of its own kind.
 #[derive(Clone, Copy, Debug)]
 pub enum Kind {
+    /// An ELF object.
     Object,
+    /// A linked image.
     Image,
     /// Assembly with its macros expanded.
     Expansion,
+    /// A line for each issue.
     Trace,
+    /// The HTML page of a profile.
     Page,
+    /// A trace for Perfetto.
     Perfetto,
+    /// A JUnit report.
     Junit,
+    /// A NumPy array.
     Npy,
 }
 
@@ -54,7 +60,7 @@ impl Kind {
             Self::Image => is_elf(2),
             Self::Expansion => is_expansion(path, &text),
             Self::Trace => is_trace(&text),
-            Self::Page => ipu_devtools::profile::is_page(&text),
+            Self::Page => crate::profile::is_page(&text),
             Self::Perfetto => text.starts_with("{\"traceEvents\""),
             Self::Junit => text.starts_with('<') && text.contains("<testsuite"),
             Self::Npy => head.starts_with(b"\x93NUMPY"),
@@ -82,10 +88,14 @@ fn is_trace(text: &str) -> bool {
 }
 
 /// Refuses an output that cannot be written, or would replace an input or a file of another kind.
-pub fn check_output(path: &Path, kind: Kind, inputs: &[impl AsRef<Path>]) -> Result<(), Failure> {
+pub fn check_output(
+    path: &Path,
+    kind: Kind,
+    inputs: &[impl AsRef<Path>],
+) -> Result<(), OutputError> {
     let refuse = |reason: &str| {
         let path = path.display();
-        Err(Failure::Usage(format!(
+        Err(OutputError::Refused(format!(
             "{path} {reason}; choose another output file"
         )))
     };
@@ -101,6 +111,23 @@ pub fn check_output(path: &Path, kind: Kind, inputs: &[impl AsRef<Path>]) -> Res
         }
     }
     try_place(path, kind).map_err(unwritable(path))
+}
+
+/// Refuses an output that is also among `others`, or is a directory of one, or lies below one.
+pub fn check_distinct(path: &Path, others: &[PathBuf]) -> Result<(), OutputError> {
+    let real = |path: &Path| {
+        let found = path.ancestors().find_map(|known| {
+            let real = Path::new(".").join(known).canonicalize().ok()?;
+            Some(real.join(path.strip_prefix(known).ok()?))
+        });
+        found.unwrap_or_else(|| path.into())
+    };
+    let (own, mut others) = (real(path), others.iter().map(|other| real(other)));
+    if others.any(|other| other.starts_with(&own) || own.starts_with(other)) {
+        let message = format!("{} is named for two outputs", path.display());
+        return Err(OutputError::Refused(message));
+    }
+    Ok(())
 }
 
 fn head(path: &Path) -> io::Result<Vec<u8>> {

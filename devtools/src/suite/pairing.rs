@@ -5,63 +5,44 @@ use std::path::Path;
 
 use ipu_asm::{Diagnostic, DiskFiles};
 use ipu_emulator::Engine;
-use ipu_isa::Cycles;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::programs::Programs;
 use crate::case::{CaseFile, Overrides, Point};
-use crate::compare::Mismatch;
 use crate::error::Result;
-use crate::halt::Halt;
 use crate::outcome::Outcome;
+use crate::profile::Profile;
 use crate::run::Run;
 
 const MAX_PAIRS: usize = 40_000;
 
 /// The runs of an old and a new case.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Versus {
+pub(super) struct Pairings {
     /// One for each two points that agree in the parameters of both sweeps. Never empty.
-    pub pairs: Vec<Pairing>,
+    pub(super) pairs: Vec<Pairing>,
     /// How many points of each case have no partner.
-    pub unpaired: [usize; 2],
+    pub(super) unpaired: [usize; 2],
 }
 
 /// The two versions at one point.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Pairing {
+pub(super) struct Pairing {
     /// The parameters of both.
-    pub point: Point,
-    /// The old run and the new.
-    pub runs: [Version; 2],
+    pub(super) point: Point,
+    /// The old run and the new, each with the point of its own sweep. Outputs are not kept.
+    pub(super) runs: [(Point, Outcome); 2],
     /// The outputs of both that differ.
-    pub changed: Vec<String>,
+    pub(super) changed: Vec<String>,
 }
 
-/// What one run came to.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Version {
-    /// The point of its own sweep.
-    pub point: Point,
-    /// Its count.
-    pub cycles: Cycles,
-    /// What stopped it early.
-    pub halt: Option<Halt>,
-    /// The expectations that failed.
-    pub mismatches: Vec<Mismatch>,
-}
-
-struct Side {
+/// The case file of one version.
+pub(super) struct Side {
     file: CaseFile,
     overrides: Overrides,
     programs: Programs,
 }
 
 impl Side {
-    fn open(path: &Path, overrides: &Overrides) -> Result<Self> {
+    pub(super) fn open(path: &Path, overrides: &Overrides) -> Result<Self> {
         Ok(Self {
             file: CaseFile::open(path, &DiskFiles, overrides)?,
             overrides: overrides.clone(),
@@ -84,17 +65,18 @@ impl Side {
         let case = self.file.case(point, &DiskFiles, &self.overrides)?;
         Ok(Run::load(&case, &*self.programs.get(&case)?)?.finish(Engine::Fast))
     }
+
+    pub(super) fn profile(&self, path: &Path, point: &Point) -> Result<Profile> {
+        let case = self.file.case(point, &DiskFiles, &self.overrides)?;
+        let program = self.programs.get(&case)?;
+        Ok(Profile::of_run(path, &case, &program, &mut Run::load(&case, &program)?).1)
+    }
 }
 
-impl Versus {
-    /// Runs both cases at the shared points that `overrides` ask for.
-    ///
-    /// # Errors
-    ///
-    /// If a case is wrong or does not assemble, or if they share no point.
-    pub fn run(old: &Path, new: &Path, overrides: &Overrides) -> Result<Self> {
-        let (old, new) = (Side::open(old, overrides)?, Side::open(new, overrides)?);
-        let (olds, news) = (old.points(&new)?, new.points(&old)?);
+impl Pairings {
+    /// Runs both cases at the shared points that their overrides ask for.
+    pub(super) fn run(old: &Side, new: &Side) -> Result<Self> {
+        let (olds, news) = (old.points(new)?, new.points(old)?);
         let mut shared = olds[0].names();
         shared.retain(|name| new.has(name));
         let mut partners = HashMap::<_, Vec<_>>::new();
@@ -146,11 +128,9 @@ impl Pairing {
         let changed = old.outputs.iter().filter(|was| {
             (new.outputs.iter()).any(|is| is.name == was.name && is.data != was.data)
         });
-        let version = |point: &Point, outcome: Outcome| Version {
-            point: point.clone(),
-            cycles: outcome.cycles,
-            halt: outcome.halt,
-            mismatches: outcome.mismatches,
+        let version = |point: &Point, outcome| {
+            let outputs = Vec::new();
+            (point.clone(), Outcome { outputs, ..outcome })
         };
         Self {
             point: (points[1].0.iter()).fold(points[0].clone(), |all, it| all.with(&it.0, &it.1)),

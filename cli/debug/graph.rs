@@ -17,15 +17,15 @@ use super::script::Script;
 use crate::console::Console;
 use crate::failure::Failure;
 
-/// The user's way through the chosen vertices of a graph.
-pub struct Tour {
+/// The prompt that opens at each chosen vertex of a graph.
+pub struct GraphPrompt {
     prompt: Prompt,
     breakpoints: KeptBreakpoints,
     /// While the graph runs to a breakpoint: the superstep and tile that were searched last.
     searched: Option<(u64, TileId)>,
 }
 
-impl Tour {
+impl GraphPrompt {
     pub fn new(script: &Script, console: &Console) -> Result<Self, Failure> {
         Ok(Self {
             prompt: Prompt::new(script, console)?,

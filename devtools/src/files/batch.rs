@@ -6,22 +6,28 @@ use std::path::{Path, PathBuf};
 
 use tempfile::{NamedTempFile, TempPath};
 
-use super::unwritable;
-use crate::failure::Failure;
+use super::{OutputError, unwritable};
 
 /// Replaces the file at `path` in one step, so that it never holds a part of `bytes`.
-pub fn write(path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+pub fn write(path: &Path, bytes: &[u8]) -> Result<(), OutputError> {
     let mut batch = Batch::default();
     batch.add(path, bytes)?;
     batch.publish()
 }
 
+/// Makes a file that must not exist yet. If it cannot be filled, it is removed.
+pub(crate) fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    let written = File::create_new(path)?.write_all(bytes);
+    written.inspect_err(|_| drop(fs::remove_file(path)))
+}
+
 /// New contents for files, kept under other names. Unless they are published, nothing changes.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Batch(Vec<(TempPath, PathBuf)>);
 
 impl Batch {
-    pub fn add(&mut self, path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    /// Adds a file with these contents.
+    pub fn add(&mut self, path: &Path, bytes: &[u8]) -> Result<(), OutputError> {
         self.stream(path, |out| out.write_all(bytes))
     }
 
@@ -30,7 +36,7 @@ impl Batch {
         &mut self,
         path: &Path,
         fill: impl FnOnce(&mut dyn Write) -> io::Result<T>,
-    ) -> Result<T, Failure> {
+    ) -> Result<T, OutputError> {
         let filled = |file| {
             let mut out = BufWriter::new(file);
             fill(&mut out).and_then(|value| out.flush().map(|()| value))
@@ -53,7 +59,7 @@ impl Batch {
     }
 
     /// Puts every file in its place. If one cannot be, those before it are put back.
-    pub fn publish(self) -> Result<(), Failure> {
+    pub fn publish(self) -> Result<(), OutputError> {
         let (mut done, count) = (Vec::new(), self.0.len());
         for (draft, path) in self.0 {
             let may_be_undone = done.len() + 1 < count && path.is_file();

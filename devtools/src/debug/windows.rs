@@ -10,15 +10,15 @@ use ipu_isa::Cycles;
 
 use super::scan::{Event, Query, Scan, What};
 use super::timeline::Timeline;
-use super::{Direction, Scene};
+use super::{DebugInfo, Direction};
 
 const SMALLEST: Cycles = Cycles(256);
 pub(super) const LARGEST: Cycles = Cycles(1 << 20);
 const GROWTH: u64 = 8;
 
 /// A search that is under way.
-pub(super) struct Sweep<'a> {
-    scene: &'a Scene,
+pub(super) struct Windows<'a> {
+    info: &'a DebugInfo,
     query: &'a Query,
     direction: Direction,
     /// The edge of what has been searched.
@@ -28,15 +28,15 @@ pub(super) struct Sweep<'a> {
     tile: Tile,
 }
 
-impl<'a> Sweep<'a> {
+impl<'a> Windows<'a> {
     pub(super) fn new(
-        scene: &'a Scene,
+        info: &'a DebugInfo,
         query: &'a Query,
         direction: Direction,
         from: &Tile,
     ) -> Self {
         Self {
-            scene,
+            info,
             query,
             direction,
             edge: from.now(),
@@ -116,7 +116,7 @@ impl<'a> Sweep<'a> {
         if self.tile.now() != window.start {
             self.tile = timeline.tile_at(window.start, Some(&self.tile));
         }
-        let mut scan = Scan::new(self.query, self.scene);
+        let mut scan = Scan::new(self.query, self.info);
         timeline.replay(&mut self.tile, window.end, &mut scan);
         scan.events
     }

@@ -20,7 +20,7 @@ pub type SharedFiles = Arc<dyn Files + Send + Sync>;
 /// What gives meaning to the bytes of a tile.
 #[derive(Clone)]
 #[non_exhaustive]
-pub struct Scene {
+pub struct DebugInfo {
     /// The linked code, with its symbols and source lines.
     pub image: Arc<Image>,
     /// Where the text of those lines is read from.
@@ -30,17 +30,17 @@ pub struct Scene {
     /// What the tile's clock showed at the debugger's cycle 0.
     pub origin: Cycles,
     /// In the order of their launch. A case has one, even if it runs a function or a statement.
-    pub vertices: Vec<SceneVertex>,
+    pub vertices: Vec<VertexInfo>,
     /// Every known region: code, stacks, states, and the data of fields.
     pub map: MemoryMap,
     /// The registers of an inline statement's operands, or of a function's arguments and result.
-    pub operands: Vec<SceneOperand>,
+    pub operands: Vec<OperandInfo>,
 }
 
 /// A vertex, function or inline statement in tile memory.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct SceneVertex {
+pub struct VertexInfo {
     /// Its class, or the name of its entry.
     pub name: String,
     /// How it is launched.
@@ -52,13 +52,13 @@ pub struct SceneVertex {
     /// Its state. That of a function or a statement is empty.
     pub state: Range<Address>,
     /// In declaration order.
-    pub fields: Vec<SceneField>,
+    pub fields: Vec<FieldInfo>,
 }
 
 /// A field of a vertex, or an operand or argument.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct SceneField {
+pub struct FieldInfo {
     /// As declared.
     pub name: String,
     /// As declared.
@@ -74,21 +74,21 @@ pub struct SceneField {
 /// An operand or argument that is in registers.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct SceneOperand {
-    /// Its name, which is also that of a [`SceneField`] if the case declares it.
+pub struct OperandInfo {
+    /// Its name, which is also that of a [`FieldInfo`] if the case declares it.
     pub name: String,
     /// Its registers.
     pub registers: RegisterGroup,
 }
 
-impl Scene {
-    /// A scene without operands. `regions` may be in any order.
+impl DebugInfo {
+    /// Debug information without operands. `regions` may be in any order.
     pub(crate) fn new(
         image: Arc<Image>,
         files: SharedFiles,
         tile: u32,
         origin: Cycles,
-        vertices: Vec<SceneVertex>,
+        vertices: Vec<VertexInfo>,
         regions: Vec<Region>,
     ) -> Self {
         Self {
@@ -109,7 +109,7 @@ impl Scene {
         files: SharedFiles,
     ) -> Self {
         let mut operands: Vec<_> = (loaded.operands.iter())
-            .map(|bound| SceneOperand {
+            .map(|bound| OperandInfo {
                 name: case.fields[bound.index].name.value.clone(),
                 registers: bound.registers,
             })
@@ -119,11 +119,11 @@ impl Scene {
                 && operands.iter().all(|known| known.name != operand.name)
             {
                 let name = operand.name.clone();
-                operands.push(SceneOperand { name, registers });
+                operands.push(OperandInfo { name, registers });
             }
         }
         let (image, origin) = (Arc::new(program.image.clone()), loaded.tile.now());
-        let vertices = vec![SceneVertex::of_case(case, program, &loaded.map)];
+        let vertices = vec![VertexInfo::of_case(case, program, &loaded.map)];
         let regions = loaded.map.regions().to_vec();
         Self {
             operands,
@@ -133,12 +133,12 @@ impl Scene {
 
     /// The vertex that a context is in: the only one, or the one whose state the context's
     /// `$VERTEX_BASE` points to, or else the supervisor vertex that was launched last.
-    pub fn vertex_of(&self, tile: &Tile, context: Context) -> Option<&SceneVertex> {
+    pub fn vertex_of(&self, tile: &Tile, context: Context) -> Option<&VertexInfo> {
         if let [only] = &self.vertices[..] {
             return Some(only);
         }
         let at = |address: u32| (self.vertices.iter()).find(|it| it.state.start.0 == address);
-        let is_supervised = |vertex: &&SceneVertex| vertex.kind == VertexKind::Supervisor;
+        let is_supervised = |vertex: &&VertexInfo| vertex.kind == VertexKind::Supervisor;
         let in_any_register = || {
             let registers = (0..12).map(ipu_isa::Register::m);
             let values = registers.map(|register| tile.register(Context::SUPERVISOR, register));
@@ -150,7 +150,7 @@ impl Scene {
     }
 }
 
-impl SceneVertex {
+impl VertexInfo {
     /// Gives each field its slot, as the ABI lays out the state.
     pub(crate) fn with_slots(mut self, target: ipu_isa::Target) -> Self {
         let layout = StateLayout::new(target, self.fields.iter().map(|field| &field.ty));
@@ -172,7 +172,7 @@ impl SceneVertex {
             });
             let mut rows: Vec<_> = rows.collect();
             rows.sort_by_key(|&(row, _)| row);
-            SceneField {
+            FieldInfo {
                 name: field.name.value.clone(),
                 ty: field.ty,
                 slot: None,
@@ -202,9 +202,9 @@ impl SceneVertex {
     }
 }
 
-impl fmt::Debug for Scene {
+impl fmt::Debug for DebugInfo {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Scene")
+        f.debug_struct("DebugInfo")
             .field("tile", &self.tile)
             .field("origin", &self.origin)
             .field("vertices", &self.vertices)

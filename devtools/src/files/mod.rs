@@ -1,0 +1,52 @@
+//! Writing output files: each is checked before the work that makes it, and replaced in one step.
+
+mod batch;
+mod guard;
+
+use std::cell::RefCell;
+use std::io;
+use std::path::{Path, PathBuf};
+
+use ipu_asm::{DiskFiles, Files};
+
+pub(crate) use self::batch::create;
+pub use self::batch::{Batch, write};
+pub use self::guard::{Kind, check_distinct, check_output};
+
+/// Why an output cannot be written.
+#[derive(Debug, thiserror::Error)]
+pub enum OutputError {
+    /// It would replace an input, another output, or a file of another kind.
+    #[error("{0}")]
+    Refused(String),
+    /// The system cannot write to this path.
+    #[error("cannot write {}: {}", .0.display(), .1)]
+    Unwritable(PathBuf, io::Error),
+}
+
+fn unwritable(path: &Path) -> impl Fn(io::Error) -> OutputError {
+    |error| OutputError::Unwritable(path.into(), error)
+}
+
+/// The disk, with a list of the files that were read from it, which no output may replace.
+#[derive(Debug, Default)]
+pub struct Inputs(RefCell<Vec<PathBuf>>);
+
+impl Inputs {
+    /// The files that were read so far.
+    pub fn paths(&self) -> Vec<PathBuf> {
+        self.0.borrow().clone()
+    }
+}
+
+impl Files for Inputs {
+    fn read(&self, path: &Path) -> io::Result<Vec<u8>> {
+        DiskFiles
+            .read(path)
+            .inspect(|_| self.0.borrow_mut().push(path.into()))
+    }
+
+    fn list(&self, directory: &Path) -> Vec<PathBuf> {
+        DiskFiles.list(directory)
+    }
+}
