@@ -189,7 +189,7 @@ fn empty_systems_have_empty_solutions() {
     for (batch, order, vectors) in [(0, 3, 2), (2, 0, 2), (2, 3, 0)] {
         let mut case = Case::new(Scalar::F32, order, vectors, kinds(2)[0]);
         (case.batch, case.layouts) = (vec![batch], [Layout::Placed; 2]);
-        assert_eq!(case.solve_random(0).x, []);
+        assert!(case.solve_random(0).x.is_empty());
     }
 }
 
