@@ -28,18 +28,23 @@ fn the_table_lists_exactly_the_emulators_assumptions() {
     assert_eq!(listed, Assumptions::all().describe().collect::<Vec<_>>());
 }
 
+/// The text of all the files under a directory.
+fn sources(path: &Path) -> String {
+    match fs::read_dir(path) {
+        Ok(entries) => entries.map(|it| sources(&it.unwrap().path())).collect(),
+        Err(_) => fs::read_to_string(path).unwrap(),
+    }
+}
+
 #[test]
 fn every_place_is_an_item_of_the_code() {
     let all = ["Assumptions", "Unreported", "Where the manual"].map(rows);
     assert!(all.iter().all(|rows| !rows.is_empty()));
     for row in all.concat() {
         let place = row.last().unwrap().replace('`', "");
-        let (item, file) = place.split_once(" in ").unwrap();
-        let code =
-            fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(file)).expect(file);
-        let words: Vec<_> = code
-            .split(|letter: char| !letter.is_alphanumeric() && letter != '_')
-            .collect();
+        let (item, name) = place.split_once(" in ipu-").unwrap();
+        let code = sources(&Path::new(env!("CARGO_MANIFEST_DIR")).join(name).join("src"));
+        let words = Vec::from_iter(code.split(|it: char| !it.is_alphanumeric() && it != '_'));
         let defines =
             |pair: &[&str]| ["fn", "const", "struct"].contains(&pair[0]) && pair[1] == item;
         assert!(words.windows(2).any(defines), "no {place}");

@@ -144,7 +144,7 @@ fn dot_products_and_clearing_may_be_longer_than_ipu1_repeats() {
 }
 
 /// Cycles per non-zero at numZ 2, 4, 8, 16 and 32, in the order of [`Kernel::all`]: by the headers of
-/// our sources, and as measured for PopLibs (docs/sparse-kernels.md). Its half GradW cannot do numZ 2,
+/// our sources, and as measured for PopLibs (docs/sparse.md). Its half GradW cannot do numZ 2,
 /// so its figure for 4 stands there.
 const SLOPES: [([u64; 5], [u64; 5]); 8] = [
     ([2, 3, 6, 12, 24], [2, 3, 6, 12, 24]),

@@ -76,6 +76,7 @@ pub(super) fn fill<T: Copy + Default>(
 }
 
 /// The contents of the two tensors that hold a sparse matrix on the chip.
+#[doc = include_str!("layout.md")]
 #[derive(Clone, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct Buckets<T> {

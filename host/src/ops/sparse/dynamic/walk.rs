@@ -1,4 +1,8 @@
 //! Propagation: the device loop that takes spilled buckets past the nodes that own their rows.
+//!
+//! The buckets go through every distance in Y, at each distance in X whose flag is set, and the
+//! vertex `SparseWalk` chooses each move. At each stop a node receives all the buckets of a
+//! rectangle, so the loop over Z is one multicast.
 
 use super::grid::{Direction, Grid, X, Y, shifted};
 use crate::{ComputeSet, Graph, Program, Result, Scalar, Tensor, TileId};

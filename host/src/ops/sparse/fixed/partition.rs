@@ -3,6 +3,9 @@
 //! The tiles form slots, with one tile for each part of the batch. A slot owns a chunk of the dense
 //! operand's rows and a group of the result's, and multiplies some rows of one band: a task. A band
 //! leaves out the groups in which it has no entry.
+//!
+//! The bands share the slots in proportion to their work. A task receives only the chunks that its
+//! rows use, or just the rows of the dense operand if the chunks would be over half waste.
 
 use super::bands::{Band, balance};
 use super::kernel::Kernel;
