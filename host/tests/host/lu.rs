@@ -400,19 +400,19 @@ fn bad_arguments_are_named() {
 }
 
 #[test]
-#[ignore = "prints the figures of docs/lu.md"]
+#[ignore = "runs the whole chip"]
 fn whole_chip() {
     for n in [256, 512, 1024] {
         let mut rig = Rig::floats(1472, [n, n], Pivoting::Partial);
         let factors = rig.run(&random(n * n, 1, [-1.0, 1.0]));
-        let (residual, Report { total, phases, .. }) = (factors.check(), &factors.report);
-        println!(
-            "{n} x {n}: residual {residual:.1e}, {} cycles, {total:?}",
-            total.cycles()
+        let (residual, cost) = (factors.check(), factors.report.total);
+        let (phases, total) = (
+            crate::support::phase_cells(&factors.report),
+            cost.cycles().0,
         );
-        for (name, cost) in phases {
-            println!("  {name}: {}", cost.cycles());
-        }
+        let modelled = total - cost.compute.0;
+        let row = format!("{n} | {phases} | {total} | {modelled} | {residual:.1e}");
+        crate::support::assert_documented("linear-algebra.md", &row);
         assert!(residual < 1e-5, "{residual}");
     }
 }

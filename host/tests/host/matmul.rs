@@ -433,15 +433,11 @@ fn whole_chip(scalar: Scalar, partials: Partials, peak: u64) {
         step(&report, "matmul/multiply"),
     );
     let share = (N as f64).powi(3) / (tiles * peak * multiply.compute.0) as f64;
-    println!("{scalar}, {partials:?} partials: {tiles} tiles, {share:.3} of their peak");
-    for (name, cost) in report.steps.iter().chain([&("total".into(), report.total)]) {
-        println!(
-            "{name:>20}: {} compute, {} exchange, {} in all",
-            cost.compute,
-            cost.exchange,
-            cost.cycles()
-        );
-    }
+    let (phase, percent, cost) = (multiply.compute.0, 100.0 * share, report.total);
+    let [compute, exchange, total] = [cost.compute.0, cost.exchange.0, cost.cycles().0];
+    let plan = format!("{scalar} | `{partials:?}` | {tiles} | {phase} | {peak} | {percent:.0}%");
+    let row = format!("{plan} | {compute} | {exchange} | {total}");
+    crate::support::assert_documented("operations.md", &row);
     assert!(tiles >= 1024 && (0.5..1.0).contains(&share));
 }
 

@@ -287,7 +287,6 @@ fn sum(target: Target, tiles: u32, scalar: Scalar, shape: &[usize], axes: &[usiz
     );
     let (result, cost) = run(graph, &input, &data, axes, (Sum, to));
     assert_eq!(result, reference(&data, axes, Sum, to));
-    println!("{scalar} {shape:?} over {axes:?} on {tiles} tiles: {cost:?}");
     cost
 }
 
@@ -340,7 +339,7 @@ fn rows_that_straddle_tiles_are_whole() {
 }
 
 #[test]
-#[ignore = "prints the figures of docs/operations.md"]
+#[ignore = "runs the whole chip"]
 fn whole_chip_figures() {
     for (scalar, shape, axes) in [
         (F32, &[1472][..], &[0][..]),
@@ -352,7 +351,10 @@ fn whole_chip_figures() {
         (F32, &[4096, 4096], &[1]),
         (F16, &[4096, 4096], &[0, 1]),
     ] {
-        sum(Target::Ipu2, 1472, scalar, shape, axes);
+        let cost = sum(Target::Ipu2, 1472, scalar, shape, axes);
+        let (compute, modelled) = (cost.compute.0, cost.exchange.0 + cost.sync.0);
+        let row = format!("{scalar} {shape:?} | {axes:?} | {compute} | {modelled}");
+        crate::support::assert_documented("operations.md", &row);
     }
 }
 

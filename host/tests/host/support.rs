@@ -41,3 +41,18 @@ pub fn seeded(cases: u32) -> Config {
         ..Config::default()
     }
 }
+
+/// Asserts that a page of the manual has a table row with these cells. Commas are not compared.
+#[track_caller]
+pub fn assert_documented(page: &str, cells: &str) {
+    let path = format!("{}/../docs/{page}", env!("CARGO_MANIFEST_DIR"));
+    let text = std::fs::read_to_string(path).unwrap().replace(',', "");
+    let row = format!("| {cells} |").replace(',', "");
+    assert!(text.lines().any(|it| it == row), "{page} lacks {row}");
+}
+
+/// The cycles of each phase, as the cells of a table row.
+pub fn phase_cells(report: &Report) -> String {
+    let cycles = report.phases.iter().map(|it| it.1.cycles().0.to_string());
+    Vec::from_iter(cycles).join(" | ")
+}

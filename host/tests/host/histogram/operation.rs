@@ -250,7 +250,7 @@ fn twenty_million_halves_on_1024_tiles() {
 }
 
 #[test]
-#[ignore = "prints the table of docs/histogram.md"]
+#[ignore = "runs the whole chip"]
 fn figures() {
     for (scalar, len, levels, tiles) in [
         (Scalar::F32, 50_000, 8, 1),
@@ -262,10 +262,11 @@ fn figures() {
         let (mut bench, data) = (Bench::new(Target::Ipu2, tiles, scalar), uniform(len));
         let input = bench.vector(&data);
         let report = bench.check(&input, &data, &even_levels(levels), false);
-        let [count, sum] = [0, 1].map(|phase| report.phases[phase].1.cycles().0);
-        println!(
-            "| {len} {scalar} | {levels} | {tiles} | {count} | {sum} | {} |",
-            count + sum
+        let (phases, total) = (
+            crate::support::phase_cells(&report),
+            report.total.cycles().0,
         );
+        let row = format!("{len} | {scalar} | {levels} | {tiles} | {phases} | {total}");
+        crate::support::assert_documented("histogram.md", &row);
     }
 }

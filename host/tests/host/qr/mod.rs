@@ -333,7 +333,6 @@ proptest! {
     }
 }
 
-/// Prints the figures of docs/qr.md.
 #[test]
 #[ignore = "runs the whole chip"]
 fn whole_chip() {
@@ -343,10 +342,10 @@ fn whole_chip() {
         assert_factors(&a, &q, &r);
         let residual = q.times(&r).minus(&a).norm() / a.norm();
         assert!(residual <= 1e-6, "{residual:e}");
-        let orthogonality = orthogonality(&q);
-        println!("{m} x {n}, {rows} a loop: residual {residual:.1e}, Q {orthogonality:.1e}");
-        for (name, cost) in report.phases.iter().chain([&("all".into(), report.total)]) {
-            println!("  {name}: {} = {cost:?}", cost.cycles());
-        }
+        let errors = format!("{residual:.1e} | {:.1e}", orthogonality(&q));
+        let (total, compute) = (report.total.cycles().0, report.total.compute.0);
+        let phases = crate::support::phase_cells(&report);
+        let row = format!("{m} x {n} | {rows} | {phases} | {total} | {compute} | {errors}");
+        crate::support::assert_documented("linear-algebra.md", &row);
     }
 }

@@ -193,9 +193,8 @@ fn empty_systems_have_empty_solutions() {
     }
 }
 
-/// The table of docs/solve.md.
 #[test]
-#[ignore = "a measurement"]
+#[ignore = "runs the whole chip"]
 fn whole_chip_figures() {
     for (scalar, kind, vectors, block_size, tiles) in [
         (Scalar::F32, 0, 1, 64, 1472),
@@ -208,18 +207,13 @@ fn whole_chip_figures() {
         let mut case = Case::new(scalar, 1000, vectors, kinds(block_size)[kind]);
         (case.tiles, case.layouts) = (tiles, [Layout::Placed; 2]);
         let solved = case.solve_random(1);
-        let report = &solved.report;
-        print!(
-            "| {scalar} | {:?} | {vectors} | {block_size} | {tiles} ",
-            case.options.side
+        let (side, error) = (case.options.side, case.check(&solved));
+        let (phases, total) = (
+            crate::support::phase_cells(&solved.report),
+            solved.report.total.cycles().0,
         );
-        for (_, cost) in &report.phases {
-            print!("| {} ", cost.cycles());
-        }
-        println!(
-            "| {} | {:.1e} |",
-            report.total.cycles(),
-            case.check(&solved)
-        );
+        let system = format!("{scalar} | {side:?} | {vectors} | {block_size} | {tiles}");
+        let row = format!("{system} | {phases} | {total} | {error:.1e}");
+        crate::support::assert_documented("linear-algebra.md", &row);
     }
 }

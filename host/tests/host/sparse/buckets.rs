@@ -490,8 +490,8 @@ proptest! {
 }
 
 #[test]
-#[ignore = "a measurement"]
-fn a_whole_chip_is_partitioned_quickly() {
+#[ignore = "partitions 1.7 million entries"]
+fn the_buckets_of_a_whole_chip_hold_the_matrix() {
     let count = 4096 * 4096 / 10;
     for pattern in [
         Pattern::random([4096; 2], count, 1),
@@ -500,14 +500,9 @@ fn a_whole_chip_is_partitioned_quickly() {
         let matrix = numbered(&pattern, 1);
         let mut geometry = roomy(&matrix, 64, [23, 32, 2], |_| ());
         geometry.capacity = geometry.default_capacity(0.1, 0.3);
-        let start = std::time::Instant::now();
-        let buckets = plain(geometry).partition(&matrix).unwrap();
-        let time = start.elapsed();
-        println!(
-            "{}: {time:.2?}, spills {:?}",
-            pattern.name,
-            spills(&buckets)
-        );
-        assert!(time.as_secs_f64() < 1.0);
+        let partitioner = plain(geometry);
+        let buckets = partitioner.partition(&matrix).unwrap();
+        let read = partitioner.to_coo(&buckets.meta_info, &buckets.values);
+        assert!(read.unwrap() == matrix, "{}", pattern.name);
     }
 }

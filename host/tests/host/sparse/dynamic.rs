@@ -273,7 +273,6 @@ fn real_patterns() {
     }
 }
 
-/// Checks all passes, and prints the table of `docs/sparse-dynamic.md`.
 #[test]
 #[ignore = "runs the whole chip"]
 fn whole_chip() {
@@ -291,10 +290,8 @@ fn whole_chip() {
         let (statistics, report) = Layer::new(graph, plan).check(&matrix);
         let [splits, triplet] = [plan.geometry().splits, statistics.distances.triplet]
             .map(|Xyz { x, y, z }| format!("{x}, {y}, {z}"));
-        print!("| {scalar} | {block} | {splits} | {triplet} |");
-        for (_, cost) in &report.phases {
-            print!(" {} |", cost.cycles());
-        }
-        println!();
+        let phases = crate::support::phase_cells(&report);
+        let row = format!("{scalar} | {block} | {splits} | {triplet} | {phases}");
+        crate::support::assert_documented("sparse.md", &row);
     }
 }
