@@ -82,6 +82,7 @@ impl Action {
 }
 
 /// How an operation's graph is run: plainly, or with stops.
+#[derive(Default)]
 pub(super) struct Debugging {
     choice: Choice,
     action: Option<Action>,

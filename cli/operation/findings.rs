@@ -20,10 +20,6 @@ impl Found {
         }
     }
 
-    pub(super) fn is_error(&self) -> bool {
-        self.located.is_error()
-    }
-
     pub(super) fn diagnostic(&self) -> Diagnostic {
         let diagnostic = self.located.diagnostic(&MemoryFiles::new());
         diagnostic.note(format!("on {}", self.placed.place()), None)

@@ -4,7 +4,6 @@ mod choice;
 mod debugging;
 mod findings;
 pub mod histogram;
-mod job;
 pub mod lu;
 mod progress;
 pub mod qr;
@@ -15,24 +14,22 @@ pub mod spmm;
 
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
 
-use ipu_asm::Diagnostic;
-use ipu_data::{Dtype, Matrix, Shape, Source};
-use ipu_host::DeviceOptions;
-use ipu_isa::{Cycles, Target};
+use ipu_asm::{Diagnostic, DiskFiles};
+use ipu_data::{Dtype, Shape, Source};
+use ipu_devtools::profile::GraphProfiler;
+use ipu_host::ops::arrays::{Error, Hook, Input, Job};
+use ipu_host::{Cycles, Device, Report, Target};
 
 use crate::Common;
 use crate::console::Console;
 use crate::failure::Failure;
 use crate::files;
+use crate::profile::Profiled;
 use crate::values::one_of;
-use job::{Chip, Job, factor_needs};
+use debugging::Debugging;
+use findings::Found;
 use progress::Progress;
-use reading::Reading;
-
-/// Every loop of an operation ends, and a large matrix on one tile takes long.
-const NO_LIMIT: u64 = 1 << 48;
 
 const DTYPES: &[(&[&str], Dtype)] = &[(&["float"], Dtype::Float), (&["half"], Dtype::Half)];
 
@@ -55,7 +52,7 @@ pub struct Options {
     #[arg(long)]
     check: bool,
     /// Stop with an error after this many cycles [default: no limit]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=NO_LIMIT))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=Job::NO_LIMIT.0))]
     max_cycles: Option<u64>,
     /// Take uniform numbers between -1 and 1, in M rows and N columns, in place of a file
     #[arg(long, value_name = "MxN")]
@@ -71,55 +68,30 @@ pub struct Options {
     debugging: debugging::Options,
 }
 
-/// An input whose shape is known, and whose entries are not yet in memory.
-enum Input {
-    File(Box<Source>),
-    Random { shape: Shape, seed: u64 },
-}
-
-impl Input {
-    fn shape(&self) -> Shape {
-        match self {
-            Self::File(source) => source.shape(),
-            Self::Random { shape, .. } => *shape,
-        }
-    }
-
-    fn rank(&self) -> usize {
-        match self {
-            Self::File(source) => source.rank(),
-            Self::Random { .. } => 2,
-        }
-    }
-
-    fn into_matrix(self) -> Result<Matrix, Failure> {
-        match self {
-            Self::File(source) => Ok(source.into_matrix()?),
-            Self::Random { shape, seed } => Ok(Matrix::random(shape, seed)),
-        }
-    }
-}
-
-/// One run of a command.
+/// One run of a command. As the hook of its job, it shows the progress, profiles and debugs.
 struct Context<'a> {
     options: &'a Options,
     console: &'a Console,
-    chip: Chip,
-    warnings: Vec<String>,
-    reading: Reading,
-    progress: Rc<Progress>,
+    target: Target,
+    files_opened: usize,
+    progress: Progress,
+    debugging: Debugging,
+    findings: Vec<Found>,
+    profiled: Profiled,
 }
 
 impl<'a> Context<'a> {
-    fn new(options: &'a Options, common: &Common, console: &'a Console) -> Result<Self, Failure> {
-        Ok(Self {
+    fn new(options: &'a Options, common: &Common, console: &'a Console) -> Self {
+        Self {
             options,
             console,
-            chip: Chip::new(common.target.unwrap_or(Target::Ipu2), options.tiles)?,
-            warnings: Vec::new(),
-            reading: Reading::default(),
-            progress: Rc::new(Progress::new(!options.debugging.debug)),
-        })
+            target: common.target.unwrap_or(Target::Ipu2),
+            files_opened: 0,
+            progress: Progress::new(!options.debugging.debug),
+            debugging: Debugging::default(),
+            findings: Vec::new(),
+            profiled: Profiled::default(),
+        }
     }
 
     fn say(&self, diagnostics: &[Diagnostic]) {
@@ -127,12 +99,7 @@ impl<'a> Context<'a> {
             .aside(|| self.console.diagnostics(diagnostics));
     }
 
-    fn warn(&mut self, warning: String) {
-        self.say(&[Diagnostic::warning(&warning)]);
-        self.warnings.push(warning);
-    }
-
-    /// Opens a file, or else takes `--random`. Either has at least one entry.
+    /// Opens a file, or else takes `--random`.
     fn open(&mut self, path: Option<&Path>) -> Result<Input, Failure> {
         let Some(path) = path else {
             let missing = || Failure::Usage("give a file, or --random MxN".into());
@@ -140,70 +107,18 @@ impl<'a> Context<'a> {
             return Ok(Input::Random { shape, seed });
         };
         self.options.profile.check(&[path.into()], &[])?;
-        let source = Source::open(path, &self.reading.next(&self.options.reading))?;
-        if let Some(note) = source.note() {
-            self.warn(format!("{}: {note}", source.name()));
-        }
-        match source.shape() {
-            shape if shape.entries() == 0 => Err(Failure::read(
-                path,
-                format!("it is {shape}, so it is empty"),
-            )),
-            _ => Ok(Input::File(Box::new(source))),
-        }
+        let reading = self.options.reading.of_file(self.files_opened);
+        self.files_opened += 1;
+        Ok(Source::open(path, &reading)?.into())
     }
 
-    /// The same for an input that must be a matrix or a vector.
-    fn open_matrix(&mut self, path: Option<&Path>) -> Result<Input, Failure> {
-        let input = self.open(path)?;
-        if let Input::File(source) = &input {
-            self.reading.record_matrix(source)?;
-            if let Some(doubt) = source.width_doubt() {
-                let (name, columns) = (source.name(), source.shape().1);
-                self.warn(format!(
-                    "{name} is read as {columns} columns, but on {doubt}"
-                ));
-            }
+    /// Opens the second operand. With `--random`, it has this shape and the next seed.
+    fn open_b(&mut self, path: Option<&Path>, shape: Shape) -> Result<Input, Failure> {
+        let seed = self.options.seed.wrapping_add(1);
+        match self.options.random {
+            Some(_) => Ok(Input::Random { shape, seed }),
+            None => self.open(path),
         }
-        match (path, input.rank()) {
-            (Some(path), rank @ 3..) => Err(Failure::read(
-                path,
-                format!("it has {rank} axes, and a matrix has 2"),
-            )),
-            _ => Ok(input),
-        }
-    }
-
-    /// Rounds to the type on the chip.
-    fn round(&mut self, matrix: &mut Matrix) -> Result<(), Failure> {
-        if let Some(warning) = matrix.round(self.options.dtype)? {
-            self.warn(warning);
-        }
-        Ok(())
-    }
-
-    /// The entries of an input, all finite: rounded, and as they were given.
-    fn load(&mut self, input: Input) -> Result<(Matrix, ndarray::Array2<f64>), Failure> {
-        let mut matrix = input.into_matrix()?;
-        matrix.require_finite()?;
-        let given = matrix.values.clone();
-        self.round(&mut matrix)?;
-        Ok((matrix, given))
-    }
-
-    /// The matrix of a factorization, which is loaded only if it and its factors can fit the chip.
-    /// It comes rounded, and then with its entries as they were given.
-    fn load_to_factor(
-        &mut self,
-        method: &str,
-        path: Option<&Path>,
-    ) -> Result<(Matrix, ndarray::Array2<f64>), Failure> {
-        let input = self.open_matrix(path)?;
-        let shape = input.shape();
-        let needs = factor_needs(shape, self.options.dtype);
-        self.chip
-            .check_room(&format!("{method} of a {shape} matrix"), &needs)?;
-        self.load(input)
     }
 
     /// Refuses, before the run, outputs that could not or should not be written after it.
@@ -223,23 +138,79 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn job(&self) -> Result<Job, Failure> {
-        let saved = self.options.debugging.save_vertex.as_slice();
-        self.options.profile.check(&[], saved)?;
-        self.reading.check_counts(&self.options.reading)?;
-        let mut options = DeviceOptions::default();
-        if let Some(threads) = self.options.threads {
+    fn job(&mut self) -> Result<Job<'_>, Failure> {
+        let (options, tiles) = (
+            self.options,
+            self.options.tiles.unwrap_or(self.target.tiles()),
+        );
+        let mut job = Job::new(self.target, tiles)?;
+        if let Some(threads) = options.threads {
             // The shared pool also serves the compiler and the checks of the results.
-            let threads = threads.get().min(self.chip.tiles as usize);
+            let threads = threads.get().min(tiles as usize);
             let pool = rayon::ThreadPoolBuilder::new().num_threads(threads);
-            options.threads = pool.build_global().is_err().then_some(threads);
+            job.device.threads = pool.build_global().is_err().then_some(threads);
         }
-        options.check = self.options.check;
-        options.max_cycles = Cycles(self.options.max_cycles.unwrap_or(NO_LIMIT));
-        let debugging = self.options.debugging.prepare(self.console)?;
-        let progress = self.progress.clone();
-        let mut job = Job::new(self.chip, self.options.dtype, options, debugging, progress)?;
-        job.profile = Some(self.options.profile.clone()).filter(|profile| profile.are_on());
+        job.dtype = options.dtype;
+        job.device.check = options.check;
+        job.device.max_cycles = options.max_cycles.map_or(Job::NO_LIMIT, Cycles);
+        job.hook = Some(self);
         Ok(job)
+    }
+}
+
+impl Hook for Context<'_> {
+    fn warning(&mut self, warning: &str) {
+        self.say(&[Diagnostic::warning(warning)]);
+    }
+
+    fn building(&mut self) -> Result<(), Error> {
+        let options = self.options;
+        (options.profile).check(&[], options.debugging.save_vertex.as_slice())?;
+        options.reading.check_counts(self.files_opened)?;
+        self.debugging = options.debugging.prepare(self.console)?;
+        self.progress.doing("Compiling the graph");
+        Ok(())
+    }
+
+    fn run(&mut self, device: &mut Device) -> Result<Report, Error> {
+        let (profile, bar) = (&self.options.profile, self.progress.running());
+        let mut profiler = (profile.are_on()).then(|| GraphProfiler::new(device.executable()));
+        let report = self.debugging.run(device, profiler.as_mut(), bar)?;
+        self.progress.doing("Checking the results");
+        if let Some(profiler) = profiler {
+            let (title, error) = (crate::profile::command(), report.as_ref().err());
+            self.profiled = profile.draft(&profiler.finish(&title, error, &DiskFiles))?;
+        }
+        let (findings, image) = (device.findings().iter(), device.executable().image());
+        let report = report.map_err(|error| {
+            let earlier = findings.clone().map(|found| format!("\n{found}"));
+            let error = self.debugging.explain(&error);
+            Failure::Run(format!("{error}{}", String::from_iter(earlier)))
+        })?;
+        self.findings = findings.map(|found| Found::new(found, image)).collect();
+        self.say(&Vec::from_iter(self.findings.iter().map(Found::diagnostic)));
+        Ok(report)
+    }
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        Self::Hook(failure.into())
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        use ipu_host::Error::{Argument, OutOfMemory};
+        Self::Usage(match error {
+            Error::Hook(own) => match own.downcast() {
+                Ok(failure) => return *failure,
+                Err(other) => other.to_string(),
+            },
+            Error::Graph(OutOfMemory { .. }) => format!("the data does not fit: {error}"),
+            // The name of the library's function means nothing to the command's user.
+            Error::Graph(Argument { problem, .. }) => problem,
+            _ => error.to_string(),
+        })
     }
 }

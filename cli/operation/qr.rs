@@ -2,12 +2,9 @@
 
 use std::path::PathBuf;
 
-use ipu_data::Shape;
 use ipu_host::Scalar;
-use ipu_host::ops::accuracy::{check_factors, check_rounding, orthogonality, tolerance};
-use ipu_host::ops::{self, QrOptions};
 
-use super::report::Summary;
+use super::report::figure;
 use super::{Context, Options};
 use crate::Common;
 use crate::console::Console;
@@ -33,30 +30,21 @@ pub struct Arguments {
 
 impl Arguments {
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
-        let mut context = Context::new(&self.options, common, console)?;
+        let mut context = Context::new(&self.options, common, console);
         context.check_outputs(&FILES, &[&self.a])?;
-        let (a, given) = context.load_to_factor("QR", self.a.as_deref())?;
-        let shape @ Shape(m, n) = Shape(given.nrows(), given.ncols());
+        let a = context.open(self.a.as_deref())?;
+        let title = format!("QR of {}, {}", a.name(), a.shape());
+        let ended = context.job()?.qr(a);
+        let qr = context.accept(ended)?;
 
-        let mut job = context.job()?;
-        let tensor = job.input("A", a.values.view())?;
-        let factors = ops::qr(
-            &mut job.graph,
-            &mut job.program,
-            &tensor,
-            &QrOptions::default(),
-        )?;
-        let finished = job.run(&[&factors.q, &factors.r])?;
-
-        let (q, r) = (finished.matrix(&factors.q)?, finished.matrix(&factors.r)?);
-        let mut summary = Summary::new(context, &finished, format!("QR of {}, {shape}", a.name));
-        summary.key("shape", vec![m, n]);
-        let cure = "scale the matrix's columns towards 1";
-        let residual = check_rounding("column", &given, &a.values, self.options.dtype.scalar())
-            .and_then(|()| check_factors(&q, &r, &a.values, tolerance(Scalar::F32)))
-            .map_err(|flaw| summary.fail(format!("{flaw}; {cure}")))?;
-        summary.figure("residual", "‖A - Q R‖ / ‖A‖", residual);
-        summary.figure("orthogonality", "‖QᵀQ - I‖", orthogonality(&q));
-        summary.finish(&[(FILES[0], &factors.q), (FILES[1], &factors.r)])
+        let lines = [
+            figure("residual", "‖A - Q R‖ / ‖A‖", qr.residual),
+            figure("orthogonality", "‖QᵀQ - I‖", qr.orthogonality),
+        ];
+        let outputs = [
+            (FILES[0], Scalar::F32, qr.q.view().into_dyn()),
+            (FILES[1], Scalar::F32, qr.r.view().into_dyn()),
+        ];
+        context.finish(&qr, &title, &lines, &outputs)
     }
 }

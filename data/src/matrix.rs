@@ -21,6 +21,16 @@ impl Shape {
     pub fn entries(self) -> u128 {
         self.0 as u128 * self.1 as u128
     }
+
+    /// The shape of the transpose if `transpose` is set, and otherwise the same.
+    #[must_use]
+    pub fn transposed_if(self, transpose: bool) -> Self {
+        if transpose {
+            Self(self.1, self.0)
+        } else {
+            self
+        }
+    }
 }
 
 impl fmt::Display for Shape {

@@ -101,6 +101,20 @@ pub fn write(scalar: Scalar, shape: &[usize], data: &[u8]) -> Option<Vec<u8>> {
     Some([MAGIC, &[1, 0], &length, text.as_bytes(), data].concat())
 }
 
+/// The same for the floats, halves or 32-bit unsigned integers that these doubles hold.
+pub fn write_numbers(scalar: Scalar, array: ndarray::ArrayViewD<f64>) -> Option<Vec<u8>> {
+    let numbers = array.iter().copied();
+    let data: Vec<_> = match scalar {
+        Scalar::F32 => numbers.flat_map(|it| (it as f32).to_le_bytes()).collect(),
+        Scalar::F16 => numbers
+            .flat_map(|it| half::f16::from_f64(it).to_le_bytes())
+            .collect(),
+        Scalar::U32 => numbers.flat_map(|it| (it as u32).to_le_bytes()).collect(),
+        _ => return None,
+    };
+    write(scalar, array.shape(), &data)
+}
+
 fn extents(shape: &[usize]) -> String {
     let extents: Vec<_> = shape.iter().map(usize::to_string).collect();
     extents.join(", ")

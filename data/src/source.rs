@@ -5,15 +5,15 @@ use std::fs::File;
 use std::io::Read;
 use std::path::Path;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView, Dimension};
 
 use crate::archive::{self, Archive, MAX_BYTES};
 use crate::npy::{Header, NpyError};
-use crate::sparse::Sparse;
+use crate::sparse::{Entry, Sparse};
 use crate::table::Table;
 use crate::{
-    DataError, Decimal, Entries, Error, LeftOut, Matrix, Result, RowOrder, Separator, Shape, Width,
-    foreign, market, scipy, smtx, text,
+    DataError, Decimal, Entries, Error, LeftOut, Matrix, Number, Result, RowOrder, Separator,
+    Shape, Width, foreign, market, scipy, smtx, text,
 };
 
 /// What settles a file that can be read in two ways. What is `None` is detected.
@@ -31,7 +31,7 @@ pub struct ReadOptions {
     pub member: Option<String>,
 }
 
-/// An opened data file.
+/// An opened data file, or numbers that were in memory.
 pub struct Source {
     name: String,
     contents: Contents,
@@ -39,6 +39,8 @@ pub struct Source {
 }
 
 enum Contents {
+    /// A matrix, and the number of axes that it had.
+    Array(Matrix, usize),
     Npy(Header, Vec<u8>),
     Sparse(Sparse),
     Table(Box<Table>),
@@ -63,6 +65,51 @@ impl Source {
         })
     }
 
+    /// A copy of an array, which messages call `name`.
+    pub fn from_array(name: &str, array: ArrayView<f64, impl Dimension>) -> Self {
+        let (Shape(rows, columns), mut values) = (folded(array.shape()), array.iter().copied());
+        let next = || values.next().unwrap_or_default();
+        let matrix = Matrix::new(Array2::from_shape_simple_fn((rows, columns), next));
+        Self::in_memory(name, Contents::Array(matrix, array.ndim()))
+    }
+
+    /// A vector whose 64-bit integers keep all their digits.
+    pub fn from_numbers(name: &str, numbers: &[Number]) -> Self {
+        let nearest = |it: Number| it.long_integer().map_or(it.to_f64(), |long| long as f64);
+        let values = Array2::from_shape_fn((numbers.len(), 1), |(at, _)| nearest(numbers[at]));
+        let excess = (numbers.iter()).map(|it| it.long_integer().map_or(0, spelling::excess));
+        let matrix = Matrix::new(values).with_excess(excess.collect());
+        Self::in_memory(name, Contents::Array(matrix, 1))
+    }
+
+    /// A sparse matrix from rows, columns and values, or `None` if one lies outside `shape`.
+    pub fn from_triplets(
+        name: &str,
+        shape: Shape,
+        triplets: impl IntoIterator<Item = (usize, usize, f64)>,
+    ) -> Option<Self> {
+        let entries = triplets.into_iter().map(|(row, column, value)| {
+            let (excess, line) = (0, 0);
+            (row < shape.0 && column < shape.1).then_some(Entry {
+                row,
+                column,
+                value,
+                excess,
+                line,
+            })
+        });
+        let sparse = Sparse::new(shape, entries.collect::<Option<_>>()?);
+        Some(Self::in_memory(name, Contents::Sparse(sparse)))
+    }
+
+    fn in_memory(name: &str, contents: Contents) -> Self {
+        Self {
+            name: name.to_owned(),
+            contents,
+            other_members: Vec::new(),
+        }
+    }
+
     /// The file's name, as the user gave it.
     pub fn name(&self) -> &str {
         &self.name
@@ -71,14 +118,8 @@ impl Source {
     /// The declared shape. A vector is a column, and further axes are folded into the rows.
     pub fn shape(&self) -> Shape {
         match &self.contents {
-            Contents::Npy(header, _) => match header.shape() {
-                [] => Shape(1, 1),
-                &[rows] => Shape(rows, 1),
-                [outer @ .., columns] => {
-                    let rows = outer.iter().copied().fold(1, usize::saturating_mul);
-                    Shape(rows, *columns)
-                }
-            },
+            Contents::Array(matrix, _) => Shape(matrix.values.nrows(), matrix.values.ncols()),
+            Contents::Npy(header, _) => folded(header.shape()),
             Contents::Sparse(sparse) => sparse.shape,
             Contents::Table(table) => table.shape(),
         }
@@ -87,6 +128,7 @@ impl Source {
     /// The number of axes: 2, except in a file of NumPy or SciPy.
     pub fn rank(&self) -> usize {
         match &self.contents {
+            Contents::Array(_, rank) => *rank,
             Contents::Npy(header, _) => header.shape().len(),
             Contents::Sparse(sparse) => sparse.rank,
             Contents::Table(_) => 2,
@@ -147,6 +189,7 @@ impl Source {
     pub fn into_matrix(self) -> Result<Matrix, Error> {
         let shape = self.shape();
         let matrix = match self.contents {
+            Contents::Array(matrix, _) => Ok(matrix),
             Contents::Npy(header, bytes) => npy_matrix(&header, &bytes, shape),
             Contents::Sparse(sparse) => Ok(sparse.to_matrix()),
             Contents::Table(table) => table.to_matrix(),
@@ -211,6 +254,17 @@ impl Contents {
             "smtx" => Self::Sparse(smtx::parse(&text)?),
             _ => Self::Table(Table::parse(&text, options)?.into()),
         })
+    }
+}
+
+fn folded(extents: &[usize]) -> Shape {
+    match *extents {
+        [] => Shape(1, 1),
+        [rows] => Shape(rows, 1),
+        [ref outer @ .., columns] => Shape(
+            outer.iter().copied().fold(1, usize::saturating_mul),
+            columns,
+        ),
     }
 }
 

@@ -1,8 +1,10 @@
 //! Operations on tensors, built on the public API of this crate and on our own assembly kernels.
 //!
-//! Each takes the graph to extend and the program to append to.
+//! Each takes the graph to extend and the program to append to. For a whole operation on the
+//! host's arrays in one call, see [`arrays`].
 
 pub mod accuracy;
+pub mod arrays;
 mod cast;
 mod control;
 mod elementwise;

@@ -1,5 +1,6 @@
 //! Graphs as users build and run them. Every device starts with its memory poisoned.
 
+mod arrays;
 mod checked;
 mod costs;
 mod elementwise;

@@ -1,7 +1,7 @@
 //! Turning the steps of a system into variables, vertices and products.
 
 use super::stage::diagonal_blocks;
-use super::system::{Step, System};
+use super::system::{BlockTask, System};
 use super::{Diagonal, Side, Triangle, triangular_solve_rhs};
 use crate::ops::{PlanningCache, cast, matmul_sub};
 use crate::{Graph, Program, Result, Scalar, Tensor};
@@ -44,11 +44,11 @@ pub(super) fn solve(
     for step in system.steps() {
         let mut body = Program::new();
         match step {
-            Step::Substitute(block) => {
+            BlockTask::Substitute(block) => {
                 builder.substitute(graph, &mut body, block)?;
                 program.phase("solve/substitute", body);
             }
-            Step::Update { solved, pending } => {
+            BlockTask::Update { solved, pending } => {
                 builder.update(graph, &mut body, solved, pending, cache)?;
                 program.phase("solve/update", body);
             }

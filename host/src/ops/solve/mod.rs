@@ -11,7 +11,7 @@ use super::{MatMulParams, PlanningCache};
 use crate::{Error, Graph, Program, Result, Scalar, Tensor};
 pub use inputs::{triangular_solve_lhs, triangular_solve_rhs};
 pub use options::{Diagonal, Side, Triangle, TriangularSolveOptions};
-use system::{OPERATION, Step, System};
+use system::{BlockTask, OPERATION, System};
 pub use triangle::{first_zero_on_diagonal, triangular_mask};
 
 /// The `X` of `A X = B` or `X A = B`, as a new tensor with the shape of `b`.
@@ -71,7 +71,7 @@ pub fn triangular_solve_matmuls(
     let system = System::new(scalar, a, b, options)?;
     let mut products = Vec::new();
     for step in system.steps() {
-        if let Step::Update { solved, pending } = step {
+        if let BlockTask::Update { solved, pending } = step {
             let product = system.product(solved.len(), pending.len());
             if !products.contains(&product) {
                 products.push(product);

@@ -38,7 +38,8 @@ pub(super) fn cut(whole: Range<usize>, size: usize) -> impl Iterator<Item = Rang
     whole.step_by(size).map(move |at| at..end.min(at + size))
 }
 
-pub(super) enum Step {
+/// One piece of the work of a blocked solve.
+pub(super) enum BlockTask {
     /// Solves the diagonal block of this number.
     Substitute(usize),
     /// Takes what the `solved` unknowns contribute from the equations of the `pending` ones.
@@ -158,15 +159,15 @@ impl System {
     }
 
     /// Halving the blocks puts most of the work into a few large products.
-    pub(super) fn steps(&self) -> impl Iterator<Item = Step> {
+    pub(super) fn steps(&self) -> impl Iterator<Item = BlockTask> {
         let blocks = self.blocks();
         (1..=blocks).flat_map(move |done| {
             let half = 1 << done.trailing_zeros();
-            let update = (done < blocks).then(|| Step::Update {
+            let update = (done < blocks).then(|| BlockTask::Update {
                 solved: self.unknowns(done - half..done),
                 pending: self.unknowns(done..blocks.min(done + half)),
             });
-            [Step::Substitute(done - 1)].into_iter().chain(update)
+            [BlockTask::Substitute(done - 1)].into_iter().chain(update)
         })
     }
 

@@ -24,7 +24,7 @@ const LARGE_SPREAD: f64 = 1e3;
 const MOST_ORDERED_ROWS: usize = 4096;
 
 /// How well an X solves a system, measured against the system's own doubles.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize)]
 #[non_exhaustive]
 pub struct Accuracy {
     /// An estimate of X's relative error: that of its worst column, in the 2-norm or the maximum

@@ -83,6 +83,12 @@ impl Method {
     }
 }
 
+impl serde::Serialize for Method {
+    fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(self.name())
+    }
+}
+
 /// `A X = B`, with a right-hand side in each column of B. For `X A = B`, transpose all three.
 #[derive(Clone, Debug)]
 pub struct System {

@@ -86,6 +86,11 @@ impl Statistics {
             .fold(Capacity::default(), Capacity::max)
     }
 
+    /// The part of the fullest bucket's room for values that is in use, from 0 to 1.
+    pub fn max_fill(&self) -> f64 {
+        self.fullest().values as f64 / self.capacity.values.max(1) as f64
+    }
+
     /// The part of all room for values that is in use, from 0 to 1.
     pub fn mean_fill(&self) -> f64 {
         let values: usize = self.used.iter().map(|used| used.values).sum();

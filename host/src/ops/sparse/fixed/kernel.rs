@@ -90,7 +90,7 @@ impl Kernel {
     /// What one row, an empty row and one entry cost a tile, in cycles.
     pub(super) fn costs(&self, width: usize) -> Costs {
         let Some(blocks) = self.blocks else {
-            return self.sweep_costs(self.slab_bytes(width));
+            return self.strip_costs(self.slab_bytes(width));
         };
         let cycles = |zeroed, rows, count| {
             let work = SparseBlockWork {
@@ -114,7 +114,7 @@ impl Kernel {
     }
 
     /// The costs of the element-wise kernel on so many bytes of each row, from its header.
-    pub(super) fn sweep_costs(&self, bytes: usize) -> Costs {
+    pub(super) fn strip_costs(&self, bytes: usize) -> Costs {
         let (wide, narrow) = (bytes / STRIP, bytes % STRIP / GRAIN);
         let row = wide * if self.size == 4 { 6 } else { 7 } + 5 * narrow;
         Costs {

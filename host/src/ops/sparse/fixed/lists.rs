@@ -72,7 +72,7 @@ impl<'a> Lists<'a> {
                 GRAIN
             };
             let share = bytes.div_ceil(across).next_multiple_of(grain);
-            let costs = self.kernel.sweep_costs(share);
+            let costs = self.kernel.strip_costs(share);
             let weights = self
                 .counts
                 .iter()

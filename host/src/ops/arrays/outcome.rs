@@ -1,0 +1,174 @@
+//! The result of a job with the report of its run, and their JSON.
+
+use super::run::Run;
+use super::{Error, Job, Result};
+use crate::{Cost, GraphFinding, Target, TileMemory};
+use ipu_check::Severity;
+use ipu_data::LeftOut;
+use serde::{Serialize, Serializer};
+use serde_json::{Value, json};
+use std::ops::Deref;
+
+const MODELLED: &str = "Exchange and sync cycles come from a model, not from executed code.";
+
+/// A result, which it dereferences to, and the report of its run. It serializes as the command's
+/// JSON, less `findings` and `files`; the arrays are no part of that.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Outcome<T> {
+    /// The arrays, and how accurate they are.
+    #[serde(flatten)]
+    pub result: T,
+    /// The cycles and instructions of the whole run.
+    #[serde(flatten, serialize_with = "cost")]
+    pub cost: Cost,
+    /// The time that a real chip would take, without transfers to and from the host.
+    pub seconds: f64,
+    /// The cost of each phase, by name.
+    #[serde(serialize_with = "phases")]
+    pub phases: Vec<(String, Cost)>,
+    /// The memory of the fullest tile.
+    #[serde(serialize_with = "memory")]
+    pub memory: TileMemory,
+    /// The name and the text of each assumption that the run relied on.
+    #[serde(serialize_with = "names")]
+    pub assumptions: Vec<(&'static str, &'static str)>,
+    /// What the checkers found, if they were on.
+    #[serde(skip)]
+    pub findings: Vec<GraphFinding>,
+    /// For each input, its name and the parts of it that were not read.
+    #[serde(serialize_with = "left_out")]
+    pub left_out: Vec<(String, Vec<LeftOut>)>,
+    /// What is doubtful about the inputs or the result.
+    pub warnings: Vec<String>,
+    /// The type of the data on the chip. For a histogram it is the form of the values.
+    pub dtype: String,
+    /// The tiles that the job was given.
+    pub tiles: u32,
+    /// Those that it used.
+    #[serde(skip)]
+    pub tiles_used: usize,
+    /// The chip.
+    #[serde(serialize_with = "target")]
+    pub target: Target,
+}
+
+impl<T> Deref for Outcome<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        &self.result
+    }
+}
+
+impl<T> Outcome<T> {
+    /// The tiles that the job was given, in words.
+    pub fn chip(&self) -> String {
+        chip(self.target, self.tiles)
+    }
+}
+
+pub(super) fn chip(target: Target, tiles: u32) -> String {
+    format!("{tiles} {target} tile{}", if tiles == 1 { "" } else { "s" })
+}
+
+impl Job<'_> {
+    /// Ends the job with a result, unless the checkers found an error.
+    pub(super) fn finish<T: Serialize>(
+        self,
+        run: Run,
+        dtype: impl ToString,
+        result: T,
+    ) -> Result<Outcome<T>> {
+        let mut findings = run.device.findings().iter();
+        match findings.any(|found| found.finding.severity == Severity::Error) {
+            true => Err(self.fail(run, dtype, json!(result), "the checkers found errors")),
+            false => Ok(self.outcome(run, dtype, result)),
+        }
+    }
+
+    /// Ends the job with the figures that are `known`, because the numbers are at fault.
+    pub(super) fn fail(
+        self,
+        run: Run,
+        dtype: impl ToString,
+        mut known: Value,
+        message: impl ToString,
+    ) -> Error {
+        let message = message.to_string();
+        // The key is there on every failure, as null if it is unknown.
+        known["residual"] = known["residual"].take();
+        known["error"] = json!(message);
+        let outcome = self.outcome(run, dtype, known).into();
+        Error::Wrong { message, outcome }
+    }
+
+    fn outcome<T>(
+        self,
+        Run { device, report }: Run,
+        dtype: impl ToString,
+        result: T,
+    ) -> Outcome<T> {
+        let (cost, executable) = (report.total, device.executable());
+        let exchange = (cost.cycles() != cost.compute).then_some(("exchange", MODELLED));
+        Outcome {
+            result,
+            cost,
+            seconds: cost.cycles().0 as f64 / self.target.clock_hz() as f64,
+            phases: report.phases,
+            memory: executable.fullest_tile().cloned().unwrap_or_default(),
+            assumptions: report.assumptions.describe().chain(exchange).collect(),
+            findings: device.findings().to_vec(),
+            left_out: self.left_out,
+            warnings: self.warnings,
+            dtype: dtype.to_string(),
+            tiles: self.tiles,
+            tiles_used: executable.memory().count(),
+            target: self.target,
+        }
+    }
+}
+
+fn cost<S: Serializer>(cost: &Cost, to: S) -> Result<S::Ok, S::Error> {
+    to.collect_map(counts(cost))
+}
+
+fn counts(cost: &Cost) -> [(&'static str, u64); 5] {
+    [
+        ("cycles", cost.cycles().0),
+        ("compute_cycles", cost.compute.0),
+        ("exchange_cycles", cost.exchange.0),
+        ("sync_cycles", cost.sync.0),
+        ("instructions", cost.instructions),
+    ]
+}
+
+fn phases<S: Serializer>(phases: &[(String, Cost)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(phases.iter().map(|(name, cost)| {
+        let counts = counts(cost).map(|(key, count)| (key, json!(count)));
+        Value::from_iter([("name", json!(name))].into_iter().chain(counts))
+    }))
+}
+
+fn memory<S: Serializer>(memory: &TileMemory, to: S) -> Result<S::Ok, S::Error> {
+    json!({ "tile": memory.tile.0, "bytes": memory.used(), "capacity": memory.capacity })
+        .serialize(to)
+}
+
+fn names<S: Serializer>(assumptions: &[(&str, &str)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(assumptions.iter().map(|(name, _)| name))
+}
+
+fn left_out<S: Serializer>(inputs: &[(String, Vec<LeftOut>)], to: S) -> Result<S::Ok, S::Error> {
+    to.collect_seq(inputs.iter().flat_map(|(name, parts)| {
+        parts.iter().map(move |part| {
+            let mut object = json!(part);
+            object["file"] = json!(name);
+            object
+        })
+    }))
+}
+
+fn target<S: Serializer>(target: &Target, to: S) -> Result<S::Ok, S::Error> {
+    to.serialize_str(target.name())
+}

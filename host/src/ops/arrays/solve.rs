@@ -1,0 +1,186 @@
+//! A system of arrays: the choice of a method, further tries, and the verdict on X.
+
+use super::run::shaped;
+use super::{Dtype, Error, Input, Job, Outcome, Result};
+use crate::Scalar;
+use crate::numbers::grouped;
+use crate::ops::Triangle;
+use crate::ops::system::{Accuracy, Method, Solver, System};
+use ipu_data::{Matrix, Shape};
+use ndarray::{Array2, ArrayD};
+use serde::Serialize;
+use serde_json::json;
+
+/// An error above this is more than rounding, even in half.
+const SUSPECT_ERROR: f64 = 1e-3;
+
+/// Which system to solve. By default it is `A X = B`, with all of A.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct SolveOptions {
+    /// The only part of A to use. The rest may hold anything.
+    pub triangle: Option<Triangle>,
+    /// Whether the triangle's diagonal is taken to be ones.
+    pub unit_diagonal: bool,
+    /// Whether the system is `X A = B`, with a right-hand side in each row of B.
+    pub right: bool,
+}
+
+/// The solution of a system.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Solution {
+    /// A matrix, or a vector if B is one.
+    #[serde(skip)]
+    pub x: ArrayD<f64>,
+    /// The type that X has on the chip: half for a triangle in half, and otherwise float.
+    #[serde(skip)]
+    pub scalar: Scalar,
+    /// The method that found X.
+    pub method: Method,
+    /// The rows and columns of A.
+    pub shape: [usize; 2],
+    /// How well X solves the system as it was given.
+    #[serde(flatten)]
+    pub accuracy: Accuracy,
+}
+
+impl Job<'_> {
+    /// Solves with a triangle, by LU if A is square, and in least squares if it is tall. If X
+    /// comes out wrong in a way that another method avoids, it warns and tries that one.
+    ///
+    /// ```
+    /// use ipu_host::{Target, ops::arrays::Job};
+    /// use ndarray::array;
+    ///
+    /// let (a, b) = (array![[2.0, 1.0], [1.0, 3.0]], array![4.0, 7.0]);
+    /// let solution = Job::new(Target::Ipu2, 4)?.solve(&a, &b, Default::default())?;
+    /// assert_eq!(solution.x, array![1.0, 2.0].into_dyn());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub fn solve(
+        mut self,
+        a: impl Into<Input>,
+        b: impl Into<Input>,
+        options: SolveOptions,
+    ) -> Result<Outcome<Solution>> {
+        let (a, b) = (a.into(), b.into());
+        let (Shape(rows, columns), is_vector) = (a.shape(), b.is_vector());
+        let (shape, dtype) = ([rows, columns], self.dtype);
+        let system = self.load_system(a, b, options)?;
+        let mut solver = Solver::new(&system, dtype.scalar())?;
+        let (run, x, scalar, verdict) = loop {
+            let mut draft = self.draft()?;
+            let solve = solver.build(&mut draft.graph, &mut draft.program)?;
+            for (tensor, words) in solve.inputs {
+                draft.upload(&tensor, words)?;
+            }
+            let run = self.run(draft, &[&solve.x])?;
+            let x = run.matrix(&solve.x)?;
+            let verdict = solver.judge(&x);
+            let retry = (verdict.err()).and_then(|cause| Some((cause, solver.avoiding(&cause)?)));
+            let Some((cause, (other, change))) = retry else {
+                break (run, x, solve.x.scalar(), verdict);
+            };
+            let cycles = grouped(run.report.total.cycles().0.into());
+            self.warn(format!(
+                "{cause}; solving again {change}, after {cycles} cycles that the report leaves out"
+            ));
+            solver = other;
+        };
+
+        let method = solver.method();
+        let known = json!({ "method": method, "shape": shape, "forward_error": null });
+        let accuracy = match verdict {
+            Ok(accuracy) => accuracy,
+            Err(cause) => return Err(self.fail(run, dtype, known, cause)),
+        };
+        let error = accuracy.forward_error;
+        if error > SUSPECT_ERROR {
+            self.warn(format!(
+                "X has few right digits: its relative error is about {error:.0e}"
+            ));
+        }
+        let x = shaped(turned(x, options.right), is_vector);
+        self.finish(
+            run,
+            dtype,
+            Solution {
+                x,
+                scalar,
+                method,
+                shape,
+                accuracy,
+            },
+        )
+    }
+
+    /// The system as `A X = B`.
+    fn load_system(&mut self, a: Input, b: Input, options: SolveOptions) -> Result<System> {
+        if options.unit_diagonal && options.triangle.is_none() {
+            return Err(Error::Refused("a unit diagonal needs a triangle".into()));
+        }
+        self.accept_matrix(&a, None)?;
+        self.accept_matrix(&b, Some(&a))?;
+        self.check_system(&a, &b, options)?;
+        let turns_b = options.right && !b.is_vector();
+        let (mut a, mut b) = (load_a(a, options)?, b.into_matrix()?);
+        for matrix in [&mut a, &mut b] {
+            matrix.require_finite()?;
+            // The tiles scale all doubles before they round them. But the readers give the largest
+            // double for a number that overflows it, and rounding refuses that.
+            if matrix.values.iter().any(|value| value.abs() == f64::MAX) {
+                self.round(matrix)?;
+            }
+        }
+        let triangle = match options.right {
+            true => options.triangle.map(Triangle::transposed),
+            false => options.triangle,
+        };
+        let (a, b) = (turned(a.values, options.right), turned(b.values, turns_b));
+        Ok(System::new(a, b, triangle)?)
+    }
+
+    /// Refuses shapes that suit no method or cannot fit, before the entries are loaded.
+    fn check_system(&self, a: &Input, b: &Input, options: SolveOptions) -> Result<()> {
+        let (shape, b_shape) = (a.shape(), b.shape());
+        let Shape(equations, unknowns) = shape.transposed_if(options.right);
+        let Shape(given, sides) = b_shape.transposed_if(options.right && !b.is_vector());
+        let refuse = |problem| Error::Refused(format!("A is {shape}, {problem}"));
+        Method::choose(equations, unknowns, options.triangle)
+            .map_err(|problem| refuse(format!("and {problem}")))?;
+        if given != equations {
+            let axis = if options.right { "columns" } else { "rows" };
+            return Err(refuse(format!(
+                "so B needs {equations} {axis}, and it is {b_shape}"
+            )));
+        }
+        let copies = if options.triangle.is_some() { 2 } else { 4 };
+        let needs = [(shape, copies), (b_shape, 4), (Shape(unknowns, sides), 2)]
+            .map(|(shape, copies)| (shape.entries().saturating_mul(copies), Dtype::Float));
+        self.check_room(&format!("a {shape} system with a {b_shape} B"), &needs)
+    }
+}
+
+fn turned(values: Array2<f64>, turn: bool) -> Array2<f64> {
+    if turn { values.reversed_axes() } else { values }
+}
+
+/// A, with zeros and ones in place of the entries that a triangle leaves out.
+fn load_a(a: Input, options: SolveOptions) -> Result<Matrix> {
+    let is_random = matches!(a, Input::Random { .. });
+    let mut a = a.into_matrix()?;
+    let Some(triangle) = options.triangle else {
+        return Ok(a);
+    };
+    if is_random {
+        // A uniform triangle's condition number grows exponentially with its order.
+        a.values /= a.values.nrows() as f64;
+        (a.values.diag_mut()).mapv_inplace(|value| value + value.signum());
+    }
+    a.overwrite(|(row, column)| match row == column {
+        true => options.unit_diagonal.then_some(1.0),
+        false => ((row > column) != (triangle == Triangle::Lower)).then_some(0.0),
+    });
+    Ok(a)
+}
