@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use clap::parser::ValueSource;
 use clap::{ArgMatches, Command};
 use ipu_data::{Number, listed_number};
+use ipu_host::numbers::grouped;
 use ipu_host::ops::arrays::HistogramOptions;
 
 use super::{Context, Options};
 use crate::Common;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::values::grouped;
 
 const BAR_CELLS: u128 = 40;
 /// The end of a bar, by eighths of a cell.

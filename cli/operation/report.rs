@@ -2,6 +2,7 @@
 
 use ipu_asm::Diagnostic;
 use ipu_data::{LeftOut, npy};
+use ipu_host::numbers::{chip_time, grouped};
 use ipu_host::ops::arrays::{Error, Outcome};
 use ipu_host::{Cost, Scalar};
 use ndarray::ArrayViewD;
@@ -11,7 +12,6 @@ use serde_json::json;
 use super::Context;
 use super::findings::Found;
 use crate::failure::Failure;
-use crate::values::{chip_time, grouped};
 
 /// The name of a file, the type of its numbers, and the numbers.
 type Output<'a> = (&'a str, Scalar, ArrayViewD<'a, f64>);

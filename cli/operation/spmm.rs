@@ -5,6 +5,7 @@ use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ipu_data::Shape;
+use ipu_host::numbers::grouped;
 use ipu_host::ops::arrays::{Layout, Product, SpmmMethod, SpmmOptions};
 use ipu_host::ops::sparse::{Statistics, Xyz};
 
@@ -13,7 +14,6 @@ use super::{Context, Options};
 use crate::Common;
 use crate::console::Console;
 use crate::failure::Failure;
-use crate::values::grouped;
 
 const FILE: &str = "C.npy";
 

@@ -75,10 +75,9 @@ impl Source {
 
     /// A vector whose 64-bit integers keep all their digits.
     pub fn from_numbers(name: &str, numbers: &[Number]) -> Self {
-        let nearest = |it: Number| it.long_integer().map_or(it.to_f64(), |long| long as f64);
-        let values = Array2::from_shape_fn((numbers.len(), 1), |(at, _)| nearest(numbers[at]));
-        let excess = (numbers.iter()).map(|it| it.long_integer().map_or(0, spelling::excess));
-        let matrix = Matrix::new(values).with_excess(excess.collect());
+        let matrix = Matrix::exact(&Array2::from_shape_fn((numbers.len(), 1), |(at, _)| {
+            numbers[at]
+        }));
         Self::in_memory(name, Contents::Array(matrix, 1))
     }
 
@@ -89,12 +88,11 @@ impl Source {
         triplets: impl IntoIterator<Item = (usize, usize, f64)>,
     ) -> Option<Self> {
         let entries = triplets.into_iter().map(|(row, column, value)| {
-            let (excess, line) = (0, 0);
+            let (value, line) = (value.into(), 0);
             (row < shape.0 && column < shape.1).then_some(Entry {
                 row,
                 column,
                 value,
-                excess,
                 line,
             })
         });
