@@ -1,7 +1,6 @@
 //! Numbers in command-line options.
 
 use clap::builder::{PossibleValue, PossibleValuesParser, TypedValueParser};
-pub use ipu_host::numbers::{chip_time, grouped};
 
 /// Reads a decimal or `0x` integer.
 pub fn integer<T: TryFrom<i64>>(text: &str) -> Result<T, String> {
