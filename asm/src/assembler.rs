@@ -38,7 +38,7 @@ use crate::files::Files;
 use crate::object::Object;
 use crate::options::{Fragment, Options};
 use crate::preprocess::preprocess;
-use crate::source::{Name, Names, Outcome, Problem, Report, Sources, Text, nearest};
+use crate::source::{Language, Name, Names, Outcome, Problem, Report, Sources, Text, correction};
 use bundle::Bundle;
 use conditional::Conditional;
 use finish::Fixup;
@@ -93,7 +93,7 @@ pub(crate) struct Assembler<'a> {
 
 impl<'a> Assembler<'a> {
     pub(crate) fn new(files: &'a dyn Files, options: &'a Options) -> Self {
-        Self::with_sources(Sources::new(files, options), options)
+        Self::with_sources(Sources::new(files, options, Language::Assembly), options)
     }
 
     fn with_sources(sources: Sources<'a>, options: &'a Options) -> Self {
@@ -236,6 +236,6 @@ impl<'a> Assembler<'a> {
         if statement.peek().is_none() {
             problem = problem.help(format!("a label needs a colon: `{word}:`"));
         }
-        problem.suggest(nearest(word, known.into_iter().chain(macros)))
+        problem.suggest(correction(word, known.into_iter().chain(macros)))
     }
 }

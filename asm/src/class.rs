@@ -2,7 +2,6 @@
 
 mod expression;
 mod function;
-mod headers;
 mod library;
 mod members;
 mod names;
@@ -15,11 +14,11 @@ use std::path::Path;
 
 use ipu_isa::abi::{FieldType, VertexKind};
 
-use crate::cpp::{CppError, Token, spell, tokenize};
+use crate::cpp::{CppError, Token, Unit, spell, tokenize};
 use crate::diagnostic::{Diagnostic, Excerpt};
 use crate::files::Files;
 use crate::options::Options;
-use headers::Texts;
+use crate::preprocess::preprocess_cpp;
 use members::Members;
 use names::{Reader, Scope};
 use outline::{Body, Outline};
@@ -41,8 +40,7 @@ pub use variable::Variable;
 /// ```
 #[derive(Debug)]
 pub struct CppFile {
-    texts: Texts,
-    tokens: Vec<Token>,
+    unit: Unit,
     options: Options,
 }
 
@@ -85,17 +83,23 @@ impl CppFile {
         files: &dyn Files,
         options: &Options,
     ) -> Result<Self, Box<Diagnostic>> {
-        let (texts, tokens) = headers::read(path.as_ref(), files, options)?;
+        let path = path.as_ref();
+        let bytes = files.read(path).map_err(|error| {
+            Diagnostic::error(format!("cannot read {}: {error}", path.display()))
+        })?;
+        // The SDK's own types are built in, and a header of the standard library has no suffix.
+        let is_wanted = |name: &str| name.contains('.') && !name.starts_with("poplar/");
+        let mut unit = preprocess_cpp(path, bytes, files, options, is_wanted)?;
+        unit.tokens = split_angles(unit.tokens);
         Ok(Self {
-            texts,
-            tokens,
+            unit,
             options: options.clone(),
         })
     }
 
     /// The vertex classes that are no templates, and the explicit instantiations of the others.
     pub fn vertices(&self) -> Vec<String> {
-        let outline = Outline::new(&self.tokens);
+        let outline = Outline::new(&self.unit.tokens);
         let plain = outline
             .entities
             .iter()
@@ -133,7 +137,7 @@ impl CppFile {
 
     /// The templates of vertex classes, each with the names of its parameters: `Fill<T, N>`.
     pub fn templates(&self) -> Vec<String> {
-        let outline = Outline::new(&self.tokens);
+        let outline = Outline::new(&self.unit.tokens);
         let templates = outline.entities.iter().filter(|entity| {
             let is_vertex =
                 matches!(&entity.body, Body::Class(class) if class.bases.iter().any(names_vertex));
@@ -156,14 +160,12 @@ impl CppFile {
     ///
     /// If there is no such class, or the list of its data members cannot be made.
     pub fn class(&self, name: &str) -> Result<VertexClass, Box<Diagnostic>> {
-        let explain = |error: &CppError| self.texts.error(error);
-        let tokens = tokenize(name).map_err(|error| Diagnostic::error(error.message))?;
-        let mut tokens = headers::split_angles(tokens);
-        tokens.iter_mut().for_each(|token| token.line = 0);
+        let explain = |error: &CppError| Box::new(self.unit.error(error));
+        let tokens = split_angles(tokenize(name));
         let first = tokens
             .first()
             .ok_or_else(|| Diagnostic::error("the class name is empty"))?;
-        let outline = Outline::new(&self.tokens);
+        let outline = Outline::new(&self.unit.tokens);
         let reader = Reader::new(&outline, self.options.target);
         let class = reader.evaluate(first, &tokens, &Scope::global(""));
         let members = Members::of(&reader, &class, first).map_err(|error| explain(&error))?;
@@ -171,7 +173,7 @@ impl CppFile {
             name: name.text.to_string(),
             ty: ty.field_type(name).map_err(|error| explain(&error)),
             spelling: ty.to_string(),
-            at: self.texts.excerpt(name),
+            at: self.unit.excerpt(name),
         });
         let constraints = members.constraints.iter();
         let no_base = || {
@@ -190,17 +192,35 @@ impl CppFile {
                 .map_err(|error| explain(&error)),
             fields: fields.collect(),
             constraints: constraints
-                .map(|(text, at)| (text.clone(), self.texts.excerpt(at)))
+                .map(|(text, at)| (text.clone(), self.unit.excerpt(at)))
                 .collect(),
         })
     }
 
     /// What the declaration of the variable `name` shows, as seen from this line of the file.
     pub fn variable(&self, name: &str, line: u32) -> Option<Variable> {
-        variable::find(&self.tokens, name, line)
+        variable::find(&self.unit.tokens, name, line)
     }
 }
 
 fn names_vertex(base: &&[Token]) -> bool {
     base.iter().any(|token| token.text.contains("Vertex"))
+}
+
+/// Makes two tokens of each `>>`, which may close two templates.
+fn split_angles(tokens: impl IntoIterator<Item = Token>) -> Vec<Token> {
+    let mut split = Vec::new();
+    for token in tokens {
+        if token.is(">>") {
+            let first = token.replaced(token.kind, ">");
+            let second = Token {
+                after_space: false,
+                ..first.clone()
+            };
+            split.extend([first, second]);
+        } else {
+            split.push(token);
+        }
+    }
+    split
 }

@@ -1,19 +1,18 @@
-//! Just enough C++ to find things in a vertex file: tokens, macros, declarations and constants.
+//! Just enough C++ to find things in a vertex file: tokens, declarations and constants.
 
 mod constant;
 mod declarations;
 mod enumerators;
-mod macros;
-mod preprocess;
 mod token;
+mod unit;
 
 pub(crate) use constant::{LEVELS, apply, evaluate, integer};
 pub(crate) use declarations::{Declaration, Declarations};
 pub(crate) use enumerators::Enumerators;
-pub(crate) use preprocess::{Unit, preprocess};
-pub(crate) use token::{Brackets, Kind, Token, spell, split_at, tokenize};
+pub(crate) use token::{Brackets, Kind, Token, first_token, spell, split_at, tokenize};
+pub(crate) use unit::Unit;
 
-/// How deep macros, expressions and constants may nest.
+/// How deep expressions and constants may nest.
 pub(crate) const MAX_DEPTH: usize = 64;
 
 /// A fault in C++ text, at a token.

@@ -89,52 +89,16 @@ pub(crate) fn normalize(path: &Path) -> PathBuf {
     normal
 }
 
-/// The text of a file with `\n` between its lines, and whether it had to be read as Latin-1.
-pub(crate) fn decode(mut bytes: Vec<u8>) -> (String, bool) {
-    if bytes.starts_with(b"\xef\xbb\xbf") {
-        bytes.drain(..3);
-    }
-    let (text, is_latin1) = match String::from_utf8(bytes) {
-        Ok(text) => (text, false),
-        Err(error) => (
-            error.as_bytes().iter().copied().map(char::from).collect(),
-            true,
-        ),
-    };
+/// The text of a source file, with `\n` between its lines and no byte-order mark. A byte that is
+/// not UTF-8, as in a Latin-1 comment, becomes U+FFFD.
+///
+/// ```
+/// assert_eq!(ipu_asm::decode(b"\xef\xbb\xbfnop\r\n// \xb5s\r"), "nop\n// \u{fffd}s\n");
+/// ```
+pub fn decode(bytes: &[u8]) -> String {
+    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
     match text.contains('\r') {
-        true => (text.replace("\r\n", "\n").replace('\r', "\n"), is_latin1),
-        false => (text, is_latin1),
+        true => text.replace("\r\n", "\n").replace('\r', "\n"),
+        false => text.into_owned(),
     }
-}
-
-/// Where an included file is looked for: beside the file that names it, if that is given, and
-/// then in the include directories.
-pub(crate) fn directories<'a>(
-    includer: Option<&'a Path>,
-    include_dirs: &'a [PathBuf],
-) -> impl Iterator<Item = &'a Path> {
-    let beside = includer.and_then(Path::parent);
-    beside
-        .into_iter()
-        .chain(include_dirs.iter().map(PathBuf::as_path))
-}
-
-/// The first file of this name in `directories`, with its bytes. The search ends with nothing at
-/// a path that `is_done`, and with a message at a file that cannot be read.
-pub(crate) fn find<'a>(
-    files: &dyn Files,
-    name: &str,
-    directories: impl Iterator<Item = &'a Path>,
-    is_done: impl Fn(&Path) -> bool,
-) -> Result<Option<(PathBuf, Vec<u8>)>, String> {
-    use io::ErrorKind::{NotADirectory, NotFound};
-    let paths = directories.map(|directory| directory.join(name));
-    for path in paths.take_while(|path| !is_done(path)) {
-        match files.read(&path) {
-            Ok(bytes) => return Ok(Some((path, bytes))),
-            Err(error) if matches!(error.kind(), NotFound | NotADirectory) => {}
-            Err(error) => return Err(format!("cannot read {}: {error}", path.display())),
-        }
-    }
-    Ok(None)
 }

@@ -4,7 +4,6 @@ mod alternatives;
 mod branches;
 mod class;
 mod contract;
-mod headers;
 mod listing;
 mod operands;
 mod source;
@@ -20,7 +19,6 @@ use crate::object::{InlineOperand, InlineStatement, OperandLocation};
 use alternatives::Alternatives;
 use branches::Discarded;
 pub use class::RegisterClass;
-use headers::Headers;
 use listing::Listing;
 use operands::Surroundings;
 use source::Source;
@@ -32,6 +30,7 @@ use crate::diagnostic::{Diagnostic, Severity};
 use crate::files::Files;
 use crate::object::{Object, SymbolValue};
 use crate::options::Options;
+use crate::preprocess::preprocess_cpp;
 
 /// Which statements to assemble, and what the C++ does not say about their operands.
 #[derive(Clone, Debug, Default)]
@@ -196,7 +195,7 @@ fn read(path: &Path, files: &dyn Files) -> Result<String, AssembleError> {
             error.help("if it is in UTF-16, save it as UTF-8"),
         ]));
     }
-    Ok(crate::files::decode(bytes).0)
+    Ok(crate::files::decode(&bytes))
 }
 
 /// The statements of a file as assembly text, and what was wrong with the others.
@@ -246,11 +245,8 @@ fn lift(
 ) -> Result<Lifted, AssembleError> {
     let constants: HashMap<_, _> = crate::sdk::constants(options.target).collect();
     let sdk = |name: &str| constants.get(name).map(|&value| i64::from(value));
-    let mut headers = Headers::new(source.path, files, &options.include_dirs);
-    let unit = cpp::preprocess(source.text, &options.defines, &sdk, &mut |line| {
-        headers.include(line)
-    })
-    .map_err(|error| AssembleError::Invalid(vec![source.error(headers.place(error))]))?;
+    let unit = preprocess_cpp(source.path, source.text.into(), files, options, |_| true)
+        .map_err(|error| AssembleError::Invalid(vec![*error]))?;
     let brackets = Brackets::new(&unit.tokens);
     let declarations = Declarations::new(&unit.tokens, &brackets);
     let enumerators = Enumerators::new(&unit.tokens, &brackets);
@@ -307,7 +303,7 @@ fn lift(
         let warnings = &mut lifted.diagnostics;
         match syntax.and_then(|syntax| resolve(source, &surroundings, place, &syntax, warnings)) {
             Ok((statement, lines)) => lifted.add(source, files, options, statement, lines),
-            Err(error) => lifted.diagnostics.push(source.error(headers.place(error))),
+            Err(error) => lifted.diagnostics.push(source.error(&unit, &error)),
         }
     }
     Ok(lifted)

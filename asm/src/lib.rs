@@ -34,6 +34,7 @@ mod preprocess;
 mod routines;
 mod sdk;
 mod source;
+mod suggest;
 
 pub use assemble::{
     AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, assemble_to_elf,
@@ -43,7 +44,7 @@ pub use class::{ClassField, CppFile, Variable, VertexClass};
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};
 pub use disassemble::{Disassembly, Row, RowContents};
 pub use elf::{Binary, ElfError};
-pub use files::{DiskFiles, Files, MemoryFiles};
+pub use files::{DiskFiles, Files, MemoryFiles, decode};
 pub use image::{Image, ImageSymbol, Segment};
 pub use inline::{InlineOptions, RegisterClass, assemble_inline, inline_statements, is_cpp};
 pub use link::{LinkError, LinkMap, LinkOptions, MappedSection, link, link_with_map};
@@ -52,3 +53,4 @@ pub use object::{
     RegisterName, SourceLine,
 };
 pub use options::{Fragment, Options};
+pub use suggest::{correction, nearest};

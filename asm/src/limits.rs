@@ -12,6 +12,10 @@ pub(crate) const DEPTH: usize = 200;
 pub(crate) const DEFINE_BYTES: usize = 1 << 20;
 /// Bytes that each of the two macro layers may produce in one assembly.
 pub(crate) const EXPANSION_BYTES: usize = 64 << 20;
+/// Like [`SOURCE_BYTES`] for C++, whose tokens take more room than text.
+pub(crate) const CPP_SOURCE_BYTES: usize = 64 << 20;
+/// Bytes that the preprocessor may handle for all the macros of a C++ file.
+pub(crate) const CPP_EXPANSION_BYTES: usize = 16 << 20;
 /// The least that a macro call or a repetition counts towards [`EXPANSION_BYTES`].
 pub(crate) const CALL_BYTES: usize = 64;
 /// Bytes in all the sections of one object.

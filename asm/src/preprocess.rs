@@ -1,7 +1,8 @@
-//! The C preprocessor, as clang runs it on assembly: lines, directives and includes.
+//! The C preprocessor, as clang runs it on assembly and C++: lines, directives and includes.
 
 mod clean;
 mod condition;
+mod cpp;
 mod define;
 mod expand;
 mod lexer;
@@ -18,8 +19,12 @@ use crate::files::normalize;
 use crate::limits;
 use crate::options::Options;
 use crate::source::{
-    FileId, Name, Names, Origin, Outcome, Problem, Report, Sources, StepId, Text, nearest,
+    FileId, Language, Name, Names, Origin, Outcome, Problem, Report, Sources, SubstitutionId, Text,
+    correction,
 };
+use crate::suggest::slips;
+use cpp::Cpp;
+pub(crate) use cpp::preprocess_cpp;
 use define::{Definition, Dynamic};
 use expand::Pending;
 use lexer::{Kind, Lexeme, Reader, is_word_byte};
@@ -32,9 +37,11 @@ struct Token {
     after_space: bool,
     /// It named a macro that was being expanded, so it never expands.
     is_painted: bool,
-    via: Option<StepId>,
+    via: Option<SubstitutionId>,
     /// For `__LINE__` in the arguments of a call, the line that it is on.
     line: Option<NonZeroU32>,
+    /// In C++, the index of the place where it was written.
+    place: Option<u32>,
 }
 
 /// What a spelling means as a macro.
@@ -72,6 +79,7 @@ struct Preprocessor<'a, 'files> {
     spent: usize,
     counter: u32,
     output: Text,
+    cpp: Cpp,
 }
 
 /// The text of `file` with its directives obeyed and its macros expanded.
@@ -82,54 +90,75 @@ pub(crate) fn preprocess(
     report: &mut Report,
 ) -> Text {
     let size = sources.contents(file).len() + 1;
-    let mut preprocessor = Preprocessor {
-        sources,
-        report,
-        names: Names::default(),
-        initials: std::array::from_fn(|byte| b"#_".contains(&(byte as u8))),
-        once: HashSet::default(),
-        saved: HashMap::default(),
-        depth: 0,
-        pending: Vec::new(),
-        scratch: Vec::new(),
-        spent: 0,
-        counter: 0,
-        output: Text::with_capacity(size),
-    };
-    Dynamic::define_all(&mut preprocessor.names);
+    let mut preprocessor = Preprocessor::new(sources, report);
+    preprocessor.output = Text::with_capacity(size);
     preprocessor.read_text(
         crate::sdk::BUILT_IN,
         &crate::sdk::predefined(options.target),
     );
-    for definition in &options.defines {
-        let definition = definition.replace(['\n', '\r'], " ");
-        let (name, body) = definition.split_once('=').unwrap_or((&definition, "1"));
-        preprocessor.read_text("<command line>", &format!("#define {name} {body}"));
-    }
-    preprocessor.read(file);
+    preprocessor.run(file, options);
     preprocessor.output
 }
 
-impl Preprocessor<'_, '_> {
+impl<'a, 'files> Preprocessor<'a, 'files> {
+    fn new(sources: &'a mut Sources<'files>, report: &'a mut Report) -> Self {
+        let mut names = Names::default();
+        Dynamic::define_all(&mut names);
+        Self {
+            sources,
+            report,
+            names,
+            initials: std::array::from_fn(|byte| b"#_".contains(&(byte as u8))),
+            once: HashSet::default(),
+            saved: HashMap::default(),
+            depth: 0,
+            pending: Vec::new(),
+            scratch: Vec::new(),
+            spent: 0,
+            counter: 0,
+            output: Text::default(),
+            cpp: Cpp::new(),
+        }
+    }
+
+    fn is_cpp(&self) -> bool {
+        self.sources.language == Language::Cpp
+    }
+
+    /// Reads the definitions of the command line, and then the file.
+    fn run(&mut self, file: FileId, options: &Options) {
+        for definition in &options.defines {
+            let definition = definition.replace(['\n', '\r'], " ");
+            let (name, body) = definition.split_once('=').unwrap_or((&definition, "1"));
+            self.read_text("<command line>", &format!("#define {name} {body}"));
+        }
+        self.read(file);
+    }
+
     fn read_text(&mut self, name: &str, text: &str) {
         let file = self.sources.add_text(Path::new(name), text.into(), None);
         self.read(file);
     }
 
     fn read(&mut self, file: FileId) {
-        let text = clean::clean(file, &self.sources.contents(file), self.report);
+        let is_cpp = self.is_cpp();
+        let text = clean::clean(file, &self.sources.contents(file), is_cpp, self.report);
         let mut reader = Reader {
             text: Rc::new(text),
             at: 0,
+            is_cpp,
         };
         let mut open: Vec<Conditional> = Vec::new();
         while reader.at < reader.text.len() && !self.report.is_stopped() {
             let is_active = open.last().is_none_or(|innermost| innermost.is_active);
-            if is_active && self.copy_plain_lines(&mut reader) {
+            if is_active && !is_cpp && self.copy_plain_lines(&mut reader) {
                 continue;
             }
             let outcome = if reader.next_if(|kind| kind == Kind::Hash).is_some() {
+                self.cpp.start_piece();
                 self.directive(&mut reader, &mut open)
+            } else if is_cpp {
+                self.cpp_line(&mut reader, is_active)
             } else if is_active {
                 self.text_line(&mut reader)
             } else {
@@ -190,8 +219,13 @@ impl Preprocessor<'_, '_> {
     }
 
     fn token(&mut self, reader: &Reader, lexeme: &Lexeme) -> Token {
+        let place = reader.is_cpp.then(|| {
+            self.cpp.places.push(reader.origin(lexeme).span);
+            self.cpp.places.len() as u32 - 1
+        });
         Token {
             after_space: lexeme.after_space,
+            place,
             ..self.new_token(lexeme.kind, reader.spelling(lexeme))
         }
     }
@@ -205,6 +239,7 @@ impl Preprocessor<'_, '_> {
             is_painted: false,
             via: None,
             line: None,
+            place: None,
         }
     }
 
@@ -238,6 +273,8 @@ impl Preprocessor<'_, '_> {
             }
             "include" => self.include(reader, at, false)?,
             "import" if names_file(reader) => self.include(reader, at, true)?,
+            "pragma" => self.pragma(reader, at)?,
+            _ if self.is_cpp() => {}
             name @ ("include_next" | "embed") if names_file(reader) => {
                 let help = "name the file itself in `#include` or `.incbin`";
                 return Err(Problem::error(at, format!("`#{name}` is not supported")).help(help));
@@ -254,11 +291,10 @@ impl Preprocessor<'_, '_> {
                     Problem::error(at, format!("#warning {}", reader.rest_of_line())).warning(),
                 );
             }
-            "pragma" => self.pragma(reader, at)?,
             other if !word.after_space && other.len() > 4 => {
                 let known = ["define", "include", "ifdef", "ifndef", "undef", "endif"];
-                let is_slip = |name: &&str| strsim::osa_distance(name, other) == 1;
-                if let Some(meant) = nearest(other, known).filter(is_slip) {
+                let is_slip = |name: &&str| slips(other, name) == Some(1);
+                if let Some(meant) = correction(other, known).filter(is_slip) {
                     let message = format!("`#{other}` is no directive, so this line is a comment");
                     return Err(Problem::error(at, message)
                         .warning()
@@ -317,6 +353,10 @@ impl Preprocessor<'_, '_> {
             _ => reader.rest_of_line().to_owned(),
         };
         let Some(name) = file_name(&operand) else {
+            // A header that was passed over may have defined the macro that names this one.
+            if self.is_cpp() {
+                return Ok(());
+            }
             return Err(
                 Problem::error(at, "`#include` needs \"FILE\" or <FILE>").help(COMMENT_HELP)
             );
@@ -327,7 +367,18 @@ impl Preprocessor<'_, '_> {
             let help = "a file that includes itself needs `#pragma once` or an `#ifndef` guard";
             return Err(Problem::error(site, message).help(help).fatal());
         }
-        let (path, bytes) = self.sources.find(name, operand.starts_with('"'), site)?;
+        let beside = operand.starts_with('"');
+        let found = match self.sources.language {
+            Language::Assembly => Some(self.sources.find(name, beside, site)?),
+            Language::Cpp if (self.cpp.is_wanted)(name) => {
+                let found = self.sources.search(name, beside, site)?;
+                found.filter(|(_, bytes)| !bytes.contains(&0))
+            }
+            Language::Cpp => None,
+        };
+        let Some((path, bytes)) = found else {
+            return Ok(());
+        };
         let normal = normalize(&path);
         let is_skipped = self.once.contains(&normal) || (is_import && self.sources.has_read(&path));
         if is_import {

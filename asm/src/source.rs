@@ -3,18 +3,22 @@
 mod cursor;
 mod names;
 mod problem;
+mod raw_bytes;
 mod report;
 mod text;
 
+use std::io::ErrorKind::{NotADirectory, NotFound};
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
-pub(crate) use names::{Name, Names, nearest};
+pub(crate) use names::{Name, Names};
 pub(crate) use problem::{Outcome, Problem};
 pub(crate) use report::Report;
 pub(crate) use text::Text;
+
+pub(crate) use crate::suggest::correction;
 
 use ipu_isa::Target;
 
@@ -25,6 +29,13 @@ use crate::object::{Expansion, ExpansionKind, SourceLine};
 use crate::options::{Fragment, Options};
 use crate::sdk;
 use cursor::Cursor;
+
+/// What a file is written in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Language {
+    Assembly,
+    Cpp,
+}
 
 /// One reading of a file: a file that is included twice has two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -46,7 +57,7 @@ impl Ordinal {
 
 /// One substitution of text, by a `#define` or for a macro's parameter.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct StepId(Ordinal);
+pub(crate) struct SubstitutionId(Ordinal);
 
 /// One call of an assembler macro.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,7 +75,7 @@ pub(crate) struct Span {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Origin {
     pub(crate) span: Span,
-    pub(crate) via: Option<StepId>,
+    pub(crate) via: Option<SubstitutionId>,
 }
 
 /// An origin, with the macro call that it was reached through.
@@ -88,11 +99,11 @@ impl From<Span> for Site {
 
 /// How substituted text came to be.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Step {
+pub(crate) enum Substitution {
     /// From the `#define` with this name, which `outer` brought into play.
     Define {
         name: Span,
-        outer: Option<StepId>,
+        outer: Option<SubstitutionId>,
         /// It has no parameters and stands for one operand, so it can be a register's name.
         is_operand: bool,
     },
@@ -103,16 +114,19 @@ pub(crate) enum Step {
 }
 
 /// A macro call or an include.
+#[derive(Debug)]
 struct Entry {
     at: Site,
     expansion: Arc<Expansion>,
 }
 
+#[derive(Debug)]
 struct File {
     path: PathBuf,
     name: Arc<str>,
     text: Rc<String>,
-    is_latin1: bool,
+    /// The offset of each U+FFFD in `text`, and the bytes that it stands for.
+    replaced: Vec<(usize, Vec<u8>)>,
     line_starts: Vec<u32>,
     cursor: Cursor,
     /// For a fragment, the number that each of its lines goes by.
@@ -123,6 +137,7 @@ struct File {
 }
 
 /// From the line at `index` on, a file goes by another name and other numbers.
+#[derive(Debug)]
 struct Renumbering {
     index: usize,
     number: u32,
@@ -145,6 +160,28 @@ impl File {
         let mapped = self.line_numbers.get(index).or(self.line_numbers.last());
         (&self.name, mapped.copied().unwrap_or(index as u32 + 1))
     }
+
+    fn excerpt(&self, span: Span) -> Excerpt {
+        /// Every diagnostic holds a copy of its line, so a huge one is cut short.
+        const SHOWN_CHARS: usize = 4096;
+        let index = self.line_index(span.start);
+        let start = self.line_starts[index];
+        let rest = self.text[start as usize..].chars();
+        let text: String = rest.take(SHOWN_CHARS).take_while(|&c| c != '\n').collect();
+        let range = (span.start - start) as usize..(span.end - start) as usize;
+        let (name, line) = self.position(index);
+        Excerpt::new(&**name, line, &text, range)
+    }
+}
+
+/// The files that were read, kept to quote from.
+#[derive(Debug, Default)]
+pub(crate) struct Texts(Vec<File>);
+
+impl Texts {
+    pub(crate) fn excerpt(&self, span: Span) -> Excerpt {
+        self.0[span.file.0 as usize].excerpt(span)
+    }
 }
 
 /// Every file, substitution and macro call of one assembly.
@@ -152,25 +189,27 @@ pub(crate) struct Sources<'a> {
     provider: &'a dyn Files,
     include_dirs: &'a [PathBuf],
     target: Target,
+    pub(crate) language: Language,
     files: Vec<File>,
     bytes: usize,
     searches: usize,
-    steps: Vec<Step>,
+    substitutions: Vec<Substitution>,
     has_operand_names: bool,
     calls: Vec<Entry>,
 }
 
 impl<'a> Sources<'a> {
-    pub(crate) fn new(provider: &'a dyn Files, options: &'a Options) -> Self {
-        let (files, steps, calls) = Default::default();
+    pub(crate) fn new(provider: &'a dyn Files, options: &'a Options, language: Language) -> Self {
+        let (files, substitutions, calls) = Default::default();
         Self {
             provider,
             include_dirs: &options.include_dirs,
             target: options.target,
+            language,
             files,
             bytes: 0,
             searches: 0,
-            steps,
+            substitutions,
             has_operand_names: false,
             calls,
         }
@@ -194,9 +233,10 @@ impl<'a> Sources<'a> {
         } else if memchr::memchr(0, &bytes).is_some() {
             format!("{} is not a text file", path.display())
         } else {
-            let (text, is_latin1) = decode(bytes);
+            let text = decode(&bytes);
+            let replaced = raw_bytes::replaced(&text, &bytes);
             let file = self.add_text(path, text, included);
-            self.files[file.0 as usize].is_latin1 = is_latin1;
+            self.files[file.0 as usize].replaced = replaced;
             return Ok(file);
         };
         Err(Problem::unplaced(refusal).at(included).fatal())
@@ -218,7 +258,7 @@ impl<'a> Sources<'a> {
             line_starts: std::iter::once(0).chain(breaks).collect(),
             cursor: Cursor::default(),
             text: text.into(),
-            is_latin1: false,
+            replaced: Vec::new(),
             line_numbers: Vec::new(),
             renumberings: Vec::new(),
             included: included.map(|at| self.entry(ExpansionKind::Include, at)),
@@ -240,11 +280,13 @@ impl<'a> Sources<'a> {
 
     fn directories(&self, beside: bool, site: Site) -> impl Iterator<Item = &Path> {
         let own = beside.then(|| self.path(site.origin.span.file));
-        files::directories(own, self.include_dirs)
+        let listed = self.include_dirs.iter().map(PathBuf::as_path);
+        own.and_then(Path::parent).into_iter().chain(listed)
     }
 
     /// Looks for the file that the directive at `site` names: next to the directive's own file if
     /// `beside` is set, then in the include directories, then among the built-in files.
+    /// C++ has none of those, and a header of its that cannot be read counts as missing.
     pub(crate) fn search(
         &mut self,
         name: &str,
@@ -256,20 +298,33 @@ impl<'a> Sources<'a> {
         if self.searches > limits::INCLUDES {
             return Err(refuse(format!("more than {} includes", limits::INCLUDES)));
         }
-        let found = files::find(self.provider, name, self.directories(beside, site), |_| {
-            false
-        });
-        if let Some((path, bytes)) = found.map_err(refuse)? {
+        let is_cpp = self.language == Language::Cpp;
+        let most = if is_cpp {
+            limits::CPP_SOURCE_BYTES
+        } else {
+            limits::SOURCE_BYTES
+        };
+        let paths = self.directories(beside, site).map(|dir| dir.join(name));
+        for path in Vec::from_iter(paths) {
+            let bytes = match self.provider.read(&path) {
+                Ok(bytes) => bytes,
+                Err(error) if is_cpp || matches!(error.kind(), NotFound | NotADirectory) => {
+                    continue;
+                }
+                Err(error) => {
+                    return Err(refuse(format!("cannot read {}: {error}", path.display())));
+                }
+            };
             self.bytes += bytes.len();
-            if self.bytes > limits::SOURCE_BYTES {
+            if self.bytes > most {
                 return Err(refuse(format!(
                     "the included files come to over {} MiB",
-                    limits::SOURCE_BYTES >> 20
+                    most >> 20
                 )));
             }
             return Ok(Some((path, bytes)));
         }
-        let built_in = sdk::header(name, self.target);
+        let built_in = sdk::header(name, self.target).filter(|_| !is_cpp);
         Ok(built_in.map(|text| (Path::new(sdk::BUILT_IN).join(name), text.into())))
     }
 
@@ -324,21 +379,16 @@ impl<'a> Sources<'a> {
         self.file(file).line_starts.len()
     }
 
-    /// Whether each character of the file stands for one byte.
-    pub(crate) fn is_latin1(&self, file: FileId) -> bool {
-        self.file(file).is_latin1
-    }
-
-    pub(crate) fn step(&mut self, step: Step) -> StepId {
+    pub(crate) fn substitute(&mut self, substitution: Substitution) -> SubstitutionId {
         self.has_operand_names |= matches!(
-            step,
-            Step::Define {
+            substitution,
+            Substitution::Define {
                 is_operand: true,
                 ..
             }
         );
-        self.steps.push(step);
-        StepId(Ordinal::of_last(&self.steps))
+        self.substitutions.push(substitution);
+        SubstitutionId(Ordinal::of_last(&self.substitutions))
     }
 
     pub(crate) fn call(&mut self, name: Arc<str>, at: Site) -> CallId {
@@ -385,10 +435,10 @@ impl<'a> Sources<'a> {
     /// The `#define` that the author wrote for the operand at `origin`, even as a macro's argument.
     pub(crate) fn operand_name(&self, origin: Origin) -> Option<&str> {
         let (mut via, mut found) = (origin.via, None);
-        while let Some(step) = via {
-            via = match self.steps[step.0.index()] {
-                Step::Argument(argument) => argument.via,
-                Step::Define {
+        while let Some(substitution) = via {
+            via = match self.substitutions[substitution.0.index()] {
+                Substitution::Argument(argument) => argument.via,
+                Substitution::Define {
                     name,
                     outer,
                     is_operand: true,
@@ -396,7 +446,7 @@ impl<'a> Sources<'a> {
                     found = Some(name);
                     outer
                 }
-                Step::Define { .. } | Step::Computed => None,
+                Substitution::Define { .. } | Substitution::Computed => None,
             };
         }
         found.map(|name| self.spelling(name))
@@ -409,15 +459,10 @@ impl<'a> Sources<'a> {
     }
 
     fn excerpt(&self, span: Span) -> Excerpt {
-        /// Every diagnostic holds a copy of its line, so a huge one is cut short.
-        const SHOWN_CHARS: usize = 4096;
-        let file = self.file(span.file);
-        let index = file.line_index(span.start);
-        let start = file.line_starts[index];
-        let rest = file.text[start as usize..].chars();
-        let text: String = rest.take(SHOWN_CHARS).take_while(|&c| c != '\n').collect();
-        let range = (span.start - start) as usize..(span.end - start) as usize;
-        let (name, line) = file.position(index);
-        Excerpt::new(&**name, line, &text, range)
+        self.file(span.file).excerpt(span)
+    }
+
+    pub(crate) fn into_texts(self) -> Texts {
+        Texts(self.files)
     }
 }

@@ -180,15 +180,15 @@ fn read_stream(origin: Origin) -> Result<Option<Line>, Failure> {
 }
 
 fn read_script(path: &Path) -> Result<VecDeque<Line>, Failure> {
-    let mut text = String::new();
+    let mut bytes = Vec::new();
     let read =
-        File::open(path).and_then(|file| file.take(MAX_SCRIPT_BYTES).read_to_string(&mut text));
+        File::open(path).and_then(|file| file.take(MAX_SCRIPT_BYTES).read_to_end(&mut bytes));
     if read.map_err(|error| Failure::read(path, error))? as u64 == MAX_SCRIPT_BYTES {
         return Err(Failure::read(path, "a script must be under 16 MiB"));
     }
     let line = |(text, number): (&str, usize)| Line::new(text, Origin::File(path.into(), number));
-    let lines = text.trim_start_matches('\u{feff}').lines();
-    Ok(lines.zip(1..).map(line).collect())
+    let text = ipu_asm::decode(&bytes);
+    Ok(text.lines().zip(1..).map(line).collect())
 }
 
 fn unreadable(reason: impl ToString) -> Failure {

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use ipu_asm::Diagnostic;
+pub(crate) use ipu_asm::nearest;
 
 /// Why a case cannot be run. What goes wrong while it runs is part of its [`crate::Outcome`].
 #[derive(Clone, Debug, thiserror::Error)]
@@ -26,23 +27,6 @@ pub(crate) type Result<T> = std::result::Result<T, Error>;
 
 pub(crate) fn cannot_read(path: &Path, reason: impl std::fmt::Display) -> String {
     format!("cannot read {}: {reason}", path.display())
-}
-
-/// The name among `known` that is most like `name`.
-pub(crate) fn nearest<'a>(name: &str, known: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let name: String = name
-        .chars()
-        .take(200)
-        .flat_map(char::to_lowercase)
-        .collect();
-    let likeness = |known: &str| {
-        let known = known.to_lowercase();
-        strsim::jaro_winkler(&name, &known) + strsim::normalized_damerau_levenshtein(&name, &known)
-    };
-    let scored = known.into_iter().map(|known| (likeness(known), known));
-    scored
-        .min_by(|a, b| b.0.total_cmp(&a.0))
-        .map(|(_, known)| known)
 }
 
 /// The cure for an unknown name: the nearest known one, and then all of them if they are few.

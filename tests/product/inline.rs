@@ -216,7 +216,7 @@ fn headers_give_macros_and_constants_but_no_statements() {
         ),
         (
             "a.h",
-            "#include \"a.h\"\n#include <b.h>\n#define SET \"setzi $m0, %0\"\nvoid g() { asm(\"bad\"); }",
+            "#pragma once\n#include \"a.h\"\n#include <b.h>\n#define SET \"setzi $m0, %0\"\nvoid g() { asm(\"bad\"); }",
         ),
         (
             "inc/b.h",
@@ -232,11 +232,36 @@ fn headers_give_macros_and_constants_but_no_statements() {
         (&json!(1), &json!(42))
     );
     workspace.write("inc/b.h", "#if 1");
-    workspace.fails(
-        "asm k.cpp -I inc",
-        1,
-        "b.h: this conditional has no `#endif`",
-    );
+    workspace.fails("asm k.cpp -I inc", 1, "--> inc/b.h:1");
+}
+
+#[test]
+fn cpp_is_preprocessed_as_a_compiler_would() {
+    let header = "#ifdef AGAIN\n#undef K\n#define K 2\n#else\n#define K 1\n#endif";
+    let choose = |test| format!("#if {test}\n#define K 2\n#else\n#define K 1\n#endif");
+    for start in [
+        choose("!(-1 < 0u)"),
+        choose("true && 1'000 == 1000 // it's so"),
+        choose("CTXT_WORKERS == 6 && !__has_builtin(x) && !defined(__ASSEMBLER__)"),
+        "#include \"k.h\"\n#define AGAIN\n#include \"k.h\"".into(),
+        "#include \"absent.h\"\n#error no header\n#define K 2".into(),
+        "#define M -1\n#define K 1-M".into(),
+        "#define K 2\nauto s = R\"(\n#undef K\n/* \")\";".into(),
+        "#define K 2\n#if 0\nR\"(\n#else\n#undef K\n)\"\n#endif".into(),
+    ] {
+        let source = format!("{start}\nasm(\"\" :: \"i\"(K));");
+        let files = MemoryFiles::new().with("k.cpp", source).with("k.h", header);
+        let options = Options::new(Target::Ipu2);
+        let assembly = assemble_inline("k.cpp", &files, &options, &InlineOptions::new());
+        assert_eq!(places(&assembly.expect(&start).object), "2", "{start}");
+    }
+}
+
+#[test]
+fn text_keeps_its_lines_through_a_macro() {
+    let source = "#define RUN(text) asm(text)\nRUN(\nR\"(nop\nfrob)\");";
+    let error = lift_with(source, &InlineOptions::new()).unwrap_err();
+    assert!(error.to_string().contains("--> k.cpp:4"), "{error}");
 }
 
 #[test]
@@ -320,7 +345,7 @@ fn each_fault_is_located() {
         ),
         (r#"asm goto("" :::: out);"#, "asm goto"),
         ("asm(R\"(nop", "raw string never ends"),
-        ("/* asm", "comment never ends"),
+        ("/* asm", "comment has no `*/`"),
         ("#if 1\n", "no `#endif`"),
         (&format!("{doubling}M0"), "expand to over"),
         (&deep, "nests more than"),

@@ -180,18 +180,14 @@ impl Assembler<'_> {
     pub(super) fn string(&mut self, statement: &mut Statement) -> Outcome<Vec<u8>> {
         let token = statement.expect(Kind::String, "a string")?;
         let inside = statement.slice(token.start + 1..token.end - 1);
-        let is_latin1 = !inside.is_ascii()
-            && self
-                .sources
-                .is_latin1(statement.site(token.range()).origin.span.file);
-        let latin1 = || {
-            inside
-                .chars()
-                .map(|c| u8::try_from(c).ok())
-                .collect::<Option<Vec<_>>>()
-        };
-        let raw = is_latin1.then(latin1).flatten();
-        literal::unescape(raw.as_deref().unwrap_or(inside.as_bytes()))
+        let raw = inside.contains(char::REPLACEMENT_CHARACTER).then(|| {
+            let origin = statement.site(token.range()).origin;
+            self.sources.raw_bytes(inside, origin).ok_or_else(|| {
+                let problem = statement.error(token.range(), "this string is not UTF-8");
+                problem.help("save the file as UTF-8, or write the byte as in `\\xe9`")
+            })
+        });
+        literal::unescape(raw.transpose()?.as_deref().unwrap_or(inside.as_bytes()))
             .map_err(|message| statement.error(token.range(), message))
     }
 

@@ -1,7 +1,7 @@
 //! Explains a name that is no register.
 
 use super::statement::Statement;
-use crate::source::{Problem, nearest};
+use crate::source::{Problem, correction};
 use ipu_isa::{Csr, RegisterGroup};
 use std::ops::Range;
 
@@ -25,5 +25,5 @@ pub(super) fn no_such_register(range: Range<usize>, statement: &Statement) -> Pr
         .help(format!(
             "to give a register this name, put a line such as `#define {name} m0` above"
         ))
-        .suggest(nearest(name, known).map(|name| format!("${name}")))
+        .suggest(correction(name, known).map(|name| format!("${name}")))
 }

@@ -8,7 +8,7 @@ use super::section::Place;
 use super::value::{Operator, SymbolId, TermId, Value};
 use crate::limits;
 use crate::object::{Binding, SymbolKind};
-use crate::source::{Name, Names, Problem, Site, nearest};
+use crate::source::{Name, Names, Problem, Site, correction};
 
 /// What a symbol is called.
 #[derive(Clone, Copy)]
@@ -341,6 +341,6 @@ impl Symbols {
             .names
             .iter()
             .filter(|(_, id)| id.is_some_and(|id| self[id].site.is_some()));
-        nearest(written, defined.map(|(text, _)| text))
+        correction(written, defined.map(|(text, _)| text))
     }
 }

@@ -3,7 +3,7 @@
 use super::library;
 use super::names::{Reader, Scope};
 use super::outline::{enclosed, list, starts};
-use super::value::{Outcome, Step, Value, fail};
+use super::value::{Outcome, Segment, Value, fail};
 use crate::cpp::{Kind, LEVELS, Token, apply, integer};
 
 const INTEGER_WORDS: &[&str] = &["unsigned", "signed", "char", "short", "int", "long"];
@@ -185,7 +185,7 @@ impl<'t> Parser<'_, 't> {
 
     fn path(&mut self) -> Outcome<Value> {
         self.take(&["::"]);
-        let mut steps = Vec::new();
+        let mut segments = Vec::new();
         loop {
             self.take(&["template"]);
             let Some(name) = self.take_if(|token| token.kind == Kind::Name) else {
@@ -198,7 +198,7 @@ impl<'t> Parser<'_, 't> {
             } else {
                 self.arguments(&["<"])
             };
-            steps.push(Step { name, arguments });
+            segments.push(Segment { name, arguments });
             if self.take(&["::"]).is_none() {
                 break;
             }
@@ -206,7 +206,7 @@ impl<'t> Parser<'_, 't> {
         let operands = self.arguments(&["("]);
         Ok(self
             .reader
-            .resolve(&steps, operands.as_deref(), self.scope)
+            .resolve(&segments, operands.as_deref(), self.scope)
             .into())
     }
 }

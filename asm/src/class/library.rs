@@ -2,7 +2,7 @@
 
 use ipu_isa::abi::{Element, FieldType, Scalar, Shape};
 
-use super::value::{MAX_SIZE, Outcome, Step, Value, fail};
+use super::value::{MAX_SIZE, Outcome, Segment, Value, fail};
 use crate::cpp::{CppError, Token};
 
 const SDK_TYPES: &[&str] = &[
@@ -73,17 +73,17 @@ pub(super) fn tuple(at: &Token, items: &[Value]) -> Outcome<Value> {
 }
 
 /// The value of a name that the file does not declare.
-pub(super) fn resolve(steps: &[Step], operands: Option<&[Value]>) -> Outcome<Value> {
-    let skipped = steps[..steps.len() - 1]
+pub(super) fn resolve(segments: &[Segment], operands: Option<&[Value]>) -> Outcome<Value> {
+    let skipped = segments[..segments.len() - 1]
         .iter()
-        .take_while(|step| step.name.is_any(&["std", "poplar"]));
-    let steps = &steps[skipped.count()..];
-    let (at, last) = (steps[0].name, steps[steps.len() - 1].name);
-    let arguments = steps[0].arguments.as_deref().unwrap_or_default();
+        .take_while(|segment| segment.name.is_any(&["std", "poplar"]));
+    let segments = &segments[skipped.count()..];
+    let (at, last) = (segments[0].name, segments[segments.len() - 1].name);
+    let arguments = segments[0].arguments.as_deref().unwrap_or_default();
     let name = at.text.trim_end_matches("_v");
     let holds = |test: &Value| Ok::<_, std::rc::Rc<CppError>>(test.integer(at)? != 0);
     Ok(match (name, arguments, operands.unwrap_or_default()) {
-        ("VectorLayout" | "VectorListLayout" | "layout", [], []) if steps.len() > 1 => {
+        ("VectorLayout" | "VectorListLayout" | "layout", [], []) if segments.len() > 1 => {
             let kind = if last.text.contains("DELTAN") {
                 "VectorListLayout"
             } else {
@@ -123,19 +123,19 @@ pub(super) fn resolve(steps: &[Step], operands: Option<&[Value]>) -> Outcome<Val
         ("array", [ty, count], []) => {
             Value::plain(format!("{}[{}]", ty.known()?, count.integer(at)?))
         }
-        (_, _, []) if SDK_TYPES.contains(&name) && steps.len() == 1 => {
+        (_, _, []) if SDK_TYPES.contains(&name) && segments.len() == 1 => {
             if arguments.iter().map(Value::size).sum::<usize>() > MAX_SIZE {
                 return fail(at, "this type is too large");
             }
             let known = arguments.iter().map(|argument| argument.known().cloned());
             Value::Builtin(name.to_owned(), known.collect::<Outcome<_>>()?)
         }
-        (_, [], operands) if steps.len() == 1 => match (scalar_type(at), operands) {
+        (_, [], operands) if segments.len() == 1 => match (scalar_type(at), operands) {
             (Some(ty), []) => ty,
             (Some(ty), [operand]) => cast(at, &ty, operand)?,
-            _ => return undeclared(steps),
+            _ => return undeclared(segments),
         },
-        _ => return undeclared(steps),
+        _ => return undeclared(segments),
     })
 }
 
@@ -149,10 +149,10 @@ fn scalar_type(name: &Token) -> Option<Value> {
     ))
 }
 
-fn undeclared<T>(steps: &[Step]) -> Outcome<T> {
-    let names: Vec<_> = steps.iter().map(|step| &*step.name.text).collect();
+fn undeclared<T>(segments: &[Segment]) -> Outcome<T> {
+    let names: Vec<_> = segments.iter().map(|segment| &*segment.name.text).collect();
     let error = CppError::new(
-        steps[0].name,
+        segments[0].name,
         format!("found no declaration of `{}`", names.join("::")),
     );
     Err(error

@@ -8,7 +8,7 @@ use ipu_isa::Target;
 
 use super::library;
 use super::outline::{Body, Class, Entity, Outline};
-use super::value::{Outcome, Step, Value, fail};
+use super::value::{Outcome, Segment, Value, fail};
 use crate::cpp::{MAX_DEPTH, Token};
 
 /// The tokens that reading one class may look at, counting every visit.
@@ -225,21 +225,21 @@ impl<'a> Reader<'a> {
     /// The value of a path, which is called if it has `operands`.
     pub(super) fn resolve(
         &self,
-        steps: &[Step],
+        segments: &[Segment],
         operands: Option<&[Value]>,
         scope: &Scope<'a>,
     ) -> Outcome<Value> {
-        let first = steps[0].name;
-        let call = |index: usize| operands.filter(|_| index + 1 == steps.len());
+        let first = segments[0].name;
+        let call = |index: usize| operands.filter(|_| index + 1 == segments.len());
         let (mut value, mut index) = if let Some(value) = scope.value(first) {
             (value.clone(), 0)
         } else if let Some(found) = self.in_classes(first, scope) {
-            (self.meaning(found, &steps[0], call(0))?, 0)
+            (self.meaning(found, &segments[0], call(0))?, 0)
         } else {
             let mut path = String::new();
-            let mut steps_left = steps.iter().enumerate();
+            let mut segments_left = segments.iter().enumerate();
             loop {
-                let Some((index, step)) = steps_left
+                let Some((index, segment)) = segments_left
                     .next()
                     .filter(|_| path != "poplar::" && path != "std::")
                 else {
@@ -247,17 +247,17 @@ impl<'a> Reader<'a> {
                         .sdk
                         .get(&*first.text)
                         .map(|&value| Ok(Value::Integer(value)));
-                    return sdk.unwrap_or_else(|| library::resolve(steps, operands));
+                    return sdk.unwrap_or_else(|| library::resolve(segments, operands));
                 };
-                if let Some(found) = self.in_namespaces(&path, step.name, scope)? {
-                    break (self.meaning(found, step, call(index))?, index);
+                if let Some(found) = self.in_namespaces(&path, segment.name, scope)? {
+                    break (self.meaning(found, segment, call(index))?, index);
                 }
-                path = path + &step.name.text + "::";
+                path = path + &segment.name.text + "::";
             }
         };
-        while let Some(step) = steps.get(index + 1) {
+        while let Some(segment) = segments.get(index + 1) {
             index += 1;
-            value = self.inside(&value, step, call(index))?;
+            value = self.inside(&value, segment, call(index))?;
         }
         match (&value, operands) {
             (Value::Builtin(..), Some([operand])) => library::cast(first, &value, operand),
@@ -271,7 +271,7 @@ impl<'a> Reader<'a> {
         let name = at.replaced(at.kind, "value");
         self.inside(
             class,
-            &Step {
+            &Segment {
                 name: &name,
                 arguments: None,
             },
@@ -279,25 +279,30 @@ impl<'a> Reader<'a> {
         )
     }
 
-    fn inside(&self, outer: &Value, step: &Step, operands: Option<&[Value]>) -> Outcome<Value> {
-        let _level = self.descend(step.name, 0)?;
-        if let (Value::Bool(_) | Value::Integer(_), true) = (outer, step.name.is("value")) {
+    fn inside(
+        &self,
+        outer: &Value,
+        segment: &Segment,
+        operands: Option<&[Value]>,
+    ) -> Outcome<Value> {
+        let _level = self.descend(segment.name, 0)?;
+        if let (Value::Bool(_) | Value::Integer(_), true) = (outer, segment.name.is("value")) {
             return Ok(outer.clone());
         }
-        let (found, scope) = self.declarations(outer, step.name)?;
+        let (found, scope) = self.declarations(outer, segment.name)?;
         if let Body::Enum { .. } = found[0].body {
-            return self.enumerator(found[0], step.name, &scope);
+            return self.enumerator(found[0], segment.name, &scope);
         }
-        let (class, inside) = self.instantiate(outer, step.name)?;
+        let (class, inside) = self.instantiate(outer, segment.name)?;
         match (
-            self.member(step.name, class, inside.clone()),
+            self.member(segment.name, class, inside.clone()),
             &self.bases(class, &inside)[..],
         ) {
-            (Some(found), _) => self.meaning(found, step, operands),
-            (None, [(_, base)]) if step.name.is("value") => self.inside(base, step, operands),
+            (Some(found), _) => self.meaning(found, segment, operands),
+            (None, [(_, base)]) if segment.name.is("value") => self.inside(base, segment, operands),
             _ => fail(
-                step.name,
-                format!("found no member `{}` in `{outer}`", step.name.text),
+                segment.name,
+                format!("found no member `{}` in `{outer}`", segment.name.text),
             ),
         }
     }
@@ -341,14 +346,14 @@ impl<'a> Reader<'a> {
     fn meaning(
         &self,
         (found, scope): Found<'a>,
-        step: &Step,
+        segment: &Segment,
         operands: Option<&[Value]>,
     ) -> Outcome<Value> {
-        let (at, first) = (step.name, found[0]);
+        let (at, first) = (segment.name, found[0]);
         if first.name.text != at.text {
             return self.enumerator(first, at, &scope);
         }
-        let given = step.arguments.as_deref().unwrap_or_default();
+        let given = segment.arguments.as_deref().unwrap_or_default();
         let arguments = self.complete(&found, given, &scope, at)?;
         if let Body::Class(_) | Body::Forward | Body::Enum { .. } = first.body {
             return match (&first.body, scope.classes.is_empty()) {

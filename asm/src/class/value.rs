@@ -98,7 +98,7 @@ impl fmt::Display for Value {
 }
 
 /// One name of a path such as `std::is_same<T, half>::value`.
-pub(super) struct Step<'t> {
+pub(super) struct Segment<'t> {
     pub(super) name: &'t Token,
     pub(super) arguments: Option<Vec<Value>>,
 }

@@ -1,10 +1,11 @@
-//! The C++ tokenizer. It refuses nothing but a comment or a raw string that never ends.
+//! The tokens of C++, in text that has no comments or continued lines.
 
 use std::rc::Rc;
 
 use logos::{Lexer, Logos};
 
-use super::CppError;
+use crate::literal::quoted_rest;
+use crate::source::Span;
 
 /// What sort of token.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
@@ -23,49 +24,27 @@ pub(crate) enum Kind {
     #[regex(r"::|->|<<|>>|<=|>=|==|!=|&&|\|\||##|\.\.\.|\+\+|--")]
     #[regex(r"[^A-Za-z0-9_]", priority = 0)]
     Punctuation,
-    #[regex(r"[ \t\r\x0b\x0c\u{feff}]+|\\\r?\n")]
-    #[token("//", line_comment)]
-    #[token("/*", |lexer| skip_past(lexer, "*/"))]
-    Space,
-    #[token("\n")]
-    Newline,
 }
 
 /// Ends at the closing quote or, as in the text of an `#error`, with the line.
 fn quoted(lexer: &mut Lexer<Kind>, quote: u8) {
-    let mut escaped = false;
-    let end = lexer.remainder().bytes().position(|byte| {
-        let ends = !escaped && (byte == quote || byte == b'\n');
-        escaped = if escaped {
-            byte == b'\r'
-        } else {
-            byte == b'\\'
-        };
-        ends
-    });
-    let rest = lexer.remainder().as_bytes();
-    lexer.bump(end.map_or(rest.len(), |end| end + usize::from(rest[end] == quote)));
-}
-
-fn line_comment(lexer: &mut Lexer<Kind>) {
-    let rest = lexer.remainder();
-    let mut ends = rest.match_indices('\n').map(|(at, _)| at);
-    let end = ends.find(|&at| !rest[..at].trim_end_matches('\r').ends_with('\\'));
-    lexer.bump(end.unwrap_or(rest.len()));
+    lexer.bump(quoted_rest(lexer.remainder(), quote).0);
 }
 
 fn raw_string(lexer: &mut Lexer<Kind>) -> bool {
     let rest = lexer.remainder();
     let open = rest.bytes().take(17).position(|byte| byte == b'(');
-    open.is_some_and(|open| skip_past(lexer, &format!("){}\"", &rest[..open])))
+    let length = open.and_then(|open| {
+        let end = format!("){}\"", &rest[..open]);
+        Some(open + rest[open..].find(&end)? + end.len())
+    });
+    length.map(|length| lexer.bump(length)).is_some()
 }
 
-fn skip_past(lexer: &mut Lexer<Kind>, end: &str) -> bool {
-    lexer
-        .remainder()
-        .find(end)
-        .map(|at| lexer.bump(at + end.len()))
-        .is_some()
+/// The kind and length of the token that `text` starts with. A raw string with no end is none.
+pub(crate) fn first_token(text: &str) -> Option<(Kind, usize)> {
+    let mut lexer = Kind::lexer(text);
+    Some((lexer.next()?.ok()?, lexer.span().end))
 }
 
 /// A token and its place.
@@ -73,15 +52,24 @@ fn skip_past(lexer: &mut Lexer<Kind>, end: &str) -> bool {
 pub(crate) struct Token {
     pub(crate) kind: Kind,
     pub(crate) text: Rc<str>,
-    /// Counted from 1; 0 for a token that is not from the file.
+    /// Counted from 1; 0 for a token that is not from the file itself.
     pub(crate) line: u32,
-    /// In bytes, from 0.
-    pub(crate) column: u32,
+    pub(crate) span: Option<Span>,
     pub(crate) after_space: bool,
-    pub(crate) starts_line: bool,
 }
 
 impl Token {
+    /// A token that has no place.
+    pub(crate) fn new(text: &str, after_space: bool) -> Self {
+        Self {
+            kind: first_token(text).map_or(Kind::Punctuation, |(kind, _)| kind),
+            text: text.into(),
+            line: 0,
+            span: None,
+            after_space,
+        }
+    }
+
     pub(crate) fn is(&self, text: &str) -> bool {
         &*self.text == text
     }
@@ -115,7 +103,6 @@ fn unescape(text: &str) -> String {
     let mut rest = text;
     while let Some((before, after)) = rest.split_once('\\') {
         plain.push_str(before);
-        let after = after.strip_prefix('\r').unwrap_or(after);
         let (digits, radix, most) = after
             .strip_prefix('x')
             .map_or((after, 8, 3), |hex| (hex, 16, 2));
@@ -130,57 +117,25 @@ fn unescape(text: &str) -> String {
             continue;
         }
         let mut characters = after.chars();
-        plain.extend(characters.next().and_then(|escaped| match escaped {
-            '\n' => None,
-            'n' => Some('\n'),
-            't' => Some('\t'),
-            'r' => Some('\r'),
-            other => Some(other),
+        plain.extend(characters.next().map(|escaped| match escaped {
+            'n' => '\n',
+            't' => '\t',
+            'r' => '\r',
+            other => other,
         }));
         rest = characters.as_str();
     }
     plain + rest
 }
 
-/// The tokens of `source`, without spaces and comments.
-pub(crate) fn tokenize(source: &str) -> Result<Vec<Token>, CppError> {
-    let mut tokens = Vec::new();
-    let (mut line, mut line_start, mut after_space, mut starts_line) = (1, 0, false, true);
-    for (kind, span) in Kind::lexer(source).spanned() {
-        let text = &source[span.clone()];
-        let column = (span.start - line_start) as u32;
-        let token = |kind| Token {
-            kind,
-            text: text.into(),
-            line,
-            column,
-            after_space,
-            starts_line,
-        };
-        match kind {
-            Ok(Kind::Space) => after_space = true,
-            Ok(Kind::Newline) => (after_space, starts_line) = (true, true),
-            Ok(kind) => {
-                tokens.push(token(kind));
-                (after_space, starts_line) = (false, false);
-            }
-            Err(()) => {
-                let what = if text == "/*" {
-                    "comment"
-                } else {
-                    "raw string"
-                };
-                return Err(CppError::new(
-                    &token(Kind::Punctuation),
-                    format!("this {what} never ends"),
-                ));
-            }
-        }
-        for (at, _) in text.match_indices('\n') {
-            (line, line_start) = (line + 1, span.start + at + 1);
-        }
-    }
-    Ok(tokens)
+/// The tokens of text that is in no file, such as the name of a class.
+pub(crate) fn tokenize(text: &str) -> impl Iterator<Item = Token> {
+    let spans = Kind::lexer(text).spanned().map(|(_, span)| span);
+    let visible = spans.filter(|span| !text[span.clone()].trim().is_empty());
+    visible.map(|span| {
+        let after_space = text[..span.start].ends_with(char::is_whitespace);
+        Token::new(&text[span], after_space)
+    })
 }
 
 /// The tokens as text, with one space wherever the source had any.

@@ -36,7 +36,7 @@ impl Disassembly {
 }
 
 fn lines(files: &dyn Files, path: &str) -> Vec<String> {
-    let (text, _) = decode(files.read(Path::new(path)).unwrap_or_default());
+    let text = decode(&files.read(Path::new(path)).unwrap_or_default());
     // A backslash at the end would continue the comment over the next row.
     let safe = |line: &str| {
         let line = line.replace(char::is_control, " ");

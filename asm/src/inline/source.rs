@@ -4,7 +4,7 @@ use std::path::Path;
 
 use super::alternatives::Choice;
 use super::listing::Redefinition;
-use crate::cpp::CppError;
+use crate::cpp::{CppError, Unit};
 use crate::diagnostic::{Diagnostic, Excerpt};
 
 pub(super) struct Source<'a> {
@@ -34,11 +34,11 @@ impl<'a> Source<'a> {
         format!("{guard}{stem}_asm_{number}")
     }
 
-    /// Points at the first `word` from `column` on, or else at the whole line.
-    fn excerpt(&self, line: u32, column: usize, word: Option<&str>) -> Option<Excerpt> {
+    /// Points at the first `word` of a line, or else at the whole line.
+    fn excerpt(&self, line: u32, word: Option<&str>) -> Option<Excerpt> {
         let text = self.lines.get(line.checked_sub(1)? as usize)?.trim_end();
         let found = word.and_then(|word| {
-            let start = column + text.get(column..)?.find(word)?;
+            let start = text.find(word)?;
             Some(start..start + word.len())
         });
         let span = found.unwrap_or(text.len() - text.trim_start().len()..text.len());
@@ -50,18 +50,18 @@ impl<'a> Source<'a> {
         ))
     }
 
-    pub(super) fn error(&self, CppError { message, help, at }: CppError) -> Diagnostic {
-        let at = self.excerpt(at.line, at.column as usize, Some(&at.text));
-        Diagnostic {
-            at,
-            help,
-            ..Diagnostic::error(message)
+    /// A word within the text of a statement has a line but no span, so it is searched for.
+    pub(super) fn error(&self, unit: &Unit, error: &CppError) -> Diagnostic {
+        let mut diagnostic = unit.error(error);
+        if diagnostic.at.is_none() {
+            diagnostic.at = self.excerpt(error.at.line, Some(&error.at.text));
         }
+        diagnostic
     }
 
     pub(super) fn warning(&self, line: u32, message: String) -> Diagnostic {
         Diagnostic {
-            at: self.excerpt(line, 0, None),
+            at: self.excerpt(line, None),
             ..Diagnostic::warning(message)
         }
     }

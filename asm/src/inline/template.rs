@@ -70,9 +70,8 @@ fn unknown(syntax: &StatementSyntax, line: &TextLine, reference: &str) -> CppErr
         kind: Kind::Punctuation,
         text: text.as_str().into(),
         line: line.number,
-        column: 0,
+        span: None,
         after_space: false,
-        starts_line: false,
     };
     if reference.starts_with(char::is_alphabetic) {
         return CppError::new(&at, format!("the IPU has no operand modifier `{text}`"))

@@ -264,13 +264,11 @@ impl<'a> Names<'a> {
 
     /// Offers the symbol nearest to `name`, of which the user typed `typed` characters.
     fn correction(&self, name: &str, typed: usize) -> Option<String> {
-        let limit = (typed / 3).clamp(1, 3);
-        let near = self
+        let (prefix, own) = name.split_at_checked(name.len().saturating_sub(typed))?;
+        let known = self
             .defined()
-            .filter(|known| known.len().abs_diff(name.len()) <= limit && known.len() <= 256)
-            .map(|known| (strsim::osa_distance(known, name), known));
-        let (distance, known) = near.min()?;
-        (distance <= limit).then(|| format!("did you mean `{known}`?"))
+            .filter_map(|known| known.strip_prefix(prefix));
+        crate::correction(own, known).map(|near| format!("did you mean `{prefix}{near}`?"))
     }
 
     fn defined(&self) -> impl Iterator<Item = &'a str> {

@@ -46,7 +46,7 @@ impl SourceLine {
         if let Some(text) = crate::routines::source(file) {
             return Some(text.to_owned());
         }
-        Some(decode(files.read(Path::new(file)).ok()?).0)
+        Some(decode(&files.read(Path::new(file)).ok()?))
     }
 
     /// The line's text, with a caret under all of it, if `files` can supply it.

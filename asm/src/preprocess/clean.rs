@@ -1,9 +1,11 @@
 //! The first pass over a file: joins continued lines and turns comments into spaces.
 
+use super::lexer::is_word_byte;
+use crate::cpp;
 use crate::source::{FileId, Problem, Report, Text};
 
 /// The file as logical lines without comments.
-pub(super) fn clean(file: FileId, contents: &str, report: &mut Report) -> Text {
+pub(super) fn clean(file: FileId, contents: &str, is_cpp: bool, report: &mut Report) -> Text {
     let bytes = contents.as_bytes();
     let mut text = Text::with_capacity(bytes.len() + 1);
     let (mut kept, mut at, mut quote) = (0, 0, None);
@@ -19,6 +21,26 @@ pub(super) fn clean(file: FileId, contents: &str, report: &mut Report) -> Text {
         at = memchr::memchr3(b'\\', b'"', notable, &bytes[at..apostrophe])
             .map_or(apostrophe, |skipped| at + skipped);
         let rest = &bytes[at..];
+        if is_cpp && quote.is_none() && matches!(rest, [b'"' | b'\'', ..]) {
+            // The quote may belong to a raw string, or stand between the digits of a number.
+            let word = bytes[..at]
+                .iter()
+                .rev()
+                .take_while(|&&byte| is_word_byte(byte));
+            let start = at - word.count();
+            match cpp::first_token(&contents[start..]) {
+                Some((cpp::Kind::RawString | cpp::Kind::Number, length)) if start + length > at => {
+                    at = start + length;
+                    continue;
+                }
+                Some(_) => {}
+                None => {
+                    let origin = Text::of_file(file, contents).origin(start..at + 1);
+                    report.add(Problem::error(origin, "this raw string never ends").fatal());
+                    break;
+                }
+            }
+        }
         let (length, replacement) = match rest {
             [] => break,
             [b'\\', b'"' | b'\'' | b'\\', ..] if quote.is_some() => (2, None),

@@ -45,7 +45,10 @@ impl Preprocessor<'_, '_> {
     pub(super) fn evaluate(&self, tokens: &[Token]) -> Result<i64, String> {
         let spelled: Vec<_> = tokens
             .iter()
-            .map(|token| (token.kind, self.names.text(token.spelling)))
+            .map(|token| match self.names.text(token.spelling) {
+                "true" if self.is_cpp() => (Kind::Number, "1"),
+                text => (token.kind, text),
+            })
             .collect();
         let mut parser = Parser {
             rest: &spelled,
@@ -141,7 +144,7 @@ impl Parser<'_> {
         match (kind, text) {
             (Kind::Identifier, _) => Ok(false.into()),
             (Kind::Number, _) => {
-                let bits = literal::integer(text)?.cast_signed();
+                let bits = literal::integer(&text.replace('\'', ""))?.cast_signed();
                 Ok(Integer {
                     bits,
                     is_unsigned: bits < 0 || text.contains(['u', 'U']),

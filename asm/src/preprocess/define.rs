@@ -15,6 +15,8 @@ pub(super) enum Definition {
     Dynamic(Dynamic),
     /// The operator `__has_include`, which counts as defined.
     HasInclude,
+    /// A constant of the SDK in C++. It expands only in conditions, so that code keeps its name.
+    Constant(u32),
 }
 
 /// A macro whose value depends on where it is used.

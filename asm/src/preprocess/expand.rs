@@ -7,7 +7,7 @@ use super::define::{Definition, Dynamic, Macro, Role};
 use super::lexer::{Kind, Lexeme, Reader, is_word_byte, sole_kind};
 use super::{Preprocessor, Token, file_name};
 use crate::limits;
-use crate::source::{Name, Origin, Outcome, Problem, Step, Text};
+use crate::source::{Name, Origin, Outcome, Problem, Substitution, Text};
 
 #[derive(Clone, Copy)]
 pub(super) enum Pending {
@@ -46,7 +46,10 @@ impl Scan<'_> {
 
 impl Preprocessor<'_, '_> {
     fn outermost<'r>(&self, at: Origin, reader: Option<&'r mut Reader>) -> Scan<'r> {
-        let allowance = (self.spent + limits::DEFINE_BYTES).min(limits::EXPANSION_BYTES);
+        let allowance = match self.is_cpp() {
+            true => limits::CPP_EXPANSION_BYTES,
+            false => (self.spent + limits::DEFINE_BYTES).min(limits::EXPANSION_BYTES),
+        };
         Scan {
             at,
             later_line: None,
@@ -64,26 +67,36 @@ impl Preprocessor<'_, '_> {
             after_space: false,
             ..self.token(reader, name)
         };
+        let at = reader.origin(name);
+        self.expand_use(reader, token, at, |this, token| {
+            let text = this.names.text(token.spelling);
+            if token.after_space || would_merge(&this.output, text) {
+                this.output.push_separator(' ');
+            }
+            let via = token.via;
+            this.output.push(text, Origin { via, ..at });
+        })?;
+        if would_merge(&self.output, &reader.text.as_str()[reader.at..]) {
+            self.output.push_separator(' ');
+        }
+        Ok(())
+    }
+
+    /// Hands `emit` the expansion of the token that was just read at `at`.
+    pub(super) fn expand_use(
+        &mut self,
+        reader: &mut Reader,
+        token: Token,
+        at: Origin,
+        emit: impl Fn(&mut Self, Token),
+    ) -> Outcome {
         self.pending.push(Pending::Token(token));
-        let mut scan = self.outermost(reader.origin(name), Some(reader));
+        let mut scan = self.outermost(at, Some(reader));
         while let Some(token) = self
             .next_expanded(&mut scan)
             .inspect_err(|_| self.abandon())?
         {
-            let text = self.names.text(token.spelling);
-            if token.after_space || would_merge(&self.output, text) {
-                self.output.push_separator(' ');
-            }
-            self.output.push(
-                text,
-                Origin {
-                    via: token.via,
-                    ..scan.at
-                },
-            );
-        }
-        if would_merge(&self.output, &reader.text.as_str()[reader.at..]) {
-            self.output.push_separator(' ');
+            emit(self, token);
         }
         Ok(())
     }
@@ -156,10 +169,21 @@ impl Preprocessor<'_, '_> {
             if scan.is_condition && self.names.text(token.spelling) == "defined" {
                 return self.defined(token, scan).map(Some);
             }
+            // In C++, `__has_include`, `__has_builtin` and their kin are false.
+            if scan.is_condition
+                && self.is_cpp()
+                && self.names.text(token.spelling).starts_with("__has_")
+            {
+                self.operand(scan)?;
+                return Ok(Some(self.new_token(Kind::Number, "0")));
+            }
             let definition = self.names[token.spelling].definition.clone();
             match definition.as_deref().filter(|_| !token.is_painted) {
                 Some(Definition::Dynamic(dynamic)) => {
                     return Ok(Some(self.dynamic(*dynamic, token, scan)));
+                }
+                Some(Definition::Constant(value)) if scan.is_condition => {
+                    return Ok(Some(self.new_token(Kind::Number, &value.to_string())));
                 }
                 Some(Definition::HasInclude) if scan.is_condition => {
                     return self.has_include(token, scan).map(Some);
@@ -194,7 +218,8 @@ impl Preprocessor<'_, '_> {
         Ok(self.new_token(Kind::Number, if is_defined { "1" } else { "0" }))
     }
 
-    fn has_include(&mut self, operator: Token, scan: &mut Scan) -> Outcome<Token> {
+    /// The tokens between the parentheses that come next, or none if those are not closed.
+    fn operand(&mut self, scan: &mut Scan) -> Outcome<Vec<Token>> {
         let (mut operand, mut depth) = (Vec::new(), i32::from(self.take_open(scan)));
         while depth > 0
             && let Some(token) = self.pop(scan.floor)
@@ -203,6 +228,11 @@ impl Preprocessor<'_, '_> {
             depth += i32::from(token.kind == Kind::Open) - i32::from(token.kind == Kind::Close);
             operand.extend((depth > 0).then_some(token));
         }
+        Ok(if depth == 0 { operand } else { Vec::new() })
+    }
+
+    fn has_include(&mut self, operator: Token, scan: &mut Scan) -> Outcome<Token> {
+        let mut operand = self.operand(scan)?;
         if operand
             .first()
             .is_some_and(|first| first.kind == Kind::Identifier)
@@ -210,7 +240,7 @@ impl Preprocessor<'_, '_> {
             operand = self.expand_all(&operand, scan)?;
         }
         let operand = self.spell(&operand);
-        let Some(name) = file_name(&operand).filter(|_| depth == 0) else {
+        let Some(name) = file_name(&operand) else {
             let message = "`__has_include` needs (\"FILE\") or (<FILE>)";
             return Err(scan.error(operator, message.into()));
         };
@@ -360,7 +390,7 @@ impl Preprocessor<'_, '_> {
         scan: &Scan,
     ) -> Outcome {
         self.spend(name, scan)?;
-        let via = Some(self.sources.step(Step::Define {
+        let via = Some(self.sources.substitute(Substitution::Define {
             name: found.name,
             outer: name.via,
             is_operand: found.is_operand(),
@@ -439,10 +469,11 @@ impl Preprocessor<'_, '_> {
             self.names.text(right.spelling),
         ]
         .concat();
-        if let Some(kind) = sole_kind(&text) {
+        if let Some(kind) = sole_kind(&text, self.is_cpp()) {
             tokens[seam - 1] = Token {
                 after_space: left.after_space,
                 via: left.via,
+                place: left.place,
                 ..self.new_token(kind, &text)
             };
             tokens.remove(seam);
@@ -472,10 +503,10 @@ impl Preprocessor<'_, '_> {
             return Ok(());
         }
         let message = match scan.allowance {
-            limits::EXPANSION_BYTES => {
+            all if all == limits::EXPANSION_BYTES || self.is_cpp() => {
                 format!(
                     "preprocessor macros expand to over {} MiB in all",
-                    limits::EXPANSION_BYTES >> 20
+                    all >> 20
                 )
             }
             _ => format!(

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use logos::{Lexer, Logos};
 
+use crate::cpp;
 use crate::source::{Origin, Text};
 
 #[derive(Logos, Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,10 +61,26 @@ pub(super) fn is_word_byte(byte: u8) -> bool {
     byte.is_ascii_alphanumeric() || byte == b'_'
 }
 
-/// The kind of the one token that `text` is, if it is one.
-pub(super) fn sole_kind(text: &str) -> Option<Kind> {
+/// The kind and the range of the first token of `text`. C++ has longer tokens than assembly.
+#[inline]
+fn first_token(text: &str, is_cpp: bool) -> Option<(Kind, Range<usize>)> {
     let mut lexer = Kind::lexer(text);
-    lexer.next()?.ok().filter(|_| lexer.remainder().is_empty())
+    let kind = lexer.next()?.unwrap_or(Kind::Other);
+    let Range { start, end } = lexer.span();
+    if !is_cpp {
+        return Some((kind, start..end));
+    }
+    Some(match cpp::first_token(&text[start..]) {
+        Some((cpp::Kind::RawString, length)) => (Kind::String, start..start + length),
+        Some((_, length)) => (kind, start..start + length),
+        None => (kind, start..end),
+    })
+}
+
+/// The kind of the one token that `text` is, if it is one.
+pub(super) fn sole_kind(text: &str, is_cpp: bool) -> Option<Kind> {
+    let (kind, range) = first_token(text, is_cpp)?;
+    (range.end == text.len()).then_some(kind)
 }
 
 /// A token as it stands in a text.
@@ -79,13 +96,12 @@ pub(super) struct Lexeme {
 pub(super) struct Reader {
     pub(super) text: Rc<Text>,
     pub(super) at: usize,
+    pub(super) is_cpp: bool,
 }
 
 impl Reader {
     pub(super) fn peek(&self) -> Option<Lexeme> {
-        let mut lexer = Kind::lexer(&self.text.as_str()[self.at..]);
-        let kind = lexer.next()?.unwrap_or(Kind::Other);
-        let span = lexer.span();
+        let (kind, span) = first_token(&self.text.as_str()[self.at..], self.is_cpp)?;
         Some(Lexeme {
             kind,
             range: self.at + span.start..self.at + span.end,
@@ -106,10 +122,12 @@ impl Reader {
 
     /// Moves to the line break, and returns the text before it.
     pub(super) fn rest_of_line(&mut self) -> &str {
+        let start = self.at;
+        // A raw string may hold line breaks.
+        while self.is_cpp && self.next_in_line().is_some() {}
         let rest = &self.text.as_str()[self.at..];
-        let length = rest.find('\n').unwrap_or(rest.len());
-        self.at += length;
-        rest[..length].trim()
+        self.at += rest.find('\n').unwrap_or(rest.len());
+        self.text.as_str()[start..self.at].trim()
     }
 
     pub(super) fn spelling(&self, lexeme: &Lexeme) -> &str {

@@ -26,6 +26,7 @@ impl Preprocessor<'_, '_> {
                     binding.definition = definition;
                 }
             }
+            _ if reader.is_cpp => {}
             ["GCC", "error", ref text @ ..] => return Err(Problem::error(at, text.concat())),
             ["GCC", "warning", ref text @ ..] | ["message", ref text @ ..] => {
                 return Err(Problem::error(at, text.concat()).warning());

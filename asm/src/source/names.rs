@@ -1,4 +1,4 @@
-//! Interned strings, and the search for the name that was probably meant.
+//! Interned strings.
 
 use std::rc::Rc;
 
@@ -52,36 +52,4 @@ impl<T> std::ops::IndexMut<Name> for Names<T> {
     fn index_mut(&mut self, name: Name) -> &mut T {
         &mut self.entries[name.0 as usize].1
     }
-}
-
-/// The first of the candidates that are closest to `written`, if a slip could explain the gap.
-pub(crate) fn nearest<S: AsRef<str>>(
-    written: &str,
-    candidates: impl IntoIterator<Item = S>,
-) -> Option<S> {
-    // The bounds keep the search cheap however many errors and names there are.
-    const LONGEST: usize = 100;
-    const CANDIDATES: usize = 2000;
-    if written.len() > LONGEST {
-        return None;
-    }
-    let allowed = (written.len() / 3).clamp(1, 3);
-    let folded = written.to_ascii_lowercase();
-    let distance = |candidate: S| {
-        let text = candidate.as_ref();
-        if text == written || text.len().abs_diff(written.len()) > allowed {
-            return None;
-        }
-        let edits = strsim::osa_distance(&folded, &text.to_ascii_lowercase());
-        let shared = text
-            .bytes()
-            .zip(written.bytes())
-            .take_while(|(a, b)| a == b)
-            .count();
-        (edits <= allowed).then_some(((edits, std::cmp::Reverse(shared)), candidate))
-    };
-    let close = candidates.into_iter().take(CANDIDATES).filter_map(distance);
-    close
-        .min_by_key(|&(rank, _)| rank)
-        .map(|(_, candidate)| candidate)
 }

@@ -5,7 +5,7 @@ use std::iter::successors;
 use foldhash::HashSet;
 
 use super::problem::Details;
-use super::{Entry, Outcome, Problem, Site, Sources, Span, Step, StepId};
+use super::{Entry, Outcome, Problem, Site, Sources, Span, Substitution, SubstitutionId};
 use crate::diagnostic::{Diagnostic, Severity};
 use crate::limits;
 use crate::object::ExpansionKind;
@@ -131,23 +131,23 @@ impl Sources<'_> {
 
     /// The substitutions, macro calls and includes behind a site, innermost first.
     fn chain(&self, site: Site) -> Vec<(String, Span)> {
-        let step = |id: StepId| self.steps[id.0.index()];
-        let steps = successors(site.origin.via.map(step), |&inner| match inner {
-            Step::Define { outer, .. } => outer.map(step),
-            Step::Argument(origin) => origin.via.map(step),
-            Step::Computed => None,
+        let substitution = |id: SubstitutionId| self.substitutions[id.0.index()];
+        let substitutions = successors(site.origin.via.map(substitution), |&inner| match inner {
+            Substitution::Define { outer, .. } => outer.map(substitution),
+            Substitution::Argument(origin) => origin.via.map(substitution),
+            Substitution::Computed => None,
         });
         let (mut chain, mut arguments) = (Vec::new(), Vec::new());
-        for step in steps {
-            match step {
-                Step::Define { name, .. } => {
+        for substitution in substitutions {
+            match substitution {
+                Substitution::Define { name, .. } => {
                     chain.push((
                         format!("expanded from `{}`, defined here", self.spelling(name)),
                         name,
                     ));
                 }
-                Step::Argument(origin) => arguments.push(origin.span),
-                Step::Computed => {}
+                Substitution::Argument(origin) => arguments.push(origin.span),
+                Substitution::Computed => {}
             }
         }
         // The caret of a call goes under the argument that the faulty text came from.

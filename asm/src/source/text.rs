@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::cursor::Cursor;
-use super::{FileId, Origin, Sources, Span, Step};
+use super::{FileId, Origin, Sources, Span, Substitution};
 
 /// A run of bytes from `start` up to the next run.
 #[derive(Clone, Copy, Debug)]
@@ -109,7 +109,9 @@ impl Text {
         sources: &mut Sources,
     ) {
         if !argument.string.is_empty() {
-            let via = Some(sources.step(Step::Argument(argument.origin(0..argument.len()))));
+            let via = Some(
+                sources.substitute(Substitution::Argument(argument.origin(0..argument.len()))),
+            );
             self.push(
                 &argument.string,
                 Origin {

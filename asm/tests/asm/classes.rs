@@ -236,7 +236,7 @@ fn runaway_declarations_meet_a_limit() {
     }
     let files = MemoryFiles::new().with("k.cpp", "#include \"k.cpp\"");
     let error = CppFile::read("k.cpp", &files, &Options::new(Target::Ipu2)).unwrap_err();
-    assert!(error.message.contains("includes nest"));
+    assert!(error.message.contains("includes are nested"));
 }
 
 #[test]

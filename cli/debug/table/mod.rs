@@ -87,15 +87,14 @@ impl Table {
 
     /// The name that `word`, or a start of which `word`, is a slip for.
     fn nearest(&self, word: &str) -> Option<&'static str> {
-        let word: String = word.to_lowercase().chars().take(40).collect();
-        let slips = |name: &str| {
-            let start = &name[..name.len().min(word.len())];
-            let distance = |name| strsim::osa_distance(&word, name);
-            (distance(name).min(distance(start)), distance(name))
+        let names = || self.rows().flat_map(|row| row.names).copied();
+        let start = |name: &'static str| &name[..name.len().min(word.len())];
+        let by_start = || {
+            let near = ipu_asm::correction(word, names().map(start))?;
+            names().find(|name| name.starts_with(near))
         };
-        let names = self.rows().flat_map(|row| row.names).copied();
-        let name = names.min_by_key(|name| slips(name))?;
-        (3 * slips(name).0 <= word.chars().count()).then_some(name)
+        let near = ipu_asm::correction(word, names()).or_else(by_start);
+        near.filter(|_| word.len() >= 3)
     }
 }
 

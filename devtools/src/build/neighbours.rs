@@ -45,7 +45,7 @@ impl<'a> Neighbours<'a> {
         // A macro can build the name, so files that do not spell it are tried too, but later.
         self.unread.sort_by_cached_key(|path| {
             let text = self.files.read(path).unwrap_or_default();
-            String::from_utf8_lossy(&text).contains(symbol)
+            ipu_asm::decode(&text).contains(symbol)
         });
         while !self.exports.contains_key(symbol) {
             let path = self.unread.pop()?;

@@ -165,8 +165,7 @@ fn document(path: &Path, bytes: &[u8]) -> Result<(Text, Item)> {
         let error = Diagnostic::error(cannot_read(path, "it is not UTF-8 text"));
         return Err(error.help("a case file is TOML; save it as UTF-8").into());
     }
-    let source = String::from_utf8_lossy(bytes);
-    let source = source.trim_start_matches('\u{feff}');
+    let source = &*ipu_asm::decode(bytes);
     let text = Text::new(path.display().to_string(), source);
     let document = Document::parse(source).map_err(|error| {
         let at = text.excerpt(error.span().unwrap_or_default());

@@ -141,7 +141,7 @@ fn charge(line: &mut Line, site: &Site, caller: Option<String>) {
 
 fn file(path: &str, mut lines: Lines, bytes: Option<Vec<u8>>) -> SourceFile {
     let ran: Vec<u32> = lines.keys().copied().collect();
-    let source = String::from_utf8_lossy(bytes.as_deref().unwrap_or_default());
+    let source = ipu_asm::decode(bytes.as_deref().unwrap_or_default());
     for (number, text) in (1_u32..).zip(source.lines()) {
         let next = ran.partition_point(|&line| line < number.saturating_sub(CONTEXT));
         if ran

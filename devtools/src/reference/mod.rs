@@ -15,7 +15,6 @@ mod text;
 
 use ipu_isa::{Csr, Mode, Target};
 
-use crate::error::nearest;
 pub use entry::{InstructionEntry, Property, Syntax};
 pub use pages::{Page, pages};
 
@@ -86,11 +85,9 @@ pub fn look_up(name: &str) -> Result<Topic, UnknownTopic> {
         let known = mnemonics()
             .into_iter()
             .chain(Csr::ALL.iter().map(|csr| csr.name()));
-        let is_close =
-            |near: &&str| 2 * strsim::osa_distance(&bare, &near.to_lowercase()) <= near.len();
         UnknownTopic {
             name: name.to_owned(),
-            near: nearest(&bare, known).filter(is_close).map(str::to_owned),
+            near: ipu_asm::correction(&bare, known).map(str::to_owned),
         }
     })
 }

@@ -142,7 +142,7 @@ fn is_something_else(path: &Path) -> bool {
         return true;
     }
     let bytes = DiskFiles.read(path).unwrap_or_default();
-    Document::parse(String::from_utf8_lossy(&bytes)).is_ok_and(|document| {
+    Document::parse(ipu_asm::decode(&bytes)).is_ok_and(|document| {
         !document.is_empty() && !MARKS.iter().any(|key| document.contains_key(key))
     })
 }

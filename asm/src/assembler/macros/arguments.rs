@@ -6,7 +6,7 @@ use super::{Macro, Parameter, Parameters};
 use crate::assembler::lexer::{Kind, Token};
 use crate::assembler::statement::Statement;
 use crate::assembler::{Assembler, Switches};
-use crate::source::{Origin, Outcome, Problem, Step, Text, nearest};
+use crate::source::{Origin, Outcome, Problem, Substitution, Text, correction};
 
 impl Assembler<'_> {
     pub(super) fn parameters(&mut self, statement: &mut Statement) -> Outcome<Parameters> {
@@ -80,10 +80,10 @@ impl Assembler<'_> {
                         first.range(),
                         format!("`{}` has no parameter `{name}`", called.name),
                     );
-                    refuse(
-                        problem
-                            .suggest(nearest(name, list.iter().map(|parameter| &parameter.name))),
-                    )
+                    refuse(problem.suggest(correction(
+                        name,
+                        list.iter().map(|parameter| &parameter.name),
+                    )))
                 })?;
                 statement.advance(2);
             }
@@ -168,7 +168,7 @@ impl Assembler<'_> {
                 &value.to_string(),
                 Origin {
                     span,
-                    via: Some(self.sources.step(Step::Computed)),
+                    via: Some(self.sources.substitute(Substitution::Computed)),
                 },
             );
         } else if let Some(open) = statement.take(Kind::Less) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::rc::Rc;
 
-use crate::source::{Origin, Sources, Span, Step, Text};
+use crate::source::{Origin, Sources, Span, Substitution, Text};
 
 pub(super) struct Template {
     text: Text,
@@ -78,7 +78,7 @@ impl Template {
                     output.append_argument(&arguments[index], span, sources)
                 }
                 Part::Counter(span) | Part::Turn(span) => {
-                    let via = Some(sources.step(Step::Computed));
+                    let via = Some(sources.substitute(Substitution::Computed));
                     let text = match (part, counts.calls) {
                         (Part::Turn(_), _) => counts.turn.to_string(),
                         (_, Some(calls)) => calls.to_string(),

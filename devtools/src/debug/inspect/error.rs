@@ -73,14 +73,10 @@ pub(super) fn unsuitable<T>(message: impl Into<String>) -> Result<T> {
 
 /// The error for a name that is none of `known`.
 pub(super) fn unknown(what: &'static str, name: &str, known: &[impl AsRef<str>]) -> ExprError {
-    let is_close = |near: &&str| {
-        let (near, name) = (near.to_lowercase(), name.to_lowercase());
-        2 * strsim::osa_distance(&near, &name) <= near.len().max(name.len()).max(2)
-    };
-    let nearest = crate::error::nearest(name, known.iter().map(AsRef::as_ref));
+    let nearest = ipu_asm::correction(name, known.iter().map(AsRef::as_ref));
     ExprError::Unknown {
         what,
         name: name.to_owned(),
-        nearest: nearest.filter(is_close).map(str::to_owned),
+        nearest: nearest.map(str::to_owned),
     }
 }
