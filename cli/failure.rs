@@ -67,7 +67,6 @@ impl From<ipu_devtools::Error> for Failure {
         match error {
             ipu_devtools::Error::Case(diagnostic) => Self::Input(diagnostic),
             ipu_devtools::Error::Code(diagnostics) => Self::Code(diagnostics),
-            other => Self::Usage(other.to_string()),
         }
     }
 }

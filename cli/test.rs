@@ -135,7 +135,7 @@ impl Arguments {
     }
 
     fn suite(&self, console: &Console) -> Result<Suite, Failure> {
-        let mut suite = Suite::find(&self.paths).map_err(|it| Failure::Usage(it.to_string()))?;
+        let mut suite = Suite::find(&self.paths)?;
         for path in suite.others() {
             let message = format!("passing over {}, which is not a case", path.display());
             console.diagnostics(&[Diagnostic::warning(message)]);

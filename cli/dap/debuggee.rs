@@ -42,7 +42,6 @@ impl Debuggee {
         let diagnostics = |error| match error {
             Error::Case(diagnostic) => vec![*diagnostic],
             Error::Code(diagnostics) => diagnostics,
-            other => vec![ipu_asm::Diagnostic::error(other.to_string())],
         };
         let case = read_case(launch, target).map_err(diagnostics)?;
         let program = Program::build(&case, &DiskFiles).map_err(diagnostics)?;

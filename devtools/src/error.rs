@@ -7,7 +7,6 @@ pub(crate) use ipu_asm::nearest;
 
 /// Why a case cannot be run. What goes wrong while it runs is part of its [`crate::Outcome`].
 #[derive(Clone, Debug, thiserror::Error)]
-#[non_exhaustive]
 pub enum Error {
     /// The case is wrong, or a file that it names cannot be read.
     #[error("{0}")]

@@ -125,14 +125,9 @@ impl Halt {
     /// The whole story, which quotes the source lines that `files` can supply.
     pub fn diagnostic(&self, image: &Image, map: &MemoryMap, files: &dyn Files) -> Diagnostic {
         let mut diagnostic = Diagnostic::error(self.to_string());
-        diagnostic.at = image
-            .line_at(self.culprit)
-            .and_then(|line| line.quote(files));
-        for step in image
-            .line_at(self.culprit)
-            .iter()
-            .flat_map(|line| line.expansions())
-        {
+        let line = image.line_at(self.culprit);
+        diagnostic.at = line.and_then(|line| line.quote(files));
+        for step in line.iter().flat_map(|line| line.expansions()) {
             diagnostic = diagnostic.note(step.to_string(), None);
         }
         let (notes, help) = match &self.reason {

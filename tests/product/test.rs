@@ -170,10 +170,11 @@ fn junit_and_json_tell_failures_from_broken_cases() {
 
     let xml = workspace.text("out/r.xml");
     for text in [
-        r#"<testsuites name="ipu" tests="3" failures="1" errors="1">"#,
+        r#"<testsuites name="ipu" tests="3" skipped="0" failures="1" errors="1">"#,
         r#"<testcase name="b&lt;&amp;&gt;.toml""#,
-        r#"<failure type="cycles" message="the run took 78 cycles, expected 72 (+6)">"#,
-        r#"<error type="case""#,
+        r#"<failure message="the run took 78 cycles, expected 72 (+6)" type="cycles">"#,
+        r#"type="case">"#,
+        "</error>",
     ] {
         assert!(xml.contains(text), "{text}\n{xml}");
     }

@@ -23,7 +23,7 @@ pub struct SourceFile {
     /// Its path, without control characters.
     pub path: String,
     /// Whether it could be read. If not, its lines show disassembly.
-    pub has_text: bool,
+    pub(super) has_text: bool,
     /// The lines that ran and those near them, in order.
     pub lines: Vec<Line>,
 }

@@ -1,12 +1,13 @@
 //! The files of a saved case: the case itself, and one directory beside it for all that it names.
 
 use std::fs;
-use std::io::{self, Write};
+use std::io;
 use std::path::{Component, Path, PathBuf};
 
 use ipu_asm::{Files, Image, MemoryFiles};
 
 use super::SaveError;
+use crate::files::create;
 
 /// The graph's linked image, in that directory.
 pub(super) const CODE: &str = "code.elf";
@@ -119,9 +120,4 @@ impl Bundle {
             let _ = fs::remove_dir_all(&self.directory);
         })
     }
-}
-
-fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let written = fs::File::create_new(path)?.write_all(bytes);
-    written.inspect_err(|_| drop(fs::remove_file(path)))
 }

@@ -4,10 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-use ipu_asm::{DiskFiles, Files};
+use ipu_asm::{Diagnostic, DiskFiles, Files};
 use toml_edit::Document;
 
 use super::Suite;
+use crate::error::{Error, cannot_read};
 
 /// The settings of other tools, which are passed over without a word.
 const FOREIGN: &[&str] = &[
@@ -31,26 +32,6 @@ const MARKS: &[&str] = &[
     "expect",
 ];
 
-/// Why there is nothing to run.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum FindError {
-    /// A path is missing, or a directory cannot be listed.
-    #[error("cannot read {}: {source}", path.display())]
-    Read {
-        /// The path.
-        path: PathBuf,
-        /// The reason.
-        source: io::Error,
-    },
-    /// A directory holds no case. Among other paths that do, it would go unnoticed.
-    #[error("there is no case file in {}; `ipu init` writes one", .0.display())]
-    Empty(PathBuf),
-    /// No path was given.
-    #[error("there is no case file: name one, or a directory of them")]
-    NoPath,
-}
-
 #[derive(Default)]
 struct Search {
     cases: Vec<PathBuf>,
@@ -59,7 +40,7 @@ struct Search {
     visited: HashSet<PathBuf>,
 }
 
-pub(super) fn suite(paths: Vec<PathBuf>) -> Result<Suite, FindError> {
+pub(super) fn suite(paths: Vec<PathBuf>) -> Result<Suite, Error> {
     let (mut cases, mut others) = (Vec::new(), Vec::new());
     for path in paths {
         if !fs::metadata(&path).map_err(unreadable(&path))?.is_dir() {
@@ -69,13 +50,17 @@ pub(super) fn suite(paths: Vec<PathBuf>) -> Result<Suite, FindError> {
         let mut search = Search::default();
         search.directory(&path)?;
         if search.cases.is_empty() {
-            return Err(FindError::Empty(path));
+            // Among other paths that hold cases, this would go unnoticed.
+            let path = path.display();
+            let message = format!("there is no case file in {path}; `ipu init` writes one");
+            return Err(Diagnostic::error(message).into());
         }
         cases.append(&mut search.cases);
         others.append(&mut search.others);
     }
     if cases.is_empty() {
-        return Err(FindError::NoPath);
+        let message = "there is no case file: name one, or a directory of them";
+        return Err(Diagnostic::error(message).into());
     }
     Ok(Suite {
         cases: in_order(cases),
@@ -98,15 +83,12 @@ fn in_order(paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths
 }
 
-fn unreadable(path: &Path) -> impl Fn(io::Error) -> FindError {
-    |source| FindError::Read {
-        path: path.into(),
-        source,
-    }
+fn unreadable(path: &Path) -> impl Fn(io::Error) -> Error {
+    |reason| Diagnostic::error(cannot_read(path, reason)).into()
 }
 
 impl Search {
-    fn directory(&mut self, directory: &Path) -> Result<(), FindError> {
+    fn directory(&mut self, directory: &Path) -> Result<(), Error> {
         let unreadable = unreadable(directory);
         if !(self.visited).insert(directory.canonicalize().map_err(&unreadable)?) {
             return Ok(());

@@ -8,7 +8,7 @@
 //! let suite = Suite::find(["kernels"])?;
 //! let reports = suite.run(&Settings::default(), |report| print!("{}", report.text(false)));
 //! assert!(reports.iter().all(|report| report.status() == Status::Passed));
-//! # Ok::<(), ipu_devtools::suite::FindError>(())
+//! # Ok::<(), ipu_devtools::Error>(())
 //! ```
 
 mod bless;
@@ -36,11 +36,10 @@ use rayon::iter::{ParallelBridge, ParallelIterator};
 use crate::case::{Case, CaseFile, Overrides};
 use crate::error::Error;
 pub use comparison::{CompareError, ComparedLine, Comparison, LinePair, Totals};
-pub use find::FindError;
 pub use harness::cargo_test;
 pub use junit::write_junit;
 pub use report::{CaseReport, PointReport, Problem, ProblemKind, Status};
-pub use shard::{InvalidShard, Shard};
+pub use shard::Shard;
 
 /// How to run the cases.
 #[derive(Clone, Debug, Default)]
@@ -72,7 +71,7 @@ impl Suite {
     /// # Errors
     ///
     /// If a path or a directory below it cannot be read, or if there is no case.
-    pub fn find(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, FindError> {
+    pub fn find(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, Error> {
         let paths = paths.into_iter().map(|path| path.as_ref().to_owned());
         find::suite(paths.collect())
     }

@@ -10,12 +10,6 @@ pub struct Shard {
     count: usize,
 }
 
-/// Text that is no [`Shard`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("write K/N with K from 1 to N, such as 2/4")]
-#[non_exhaustive]
-pub struct InvalidShard;
-
 impl Shard {
     /// Items are dealt in turn, so that slow neighbours are spread.
     pub(super) fn of<T>(self, items: Vec<T>) -> Vec<T> {
@@ -31,14 +25,14 @@ impl fmt::Display for Shard {
 }
 
 impl FromStr for Shard {
-    type Err = InvalidShard;
+    type Err = &'static str;
 
-    fn from_str(text: &str) -> Result<Self, InvalidShard> {
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
         match text.split_once('/').map(|(k, n)| (k.parse(), n.parse())) {
             Some((Ok(number), Ok(count))) if (1..=count).contains(&number) => {
                 Ok(Self { number, count })
             }
-            _ => Err(InvalidShard),
+            _ => Err("write K/N with K from 1 to N, such as 2/4"),
         }
     }
 }
