@@ -1,14 +1,14 @@
 //! The client's breakpoints. They outlive a launch, and are put into each new session.
 
 use ipu_devtools::debug::inspect::Expr;
-use ipu_devtools::debug::{BreakpointId, HitCount, Location, Trigger, Watch};
+use ipu_devtools::debug::{BreakpointId, HitCount, Location, Trigger, Watch, lines_at};
 use ipu_isa::Address;
 use serde_json::{Value, json};
 
 use super::client::Reply;
 use super::debuggee::Debuggee;
 use super::request::{AccessType, Conditions, MemoryPlace, Replacement, Source};
-use super::sources::{Dialect, chain};
+use super::sources::Dialect;
 use super::{memory, watch};
 
 #[derive(Debug, Default)]
@@ -215,8 +215,8 @@ impl Entry {
         let (sources, image) = (&debuggee.sources, &debuggee.program.image);
         body["instructionReference"] = json!(memory::reference(address));
         // The two halves of a bundle may come from two lines.
-        let halves = [address, address + 4].map(|at| image.line_at(at));
-        let mut lines = halves.into_iter().flatten().flat_map(chain);
+        let halves = [address, address + 4].into_iter();
+        let mut lines = halves.flat_map(|at| lines_at(image, at));
         let line = match &self.wish.spot {
             Spot::Line(source, wanted) => lines
                 .filter(|it| sources.name(source) == Ok(&it.file) && it.line >= *wanted)

@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use ipu_asm::{Image, SourceLine};
+use ipu_asm::Image;
+use ipu_devtools::debug::code_lines;
 use serde_json::{Value, json};
 
 use super::request::{Initialize, PathFormat, Source};
@@ -80,11 +81,6 @@ impl Source {
     }
 }
 
-/// A line, and then those of the macro calls and includes that led to it.
-pub(super) fn chain(line: &SourceLine) -> impl Iterator<Item = &SourceLine> {
-    std::iter::once(line).chain(line.expansions().map(|step| &step.at))
-}
-
 /// The files that the code of an image came from. A file's reference is its place here, from 1.
 #[derive(Debug)]
 pub(super) struct Sources {
@@ -102,13 +98,7 @@ struct File {
 
 impl Sources {
     pub(super) fn new(image: &Image, dialect: Dialect) -> Self {
-        let code = image.segments().iter().filter(|segment| segment.is_code);
-        let words = code.flat_map(|segment| {
-            let offsets = (0..segment.bytes.len() as u32).step_by(4);
-            offsets.map(|offset| segment.address + offset)
-        });
-        let lines = words.filter_map(|at| image.line_at(at)).flat_map(chain);
-        let names: BTreeSet<_> = lines.map(|line| &line.file).collect();
+        let names: BTreeSet<_> = code_lines(image).map(|(_, line)| &line.file).collect();
         let files = names.into_iter().map(|name| File {
             name: name.clone(),
             real_path: Path::new(&**name).canonicalize().ok(),

@@ -6,7 +6,6 @@ use ipu_devtools::report::{FindingReport, RunReport};
 use serde_json::{Value, json};
 
 use super::prompt::Exchange;
-use super::report::findings_so_far;
 
 pub(super) fn report(program: &Program, session: &Session, exchanges: &[Exchange]) -> Value {
     let mut report = match session.outcome() {
@@ -15,7 +14,7 @@ pub(super) fn report(program: &Program, session: &Session, exchanges: &[Exchange
             "cycles": session.cycle().0,
             "fields": null,
             "fault": null,
-            "findings": findings_so_far(session).iter().map(FindingReport::new).collect::<Vec<_>>(),
+            "findings": session.findings_so_far().iter().map(FindingReport::new).collect::<Vec<_>>(),
         }),
     };
     let context = session.selected();

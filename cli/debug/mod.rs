@@ -72,12 +72,7 @@ impl Arguments {
             return Ok(());
         }
         prompt.check_refusals()?;
-        Failure::reported_if(is_at_fault(&session))
+        let has_failed = session.outcome().is_some_and(|outcome| !outcome.passed());
+        Failure::reported_if(has_failed || session.findings_so_far().iter().any(|it| it.is_error()))
     }
-}
-
-/// Whether the code has gone wrong, up to where the session is.
-fn is_at_fault(session: &Session) -> bool {
-    session.outcome().is_some_and(|outcome| !outcome.passed())
-        || (report::findings_so_far(session).iter()).any(|finding| finding.is_error())
 }

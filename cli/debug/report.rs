@@ -1,6 +1,6 @@
 //! What the debugger says when the session has stopped.
 
-use ipu_devtools::debug::{BreakpointId, Session, StopReason, Touch};
+use ipu_devtools::debug::{BreakpointId, StopReason, Touch};
 use ipu_devtools::{Finding, Halt};
 use ipu_emulator::{AccessKind, Status};
 use ipu_host::numbers::counted;
@@ -23,20 +23,6 @@ pub enum Detail {
 /// A source line after its number.
 pub fn numbered(number: u32, text: &str) -> String {
     format!("{number:<5}{}", text.trim_end().replace('\t', "    "))
-}
-
-/// What the checkers have found, with what they say of the next bundle if that is the stop.
-pub fn findings_so_far(session: &Session) -> Vec<Finding> {
-    let mut findings = session.findings();
-    if let StopReason::Findings(next) = &session.stop().reason {
-        let is_next = |old: &Finding| {
-            next.iter()
-                .any(|it| (it.kind, it.site) == (old.kind, old.site))
-        };
-        findings.retain(|old| !is_next(old));
-        findings.extend_from_slice(next);
-    }
-    findings
 }
 
 impl Debugger<'_> {

@@ -5,18 +5,13 @@ use ipu_devtools::debug::inspect::Expr;
 /// What outlasts a session.
 #[derive(Debug, Default)]
 pub struct Settings {
-    pub displays: Displays,
+    /// The expressions that every stop prints.
+    pub displays: Vec<Shown>,
+    pub last_display: u32,
     /// Whether the user has been told about `help`.
     pub is_greeted: bool,
     /// What an empty line does.
     pub repeat: String,
-}
-
-/// The expressions that every stop prints.
-#[derive(Debug, Default)]
-pub struct Displays {
-    pub shown: Vec<Shown>,
-    pub last_number: u32,
 }
 
 #[derive(Clone, Debug)]

@@ -111,18 +111,18 @@ impl Debugger<'_> {
         }
         let (letters, text) = words::slashed(text);
         let shown = Shown {
-            number: self.settings.displays.last_number + 1,
+            number: self.settings.last_display + 1,
             letters: letters.to_owned(),
             expr: text.parse()?,
         };
         self.show(&shown)?;
-        self.settings.displays.last_number = shown.number;
-        self.settings.displays.shown.push(shown);
+        self.settings.last_display = shown.number;
+        self.settings.displays.push(shown);
         Ok(())
     }
 
     pub fn show_displays(&mut self) {
-        for shown in self.settings.displays.shown.clone() {
+        for shown in self.settings.displays.clone() {
             if let Err(Refusal(reason)) = self.show(&shown) {
                 self.say(format!(
                     "{}: {} = <{reason}>",
@@ -148,7 +148,7 @@ impl Debugger<'_> {
     }
 
     pub fn undisplay(&mut self, list: &str) -> Answer {
-        let shown = &mut self.settings.displays.shown;
+        let shown = &mut self.settings.displays;
         let known: Vec<_> = shown.iter().map(|shown| shown.number).collect();
         let chosen = words::choose(list, &known, "display")?;
         shown.retain(|shown| !chosen.contains(&shown.number));
@@ -156,7 +156,7 @@ impl Debugger<'_> {
     }
 
     pub fn info_displays(&mut self) -> Answer {
-        let shown = self.settings.displays.shown.iter();
+        let shown = self.settings.displays.iter();
         let rows: Vec<_> = shown
             .map(|it| [format!("{}:", it.number), it.command()])
             .collect();

@@ -6,7 +6,7 @@ use ipu_emulator::Context;
 
 use super::words;
 use crate::debug::debugger::{Answer, Debugger, Refusal, refuse};
-use crate::debug::report::{Detail, findings_so_far};
+use crate::debug::report::Detail;
 use crate::debug::table::{self, INFO};
 
 impl Debugger<'_> {
@@ -118,7 +118,7 @@ impl Debugger<'_> {
     }
 
     pub fn info_findings(&mut self) -> Answer {
-        let findings = findings_so_far(self.session);
+        let findings = self.session.findings_so_far();
         match self.session.checks() {
             Checks::Off => self.say("The checkers are off in this session."),
             Checks::On if findings.is_empty() => self.say("No findings so far."),

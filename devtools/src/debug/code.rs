@@ -19,9 +19,18 @@ pub(super) struct Code<'a> {
     pub(super) tile: &'a Tile,
 }
 
-/// A line, and those of the macro calls and includes that led to it.
-fn chain(line: &SourceLine) -> impl Iterator<Item = &SourceLine> {
-    std::iter::once(line).chain(line.expansions().map(|step| &step.at))
+/// The line that made the code at `pc`, and then the macro calls and includes that led to it.
+pub fn lines_at(image: &Image, pc: Address) -> impl Iterator<Item = &SourceLine> {
+    std::iter::successors(image.line_at(pc), |line| {
+        Some(&line.expansion.as_deref()?.at)
+    })
+}
+
+/// Every word of code, with each line that it comes from.
+pub fn code_lines(image: &Image) -> impl Iterator<Item = (Address, &SourceLine)> {
+    let code = image.segments().iter().filter(|it| it.is_code);
+    let words = code.flat_map(|it| (it.range().start.0..it.range().end.0).step_by(4));
+    (words.map(Address)).flat_map(|pc| lines_at(image, pc).map(move |line| (pc, line)))
 }
 
 /// The steps of a path, without `.` and `directory/..`: one header has many spellings.
@@ -49,7 +58,7 @@ fn overlap(first: &[Component], second: &[Component]) -> Option<usize> {
     shared.filter(|&count| count != 0)
 }
 
-impl<'a> Code<'a> {
+impl Code<'_> {
     /// A bare line is one of the file that holds `here`.
     pub(super) fn resolve(
         self,
@@ -92,23 +101,15 @@ impl<'a> Code<'a> {
         found.map(|symbol| symbol.address).ok_or_else(missing)
     }
 
-    /// Every word of code, with each line that it comes from.
-    fn origins(self) -> impl Iterator<Item = (Address, &'a SourceLine)> {
-        let code = self.image.segments().iter().filter(|it| it.is_code);
-        let words = code.flat_map(|it| (it.range().start.0..it.range().end.0).step_by(4));
-        words.map(Address).flat_map(move |address| {
-            let lines = self.image.line_at(address).into_iter().flat_map(chain);
-            lines.map(move |line| (address, line))
-        })
-    }
-
     /// Where the code of a line starts, in each expansion of the macro that it may be in.
     fn line(self, file: &str, line: u32) -> Result<Vec<Address>, SessionError> {
         let wanted = steps(file);
         let fit = |origin: &SourceLine| overlap(&steps(&origin.file), &wanted);
-        let best = (self.origins().filter_map(|(_, origin)| fit(origin)).max())
-            .ok_or_else(|| SessionError::NoFile(file.to_owned()))?;
-        let in_file = || (self.origins()).filter(|(_, origin)| fit(origin) == Some(best));
+        let best = (code_lines(self.image)
+            .filter_map(|(_, origin)| fit(origin))
+            .max())
+        .ok_or_else(|| SessionError::NoFile(file.to_owned()))?;
+        let in_file = || code_lines(self.image).filter(|(_, origin)| fit(origin) == Some(best));
         let numbers = in_file().map(|(_, origin)| origin.line);
         let number = numbers.filter(|&number| number >= line).min();
         let number = number.ok_or_else(|| SessionError::NoLine {
@@ -127,8 +128,8 @@ impl<'a> Code<'a> {
     fn continues(self, address: Address, origin: &SourceLine) -> bool {
         let start = issue_start(self.tile, address);
         let words = (issue_before(self.tile, start).0..start.0).step_by(4);
-        let lines = words.filter_map(|word| self.image.line_at(Address(word)));
-        lines.flat_map(chain).any(|line| line == origin)
+        let mut lines = words.flat_map(|word| lines_at(self.image, Address(word)));
+        lines.any(|line| line == origin)
     }
 
     /// `None` if the instruction has no line.

@@ -12,7 +12,7 @@ use ipu_isa::{Address, Csr, Cycles, RegisterGroup};
 use crate::build::Program;
 use crate::case::{Case, Entry};
 use crate::load::Loaded;
-use crate::place::{MemoryMap, Region, Role};
+use crate::place::{MemoryMap, Role};
 
 /// Source files that a debugger can keep.
 pub type SharedFiles = Arc<dyn Files + Send + Sync>;
@@ -82,26 +82,6 @@ pub struct OperandInfo {
 }
 
 impl DebugInfo {
-    /// Debug information without operands. `regions` may be in any order.
-    pub(crate) fn new(
-        image: Arc<Image>,
-        files: SharedFiles,
-        tile: u32,
-        origin: Cycles,
-        vertices: Vec<VertexInfo>,
-        regions: Vec<Region>,
-    ) -> Self {
-        Self {
-            image,
-            files,
-            tile,
-            origin,
-            vertices,
-            map: MemoryMap::new(regions),
-            operands: Vec::new(),
-        }
-    }
-
     pub(super) fn of_case(
         case: &Case,
         program: &Program,
@@ -122,12 +102,14 @@ impl DebugInfo {
                 operands.push(OperandInfo { name, registers });
             }
         }
-        let (image, origin) = (Arc::new(program.image.clone()), loaded.tile.now());
-        let vertices = vec![VertexInfo::of_case(case, program, &loaded.map)];
-        let regions = loaded.map.regions().to_vec();
         Self {
+            image: Arc::new(program.image.clone()),
+            files,
+            tile: 0,
+            origin: loaded.tile.now(),
+            vertices: vec![VertexInfo::of_case(case, program, &loaded.map)],
+            map: loaded.map.clone(),
             operands,
-            ..Self::new(image, files, 0, origin, vertices, regions)
         }
     }
 

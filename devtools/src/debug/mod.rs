@@ -24,6 +24,7 @@ mod touch;
 mod windows;
 
 pub use breakpoint::{Breakpoint, HitCount, Location, Trigger, Watch};
+pub use code::{code_lines, lines_at};
 pub use debug_info::{DebugInfo, FieldInfo, OperandInfo, SharedFiles, VertexInfo};
 pub use edit::Edit;
 pub use error::SessionError;

@@ -9,7 +9,7 @@ use ipu_isa::abi::WORKER_SCRATCH_BYTES;
 use super::{Site, entrance};
 use crate::debug::{DebugInfo, Direction, FieldInfo, Session, SharedFiles, StopReason, VertexInfo};
 use crate::kernel_sources::WithKernels;
-use crate::place::{Region, Role};
+use crate::place::{MemoryMap, Region, Role};
 
 /// A run that waits before a compute stage, because of one vertex in it.
 #[derive(Debug)]
@@ -128,13 +128,13 @@ fn info(stage: &TileStage, sources: SharedFiles) -> DebugInfo {
         };
         vertices.push(vertex.with_slots(image.target()));
     }
-    let (image, files) = (Arc::new(image.clone()), Arc::new(WithKernels::new(sources)));
-    DebugInfo::new(
-        image,
-        files,
-        stage.id().0,
-        stage.tile().now(),
+    DebugInfo {
+        image: Arc::new(image.clone()),
+        files: Arc::new(WithKernels::new(sources)),
+        tile: stage.id().0,
+        origin: stage.tile().now(),
         vertices,
-        regions,
-    )
+        map: MemoryMap::new(regions),
+        operands: Vec::new(),
+    }
 }

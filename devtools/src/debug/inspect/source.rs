@@ -8,6 +8,7 @@ use ipu_emulator::Context;
 use ipu_isa::Address;
 
 use super::View;
+use crate::debug::lines_at;
 
 /// A place in the source: a line that made code, or a macro call or include that led to one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -42,13 +43,7 @@ fn printable(line: &str) -> String {
         .replace(|c: char| c.is_control() && c != '\t', " ")
 }
 
-impl<'a> View<'a> {
-    /// The line that made the code at `pc`, and then those that led to it.
-    fn chain(self, pc: Address) -> impl Iterator<Item = &'a SourceLine> {
-        let outer = |line: &&'a SourceLine| Some(&line.expansion.as_deref()?.at);
-        std::iter::successors(self.info.image.line_at(pc), outer)
-    }
-
+impl View<'_> {
     /// The line that made the code at `pc`, then the macro calls and includes that led to it.
     pub fn frames(self, pc: Address) -> Vec<Frame> {
         let mut function = Some(
@@ -77,7 +72,7 @@ impl<'a> View<'a> {
                 text: source.and_then(text),
             }
         };
-        self.chain(pc).map(frame).collect()
+        lines_at(&self.info.image, pc).map(frame).collect()
     }
 
     /// Those of these lines that a file has, or `None` if it cannot be read.
@@ -85,7 +80,7 @@ impl<'a> View<'a> {
         let source = SourceLine::read_file(file, &*self.info.files)?;
         let mut marks = Vec::new();
         for (context, pc) in self.positions() {
-            let here = self.chain(pc).filter(|line| *line.file == *file);
+            let here = lines_at(&self.info.image, pc).filter(|line| *line.file == *file);
             marks.extend(here.map(|line| (line.line, context)));
         }
         marks.sort();

@@ -196,6 +196,20 @@ impl Session {
         made.map(|(_, found)| self.timeline.locate(found)).collect()
     }
 
+    /// The same, with what they say of the next bundle if that is the stop.
+    pub fn findings_so_far(&self) -> Vec<Finding> {
+        let mut findings = self.findings();
+        if let StopReason::Findings(next) = &self.stop().reason {
+            let is_next = |old: &Finding| {
+                next.iter()
+                    .any(|it| (it.kind, it.site) == (old.kind, old.site))
+            };
+            findings.retain(|old| !is_next(old));
+            findings.extend_from_slice(next);
+        }
+        findings
+    }
+
     /// Whether the session is at the end of a run that finished.
     pub fn is_finished(&self) -> bool {
         self.end().is_some_and(|end| end.halt.is_none())
