@@ -132,22 +132,21 @@ fn by_name<S: Serializer>(outputs: &[Output], out: S) -> Result<S::Ok, S::Error>
 /// One value, a list, or a list of rows.
 impl Serialize for Data {
     fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
+        let row = |row: Vec<Value>| Vec::from_iter(row.into_iter().map(number));
         match self.grouping() {
-            Grouping::Single => self.values().next().serialize(out),
-            Grouping::Flat => out.collect_seq(self.values()),
-            Grouping::Rows(_) => out.collect_seq(self.rows()),
+            Grouping::Single => self.values().next().map(number).serialize(out),
+            Grouping::Flat => out.collect_seq(self.values().map(number)),
+            Grouping::Rows(_) => out.collect_seq(self.rows().map(row)),
         }
     }
 }
 
 /// A boolean or a number. An infinity or a NaN is text, since JSON has neither.
-impl Serialize for Value {
-    fn serialize<S: Serializer>(&self, out: S) -> Result<S::Ok, S::Error> {
-        match self.to_integer() {
-            Some(flag @ 0..=1) if self.scalar() == Scalar::Bool => out.serialize_bool(flag == 1),
-            Some(integer) => integer.serialize(out),
-            None if self.to_f64().is_finite() => out.serialize_f64(self.to_f64()),
-            None => out.collect_str(self),
-        }
+fn number(value: Value) -> serde_json::Value {
+    match value.to_integer() {
+        Some(flag @ 0..=1) if value.scalar() == Scalar::Bool => (flag == 1).into(),
+        Some(integer) => serde_json::json!(integer),
+        None if value.to_f64().is_finite() => value.to_f64().into(),
+        None => value.to_string().into(),
     }
 }
