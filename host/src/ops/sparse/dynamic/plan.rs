@@ -36,7 +36,7 @@ impl Plan {
     }
 
     /// What GradW moves, if it is planned.
-    pub fn grad_w_moves(&self) -> Option<GradWMoves> {
+    fn grad_w_moves(&self) -> Option<GradWMoves> {
         self.options().grad_w.then_some(self.grad_w_moves)
     }
 

@@ -122,7 +122,7 @@ impl StaticMatMul {
     }
 
     /// The type of the values, the dense operand and the result.
-    pub fn scalar(&self) -> Scalar {
+    fn scalar(&self) -> Scalar {
         self.partition.problem.kernel.scalar
     }
 

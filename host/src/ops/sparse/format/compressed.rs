@@ -148,24 +148,9 @@ macro_rules! shared_methods {
                 [self.0.shape.rows, self.0.shape.columns]
             }
 
-            /// The side of a block; 1 for an element matrix.
-            pub fn block(&self) -> usize {
-                self.0.shape.block
-            }
-
             /// The stored values, entry after entry.
             pub fn values(&self) -> &[T] {
                 &self.0.values
-            }
-
-            /// The same pattern with other values.
-            pub fn map<U>(&self, convert: impl FnMut(T) -> U) -> $format<U> {
-                $format(Lines {
-                    shape: self.0.shape,
-                    pointers: self.0.pointers.clone(),
-                    indices: self.0.indices.clone(),
-                    values: self.0.values.iter().copied().map(convert).collect(),
-                })
             }
 
             /// The transposed matrix.
