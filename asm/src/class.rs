@@ -12,7 +12,7 @@ mod variable;
 
 use std::path::Path;
 
-use ipu_isa::abi::{FieldType, VertexKind};
+use ipu_isa::abi::{ClassField, FieldType, VertexClass, VertexKind};
 
 use crate::cpp::{CppError, Token, Unit, spell, tokenize};
 use crate::diagnostic::{Diagnostic, Excerpt};
@@ -44,24 +44,24 @@ pub struct CppFile {
     options: Options,
 }
 
-/// A vertex class, with its template arguments put in.
+/// What C++ declares of a [`VertexClass`]. Parts may be unreadable, for the user to supply.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct VertexClass {
+pub struct ClassDeclaration {
     /// Its qualified name with every template argument, from which the entry symbol is made.
     pub name: String,
     /// How it is launched, or why its base class does not tell.
     pub kind: Result<VertexKind, Box<Diagnostic>>,
     /// Its data members in order, those of its base classes first.
-    pub fields: Vec<ClassField>,
+    pub fields: Vec<FieldDeclaration>,
     /// The text and place of each `[[poplar::constraint]]`.
     pub constraints: Vec<(String, Option<Excerpt>)>,
 }
 
-/// A data member of a [`VertexClass`].
+/// A data member of a [`ClassDeclaration`].
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct ClassField {
+pub struct FieldDeclaration {
     /// Its name.
     pub name: String,
     /// Its type, or why that cannot be read.
@@ -70,6 +70,27 @@ pub struct ClassField {
     pub spelling: String,
     /// Where it is declared.
     pub at: Option<Excerpt>,
+}
+
+impl ClassDeclaration {
+    /// The class.
+    ///
+    /// # Errors
+    ///
+    /// At the first part that cannot be read.
+    pub fn resolve(self) -> Result<VertexClass, Box<Diagnostic>> {
+        let mut class = VertexClass::new(&self.name, self.kind?);
+        for field in self.fields {
+            class = class.with_fields([ClassField::new(&field.name, field.ty?)]);
+        }
+        for (text, at) in self.constraints {
+            class.constrain(&text).map_err(|error| Diagnostic {
+                at,
+                ..Diagnostic::error(error.to_string())
+            })?;
+        }
+        Ok(class)
+    }
 }
 
 impl CppFile {
@@ -159,7 +180,7 @@ impl CppFile {
     /// # Errors
     ///
     /// If there is no such class, or the list of its data members cannot be made.
-    pub fn class(&self, name: &str) -> Result<VertexClass, Box<Diagnostic>> {
+    pub fn class(&self, name: &str) -> Result<ClassDeclaration, Box<Diagnostic>> {
         let explain = |error: &CppError| Box::new(self.unit.error(error));
         let tokens = split_angles(tokenize(name));
         let first = tokens
@@ -169,7 +190,7 @@ impl CppFile {
         let reader = Reader::new(&outline, self.options.target);
         let class = reader.evaluate(first, &tokens, &Scope::global(""));
         let members = Members::of(&reader, &class, first).map_err(|error| explain(&error))?;
-        let fields = members.fields.iter().map(|(name, ty)| ClassField {
+        let fields = members.fields.iter().map(|(name, ty)| FieldDeclaration {
             name: name.text.to_string(),
             ty: ty.field_type(name).map_err(|error| explain(&error)),
             spelling: ty.to_string(),
@@ -183,7 +204,7 @@ impl CppFile {
             )
             .into())
         };
-        Ok(VertexClass {
+        Ok(ClassDeclaration {
             name: class.to_string(),
             kind: members
                 .kind

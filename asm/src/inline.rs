@@ -13,12 +13,12 @@ mod template;
 use std::collections::HashMap;
 use std::path::Path;
 
+use ipu_isa::abi::RegisterClass;
 use ipu_isa::{Mode, spellings};
 
 use crate::object::{InlineOperand, InlineStatement, OperandLocation};
 use alternatives::Alternatives;
 use branches::Discarded;
-pub use class::RegisterClass;
 use listing::Listing;
 use operands::Surroundings;
 use source::Source;

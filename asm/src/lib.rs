@@ -40,13 +40,14 @@ pub use assemble::{
     AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, assemble_to_elf,
     check_define, expand,
 };
-pub use class::{ClassField, CppFile, Variable, VertexClass};
+pub use class::{ClassDeclaration, CppFile, FieldDeclaration, Variable};
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};
 pub use disassemble::{Disassembly, Row, RowContents};
 pub use elf::{Binary, ElfError};
 pub use files::{DiskFiles, Files, MemoryFiles, decode};
 pub use image::{Image, ImageSymbol, Segment};
-pub use inline::{InlineOptions, RegisterClass, assemble_inline, inline_statements, is_cpp};
+pub use inline::{InlineOptions, assemble_inline, inline_statements, is_cpp};
+pub use ipu_isa::abi::RegisterClass;
 pub use link::{LinkError, LinkMap, LinkOptions, MappedSection, link, link_with_map};
 pub use object::{
     Expansion, ExpansionKind, InlineOperand, InlineStatement, Object, OperandLocation,

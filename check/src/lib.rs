@@ -48,4 +48,4 @@ pub use both::Both;
 pub use checker::Checker;
 pub use defined::Definedness;
 pub use finding::{Finding, Kind, Related, Severity, Site};
-pub use vertex::{Call, DEFAULT_OVER_READ, Field, NEAR_BYTES, Operand, Vertex, Workspace};
+pub use vertex::{Call, Field, NEAR_BYTES, Operand, Vertex, Workspace};

@@ -3,11 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ipu_isa::abi::{Access, VertexKind};
+use ipu_isa::abi::{Access, ClassField, DEFAULT_OVER_READ, VertexKind};
 use ipu_isa::{Address, RegisterGroup, WORKERS};
-
-/// The bytes past the end of a field that a pipelined loop may read, by PopLibs' convention.
-pub const DEFAULT_OVER_READ: u32 = 24;
 
 /// How far from a field an address is still described by it. One that is farther is no overrun.
 pub const NEAR_BYTES: u32 = 4096;
@@ -139,6 +136,16 @@ impl Field {
             range,
             over_read: DEFAULT_OVER_READ,
             is_scratch: false,
+        }
+    }
+
+    /// The data of a class's field, or one row of it.
+    pub fn declared(field: &ClassField, row: Option<usize>, range: Range<Address>) -> Self {
+        Self {
+            row,
+            over_read: field.over_read,
+            is_scratch: field.is_scratch,
+            ..Self::new(&*field.name, field.ty.access, range)
         }
     }
 }

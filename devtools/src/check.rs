@@ -104,12 +104,13 @@ pub(crate) struct Checking {
 impl Checking {
     pub(crate) fn new(case: &Case, program: &Program, loaded: &Loaded) -> Self {
         let mut workspace = Workspace::default();
-        let name = match &case.entry.value {
-            Entry::Vertex { name, .. } => name.clone().unwrap_or_else(|| "the entry".to_owned()),
-            Entry::Function { name, .. } => name.clone(),
-            Entry::Statement(number) => format!("statement {number}"),
-        };
-        let mut vertex = Vertex::new(name, program.kind, program.entry, Default::default());
+        let class = case.class();
+        let mut vertex = Vertex::new(
+            &*class.name,
+            program.kind,
+            program.entry,
+            Default::default(),
+        );
         vertex.call = call(case, program, &loaded.operands);
         if case.intended_races.iter().any(|name| name == "*") {
             vertex.intended_races.push(loaded.tile.target().memory());
@@ -133,11 +134,10 @@ impl Checking {
                     if case.intended_races.contains(&name) {
                         vertex.intended_races.push(range.clone());
                     }
-                    let mut field = Field::new(&*name, declared.ty.access, range);
-                    if case.scratch.contains(&name) {
-                        (field.access, field.is_scratch) = (Access::InOut, true);
+                    let mut field = Field::declared(&class.fields()[index], row, range);
+                    if field.is_scratch {
+                        field.access = Access::InOut;
                     }
-                    (field.row, field.over_read) = (row, declared.padding);
                     vertex.fields.push(field);
                 }
             }

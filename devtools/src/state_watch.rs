@@ -9,7 +9,6 @@ use std::sync::Arc;
 
 use ipu_asm::Image;
 use ipu_emulator::{Access, AccessKind, Context, Effects, Engine, Issue, Observer, Stop, Tile};
-use ipu_isa::abi::StateLayout;
 use ipu_isa::{Address, Csr, Cycles, Instruction, Register};
 
 use crate::build::Program;
@@ -48,7 +47,7 @@ impl StateWatch {
             return None;
         };
         let target = program.image.target();
-        let layout = StateLayout::new(target, case.fields.iter().map(|field| &field.ty));
+        let layout = case.class().layout(target);
         let last = case.fields.last().zip(layout.offsets().last());
         let bytes = last.map_or(0, |(field, offset)| offset + field.ty.size(target));
         let state = map.regions().iter().find(|it| it.role == Role::State)?;

@@ -3,7 +3,7 @@
 use crate::{TileId, TileMemory};
 use ipu_asm::{AssembleError, LinkError};
 use ipu_isa::Target;
-use ipu_isa::abi::Scalar;
+use ipu_isa::abi::{ClassError, Scalar};
 
 /// The result of building or compiling a graph.
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -25,10 +25,10 @@ pub enum Error {
     NoSuchTile { tile: TileId, tiles: u32 },
     #[error("the {0} belongs to another graph")]
     Foreign(&'static str),
-    #[error("there is no vertex class `{0}`; add it with `Graph::add_class`")]
+    #[error("there is no vertex class `{0}`; add it with `Graph::add_class`, or add its C++ file")]
     UnknownClass(String),
-    #[error("vertex class `{class}`: {problem}")]
-    Class { class: String, problem: String },
+    #[error(transparent)]
+    Class(#[from] ClassError),
     #[error("{vertex} has no field `{field}`; its fields are {known}")]
     UnknownField {
         vertex: String,

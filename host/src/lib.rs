@@ -45,12 +45,12 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod class;
 mod compile;
 mod device;
 mod element;
 mod error;
 mod exchange;
+mod free;
 mod graph;
 mod ids;
 mod memory;
@@ -59,7 +59,6 @@ pub mod ops;
 mod program;
 mod tensor;
 
-pub use class::VertexClass;
 pub use compile::Executable;
 pub use device::{Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault};
 pub use device::{
@@ -68,11 +67,12 @@ pub use device::{
 };
 pub use element::Element;
 pub use error::{Error, Result};
+pub use free::{FreeMemory, RoomRequest};
 pub use graph::{Graph, Region, Vertex};
 pub use half::f16;
 pub use ids::{ComputeSet, TileId};
 pub use ipu_check::Kind as FindingKind;
-pub use ipu_isa::abi::{Scalar, VertexKind};
+pub use ipu_isa::abi::{Scalar, VertexClass, VertexKind};
 pub use ipu_isa::{Cycles, Target};
 pub use memory::TileMemory;
 pub use program::{Function, Program};

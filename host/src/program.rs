@@ -15,7 +15,7 @@ pub struct Function {
 pub(crate) const MAX_NESTING: usize = 200;
 
 #[derive(Clone, Debug)]
-pub(crate) enum Step {
+pub(crate) enum Statement {
     /// Stands for a body that nests too deep, which compiling reports.
     TooDeep,
     Execute(ComputeSet),
@@ -26,29 +26,29 @@ pub(crate) enum Step {
     Undefine(Tensor),
     Repeat {
         count: u32,
-        body: Vec<Step>,
+        body: Vec<Statement>,
     },
     While {
-        condition: Vec<Step>,
+        condition: Vec<Statement>,
         predicate: Tensor,
-        body: Vec<Step>,
+        body: Vec<Statement>,
     },
     Switch {
         control: Tensor,
-        cases: Vec<(u32, Vec<Step>)>,
-        default: Vec<Step>,
+        cases: Vec<(u32, Vec<Statement>)>,
+        default: Vec<Statement>,
     },
     Call(Function),
     Phase {
         name: String,
-        body: Vec<Step>,
+        body: Vec<Statement>,
     },
 }
 
-/// A sequence of steps. Each method appends one.
+/// A sequence of statements. Each method appends one.
 #[derive(Clone, Debug, Default)]
 pub struct Program {
-    pub(crate) steps: Vec<Step>,
+    pub(crate) statements: Vec<Statement>,
     nesting: usize,
 }
 
@@ -68,25 +68,25 @@ impl Program {
         Self::default()
     }
 
-    /// The steps of a body. Their depth is bounded, so that cloning and dropping cannot overflow the stack.
-    fn nest(&mut self, body: Self) -> Vec<Step> {
+    /// The statements of a body. Their depth is bounded, so that cloning and dropping cannot overflow the stack.
+    fn nest(&mut self, body: Self) -> Vec<Statement> {
         self.nesting = self.nesting.max(body.nesting + 1);
         if body.nesting < MAX_NESTING {
-            body.steps
+            body.statements
         } else {
-            vec![Step::TooDeep]
+            vec![Statement::TooDeep]
         }
     }
 
-    /// All steps of another program.
+    /// All statements of another program.
     pub fn append(&mut self, other: Self) {
         self.nesting = self.nesting.max(other.nesting);
-        self.steps.extend(other.steps);
+        self.statements.extend(other.statements);
     }
 
     /// Runs the vertices of a compute set.
     pub fn execute(&mut self, set: ComputeSet) {
-        self.steps.push(Step::Execute(set));
+        self.statements.push(Statement::Execute(set));
     }
 
     /// Copies between any two views of one type and size, in row-major order. They may overlap:
@@ -105,7 +105,7 @@ impl Program {
         } else {
             from.reshape(&to.shape())?
         };
-        self.steps.push(Step::Copy {
+        self.statements.push(Statement::Copy {
             from: from.dim_shuffle(&order)?,
             to: to.dim_shuffle(&order)?,
         });
@@ -115,20 +115,20 @@ impl Program {
     /// Says that a tensor's old values are not needed, at no cost. A variable that first meets an
     /// in-out field would otherwise count as read before it is written, and keep its memory for ever.
     pub fn undefine(&mut self, tensor: &Tensor) {
-        self.steps.push(Step::Undefine(tensor.clone()));
+        self.statements.push(Statement::Undefine(tensor.clone()));
     }
 
     /// Runs `body` so many times.
     pub fn repeat(&mut self, count: u32, body: Self) {
         let body = self.nest(body);
-        self.steps.push(Step::Repeat { count, body });
+        self.statements.push(Statement::Repeat { count, body });
     }
 
     /// Runs `condition`, then `body` if `predicate` is not zero, and so on until it is.
     pub fn repeat_while(&mut self, condition: Self, predicate: &Tensor, body: Self) -> Result<()> {
         let predicate = check_control("repeat_while", predicate)?;
         let (condition, body) = (self.nest(condition), self.nest(body));
-        self.steps.push(Step::While {
+        self.statements.push(Statement::While {
             condition,
             predicate,
             body,
@@ -164,7 +164,7 @@ impl Program {
             ));
         }
         let (control, default) = (check_control("switch", control)?, self.nest(default));
-        self.steps.push(Step::Switch {
+        self.statements.push(Statement::Switch {
             control,
             cases,
             default,
@@ -174,13 +174,13 @@ impl Program {
 
     /// Runs a shared function.
     pub fn call(&mut self, function: Function) {
-        self.steps.push(Step::Call(function));
+        self.statements.push(Statement::Call(function));
     }
 
     /// Runs `body`, and reports its cycles under a name. Where phases nest, the outermost counts.
     pub fn phase(&mut self, name: &str, body: Self) {
         let (name, body) = (name.into(), self.nest(body));
-        self.steps.push(Step::Phase { name, body });
+        self.statements.push(Statement::Phase { name, body });
     }
 
     /// The same for the body that `build` makes. It returns what `build` does.

@@ -89,6 +89,26 @@ impl Target {
             .contains(&address)
             .then(|| start..start + size)
     }
+
+    /// The size of a tile's memory.
+    pub fn memory_bytes(self) -> u32 {
+        self.memory().end.0 - self.memory().start.0
+    }
+
+    /// Where data may lie, if it must be interleaved or need not be.
+    pub fn memory_for(self, interleaved: bool) -> Range<Address> {
+        match interleaved {
+            true => self.interleaved(),
+            false => self.memory(),
+        }
+    }
+
+    /// `range`, widened to the edges of the memory elements in which it starts and ends.
+    pub fn elements(self, range: &Range<Address>) -> Range<Address> {
+        let first = self.element(range.start);
+        let last = self.element(range.end).filter(|it| it.start < range.end);
+        first.map_or(range.start, |it| it.start)..last.map_or(range.end, |it| it.end)
+    }
 }
 
 impl fmt::Display for Target {

@@ -5,8 +5,8 @@
 //!
 //! let row = ipu_kernels::vertex("LuRow").unwrap();
 //! assert_eq!(row.kind, VertexKind::Multi);
-//! assert_eq!(row.entry(), "__runCodelet_LuRow");
-//! assert_eq!(row.field("panel").unwrap().ty.access, Access::InOut);
+//! assert_eq!(row.entry, "__runCodelet_LuRow");
+//! assert_eq!(row.fields()[1].ty.access, Access::InOut);
 //! assert_eq!(row.source.path, "lu/row.S");
 //! ```
 //!
@@ -25,4 +25,4 @@ pub use catalog::{headers, runtime, vertex, vertices};
 pub use histogram::{Histogram, HistogramKind};
 pub use matmul::MatMul;
 pub use sparse_block::{SparseBlock, SparseBlockPass, SparseBlockWork};
-pub use vertex::{Constraint, Field, Source, Vertex};
+pub use vertex::{Source, Vertex};

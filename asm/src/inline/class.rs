@@ -1,91 +1,34 @@
 //! Which kind of register an `r` operand needs: by its C++ type, or else by its uses.
 
-use ipu_isa::{OperandKind, Register, RegisterFile, RegisterGroup, Spelling, spellings};
+use ipu_isa::abi::{FieldType, RegisterClass};
+use ipu_isa::{OperandKind, RegisterGroup, Spelling, spellings};
 
 use super::syntax::TextLine;
 use super::template::commands;
 use crate::cpp::{Declaration, Kind, Token};
 
-/// The registers that one operand takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum RegisterClass {
-    /// One `$m` register: integers and pointers.
-    Main,
-    /// An `$m` pair: `uint2`, `long long` and packed addresses.
-    MainPair,
-    /// One `$a` register: `float`, `half` and `half2`.
-    Aux,
-    /// An `$a` pair: `float2` and `half4`.
-    AuxPair,
-    /// Four `$a` registers: `float4` and `half8`.
-    AuxQuad,
+fn of_type(tokens: &[Token]) -> Option<RegisterClass> {
+    match type_name(tokens)? {
+        "*" | "rptsize_t" => Some(RegisterClass::Main),
+        name => RegisterClass::of_type(&name.parse().ok()?),
+    }
 }
 
-impl RegisterClass {
-    const ALL: [Self; 5] = [
-        Self::Main,
-        Self::MainPair,
-        Self::Aux,
-        Self::AuxPair,
-        Self::AuxQuad,
-    ];
+/// The class of a variable, where its declaration shows it.
+pub(super) fn of_declaration(declaration: &Declaration) -> Option<RegisterClass> {
+    let is_auto = declaration.type_tokens.iter().any(|token| token.is("auto"));
+    let by_value = || of_expression(declaration.value.filter(|_| is_auto)?);
+    of_type(declaration.type_tokens).or_else(by_value)
+}
 
-    pub(super) fn shape(self) -> (RegisterFile, u8) {
-        match self {
-            Self::Main => (RegisterFile::Main, 1),
-            Self::MainPair => (RegisterFile::Main, 2),
-            Self::Aux => (RegisterFile::Aux, 1),
-            Self::AuxPair => (RegisterFile::Aux, 2),
-            Self::AuxQuad => (RegisterFile::Aux, 4),
-        }
-    }
-
-    fn with_shape(file: RegisterFile, count: u8) -> Option<Self> {
-        Self::ALL
-            .into_iter()
-            .find(|class| class.shape() == (file, count))
-    }
-
-    pub(super) fn of_group(group: RegisterGroup) -> Option<Self> {
-        Self::with_shape(group.first().file(), group.count())
-    }
-
-    /// The groups of this class in its file, lowest first.
-    pub(super) fn groups(self) -> impl Iterator<Item = RegisterGroup> {
-        let (file, count) = self.shape();
-        let firsts = (0..file.writable()).step_by(count.into());
-        firsts.filter_map(move |first| RegisterGroup::new(Register::new(file, first), count))
-    }
-
-    fn of_type(tokens: &[Token]) -> Option<Self> {
-        Some(match type_name(tokens)? {
-            "*" | "bool" | "char" | "short" | "int" | "long" | "unsigned" | "size_t"
-            | "uintptr_t" | "rptsize_t" | "int8_t" | "uint8_t" | "int16_t" | "uint16_t"
-            | "int32_t" | "uint32_t" | "short2" | "ushort2" | "char4" | "uchar4" => Self::Main,
-            "int2" | "uint2" | "short4" | "ushort4" | "int64_t" | "uint64_t" => Self::MainPair,
-            "float" | "half" | "half2" => Self::Aux,
-            "float2" | "half4" => Self::AuxPair,
-            "float4" | "half8" => Self::AuxQuad,
-            _ => return None,
-        })
-    }
-
-    /// The class of a variable, where its declaration shows it.
-    pub(super) fn of_declaration(declaration: &Declaration) -> Option<Self> {
-        let is_auto = declaration.type_tokens.iter().any(|token| token.is("auto"));
-        let by_value = || Self::of_expression(declaration.value.filter(|_| is_auto)?);
-        Self::of_type(declaration.type_tokens).or_else(by_value)
-    }
-
-    /// The class of an expression whose first tokens give its type away.
-    pub(super) fn of_expression(tokens: &[Token]) -> Option<Self> {
-        match tokens {
-            [first, ..] if first.is("&") => Some(Self::Main),
-            [first, ..] if first.is("__builtin_ipu_tapack") => Some(Self::MainPair),
-            [number] if number.kind == Kind::Number && number.text.contains('.') => Some(Self::Aux),
-            _ => Self::of_type(cast_type(tokens)?),
-        }
+/// The class of an expression whose first tokens give its type away.
+pub(super) fn of_expression(tokens: &[Token]) -> Option<RegisterClass> {
+    use RegisterClass::{Aux, Main, MainPair};
+    match tokens {
+        [first, ..] if first.is("&") => Some(Main),
+        [first, ..] if first.is("__builtin_ipu_tapack") => Some(MainPair),
+        [number] if number.kind == Kind::Number && number.text.contains('.') => Some(Aux),
+        _ => of_type(cast_type(tokens)?),
     }
 }
 
@@ -118,23 +61,10 @@ pub(super) fn cast_type(tokens: &[Token]) -> Option<&[Token]> {
     }
 }
 
-/// Whether Graphcore's compiler has no register for an `r` operand of this type: it takes 32 bits,
-/// or a vector of 64.
+/// Whether Graphcore's compiler has no register for an `r` operand of this type.
 pub(super) fn is_too_wide(tokens: &[Token]) -> bool {
-    matches!(
-        type_name(tokens),
-        Some(
-            "int64_t"
-                | "uint64_t"
-                | "double"
-                | "float4"
-                | "half8"
-                | "int4"
-                | "uint4"
-                | "short8"
-                | "ushort8"
-        )
-    )
+    let is_wide = |ty: FieldType| ty.element.is_too_wide();
+    type_name(tokens).is_some_and(|name| name == "double" || name.parse().is_ok_and(is_wide))
 }
 
 /// Stands for operand `index` in the text that [`infer`] reads.

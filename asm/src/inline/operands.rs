@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 use std::collections::HashMap;
 
+use ipu_isa::abi::RegisterClass;
 use ipu_isa::{Mode, Register, RegisterGroup};
 
-use super::class::{self, RegisterClass};
+use super::class;
 use super::syntax::{OperandSyntax, StatementSyntax, TextLine};
 use super::template::commands;
 use super::{InlineOptions, OperandLocation};
@@ -132,8 +133,8 @@ impl Surroundings<'_> {
         }
         let declaration = self.declaration(operand, position);
         let class = chosen(&self.options.classes, &operand.name)
-            .or_else(|| RegisterClass::of_declaration(declaration?))
-            .or_else(|| RegisterClass::of_expression(&operand.expression));
+            .or_else(|| class::of_declaration(declaration?))
+            .or_else(|| class::of_expression(&operand.expression));
         Ok(
             match declaration.and_then(|declaration| declaration.register) {
                 Some(string) => Need::Settled(OperandLocation::Register(register_named(string)?)),

@@ -1,27 +1,20 @@
 //! Vertex classes read from C++.
 
-use ipu_asm::{CppFile, Diagnostic, DiskFiles, MemoryFiles, Options, VertexClass};
+use ipu_asm::{ClassDeclaration, CppFile, Diagnostic, DiskFiles, MemoryFiles, Options};
 use ipu_isa::Target;
-use ipu_isa::abi::{FieldType, StateLayout, VertexKind, entry_symbol};
+use ipu_isa::abi::{FieldType, VertexKind, entry_symbol};
 
 fn file(source: &str) -> CppFile {
     let files = MemoryFiles::new().with("k.cpp", source);
     CppFile::read("k.cpp", &files, &Options::new(Target::Ipu2)).unwrap()
 }
 
-fn types(class: &VertexClass) -> Vec<FieldType> {
-    class
-        .fields
-        .iter()
-        .map(|field| field.ty.clone().unwrap())
-        .collect()
-}
-
 #[track_caller]
-fn has_types(file: &CppFile, name: &str, expected: &[&str]) -> VertexClass {
+fn has_types(file: &CppFile, name: &str, expected: &[&str]) -> ClassDeclaration {
     let class = file.class(name).unwrap();
     let expected: Vec<FieldType> = expected.iter().map(|text| text.parse().unwrap()).collect();
-    assert_eq!(types(&class), expected, "{name}");
+    let types = class.fields.iter().map(|field| field.ty.clone().unwrap());
+    assert_eq!(Vec::from_iter(types), expected, "{name}");
     class
 }
 
@@ -308,7 +301,7 @@ fn the_lu_vertices_have_their_layouts() {
                 &name,
                 &expected.iter().map(String::as_str).collect::<Vec<_>>(),
             );
-            let layout = StateLayout::new(Target::Ipu2, &types(&class));
+            let layout = class.clone().resolve().unwrap().layout(Target::Ipu2);
             let found = class.fields.iter().zip(layout.offsets());
             let found: Vec<_> = found
                 .map(|(field, offset)| format!("{}@{offset}", field.name))

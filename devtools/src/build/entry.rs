@@ -84,16 +84,15 @@ fn labels(image: &Image) -> Vec<&str> {
     places.map(|symbol| symbol.name.as_str()).collect()
 }
 
+/// The class whose entry is `symbol`, if it has a plain name, or else the symbol.
+pub(crate) fn plain_name(symbol: &str) -> &str {
+    let class = symbol.strip_prefix(ENTRY_PREFIX);
+    (class.filter(|class| entry_symbol(class) == symbol)).unwrap_or(symbol)
+}
+
 /// The entry symbol of the class `name`, or else `name` itself.
 fn symbol(entry: &Located<Entry>, name: Option<&str>, known: &[&str]) -> Result<String> {
-    // A class with a plain name is offered by that name.
-    let offered = known.iter().map(|&symbol| {
-        let class = symbol.strip_prefix(ENTRY_PREFIX);
-        class
-            .filter(|class| entry_symbol(class) == symbol)
-            .unwrap_or(symbol)
-    });
-    let offered: Vec<_> = offered.collect();
+    let offered = Vec::from_iter(known.iter().map(|symbol| plain_name(symbol)));
     let Some(name) = name else {
         let example = offered.first().unwrap_or(&"SYMBOL");
         let error = entry.error("nothing says where to start");

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use ipu_asm::{InlineOptions, RegisterClass};
-use ipu_isa::abi::{FieldType, Shape};
+use ipu_asm::InlineOptions;
+use ipu_isa::abi::RegisterClass;
 
 use crate::case::{Case, Entry, Located};
 use crate::error::Result;
@@ -21,7 +21,7 @@ pub(crate) fn options(case: &Case, source: &Located<PathBuf>) -> Result<InlineOp
     let mut options = InlineOptions::new().only(number);
     for field in &case.fields {
         let name = &field.name.value;
-        if let Some(class) = class(&field.ty) {
+        if let Some(class) = RegisterClass::of_type(&field.ty) {
             options = options.class(name, class);
         }
         if let Some(constant) = field.constant() {
@@ -29,19 +29,4 @@ pub(crate) fn options(case: &Case, source: &Located<PathBuf>) -> Result<InlineOp
         }
     }
     Ok(options)
-}
-
-/// The registers that the compiler gives a value of this type.
-fn class(ty: &FieldType) -> Option<RegisterClass> {
-    if ty.shape != Shape::Value(1) {
-        return Some(RegisterClass::Main);
-    }
-    match (ty.element.scalar.is_float(), ty.element.size()) {
-        (false, ..=4) => Some(RegisterClass::Main),
-        (false, 8) => Some(RegisterClass::MainPair),
-        (true, ..=4) => Some(RegisterClass::Aux),
-        (true, 8) => Some(RegisterClass::AuxPair),
-        (true, 16) => Some(RegisterClass::AuxQuad),
-        _ => None,
-    }
 }

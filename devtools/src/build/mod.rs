@@ -1,6 +1,6 @@
 //! From the sources of a case to a linked image with an entry.
 
-mod entry;
+pub(crate) mod entry;
 pub(crate) mod inline;
 mod neighbours;
 
@@ -113,7 +113,7 @@ fn lone(mode: Mode) -> VertexKind {
 }
 
 /// One object for each source, and the warnings.
-fn objects(
+pub(crate) fn objects(
     case: &Case,
     sources: Vec<Source>,
     target: Target,

@@ -1,9 +1,10 @@
 //! The vertex class of a case, read from a C++ file among its sources.
 
-use ipu_asm::{CppFile, Diagnostic, Files, VertexClass};
+use ipu_asm::{ClassDeclaration, CppFile, Diagnostic, Files};
+use ipu_isa::abi::{Constraint, ConstraintError, VertexClass};
 
 use super::document::{Node, Table};
-use super::{Case, Entry};
+use super::{Case, Entry, Located};
 use crate::error::{Error, Result, choices};
 
 const SPELL_OUT: &str =
@@ -14,7 +15,7 @@ pub(super) fn read(
     case: &mut Case,
     table: &Table,
     files: &dyn Files,
-) -> Result<Option<VertexClass>> {
+) -> Result<Option<ClassDeclaration>> {
     let mut sources = case
         .sources
         .iter()
@@ -60,6 +61,21 @@ pub(super) fn read(
         kind,
     };
     Ok(Some(class))
+}
+
+/// Adds the constraint that `text` spells.
+pub(super) fn constrain(class: &mut VertexClass, text: &Located<String>) -> Result<Constraint> {
+    class.constrain(&text.value).map_err(|problem| {
+        let names = Vec::from_iter(class.fields().iter().map(|field| &*field.name));
+        let error = text.error(problem.to_string());
+        Error::from(match problem {
+            ConstraintError::Unreadable(_) => {
+                error.help("write `elem(*a) != elem(*b)`, with `**` for the rows of a field")
+            }
+            ConstraintError::UnknownField(name) => error.help(choices(&name, "fields", &names)),
+            _ => error,
+        })
+    })
 }
 
 /// Adds a way round C++ that cannot be read.

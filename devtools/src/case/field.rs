@@ -2,9 +2,9 @@
 
 use std::iter::repeat_n;
 
-use ipu_asm::{ClassField, VertexClass};
+use ipu_asm::{ClassDeclaration, FieldDeclaration};
 use ipu_isa::Address;
-use ipu_isa::abi::{Access, FieldType, QuarterFormat, Scalar, Shape};
+use ipu_isa::abi::{Access, DEFAULT_OVER_READ, FieldType, QuarterFormat, Scalar, Shape};
 
 use super::contents::{self, DataFiles, Written};
 use super::document::{Node, Table};
@@ -17,8 +17,6 @@ const KEYS: &[&str] = &[
 ];
 /// The name of a function's result among the outputs.
 const RESULT: &str = "result";
-/// The furthest that pipelined loops may read past the end of a vector.
-pub(crate) const DEFAULT_PADDING: u32 = ipu_check::DEFAULT_OVER_READ;
 /// More than any tile holds. It bounds what a case can make its reader allocate.
 const MAX_BYTES: usize = 1 << 20;
 
@@ -26,12 +24,12 @@ const MAX_BYTES: usize = 1 << 20;
 const MAX_PINNED_ROWS: usize = 1 << 14;
 
 /// An entry of the table, and the class's declaration of it.
-type Member<'a> = (Node<'a>, Option<&'a ClassField>);
+type Member<'a> = (Node<'a>, Option<&'a FieldDeclaration>);
 
 /// Matches the entries of `[fields]` with the members of the class.
 pub(super) fn in_class_order<'a>(
     entries: Vec<Node<'a>>,
-    class: &'a VertexClass,
+    class: &'a ClassDeclaration,
     vertex: &Located<Entry>,
 ) -> Result<Vec<Member<'a>>> {
     let names: Vec<_> = class.fields.iter().map(|field| &*field.name).collect();
@@ -41,18 +39,18 @@ pub(super) fn in_class_order<'a>(
             .error(format!("`{}` has no field `{}`", class.name, stray.key));
         return Err(error.help(choices(stray.key, "fields", &names)).into());
     }
-    let member = |field: &'a ClassField| match entries.iter().find(|entry| entry.key == field.name)
-    {
-        Some(entry) => Ok((entry.clone(), Some(field))),
-        None => {
-            let error = vertex.error(format!("the field `{}` has no data", field.name));
-            let error = error.help(format!(
-                "give `{}` its `data` or `len` under `[fields]`",
-                field.name
-            ));
-            Err(error.note("it is declared here", field.at.clone()).into())
-        }
-    };
+    let member =
+        |field: &'a FieldDeclaration| match entries.iter().find(|entry| entry.key == field.name) {
+            Some(entry) => Ok((entry.clone(), Some(field))),
+            None => {
+                let error = vertex.error(format!("the field `{}` has no data", field.name));
+                let error = error.help(format!(
+                    "give `{}` its `data` or `len` under `[fields]`",
+                    field.name
+                ));
+                Err(error.note("it is declared here", field.at.clone()).into())
+            }
+        };
     class.fields.iter().map(member).collect()
 }
 
@@ -194,7 +192,7 @@ fn field(
         address,
         row_addresses,
         table_address: table.read("table", launch::address)?,
-        padding: padding.unwrap_or(DEFAULT_PADDING),
+        padding: padding.unwrap_or(DEFAULT_OVER_READ),
     })
 }
 

@@ -2,7 +2,6 @@
 
 mod arrangement;
 mod class;
-mod constraint;
 mod contents;
 mod counts;
 mod document;
@@ -23,15 +22,13 @@ mod unlisted;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, Excerpt, Files, Options};
-use ipu_isa::abi::{FieldType, Shape, VertexKind};
+use ipu_isa::abi::{ClassField, Constraint, FieldType, Shape, VertexClass, VertexKind};
 use ipu_isa::{Address, Cycles, FpControl, Mode, Target};
 
 use crate::data::Data;
 use crate::error::{Error, Result};
 pub(crate) use arrangement::{Arrangement, DEFAULT as DEFAULT_PLACEMENT};
-pub(crate) use constraint::{Constraint, Storage};
 pub(crate) use counts::Counts;
-pub(crate) use field::DEFAULT_PADDING;
 pub(crate) use file::CaseFile;
 pub use fp8::Fp8;
 pub(crate) use launch::Launch;
@@ -86,7 +83,8 @@ pub struct Case {
     pub entry: Located<Entry>,
     /// The vertex's fields in declaration order, or the operands, or the arguments and result.
     pub fields: Vec<Field>,
-    pub(crate) constraints: Vec<Constraint>,
+    /// Each with its text.
+    pub(crate) constraints: Vec<(Constraint, Located<String>)>,
     /// Whether pinned fields may share bytes.
     pub(crate) overlap: bool,
     pub(crate) launch: Launch,
@@ -141,6 +139,21 @@ impl Case {
         Self::new(vec![source.into().into()], entry.into())
     }
 
+    /// The class of what runs, without the constraints. Arguments and operands count as fields.
+    pub(crate) fn class(&self) -> VertexClass {
+        let (name, kind) = match &self.entry.value {
+            Entry::Vertex { name, kind } => (name.as_deref().unwrap_or("the entry"), *kind),
+            Entry::Function { name, .. } => (&**name, VertexKind::default()),
+            Entry::Statement(number) => (&*format!("statement {number}"), VertexKind::default()),
+        };
+        VertexClass::new(name, kind).with_fields(self.fields.iter().map(|field| {
+            let mut declared = ClassField::new(&field.name.value, field.ty);
+            declared.over_read = field.padding;
+            declared.is_scratch = self.scratch.contains(&field.name.value);
+            declared
+        }))
+    }
+
     /// Whether `field` is an output of a statement that the case neither lists nor expects.
     pub(crate) fn is_temporary(&self, field: &Field) -> bool {
         matches!(self.entry.value, Entry::Statement(_))
@@ -159,7 +172,7 @@ impl Case {
         options
     }
 
-    fn new(sources: Vec<Located<PathBuf>>, entry: Located<Entry>) -> Self {
+    pub(crate) fn new(sources: Vec<Located<PathBuf>>, entry: Located<Entry>) -> Self {
         Self {
             sources,
             includes: Vec::new(),

@@ -4,9 +4,7 @@ use ipu_isa::{Cycles, FpControl, Mode};
 
 use super::contents::DataFiles;
 use super::document::{MAX_INTEGER, Node, Table};
-use super::{
-    Case, Entry, Fp8, Launch, Located, Overrides, class, constraint, expect, field, unlisted,
-};
+use super::{Case, Entry, Fp8, Launch, Located, Overrides, class, expect, field, unlisted};
 use crate::error::{Result, choices};
 
 pub(super) const KEYS: &[&str] = &[
@@ -130,10 +128,11 @@ fn fields(case: &mut Case, table: &Table, files: &DataFiles) -> Result<()> {
     if let Some(node) = table.get("returns") {
         case.fields.push(field::result(node, &case.fields)?);
     }
-    let constraints = constraints
-        .into_iter()
-        .map(|text| constraint::read(text, &case.fields));
-    case.constraints = constraints.collect::<Result<_>>()?;
+    let mut class = case.class();
+    for text in constraints {
+        let constraint = class::constrain(&mut class, &text)?;
+        case.constraints.push((constraint, text));
+    }
     Ok(())
 }
 

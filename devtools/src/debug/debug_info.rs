@@ -134,8 +134,7 @@ impl DebugInfo {
 
 impl VertexInfo {
     /// Gives each field its slot, as the ABI lays out the state.
-    pub(crate) fn with_slots(mut self, target: ipu_isa::Target) -> Self {
-        let layout = StateLayout::new(target, self.fields.iter().map(|field| &field.ty));
+    pub(crate) fn with_slots(mut self, layout: &StateLayout) -> Self {
         for (field, &offset) in self.fields.iter_mut().zip(layout.offsets()) {
             field.slot = Some(self.state.start + offset);
         }
@@ -178,7 +177,7 @@ impl VertexInfo {
             fields: fields.collect(),
         };
         match has_state {
-            true => vertex.with_slots(program.image.target()),
+            true => vertex.with_slots(&case.class().layout(program.image.target())),
             false => vertex,
         }
     }

@@ -1,12 +1,12 @@
 //! The bytes that a case puts in memory: its data, row tables and vertex state.
 
 use ipu_emulator::Tile;
-use ipu_isa::abi::{Binding, PackError, Shape, StateLayout};
+use ipu_isa::abi::{Binding, StateLayout};
 use ipu_isa::{Address, Target};
 
 use crate::case::{Case, Field, Origin};
 use crate::error::Result;
-use crate::place::{FieldPlace, Placement};
+use crate::place::Placement;
 
 /// The data of every field that has some, with its address.
 pub(super) fn data<'a>(case: &'a Case, placement: &Placement) -> Vec<(Address, &'a [u8])> {
@@ -67,7 +67,12 @@ pub(super) fn records(
         .zip(layout.offsets())
     {
         let explain = |error| field.name.error(format!("`{}`: {error}", field.name.value));
-        let record = record(field, place, &value(field, placement), target).map_err(explain)?;
+        let (value, mut record) = (
+            value(field, placement),
+            vec![0; field.ty.size(target) as usize],
+        );
+        let binding = Binding::new(&value, place.table, &place.rows);
+        (field.ty.pack(target, binding, &mut record)).map_err(explain)?;
         records.push((placement.state + offset, record));
         if let Some((address, size)) = place.table.zip(field.ty.table_entry_size(target)) {
             let mut table = vec![0; size as usize * place.rows.len()];
@@ -79,21 +84,4 @@ pub(super) fn records(
         }
     }
     Ok(records)
-}
-
-fn record(
-    field: &Field,
-    place: &FieldPlace,
-    value: &[u8],
-    target: Target,
-) -> std::result::Result<Vec<u8>, PackError> {
-    let binding = match (field.ty.shape, place.table, &place.rows[..]) {
-        (Shape::Value(_), ..) => Binding::Value(value),
-        (_, Some(table), rows) => Binding::Rows { table, rows },
-        (_, None, &[span]) => Binding::Data(span),
-        _ => return Err(PackError::WrongShape),
-    };
-    let mut record = vec![0; field.ty.size(target) as usize];
-    field.ty.pack(target, binding, &mut record)?;
-    Ok(record)
 }

@@ -1,10 +1,11 @@
 //! The placements of a sweep, which put fields at the edges of memory elements and of memory.
 
+use ipu_host::RoomRequest;
+use ipu_isa::abi::Storage;
 use ipu_isa::{Address, Target};
 
-use super::free::Request;
 use super::{Block, Density, Placer};
-use crate::case::{Arrangement, Case, Storage};
+use crate::case::{Arrangement, Case};
 use crate::error::Result;
 
 impl Placer {
@@ -26,7 +27,7 @@ impl Placer {
     pub(super) fn put(&mut self, block: &Block, start: Address, case: &Case) -> bool {
         let region = block.request(self.target).within;
         let bytes = (block.bytes() + block.field.padding).max(1);
-        let request = Request {
+        let request = RoomRequest {
             bytes,
             align: 1,
             within: start.max(region.start)..(start + bytes).min(region.end),
@@ -35,7 +36,7 @@ impl Placer {
     }
 
     /// The same for the lowest place that `request` allows.
-    pub(super) fn fit(&mut self, block: &Block, request: &Request, case: &Case) -> bool {
+    pub(super) fn fit(&mut self, block: &Block, request: &RoomRequest, case: &Case) -> bool {
         let start = self.allocate_for(Storage::Data(block.index), case, request, Density::Packed);
         start.map(|start| self.settle(block, start)).is_ok()
     }

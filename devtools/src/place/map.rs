@@ -3,6 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
+use ipu_asm::{Image, Segment};
 use ipu_isa::Address;
 
 /// What a region of memory holds.
@@ -71,6 +72,18 @@ pub struct Region {
 }
 
 impl Region {
+    /// One for each segment.
+    pub(crate) fn of_image(image: &Image) -> Vec<Self> {
+        let region = |segment: &Segment| Self {
+            range: segment.range(),
+            role: match segment.is_code {
+                true => Role::Code,
+                false => Role::ProgramData,
+            },
+        };
+        image.segments().iter().map(region).collect()
+    }
+
     fn distance(&self, address: Address) -> u32 {
         let before = self.range.start.0.saturating_sub(address.0);
         before.max(address.0.saturating_add(1).saturating_sub(self.range.end.0))

@@ -1,8 +1,7 @@
 //! Choosing an address for everything that a run needs. The same case always gets the same ones.
 
-mod apart;
+mod constraints;
 mod edge;
-mod free;
 mod map;
 mod pin;
 mod start;
@@ -11,13 +10,13 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use ipu_asm::{Diagnostic, Image};
-use ipu_isa::abi::{Shape, Span, WORKER_SCRATCH_BYTES};
+use ipu_host::{FreeMemory, RoomRequest};
+use ipu_isa::abi::{Shape, Span, Storage, WORKER_SCRATCH_BYTES};
 use ipu_isa::{Address, Target, WORKERS};
 
-use crate::case::{Arrangement, Case, Field, Storage};
+use crate::case::{Arrangement, Case, Field};
 use crate::data::Grouping;
 use crate::error::Result;
-use free::{FreeMemory, Request};
 pub use map::{MemoryMap, Region, Role};
 pub(crate) use start::code_base;
 
@@ -90,21 +89,13 @@ impl<'a> Block<'a> {
         self.rows.last().map_or(0, |row| row.end)
     }
 
-    fn request(&self, target: Target) -> Request {
-        let within = region(target, self.field.ty.is_interleaved());
-        Request::new(
+    fn request(&self, target: Target) -> RoomRequest {
+        let within = target.memory_for(self.field.ty.is_interleaved());
+        RoomRequest::new(
             self.bytes() + self.field.padding,
             self.field.ty.data_align(),
             within,
         )
-    }
-}
-
-fn region(target: Target, interleaved: bool) -> Range<Address> {
-    if interleaved {
-        target.interleaved()
-    } else {
-        target.memory()
     }
 }
 
@@ -190,24 +181,14 @@ pub(crate) fn place(case: &Case, image: &Image, state_bytes: u32) -> Result<Plac
 impl Placer {
     fn new(image: &Image, fields: usize) -> Self {
         let target = image.target();
-        let fields = vec![FieldPlace::default(); fields];
-        let mut placer = Self {
+        let taken = image.segments().iter().map(|segment| segment.range());
+        Self {
             target,
-            free: FreeMemory::new(target),
-            regions: Vec::new(),
-            fields,
+            free: FreeMemory::new(target.memory()).without(taken),
+            regions: Region::of_image(image),
+            fields: vec![FieldPlace::default(); fields],
             stacks: None,
-        };
-        for segment in image.segments() {
-            let role = if segment.is_code {
-                Role::Code
-            } else {
-                Role::ProgramData
-            };
-            placer.free.take(&segment.range());
-            placer.record(segment.range(), role);
         }
-        placer
     }
 
     fn record(&mut self, range: Range<Address>, role: Role) {
@@ -234,7 +215,7 @@ impl Placer {
     /// The launch goes at the top of the code's last element: data cannot use that, and a gap keeps
     /// the code from running on into it.
     fn launch(&mut self) -> Result<Address> {
-        let request = Request::new(LAUNCH_BYTES, 8, self.target.executable());
+        let request = RoomRequest::new(LAUNCH_BYTES, 8, self.target.executable());
         let code = self
             .regions
             .iter()
@@ -242,10 +223,11 @@ impl Placer {
         let element = code.and_then(|code| self.target.element(code.range.end + FETCH_AHEAD));
         let beside_code = element.filter(|element| element.end <= request.within.end);
         let start = beside_code
-            .and_then(|within| self.free.highest(&Request { within, ..request }))
+            .and_then(|within| self.free.highest(&RoomRequest { within, ..request }))
             .or_else(|| self.free.highest(&request));
         let start =
             start.ok_or_else(|| Diagnostic::error(self.no_room(&Role::Launch, &request)))?;
+        self.free.take(&(start..start + LAUNCH_BYTES));
         self.record(start..start + LAUNCH_BYTES, Role::Launch);
         Ok(start)
     }
@@ -254,11 +236,27 @@ impl Placer {
     fn keep_clear_of(&mut self, image: &Image) {
         for segment in image.segments().iter().filter(|segment| segment.is_code) {
             let Range { start, end } = segment.range();
-            self.free.take_elements(&(start..end + FETCH_AHEAD));
+            self.free
+                .take(&self.target.elements(&(start..end + FETCH_AHEAD)));
         }
     }
 
-    fn no_room(&self, role: &dyn std::fmt::Display, request: &Request) -> String {
+    /// Takes room outside `barred`: memory elements of the block's own, if the density asks for
+    /// that and there are any.
+    fn allocate(
+        &mut self,
+        request: &RoomRequest,
+        density: Density,
+        barred: impl IntoIterator<Item = Range<Address>>,
+    ) -> Option<Address> {
+        let allowed = self.free.without(barred);
+        let alone = (density == Density::Spread).then(|| allowed.alone(self.target, request));
+        let start = alone.flatten().or_else(|| allowed.lowest(request))?;
+        self.free.take(&(start..start + request.bytes));
+        Some(start)
+    }
+
+    fn no_room(&self, role: &dyn std::fmt::Display, request: &RoomRequest) -> String {
         format!(
             "there is no room on the tile for {role}: {} bytes are needed, and the largest gap in {:?} has {}",
             request.bytes,
@@ -287,10 +285,10 @@ impl Placer {
         let pinned_state = case.launch.state.as_ref().map(|state| state.value);
         let bytes = (self.stacks.map_or(all_stacks(case), |_| 0))
             .saturating_add(pinned_state.map_or(state_bytes, |_| 0));
-        let request = Request::new(bytes, 16, self.target.memory());
+        let request = RoomRequest::new(bytes, 16, self.target.memory());
         let mut next = match (self.stacks, pinned_state) {
             (Some(_), Some(state)) => state,
-            _ => self.free.allocate(&request, density).ok_or_else(|| {
+            _ => self.allocate(&request, density, []).ok_or_else(|| {
                 Diagnostic::error(self.no_room(&"the stacks and the vertex state", &request))
             })?,
         };
@@ -322,8 +320,8 @@ impl Placer {
         let bytes = entry * self.fields[index].rows.len() as u32;
         let interleaved =
             matches!(field.ty.shape, Shape::Nested { outer, .. } if outer.interleaved);
-        let within = region(self.target, interleaved);
-        let request = Request::new(bytes + field.padding, field.ty.table_align(), within);
+        let within = self.target.memory_for(interleaved);
+        let request = RoomRequest::new(bytes + field.padding, field.ty.table_align(), within);
         let start = self.allocate_for(Storage::Table(index), case, &request, Density::Packed)?;
         self.record(start..start + bytes, Role::Table(field.name.value.clone()));
         self.fields[index].table = Some(start);

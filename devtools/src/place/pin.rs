@@ -66,7 +66,7 @@ impl Placer {
         interleaved: bool,
         address: &Located<Address>,
     ) -> Result<()> {
-        let (within, start) = (super::region(self.target, interleaved), range.start);
+        let (within, start) = (self.target.memory_for(interleaved), range.start);
         if within.contains(&start) && range.end <= within.end {
             return Ok(());
         }

@@ -1,9 +1,9 @@
 //! The placements of a sweep that put one field hard against the start of an element or of memory.
 
+use ipu_host::RoomRequest;
 use ipu_isa::{Address, Target};
 
 use super::edge::edges;
-use super::free::Request;
 use super::{Block, Placer};
 use crate::case::{Arrangement, Case};
 
@@ -59,7 +59,7 @@ impl Placer {
             .find(|&edge| self.put(first, edge, case))?;
         let before = self.target.element(Address(edge.0 - 1))?;
         others.retain(|block| {
-            let request = Request {
+            let request = RoomRequest {
                 within: before.start + skip..edge,
                 ..block.request(self.target)
             };

@@ -22,7 +22,7 @@
 
 mod bundle;
 mod follow;
-mod spelling;
+pub(crate) mod spelling;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -195,7 +195,7 @@ fn of_stage(
     let Some(entered) = entrance::enter(stage, vertex) else {
         return Err(SaveError::NotLaunched(site.into()));
     };
-    let (after, ending) = follow::finish(&entered, vertex.kind, stage.deadline());
+    let (after, ending) = follow::finish(&entered, vertex.class.kind, stage.deadline());
     let record = Record {
         stage,
         vertex,

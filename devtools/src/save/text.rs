@@ -4,13 +4,13 @@ use std::ops::Range;
 
 use ipu_emulator::{Context, TIMING_VERSION, Tile};
 use ipu_host::{PlacedField, PlacedVertex, TileStage};
-use ipu_isa::abi::{QuarterFormat, Scalar, Shape, StateLayout, entry_symbol};
+use ipu_isa::abi::{DEFAULT_OVER_READ, QuarterFormat, Scalar, Shape, Storage, entry_symbol};
 use ipu_isa::{Address, Csr, FpControl, WORKERS};
 
 use super::bundle::{CODE, SOURCES};
 use super::spelling::{self, key, list, quarter_format, quoted};
 use super::{Ending, Site};
-use crate::case::{DEFAULT_MAX_CYCLES, DEFAULT_PADDING, MODES};
+use crate::case::{DEFAULT_MAX_CYCLES, MODES};
 use crate::data::{Data, Grouping, npy};
 use crate::load::GENERATOR;
 
@@ -98,27 +98,28 @@ impl<'a> Text<'a> {
         let (vertex, stack) = (record.vertex, record.stage.stack(Context::SUPERVISOR));
         self.set("sources", list([self.path(CODE)]));
         self.set("includes", list([self.path(SOURCES)]));
-        let is_usual = entry_symbol(vertex.class) == vertex.entry;
-        let name = if is_usual { vertex.class } else { vertex.entry };
+        let class = vertex.class;
+        let is_usual = entry_symbol(&class.name) == class.entry;
+        let name = if is_usual { &class.name } else { &class.entry };
         self.set("vertex", quoted(name));
-        self.set("kind", quoted(vertex.kind.name()));
+        self.set("kind", quoted(class.kind.name()));
         self.set("stack", stack.end.0 - stack.start.0);
         if overlap(vertex) {
             self.set("overlap", true);
         }
-        let side = |index: usize| {
+        let side = |side @ (Storage::Data(index) | Storage::Table(index))| {
             let field = &vertex.fields[index];
-            let stars = if field.table.is_some() { "**" } else { "*" };
-            format!("elem({stars}{})", field.name)
+            let is_rows = side == Storage::Data(index) && field.table.is_some();
+            format!("elem({}{})", if is_rows { "**" } else { "*" }, field.name)
         };
-        let apart = vertex.apart.iter();
+        let constraints = vertex.class.constraints().iter();
         self.set_list(
             "constraints",
-            apart.map(|&(a, b)| format!("{} != {}", side(a), side(b))),
+            constraints.map(|it| it.map(side).join(" != ")),
         );
         let is_scratch = |field: &&PlacedField| field.is_scratch && field.ty.access.is_writable();
         let scratch = vertex.fields.iter().filter(is_scratch);
-        self.set_list("scratch", scratch.map(|field| field.name.to_owned()));
+        self.set_list("scratch", scratch.map(|field| field.name.clone()));
         match record.ending {
             Ending::CycleLimit(cycles) => self.set("max_cycles", cycles.0),
             Ending::Finished(cycles) if cycles > DEFAULT_MAX_CYCLES => {
@@ -183,7 +184,7 @@ impl<'a> Text<'a> {
 
     fn fields(&mut self, record: &Record) {
         let (vertex, target) = (record.vertex, record.before.target());
-        let layout = StateLayout::new(target, vertex.fields.iter().map(|field| &field.ty));
+        let layout = vertex.class.layout(target);
         self.lines.push("\n[fields]".into());
         for (index, (field, &offset)) in vertex.fields.iter().zip(layout.offsets()).enumerate() {
             let (ty, slot) = (&field.ty, vertex.state.start + offset);
@@ -200,7 +201,7 @@ impl<'a> Text<'a> {
             if !is_value {
                 keys.extend(placement(field));
             }
-            self.set(&key(field.name), format!("{{ {} }}", keys.join(", ")));
+            self.set(&key(&field.name), format!("{{ {} }}", keys.join(", ")));
         }
     }
 
@@ -219,7 +220,7 @@ impl<'a> Text<'a> {
                     ".expected",
                     bytes(record.after, &field.ranges),
                 );
-                self.set(&format!("fields.{}", key(field.name)), data);
+                self.set(&format!("fields.{}", key(&field.name)), data);
             }
         }
     }
@@ -250,7 +251,7 @@ fn placement(field: &PlacedField) -> Vec<String> {
         keys.push(format!("len = {}", list(lengths)));
         keys.push(format!("table = {}", hex(table.start)));
     }
-    if field.over_read != DEFAULT_PADDING {
+    if field.over_read != DEFAULT_OVER_READ {
         keys.push(format!("padding = {}", field.over_read));
     }
     keys

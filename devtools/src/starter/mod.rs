@@ -8,9 +8,10 @@ use std::path::{Path, PathBuf};
 
 use ipu_asm::{Files, Options};
 use ipu_isa::abi::{FieldType, Shape};
-use toml_edit::{Array, Key, Value};
+use toml_edit::{Array, Key};
 
 use crate::error::Result;
+use crate::save::spelling::quoted;
 pub(crate) use statement::operand_type;
 pub use write::InitReport;
 
@@ -43,13 +44,6 @@ pub struct Starter {
     pub choices: usize,
 }
 
-/// A case without its sources and options.
-struct Body {
-    text: String,
-    subject: String,
-    choices: usize,
-}
-
 impl Starter {
     /// Makes a case with placeholder data. `relative` spells a path as seen from the new file.
     ///
@@ -79,7 +73,7 @@ impl Starter {
             }
             (Subject::First, _) => {
                 match only_cpp.map(|path| (path, statement::numbers(path, options, files))) {
-                    Some((path, numbers)) if !numbers.is_empty() => Body {
+                    Some((path, numbers)) if !numbers.is_empty() => Self {
                         choices: numbers.len(),
                         ..statement::body(path, numbers[0], options, files)?
                     },
@@ -104,16 +98,8 @@ impl Starter {
         }
         text += &format!("target = \"{}\"\n{}", options.target, body.text);
         text += "\n[expect]\n# cycles = 96\n# fields.NAME = [1, 2, 3]\n";
-        Ok(Self {
-            text,
-            subject: body.subject,
-            choices: body.choices,
-        })
+        Ok(Self { text, ..body })
     }
-}
-
-fn quoted(text: &str) -> String {
-    Value::from(text).to_string()
 }
 
 /// The line of one field or operand.

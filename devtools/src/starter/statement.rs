@@ -6,10 +6,10 @@ use ipu_asm::{
     AssembleError, CppFile, Diagnostic, Files, InlineOperand, InlineOptions, OperandLocation,
     Options, Variable, assemble_inline,
 };
-use ipu_isa::abi::{FieldType, Shape};
-use ipu_isa::{RegisterFile, RegisterGroup};
+use ipu_isa::RegisterGroup;
+use ipu_isa::abi::{FieldType, RegisterClass, Shape};
 
-use super::{Body, line, placeholder, quoted};
+use super::{Starter, line, placeholder, quoted};
 use crate::error::{Error, Result};
 
 /// The numbers of the file's statements. If some do not assemble, the first is worth a try.
@@ -25,12 +25,13 @@ pub(super) fn numbers(path: &Path, options: &Options, files: &dyn Files) -> Vec<
     }
 }
 
+/// The case without its sources and options.
 pub(super) fn body(
     path: &Path,
     number: usize,
     options: &Options,
     files: &dyn Files,
-) -> Result<Body> {
+) -> Result<Starter> {
     let assembly = assemble_inline(path, files, options, &InlineOptions::new().only(number))
         .map_err(|error| match error {
             AssembleError::Invalid(errors) => Error::Code(errors),
@@ -86,7 +87,7 @@ pub(super) fn body(
             }
         }
     }
-    Ok(Body {
+    Ok(Starter {
         text,
         subject: format!("asm statement {number}"),
         choices: 1,
@@ -111,20 +112,21 @@ pub(crate) fn operand_type(
     registers: RegisterGroup,
 ) -> String {
     let written = declared.map_or("", |declared| &declared.spelling);
-    let is_aux = registers.first().file() == RegisterFile::Aux;
-    let shape = (is_aux, u32::from(registers.count()));
-    let fits = parsed(written).is_some_and(|ty| match ty.shape {
-        Shape::Value(1) => shape == (ty.element.scalar.is_float(), ty.element.size().div_ceil(4)),
-        _ => shape == (false, 1) && written.contains('*'),
+    let class = RegisterClass::of_group(registers);
+    let fits = parsed(written).is_some_and(|ty| {
+        RegisterClass::of_type(&ty) == class
+            && (ty.shape == Shape::Value(1) || written.contains('*'))
     });
-    match shape {
-        _ if fits => written,
-        (false, 1) if written.contains('*') || expression.starts_with('&') => "float*",
-        (false, 1) => "int",
-        (false, _) => "uint2",
-        (true, 1) => "float",
-        (true, 2) => "float2",
-        (true, _) => "float4",
+    match class {
+        Some(_) if fits => written,
+        Some(RegisterClass::Main) if written.contains('*') || expression.starts_with('&') => {
+            "float*"
+        }
+        Some(RegisterClass::Main) => "int",
+        Some(RegisterClass::Aux) => "float",
+        Some(RegisterClass::AuxPair) => "float2",
+        Some(RegisterClass::AuxQuad) => "float4",
+        _ => "uint2",
     }
     .to_owned()
 }

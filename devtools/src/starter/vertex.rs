@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use ipu_asm::{AssembleError, CppFile, Diagnostic, Files, Options, VertexClass};
+use ipu_asm::{Binary, ClassDeclaration, CppFile, Diagnostic, Files, Object, Options};
 use ipu_isa::abi::{ENTRY_PREFIX, VertexKind, entry_symbol};
-use ipu_isa::{Csr, Instruction, Mode};
+use ipu_isa::{Csr, Instruction, Mode, Target};
 
-use super::{Body, line, placeholder, quoted};
-use crate::build::Program;
-use crate::case::{Case, Entry};
+use super::{Starter, line, placeholder, quoted};
+use crate::build::entry::plain_name;
+use crate::build::{self, Program};
+use crate::case::{Case, Entry, sources};
 use crate::error::{Error, Result};
 
 const NO_FIELDS: &str =
@@ -17,14 +18,23 @@ const NO_FIELDS: &str =
 # y = { type = \"Output<Vector<float>>\", len = 4 }
 # a = { type = \"float\", data = 2 }\n";
 
+/// The case without its sources and options.
 pub(super) fn body(
     sources: &[PathBuf],
     wanted: Option<&str>,
     options: &Options,
     files: &dyn Files,
-) -> Result<Body> {
+) -> Result<Starter> {
     let (cpp, code): (Vec<_>, Vec<_>) = sources.iter().partition(|path| ipu_asm::is_cpp(path));
-    let symbols = exports(&code, options, files)?;
+    let entry = |name: Option<&str>| Entry::Vertex {
+        name: name.map(str::to_owned),
+        kind: VertexKind::Worker,
+    };
+    let code = code.into_iter().map(|path| path.clone().into());
+    let mut case = Case::new(code.collect(), entry(None).into());
+    (case.includes, case.defines) = (options.include_dirs.clone(), options.defines.clone());
+    case.target = Some(options.target);
+    let symbols = exports(&case, options.target, files)?;
     let file = cpp
         .first()
         .map(|path| CppFile::read(path, files, options))
@@ -51,16 +61,7 @@ pub(super) fn body(
             (class.name.clone(), declared(&class))
         }
         None => {
-            let mut case = Case::bare(
-                code[0],
-                Entry::Vertex {
-                    name: Some(name.to_owned()),
-                    kind: VertexKind::Worker,
-                },
-            );
-            case.sources = code.iter().map(|&path| path.clone().into()).collect();
-            (case.includes, case.defines) = (options.include_dirs.clone(), options.defines.clone());
-            case.target = Some(options.target);
+            case.entry = entry(Some(name)).into();
             let kind = likely_kind(&Program::build(&case, files)?);
             (
                 name.to_owned(),
@@ -71,7 +72,7 @@ pub(super) fn body(
         }
     };
     let choices = if wanted.is_some() { 1 } else { names.len() };
-    Ok(Body {
+    Ok(Starter {
         text: format!("vertex = {}\n{rest}", quoted(&name)),
         subject: name,
         choices,
@@ -105,26 +106,11 @@ fn instance<'a>(template: &str, symbols: &'a [String]) -> Option<&'a String> {
 }
 
 /// The global symbols of the code, with the entries of vertices first.
-fn exports(code: &[&PathBuf], options: &Options, files: &dyn Files) -> Result<Vec<String>> {
-    let mut symbols = Vec::new();
-    for path in code {
-        let bytes = files
-            .read(path)
-            .map_err(|error| Diagnostic::error(crate::error::cannot_read(path, error)))?;
-        let object = match ipu_asm::Binary::from_elf(&bytes) {
-            Ok(ipu_asm::Binary::Object(object)) => object,
-            Ok(_) => continue,
-            Err(_) => {
-                ipu_asm::assemble(path, files, options)
-                    .map_err(|error| match error {
-                        AssembleError::Invalid(errors) => Error::Code(errors),
-                        other => Diagnostic::error(other.to_string()).into(),
-                    })?
-                    .object
-            }
-        };
-        symbols.extend(object.exports().map(str::to_owned));
-    }
+fn exports(case: &Case, target: Target, files: &dyn Files) -> Result<Vec<String>> {
+    let mut sources = sources::open(case, files)?;
+    sources.retain(|source| !matches!(source.elf, Some(Binary::Image(_))));
+    let (objects, _) = build::objects(case, sources, target, files)?;
+    let mut symbols = Vec::from_iter(objects.iter().flat_map(Object::exports).map(str::to_owned));
     if symbols
         .iter()
         .any(|symbol| symbol.starts_with(ENTRY_PREFIX))
@@ -134,14 +120,7 @@ fn exports(code: &[&PathBuf], options: &Options, files: &dyn Files) -> Result<Ve
     Ok(symbols)
 }
 
-fn plain_name(symbol: &str) -> &str {
-    symbol
-        .strip_prefix(ENTRY_PREFIX)
-        .filter(|class| entry_symbol(class) == symbol)
-        .unwrap_or(symbol)
-}
-
-fn declared(class: &VertexClass) -> String {
+fn declared(class: &ClassDeclaration) -> String {
     let mut text = match class.kind {
         Ok(_) => String::new(),
         Err(_) => {

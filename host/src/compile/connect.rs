@@ -6,11 +6,10 @@ use super::movement::Movement;
 use super::overlap::Footprint;
 use super::plan::{Block, Job, Name, Pointer};
 use super::storage::{BufferId, Purpose, Segment, Storage, check_writable};
-use crate::class::Field;
 use crate::graph::Connection;
 use crate::{Error, Graph, Result, Tensor, TileId};
 use foldhash::HashMap;
-use ipu_isa::abi::{Access, Shape};
+use ipu_isa::abi::{self, Access, ClassField, Shape};
 
 /// A compute set with all its fields in place.
 pub(super) struct Connected {
@@ -37,8 +36,8 @@ pub(super) struct Connector<'a> {
 struct Edge<'a> {
     vertex: usize,
     tile: TileId,
-    field: &'a Field,
-    /// The buffers of the earlier fields that it must be kept apart from.
+    field: &'a ClassField,
+    /// The buffers of the earlier fields that it must share no memory element with.
     avoid: &'a [BufferId],
 }
 
@@ -81,17 +80,22 @@ impl<'a> Connector<'a> {
         let vertex = &self.graph.sets[self.set].vertices[index];
         let class = &self.graph.code.classes[vertex.class];
         let (mut pointers, mut fields) = (
-            Vec::<Pointer>::with_capacity(class.fields.len()),
-            Vec::<std::ops::Range<usize>>::with_capacity(class.fields.len()),
+            Vec::<Pointer>::with_capacity(class.fields().len()),
+            Vec::<std::ops::Range<usize>>::with_capacity(class.fields().len()),
         );
-        for (number, (field, connection)) in class.fields.iter().zip(&vertex.fields).enumerate() {
-            let earlier = class
-                .apart
-                .iter()
-                .filter(|&&(a, b)| a.max(b) == number)
-                .map(|&(a, b)| a.min(b));
+        for (number, (field, connection)) in class.fields().iter().zip(&vertex.fields).enumerate() {
+            let (mut earlier, mut avoids_tables) = (Vec::new(), false);
+            for constraint in class.constraints() {
+                use abi::Storage::{Data, Table};
+                match *constraint {
+                    [Data(a), Data(b)] if a.max(b) == number => earlier.push(a.min(b)),
+                    [Data(a), Table(_)] | [Table(_), Data(a)] => avoids_tables |= a == number,
+                    _ => {}
+                }
+            }
             let mut avoid: Vec<_> = earlier
-                .flat_map(|other| &pointers[fields[other].clone()])
+                .iter()
+                .flat_map(|&other| &pointers[fields[other].clone()])
                 .map(|pointer| pointer.buffer)
                 .collect();
             avoid.sort_unstable();
@@ -131,6 +135,7 @@ impl<'a> Connector<'a> {
             }
             for pointer in &pointers[first..] {
                 self.demand(edge, pointer.buffer);
+                self.storage.buffers[pointer.buffer as usize].avoids_tables |= avoids_tables;
             }
             fields.push(first..pointers.len());
         }
@@ -155,9 +160,9 @@ impl<'a> Connector<'a> {
         buffer.over_read = buffer.over_read.max(edge.field.over_read);
         for &other in edge.avoid {
             for (a, b) in [(id, other), (other, id)] {
-                let apart = &mut self.storage.buffers[a as usize].apart;
-                if apart.last() != Some(&b) {
-                    apart.push(b);
+                let avoids = &mut self.storage.buffers[a as usize].avoids;
+                if avoids.last() != Some(&b) {
+                    avoids.push(b);
                 }
             }
         }
@@ -192,7 +197,7 @@ impl<'a> Connector<'a> {
             tensor.scalar().size(),
             tensor.len() * tensor.scalar().size() as usize,
         );
-        if bytes > graph.tile_bytes() as usize {
+        if bytes > graph.target().memory_bytes() as usize {
             let what = format!("{bytes} bytes of {} for {}", graph.name_of(tensor), user());
             return Err(graph.too_large(self.storage, edge.tile, what));
         }

@@ -189,13 +189,13 @@ impl Layout<'_> {
             } else {
                 ""
             };
-            let apart = if buffer.apart.is_empty() {
+            let alone = if buffer.avoids.is_empty() {
                 ""
             } else {
                 ", in memory elements of its own"
             };
             let what = format!(
-                "{} bytes of {}{region}{apart}",
+                "{} bytes of {}{region}{alone}",
                 buffer.bytes,
                 describe(storage, self.names, id)
             );

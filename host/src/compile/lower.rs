@@ -6,7 +6,7 @@ use super::movement::{Copies, LocalCopy, Movement, Route, Unit};
 use super::overlap::Footprint;
 use super::plan::{Block, Decision, Exchange, Job, Launch, Name, Node, Stage};
 use super::storage::{Purpose, Segment, Storage, check_writable};
-use crate::program::{MAX_NESTING, Step};
+use crate::program::{MAX_NESTING, Statement};
 use crate::{ComputeSet, Error, Graph, Result, Tensor, TileId};
 use foldhash::HashMap;
 use ipu_isa::{Address, WORKERS};
@@ -76,34 +76,38 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    pub(super) fn steps(&mut self, steps: &[Step], depth: usize) -> Result<Vec<Node>> {
+    pub(super) fn statements(
+        &mut self,
+        statements: &[Statement],
+        depth: usize,
+    ) -> Result<Vec<Node>> {
         self.reach(depth)?;
-        steps
+        statements
             .iter()
-            .map(|step| self.step(step, depth + 1))
+            .map(|statement| self.statement(statement, depth + 1))
             .collect()
     }
 
-    fn step(&mut self, step: &Step, depth: usize) -> Result<Node> {
-        Ok(match step {
-            Step::TooDeep => return Err(too_deep()),
-            Step::Execute(set) => Node::Block(self.compute_set(*set)?),
-            Step::Copy { from, to } => Node::Block(self.copy(from, to)?),
-            Step::Undefine(tensor) => Node::Block(self.undefine(tensor)?),
-            Step::Repeat { count, body } => Node::Repeat {
+    fn statement(&mut self, statement: &Statement, depth: usize) -> Result<Node> {
+        Ok(match statement {
+            Statement::TooDeep => return Err(too_deep()),
+            Statement::Execute(set) => Node::Block(self.compute_set(*set)?),
+            Statement::Copy { from, to } => Node::Block(self.copy(from, to)?),
+            Statement::Undefine(tensor) => Node::Block(self.undefine(tensor)?),
+            Statement::Repeat { count, body } => Node::Repeat {
                 count: *count,
-                body: self.steps(body, depth)?,
+                body: self.statements(body, depth)?,
             },
-            Step::While {
+            Statement::While {
                 condition,
                 predicate,
                 body,
             } => Node::While {
-                condition: self.steps(condition, depth)?,
+                condition: self.statements(condition, depth)?,
                 predicate: self.decision(predicate)?,
-                body: self.steps(body, depth)?,
+                body: self.statements(body, depth)?,
             },
-            Step::Switch {
+            Statement::Switch {
                 control,
                 cases,
                 default,
@@ -111,17 +115,17 @@ impl<'a> Lowering<'a> {
                 control: self.decision(control)?,
                 cases: cases
                     .iter()
-                    .map(|(value, case)| Ok((*value, self.steps(case, depth)?)))
+                    .map(|(value, case)| Ok((*value, self.statements(case, depth)?)))
                     .collect::<Result<_>>()?,
-                default: self.steps(default, depth)?,
+                default: self.statements(default, depth)?,
             },
-            Step::Call(function) if function.graph != self.graph.id => {
+            Statement::Call(function) if function.graph != self.graph.id => {
                 return Err(Error::Foreign("function"));
             }
-            Step::Call(function) => Node::Call(self.function(function.index, depth)?),
-            Step::Phase { name, body } => Node::Phase {
+            Statement::Call(function) => Node::Call(self.function(function.index, depth)?),
+            Statement::Phase { name, body } => Node::Phase {
                 name: self.name(name),
-                body: self.steps(body, depth)?,
+                body: self.statements(body, depth)?,
             },
         })
     }
@@ -131,7 +135,7 @@ impl<'a> Lowering<'a> {
             return self.reach(depth + nesting).map(|()| index);
         }
         let outside = std::mem::replace(&mut self.deepest, depth);
-        let body = self.steps(&self.graph.functions[index], depth)?;
+        let body = self.statements(&self.graph.functions[index], depth)?;
         self.functions[index] = Some((body, self.deepest - depth));
         self.deepest = self.deepest.max(outside);
         Ok(index)

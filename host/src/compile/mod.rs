@@ -93,7 +93,7 @@ impl Graph {
         let storage = Storage::new(self);
         self.check_variables(&storage)?;
         let mut lowering = Lowering::new(self, storage);
-        let lower = |program: &Program| lowering.steps(&program.steps, 0);
+        let lower = |program: &Program| lowering.statements(&program.statements, 0);
         let (programs, image) = rayon::join(
             || programs.iter().map(lower).collect::<Result<Vec<_>>>(),
             || self.link(),
@@ -175,7 +175,7 @@ impl Graph {
                 });
             }
         }
-        let capacity = self.tile_bytes();
+        let capacity = self.target().memory_bytes();
         match (0..)
             .zip(&storage.buffers)
             .find(|(_, buffer)| buffer.bytes > capacity)
@@ -208,7 +208,7 @@ impl Graph {
             .collect();
         let mut memory = TileMemory {
             tile,
-            capacity: self.tile_bytes(),
+            capacity: self.target().memory_bytes(),
             data: sizes.iter().fold(0, |sum, size| size.0.saturating_add(sum)),
             ..TileMemory::default()
         };

@@ -28,7 +28,9 @@ pub(crate) struct Buffer {
     /// How far past its end code may read.
     pub(crate) over_read: u32,
     /// The buffers that it must not share a memory element with.
-    pub(crate) apart: Vec<BufferId>,
+    pub(crate) avoids: Vec<BufferId>,
+    /// Whether it must not share one with the tile's tables.
+    pub(crate) avoids_tables: bool,
     /// The moments of the programs at which it is in use; empty if it never is.
     pub(crate) life: Range<u32>,
     pub(crate) address: u32,
@@ -165,7 +167,8 @@ impl Storage {
             align: 8,
             interleaved: false,
             over_read: 0,
-            apart: Vec::new(),
+            avoids: Vec::new(),
+            avoids_tables: false,
             life: 0..0,
             address: 0,
         });

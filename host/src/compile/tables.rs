@@ -8,7 +8,7 @@ use crate::graph::Connection;
 use crate::{Error, Graph, Result};
 use ipu_asm::Image;
 use ipu_isa::Address;
-use ipu_isa::abi::{Binding, Shape, Span, StateLayout, VertexKind};
+use ipu_isa::abi::{Binding, Span, StateLayout, VertexKind};
 use std::ops::Range;
 
 /// The symbols of the runtime: its entry and its end, its four actions, and its copy kernels.
@@ -50,15 +50,8 @@ impl Symbols {
     pub(super) fn new(graph: &Graph, image: &Image) -> Self {
         let address = |name: &str| image.symbol(name).map_or(0, |symbol| symbol.address.0);
         let [launch, finished, run, run_all, call, sync, copies @ ..] = RUNTIME.map(address);
-        let layout = |class: &crate::VertexClass| {
-            StateLayout::new(graph.target(), class.fields.iter().map(|field| &field.ty))
-        };
-        let classes = graph
-            .code
-            .classes
-            .iter()
-            .map(|class| (address(&class.entry), layout(class)))
-            .collect();
+        let classes = graph.code.classes.iter();
+        let classes = classes.map(|class| (address(&class.entry), class.layout(graph.target())));
         Self {
             launch: Address(launch),
             finished: Address(finished),
@@ -67,7 +60,7 @@ impl Symbols {
             call,
             sync,
             copies,
-            classes,
+            classes: classes.collect(),
         }
     }
 }
@@ -234,7 +227,7 @@ impl Writer<'_> {
             state: state..state + layout.size(),
             tables: Vec::new(),
         };
-        for (number, field) in class.fields.iter().enumerate() {
+        for (number, field) in class.fields().iter().enumerate() {
             let pointers = &pointers[fields[number].clone()];
             let table = field.ty.table_entry_size(target).map(|size| {
                 self.reserve(size * pointers.len() as u32, field.ty.table_align().max(4))
@@ -250,33 +243,19 @@ impl Writer<'_> {
                 address: Address(storage.buffer(pointer.buffer).address + pointer.offset),
                 len: pointer.len,
             };
-            let (record, all) = (
-                bytes.start + layout.offsets()[number] as usize,
-                &mut self.tables.bytes,
-            );
-            let packed = match (table, &vertex.fields[number], field.ty.shape) {
-                (Some((table, entries)), ..) => {
-                    let rows: Vec<_> = pointers.iter().map(span).collect();
-                    let listed = field.ty.pack_table(target, &rows, &mut all[entries]);
-                    listed.and_then(|()| {
-                        field.ty.pack(
-                            target,
-                            Binding::Rows { table, rows: &rows },
-                            &mut all[record..],
-                        )
-                    })
-                }
-                (_, Connection::Value(value), Shape::Value(_)) => {
-                    field
-                        .ty
-                        .pack(target, Binding::Value(value), &mut all[record..])
-                }
-                _ => field.ty.pack(
-                    target,
-                    Binding::Data(span(&pointers[0])),
-                    &mut all[record..],
-                ),
+            let rows = Vec::from_iter(pointers.iter().map(span));
+            let value = match &vertex.fields[number] {
+                Connection::Value(value) => &value[..],
+                _ => &[],
             };
+            let binding = Binding::new(value, table.as_ref().map(|it| it.0), &rows);
+            let record = bytes.start + layout.offsets()[number] as usize;
+            let all = &mut self.tables.bytes;
+            let packed = table
+                .map_or(Ok(()), |(_, at)| {
+                    field.ty.pack_table(target, &rows, &mut all[at])
+                })
+                .and_then(|()| field.ty.pack(target, binding, &mut all[record..]));
             packed.map_err(|error| Error::Field {
                 vertex: graph.describe_vertex(set, index),
                 field: field.name.clone(),

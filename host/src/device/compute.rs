@@ -92,15 +92,7 @@ impl Compute<'_> {
             Some((tile, Stop::Fault(fault))) => (tile, Some(fault)),
             Some((tile, _)) => (tile, None),
         };
-        let (image, tile) = (self.setting.compiled.tile(tile), tiles.get_mut(tile));
-        let fault = diagnose(
-            self.setting.compiled,
-            image,
-            self.setting.block,
-            self.setting.superstep,
-            tile,
-            fault,
-        );
+        let fault = diagnose(&self.setting, tile, tiles.get_mut(tile), fault);
         Err(RunError::Vertex(fault.into()))
     }
 

@@ -1,20 +1,17 @@
 //! Saying which vertex a stopped tile was running, and what it was near.
 
 use super::load::stack_pointer;
+use super::stage::Setting;
 use super::{VertexFault, allocated};
-use crate::compile::plan::Block;
+use crate::TileId;
+use crate::compile::describe;
 use crate::compile::storage::BufferId;
-use crate::compile::{Compiled, TileImage, describe};
 use ipu_emulator::{Context, Fault, Status, Tile};
 use ipu_isa::{Address, Csr};
 
 /// The buffer of this step that is nearest to an address, if any is near, and where the address lies in it.
-fn nearest(
-    compiled: &Compiled,
-    image: &TileImage,
-    block: &Block,
-    Address(address): Address,
-) -> Option<String> {
+fn nearest(setting: &Setting, tile: TileId, Address(address): Address) -> Option<String> {
+    let (compiled, block) = (setting.compiled, setting.block);
     let distance = |&id: &BufferId| {
         let buffer = compiled.storage.buffer(id);
         buffer.address.saturating_sub(address)
@@ -24,7 +21,7 @@ fn nearest(
         .buffers
         .iter()
         .copied()
-        .filter(|&id| compiled.storage.buffer(id).tile == image.memory.tile)
+        .filter(|&id| compiled.storage.buffer(id).tile == tile)
         .min_by_key(distance)
         .filter(|id| distance(id) <= ipu_check::NEAR_BYTES)?;
     let (buffer, name) = (
@@ -49,13 +46,12 @@ fn nearest(
 
 /// Without a fault, the tile has reached the cycle limit.
 pub(super) fn diagnose(
-    compiled: &Compiled,
-    image: &TileImage,
-    block: &Block,
-    superstep: u64,
+    setting: &Setting,
+    id: TileId,
     tile: &mut Tile,
     fault: Option<Fault>,
 ) -> VertexFault {
+    let (compiled, image) = (setting.compiled, setting.compiled.tile(id));
     // The supervisor waits for the workers, so a busy worker is the one that overruns.
     let busy = Context::WORKERS
         .into_iter()
@@ -80,9 +76,9 @@ pub(super) fn diagnose(
         .and_then(label)
         .or_else(|| called.and_then(label));
     VertexFault {
-        tile: image.memory.tile,
-        superstep,
-        compute_set: compiled.names[block.name].clone(),
+        tile: id,
+        superstep: setting.superstep,
+        compute_set: compiled.names[setting.block.name].clone(),
         vertex: label.map(|label| {
             (
                 label.index as usize,
@@ -95,6 +91,6 @@ pub(super) fn diagnose(
             .line_at(fault.map_or(tile.pc(context), |fault| tile.culprit(&fault)))
             .cloned(),
         fault,
-        near: fault.and_then(|fault| nearest(compiled, image, block, fault.cause.address()?)),
+        near: fault.and_then(|fault| nearest(setting, id, fault.cause.address()?)),
     }
 }

@@ -212,8 +212,7 @@ impl Device {
     fn segments(&self, operation: &'static str, tensor: &Tensor) -> Result<Vec<Segment>> {
         let compiled = &self.executable.0;
         tensor.check_graph(compiled.graph)?;
-        let memory = compiled.target.memory();
-        let chip = (memory.end.0 - memory.start.0) as usize * compiled.tiles.len();
+        let chip = compiled.target.memory_bytes() as usize * compiled.tiles.len();
         if tensor.len() * tensor.scalar().size() as usize > chip {
             let problem = format!("{tensor:?} is larger than the {chip} bytes of the device");
             return Err(Error::argument(operation, problem));

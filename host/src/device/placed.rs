@@ -3,29 +3,23 @@
 use crate::compile::Compiled;
 use crate::compile::plan::{Job, Launch, Pointer, Stage};
 use crate::compile::tables::Place;
-use crate::{Executable, TileId, VertexKind};
+use crate::{Executable, TileId, VertexClass};
 use ipu_isa::Address;
-use ipu_isa::abi::FieldType;
-use std::ops::Range;
+use ipu_isa::abi::ClassField;
+use std::ops::{Deref, Range};
 
 /// A vertex in tile memory.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct PlacedVertex<'a> {
-    /// The name of its class.
-    pub class: &'a str,
-    /// The symbol at which its code starts.
-    pub entry: &'a str,
-    /// How it is launched.
-    pub kind: VertexKind,
+    /// Its class.
+    pub class: &'a VertexClass,
     /// Its place in its compute set.
     pub index: usize,
     /// Its state.
     pub state: Range<Address>,
     /// In declaration order.
     pub fields: Vec<PlacedField<'a>>,
-    /// The pairs of those that [never share a memory element](crate::VertexClass::different_elements).
-    pub apart: &'a [(usize, usize)],
 }
 
 /// A field of a vertex in tile memory.
@@ -33,17 +27,19 @@ pub struct PlacedVertex<'a> {
 #[non_exhaustive]
 pub struct PlacedField<'a> {
     /// As declared.
-    pub name: &'a str,
-    /// As declared.
-    pub ty: FieldType,
+    pub declared: &'a ClassField,
     /// The bytes that it points to: one range, or one for each row. A plain value has none.
     pub ranges: Vec<Range<Address>>,
     /// The table of its rows, if it has rows.
     pub table: Option<Range<Address>>,
-    /// How far past a range's end the vertex may read.
-    pub over_read: u32,
-    /// Whether it is [working space](crate::VertexClass::scratch).
-    pub is_scratch: bool,
+}
+
+impl Deref for PlacedField<'_> {
+    type Target = ClassField;
+
+    fn deref(&self) -> &ClassField {
+        self.declared
+    }
 }
 
 /// Where the vertices of a graph are, for a user to choose from.
@@ -110,32 +106,26 @@ impl Compiled {
             };
             let class = &self.classes[*class];
             let (state, mut tables) = (place.state.clone(), place.tables.iter().cloned());
-            let place = |(field, which): (&'a crate::class::Field, &Range<usize>)| {
+            let place = |(field, which): (&'a ClassField, &Range<usize>)| {
                 let range = |pointer: &Pointer| {
                     let start =
                         Address(self.storage.buffer(pointer.buffer).address + pointer.offset);
                     start..start + pointer.len * field.ty.element.size()
                 };
                 PlacedField {
-                    name: &field.name,
-                    ty: field.ty,
+                    declared: field,
                     ranges: pointers[which.clone()].iter().map(range).collect(),
                     table: field
                         .ty
                         .table_entry_size(self.target)
                         .and_then(|_| tables.next()),
-                    over_read: field.over_read,
-                    is_scratch: field.is_scratch,
                 }
             };
             Some(PlacedVertex {
-                class: &class.name,
-                entry: &class.entry,
-                kind: class.kind,
+                class,
                 index: *index,
                 state,
-                fields: class.fields.iter().zip(fields).map(place).collect(),
-                apart: &class.apart,
+                fields: class.fields().iter().zip(fields).map(place).collect(),
             })
         })
     }

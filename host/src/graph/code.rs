@@ -1,10 +1,12 @@
 //! The vertex classes of a graph, and the objects that hold their code.
 
 use super::Graph;
+use super::cpp::CppSource;
 use crate::{Error, Result, VertexClass};
 use foldhash::HashMap;
 use ipu_asm::{Files, MemoryFiles, Object, Options, assemble};
 use ipu_isa::Target;
+use ipu_isa::abi::{Constraint, Storage};
 use ipu_kernels::Source;
 use rayon::prelude::*;
 use std::path::Path;
@@ -17,6 +19,8 @@ pub(crate) struct Code {
     by_name: HashMap<String, usize>,
     /// The user's objects.
     objects: Vec<Object>,
+    /// The user's C++, in the order in which it is searched for a class.
+    cpp: Vec<CppSource>,
     /// The files of our own kernels that are in use.
     kernels: Vec<Source>,
 }
@@ -52,21 +56,42 @@ impl Code {
         if let Some(&index) = self.by_name.get(name) {
             return Ok(index);
         }
+        let mut declared = self.cpp.iter().map(|file| file.class(name, target));
+        if let Some(class) = declared.find_map(Result::transpose).transpose()? {
+            // An instance of a template has several spellings.
+            let index = match self.by_name.get(&class.name) {
+                Some(&index) if self.classes[index] == class => index,
+                _ => self.declare(class, target)?,
+            };
+            self.by_name.insert(name.into(), index);
+            return Ok(index);
+        }
         let kernel = ipu_kernels::vertex(name).ok_or_else(|| Error::UnknownClass(name.into()))?;
         if kernel.since > target {
-            return Err(Error::Class {
-                class: name.into(),
-                problem: format!("it needs target {} or later", kernel.since),
-            });
+            let problem = format!("it needs target {} or later", kernel.since);
+            return Err(kernel.error(problem).into());
         }
-        if !self
-            .kernels
-            .iter()
-            .any(|source| source.path == kernel.source.path)
-        {
+        if !self.kernels.iter().any(|it| it.path == kernel.source.path) {
             self.kernels.push(kernel.source);
         }
-        Ok(self.add(VertexClass::of_kernel(kernel)?))
+        Ok(self.add(kernel.class.clone()))
+    }
+
+    /// Adds a class of the user's.
+    fn declare(&mut self, class: VertexClass, target: Target) -> Result<usize> {
+        let is_on_tables =
+            |sides: &Constraint| matches!(sides, [Storage::Table(_), Storage::Table(_)]);
+        let name = &class.name;
+        let problem = if self.by_name.contains_key(name) || ipu_kernels::vertex(name).is_some() {
+            "the name is taken"
+        } else if class.layout(target).size() > target.memory_bytes() {
+            "its state is larger than a tile"
+        } else if class.constraints().iter().any(is_on_tables) {
+            "a graph keeps all row tables together; write `**` to constrain the rows"
+        } else {
+            return Ok(self.add(class));
+        };
+        Err(class.error(problem).into())
     }
 
     /// Everything to link: the runtime, our kernels and the user's code.
@@ -86,22 +111,20 @@ impl Graph {
         self.code.objects.push(object);
     }
 
-    /// Assembles a file for this graph's target, and adds its code.
+    /// Assembles a file for this graph's target, and adds its code. A C++ file adds no code: it
+    /// declares its vertex classes, and every instance of its templates.
     pub fn add_source(&mut self, path: impl AsRef<Path>, files: &dyn Files) -> Result<()> {
-        self.add_object(assemble(path, files, &Options::new(self.target))?.object);
+        if ipu_asm::is_cpp(&path) {
+            let source = CppSource::read(path.as_ref(), files, self.target)?;
+            self.code.cpp.push(source);
+        } else {
+            self.add_object(assemble(path, files, &Options::new(self.target))?.object);
+        }
         Ok(())
     }
 
     /// Declares a class whose code is, or will be, added. Our own kernels need no declaration.
     pub fn add_class(&mut self, class: VertexClass) -> Result<()> {
-        if self.code.by_name.contains_key(&class.name) || ipu_kernels::vertex(&class.name).is_some()
-        {
-            return Err(Error::Class {
-                class: class.name,
-                problem: "the name is taken".into(),
-            });
-        }
-        self.code.add(class);
-        Ok(())
+        self.code.declare(class, self.target).map(drop)
     }
 }

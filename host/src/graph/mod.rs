@@ -1,6 +1,7 @@
 //! A graph under construction: variables with their tiles, and compute sets with their vertices.
 
 mod code;
+mod cpp;
 mod inspect;
 mod mapping;
 mod placement;
@@ -8,7 +9,7 @@ mod vertex;
 
 use crate::element::{self, Element};
 use crate::ids::{ComputeSet, GraphId, TileId};
-use crate::program::Step;
+use crate::program::Statement;
 use crate::tensor::{self, VariableId};
 use crate::{Error, Function, Program, Result, Tensor};
 pub(crate) use code::Code;
@@ -57,7 +58,7 @@ pub struct Graph {
     tiles: u32,
     pub(crate) variables: Vec<Variable>,
     pub(crate) sets: Vec<SetRecord>,
-    pub(crate) functions: Vec<Vec<Step>>,
+    pub(crate) functions: Vec<Vec<Statement>>,
     pub(crate) code: Code,
 }
 
@@ -88,11 +89,6 @@ impl Graph {
     /// How many tiles it may use.
     pub fn tiles(&self) -> u32 {
         self.tiles
-    }
-
-    pub(crate) fn tile_bytes(&self) -> u32 {
-        let memory = self.target.memory();
-        memory.end.0 - memory.start.0
     }
 
     fn check_tile(&self, tile: TileId) -> Result<()> {
@@ -174,7 +170,7 @@ impl Graph {
 
     /// Makes a program callable from many places, with one copy of it in tile memory.
     pub fn add_function(&mut self, body: Program) -> Function {
-        self.functions.push(body.steps);
+        self.functions.push(body.statements);
         Function {
             graph: self.id,
             index: self.functions.len() - 1,

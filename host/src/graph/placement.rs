@@ -16,7 +16,7 @@ impl Graph {
     pub fn set_tile(&mut self, tensor: &Tensor, tile: TileId) -> Result<()> {
         self.check_tile(tile)?;
         tensor.check_graph(self.id)?;
-        let (most, mut pieces) = (self.tile_bytes() as usize, 0);
+        let (most, mut pieces) = (self.target().memory_bytes() as usize, 0);
         tensor.runs_in_any_order(|variable, run| {
             pieces += if run.stride > 1 { run.len } else { 1 };
             if pieces > most {

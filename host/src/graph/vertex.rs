@@ -31,12 +31,13 @@ pub struct Vertex<'a> {
 }
 
 impl Graph {
-    /// Adds a vertex of one of our kernels, or of a class from [`Graph::add_class`].
+    /// Adds a vertex of one of our kernels, or of a class from [`Graph::add_class`] or from a
+    /// C++ file of [`Graph::add_source`].
     pub fn add_vertex(&mut self, set: ComputeSet, class: &str, tile: TileId) -> Result<Vertex<'_>> {
         self.check_set(set)?;
         self.check_tile(tile)?;
         let class = self.code.class(class, self.target)?;
-        let fields = vec![Connection::Missing; self.code.classes[class].fields.len()];
+        let fields = vec![Connection::Missing; self.code.classes[class].fields().len()];
         let vertices = &mut self.sets[set.index].vertices;
         vertices.push(VertexRecord {
             class,
@@ -83,7 +84,7 @@ impl Vertex<'_> {
         let class = &self.graph.code.classes[self.graph.sets[self.set].vertices[self.index].class];
         let index = class.position(name).ok_or_else(|| {
             let known: Vec<_> = class
-                .fields
+                .fields()
                 .iter()
                 .map(|field| format!("`{}`", field.name))
                 .collect();
@@ -93,7 +94,7 @@ impl Vertex<'_> {
                 known: known.join(", "),
             }
         })?;
-        Ok((index, class.fields[index].ty))
+        Ok((index, class.fields()[index].ty))
     }
 
     fn check_type(

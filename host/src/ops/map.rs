@@ -32,7 +32,7 @@ pub(super) struct Map {
 impl Map {
     /// The class whose name is `stem` and then the type, if there is one.
     pub(super) fn find(operation: &'static str, stem: &str, scalar: Scalar) -> Option<Self> {
-        let class = ipu_kernels::vertex(&format!("{stem}{}", suffix(scalar)?))?.name;
+        let class = &ipu_kernels::vertex(&format!("{stem}{}", suffix(scalar)?))?.name;
         Some(Self { operation, class })
     }
 

@@ -127,7 +127,12 @@ fn each_tile_has_its_own_data_sections_apart_from_tensors() {
 }
 
 /// Where a vertex finds two inputs of these types, both cut from one variable, above a filler.
-fn addresses(types: [&str; 2], starts: [usize; 2], apart: bool, filler: usize) -> Option<[u32; 2]> {
+fn addresses(
+    types: [&str; 2],
+    starts: [usize; 2],
+    constrained: bool,
+    filler: usize,
+) -> Option<[u32; 2]> {
     let mut graph = graph(1);
     let types = types.map(|ty| format!("Input<Vector<unsigned, ONE_PTR, {ty}>>"));
     let fields = [
@@ -138,7 +143,7 @@ fn addresses(types: [&str; 2], starts: [usize; 2], apart: bool, filler: usize) -
     let mut class = class("Addresses", VertexKind::Worker, &fields)
         .over_read("a", 88)
         .unwrap();
-    if apart {
+    if constrained {
         class = class.different_elements("a", "b").unwrap();
     }
     graph.add_class(class).unwrap();

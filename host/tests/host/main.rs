@@ -2,6 +2,7 @@
 
 mod arrays;
 mod checked;
+mod classes;
 mod costs;
 mod elementwise;
 mod errors;

@@ -20,7 +20,7 @@ impl Monitor for Notes {
         for vertex in stage.vertices() {
             let bytes = stage.tile().read(vertex.fields[0].ranges[0].start, 4);
             let word = u32::from_le_bytes(bytes.unwrap().try_into().unwrap());
-            let note = (stage.id(), vertex.class.to_owned(), word);
+            let note = (stage.id(), vertex.class.name.clone(), word);
             self.vertices.lock().unwrap().push(note);
         }
         match self.last_tile == Some(stage.id()) {

@@ -235,7 +235,7 @@ impl FieldType {
     }
 }
 
-/// Where the fields of a vertex class lie: in order, each at its natural alignment.
+/// Where the fields of a vertex class lie: by default in order, each at its natural alignment.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct StateLayout {
     offsets: Vec<u32>,
@@ -246,12 +246,21 @@ pub struct StateLayout {
 impl StateLayout {
     /// Lays out `fields`, given in declaration order. A size beyond 32 bits saturates.
     pub fn new<'a>(target: Target, fields: impl IntoIterator<Item = &'a FieldType>) -> Self {
+        Self::with_offsets(target, fields.into_iter().map(|field| (field, None)))
+    }
+
+    /// The same, where some fields have offsets of their own.
+    pub(super) fn with_offsets<'a>(
+        target: Target,
+        fields: impl Iterator<Item = (&'a FieldType, Option<u32>)>,
+    ) -> Self {
         let round_up = |bytes: u32, align| bytes.checked_next_multiple_of(align).unwrap_or(bytes);
-        let (mut offsets, mut end, mut align) = (Vec::new(), 0, 4);
-        for field in fields {
-            let offset = round_up(end, field.align(target));
+        let (mut offsets, mut next, mut end, mut align) = (Vec::new(), 0, 0, 4);
+        for (field, offset) in fields {
+            let offset = offset.unwrap_or(round_up(next, field.align(target)));
             offsets.push(offset);
-            end = offset.saturating_add(field.size(target));
+            next = offset.saturating_add(field.size(target));
+            end = next.max(end);
             align = field.align(target).max(align);
         }
         Self {

@@ -1,4 +1,4 @@
-//! How Poplar calls a vertex: its entry symbol, its kind, and the layout of its state.
+//! How code is called: vertex classes with their entries and state, and plain functions.
 //!
 //! ```
 //! use ipu_isa::abi::{Binding, FieldType, Span, StateLayout, entry_symbol};
@@ -16,6 +16,9 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod call;
+mod class;
+mod constraint;
 mod entry;
 mod field;
 mod pack;
@@ -23,6 +26,9 @@ mod parse;
 mod round;
 mod scalar;
 
+pub use call::{RegisterClass, is_preserved};
+pub use class::{ClassError, ClassField, DEFAULT_OVER_READ, VertexClass};
+pub use constraint::{Constraint, ConstraintError, Storage};
 pub use entry::{ENTRY_PREFIX, UnknownKind, VertexKind, WORKER_SCRATCH_BYTES, entry_symbol};
 pub use field::{Access, FieldType, ListLayout, Shape, StateLayout, VectorLayout, VectorType};
 pub use pack::{Binding, PackError, Span};

@@ -29,6 +29,17 @@ pub enum Binding<'a> {
     },
 }
 
+impl<'a> Binding<'a> {
+    /// What a field is set to: its rows if it has a table, else its one row, or else `value`.
+    pub fn new(value: &'a [u8], table: Option<Address>, rows: &'a [Span]) -> Self {
+        match (table, rows) {
+            (Some(table), _) => Self::Rows { table, rows },
+            (None, &[span]) => Self::Data(span),
+            (None, _) => Self::Value(value),
+        }
+    }
+}
+
 /// Why a field cannot refer to its data.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]

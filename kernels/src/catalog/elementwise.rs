@@ -14,28 +14,20 @@ const BOOL: &str = "bool";
 
 /// A vertex with the fields that `map.h` lists.
 fn map(name: &'static str, source: Source, operands: &[&str], result: &str) -> Vertex {
-    let vector = |access, element| format!("{access}<Vector<{element}, ONE_PTR, 8>>");
-    let mut fields = vec![
-        field("out", &vector("Output", result)),
-        field("count", UNSIGNED),
-    ];
+    let vector = |access, element: &str| format!("{access}<Vector<{element}, ONE_PTR, 8>>");
+    let out = vector("Output", result);
+    let inputs = Vec::from_iter(operands.iter().map(|element| vector("Input", element)));
+    let mut fields = vec![("out", &*out), ("count", UNSIGNED)];
     let names = [
         ("a", Some("aStep")),
         ("b", Some("bStep")),
         ("condition", None),
     ];
-    for (&element, (name, step)) in operands.iter().zip(names) {
-        fields.push(field(name, &vector("Input", element)));
-        fields.extend(step.map(|step| field(step, UNSIGNED)));
+    for (input, (name, step)) in inputs.iter().zip(names) {
+        fields.push((name, input));
+        fields.extend(step.map(|step| (step, UNSIGNED)));
     }
-    Vertex {
-        name,
-        kind: VertexKind::Multi,
-        source,
-        fields,
-        since: Target::Ipu1,
-        constraints: &[],
-    }
+    row(name, VertexKind::Multi, source, &fields, Ok)
 }
 
 macro_rules! maps {

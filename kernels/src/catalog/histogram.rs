@@ -6,7 +6,6 @@ use super::*;
 pub(super) const HEADERS: &[Source] =
     &[source!("histogram/below.h"), source!("histogram/stages.h")];
 
-const SCRATCH: &str = "Output<Vector<float, ONE_PTR, 8>>";
 const COUNTS: &str = "Output<Vector<float, ONE_PTR>>";
 
 macro_rules! variants {
@@ -15,12 +14,12 @@ macro_rules! variants {
             $by_limit: Supervisor in "histogram/by_limit.S" {
                 data: concat!("Input<Vector<", $type, ", SPAN>>"),
                 levels: concat!("Input<Vector<", $type, ", SPAN>>"),
-                below: SCRATCH, counts: COUNTS,
+                below: FLOATS_OUT, counts: COUNTS,
             }
             $by_data: Supervisor in "histogram/by_data.S" {
                 data: concat!("Input<Vector<", $type, ", SPAN>>"),
                 levels: concat!("Input<Vector<", $type, ", SPAN>>"),
-                below: SCRATCH, counts: COUNTS,
+                below: FLOATS_OUT, counts: COUNTS,
             }
             $regions: Worker in "histogram/regions.S" {
                 data: concat!("Vector<Input<Vector<", $type, ", SPAN>>>"),

@@ -4,7 +4,6 @@ use super::*;
 
 pub(super) const HEADERS: &[Source] = &[source!("lu/eliminate.h")];
 
-const FLOATS_OUT: &str = "Output<Vector<float, ONE_PTR, 8>>";
 const INDICES_IN: &str = "Input<Vector<unsigned, ONE_PTR>>";
 
 pub(super) fn vertices() -> Vec<Vertex> {
@@ -26,7 +25,7 @@ pub(super) fn vertices() -> Vec<Vertex> {
             pivots: "Output<Vector<unsigned, ONE_PTR>>", firstZero: "InOut<unsigned>",
             stride: UNSIGNED, height: UNSIGNED, first: UNSIGNED, width: UNSIGNED, count: UNSIGNED,
             origin: UNSIGNED, pivoting: UNSIGNED,
-        } where [DifferentElements("strip", "pivotRow"), Scratch("pivotRow")]
+        } where [different_elements("strip", "pivotRow"), scratch("pivotRow")]
         "LuSwap": Multi in "lu/swap.S" {
             strip: FLOATS_IN_OUT, pivots: INDICES_IN, width: UNSIGNED, count: UNSIGNED,
         }

@@ -19,24 +19,24 @@ pub(super) fn vertices() -> Vec<Vertex> {
             a: FLOATS_IN, b: "Input<Vector<float, ONE_PTR, 16, true>>", c: FLOAT_PARTIALS,
             aStride: UNSIGNED, bStride: UNSIGNED, cStride: UNSIGNED,
             height: UNSIGNED, depth: UNSIGNED, width: UNSIGNED, mode: UNSIGNED,
-        } where [DifferentElements("a", "c")]
+        } where [different_elements("a", "c")]
         "MatMulF16F32": Supervisor in "matmul/f16_f32.S" {
             a: HALVES_IN, b: PACKED_HALVES_IN, c: FLOAT_PARTIALS,
             aStride: UNSIGNED, bStride: UNSIGNED, cStride: UNSIGNED,
             height: UNSIGNED, depth: UNSIGNED, width: UNSIGNED, mode: UNSIGNED,
-        } where [DifferentElements("a", "c")]
+        } where [different_elements("a", "c")]
         "MatMulF16": Supervisor in "matmul/f16.S" {
             a: HALVES_IN, b: PACKED_HALVES_IN, c: HALF_PARTIALS,
             aStride: UNSIGNED, bStride: UNSIGNED, cStride: UNSIGNED,
             height: UNSIGNED, depth: UNSIGNED, width: UNSIGNED, mode: UNSIGNED,
-        } where [DifferentElements("a", "c")]
+        } where [different_elements("a", "c")]
         "MatMulF8": Supervisor in "matmul/f8.S" {
             a: "Input<Vector<unsigned char, ONE_PTR, 8>>",
             b: "Input<Vector<unsigned char, ONE_PTR, 16, true>>", c: HALF_PARTIALS,
             aStride: UNSIGNED, bStride: UNSIGNED, cStride: UNSIGNED,
             height: UNSIGNED, depth: UNSIGNED, width: UNSIGNED, mode: UNSIGNED,
             aFormat: UNSIGNED, bFormat: UNSIGNED, scale: "int",
-        } since Ipu21 where [DifferentElements("a", "c")]
+        } since Ipu21 where [different_elements("a", "c")]
         "PackF32": Multi in "matmul/pack.S" {
             b: FLOATS_IN, packed: "Output<Vector<float, ONE_PTR, 16, true>>",
             bStride: UNSIGNED, depth: UNSIGNED, width: UNSIGNED, negate: UNSIGNED,
@@ -51,6 +51,6 @@ pub(super) fn vertices() -> Vec<Vertex> {
         }
         "Conv1x4F16": Supervisor in "conv/slic_f16.S" {
             in: HALVES_IN, weights: HALVES_IN, out: HALVES_OUT, positions: UNSIGNED,
-        } since Ipu2 where [DifferentElements("in", "out"), OverRead { field: "in", bytes: 8 }]
+        } since Ipu2 where [different_elements("in", "out")]
     }
 }

@@ -3,10 +3,9 @@
 use std::sync::LazyLock;
 
 use ipu_isa::Target;
-use ipu_isa::abi::VertexKind;
+use ipu_isa::abi::{ClassError, VertexClass, VertexKind};
 
-use crate::Constraint::{DifferentElements, OverRead, Scratch};
-use crate::{Field, Source, Vertex};
+use crate::{Source, Vertex};
 
 macro_rules! source {
     ($path:expr) => {
@@ -20,20 +19,20 @@ macro_rules! source {
 macro_rules! catalog {
     ($(
         $name:literal: $kind:ident in $path:literal { $($field:ident: $ty:expr),* $(,)? }
-        $(since $target:ident)? $(where [$($constraint:expr),*])?
+        $(since $target:ident)? $(where [$($rule:ident $arguments:tt),*])?
     )*) => {
         vec![$(Vertex {
-            name: $name,
-            kind: VertexKind::$kind,
-            source: source!($path),
-            fields: vec![$(field(stringify!($field), $ty)),*],
             since: Target::Ipu1 $(.max(Target::$target))?,
-            constraints: &[$($($constraint),*)?],
+            ..row($name, VertexKind::$kind, source!($path), &[$((stringify!($field), $ty)),*], |class| {
+                $($(let class = class.$rule $arguments?;)*)?
+                Ok(class)
+            })
         }),*]
     };
 }
 
 const FLOATS_IN: &str = "Input<Vector<float, ONE_PTR, 8>>";
+const FLOATS_OUT: &str = "Output<Vector<float, ONE_PTR, 8>>";
 const FLOATS_IN_OUT: &str = "InOut<Vector<float, ONE_PTR, 8>>";
 const HALVES_IN: &str = "Input<Vector<half, ONE_PTR, 8>>";
 const HALVES_OUT: &str = "Output<Vector<half, ONE_PTR, 8>>";
@@ -75,10 +74,22 @@ families! {
     sparse,
 }
 
-fn field(name: &'static str, spelling: &str) -> Field {
-    match spelling.parse() {
-        Ok(ty) => Field { name, ty },
-        Err(error) => panic!("the catalog gives `{name}` a bad type: {error}"),
+/// A vertex for every target. `constrain` adds what the types of its fields do not say.
+fn row(
+    name: &str,
+    kind: VertexKind,
+    source: Source,
+    fields: &[(&str, &str)],
+    constrain: impl FnOnce(VertexClass) -> Result<VertexClass, ClassError>,
+) -> Vertex {
+    let bare = VertexClass::new(name, kind);
+    let class = (fields.iter()).try_fold(bare, |class, (name, ty)| class.field(name, ty));
+    Vertex {
+        class: class
+            .and_then(constrain)
+            .expect("the catalog is well formed"),
+        source,
+        since: Target::Ipu1,
     }
 }
 

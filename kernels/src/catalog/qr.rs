@@ -16,6 +16,6 @@ pub(super) fn vertices() -> Vec<Vertex> {
             tau: "Input<float>", step: "Input<Vector<unsigned, ONE_PTR>>",
             dots: "Output<Vector<float, ONE_PTR, 8>>",
             first: UNSIGNED, count: UNSIGNED, stride: UNSIGNED, length: UNSIGNED,
-        } where [DifferentElements("rows", "v"), Scratch("dots")]
+        } where [different_elements("rows", "v"), scratch("dots")]
     }
 }

@@ -4,43 +4,35 @@ use super::*;
 
 pub(super) const HEADERS: &[Source] = &[source!("reduce/fold.h")];
 
+macro_rules! variants {
+    ($($in:literal -> $out:literal: $rows:literal, $columns:literal;)*) => {
+        catalog! {$(
+            $rows: Multi in "reduce/rows.S" {
+                in: concat!("Input<Vector<", $in, ", ONE_PTR>>"),
+                out: concat!("Output<Vector<", $out, ", ONE_PTR>>"),
+                operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED,
+            }
+            $columns: Multi in "reduce/columns.S" {
+                in: concat!("Input<Vector<", $in, ", ONE_PTR>>"),
+                out: concat!("Output<Vector<", $out, ", ONE_PTR>>"),
+                operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED, width: UNSIGNED,
+            }
+        )*}
+    };
+}
+
 pub(super) fn vertices() -> Vec<Vertex> {
-    catalog! {
-        "ReduceRowsF32": Multi in "reduce/rows.S" {
-            in: "Input<Vector<float, ONE_PTR>>", out: "Output<Vector<float, ONE_PTR>>",
-            operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED,
-        }
-        "ReduceRowsF16": Multi in "reduce/rows.S" {
-            in: "Input<Vector<half, ONE_PTR>>", out: "Output<Vector<float, ONE_PTR>>",
-            operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED,
-        }
-        "ReduceRowsI32": Multi in "reduce/rows.S" {
-            in: "Input<Vector<int, ONE_PTR>>", out: "Output<Vector<int, ONE_PTR>>",
-            operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED,
-        }
-        "ReduceRowsU32": Multi in "reduce/rows.S" {
-            in: "Input<Vector<unsigned, ONE_PTR>>", out: "Output<Vector<unsigned, ONE_PTR>>",
-            operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED,
-        }
-        "ReduceColumnsF32": Multi in "reduce/columns.S" {
-            in: "Input<Vector<float, ONE_PTR>>", out: "Output<Vector<float, ONE_PTR>>",
-            operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED, width: UNSIGNED,
-        }
-        "ReduceColumnsF16": Multi in "reduce/columns.S" {
-            in: "Input<Vector<half, ONE_PTR>>", out: "Output<Vector<float, ONE_PTR>>",
-            operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED, width: UNSIGNED,
-        }
-        "ReduceColumnsI32": Multi in "reduce/columns.S" {
-            in: "Input<Vector<int, ONE_PTR>>", out: "Output<Vector<int, ONE_PTR>>",
-            operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED, width: UNSIGNED,
-        }
-        "ReduceColumnsU32": Multi in "reduce/columns.S" {
-            in: "Input<Vector<unsigned, ONE_PTR>>", out: "Output<Vector<unsigned, ONE_PTR>>",
-            operation: UNSIGNED, rows: UNSIGNED, height: UNSIGNED, width: UNSIGNED,
-        }
+    let folds = variants! {
+        "float" -> "float": "ReduceRowsF32", "ReduceColumnsF32";
+        "half" -> "float": "ReduceRowsF16", "ReduceColumnsF16";
+        "int" -> "int": "ReduceRowsI32", "ReduceColumnsI32";
+        "unsigned" -> "unsigned": "ReduceRowsU32", "ReduceColumnsU32";
+    };
+    let narrow = catalog! {
         "ReduceNarrow": Multi in "reduce/narrow.S" {
             in: "Input<Vector<float, ONE_PTR>>", out: "Output<Vector<half, ONE_PTR, 4>>",
             count: UNSIGNED,
         }
-    }
+    };
+    [folds, narrow].concat()
 }

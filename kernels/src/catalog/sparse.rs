@@ -15,11 +15,11 @@ macro_rules! variants {
             $forward: Supervisor in "sparse/gather.S" {
                 r: concat!("Vector<Input<Vector<", $type, ", ONE_PTR>>, ONE_PTR>"), metaInfo: BUCKETS,
                 s: $dense, q: FLOATS_IN_OUT, subGroupId: UNSIGNED, zeroInfo: UNSIGNED,
-            } where [DifferentElements("s", "metaInfo")]
+            } where [different_elements("s", "metaInfo")]
             $grad_a: Supervisor in "sparse/gather.S" {
                 r: concat!("Vector<Input<Vector<", $type, ", ONE_PTR>>, ONE_PTR>"), metaInfo: BUCKETS,
                 s: $dense, q: FLOATS_IN_OUT, subGroupId: UNSIGNED, zeroInfo: UNSIGNED,
-            } where [DifferentElements("s", "metaInfo"), DifferentElements("r", "metaInfo")]
+            } where [different_elements("s", "metaInfo"), different_elements("r", "metaInfo")]
             $transpose: Supervisor in "sparse/scatter.S" {
                 r: concat!("Vector<Input<Vector<", $type, ", ONE_PTR>>, ONE_PTR>"), metaInfo: BUCKETS,
                 s: $scattered, q: $dense, subGroupId: UNSIGNED, zeroInfo: UNSIGNED,
@@ -27,7 +27,7 @@ macro_rules! variants {
             $grad_w: Supervisor in "sparse/grad_w.S" {
                 qGrad: $dense, rGrad: FLOATS_IN_OUT, metaInfo: BUCKET, s: $dense,
                 subGroupId: "Input<unsigned short>", zeroInfo: UNSIGNED, numZ: UNSIGNED,
-            } where [DifferentElements("s", "qGrad"), DifferentElements("s", "metaInfo")]
+            } where [different_elements("s", "qGrad"), different_elements("s", "metaInfo")]
         )*}
     };
 }

@@ -30,13 +30,18 @@ macro_rules! classes {
 }
 
 fn passes([forward, grad_a, grad_w]: [Class; 3], input: &str, partial: &str) -> [Vertex; 3] {
-    let row = |(name, source), fields: &[(&'static str, &str)], constraints| Vertex {
-        name,
-        kind: VertexKind::Supervisor,
-        source,
-        fields: fields.iter().map(|(name, ty)| field(name, ty)).collect(),
-        since: Target::Ipu1,
-        constraints,
+    // The output of each pass shares no memory element with `s`.
+    let pass = |(name, source), fields: &[(&str, &str)], output, has_scratch| {
+        row(
+            name,
+            VertexKind::Supervisor,
+            source,
+            fields,
+            |class| match class.different_elements("s", output)? {
+                class if has_scratch => class.scratch("scratch"),
+                class => Ok(class),
+            },
+        )
     };
     let dense = &*format!("Input<Vector<{input}, ONE_PTR, 8>>");
     let partials = &*format!("InOut<Vector<{partial}, ONE_PTR, 8, true>>");
@@ -66,13 +71,9 @@ fn passes([forward, grad_a, grad_w]: [Class; 3], input: &str, partial: &str) -> 
     ];
     let [without_scratch @ .., _] = product;
     [
-        row(forward, &without_scratch, &[DifferentElements("s", "q")]),
-        row(
-            grad_a,
-            &product,
-            &[DifferentElements("s", "q"), Scratch("scratch")],
-        ),
-        row(grad_w, &gradient, &[DifferentElements("s", "rGrad")]),
+        pass(forward, &without_scratch, "q", false),
+        pass(grad_a, &product, "q", true),
+        pass(grad_w, &gradient, "rGrad", false),
     ]
 }
 
@@ -82,8 +83,7 @@ pub(super) fn vertices() -> Vec<Vertex> {
     let halves = classes!("F16" in "f16": 4, 8, 16).map(|c| passes(c, "half", "half"));
     let packers = catalog! {
         "SparseBlockPackF32": Multi in "sparse_block/pack.S" {
-            in: FLOATS_IN, out: "Output<Vector<float, ONE_PTR, 8>>",
-            numZ: UNSIGNED, width: UNSIGNED, inStride: UNSIGNED,
+            in: FLOATS_IN, out: FLOATS_OUT, numZ: UNSIGNED, width: UNSIGNED, inStride: UNSIGNED,
         }
         "SparseBlockPackF16": Multi in "sparse_block/pack.S" {
             in: HALVES_IN, out: HALVES_OUT, numZ: UNSIGNED, width: UNSIGNED, inStride: UNSIGNED,

@@ -4,7 +4,6 @@ use super::*;
 
 pub(super) const HEADERS: &[Source] = &[];
 
-const FLOATS_OUT: &str = "Output<Vector<float, ONE_PTR, 8>>";
 const LIST: &str = "Input<Vector<unsigned short, ONE_PTR>>";
 const WORK: &str = "Input<Vector<unsigned, ONE_PTR>>";
 
@@ -13,11 +12,11 @@ pub(super) fn vertices() -> Vec<Vertex> {
         "StaticSparseF32": Multi in "sparse_static/rows.S" {
             out: FLOATS_OUT, in: FLOATS_IN, values: "Input<Vector<float, ONE_PTR>>",
             offsets: LIST, counts: LIST, work: WORK, rowBytes: UNSIGNED,
-        } where [DifferentElements("offsets", "in"), OverRead { field: "values", bytes: 4 }]
+        } where [different_elements("offsets", "in")]
         "StaticSparseF16": Multi in "sparse_static/rows.S" {
             out: HALVES_OUT, in: HALVES_IN, values: "Input<Vector<half, ONE_PTR>>",
             offsets: LIST, counts: LIST, work: WORK, rowBytes: UNSIGNED,
-        } where [DifferentElements("offsets", "in"), OverRead { field: "values", bytes: 2 }]
+        } where [different_elements("offsets", "in")]
         "StaticSumF32": Multi in "sparse_static/sum.S" {
             out: FLOATS_OUT, in: FLOATS_IN, terms: UNSIGNED, groups: UNSIGNED,
         }

@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use ipu_isa::abi::FieldType;
-use ipu_kernels::{Constraint, headers, vertex, vertices};
+use ipu_kernels::{headers, vertex, vertices};
 use toml_edit::DocumentMut;
 
 fn root() -> PathBuf {
@@ -54,30 +54,14 @@ fn every_vertex_has_a_cycle_case_that_declares_it_as_the_catalog_does() {
         let declared: Vec<(&str, FieldType)> = (case["fields"].as_table().unwrap().iter())
             .map(|(name, field)| (name, field["type"].as_str().unwrap().parse().unwrap()))
             .collect();
-        let listed: Vec<_> = row.fields.iter().map(|f| (f.name, f.ty)).collect();
+        let listed: Vec<_> = row.fields().iter().map(|f| (&*f.name, f.ty)).collect();
         assert_eq!(declared, listed, "{path:?}");
 
         if case["expect"].get("cycles").is_some() {
-            timed.insert(row.name);
+            timed.insert(&row.name);
         }
     }
-    let mut names: Vec<_> = vertices().iter().map(|vertex| vertex.name).collect();
+    let mut names: Vec<_> = vertices().iter().map(|vertex| &vertex.name).collect();
     names.sort_unstable();
     assert_eq!(Vec::from_iter(timed), names);
-}
-
-#[test]
-fn constraints_name_fields_of_their_vertex() {
-    for vertex in vertices() {
-        for constraint in vertex.constraints {
-            let names = match *constraint {
-                Constraint::DifferentElements(a, b) => vec![a, b],
-                Constraint::OverRead { field, .. } | Constraint::Scratch(field) => vec![field],
-                other => panic!("{other:?} is not checked"),
-            };
-            for name in names {
-                assert!(vertex.field(name).is_some(), "{}: {name}", vertex.name);
-            }
-        }
-    }
 }

@@ -10,7 +10,7 @@ mod slic;
 use std::collections::HashMap;
 use std::sync::{LazyLock, Mutex};
 
-use ipu_isa::abi::VertexKind;
+use ipu_isa::abi::{VertexKind, is_preserved};
 use ipu_isa::{Address, Csr, Cycles, FpControl, Register, Target};
 use ipu_kernels::Vertex;
 
@@ -92,7 +92,7 @@ pub fn at_the_end(target: Target, bytes: usize) -> Address {
 
 /// A poisoned tile that holds a vertex, and the vertex's entry.
 fn poisoned(target: Target, vertex: &Vertex) -> (Machine, Address) {
-    let program = Program::vertices_on(target, &[vertex.name]);
+    let program = Program::vertices_on(target, &[&vertex.name]);
     let mut machine = program.machine();
     let data = program.start() + 0x4000;
     let words = (target.memory().end.0 - data.0) as usize / 4;
@@ -119,7 +119,7 @@ fn poisoned(target: Target, vertex: &Vertex) -> (Machine, Address) {
     for register in (0..10).map(Register::m) {
         machine.tile.set_register(SUPERVISOR, register, POISON);
     }
-    (machine, program.address(&vertex.entry()))
+    (machine, program.address(&vertex.entry))
 }
 
 /// A vertex about to be launched.
@@ -134,14 +134,14 @@ impl Launch {
     pub fn new(target: Target, vertex: &'static Vertex, fields: &[(&str, usize)]) -> Self {
         type Tiles = HashMap<(Target, &'static str), (Machine, Address)>;
         static TILES: LazyLock<Mutex<Tiles>> = LazyLock::new(Mutex::default);
-        let (mut machine, entry) = (TILES.lock().unwrap().entry((target, vertex.name)))
+        let (mut machine, entry) = (TILES.lock().unwrap().entry((target, &vertex.name)))
             .or_insert_with(|| poisoned(target, vertex))
             .clone();
-        for (field, &offset) in vertex.fields.iter().zip(vertex.layout(target).offsets()) {
+        for (field, &offset) in vertex.fields().iter().zip(vertex.layout(target).offsets()) {
             let (_, value) = fields
                 .iter()
                 .find(|(name, _)| *name == field.name)
-                .expect(field.name);
+                .expect(&field.name);
             machine.set_words(STATE + offset, &[*value as u32]);
         }
         Self {
@@ -164,13 +164,9 @@ impl Launch {
         expect(&mut expected);
         let run = started.run();
         assert_eq!(run.fault(), None, "{what}");
-        for kept in ["m7", "m8", "m9", "m10", "m11"] {
-            let value = |machine: &Machine| machine.register(SUPERVISOR, kept);
-            assert_eq!(
-                value(&run.machine),
-                value(&expected),
-                "${kept} after {what}"
-            );
+        for kept in (0..12).map(Register::m).filter(|&it| is_preserved(it)) {
+            let value = |machine: &Machine| machine.tile.register(SUPERVISOR, kept);
+            assert_eq!(value(&run.machine), value(&expected), "{kept} after {what}");
         }
         let stack = expected.register(SUPERVISOR, "m11");
         let mut wrong = run.machine.differing_words(&expected);

@@ -1,26 +1,20 @@
 //! The SLIC convolution.
 
 use ipu_isa::Target;
-use ipu_kernels::Constraint;
 
 use super::{Array, Format, Launch, at_the_end, cells, element, small, supervisor_cycles};
 
 const TAPS: usize = 4;
 const CHANNELS: usize = 4;
+/// The bytes that the kernel's header says it reads past its input.
+const OVER_READ: usize = 8;
 
 /// Checks the result, and gives the cycles. Memory ends where the declared over-read does.
 fn convolve(target: Target, positions: usize) -> usize {
     let vertex = ipu_kernels::vertex("Conv1x4F16").unwrap();
-    let over_read = vertex
-        .constraints
-        .iter()
-        .find_map(|constraint| match constraint {
-            Constraint::OverRead { field: "in", bytes } => Some(*bytes as usize),
-            _ => None,
-        });
     let length = positions + TAPS - 1;
     let [input, weights, out] = [
-        at_the_end(target, 2 * CHANNELS * length + over_read.unwrap()),
+        at_the_end(target, 2 * CHANNELS * length + OVER_READ),
         target.memory().start + 0x8008,
         element(target, 0) + 8,
     ]

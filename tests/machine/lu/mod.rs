@@ -101,10 +101,10 @@ fn launch(
     let vertex = ipu_kernels::vertex(class).unwrap();
     let mut machine = VERTICES.machine();
     machine.set_words(BASE, &matrix.bits());
-    for (field, &offset) in vertex.fields.iter().zip(vertex.layout(TARGET).offsets()) {
+    for (field, &offset) in vertex.fields().iter().zip(vertex.layout(TARGET).offsets()) {
         machine.set_words(
             STATE + offset,
-            &[round.field(class, field.name, matrix.order)],
+            &[round.field(class, &field.name, matrix.order)],
         );
     }
     for context in (0..6).map(worker) {
@@ -113,7 +113,7 @@ fn launch(
             machine.tile.set_register(context, register, u32::MAX);
         }
     }
-    let entry = VERTICES.address(&vertex.entry());
+    let entry = VERTICES.address(&vertex.entry);
     let run = if vertex.kind == VertexKind::Supervisor {
         machine.set_register(SUPERVISOR, "m0", STATE.0);
         machine.supervisor(entry).run().finished()

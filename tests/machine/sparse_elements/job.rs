@@ -168,7 +168,7 @@ impl Job {
         };
         let state = self.load(&mut heap, &operands, out, before.len());
         let vertex = ipu_kernels::vertex(&self.kernel.class()).unwrap();
-        let mut start = heap.machine.supervisor(program.address(&vertex.entry()));
+        let mut start = heap.machine.supervisor(program.address(&vertex.entry));
         start.set_words(out, &Vec::from_iter(before.iter().map(|v| v.to_bits())));
         start.set_register(SUPERVISOR, "m0", state.0);
         start.tile.set_register(SUPERVISOR, Register::SP, stack.0);

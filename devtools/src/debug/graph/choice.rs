@@ -52,7 +52,7 @@ pub struct Site {
 impl Site {
     pub(crate) fn new(stage: &TileStage, vertex: Option<&PlacedVertex>) -> Self {
         Self {
-            vertex: vertex.map(|vertex| (vertex.index, vertex.class.to_owned())),
+            vertex: vertex.map(|vertex| (vertex.index, vertex.class.name.clone())),
             compute_set: stage.name().to_owned(),
             phase: stage.phase().map(str::to_owned),
             tile: stage.id(),
@@ -208,7 +208,7 @@ impl Sieve {
     /// Whether the choice takes this vertex, which is the next one of the run.
     pub(super) fn admits(&mut self, stage: &TileStage, vertex: &PlacedVertex) -> bool {
         let index = self.choice.index.map(|index| index as u64);
-        let is_match = self.admits_place(vertex.class, stage.name(), stage.id())
+        let is_match = self.admits_place(&vertex.class.name, stage.name(), stage.id())
             && self.phases.admits(&self.choice.phase, stage.phase())
             && (self.supersteps).admits(self.choice.superstep, stage.superstep())
             && self.indices.admits(index, vertex.index as u64);

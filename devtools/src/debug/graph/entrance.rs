@@ -28,7 +28,7 @@ struct Entrance<'a> {
 impl Observer for Entrance<'_> {
     fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
         let (context, state) = (issue.context, self.vertex.state.start);
-        let has_state = || match self.vertex.kind {
+        let has_state = || match self.vertex.class.kind {
             VertexKind::Supervisor => {
                 context == Context::SUPERVISOR && tile.register(context, Register::m(0)) == state.0
             }
@@ -46,7 +46,7 @@ impl Observer for Entrance<'_> {
 pub(crate) fn enter(stage: &TileStage, vertex: &PlacedVertex) -> Option<Entered> {
     let mut entrance = Entrance {
         vertex,
-        entry: stage.image().symbol(vertex.entry)?.address,
+        entry: stage.image().symbol(&vertex.class.entry)?.address,
         context: None,
     };
     let mut tile = stage.tile().clone();

@@ -78,16 +78,8 @@ impl GraphStop<'_> {
 }
 
 fn info(stage: &TileStage, sources: SharedFiles) -> DebugInfo {
-    let (image, mut regions) = (stage.image(), Vec::new());
+    let (image, mut regions) = (stage.image(), Region::of_image(stage.image()));
     let mut add = |range, role| regions.push(Region { range, role });
-    for segment in image.segments() {
-        let role = if segment.is_code {
-            Role::Code
-        } else {
-            Role::ProgramData
-        };
-        add(segment.range(), role);
-    }
     add(stage.stack(Context::SUPERVISOR), Role::SupervisorStack);
     for worker in Context::WORKERS {
         let (stack, number) = (stage.stack(worker), worker.index());
@@ -117,16 +109,17 @@ fn info(stage: &TileStage, sources: SharedFiles) -> DebugInfo {
                 table: field.table,
             });
         }
-        let entry = image.symbol(vertex.entry).map(|symbol| symbol.address);
+        let layout = vertex.class.layout(image.target());
+        let entry = image.symbol(&vertex.class.entry).map(|it| it.address);
         let vertex = VertexInfo {
-            name: vertex.class.to_owned(),
-            kind: vertex.kind,
+            name: vertex.class.name.clone(),
+            kind: vertex.class.kind,
             entry: entry.unwrap_or_default(),
             index: vertex.index,
             state: vertex.state,
             fields,
         };
-        vertices.push(vertex.with_slots(image.target()));
+        vertices.push(vertex.with_slots(&layout));
     }
     DebugInfo {
         image: Arc::new(image.clone()),

@@ -5,7 +5,7 @@ use super::copies::Copy;
 use crate::compile::Compiled;
 use crate::compile::plan::{Block, Job, Launch};
 use crate::compile::storage::BufferId;
-use crate::device::{PlacedField, PlacedVertex};
+use crate::device::PlacedVertex;
 use ipu_check::{Checker, Field, Finding, Kind, Vertex};
 use ipu_emulator::{Context, Effects, Issue, Observer, Stop, Tile};
 use ipu_isa::abi::Access;
@@ -44,23 +44,20 @@ pub struct StageChecker {
 }
 
 fn declare(compiled: &Compiled, placed: &PlacedVertex) -> Vertex {
-    let entry = compiled.image.symbol(placed.entry);
+    let entry = compiled.image.symbol(&placed.class.entry);
     let entry = entry.map_or(Address(0), |symbol| symbol.address);
-    let mut vertex = Vertex::new(placed.class, placed.kind, entry, placed.state.clone());
+    let class = placed.class;
+    let mut vertex = Vertex::new(&*class.name, class.kind, entry, placed.state.clone());
     for field in &placed.fields {
-        let PlacedField { ty, table, .. } = field;
-        let name = Arc::<str>::from(field.name);
-        let table = table.clone();
-        (vertex.fields).extend(table.map(|table| Field::new(name.clone(), Access::Member, table)));
+        let table = field.table.clone();
+        (vertex.fields).extend(table.map(|table| Field::new(&*field.name, Access::Member, table)));
         for (row, range) in field.ranges.iter().enumerate() {
+            let row = field.table.is_some().then_some(row);
+            let mut data = Field::declared(field, row, range.clone());
             // A plain `Vector` member is the vertex's own.
-            let access = match ty.access {
-                Access::Member => Access::InOut,
-                access => access,
-            };
-            let mut data = Field::new(name.clone(), access, range.clone());
-            (data.row, data.over_read) = (field.table.is_some().then_some(row), field.over_read);
-            data.is_scratch = field.is_scratch;
+            if data.access == Access::Member {
+                data.access = Access::InOut;
+            }
             vertex.fields.push(data);
         }
     }

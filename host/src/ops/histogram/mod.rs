@@ -292,8 +292,7 @@ fn convert(graph: &mut Graph, program: &mut Program, counts: Tensor, to: Scalar)
 
 /// Refuses more levels than a tile can hold, and constant ones that are not in order.
 fn check_levels(name: &'static str, graph: &Graph, levels: &Tensor) -> Result<()> {
-    let (memory, size) = (graph.target().memory(), levels.scalar().size() as usize);
-    if levels.len() * size > (memory.end.0 - memory.start.0) as usize {
+    if levels.len() * levels.scalar().size() as usize > graph.target().memory_bytes() as usize {
         let problem =
             format!("each tile needs all the levels, and {levels:?} is larger than a tile");
         return Err(Error::argument(name, problem));

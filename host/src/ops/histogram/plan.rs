@@ -89,8 +89,7 @@ impl Planner<'_> {
 
     /// The most elements that one pass gathers.
     fn pass_len(&self) -> usize {
-        let memory = self.target.memory();
-        let bytes = (memory.end.0 - memory.start.0) as usize / PASSES_IN_MEMORY;
+        let bytes = self.target.memory_bytes() as usize / PASSES_IN_MEMORY;
         bytes / self.input.scalar().size() as usize
     }
 

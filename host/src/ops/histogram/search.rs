@@ -33,10 +33,10 @@ pub(super) fn histogram(
     words: usize,
     absolute: bool,
 ) -> Result<Tensor> {
-    let (length, memory) = (levels.len(), graph.target().memory());
+    let length = levels.len();
     let data = keys(graph, "data", values, words)?;
     let levels = keys(graph, "levels", levels, words)?;
-    let room = (memory.end.0 - memory.start.0) as usize / COUNTS_IN_MEMORY;
+    let room = graph.target().memory_bytes() as usize / COUNTS_IN_MEMORY;
     let workers = (room / (size_of::<u32>() * (length + 1))).clamp(1, WORKERS);
 
     let mut shares = Vec::new();

@@ -85,7 +85,7 @@ pub(super) fn update(
 ) -> Result<()> {
     let panel = left.width * MatMul::F32.block_width(graph.target());
     graph
-        .add_vertex(set, MatMul::F32.vertex().name, tile)?
+        .add_vertex(set, &MatMul::F32.vertex().name, tile)?
         .connect("a", &left.memory)?
         .connect("b", weights)?
         .connect("c", &block.memory)?

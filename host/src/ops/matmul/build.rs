@@ -236,7 +236,7 @@ impl<'a> Builder<'a> {
                 }
                 for group in 0..groups.range.len() {
                     (self.graph)
-                        .add_vertex(pass.multiply, plan.kernel.vertex().name, tile)?
+                        .add_vertex(pass.multiply, &plan.kernel.vertex().name, tile)?
                         .connect("a", &a.index(group)?)?
                         .connect("b", &b.index(group)?)?
                         .connect("c", &c.index(group)?)?
@@ -321,7 +321,7 @@ impl<'a> Builder<'a> {
         let (kernel, shape) = (self.plan.kernel, from.shape());
         let packer = kernel.packer().expect("only FP8 has no packer");
         for group in 0..shape[0] {
-            let vertex = (self.graph.add_vertex(set, packer.name, tile)?)
+            let vertex = (self.graph.add_vertex(set, &packer.name, tile)?)
                 .connect("b", &from.index(group)?)?
                 .connect("packed", &to.index(group)?)?
                 .set_count("bStride", shape[2])?

@@ -92,7 +92,7 @@ impl PlanningCache {
 }
 
 fn capacity(target: Target) -> usize {
-    (target.memory().end.0 - target.memory().start.0) as usize
+    target.memory_bytes() as usize
 }
 
 /// The numbers of lanes that each give a smaller part of so many grains than the one before.

@@ -33,8 +33,7 @@ impl Vectors {
         let stride = m.div_ceil(GROUP).saturating_mul(GROUP);
         // The fullest tile also holds a reflector.
         let needed = (count.div_ceil(tiles) as u128 + 1).saturating_mul(stride as u128 * 4);
-        let memory = graph.target().memory();
-        let available = memory.end.0 - memory.start.0;
+        let available = graph.target().memory_bytes();
         if needed > available.into() {
             let problem = format!(
                 "a {m} x {n} matrix does not fit: the fullest tile of {tiles} would need at \

@@ -83,7 +83,7 @@ fn spread(
     let [batch, width] = slices.slice;
     let len = kernel.packed_len(batch, width);
     let packed = grid.variable(graph, "sparse/packed", scalar, len)?;
-    let (set, class) = (graph.add_compute_set("sparse/pack"), kernel.packer().name);
+    let (set, class) = (graph.add_compute_set("sparse/pack"), &kernel.packer().name);
     for node in grid.nodes() {
         (graph.add_vertex(set, class, grid.tile(node))?)
             .connect("in", &piece(&near, node)?)?
@@ -148,7 +148,7 @@ impl Pass<'_> {
     fn step(&self, graph: &mut Graph, first: bool) -> Result<ComputeSet> {
         let (geometry, grid) = (self.plan.geometry(), self.plan.grid());
         let class = match self.plan.blocks() {
-            Some(kernel) => kernel.vertex(SparseBlockPass::GradW).name.into(),
+            Some(kernel) => kernel.vertex(SparseBlockPass::GradW).name.clone(),
             None => self.plan.element_class("GradW"),
         };
         let zeroed = if first { geometry.capacity.values } else { 0 };

@@ -180,8 +180,8 @@ impl Pass<'_> {
     ) -> Result<()> {
         let (plan, grid) = (self.plan, self.plan.grid());
         let (class, [input, output]) = match (plan.blocks(), self.axis) {
-            (Some(kernel), X) => (kernel.vertex(SparseBlockPass::Forward).name, ["s", "q"]),
-            (Some(kernel), _) => (kernel.vertex(SparseBlockPass::GradA).name, ["s", "q"]),
+            (Some(kernel), X) => (&*kernel.vertex(SparseBlockPass::Forward).name, ["s", "q"]),
+            (Some(kernel), _) => (&*kernel.vertex(SparseBlockPass::GradA).name, ["s", "q"]),
             (None, X) => (&*plan.element_class("Forward"), ["s", "q"]),
             (None, _) if plan.geometry.separate_grad_a() => {
                 (&*plan.element_class("GradA"), ["s", "q"])

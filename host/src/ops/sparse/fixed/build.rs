@@ -185,7 +185,7 @@ impl StaticMatMul {
             };
         } else if let Some(blocks) = kernel.blocks {
             let bucket = constant(graph, lists.bucket(on.width))?;
-            (graph.add_vertex(set, blocks.vertex(SparseBlockPass::Forward).name, on.tile)?)
+            (graph.add_vertex(set, &blocks.vertex(SparseBlockPass::Forward).name, on.tile)?)
                 .connect_rows("r", [on.values.clone()])?
                 .connect_rows("metaInfo", [bucket])?
                 .connect("s", &on.slabs)?

@@ -49,8 +49,7 @@ impl Kernel {
     }
 
     pub(super) fn tile_bytes(&self) -> usize {
-        let memory = self.target.memory();
-        (memory.end.0 - memory.start.0) as usize
+        self.target.memory_bytes() as usize
     }
 
     /// The name of one of our classes for this type.

@@ -2,11 +2,12 @@
 
 use std::ops::Range;
 
+use ipu_host::RoomRequest;
 use ipu_isa::Address;
+use ipu_isa::abi::Storage;
 
-use super::free::{FreeMemory, Request};
 use super::{Density, Placer, Role};
-use crate::case::{Case, Storage};
+use crate::case::Case;
 use crate::error::Result;
 
 impl Placer {
@@ -32,10 +33,8 @@ impl Placer {
     /// The runs of memory elements that hold `storage`, lowest first.
     fn elements(&self, storage: Storage, case: &Case, padding: u32) -> Vec<Range<Address>> {
         let around = |range: &Range<Address>| {
-            let (start, end) = (range.start, range.end + padding);
-            let last = Address(end.min(self.target.memory().end).0 - 1);
-            (start < end)
-                .then_some(self.target.element(start)?.start..self.target.element(last)?.end)
+            let reach = range.start..(range.end + padding).min(self.target.memory().end);
+            (!reach.is_empty()).then(|| self.target.elements(&reach))
         };
         let mut runs: Vec<_> = self.ranges(storage, case).filter_map(around).collect();
         runs.sort_by_key(|run| run.start);
@@ -51,15 +50,14 @@ impl Placer {
 
     /// Refuses pinned addresses that break a constraint.
     pub(super) fn check_pins(&self, case: &Case) -> Result<()> {
-        for constraint in &case.constraints {
-            let [a, b] = constraint.sides.map(|side| self.elements(side, case, 0));
+        for (constraint, text) in &case.constraints {
+            let [a, b] = constraint.map(|side| self.elements(side, case, 0));
             let pairs = a.iter().flat_map(|a| b.iter().map(move |b| (a, b)));
             let mut shared = pairs.map(|(a, b)| a.start.max(b.start)..a.end.min(b.end));
             let shared = shared.find(|shared| !shared.is_empty());
             let [first, second] = constraint
-                .sides
                 .map(|(Storage::Data(index) | Storage::Table(index))| &case.fields[index]);
-            let address = match constraint.sides[1] {
+            let address = match constraint[1] {
                 Storage::Data(_) => &second.address,
                 Storage::Table(_) => &second.table_address,
             };
@@ -67,33 +65,26 @@ impl Placer {
                 let (first, second) = (&first.name.value, &second.name.value);
                 let error = address.error(format!(
                     "`{first}` and `{second}` share a memory element ({shared:?}), against `{}`",
-                    constraint.text.value
+                    text.value
                 ));
                 let error = error.help("choose another address, or leave it out");
                 return Err(error
-                    .note("the constraint is here", constraint.text.error("").at)
+                    .note("the constraint is here", text.error("").at)
                     .into());
             }
         }
         Ok(())
     }
 
-    /// The free memory outside the elements of all that `storage` must avoid. A read ahead can
-    /// conflict too, so padding counts.
-    fn allowed(&self, storage: Storage, case: &Case) -> FreeMemory {
-        let mut free = self.free.clone();
-        for constraint in case
-            .constraints
-            .iter()
-            .filter(|constraint| constraint.sides.contains(&storage))
-        {
-            for side @ (Storage::Data(index) | Storage::Table(index)) in constraint.sides {
-                for elements in self.elements(side, case, case.fields[index].padding) {
-                    free.take(&elements);
-                }
-            }
-        }
-        free
+    /// The elements of all that `storage` must avoid. A read ahead can conflict too, so padding
+    /// counts.
+    fn barred(&self, storage: Storage, case: &Case) -> Vec<Range<Address>> {
+        let pairs = case.constraints.iter().map(|it| it.0);
+        let sides = pairs.filter(|sides| sides.contains(&storage)).flatten();
+        let elements = |side @ (Storage::Data(index) | Storage::Table(index))| {
+            self.elements(side, case, case.fields[index].padding)
+        };
+        sides.flat_map(elements).collect()
     }
 
     /// Finds room for the data or the table of a field.
@@ -101,16 +92,15 @@ impl Placer {
         &mut self,
         storage: Storage,
         case: &Case,
-        request: &Request,
+        request: &RoomRequest,
         density: Density,
     ) -> Result<Address> {
         let (Storage::Data(index) | Storage::Table(index)) = storage;
         let name = &case.fields[index].name;
-        if let Some(start) = self.allowed(storage, case).allocate(request, density) {
-            self.free.take(&(start..start + request.bytes));
+        if let Some(start) = self.allocate(request, density, self.barred(storage, case)) {
             return Ok(start);
         }
-        name.fail(match self.free.clone().lowest(request) {
+        name.fail(match self.free.lowest(request) {
             Some(_) => format!("there is no room on the tile for `{}` in memory elements that its constraints allow", name.value),
             None => self.no_room(&format!("`{}`", name.value), request),
         })
