@@ -1,21 +1,18 @@
 //! The emulator's timing numbers, in words.
 
 use ipu_emulator::{SupervisorCost, best_slots, supervisor_cost, worst_slots};
+use ipu_host::numbers::counted;
 use ipu_isa::{Form, Lane, Mode, Op};
-
-fn count(number: u64, unit: &str) -> String {
-    format!("{number} {unit}{}", if number == 1 { "" } else { "s" })
-}
 
 pub(super) fn worker(form: &Form) -> Option<String> {
     let (best, worst) = (best_slots(form.op()).0, worst_slots(form.op()).0);
     form.runs_in(Mode::Worker).then(|| match form.lane() {
-        _ if best == worst => count(best, "slot"),
+        _ if best == worst => counted(best, "slot"),
         Lane::Main => format!(
             "{}; {worst} if it jumps to a bundle at 4 modulo 8",
-            count(best, "slot")
+            counted(best, "slot")
         ),
-        Lane::Aux => format!("{}; {best} on special operands", count(worst, "slot")),
+        Lane::Aux => format!("{}; {best} on special operands", counted(worst, "slot")),
     })
 }
 
@@ -25,13 +22,16 @@ pub(super) fn supervisor(form: &Form) -> Option<String> {
     };
     let cost = supervisor_cost(op).filter(|_| form.runs_in(Mode::Supervisor))?;
     Some(match cost {
-        SupervisorCost::Fixed(cycles) => count(cycles.0, "cycle"),
+        SupervisorCost::Fixed(cycles) => counted(cycles.0, "cycle"),
         SupervisorCost::Branch { taken, untaken } => {
-            format!("{} if taken, else {untaken}", count(taken.0, "cycle"))
+            format!("{} if taken, else {untaken}", counted(taken.0, "cycle"))
         }
         SupervisorCost::Delay(more) => format!("n + {more} cycles"),
         SupervisorCost::Sync(cycles) => {
-            format!("{} once the workers have exited", count(cycles.0, "cycle"))
+            format!(
+                "{} once the workers have exited",
+                counted(cycles.0, "cycle")
+            )
         }
         _ => return None,
     })

@@ -69,7 +69,7 @@ impl<T> Outcome<T> {
 }
 
 pub(super) fn chip(target: Target, tiles: u32) -> String {
-    format!("{tiles} {target} tile{}", if tiles == 1 { "" } else { "s" })
+    crate::numbers::counted(tiles, &format!("{target} tile"))
 }
 
 impl Job<'_> {

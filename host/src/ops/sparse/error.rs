@@ -87,8 +87,3 @@ impl From<SparseError> for Error {
         Self::argument("sparse", error.to_string())
     }
 }
-
-/// "1 tile" or "4 tiles".
-pub(super) fn tile_count(tiles: usize) -> String {
-    format!("{tiles} tile{}", if tiles == 1 { "" } else { "s" })
-}

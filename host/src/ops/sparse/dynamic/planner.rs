@@ -2,7 +2,7 @@
 
 use super::problem::Problem;
 use super::{GradWMoves, NonZeros, Options, Params, Plan, refusal};
-use crate::ops::sparse::error::tile_count;
+use crate::numbers::counted;
 use crate::ops::sparse::{Capacity, Coo, Geometry, Partitioner, Passes, SparseMatrix, Xyz};
 use crate::{Error, Graph, Result};
 use ipu_kernels::SparseBlock;
@@ -170,7 +170,7 @@ impl Problem {
         } = self.params;
         refusal(format!(
             "a {rows}x{columns} matrix with a batch of {batch} does not fit {}: {obstacle}",
-            tile_count(self.tiles)
+            counted(self.tiles, "tile")
         ))
     }
 

@@ -16,7 +16,7 @@ pub use options::StaticOptions;
 pub use plan::StaticPlan;
 
 use super::{Coo, SparseMatrix};
-use crate::ops::sparse::error::tile_count;
+use crate::numbers::counted;
 use crate::{Graph, Result, Scalar};
 use bands::Band;
 use kernel::Kernel;
@@ -152,7 +152,7 @@ impl StaticMatMul {
         }
         Err(refusal(format!(
             "the plan is for {} of {}, and the graph has {} of {}",
-            tile_count(tiles),
+            counted(tiles, "tile"),
             kernel.target.name(),
             graph.tiles(),
             graph.target().name()
@@ -172,6 +172,6 @@ fn check_size(kernel: Kernel, tiles: usize, sparse: &Coo<()>, batch: usize) -> R
     Err(refusal(format!(
         "no partition fits {}: the operands and the result take {bytes} bytes, and there is room \
          for {room}",
-        tile_count(tiles)
+        counted(tiles, "tile")
     )))
 }

@@ -6,7 +6,7 @@ use super::options::{MAX_SPLITS, StaticOptions, refusal};
 use super::partition::{Partition, Problem, Task};
 use super::pattern::Pattern;
 use crate::Result;
-use crate::ops::sparse::error::tile_count;
+use crate::numbers::counted;
 
 const BAND_COUNTS: [usize; 14] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
 /// The search ends when so many counts of bands in a row have brought nothing.
@@ -53,7 +53,7 @@ pub(super) fn search(
             Some(_) => "more tiles, bands or n-splits",
             None => "more tiles",
         };
-        let tiles = tile_count(problem.tiles);
+        let tiles = counted(problem.tiles, "tile");
         refusal(format!("no partition fits {tiles}: {obstacle}; use {cure}"))
     })
 }
