@@ -54,7 +54,7 @@ impl<'a> Made<'a> {
 
 /// The state of those checkers while the vertices of one step run.
 #[derive(Clone, Debug)]
-pub(crate) struct Step {
+pub(crate) struct StepCheckers {
     bounds: Bounds,
     races: Races,
     clobbers: Option<Clobbers>,
@@ -63,7 +63,7 @@ pub(crate) struct Step {
     last_issues: Vec<Stamp>,
 }
 
-impl Step {
+impl StepCheckers {
     pub(crate) fn new(tile: &Tile, scope: &Scope) -> Self {
         Self {
             bounds: Bounds::new(scope),
@@ -109,7 +109,7 @@ impl Step {
         }
     }
 
-    /// A context has made an issue in a vertex. Its accesses follow, and then [`Step::retire`].
+    /// A context has made an issue in a vertex. Its accesses follow, and then [`StepCheckers::retire`].
     #[inline(always)]
     pub(crate) fn issue<const QUICK: bool>(&mut self, made: Made, report: &mut Report) {
         let Made { site, plan, .. } = made;

@@ -39,6 +39,7 @@ mod timing;
 mod vector;
 
 pub use assumption::Assumptions;
+pub use aux_pipe::{Accumulate, AmpUnits, Entries, ResultSource, Term};
 pub use context::{Activity, Context, Status};
 pub use effects::{Access, AccessKind, Effects};
 pub use engine::{Engine, Stop};

@@ -30,6 +30,6 @@ pub use op::{AuxOp, MainOp, Op};
 pub use operand::{OperandKind, Suffix};
 pub use register::{Register, RegisterFile, RegisterGroup};
 pub use spelling::{Spelling, mnemonics, spellings};
-pub use table::{Family, families, forms};
+pub use table::{Description, Family, descriptions, families, forms};
 pub use target::{BANK_BYTES, Target, UnknownTarget};
 pub use units::{Address, Cycles, Slots, WORKERS};

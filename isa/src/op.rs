@@ -56,3 +56,28 @@ pub enum AuxOp {
     F16SqAcc, F32Mac, F32SisoAmp, F32SisoSlic, F32SisoV2Amp, F32SisoV2Slic, F32Aop, F32Axpy,
     F32Gina, F32AbsAcc, F32Acc, F32SqAcc, F8HihoV4Amp, F8HihoV4Slic,
 }
+
+/// A pattern for the loads and stores. The variants of [`MainOp`] must be in scope.
+#[macro_export]
+#[rustfmt::skip]
+macro_rules! transfer_ops {
+    () => {
+        Ld128 | Ld128Step | Ld2x64Pace | Ld2xst64Pace | Ld32 | Ld32Step | Ld64 | Ld64a32
+        | Ld64a32Pace | Ld64b16Pace | Ld64Step | Ldb16 | Ldb16b16 | Ldb16Step | Ldb8 | Ldb8Step
+        | Ldd16a32 | Ldd16a64 | Ldd16b16 | Ldd16v2a32 | Lds16 | Lds16Step | Lds8 | Lds8Step
+        | Ldst64Pace | Ldz16 | Ldz16Step | Ldz8 | Ldz8Step | St32 | St32Step | St64 | St64Pace
+        | St64Step | Stm32 | Stm32Step | Tapack
+    };
+}
+
+/// A pattern for the users of the accumulators. The variants of [`AuxOp`] must be in scope.
+#[macro_export]
+#[rustfmt::skip]
+macro_rules! accumulator_ops {
+    () => {
+        F16Cmac | F16Gina | F16AbsAcc | F16Acc | F16Gacc | F16HihoAmp | F16HihoSlic | F16HihoV4Amp
+        | F16HihoV4Slic | F16Istacc | F16Mix | F16SihoAmp | F16SihoSlic | F16SisoAmp | F16SisoSlic
+        | F16Stacc | F16SqAcc | F32Mac | F32SisoAmp | F32SisoSlic | F32SisoV2Amp | F32SisoV2Slic
+        | F32Aop | F32Axpy | F32Gina | F32AbsAcc | F32Acc | F32SqAcc | F8HihoV4Amp | F8HihoV4Slic
+    };
+}

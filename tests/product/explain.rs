@@ -43,10 +43,7 @@ fn every_mnemonic_and_csr_is_described_once() {
         .copied()
         .chain(Csr::ALL.iter().map(|csr| csr.name()))
     {
-        assert!(
-            look_up(name).is_ok(),
-            "describe `{name}` in devtools/src/reference/text/"
-        );
+        assert!(look_up(name).is_ok(), "describe `{name}` in isa/src/table/");
     }
     wanted.push("ldconst");
     wanted.sort_unstable();

@@ -14,7 +14,7 @@ use crate::defined::{Defined, Definedness};
 use crate::finding::{Finding, Site};
 use crate::report::Report;
 use crate::scope::Scope;
-use crate::step::{Made, Step};
+use crate::step::{Made, StepCheckers};
 use crate::vertex::{Vertex, Workspace};
 
 /// Watches one tile. A clone is a checkpoint.
@@ -23,7 +23,7 @@ pub struct Checker {
     scope: Scope,
     cache: Cache,
     defined: Defined,
-    step: Option<Box<Step>>,
+    step: Option<Box<StepCheckers>>,
     report: Report,
 }
 
@@ -58,7 +58,7 @@ impl Checker {
                 .filter(|field| field.access == Access::Member);
             tables.for_each(|table| self.defined.define(table.range.clone()));
         }
-        self.step = Some(Box::new(Step::new(tile, &self.scope)));
+        self.step = Some(Box::new(StepCheckers::new(tile, &self.scope)));
         self.defined.begin(&self.scope);
     }
 
@@ -145,7 +145,7 @@ impl Checker {
         enters
     }
 
-    /// Is compiled apart for the usual numbers of accesses. `WORKER` promises that a worker has
+    /// Is compiled separately for the usual numbers of accesses. `WORKER` promises that a worker has
     /// made them.
     #[inline(never)]
     fn complete<const QUICK: bool, const WORKER: bool>(

@@ -1,16 +1,16 @@
 //! How undefined lanes pass through the aux instructions, and which traps they could raise.
 
 use super::Use;
-use super::accumulators::{Flow, Partials};
-use super::aux_step::{AuxStep, FLAGS, INV, INV_DIV0, INV_OFLO, NOTHING, Words};
+use super::aux_propagation::{AuxPropagation, FLAGS, INV, INV_DIV0, INV_OFLO, NOTHING, Words};
 use super::bits::{self, Word};
+use super::propagation::Propagation;
 use super::shadow::{HIGH, LOW, Shadow, any, collect, lane};
-use super::step::Step;
 use crate::plan::Aux;
 use crate::registers::Slot;
+use ipu_emulator::Accumulate;
 use ipu_isa::{AuxOp, FpControl, Suffix};
 
-impl Step<'_> {
+impl Propagation<'_> {
     pub(super) fn aux(&mut self, aux: &Aux) {
         let [x, y] = aux.sources;
         let rest = if x.count() == 4 {
@@ -33,8 +33,8 @@ impl Step<'_> {
         if let Some(repeated) = repeated {
             (sources[0], sources[1]) = (repeated, repeated);
         }
-        let mut half = AuxStep {
-            step: self,
+        let mut half = AuxPropagation {
+            shadows: self,
             aux,
             sources,
             doubtful: Shadow::DEFINED,
@@ -49,7 +49,7 @@ impl Step<'_> {
     }
 }
 
-impl AuxStep<'_, '_> {
+impl AuxPropagation<'_, '_> {
     /// Each lane of the result, from that lane of both sources.
     #[inline(always)]
     fn lanes(&self, bits: usize) -> Words {
@@ -96,7 +96,7 @@ impl AuxStep<'_, '_> {
 
     fn bitwise(&mut self, result: impl Fn(Word, Word) -> Shadow) -> Words {
         let [x, y] = self.aux.sources;
-        [0, 1].map(|word| result(self.step.word(x, word), self.step.word(y, word)))
+        [0, 1].map(|word| result(self.shadows.word(x, word), self.shadows.word(y, word)))
     }
 
     fn permute(&self, bytes: [u32; 4]) -> Words {
@@ -131,10 +131,10 @@ impl AuxStep<'_, '_> {
             Sort8x8hi => self.permute(bits::SORT8X8HI),
             Sort8x8lo => self.permute(bits::SORT8X8LO),
             Swap8 => self.permute(bits::SWAP8),
-            Uget => [self.step.read_csr(self.aux.csr), none],
+            Uget => [self.shadows.read_csr(self.aux.csr), none],
             Uput => {
-                let word = self.step.word(x, 0);
-                self.step.write_csr(self.aux.csr, word);
+                let word = self.shadows.word(x, 0);
+                self.shadows.write_csr(self.aux.csr, word);
                 NOTHING
             }
 
@@ -180,39 +180,7 @@ impl AuxStep<'_, '_> {
                 [x0 | kept, x1 | kept]
             }
 
-            F32Mac => self.add_each(self.words(), |s, unit| any([s[unit], s[2 + unit]])),
-            F32Aop => self.add_each(4, |s, unit| any([s[unit % 2], s[2 + unit / 2]])),
-            F32Acc | F32AbsAcc | F32SqAcc => self.add_each(4, |s, unit| s[unit]),
-            F16Acc | F16AbsAcc | F16SqAcc => {
-                self.add_each(2 * self.words(), |s, unit| lane(s, 16, unit))
-            }
-            F16Cmac => self.add_each(self.words(), |s, unit| any([s[unit], s[2 + unit]])),
-            F32Axpy => self.axpy(),
-            F16Mix => self.mix(),
-            F16Gacc => self.gacc(),
-            F32Gina => self.single_gina(),
-            F16Gina => self.half_gina(),
-            F16Stacc => self.stacc(),
-            F16Istacc => self.istacc(),
-
-            F16SisoAmp => self.narrow_amp(Flow::Amp, Partials::Single, none),
-            F16SisoSlic => self.narrow_amp(Flow::Slic, Partials::Single, none),
-            F16SihoAmp => self.narrow_amp(Flow::Amp, Partials::SingleToHalf, none),
-            F16SihoSlic => self.narrow_amp(Flow::Slic, Partials::SingleToHalf, none),
-            F16HihoAmp | F16HihoV4Amp => self.narrow_amp(Flow::Amp, Partials::Half, none),
-            F16HihoSlic | F16HihoV4Slic => self.narrow_amp(Flow::Slic, Partials::Half, none),
-            F8HihoV4Amp => {
-                let format = self.quarter_format();
-                self.narrow_amp(Flow::Amp, Partials::Half, format)
-            }
-            F8HihoV4Slic => {
-                let format = self.quarter_format();
-                self.narrow_amp(Flow::Slic, Partials::Half, format)
-            }
-            F32SisoAmp => self.single_amp(Flow::Amp, 1),
-            F32SisoSlic => self.single_amp(Flow::Slic, 1),
-            F32SisoV2Amp => self.single_amp(Flow::Amp, 2),
-            F32SisoV2Slic => self.single_amp(Flow::Slic, 2),
+            ipu_isa::accumulator_ops!() => self.accumulate(self.aux.op),
         }
     }
 }

@@ -2,8 +2,8 @@
 
 use super::Use;
 use super::bits::Word;
+use super::propagation::Propagation;
 use super::shadow::{Shadow, any};
-use super::step::Step;
 use crate::registers::Slot;
 use ipu_isa::{Csr, FpControl};
 
@@ -30,7 +30,7 @@ fn slot(csr: Csr) -> Option<(Slot, u32)> {
     })
 }
 
-impl Step<'_> {
+impl Propagation<'_> {
     pub(super) fn read_csr(&mut self, csr: Option<Csr>) -> Shadow {
         self.footprint.is_plain = false;
         csr.map_or(Shadow::DEFINED, |csr| match slot(csr) {

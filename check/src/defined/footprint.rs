@@ -5,9 +5,9 @@ use std::mem::replace;
 use ipu_emulator::{Issue, Tile};
 use ipu_isa::Csr;
 
+use super::propagation::{Footprint, Propagation};
 use super::shadow::{Shadow, Stamp};
 use super::state::{File, Weights};
-use super::step::{Footprint, Step};
 use crate::plan::Plan;
 
 /// The footprints of an issue.
@@ -20,7 +20,7 @@ pub(crate) struct Footprints {
 impl Footprints {
     pub(crate) fn new(tile: &Tile, issue: &Issue, plan: &Plan) -> Self {
         let (mut file, mut weights) = (File::DEFINED, Weights::DEFINED);
-        let mut step = Step {
+        let mut shadows = Propagation {
             tile,
             context: issue.context,
             reader: Stamp::NONE,
@@ -31,14 +31,14 @@ impl Footprints {
             report: &mut |_, _| {},
         };
         if let Some(main) = &plan.main {
-            step.stored(&plan.transfer);
-            step.main(main);
+            shadows.stored(&plan.transfer);
+            shadows.main(main);
         }
-        let main = replace(&mut step.footprint, Footprint::EMPTY);
+        let main = replace(&mut shadows.footprint, Footprint::EMPTY);
         if let Some(aux) = &plan.aux {
-            step.aux(aux);
+            shadows.aux(aux);
         }
-        let aux = step.footprint;
+        let aux = shadows.footprint;
         let both = Footprint {
             reads: main.reads | aux.reads,
             weights: main.weights | aux.weights,

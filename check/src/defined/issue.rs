@@ -2,8 +2,8 @@
 
 use std::cell::Cell;
 
+use super::propagation::{Footprint, Propagation};
 use super::shadow::{Shadow, Stamp};
-use super::step::{Footprint, Step};
 use super::{Defined, Footprints, explain};
 use crate::finding::{Kind, Site};
 use crate::plan::{Fill, Load, Plan, Transfer};
@@ -48,7 +48,7 @@ impl Defined {
         let (file, in_aux) = (&mut self.files[issue.context.index()], Cell::new(false));
         let quick = [&footprints.main, &footprints.aux]
             .map(|half| QUICK && half.is_quick(file, &self.weights));
-        let mut step = Step {
+        let mut step = Propagation {
             tile,
             context: issue.context,
             reader: Stamp::new(issue),

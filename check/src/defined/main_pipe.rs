@@ -2,14 +2,13 @@
 
 use super::Use;
 use super::bits::{self, Word};
+use super::propagation::Propagation;
 use super::shadow::{Shadow, any};
-use super::step::Step;
-use super::transfer::Paced;
 use crate::plan::Main;
 use crate::registers::Slot;
 use ipu_isa::MainOp;
 
-impl Step<'_> {
+impl Propagation<'_> {
     fn unary(&mut self, main: &Main, result: impl Fn(Shadow) -> Shadow) {
         let x = self.get(main.operands[1].slot(0));
         self.set(main.operands[0].slot(0), result(x));
@@ -122,30 +121,7 @@ impl Step<'_> {
                 self.require(address, Use::Address);
             }
 
-            Ldz8 | Lds8 | Ldb8 => self.indexed(main, 0),
-            Ldz16 | Lds16 | Ldb16 => self.indexed(main, 1),
-            Ld32 | St32 => self.indexed(main, 2),
-            Ld64 | St64 => self.indexed(main, 3),
-            Ld128 => self.indexed(main, 4),
-            Ldz8Step | Lds8Step | Ldb8Step => self.stepped(main, 0),
-            Ldz16Step | Lds16Step | Ldb16Step => self.stepped(main, 1),
-            Ld32Step | St32Step => self.stepped(main, 2),
-            Ld64Step | St64Step => self.stepped(main, 3),
-            Ld128Step => self.stepped(main, 4),
-            Stm32 => self.stm32(main),
-            Stm32Step => self.stm32step(main),
-
-            Tapack => self.tapack(main),
-            Ld2x64Pace => self.paced(main, Paced::TwoLoads(3)),
-            Ld64a32Pace => self.paced(main, Paced::TwoLoads(2)),
-            Ld64b16Pace => self.paced(main, Paced::TwoLoads(1)),
-            Ldst64Pace => self.paced(main, Paced::LoadAndStore),
-            Ld2xst64Pace => self.paced(main, Paced::TwoLoadsAndStore),
-            St64Pace => self.paced(main, Paced::Store),
-            Ldd16a32 | Ldd16a64 | Ldd16b16 => self.load_by_delta(main, false),
-            Ldd16v2a32 => self.load_by_delta(main, true),
-            Ld64a32 => self.ld64a32(main),
-            Ldb16b16 => self.ldb16b16(main),
+            ipu_isa::transfer_ops!() => self.addresses(main),
         }
     }
 }

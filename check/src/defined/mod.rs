@@ -2,11 +2,11 @@
 //!
 //! Each word has a [`Shadow`]: the bits that earlier code could have made different, and their
 //! origin. An issue whose inputs are all defined only clears the shadows that it writes. Any other
-//! takes a [`Step`](step::Step), which has a rule for every instruction.
+//! takes a [`Propagation`](propagation::Propagation), which has a rule for every instruction.
 
 mod accumulators;
 mod aux_pipe;
-mod aux_step;
+mod aux_propagation;
 mod bits;
 mod csr;
 mod explain;
@@ -15,9 +15,9 @@ mod issue;
 mod lifetime;
 mod main_pipe;
 mod memory;
+mod propagation;
 mod shadow;
 mod state;
-mod step;
 mod transfer;
 
 pub(crate) use footprint::Footprints;

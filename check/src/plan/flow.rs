@@ -1,5 +1,6 @@
 //! How values move between the registers of an issue, and which of them it uses.
 
+use ipu_emulator::ResultSource;
 use ipu_isa::{AuxOp, Class, Csr, Instruction, MainOp, Op, Register, RegisterGroup};
 
 use super::transfer::Transfer;
@@ -182,8 +183,7 @@ impl Flow {
                 .and_then(|group| group.registers().nth(index));
             RegisterSet::from(register.map_or(Slot::NONE, Slot::of))
         };
-        let mnemonic = instruction.form().mnemonic();
-        let is_arithmetic = mnemonic.starts_with('f');
+        let is_arithmetic = instruction.form().mnemonic().starts_with('f');
         for (index, register) in result.registers().enumerate() {
             let alongside =
                 (1..instruction.form().operands().len()).map(|operand| {
@@ -199,16 +199,16 @@ impl Flow {
                 Sort4x32lo => word(1 + index, 0),
                 Sort4x32hi => word(1 + index, 1),
                 Roll32 => word(1 + index, 1 - index),
-                F16Mix | F32Axpy => {
-                    self.add(sums[index], alongside, false);
-                    sums[index].into()
-                }
-                F16Gina | F32Gina | F16Gacc | F16Stacc | F16Istacc => sums[0].into(),
-                // These hold values for several phases, and are fed over-read ones by design.
-                _ if mnemonic.ends_with("amp") || mnemonic.ends_with("slic") => {
-                    RegisterSet::default()
-                }
-                _ => alongside,
+                _ => match ResultSource::of(op) {
+                    ResultSource::Operands => alongside,
+                    ResultSource::PreviousOperands => {
+                        self.add(sums[index], alongside, false);
+                        sums[index].into()
+                    }
+                    ResultSource::Accumulators => sums[0].into(),
+                    // These hold values for several phases, and are fed over-read ones by design.
+                    ResultSource::AmpUnits => RegisterSet::default(),
+                },
             };
             self.add(Slot::of(register), from, !is_arithmetic);
         }

@@ -2,7 +2,7 @@
 
 use ipu_isa::{CO_ISSUE, Form, Lane, Mode, Spelling, Target, spellings};
 
-use super::{cost, list, modes, targets_since, text};
+use super::{cost, list, modes, targets_since};
 
 /// The entry of a mnemonic or an alias.
 #[derive(Clone, Debug)]
@@ -56,7 +56,7 @@ impl Property {
 
 impl InstructionEntry {
     pub(super) fn new(name: &str) -> Option<Self> {
-        let (mnemonic, text) = text::all()
+        let (mnemonic, text) = ipu_isa::descriptions()
             .find_map(|text| Some((text.mnemonics().find(|&known| known == name)?, text)))?;
         let operands = text.operands();
         let forms = spellings(mnemonic)

@@ -1,4 +1,4 @@
-//! The instruction reference: the table of `ipu_isa`, the costs of `ipu_emulator`, and descriptions.
+//! The instruction reference: the table and descriptions of `ipu_isa`, and the costs of `ipu_emulator`.
 //!
 //! ```
 //! use ipu_devtools::reference::{Topic, look_up};
@@ -11,9 +11,8 @@
 mod cost;
 mod entry;
 mod pages;
-mod text;
 
-use ipu_isa::{Csr, Mode, Target};
+use ipu_isa::{Csr, Description, Mode, Target, descriptions};
 
 pub use entry::{InstructionEntry, Property, Syntax};
 pub use pages::{Page, pages};
@@ -38,8 +37,9 @@ pub struct CsrEntry {
 }
 
 impl CsrEntry {
-    fn new(csr: Csr) -> Option<Self> {
-        text::describe_csr(csr).map(|meaning| Self { csr, meaning })
+    fn new(csr: Csr) -> Self {
+        let meaning = csr.description();
+        Self { csr, meaning }
     }
 
     /// The kinds of context that have it.
@@ -77,7 +77,7 @@ pub struct UnknownTopic {
 /// [`UnknownTopic`], which names the nearest known one if any is close.
 pub fn look_up(name: &str) -> Result<Topic, UnknownTopic> {
     let bare = name.trim().trim_start_matches('$').to_lowercase();
-    let csr = || CsrEntry::new(Csr::from_name(&bare.to_uppercase())?).map(Topic::Csr);
+    let csr = || Csr::from_name(&bare.to_uppercase()).map(|csr| Topic::Csr(CsrEntry::new(csr)));
     let found = InstructionEntry::new(&bare)
         .map(Topic::Instruction)
         .or_else(csr);
@@ -94,7 +94,7 @@ pub fn look_up(name: &str) -> Result<Topic, UnknownTopic> {
 
 /// Every mnemonic and alias that is described, in alphabetical order.
 pub fn mnemonics() -> Vec<&'static str> {
-    let mut names: Vec<_> = text::all().flat_map(text::Text::mnemonics).collect();
+    let mut names: Vec<_> = descriptions().flat_map(Description::mnemonics).collect();
     names.sort_unstable();
     names
 }

@@ -146,7 +146,7 @@ fn csr_table() -> String {
             entry.meaning.to_owned(),
         ]
     };
-    let rows = Csr::ALL.iter().copied().filter_map(CsrEntry::new).map(row);
+    let rows = Csr::ALL.iter().copied().map(CsrEntry::new).map(row);
     table(
         &["Name", "Index", "Access", "Contexts", "Targets", "Meaning"],
         rows.collect(),

@@ -1,208 +1,312 @@
-//! The accumulator instructions (manual 2.10.9). Unit `u` keeps its running sum in entry `2u`, and
-//! stages values in entry `2u + 1`.
+//! The accumulator instructions (manual 2.10.9), for any kind of value, and their arithmetic on
+//! words. Unit `u` keeps its running sum in entry `2u`, and stages values in entry `2u + 1`.
 
-use super::{AuxPipe, Rounding, Words, collect};
+use super::{Amp, AmpUnits, AuxPipe, Entries, Words, collect};
 use crate::Assumptions;
 use crate::float::dot::dot;
 use crate::float::single::{self, Single};
 use crate::float::{Flags, Format, half};
+use ipu_isa::{AuxOp, Target};
 
-impl AuxPipe<'_> {
+/// What an `acc` instruction adds for each lane.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Term {
+    /// The lane itself.
+    Plain,
+    /// Its magnitude, to the magnitude of the sum (manual 4.1.3.25).
+    Magnitude,
+    /// Its square.
+    Square,
+}
+
+/// What the result of an aux instruction is made from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ResultSource {
+    /// Its own operands.
+    Operands,
+    /// The operands of the previous instruction of its kind.
+    PreviousOperands,
+    /// Whatever the accumulators hold.
+    Accumulators,
+    /// The chains of AMP or SLIC.
+    AmpUnits,
+}
+
+impl ResultSource {
+    /// That of an operation.
+    pub const fn of(op: AuxOp) -> Self {
+        use AuxOp::*;
+        match op {
+            F16Mix | F32Axpy => Self::PreviousOperands,
+            F16Gina | F32Gina | F16Gacc | F16Stacc | F16Istacc => Self::Accumulators,
+            _ if Amp::of(op).is_some() => Self::AmpUnits,
+            _ => Self::Operands,
+        }
+    }
+}
+
+/// The aux half of one issue. The implementer gives the arithmetic on its kind of value, and
+/// [`Accumulate::accumulate`] gives the meaning of each instruction.
+pub trait Accumulate: AmpUnits + Sized {
+    /// What stands for a word of the result that the instruction does not have.
+    const NOTHING: Self::Value;
+    /// Two words of each source, or four of a lone one. Their f16 lanes are numbered 0 to 7.
+    fn sources(&self) -> [Self::Value; 4];
+    /// The words in the first source, and in the result.
+    fn widths(&self) -> (usize, usize);
+    /// The constant operand.
+    fn constant(&self) -> u32;
+    /// The chip.
+    fn target(&self) -> Target;
+    /// Reads `$TAS`.
+    fn tas(&mut self) -> Self::Value;
+    /// Records what the result assumes of the chip.
+    fn note(&mut self, _: Assumptions) {}
+    /// Two f32 operands as entries.
+    fn admit_singles(&mut self, pair: [Self::Value; 2]) -> [Self::Value; 2];
+    /// The two f16 lanes of a source word as entries.
+    fn admit_halves(&mut self, word: usize) -> [Self::Value; 2];
+    /// Two entries as f32 results.
+    fn read_out_singles(&mut self, sums: [Self::Value; 2]) -> [Self::Value; 2];
+    /// Two or four entries as f16 results.
+    fn read_out_halves(&mut self, sums: &[Self::Value]) -> [Self::Value; 2];
+    /// Adds a term for one lane of the sources, which has 32 or 16 bits, to an entry.
+    fn add_lane(&mut self, sum: Self::Value, bits: usize, lane: usize, term: Term) -> Self::Value;
+    /// Adds the product of two f32 operands to an entry.
+    fn add_product(&mut self, sum: Self::Value, x: Self::Value, y: Self::Value) -> Self::Value;
+    /// Adds the dot product of two pairs of f16 operands to an entry.
+    fn add_pair_dot(&mut self, sum: Self::Value, x: Self::Value, y: Self::Value) -> Self::Value;
+    /// `scale * x + y` of three f32 operands, as an entry.
+    fn multiply_add(&mut self, scale: Self::Value, x: Self::Value, y: Self::Value) -> Self::Value;
+    /// The dot product of two f16 scales with this f16 lane of each source, as an entry.
+    fn weigh_lanes(&mut self, scales: Self::Value, lane: usize) -> Self::Value;
+    /// This f16 lane of each source, as the halves of one word.
+    fn join_lanes(&self, lane: usize) -> Self::Value;
+
+    /// Executes one of [`ipu_isa::accumulator_ops`], and returns the words of its result, if any.
     #[inline(always)]
-    pub(super) fn entry(&self, index: usize) -> u32 {
+    fn accumulate(&mut self, op: AuxOp) -> [Self::Value; 2] {
+        use {AuxOp::*, Term::*};
+        let (s, (words, _)) = (self.sources(), self.widths());
+        let phase = (self.constant() & 1) as usize;
+        match op {
+            F32Mac => update(
+                self,
+                words.min(2),
+                #[inline(always)]
+                |it, unit, sum| it.add_product(sum, s[unit], s[2 + unit]),
+            ),
+            F32Aop => update(self, 4, |it, unit, sum| {
+                it.add_product(sum, s[unit % 2], s[2 + unit / 2])
+            }),
+            F32Acc => add_lanes(self, 32, Plain),
+            F32AbsAcc => add_lanes(self, 32, Magnitude),
+            F32SqAcc => add_lanes(self, 32, Square),
+            F16Acc => add_lanes(self, 16, Plain),
+            F16AbsAcc => add_lanes(self, 16, Magnitude),
+            F16SqAcc => add_lanes(self, 16, Square),
+            F16Cmac => {
+                self.note(Assumptions::DOT_PRODUCT);
+                update(self, words, |it, unit, sum| {
+                    it.add_pair_dot(sum, s[unit], s[2 + unit])
+                })
+            }
+            F32Axpy => {
+                let (previous, scale) = (self.head(0), self.tas());
+                update(self, 2, |it, unit, _| {
+                    it.multiply_add(scale, s[unit], s[2 + unit])
+                });
+                self.read_out_singles(previous)
+            }
+            F16Mix => {
+                self.note(Assumptions::DOT_PRODUCT);
+                let (previous, scales) = (gacc(self), self.tas());
+                update(self, 4, |it, unit, _| it.weigh_lanes(scales, unit));
+                previous
+            }
+            F16Gacc => gacc(self),
+            F32Gina => {
+                let entering = self.admit_singles([s[0], s[1]]);
+                let head = gina(self, entering);
+                self.read_out_singles(head)
+            }
+            F16Gina => {
+                let entering = self.admit_halves(0);
+                let head = gina(self, entering);
+                self.read_out_halves(&head)
+            }
+            F16Stacc => {
+                let head = self.head(phase);
+                stage(self, 4 + phase, 6 - 2 * phase);
+                head
+            }
+            F16Istacc => {
+                let head = self.head(1);
+                stage(self, 5, 2 - 2 * phase);
+                for lane in 0..4 {
+                    self.set_accumulator(4 * lane + 2 * phase, self.join_lanes(lane));
+                }
+                head
+            }
+            _ => Amp::of(op).expect("it uses the accumulators").execute(self),
+        }
+    }
+}
+
+/// Replaces the running sums of the first units.
+#[inline(always)]
+fn update<P: Accumulate>(
+    pipe: &mut P,
+    units: usize,
+    new: impl Fn(&mut P, usize, P::Value) -> P::Value,
+) -> [P::Value; 2] {
+    for unit in 0..units {
+        let sum = pipe.accumulator(2 * unit);
+        let sum = new(pipe, unit, sum);
+        pipe.set_accumulator(2 * unit, sum);
+    }
+    [P::NOTHING; 2]
+}
+
+#[inline(always)]
+fn add_lanes<P: Accumulate>(pipe: &mut P, bits: usize, term: Term) -> [P::Value; 2] {
+    update(pipe, pipe.widths().0 * 32 / bits, |it, unit, sum| {
+        it.add_lane(sum, bits, unit, term)
+    })
+}
+
+fn gacc<P: Accumulate>(pipe: &mut P) -> [P::Value; 2] {
+    let sums = [0, 2, 4, 6].map(|index| pipe.accumulator(index));
+    pipe.read_out_halves(&sums)
+}
+
+/// Moves on the chain that a `gina` names: bit 0 picks the odd entries, and (assumed) bit 1 the set.
+fn gina<P: Accumulate>(pipe: &mut P, entering: [P::Value; 2]) -> [P::Value; 2] {
+    let second_set = pipe.constant() & 2 != 0 && pipe.target().amp_units() > 8;
+    if second_set {
+        pipe.note(Assumptions::GINA_SET);
+    }
+    let chain = 16 * usize::from(second_set) + (pipe.constant() & 1) as usize;
+    let head = pipe.head(chain);
+    pipe.shift(chain, chain, entering, 8);
+    head
+}
+
+/// Moves raw bits from the chain that starts at `from` to the first `count` odd entries.
+fn stage(entries: &mut impl Entries, from: usize, count: usize) {
+    for index in 0..count {
+        let value = entries.accumulator(from + 2 * index);
+        entries.set_accumulator(2 * index + 1, value);
+    }
+}
+
+impl Entries for AuxPipe<'_> {
+    type Value = u32;
+
+    #[inline(always)]
+    fn accumulator(&mut self, index: usize) -> u32 {
         self.core.floating.accumulators[index & 31][self.lane]
     }
 
     #[inline(always)]
-    pub(super) fn set_entry(&mut self, index: usize, bits: u32) {
+    fn set_accumulator(&mut self, index: usize, bits: u32) {
         self.core.floating.accumulators[index & 31][self.lane] = bits;
     }
+}
 
-    /// The entries at the head of the chain that starts at `base`.
-    pub(super) fn head(&self, base: usize) -> Words {
-        [self.entry(base), self.entry(base + 2)]
-    }
-
-    /// Moves a chain on by one engine: `input` enters at the last engine, and the head leaves.
-    pub(super) fn shift(&mut self, base: usize, input: Words, engines: usize) -> Words {
-        let (head, last) = (self.head(base), base + 4 * (engines - 1));
-        for index in (base..last).step_by(2) {
-            self.set_entry(index, self.entry(index + 4));
-        }
-        self.set_entry(last, input[0]);
-        self.set_entry(last + 2, input[1]);
-        head
-    }
-
+impl AuxPipe<'_> {
     #[inline(always)]
-    pub(super) fn add_to(&mut self, unit: usize, value: f32) {
-        let sum = single::accumulate(self.entry(2 * unit), value, &mut self.flags);
-        self.set_entry(2 * unit, sum);
+    fn half_operands(&mut self, word: u32) -> [f32; 2] {
+        [word & 0xffff, word >> 16].map(|x| half::operand(x, &mut self.flags))
+    }
+}
+
+impl Accumulate for AuxPipe<'_> {
+    const NOTHING: u32 = 0;
+
+    fn sources(&self) -> [u32; 4] {
+        self.sources
     }
 
-    #[inline(always)]
-    pub(super) fn add_product_to(&mut self, unit: usize, x: u32, y: u32) {
-        let sum = single::mac(self.entry(2 * unit), x, y, &mut self.flags);
-        self.set_entry(2 * unit, sum);
+    fn widths(&self) -> (usize, usize) {
+        (self.words(), self.results())
     }
 
-    pub(super) fn read_out_singles(&mut self, sums: Words) -> Words {
+    fn constant(&self) -> u32 {
+        self.imm()
+    }
+
+    fn target(&self) -> Target {
+        self.core.target
+    }
+
+    fn tas(&mut self) -> u32 {
+        self.core.floating.tas[self.lane]
+    }
+
+    fn note(&mut self, assumptions: Assumptions) {
+        self.assume(assumptions);
+    }
+
+    /// They are flushed, and lose the payload of a NaN.
+    fn admit_singles(&mut self, pair: Words) -> Words {
+        pair.map(|x| single::pack(single::operand(x, &mut self.flags), &mut self.flags))
+    }
+
+    fn admit_halves(&mut self, word: usize) -> Words {
+        let values = self.half_operands(self.sources[word]);
+        values.map(|x| single::pack(x, &mut self.flags))
+    }
+
+    fn read_out_singles(&mut self, sums: Words) -> Words {
         sums.map(|sum| single::read_out(sum, &mut self.flags))
     }
 
-    pub(super) fn read_out_halves(&mut self, sums: &[u32], rounding: Rounding) -> Words {
+    fn read_out_halves(&mut self, sums: &[u32]) -> Words {
+        let rounding = self.rounding();
         collect(16, sums.len(), |i| {
             half::read_out(sums[i], rounding.half(i), &mut self.flags)
         })
     }
 
-    /// Two f32 operands as entries: flushed, and without the payload of a NaN.
-    pub(super) fn admit_singles(&mut self, pair: Words) -> Words {
-        pair.map(|x| single::pack(single::operand(x, &mut self.flags), &mut self.flags))
-    }
-
-    /// The values of two f16 lanes, as f32 entries.
-    pub(super) fn widen_pair(&mut self, word: u32) -> Words {
-        [word & 0xffff, word >> 16]
-            .map(|x| single::pack(half::operand(x, &mut self.flags), &mut self.flags))
+    #[inline(always)]
+    fn add_lane(&mut self, sum: u32, bits: usize, lane: usize, term: Term) -> u32 {
+        let x = match bits {
+            32 => single::operand(self.sources[lane], &mut self.flags),
+            _ => half::operand(self.half(lane), &mut self.flags),
+        };
+        let (sum, term) = match term {
+            Term::Plain => (sum, x),
+            Term::Magnitude => (Single::magnitude(sum), x.abs()),
+            Term::Square if bits == 32 => (sum, single::read((x * x).to_bits())),
+            Term::Square => (sum, x * x),
+        };
+        single::accumulate(sum, term, &mut self.flags)
     }
 
     #[inline(always)]
-    pub(super) fn mac(&mut self) -> Words {
-        let [x0, x1, y0, y1] = self.sources;
-        self.add_product_to(0, x0, y0);
-        if self.words() == 2 {
-            self.add_product_to(1, x1, y1);
-        }
-        [0; 2]
+    fn add_product(&mut self, sum: u32, x: u32, y: u32) -> u32 {
+        single::mac(sum, x, y, &mut self.flags)
     }
 
-    pub(super) fn outer_product(&mut self) -> Words {
-        for unit in 0..4 {
-            self.add_product_to(unit, self.sources[unit % 2], self.sources[2 + unit / 2]);
-        }
-        [0; 2]
+    fn add_pair_dot(&mut self, sum: u32, x: u32, y: u32) -> u32 {
+        let product = dot(&self.half_operands(x), &self.half_operands(y));
+        single::accumulate(sum, product, &mut self.flags)
     }
 
-    /// Returns the result of the previous `axpy`.
-    pub(super) fn axpy(&mut self) -> Words {
-        let (previous, scale) = (self.head(0), self.core.floating.tas[self.lane]);
-        for unit in 0..2 {
-            let (x, y) = (self.sources[unit], self.sources[2 + unit]);
-            self.flags.raise(Flags::INV, Single::is_signalling(y));
-            let sum = single::mac(y, scale, x, &mut self.flags);
-            self.set_entry(2 * unit, sum);
-        }
-        self.read_out_singles(previous)
+    #[inline(always)]
+    fn multiply_add(&mut self, scale: u32, x: u32, y: u32) -> u32 {
+        self.flags.raise(Flags::INV, Single::is_signalling(y));
+        single::mac(y, scale, x, &mut self.flags)
     }
 
-    /// `absacc` takes the magnitudes of the sums as well as of its operands (manual 4.1.3.25).
-    pub(super) fn drop_signs(&mut self, units: usize) -> &mut Self {
-        for index in (0..2 * units).step_by(2) {
-            self.set_entry(index, Single::magnitude(self.entry(index)));
-        }
-        self
+    #[inline(always)]
+    fn weigh_lanes(&mut self, scales: u32, lane: usize) -> u32 {
+        let terms = self.half_operands(self.join_lanes(lane));
+        single::pack(dot(&self.half_operands(scales), &terms), &mut self.flags)
     }
 
-    pub(super) fn accumulate_singles(&mut self, term: fn(f32) -> f32) -> Words {
-        for unit in 0..4 {
-            let value = single::operand(self.sources[unit], &mut self.flags);
-            self.add_to(unit, term(value));
-        }
-        [0; 2]
-    }
-
-    pub(super) fn accumulate_halves(&mut self, term: fn(f32) -> f32) -> Words {
-        for unit in 0..2 * self.words() {
-            let value = half::operand(self.half(unit), &mut self.flags);
-            self.add_to(unit, term(value));
-        }
-        [0; 2]
-    }
-
-    fn half_operands(&mut self, lanes: [usize; 2]) -> [f32; 2] {
-        lanes.map(|lane| half::operand(self.half(lane), &mut self.flags))
-    }
-
-    pub(super) fn cmac(&mut self) -> Words {
-        self.assume(Assumptions::DOT_PRODUCT);
-        for unit in 0..self.words() {
-            let x = self.half_operands([2 * unit, 2 * unit + 1]);
-            let y = self.half_operands([2 * unit + 4, 2 * unit + 5]);
-            self.add_to(unit, dot(&x, &y));
-        }
-        [0; 2]
-    }
-
-    pub(super) fn gacc(&mut self) -> Words {
-        let (sums, rounding) = ([0, 2, 4, 6].map(|index| self.entry(index)), self.rounding());
-        self.read_out_halves(&sums, rounding)
-    }
-
-    /// Returns the result of the previous `mix`.
-    pub(super) fn mix(&mut self) -> Words {
-        self.assume(Assumptions::DOT_PRODUCT);
-        let (previous, tas) = (self.gacc(), self.core.floating.tas[self.lane]);
-        let scales = [tas & 0xffff, tas >> 16].map(|scale| half::operand(scale, &mut self.flags));
-        for unit in 0..4 {
-            let terms = self.half_operands([unit, 4 + unit]);
-            let sum = single::pack(dot(&scales, &terms), &mut self.flags);
-            self.set_entry(2 * unit, sum);
-        }
-        previous
-    }
-
-    /// The chain that a `gina` names: bit 0 picks the odd entries, and (assumed) bit 1 the set.
-    fn gina_chain(&mut self) -> usize {
-        let second_set = self.imm() & 2 != 0 && self.core.target.amp_units() > 8;
-        if second_set {
-            self.assume(Assumptions::GINA_SET);
-        }
-        16 * usize::from(second_set) + (self.imm() & 1) as usize
-    }
-
-    pub(super) fn single_gina(&mut self) -> Words {
-        let input = self.admit_singles([self.sources[0], self.sources[1]]);
-        let chain = self.gina_chain();
-        let head = self.shift(chain, input, 4);
-        self.read_out_singles(head)
-    }
-
-    pub(super) fn half_gina(&mut self) -> Words {
-        let (input, chain, rounding) = (
-            self.widen_pair(self.sources[0]),
-            self.gina_chain(),
-            self.rounding(),
-        );
-        let head = self.shift(chain, input, 4);
-        self.read_out_halves(&head, rounding)
-    }
-
-    /// Moves raw bits from the entries from `from` on to `count` odd ones.
-    fn stage(&mut self, from: usize, count: usize) {
-        for index in 0..count {
-            self.set_entry(2 * index + 1, self.entry(from + 2 * index));
-        }
-    }
-
-    pub(super) fn stacc(&mut self) -> Words {
-        let phase = (self.imm() & 1) as usize;
-        let head = self.head(phase);
-        self.stage(4 + phase, 6 - 2 * phase);
-        head
-    }
-
-    pub(super) fn istacc(&mut self) -> Words {
-        let (phase, head) = ((self.imm() & 1) as usize, self.head(1));
-        if phase == 0 {
-            self.stage(5, 2);
-        }
-        for lane in 0..4 {
-            self.set_entry(
-                4 * lane + 2 * phase,
-                self.half(lane) | self.half(4 + lane) << 16,
-            );
-        }
-        head
+    fn join_lanes(&self, lane: usize) -> u32 {
+        self.half(lane) | self.half(4 + lane) << 16
     }
 }

@@ -1,27 +1,62 @@
 //! AMP and SLIC (manual 2.10.11). A set is four engines of two units, with 16 accumulators.
+//! How values move through them is written once, whatever the values are.
 
-use super::{AuxPipe, Words, lane_of};
+use super::{Accumulate, AuxPipe, lane_of};
 use crate::Assumptions;
 use crate::decode::split;
 use crate::float::dot::dot;
 use crate::float::quarter::{self, Quarter};
-use crate::float::single::Single;
+use crate::float::single::{self, Single};
 use crate::float::{Format, half};
-use ipu_isa::AmpFlags;
+use ipu_isa::{AmpFlags, AuxOp, FpControl};
 use std::array::from_fn;
 
-/// Matrix product, or convolution.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Step {
-    Amp,
-    Slic,
+/// The 32 accumulators of a worker, or what stands for them.
+pub trait Entries {
+    /// A word, a vector of words, or what is known of one.
+    type Value: Copy;
+    /// Reads one.
+    fn accumulator(&mut self, index: usize) -> Self::Value;
+    /// Writes one.
+    fn set_accumulator(&mut self, index: usize, value: Self::Value);
+
+    /// The first two entries of a chain, which is every second entry from `start` on.
+    #[inline(always)]
+    fn head(&mut self, start: usize) -> [Self::Value; 2] {
+        [self.accumulator(start), self.accumulator(start + 2)]
+    }
+
+    /// Fills the chain `to` with the chain `from`, less its head, and then with `entering`.
+    #[inline(always)]
+    fn shift(&mut self, to: usize, from: usize, entering: [Self::Value; 2], units: usize) {
+        for unit in 0..units - 2 {
+            let value = self.accumulator(from + 2 * unit + 4);
+            self.set_accumulator(to + 2 * unit, value);
+        }
+        self.set_accumulator(to + 2 * units - 4, entering[0]);
+        self.set_accumulator(to + 2 * units - 2, entering[1]);
+    }
 }
 
-/// The format of the narrow inputs and weights.
+impl<T: Copy> Entries for [T; 32] {
+    type Value = T;
+
+    #[inline(always)]
+    fn accumulator(&mut self, index: usize) -> T {
+        self[index & 31]
+    }
+
+    #[inline(always)]
+    fn set_accumulator(&mut self, index: usize, value: T) {
+        self[index & 31] = value;
+    }
+}
+
+/// Matrix product, or convolution.
 #[derive(Clone, Copy)]
-pub(super) enum Input {
-    Half,
-    Quarter,
+pub(crate) enum Dataflow {
+    Amp,
+    Slic,
 }
 
 /// The formats of the partial sums that enter, and of the results that leave.
@@ -33,146 +68,276 @@ pub(crate) enum Partials {
     Half,
 }
 
-/// What one set does in one f32 instruction.
+/// An AMP or SLIC instruction, by the format of its input.
 #[derive(Clone, Copy)]
-pub(crate) struct Phase {
-    pub(crate) number: usize,
-    /// Which of a unit's eight f32 weights it uses.
+pub(crate) enum Amp {
+    /// On so many sets.
+    Single(Dataflow, usize),
+    Half(Dataflow, Partials),
+    Quarter(Dataflow),
+}
+
+impl Amp {
+    #[inline(always)]
+    pub(crate) const fn of(op: AuxOp) -> Option<Self> {
+        use {AuxOp::*, Dataflow::*};
+        Some(match op {
+            F32SisoAmp => Self::Single(Amp, 1),
+            F32SisoSlic => Self::Single(Slic, 1),
+            F32SisoV2Amp => Self::Single(Amp, 2),
+            F32SisoV2Slic => Self::Single(Slic, 2),
+            F16SisoAmp => Self::Half(Amp, Partials::Single),
+            F16SisoSlic => Self::Half(Slic, Partials::Single),
+            F16SihoAmp => Self::Half(Amp, Partials::SingleToHalf),
+            F16SihoSlic => Self::Half(Slic, Partials::SingleToHalf),
+            F16HihoAmp | F16HihoV4Amp => Self::Half(Amp, Partials::Half),
+            F16HihoSlic | F16HihoV4Slic => Self::Half(Slic, Partials::Half),
+            F8HihoV4Amp => Self::Quarter(Amp),
+            F8HihoV4Slic => Self::Quarter(Slic),
+            _ => return None,
+        })
+    }
+
+    #[inline(always)]
+    pub(super) fn execute<P: Accumulate>(self, pipe: &mut P) -> [P::Value; 2] {
+        let flags = AmpFlags(pipe.constant() as u8);
+        pipe.note(Assumptions::AMP_FLAGS);
+        match self {
+            Self::Single(flow, sets) => single_input(pipe, flow, flags, sets),
+            Self::Half(flow, partials) => narrow_input::<P, 4>(pipe, flow, flags, partials),
+            Self::Quarter(flow) => narrow_input::<P, 8>(pipe, flow, flags, Partials::Half),
+        }
+    }
+}
+
+/// What one set does in one instruction.
+#[derive(Clone, Copy)]
+pub(crate) struct Move {
+    /// The sums start from the staged partials, and the old sums are staged.
+    swap: bool,
+    /// The sums start from those of the next engine, or from the entering partials.
+    slide: bool,
+    /// The staged values move on by one engine.
+    shift: bool,
+    /// The result comes from the staged values.
+    offers_staged: bool,
+    /// The set's first accumulator.
+    base: usize,
+    pub(crate) units: usize,
+    pub(crate) phase: usize,
+    /// Which of a unit's eight f32 weights, or of its four words of narrow ones, it uses.
     pub(crate) weight: usize,
 }
 
-impl Phase {
-    /// The second set runs one instruction behind the first.
+impl Move {
+    /// With an f32 input. The second set runs one instruction behind the first.
     #[inline(always)]
-    pub(crate) const fn new(step: Step, flags: AmpFlags, set: usize) -> Self {
-        match step {
-            Step::Amp => {
-                let number = (flags.amp_phase() + 7 * set) % 8;
-                Self {
-                    number,
-                    weight: number,
-                }
-            }
-            Step::Slic => {
-                let number = flags.slic_phase() ^ set;
-                Self {
-                    number,
-                    weight: 2 * flags.weight_word() + number,
-                }
-            }
+    pub(crate) const fn single(flow: Dataflow, flags: AmpFlags, set: usize) -> Self {
+        let amp = matches!(flow, Dataflow::Amp);
+        let (phase, first_weight) = match flow {
+            Dataflow::Amp => ((flags.amp_phase() + 7 * set) % 8, 0),
+            Dataflow::Slic => (flags.slic_phase() ^ set, 2 * flags.weight_word()),
+        };
+        Self {
+            swap: amp && phase == 0,
+            slide: !amp && phase == 0,
+            shift: amp && phase.is_multiple_of(2),
+            offers_staged: amp && phase != 0,
+            base: 16 * set,
+            units: 2 * flags.engines(),
+            phase,
+            weight: first_weight + phase,
+        }
+    }
+
+    /// With f16 or FP8 inputs.
+    #[inline(always)]
+    pub(crate) const fn half(flow: Dataflow, flags: AmpFlags, set: usize) -> Self {
+        let (phase, amp) = (flags.weight_word(), matches!(flow, Dataflow::Amp));
+        Self {
+            swap: amp && phase == 0,
+            slide: !amp,
+            shift: amp,
+            offers_staged: amp && phase != 0,
+            base: 16 * set,
+            units: 2 * flags.engines(),
+            phase,
+            weight: phase,
+        }
+    }
+
+    /// The entries that a set offers as its result.
+    #[inline(always)]
+    pub(crate) fn offered<E: Entries>(self, entries: &mut E) -> [E::Value; 2] {
+        entries.head((self.base + usize::from(self.offers_staged)) & 17)
+    }
+
+    /// The value that a unit adds to.
+    #[inline(always)]
+    pub(crate) fn addend<E: Entries>(
+        self,
+        entries: &mut E,
+        entering: &[E::Value; 2],
+        unit: usize,
+    ) -> E::Value {
+        if self.slide && unit + 2 >= self.units {
+            return entering[unit & 1];
+        }
+        let from = if self.slide { 4 } else { self.swap.into() };
+        entries.accumulator(self.base + 2 * unit + from)
+    }
+
+    #[inline(always)]
+    pub(crate) fn commit<E: Entries>(
+        self,
+        entries: &mut E,
+        entering: &[E::Value; 2],
+        sums: &[E::Value; 8],
+    ) {
+        if self.shift {
+            let from = self.base + usize::from(!self.swap);
+            entries.shift(self.base + 1, from, *entering, self.units);
+        }
+        for (unit, &sum) in sums.iter().enumerate().take(self.units) {
+            entries.set_accumulator(self.base + 2 * unit, sum);
+        }
+    }
+
+    /// All three in turn. `add` gives the new sum of a unit, which is numbered across both sets.
+    #[inline(always)]
+    fn run<E: Entries>(
+        self,
+        entries: &mut E,
+        entering: [E::Value; 2],
+        add: impl Fn(&mut E, usize, E::Value) -> E::Value,
+    ) -> [E::Value; 2] {
+        let (offered, mut sums) = (self.offered(entries), [entering[0]; 8]);
+        for (unit, sum) in sums.iter_mut().enumerate().take(self.units) {
+            let addend = self.addend(entries, &entering, unit);
+            *sum = add(entries, self.base / 2 + unit, addend);
+        }
+        self.commit(entries, &entering, &sums);
+        offered
+    }
+}
+
+/// The forms with an f32 input. `$TAS` carries the input to the second set.
+fn single_input<P: Accumulate>(
+    pipe: &mut P,
+    flow: Dataflow,
+    flags: AmpFlags,
+    sets: usize,
+) -> [P::Value; 2] {
+    let [x, _, low, high] = pipe.sources();
+    let entering = pipe.admit_singles([low, high]);
+    let mut offered = [entering; 2];
+    for (set, offered) in offered.iter_mut().enumerate().take(sets) {
+        let input = if set == 0 { x } else { pipe.tas() };
+        let moved = Move::single(flow, flags, set);
+        *offered = moved.run(pipe, entering, |pipe, unit, sum| {
+            let weight = pipe.weight(unit, moved.weight / 2)[moved.weight % 2];
+            pipe.add_product(sum, input, weight)
+        });
+    }
+    if sets == 2 {
+        pipe.keep_input(x);
+    }
+    pipe.read_out_singles(offered[Move::single(flow, flags, 0).phase % sets])
+}
+
+/// The forms with `N` narrow inputs: four f16, or eight FP8.
+fn narrow_input<P: Accumulate, const N: usize>(
+    pipe: &mut P,
+    flow: Dataflow,
+    flags: AmpFlags,
+    partials: Partials,
+) -> [P::Value; 2] {
+    let ([.., low, high], inputs) = (pipe.sources(), pipe.inputs::<N>());
+    let is_half = partials == Partials::Half;
+    let (sets, mut sums) = (if is_half { pipe.widths().1 } else { 1 }, [[low; 2]; 2]);
+    for (set, sums) in sums.iter_mut().enumerate().take(sets) {
+        let entering = match is_half {
+            true => pipe.admit_halves(2 + set),
+            false => pipe.admit_singles([low, high]),
+        };
+        let moved = Move::half(flow, flags, set);
+        *sums = moved.run(pipe, entering, |pipe, unit, sum| {
+            let weights = pipe.weight(unit, moved.weight);
+            pipe.add_dot(sum, &inputs, weights)
+        });
+    }
+    pipe.note(Assumptions::DOT_PRODUCT);
+    if partials == Partials::Single {
+        return pipe.read_out_singles(sums[0]);
+    }
+    // The results follow the rounding mode. The ipu2 manual says so, and that of ipu21 says both.
+    pipe.note_if_stochastic(Assumptions::AMP_ROUNDING);
+    pipe.read_out_halves(&sums.as_flattened()[..2 * sets])
+}
+
+/// The arithmetic that only AMP and SLIC need.
+pub trait AmpUnits: Entries {
+    /// The `N` lanes of the first source, ready to be multiplied.
+    type Inputs<const N: usize>;
+    /// Reads them: four f16, or eight FP8.
+    fn inputs<const N: usize>(&mut self) -> Self::Inputs<N>;
+    /// One of a unit's four weight words.
+    fn weight(&mut self, unit: usize, word: usize) -> [Self::Value; 2];
+    /// Adds the dot product of the inputs and a weight word to a sum.
+    fn add_dot<const N: usize>(
+        &mut self,
+        sum: Self::Value,
+        inputs: &Self::Inputs<N>,
+        weights: [Self::Value; 2],
+    ) -> Self::Value;
+    /// Leaves an f32 input in `$TAS`.
+    fn keep_input(&mut self, input: Self::Value);
+    /// Records what a result assumes of the chip if it is rounded stochastically.
+    fn note_if_stochastic(&mut self, _: Assumptions) {}
+}
+
+impl AmpUnits for AuxPipe<'_> {
+    /// With the format of FP8 weights, and the scale of their products.
+    type Inputs<const N: usize> = ([f32; N], Quarter, f32);
+
+    #[inline(always)]
+    fn inputs<const N: usize>(&mut self) -> Self::Inputs<N> {
+        let formats = self.core.floating.format[self.lane];
+        let scale = quarter::scale_factor(self.core.floating.scale[self.lane]);
+        let lanes = self.narrow_lanes(Quarter::of_registers(formats), &self.sources.clone());
+        (lanes, Quarter::of_weights(formats), scale)
+    }
+
+    #[inline(always)]
+    fn weight(&mut self, unit: usize, word: usize) -> [u32; 2] {
+        split(self.core.weights[unit & 15][word & 3])
+    }
+
+    #[inline(always)]
+    fn add_dot<const N: usize>(&mut self, sum: u32, x: &Self::Inputs<N>, word: [u32; 2]) -> u32 {
+        let (x, format, scale) = x;
+        let product = dot(x, &self.narrow_lanes::<N>(*format, &word));
+        let product = if N == 8 { product * scale } else { product };
+        single::accumulate(sum, product, &mut self.flags)
+    }
+
+    fn keep_input(&mut self, input: u32) {
+        self.core.floating.tas[self.lane] = Single::flush(input);
+    }
+
+    fn note_if_stochastic(&mut self, assumptions: Assumptions) {
+        if self.mode(FpControl::ESR) {
+            self.assume(assumptions);
         }
     }
 }
 
 impl AuxPipe<'_> {
-    fn amp_flags(&mut self) -> AmpFlags {
-        self.assume(Assumptions::AMP_FLAGS);
-        AmpFlags(self.imm() as u8)
-    }
-
-    fn single_partials(&mut self) -> Words {
-        self.admit_singles([self.sources[2], self.sources[3]])
-    }
-
-    /// Starts a round: the staged partials become the sums, and the finished sums are staged.
-    fn swap_chains(&mut self, set: usize, engines: usize) {
-        for unit in 8 * set..8 * set + 2 * engines {
-            let (sum, staged) = (self.entry(2 * unit), self.entry(2 * unit + 1));
-            self.set_entry(2 * unit, staged);
-            self.set_entry(2 * unit + 1, sum);
-        }
-    }
-
-    /// Adds to each enabled unit of a set the dot product of the input and one of its weight words.
-    fn add_dot_products(&mut self, set: usize, flags: AmpFlags, input: Input) {
-        let units = 8 * set..8 * set + 2 * flags.engines();
-        let word = |pipe: &Self, unit: usize| split(pipe.core.weights[unit][flags.weight_word()]);
-        match input {
-            Input::Half => {
-                let x: [f32; 4] = from_fn(|i| half::operand(self.half(i), &mut self.flags));
-                for unit in units {
-                    let word = word(self, unit);
-                    let weights: [f32; 4] =
-                        from_fn(|i| half::operand(lane_of(&word, 16, i), &mut self.flags));
-                    self.add_to(unit, dot(&x, &weights));
-                }
-            }
-            Input::Quarter => {
-                let formats = self.core.floating.format[self.lane];
-                let scale = quarter::scale_factor(self.core.floating.scale[self.lane]);
-                let (ours, theirs) = (Quarter::of_registers(formats), Quarter::of_weights(formats));
-                let x: [f32; 8] =
-                    from_fn(|i| ours.operand(lane_of(&self.sources, 8, i), &mut self.flags));
-                for unit in units {
-                    let word = word(self, unit);
-                    let weights: [f32; 8] =
-                        from_fn(|i| theirs.operand(lane_of(&word, 8, i), &mut self.flags));
-                    self.add_to(unit, dot(&x, &weights) * scale);
-                }
-            }
-        }
-    }
-
-    /// The forms with f16 or FP8 inputs.
-    pub(super) fn narrow_amp(&mut self, step: Step, input: Input, partials: Partials) -> Words {
-        self.assume(Assumptions::DOT_PRODUCT);
-        let flags = self.amp_flags();
-        let sets = if partials == Partials::Half {
-            self.results()
-        } else {
-            1
-        };
-        let mut sums = [[0; 2]; 2];
-        for (set, sums) in sums.iter_mut().enumerate().take(sets) {
-            let entering = match partials {
-                Partials::Half => self.widen_pair(self.sources[2 + set]),
-                Partials::Single | Partials::SingleToHalf => self.single_partials(),
-            };
-            if step == Step::Slic {
-                *sums = self.shift(16 * set, entering, flags.engines());
-            } else if flags.weight_word() == 0 {
-                self.swap_chains(set, flags.engines());
-            }
-            self.add_dot_products(set, flags, input);
-            if step == Step::Amp {
-                *sums = self.shift(16 * set + 1, entering, flags.engines());
-            }
-        }
-        if partials == Partials::Single {
-            return self.read_out_singles(sums[0]);
-        }
-        // The results follow the rounding mode. The ipu2 manual says so, and that of ipu21 says both.
-        let rounding = self.rounding();
-        if rounding.draw.is_some() {
-            self.assume(Assumptions::AMP_ROUNDING);
-        }
-        self.read_out_halves(&sums.as_flattened()[..2 * sets], rounding)
-    }
-
-    /// The forms with an f32 input. `$TAS` carries the input to the second set.
-    pub(super) fn single_amp(&mut self, step: Step, sets: usize) -> Words {
-        let (flags, partials) = (self.amp_flags(), self.single_partials());
-        let inputs = [self.sources[0], self.core.floating.tas[self.lane]];
-        let mut offered = [[0; 2]; 2];
-        for set in 0..sets {
-            let (phase, base) = (Phase::new(step, flags, set), 16 * set);
-            offered[set] = self.head(base + usize::from(step == Step::Amp && phase.number != 0));
-            match (step, phase.number) {
-                (Step::Amp, 0) => self.swap_chains(set, flags.engines()),
-                (Step::Slic, 0) => _ = self.shift(base, partials, flags.engines()),
-                _ => {}
-            }
-            for unit in 8 * set..8 * set + 2 * flags.engines() {
-                let weight = split(self.core.weights[unit][phase.weight / 2])[phase.weight % 2];
-                self.add_product_to(unit, inputs[set], weight);
-            }
-            if step == Step::Amp && phase.number % 2 == 0 {
-                self.shift(base + 1, partials, flags.engines());
-            }
-        }
-        if sets == 2 {
-            self.core.floating.tas[self.lane] = Single::flush(inputs[0]);
-        }
-        self.read_out_singles(offered[Phase::new(step, flags, 0).number % sets])
+    #[inline(always)]
+    fn narrow_lanes<const N: usize>(&mut self, format: Quarter, words: &[u32]) -> [f32; N] {
+        from_fn(|i| match N {
+            8 => format.operand(lane_of(words, 8, i), &mut self.flags),
+            _ => half::operand(lane_of(words, 16, i), &mut self.flags),
+        })
     }
 }

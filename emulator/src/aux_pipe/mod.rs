@@ -14,8 +14,9 @@ use crate::random::Draw;
 use crate::state::Core;
 use crate::vector::{Lanes, Vector};
 use crate::{Assumptions, csr, permute, timing};
-use amp::Input;
-pub(crate) use amp::{Partials, Phase, Step};
+pub use accumulate::{Accumulate, ResultSource, Term};
+pub(crate) use amp::{Amp, Dataflow, Move, Partials};
+pub use amp::{AmpUnits, Entries};
 use ipu_isa::{AuxOp, FpControl, Slots};
 use std::cmp::Ordering::{Equal, Greater, Less};
 
@@ -36,6 +37,35 @@ pub(crate) fn sources<L: Lanes>(lanes: L, core: &Core, aux: &Aux) -> [L::V; 4] {
         Broadcast::High => x.mask(0xffff_0000).or(x.right(16)),
     };
     [repeated, repeated, y0, y1]
+}
+
+/// The result of an instruction that only combines or moves bits, for one worker or several.
+#[inline(always)]
+pub(crate) fn bitwise<V: Vector>(op: AuxOp, [x0, x1, y0, y1]: [V; 4], imm: V) -> Option<[V; 2]> {
+    use AuxOp::*;
+    let ones = V::splat(!0);
+    Some(match op {
+        And => [x0.and(y0.or(imm)), x1.and(y1)],
+        Or => [x0.or(y0).or(imm), x1.or(y1)],
+        Setzi => [imm; 2],
+        Andc => [x0.and(y0.or(imm).xor(ones)), x1.and(y1.xor(ones))],
+        Not => [x0.xor(ones), x1.xor(ones)],
+        Roll32 => [x1, y0],
+        Sort4x32lo => [x0, y0],
+        Sort4x32hi => [x1, y1],
+        Roll16 => [x0.zip(y0, permute::roll16); 2],
+        Sort4x16lo => [x0.zip(y0, permute::sort4x16lo); 2],
+        Sort4x16hi => [x0.zip(y0, permute::sort4x16hi); 2],
+        Roll8l => [x0.zip(y0, permute::roll8l); 2],
+        Roll8r => [x0.zip(y0, permute::roll8r); 2],
+        Shuf8x8hi => [x0.zip(y0, permute::shuf8x8hi); 2],
+        Shuf8x8lo => [x0.zip(y0, permute::shuf8x8lo); 2],
+        Sort8 => [x0.zip(y0, permute::sort8); 2],
+        Sort8x8hi => [x0.zip(y0, permute::sort8x8hi); 2],
+        Sort8x8lo => [x0.zip(y0, permute::sort8x8lo); 2],
+        Swap8 => [x0.zip(y0, permute::swap8); 2],
+        _ => return None,
+    })
 }
 
 /// What the engine needs to know of an executed instruction.
@@ -220,25 +250,9 @@ impl AuxPipe<'_> {
         let [x0, x1, y0, y1] = self.sources;
         let imm = self.imm();
         match op {
-            And => [x0 & (y0 | imm), x1 & y1],
-            Andc => [x0 & !(y0 | imm), x1 & !y1],
-            Or => [x0 | y0 | imm, x1 | y1],
-            Not => [!x0, !x1],
-            Setzi => [imm, 0],
-            Roll32 => [x1, y0],
-            Sort4x32lo => [x0, y0],
-            Sort4x32hi => [x1, y1],
-            Roll16 => [permute::roll16(x0, y0), 0],
-            Roll8l => [permute::roll8l(x0, y0), 0],
-            Roll8r => [permute::roll8r(x0, y0), 0],
-            Shuf8x8hi => [permute::shuf8x8hi(x0, y0), 0],
-            Shuf8x8lo => [permute::shuf8x8lo(x0, y0), 0],
-            Sort4x16hi => [permute::sort4x16hi(x0, y0), 0],
-            Sort4x16lo => [permute::sort4x16lo(x0, y0), 0],
-            Sort8 => [permute::sort8(x0, y0), 0],
-            Sort8x8hi => [permute::sort8x8hi(x0, y0), 0],
-            Sort8x8lo => [permute::sort8x8lo(x0, y0), 0],
-            Swap8 => [permute::swap8(x0, y0), 0],
+            And | Andc | Or | Not | Setzi | Roll32 | Sort4x32lo | Sort4x32hi | Roll16 | Roll8l
+            | Roll8r | Shuf8x8hi | Shuf8x8lo | Sort4x16hi | Sort4x16lo | Sort8 | Sort8x8hi
+            | Sort8x8lo | Swap8 => bitwise(op, self.sources, imm).expect("it is bitwise"),
             Uget => [
                 self.decoded
                     .upper_csr
@@ -339,37 +353,7 @@ impl AuxPipe<'_> {
             F32Rmask => self.random_mask(32),
             F16Rmask => self.random_mask(16),
 
-            F32Mac => self.mac(),
-            F32Aop => self.outer_product(),
-            F32Axpy => self.axpy(),
-            F32Acc => self.accumulate_singles(|x| x),
-            F32AbsAcc => self.drop_signs(4).accumulate_singles(f32::abs),
-            F32SqAcc => self.accumulate_singles(|x| single::read((x * x).to_bits())),
-            F16Acc => self.accumulate_halves(|x| x),
-            F16AbsAcc => self
-                .drop_signs(2 * self.words())
-                .accumulate_halves(f32::abs),
-            F16SqAcc => self.accumulate_halves(|x| x * x),
-            F16Cmac => self.cmac(),
-            F16Mix => self.mix(),
-            F16Gacc => self.gacc(),
-            F32Gina => self.single_gina(),
-            F16Gina => self.half_gina(),
-            F16Stacc => self.stacc(),
-            F16Istacc => self.istacc(),
-
-            F16SisoAmp => self.narrow_amp(Step::Amp, Input::Half, Partials::Single),
-            F16SisoSlic => self.narrow_amp(Step::Slic, Input::Half, Partials::Single),
-            F16SihoAmp => self.narrow_amp(Step::Amp, Input::Half, Partials::SingleToHalf),
-            F16SihoSlic => self.narrow_amp(Step::Slic, Input::Half, Partials::SingleToHalf),
-            F16HihoAmp | F16HihoV4Amp => self.narrow_amp(Step::Amp, Input::Half, Partials::Half),
-            F16HihoSlic | F16HihoV4Slic => self.narrow_amp(Step::Slic, Input::Half, Partials::Half),
-            F8HihoV4Amp => self.narrow_amp(Step::Amp, Input::Quarter, Partials::Half),
-            F8HihoV4Slic => self.narrow_amp(Step::Slic, Input::Quarter, Partials::Half),
-            F32SisoAmp => self.single_amp(Step::Amp, 1),
-            F32SisoSlic => self.single_amp(Step::Slic, 1),
-            F32SisoV2Amp => self.single_amp(Step::Amp, 2),
-            F32SisoV2Slic => self.single_amp(Step::Slic, 2),
+            ipu_isa::accumulator_ops!() => self.accumulate(op),
         }
     }
 }

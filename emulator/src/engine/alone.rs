@@ -3,11 +3,11 @@
 //! difference. Otherwise all is undone, and the strict engine takes over.
 
 use super::ROUND;
+use super::access_log::{AccessLog, Tracked};
 use super::fused::Plan;
-use super::ledger::{Ledger, Tracked};
-use super::lender::{Lend, Lender, Loop};
-use super::region::step::{Chained, Handler, Step, Then, Work};
-use super::region::{Crew, Progress, Regions};
+use super::group_of_one::{GroupOfOne, Loop, VectorPaths};
+use super::region::step::{Chained, Handler, RegionStep, Then, Work};
+use super::region::{Progress, Regions, Workers};
 use super::supervisor::LOCAL_ZONE;
 use super::worker::Plain;
 use crate::decode::{Cache, Decoded};
@@ -17,12 +17,12 @@ use crate::vector::{self, One, Wide};
 use crate::{aux_pipe, csr};
 use ipu_isa::{AuxOp, MainOp, WORKERS};
 
-/// One worker at a time, as the crew of a region.
+/// One worker at a time, as it runs a region.
 struct Solo {
     lane: usize,
     traps: bool,
-    ledger: Ledger,
-    lender: Box<dyn Lend>,
+    log: AccessLog,
+    vectors: Box<dyn VectorPaths>,
     progress: Progress<u32>,
 }
 
@@ -32,19 +32,19 @@ impl Solo {
     }
 }
 
-impl Crew for Solo {
+impl Workers for Solo {
     type V = u32;
     type Lanes<'a> = Tracked<'a>;
     const IS_BULKY: bool = false;
 
     #[inline(never)]
-    fn apart<T>(work: impl FnOnce() -> T) -> T {
+    fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
         work()
     }
 
     #[inline(always)]
     fn lanes(&self) -> Tracked<'_> {
-        self.ledger.track(self.lane)
+        self.log.track(self.lane)
     }
 
     #[inline(always)]
@@ -71,13 +71,13 @@ impl Crew for Solo {
         self.traps
     }
 
-    fn raises_nothing(&mut self, _: &mut Core, _: &Step<Self>) -> bool {
+    fn raises_nothing(&mut self, _: &mut Core, _: &RegionStep<Self>) -> bool {
         false
     }
 
     fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool {
-        let worker = self.ledger.track(self.lane);
-        self.lender.fuse(
+        let worker = self.log.track(self.lane);
+        self.vectors.fuse(
             plan,
             Loop {
                 worker,
@@ -95,8 +95,8 @@ struct Lent;
 
 impl Work<Solo> for Lent {
     #[inline(always)]
-    fn work(solo: &mut Solo, core: &mut Core, _: &mut Ram, step: &Step<Solo>) -> Then<Solo> {
-        match solo.lender.execute(solo.lane, core, &step.decoded) {
+    fn work(solo: &mut Solo, core: &mut Core, _: &mut Ram, step: &RegionStep<Solo>) -> Then<Solo> {
+        match solo.vectors.execute(solo.lane, core, &step.decoded) {
             Some(slots) => {
                 solo.progress.take(step, slots);
                 Then::Next
@@ -110,7 +110,7 @@ struct Aux;
 
 impl Work<Solo> for Aux {
     #[inline(always)]
-    fn work(solo: &mut Solo, core: &mut Core, _: &mut Ram, step: &Step<Solo>) -> Then<Solo> {
+    fn work(solo: &mut Solo, core: &mut Core, _: &mut Ram, step: &RegionStep<Solo>) -> Then<Solo> {
         let sources = aux_pipe::sources(One(solo.lane), core, &step.decoded.aux);
         let outcome = aux_pipe::execute(core, solo.lane, &step.decoded, sources);
         solo.progress.take(step, outcome.slots);
@@ -143,8 +143,8 @@ impl Alone {
             solo: Solo {
                 lane: 0,
                 traps: false,
-                ledger: Ledger::new(),
-                lender: Box::new(Lender::<W>::new()),
+                log: AccessLog::new(),
+                vectors: Box::new(GroupOfOne::<W>::new()),
                 progress: Progress::new(0),
             },
             regions: Regions::new(),
@@ -166,7 +166,7 @@ impl Alone {
         solo.traps = solo.has_traps(core);
         solo.progress = Progress::new(end.saturating_sub(core.next[lane]).div_ceil(ROUND));
         let mut pc = self.regions.run(solo, core, ram, cache, core.pc[lane]);
-        solo.lender.finish(core);
+        solo.vectors.finish(core);
         let (mut issues, mut code_end) = (solo.progress.issues, solo.progress.code_end);
         let mut next = core.next[lane] + ROUND * solo.progress.slots();
         // A region runs only what is sure to fit, which leaves a few issues.
@@ -201,8 +201,8 @@ impl Alone {
         if workers == 0 || !passive && workers != ALL_WORKERS {
             return Attempt::Undone;
         }
-        self.solo.ledger.begin();
-        self.solo.lender.forget();
+        self.solo.log.begin();
+        self.solo.vectors.forget();
         let before = core.clone();
         let mut code_end =
             core.pc[SUPERVISOR].saturating_add(8) * u32::from(core.is_active(SUPERVISOR));
@@ -220,7 +220,7 @@ impl Alone {
                 event = event.min(core.next[lane]);
             }
         }
-        let has_race = self.solo.ledger.has_race(code_end);
+        let has_race = self.solo.log.has_race(code_end);
         if !has_race && event == end {
             let issuers = if workers == ALL_WORKERS {
                 WORKERS
@@ -233,7 +233,7 @@ impl Alone {
                 .max(core.now);
             return Attempt::Done;
         }
-        self.solo.ledger.undo(ram);
+        self.solo.log.undo(ram);
         *core = before;
         if has_race {
             Attempt::Undone

@@ -2,7 +2,7 @@
 
 use super::alone::{Alone, Attempt};
 use super::fused::Scratch;
-use super::lockstep::Stint;
+use super::lockstep::Lockstep;
 use super::region::Regions;
 use super::{Nobody, ROUND, Stop, strict};
 use crate::Tile;
@@ -12,7 +12,7 @@ use crate::vector::{Task, Wide};
 use std::any::Any;
 use std::cell::RefCell;
 
-/// How long workers may stay apart before they are run alone.
+/// How long workers may stay diverged before they are run alone.
 const GRACE: u64 = 4 * ROUND;
 /// The least and the most cycles for which they are then run alone, or else left to the strict engine.
 const SHORTEST: u64 = 32 * ROUND;
@@ -27,7 +27,7 @@ pub(super) struct Run<'a> {
 
 /// What a thread keeps from one run to the next.
 struct Kept<W> {
-    regions: Regions<Stint<W>>,
+    regions: Regions<Lockstep<W>>,
     scratch: Scratch,
     alone: Alone,
 }
@@ -67,15 +67,15 @@ fn end_of_round(core: &Core) -> u64 {
     last.unwrap_or(u64::MAX).min(core.now + ROUND)
 }
 
-/// What has lately worked for workers that are apart.
-struct Apart {
+/// What has lately worked for workers that have diverged.
+struct Diverged {
     /// No attempt is made before this cycle.
     resume: u64,
     span: u64,
     pause: u64,
 }
 
-impl Apart {
+impl Diverged {
     const fn new(now: u64) -> Self {
         Self {
             resume: now + GRACE,
@@ -129,10 +129,10 @@ impl Task for Run<'_> {
             cache,
             deadline,
         } = self;
-        let (mut apart, mut kept) = (Apart::new(tile.core.now), Kept::<W>::take());
+        let (mut diverged, mut kept) = (Diverged::new(tile.core.now), Kept::<W>::take());
         let stop = loop {
             let (core, ram) = (&mut tile.core, tile.memory.ram_mut());
-            let until = match Stint::run(
+            let until = match Lockstep::run(
                 core,
                 ram,
                 cache,
@@ -141,10 +141,10 @@ impl Task for Run<'_> {
                 deadline,
             ) {
                 Some(until) => {
-                    apart = Apart::new(until);
+                    diverged = Diverged::new(until);
                     until
                 }
-                None => apart.advance(tile, cache, &mut kept.alone, deadline),
+                None => diverged.advance(tile, cache, &mut kept.alone, deadline),
             };
             match strict::run::<false>(tile, cache, &mut Nobody, until.min(deadline)) {
                 Stop::Deadline if until < deadline => {}

@@ -5,8 +5,8 @@
 use super::fused::{Passes, Plan, Scratch};
 use super::quick::Shared;
 use super::region::shape::{Free, Pairs, Scalars, Shape};
-use super::region::step::{Chained, Handler, Step, Then, Work};
-use super::region::{Crew, Progress, Regions};
+use super::region::step::{Chained, Handler, RegionStep, Then, Work};
+use super::region::{Progress, Regions, Workers};
 use super::saved::Saved;
 use super::{ROUND, quick};
 use crate::aux_pipe;
@@ -18,14 +18,14 @@ use ipu_isa::{AuxOp, Slots};
 use std::marker::PhantomData;
 
 /// A stretch of rounds in lock step. It holds what all its workers have in common.
-pub(super) struct Stint<W> {
+pub(super) struct Lockstep<W> {
     group: Group<W>,
     progress: Progress<W>,
     shared: Shared,
     scratch: Scratch,
 }
 
-impl<W: Wide> Stint<W> {
+impl<W: Wide> Lockstep<W> {
     /// Runs the workers for as long as they stay in step, if they are. Returns the cycle after the
     /// round that follows.
     #[inline(always)]
@@ -38,17 +38,17 @@ impl<W: Wide> Stint<W> {
         deadline: u64,
     ) -> Option<u64> {
         let (group, pc, last) = Self::gather(core).filter(|&(_, _, last)| last < deadline)?;
-        let mut stint = Self {
+        let mut lockstep = Self {
             group,
             progress: Progress::new((deadline - last).div_ceil(ROUND)),
             shared: Shared::new(group, core),
             scratch: std::mem::take(scratch),
         };
         let saved = Saved::take(core);
-        let pc = regions.run(&mut stint, core, ram, cache, pc);
-        std::mem::swap(scratch, &mut stint.scratch);
+        let pc = regions.run(&mut lockstep, core, ram, cache, pc);
+        std::mem::swap(scratch, &mut lockstep.scratch);
         saved.restore(group, core);
-        Some(stint.hand_back(core, pc, last))
+        Some(lockstep.hand_back(core, pc, last))
     }
 
     /// The running workers if they are in step, their pc, and the cycle of the last one's issue.
@@ -92,7 +92,7 @@ impl<W: Wide> Stint<W> {
 
     /// Counts an aux half that was executed on ordinary values, or else passes it on.
     #[inline(always)]
-    fn count(&mut self, step: &Step<Self>, slots: Option<Slots>) -> Then<Self> {
+    fn count(&mut self, step: &RegionStep<Self>, slots: Option<Slots>) -> Then<Self> {
         match slots {
             Some(slots) => {
                 self.progress.take(step, slots);
@@ -103,14 +103,14 @@ impl<W: Wide> Stint<W> {
     }
 }
 
-impl<W: Wide> Crew for Stint<W> {
+impl<W: Wide> Workers for Lockstep<W> {
     type V = W;
     type Lanes<'a> = Group<W>;
     const IS_BULKY: bool = !W::IS_REGISTER;
 
     #[inline(always)]
-    fn apart<T>(work: impl FnOnce() -> T) -> T {
-        W::apart(work)
+    fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
+        W::out_of_line(work)
     }
 
     #[inline(always)]
@@ -159,7 +159,7 @@ impl<W: Wide> Crew for Stint<W> {
     }
 
     #[inline(always)]
-    fn raises_nothing(&mut self, core: &mut Core, step: &Step<Self>) -> bool {
+    fn raises_nothing(&mut self, core: &mut Core, step: &RegionStep<Self>) -> bool {
         quick::raises_nothing(self.group, core, &step.decoded, &mut self.shared)
     }
 
@@ -185,65 +185,65 @@ trait Known {
 
 struct Aux<K, S>(PhantomData<(K, S)>);
 
-impl<W: Wide, K: Known, S: Shape> Work<Stint<W>> for Aux<K, S> {
+impl<W: Wide, K: Known, S: Shape> Work<Lockstep<W>> for Aux<K, S> {
     #[inline(always)]
     fn work(
-        stint: &mut Stint<W>,
+        lockstep: &mut Lockstep<W>,
         core: &mut Core,
         _: &mut Ram,
-        step: &Step<Stint<W>>,
-    ) -> Then<Stint<W>> {
+        step: &RegionStep<Lockstep<W>>,
+    ) -> Then<Lockstep<W>> {
         let decoded = S::of(&step.decoded);
-        let slots = quick::execute(K::OP, stint.group, core, &decoded, &mut stint.shared);
-        stint.count(step, slots)
+        let slots = quick::execute(K::OP, lockstep.group, core, &decoded, &mut lockstep.shared);
+        lockstep.count(step, slots)
     }
 }
 
 struct AnyAux;
 
-impl<W: Wide> Work<Stint<W>> for AnyAux {
+impl<W: Wide> Work<Lockstep<W>> for AnyAux {
     #[inline(always)]
     fn work(
-        stint: &mut Stint<W>,
+        lockstep: &mut Lockstep<W>,
         core: &mut Core,
         _: &mut Ram,
-        step: &Step<Stint<W>>,
-    ) -> Then<Stint<W>> {
-        let slots = quick::execute_any(stint.group, core, &step.decoded, &mut stint.shared);
-        stint.count(step, slots)
+        step: &RegionStep<Lockstep<W>>,
+    ) -> Then<Lockstep<W>> {
+        let slots = quick::execute_any(lockstep.group, core, &step.decoded, &mut lockstep.shared);
+        lockstep.count(step, slots)
     }
 }
 
-/// Executes an aux half for each worker in turn. The stint ends if they take different times, or
+/// Executes an aux half for each worker in turn. Lock step ends if they take different times, or
 /// if their traps change.
 struct OneByOne;
 
-impl<W: Wide> Work<Stint<W>> for OneByOne {
+impl<W: Wide> Work<Lockstep<W>> for OneByOne {
     const IS_BULKY: bool = true;
 
     #[inline(always)]
     fn work(
-        stint: &mut Stint<W>,
+        lockstep: &mut Lockstep<W>,
         core: &mut Core,
         _: &mut Ram,
-        step: &Step<Stint<W>>,
-    ) -> Then<Stint<W>> {
-        let (members, main) = (stint.group.members, stint.progress.taken(step));
+        step: &RegionStep<Lockstep<W>>,
+    ) -> Then<Lockstep<W>> {
+        let (members, main) = (lockstep.group.members, lockstep.progress.taken(step));
         let mut taken = [Slots(u64::MAX); 8];
         for lane in lanes_of(members) {
             let sources = aux_pipe::sources(One(lane), core, &step.decoded.aux);
             taken[lane] = main.max(aux_pipe::execute_any(core, lane, &step.decoded, sources).slots);
         }
         let least = taken.into_iter().min().unwrap_or(main);
-        stint.progress.take(step, least);
-        let (traps, mut apart) = (stint.shared.traps, false);
+        lockstep.progress.take(step, least);
+        let (traps, mut diverged) = (lockstep.shared.traps, false);
         for lane in lanes_of(members) {
             core.next[lane] += ROUND * (taken[lane].0 - least.0);
-            apart |= taken[lane] != least;
+            diverged |= taken[lane] != least;
         }
-        stint.shared.read_modes(stint.group, core);
-        if apart || stint.shared.traps != traps {
-            stint.progress.budget = 0;
+        lockstep.shared.read_modes(lockstep.group, core);
+        if diverged || lockstep.shared.traps != traps {
+            lockstep.progress.budget = 0;
             return Then::Leave;
         }
         Then::Next

@@ -1,10 +1,10 @@
 //! The two ways to run a tile. They give the same state, faults and cycles.
 
+mod access_log;
 mod alone;
 mod fast;
 mod fused;
-mod ledger;
-mod lender;
+mod group_of_one;
 mod lockstep;
 mod ordinary;
 mod quick;
@@ -34,6 +34,8 @@ pub enum Engine {
     Fast,
     /// The fast engine as it runs on a host without AVX2.
     Portable,
+    /// The fast engine as it runs on a host without AVX-512.
+    Avx2,
 }
 
 impl fmt::Display for Engine {
@@ -42,6 +44,7 @@ impl fmt::Display for Engine {
             Self::Strict => "strict",
             Self::Fast => "fast",
             Self::Portable => "portable",
+            Self::Avx2 => "avx2",
         })
     }
 }
@@ -82,13 +85,13 @@ impl Tile {
     pub fn run(&mut self, engine: Engine, deadline: Cycles) -> Stop {
         with_cache(self, deadline, |tile, cache, deadline| match engine {
             Engine::Strict => strict::run::<false>(tile, cache, &mut Nobody, deadline),
-            Engine::Fast | Engine::Portable => vector::dispatch(
+            Engine::Fast | Engine::Avx2 | Engine::Portable => vector::dispatch(
                 fast::Run {
                     tile,
                     cache,
                     deadline,
                 },
-                engine == Engine::Fast,
+                engine,
             ),
         })
     }

@@ -5,6 +5,7 @@ use super::{Flow, MainPipe};
 use crate::Cause;
 use crate::packed::{pack, unpack};
 use crate::vector::{Lanes, Vector};
+use ipu_isa::MainOp;
 
 /// One of the three signed 10-bit strides of a register, counted from 1.
 #[inline(always)]
@@ -13,6 +14,52 @@ pub(crate) fn stride_field<V: Vector>(strides: V, field: u32) -> V {
 }
 
 impl<L: Lanes> MainPipe<'_, L> {
+    #[inline(always)]
+    pub(super) fn transfer(&mut self, op: MainOp) -> Result<Flow, Cause> {
+        use MainOp::*;
+        match op {
+            Ldz8 => self.load_indexed(Data::Z8),
+            Lds8 => self.load_indexed(Data::S8),
+            Ldb8 => self.load_indexed(Data::B8),
+            Ldz16 => self.load_indexed(Data::Z16),
+            Lds16 => self.load_indexed(Data::S16),
+            Ldb16 => self.load_indexed(Data::B16),
+            Ld32 => self.load_indexed(Data::Word),
+            Ld64 => self.load_indexed(Data::Pair),
+            Ld128 => self.load_indexed(Data::Quad),
+            Ldz8Step => self.load_step(Data::Z8),
+            Lds8Step => self.load_step(Data::S8),
+            Ldb8Step => self.load_step(Data::B8),
+            Ldz16Step => self.load_step(Data::Z16),
+            Lds16Step => self.load_step(Data::S16),
+            Ldb16Step => self.load_step(Data::B16),
+            Ld32Step => self.load_step(Data::Word),
+            Ld64Step => self.load_step(Data::Pair),
+            Ld128Step => self.load_step(Data::Quad),
+            St32 => self.store_indexed(Data::Word),
+            St64 => self.store_indexed(Data::Pair),
+            St32Step => self.store_step(Data::Word),
+            St64Step => self.store_step(Data::Pair),
+            Stm32 => self.stm32(),
+            Stm32Step => self.stm32step(),
+
+            Tapack => self.tapack(),
+            Ld2x64Pace => self.load_two_paced(Data::Pair),
+            Ld64a32Pace => self.load_two_paced(Data::Word),
+            Ld64b16Pace => self.load_two_paced(Data::B16),
+            Ldst64Pace => self.ldst64pace(),
+            Ld2xst64Pace => self.ld2xst64pace(),
+            St64Pace => self.st64pace(),
+            Ldd16a32 => self.load_by_delta(Data::Word, Data::Z16),
+            Ldd16a64 => self.load_by_delta(Data::Pair, Data::Z16),
+            Ldd16b16 => self.load_by_delta(Data::B16, Data::Z16),
+            Ldd16v2a32 => self.load_by_delta(Data::Word, Data::Word),
+            Ld64a32 => self.ld64a32(),
+            Ldb16b16 => self.ldb16b16(),
+            _ => unreachable!("no load or store"),
+        }
+    }
+
     #[inline(always)]
     fn indexed(&self, data: Data) -> L::V {
         self.register(1)
@@ -45,17 +92,17 @@ impl<L: Lanes> MainPipe<'_, L> {
     }
 
     #[inline(always)]
-    pub(super) fn load_indexed(&mut self, data: Data) -> Result<Flow, Cause> {
+    fn load_indexed(&mut self, data: Data) -> Result<Flow, Cause> {
         self.load_one(self.indexed(data), data)
     }
 
     #[inline(always)]
-    pub(super) fn store_indexed(&mut self, data: Data) -> Result<Flow, Cause> {
+    fn store_indexed(&mut self, data: Data) -> Result<Flow, Cause> {
         self.store_one(self.indexed(data), data)
     }
 
     #[inline(always)]
-    pub(super) fn load_step(&mut self, data: Data) -> Result<Flow, Cause> {
+    fn load_step(&mut self, data: Data) -> Result<Flow, Cause> {
         let (address, delta) = self.stepped(data);
         self.load_one(address, data)?;
         self.write(2, delta);
@@ -63,7 +110,7 @@ impl<L: Lanes> MainPipe<'_, L> {
     }
 
     #[inline(always)]
-    pub(super) fn store_step(&mut self, data: Data) -> Result<Flow, Cause> {
+    fn store_step(&mut self, data: Data) -> Result<Flow, Cause> {
         let (address, delta) = self.stepped(data);
         self.store_one(address, data)?;
         self.write(2, delta);
@@ -71,12 +118,12 @@ impl<L: Lanes> MainPipe<'_, L> {
     }
 
     #[inline(always)]
-    pub(super) fn stm32(&mut self) -> Result<Flow, Cause> {
+    fn stm32(&mut self) -> Result<Flow, Cause> {
         self.store_one(self.register(1).plus(self.register(2).left(2)), Data::Word)
     }
 
     #[inline(always)]
-    pub(super) fn stm32step(&mut self) -> Result<Flow, Cause> {
+    fn stm32step(&mut self) -> Result<Flow, Cause> {
         let address = self.register(1);
         self.store_one(address, Data::Word)?;
         self.write(1, address.plus(self.register(2).left(2)));
@@ -92,7 +139,7 @@ impl<L: Lanes> MainPipe<'_, L> {
     }
 
     #[inline(always)]
-    pub(super) fn tapack(&mut self) -> Result<Flow, Cause> {
+    fn tapack(&mut self) -> Result<Flow, Cause> {
         self.pack(0, [self.register(1), self.register(2), self.register(3)])
     }
 
@@ -106,7 +153,7 @@ impl<L: Lanes> MainPipe<'_, L> {
     }
 
     #[inline(always)]
-    pub(super) fn load_two_paced(&mut self, second: Data) -> Result<Flow, Cause> {
+    fn load_two_paced(&mut self, second: Data) -> Result<Flow, Cause> {
         let ([p0, p1, p2], strides) = (unpack(self.pair(2)), self.register(3));
         self.check([(p0, Data::Pair), (p1, second)])?;
         self.load(self.main().write[0], p0, Data::Pair);
@@ -122,14 +169,14 @@ impl<L: Lanes> MainPipe<'_, L> {
     }
 
     #[inline(always)]
-    pub(super) fn st64pace(&mut self) -> Result<Flow, Cause> {
+    fn st64pace(&mut self) -> Result<Flow, Cause> {
         let [p0, p1, p2] = unpack(self.pair(1));
         self.store_one(p2, Data::Pair)?;
         self.pack(1, [p0, p1, self.paced(p2, Data::Pair, self.register(2), 0)])
     }
 
     #[inline(always)]
-    pub(super) fn ldst64pace(&mut self) -> Result<Flow, Cause> {
+    fn ldst64pace(&mut self) -> Result<Flow, Cause> {
         let ([p0, p1, p2], strides, stored) =
             (unpack(self.pair(2)), self.register(3), self.pair(1));
         self.check([(p0, Data::Pair), (p2, Data::Pair)])?;
@@ -149,7 +196,7 @@ impl<L: Lanes> MainPipe<'_, L> {
     }
 
     #[inline(always)]
-    pub(super) fn ld2xst64pace(&mut self) -> Result<Flow, Cause> {
+    fn ld2xst64pace(&mut self) -> Result<Flow, Cause> {
         let ([p0, p1, p2], strides, stored) =
             (unpack(self.pair(2)), self.register(3), self.pair(1));
         self.check([
@@ -174,7 +221,7 @@ impl<L: Lanes> MainPipe<'_, L> {
 
     /// The `ldd16` forms: data at the old delta, and the next delta (or two) from a list.
     #[inline(always)]
-    pub(super) fn load_by_delta(&mut self, data: Data, deltas: Data) -> Result<Flow, Cause> {
+    fn load_by_delta(&mut self, data: Data, deltas: Data) -> Result<Flow, Cause> {
         let (list, delta) = (self.register(1), self.register(3));
         let delta = if deltas == Data::Word {
             delta.right(16)
@@ -190,7 +237,7 @@ impl<L: Lanes> MainPipe<'_, L> {
     }
 
     #[inline(always)]
-    pub(super) fn ld64a32(&mut self) -> Result<Flow, Cause> {
+    fn ld64a32(&mut self) -> Result<Flow, Cause> {
         let (dense, sparse) = (
             self.register(1),
             self.register(2).plus(self.register(3).mask(0xffff)),
@@ -205,7 +252,7 @@ impl<L: Lanes> MainPipe<'_, L> {
 
     /// Each half of the delta wraps on its own (manual 3.7.5.2.1).
     #[inline(always)]
-    pub(super) fn ldb16b16(&mut self) -> Result<Flow, Cause> {
+    fn ldb16b16(&mut self) -> Result<Flow, Cause> {
         let (base, deltas, minis) = (self.register(1), self.register(2), self.register(3));
         let (high, low) = (deltas.right(16), deltas.mask(0xffff));
         self.check([(base.plus(high), Data::B16), (base.plus(low), Data::B16)])?;

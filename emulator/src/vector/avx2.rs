@@ -8,6 +8,7 @@
 
 use super::intrinsics::{Bits, binary, shifts, views};
 use super::{Compiled, LongTask, Routine, Simd, Site, Task, Vector, Wide, avx512};
+use crate::Engine;
 use crate::decode::split;
 use crate::memory::Ram;
 use crate::state::{Core, Row};
@@ -17,14 +18,15 @@ use std::mem::transmute;
 use std::ops::Range;
 
 /// Runs the task, or hands it back if AVX2 is unwanted or missing.
-pub(super) fn run<T: Task>(task: T, wanted: bool) -> Result<T::Output, T> {
+pub(super) fn run<T: Task>(task: T, engine: Engine) -> Result<T::Output, T> {
     let present = is_x86_feature_detected!("avx2")
         && is_x86_feature_detected!("f16c")
         && is_x86_feature_detected!("fma")
         && is_x86_feature_detected!("bmi1")
         && is_x86_feature_detected!("bmi2");
-    if wanted && present {
-        Ok(Avx2::apart(
+    if engine != Engine::Portable && present {
+        avx512::allow(engine == Engine::Fast);
+        Ok(Avx2::out_of_line(
             #[inline(always)]
             || task.run::<Avx2>(),
         ))
@@ -142,7 +144,7 @@ impl Wide for Avx2 {
     fn longest<T: LongTask>(task: T) -> T::Output {
         match avx512::run(task) {
             Ok(output) => output,
-            Err(task) => Self::apart(
+            Err(task) => Self::out_of_line(
                 #[inline(always)]
                 || task.run::<Self>(),
             ),
@@ -155,8 +157,8 @@ impl Wide for Avx2 {
         fn compiled<T: Routine>(
             state: &mut T::State,
             core: &mut Core,
-            site: &mut Site<T::Step>,
-            steps: &[T::Step],
+            site: &mut Site<T::Item>,
+            steps: &[T::Item],
         ) -> T::Output {
             T::run(state, core, site, steps)
         }
@@ -222,7 +224,7 @@ impl Simd for Avx2 {
     const LANES: usize = 8;
 
     #[inline(always)]
-    fn apart<T>(work: impl FnOnce() -> T) -> T {
+    fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
         #[target_feature(enable = "avx2,f16c,fma,bmi1,bmi2")]
         #[inline(never)]
         fn compiled<T>(work: impl FnOnce() -> T) -> T {

@@ -7,18 +7,29 @@
 use super::intrinsics::{Bits, binary, shifts, views};
 use super::{LongTask, Simd, Vector};
 use std::arch::x86_64::*;
+use std::cell::Cell;
 use std::mem::transmute;
 
-/// Runs the task, or hands it back if AVX-512 is missing. The caller has all that `avx2` needs.
-#[inline(always)]
-pub(super) fn run<T: LongTask>(task: T) -> Result<T::Output, T> {
+thread_local! {
+    /// Whether the host has AVX-512, and this thread's present run may use it.
+    static USABLE: Cell<bool> = const { Cell::new(false) };
+}
+
+/// Says whether the run that is about to start may use AVX-512.
+pub(super) fn allow(wanted: bool) {
     let present = is_x86_feature_detected!("avx512f")
         && is_x86_feature_detected!("avx512dq")
         && is_x86_feature_detected!("avx512vl");
-    if !present {
+    USABLE.set(wanted && present);
+}
+
+/// Runs the task, or hands it back if AVX-512 is not usable. The caller has all that `avx2` needs.
+#[inline(always)]
+pub(super) fn run<T: LongTask>(task: T) -> Result<T::Output, T> {
+    if !USABLE.get() {
         return Err(task);
     }
-    Ok(Avx512::apart(
+    Ok(Avx512::out_of_line(
         #[inline(always)]
         || task.run::<Avx512>(),
     ))
@@ -66,7 +77,7 @@ impl Simd for Avx512 {
     const LANES: usize = 16;
 
     #[inline(always)]
-    fn apart<T>(work: impl FnOnce() -> T) -> T {
+    fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
         #[target_feature(enable = "avx512f,avx512dq,avx512vl,bmi1,bmi2")]
         #[inline(never)]
         fn compiled<T>(work: impl FnOnce() -> T) -> T {

@@ -11,6 +11,7 @@ mod routine;
 #[cfg(test)]
 mod tests;
 
+use crate::Engine;
 use crate::memory::{self, Ram};
 use crate::state::{Row, lanes_of};
 use ipu_isa::WORKERS;
@@ -114,7 +115,7 @@ pub(crate) trait Simd: Vector {
 
     /// Runs an `#[inline(always)]` closure as a function of its own, with this type's instruction
     /// set. That keeps the engine's loop small, and the build quick.
-    fn apart<T>(work: impl FnOnce() -> T) -> T;
+    fn out_of_line<T>(work: impl FnOnce() -> T) -> T;
     /// The first words of a slice, which must hold a whole vector.
     fn read(bytes: &[u8]) -> Self;
     fn write(self, bytes: &mut [u8]);
@@ -192,15 +193,15 @@ pub(crate) trait Task {
     fn run<W: Wide>(self) -> Self::Output;
 }
 
-/// Runs a task with the best vectors that this host has, or else with the portable ones.
-pub(crate) fn dispatch<T: Task>(task: T, native: bool) -> T::Output {
+/// Runs a task with the best vectors that this host has and the engine allows.
+pub(crate) fn dispatch<T: Task>(task: T, engine: Engine) -> T::Output {
     #[cfg(target_arch = "x86_64")]
-    let task = match avx2::run(task, native) {
+    let task = match avx2::run(task, engine) {
         Ok(output) => return output,
         Err(task) => task,
     };
     #[cfg(not(target_arch = "x86_64"))]
-    let _ = native;
+    let _ = engine;
     task.run::<Row>()
 }
 

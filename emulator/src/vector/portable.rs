@@ -67,7 +67,7 @@ impl Simd for Row {
     const LANES: usize = 8;
 
     #[inline(never)]
-    fn apart<T>(work: impl FnOnce() -> T) -> T {
+    fn out_of_line<T>(work: impl FnOnce() -> T) -> T {
         work()
     }
     fn read(bytes: &[u8]) -> Self {

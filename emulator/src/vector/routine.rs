@@ -11,22 +11,22 @@ pub(crate) struct Site<'a, S> {
 
 pub(crate) trait Routine {
     type State;
-    type Step;
+    type Item;
     type Output;
     /// Must be `#[inline(always)]`, to take on the instruction set of its caller.
     fn run(
         state: &mut Self::State,
         core: &mut Core,
-        site: &mut Site<Self::Step>,
-        steps: &[Self::Step],
+        site: &mut Site<Self::Item>,
+        steps: &[Self::Item],
     ) -> Self::Output;
 }
 
 pub(crate) type Compiled<T> = fn(
     &mut <T as Routine>::State,
     &mut Core,
-    &mut Site<<T as Routine>::Step>,
-    &[<T as Routine>::Step],
+    &mut Site<<T as Routine>::Item>,
+    &[<T as Routine>::Item],
 ) -> <T as Routine>::Output;
 
 /// A routine as a function for any host.
@@ -34,8 +34,8 @@ pub(crate) type Compiled<T> = fn(
 pub(crate) fn routine<T: Routine>(
     state: &mut T::State,
     core: &mut Core,
-    site: &mut Site<T::Step>,
-    steps: &[T::Step],
+    site: &mut Site<T::Item>,
+    steps: &[T::Item],
 ) -> T::Output {
     T::run(state, core, site, steps)
 }

@@ -1,7 +1,7 @@
-//! The host's vectors must agree with the portable ones. Only a test from inside can reach AVX2's
-//! part in fused loops on a host that has AVX-512.
+//! The host's vectors must agree with the portable ones.
 
 use super::{LongTask, Simd, Task, Wide, dispatch};
+use crate::Engine;
 
 /// Applies the operations that move data between memory and lanes to 128 distinct bytes.
 struct Moves;
@@ -38,8 +38,8 @@ impl Task for Moves {
 fn every_vector_type_splits_pairs_of_words() {
     let expected: [Vec<u8>; 2] =
         [0, 1].map(|word| (1..=128).filter(|n| (n - 1) / 4 % 2 == word).collect());
-    for native in [false, true] {
-        let found: [[Vec<u8>; 2]; 2] = dispatch(Moves, native);
+    for engine in [Engine::Portable, Engine::Avx2, Engine::Fast] {
+        let found: [[Vec<u8>; 2]; 2] = dispatch(Moves, engine);
         assert_eq!(found, [expected.clone(), expected.clone()]);
     }
 }

@@ -29,8 +29,8 @@ fn compare(
     mut stretch: impl FnMut() -> u64,
     coverage: &mut Coverage,
 ) -> Result<(), TestCaseError> {
-    let mut others =
-        [Engine::Strict, Engine::Fast, Engine::Portable].map(|engine| (engine, oracle.clone()));
+    let engines = [Engine::Strict, Engine::Fast, Engine::Avx2, Engine::Portable];
+    let mut others = engines.map(|engine| (engine, oracle.clone()));
     for _ in 0..40 {
         let deadline = oracle.now() + Cycles(stretch());
         let stop = oracle.run_observed(coverage, deadline);

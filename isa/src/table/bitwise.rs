@@ -38,3 +38,13 @@ pub(super) const FORMS: &[Form] = &[
     aux("uget", &[A, Unsigned(8)], "c10100010000pppp00001000qqqqqqqq", Aux::Uget).system(),
     aux("uput", &[Unsigned(8), A], "c1010001qqqq000010000000pppppppp", Aux::Uput).writes("").system(),
 ];
+
+#[rustfmt::skip]
+pub(super) const TEXTS: &[Description] = &[
+    text("not not64", "d x", &["`d = ~x`. For a main register, use `xnor` with `$mzero`."]),
+    text("roll32", "d x y", &["The low word of `d` is the high word of `x`, and its high word is the low word of `y`."]),
+    text("sort4x32hi", "d x y", &["`d` gets the high word of `x`, and above it the high word of `y`."]),
+    text("sort4x32lo", "d x y", &["`d` gets the low word of `x`, and above it the low word of `y`."]),
+    text("uget", "d csr", &["Reads the worker's CSR number `256 + csr`, such as `$FP_STS` or `$TAS`."]),
+    text("uput", "csr x", &["Writes the worker's CSR number `256 + csr`, such as `$FP_CTL` or `$TAS`. Writing 8 to `$FP_CLR` clears the accumulators."]),
+];

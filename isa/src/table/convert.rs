@@ -29,3 +29,30 @@ pub(super) const FORMS: &[Form] = &[
     aux("urand32", &[A], "c10100000000000000000000pppp0000", Aux::Urand),
     aux("urand64", &[A2], "c10100000000000000000001pppp0000", Aux::Urand),
 ];
+
+#[rustfmt::skip]
+pub(super) const TEXTS: &[Description] = &[
+    text("f16tof32", "d x", &["Widens the f16 in the low half of `x` to f32, exactly."]),
+    text("f16v2tof32", "d x", &["Widens two f16 to two f32, exactly."]),
+    text("f32tof16", "d x", &["Rounds an f32 to f16, and puts it in both halves of `d`.", NARROW]),
+    text("f32v2tof16 f32v4tof16", "d x", &["Rounds each f32 lane to f16.", NARROW]),
+    text("f8v2tof16", "d x", &["Converts the FP8 values in the two low bytes of `x` to f16.", QUARTER]),
+    text("f8v4tof16", "d x", &["Converts four FP8 values to f16.", QUARTER]),
+    text("f16v2tof8", "d x", &["Rounds two f16 to FP8, and puts the two bytes in both halves of `d`.", QUARTER, TO_QUARTER]),
+    text("f16v8tof8", "d x", &["Rounds eight f16 to FP8.", QUARTER, TO_QUARTER]),
+    text("f32fromi32", "d x", &["Converts the signed integer in an aux register to the nearest f32."]),
+    text("f32fromui32", "d x", &["Converts the unsigned integer in an aux register to the nearest f32."]),
+    text("f32toi32", "d x", &["Rounds to the nearest signed integer, ties to even; to truncate as C does, use `f32int` first. A NaN or a value out of range gives 0x80000000 and raises INV."]),
+    text("f32toui32", "d x", &["Rounds to the nearest unsigned integer, ties to even; to truncate as C does, use `f32int` first. A NaN or a value out of range gives 0 and raises INV."]),
+    text("f32int", "d x mode", &["Rounds to a whole number, which stays an f32. The low three bits of `mode` give the direction: 1 up, 2 down, 3 toward zero, 4 to nearest with ties away from zero, and any other to nearest with ties to even."]),
+    text("f32sufromui f32v2sufromui", "d x", &["Turns each unsigned 32-bit lane into an f32 from -0.5 to 0.5 that is never zero: `(2 * x + 1 - 2^32) / 2^33`. It makes uniform numbers of random bits."]),
+    text("f16v2sufromui f16v4sufromui", "d x", &["Turns each unsigned 16-bit lane into an f16 from -0.5 to 0.5 that is never zero: `(2 * x + 1 - 2^16) / 2^17`. It makes uniform numbers of random bits."]),
+    text("urand32 urand64", "d", &["Fills `d` with random bits.", DRAW]),
+    text("f32v2grand f16v2grand", "d", &["Gives two nearly Gaussian numbers, with mean 0 and a variance close to 1. Each is the sum of twelve random 5-bit integers, less 186, over 32.", DRAW]),
+    text("f32v2rmask f16v4rmask", "d x probability", &["Dropout: each lane of `x` is kept with a chance of the low 16 bits of `probability` in 65536, and is otherwise zero. If bit 16 is set, all are kept.", DRAW]),
+];
+
+const NARROW: &str = "A value that is too large saturates at 65504, or is NaN under `$FP_CTL.NANOO`; an infinity always gives NaN. `$FP_CTL.ESR` makes the rounding stochastic.";
+const QUARTER: &str = "Bit 1 of `$FP_NFMT` gives the FP8 format, and every value is multiplied by 2 to the power `$FP_SCL`. The only FP8 NaN is 0x80.";
+const TO_QUARTER: &str = "A value that is too large saturates, or is NaN under `$FP_CTL.NANOO`. `$FP_CTL.ESR` makes the rounding stochastic.";
+const DRAW: &str = "It advances the worker's generator by one draw. A generator that was never seeded gives only zeros.";

@@ -82,3 +82,26 @@ pub(super) const FORMS: &[Form] = &[
     aux("f16v4sum", &[A2, A2], "c1010010qqqq000001000110pppp0000", Aux::F16Sum),
     aux("f8v4class", &[A, A], "c1010010qqqq000000101011pppp0000", Aux::F8Class).since(Ipu21),
 ];
+
+#[rustfmt::skip]
+pub(super) const TEXTS: &[Description] = &[
+    text("f16v2add f16v4add", "d x y", &["`d = x + y` in each f16 lane.", HALF]),
+    text("f16v2sub f16v4sub", "d x y", &["`d = x - y` in each f16 lane.", HALF]),
+    text("f16v2mul f16v4mul", "d x y", &["`d = x * y` in each f16 lane.", HALF]),
+    text("f16v2absadd f16v4absadd", "d x y", &["`d = abs(x) + abs(y)` in each f16 lane.", HALF]),
+    text("f16v2sum", "d x", &["Adds the two f16 lanes of `x`, and gives an f32."]),
+    text("f16v4sum", "d x", &["Adds neighbouring f16 lanes, and gives two f32: `d = (x0 + x1, x2 + x3)`."]),
+    text("f16v2maxc", "d x", &["The greater of the two lanes: `d = (max(x0, x1), 0)`.", EXTREME]),
+    text("f16v4maxc", "d x", &["The greater of neighbouring lanes: `d = (max(x0, x1), max(x2, x3))`.", EXTREME]),
+    text("f16v2class f16v4class", "d x", &["Says what kind of f16 each lane holds.", CLASS]),
+    text("f8v4class", "d x", &["Says what kind of FP8 value each byte holds, in the format of bit 1 of `$FP_NFMT`. 0x80 counts as a signalling NaN.", CLASS]),
+    text("f16v2exp", "d x", &["`d = e^x` in each f16 lane, correctly rounded.", FINITE]),
+    text("f16v2exp2", "d x", &["`d = 2^x` in each f16 lane, correctly rounded.", FINITE]),
+    text("f16v2ln", "d x", &["The natural logarithm of each f16 lane, correctly rounded.", LOGARITHM, FINITE]),
+    text("f16v2log2", "d x", &["The logarithm to base 2 of each f16 lane, correctly rounded.", LOGARITHM, FINITE]),
+    text("f16v2tanh", "d x", &["The hyperbolic tangent of each f16 lane, correctly rounded.", FINITE]),
+    text("f16v2sigm", "d x", &["The logistic function of each f16 lane: `d = 1 / (1 + e^-x)`.", FINITE, INEXACT]),
+];
+
+const HALF: &str = "An infinite operand counts as a signalling NaN. A result that is too large saturates at 65504, or is NaN under `$FP_CTL.NANOO`. `$FP_CTL.ESR` makes the rounding stochastic.";
+const FINITE: &str = "An infinite operand counts as a signalling NaN, and no result is infinite.";

@@ -1,4 +1,5 @@
-//! The instruction table: every form, by family. Rows of one mnemonic and lane are in priority order.
+//! The instruction table: every form and its description, by family.
+//! Rows of one mnemonic and lane are in priority order.
 //!
 //! A pattern gives bit 31 first. `0` and `1` are fixed, `c` is the co-issue bit, and `p` to `t`
 //! are the operands in assembly order. A form writes its first operand unless it says otherwise.
@@ -7,6 +8,8 @@ mod accumulate;
 mod bitwise;
 mod control;
 mod convert;
+mod csr;
+mod description;
 mod half;
 mod integer;
 mod memory;
@@ -16,6 +19,8 @@ use crate::Target::{Ipu2, Ipu21};
 use crate::form::{Form, aux, main};
 use crate::operand::shorthand::*;
 use crate::{AuxOp as Aux, MainOp as Main};
+pub use description::Description;
+use description::*;
 
 /// A group of related forms.
 #[derive(Debug)]
@@ -25,18 +30,19 @@ pub struct Family {
     pub name: &'static str,
     /// Its forms.
     pub forms: &'static [Form],
+    texts: &'static [Description],
 }
 
 #[rustfmt::skip]
 static FAMILIES: [Family; 8] = [
-    Family { name: "integer", forms: integer::FORMS },
-    Family { name: "control", forms: control::FORMS },
-    Family { name: "memory", forms: memory::FORMS },
-    Family { name: "bitwise", forms: bitwise::FORMS },
-    Family { name: "single", forms: single::FORMS },
-    Family { name: "half", forms: half::FORMS },
-    Family { name: "convert", forms: convert::FORMS },
-    Family { name: "accumulate", forms: accumulate::FORMS },
+    Family { name: "integer", forms: integer::FORMS, texts: integer::TEXTS },
+    Family { name: "control", forms: control::FORMS, texts: control::TEXTS },
+    Family { name: "memory", forms: memory::FORMS, texts: memory::TEXTS },
+    Family { name: "bitwise", forms: bitwise::FORMS, texts: bitwise::TEXTS },
+    Family { name: "single", forms: single::FORMS, texts: single::TEXTS },
+    Family { name: "half", forms: half::FORMS, texts: half::TEXTS },
+    Family { name: "convert", forms: convert::FORMS, texts: convert::TEXTS },
+    Family { name: "accumulate", forms: accumulate::FORMS, texts: accumulate::TEXTS },
 ];
 
 /// The instruction table, by family.
@@ -47,4 +53,9 @@ pub fn families() -> &'static [Family] {
 /// Every form of every target.
 pub fn forms() -> impl Iterator<Item = &'static Form> {
     FAMILIES.iter().flat_map(|family| family.forms)
+}
+
+/// The descriptions of all mnemonics and aliases.
+pub fn descriptions() -> impl Iterator<Item = &'static Description> {
+    FAMILIES.iter().flat_map(|family| family.texts)
 }

@@ -54,3 +54,34 @@ pub(super) const FORMS: &[Form] = &[
     aux("f32v2sub", &[A2, A2, A2], "c1011000qqqq0000rrrr0011pppp0111", Aux::F32Sub),
     aux("f32v2sub", &[A2, AB, A2], "c1011000qqqq1000rrrr0011pppp0111", Aux::F32Sub),
 ];
+
+#[rustfmt::skip]
+pub(super) const TEXTS: &[Description] = &[
+    text("f32add f32v2add", "d x y", &["`d = x + y` in each f32 lane."]),
+    text("f32sub f32v2sub", "d x y", &["`d = x - y` in each f32 lane."]),
+    text("f32mul f32v2mul", "d x y", &["`d = x * y` in each f32 lane."]),
+    text("f32absadd f32v2absadd", "d x y", &["`d = abs(x) + abs(y)` in each f32 lane."]),
+    text("f32max f32v2max f16v2max f16v4max", "d x y", &["`d` is the greater of `x` and `y` in each lane.", EXTREME]),
+    text("f32min f32v2min f16v2min f16v4min", "d x y", &["`d` is the lesser of `x` and `y` in each lane.", EXTREME]),
+    text("f32absmax f32v2absmax f16v2absmax f16v4absmax", "d x y", &["`d` is the greater of `abs(x)` and `abs(y)` in each lane. NaNs are treated as by `f32max`."]),
+    text("f32clamp f32v2clamp f16v2clamp f16v4clamp", "d x bounds", &["Limits each lane of `x` to the range from lane 0 of `bounds` up to lane 1. A NaN in `x` gives NaN in its lane, and a NaN bound gives NaN in all."]),
+    text("f32cmpeq f32v2cmpeq f16v2cmpeq f16v4cmpeq", "d x y", &["Tests `x == y` in each lane.", COMPARE]),
+    text("f32cmpne f32v2cmpne f16v2cmpne f16v4cmpne", "d x y", &["Tests `x != y` in each lane.", COMPARE]),
+    text("f32cmplt f32v2cmplt f16v2cmplt f16v4cmplt", "d x y", &["Tests `x < y` in each lane.", COMPARE]),
+    text("f32cmple f32v2cmple f16v2cmple f16v4cmple", "d x y", &["Tests `x <= y` in each lane.", COMPARE]),
+    text("f32cmpgt f32v2cmpgt f16v2cmpgt f16v4cmpgt", "d x y", &["Tests `x > y` in each lane.", COMPARE]),
+    text("f32cmpge f32v2cmpge f16v2cmpge f16v4cmpge", "d x y", &["Tests `x >= y` in each lane.", COMPARE]),
+    text("f32class f32v2class", "d x", &["Says what kind of f32 each lane holds. A denormal counts as zero.", CLASS]),
+    text("f32div", "d x y", &["`d = x / y`, correctly rounded. A finite number other than zero over zero raises DIV0; zero over zero and infinity over infinity raise INV."]),
+    text("f32oox", "d x", &["`d = 1 / x`, correctly rounded. Zero gives infinity and raises DIV0."]),
+    text("f32sqrt", "d x", &["The square root, correctly rounded. A negative number gives NaN and raises INV."]),
+    text("f32oorx", "d x", &["`d = 1 / sqrt(x)`.", LOGARITHM, INEXACT]),
+    text("f32exp", "d x", &["`d = e^x`.", INEXACT]),
+    text("f32exp2", "d x", &["`d = 2^x`.", INEXACT]),
+    text("f32ln", "d x", &["The natural logarithm.", LOGARITHM, INEXACT]),
+    text("f32log2", "d x", &["The logarithm to base 2.", LOGARITHM, INEXACT]),
+    text("f32tanh", "d x", &["The hyperbolic tangent.", INEXACT]),
+    text("f32sigm", "d x", &["The logistic function: `d = 1 / (1 + e^-x)`.", INEXACT]),
+];
+
+const COMPARE: &str = "A lane of `d` is all ones for true and zero for false. A NaN raises INV, and is unequal to everything.";

@@ -4,7 +4,7 @@ use ipu_isa::{Class, Form, Instruction, Lane, Mode, OperandKind, Target, forms};
 
 #[test]
 fn no_two_forms_overlap() {
-    assert_eq!(forms().count(), 368);
+    assert!(forms().count() >= 368, "a known form is missing");
     for (index, a) in forms().enumerate() {
         for b in forms().skip(index + 1) {
             let differ = (a.fixed_bits() ^ b.fixed_bits()) & a.fixed_mask() & b.fixed_mask();

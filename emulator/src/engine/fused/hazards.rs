@@ -1,7 +1,7 @@
 //! Whether a loop's accesses are free of faults, and may be made with all loads before all stores.
 
 use super::pointers::Access;
-use crate::engine::ledger::Tracked;
+use crate::engine::access_log::Tracked;
 use crate::main_pipe::Reach;
 use crate::memory::{Map, Ram};
 use crate::state::{Core, Row};
@@ -85,7 +85,7 @@ impl Stream {
         let element = interleaved
             .less(ours[1].least(theirs[1]))
             .select(W::splat(2 * BANK_BYTES - 1), W::splat(BANK_BYTES - 1));
-        let mut apart = ours[1]
+        let mut disjoint = ours[1]
             .least(theirs[1])
             .or(element)
             .less(ours[0].most(theirs[0]));
@@ -93,9 +93,9 @@ impl Stream {
             let alike = W::from_row(&self.start)
                 .xor(W::from_row(&other.start))
                 .mask(8);
-            apart = apart.or(interleaved.less(ours[0].least(theirs[0])).and(alike));
+            disjoint = disjoint.or(interleaved.less(ours[0].least(theirs[0])).and(alike));
         }
-        apart.is_zero()
+        disjoint.is_zero()
     }
 
     /// The least and the greatest address of all workers, in every lane.
@@ -226,7 +226,7 @@ pub(super) fn check<W: Wide>(
                 }
             };
             let meets = || {
-                W::apart(
+                W::out_of_line(
                     #[inline(always)]
                     || stream.may_meet(other, group, passes),
                 )

@@ -13,10 +13,10 @@ mod run;
 mod schedule;
 mod trace;
 
-use super::ledger::Tracked;
-use super::ordinary::Amp;
+use super::access_log::Tracked;
 use super::quick::Shared;
 use crate::Assumptions;
+use crate::aux_pipe::Amp;
 use crate::decode::{Decoded, Traits};
 use crate::main_pipe::Reach;
 use crate::memory::Ram;
@@ -84,7 +84,7 @@ impl Plan {
             self.resting.set(left);
             return false;
         }
-        let ran = W::apart(
+        let ran = W::out_of_line(
             #[inline(always)]
             || program.run(passes),
         );

@@ -2,9 +2,9 @@
 
 use super::graph::{Bits, Graph, Op, Place, Value};
 use crate::Assumptions;
-use crate::aux_pipe::{Partials, Phase, Step};
+use crate::aux_pipe::{Amp, Dataflow, Move, Partials};
 use crate::decode::{Aux, Broadcast};
-use crate::engine::ordinary::{Amp, Binary, Move};
+use crate::engine::ordinary::Binary;
 use ipu_isa::{AmpFlags, AuxOp};
 use std::array::from_fn;
 
@@ -82,8 +82,9 @@ impl Tracer<'_> {
                     self.each(|it, word| it.halves(operation, pairs[word].0, pairs[word].1))
                 } else {
                     match Amp::of(op)? {
-                        Amp::Single(step, sets) => self.single_amp(step, sets),
-                        Amp::Half(step, partials) => self.half_amp(step, partials),
+                        Amp::Single(flow, sets) => self.single_amp(flow, sets),
+                        Amp::Half(flow, partials) => self.half_amp(flow, partials),
+                        Amp::Quarter(_) => return None,
                     }
                 }
             }
@@ -216,7 +217,7 @@ impl Tracer<'_> {
     ) {
         let (mut entries, mut sums) = (self.entries(), [entering[0]; 8]);
         for unit in (0..set.units).step_by(2) {
-            let addends = from_fn(|odd| set.addend(&entries, &entering, unit + odd));
+            let addends = from_fn(|odd| set.addend(&mut entries, &entering, unit + odd));
             [sums[unit], sums[unit + 1]] = add(self.graph, unit as u8, addends);
         }
         set.commit(&mut entries, &entering, &sums);
@@ -226,20 +227,23 @@ impl Tracer<'_> {
         self.assumed |= Assumptions::AMP_FLAGS;
     }
 
-    fn single_amp(&mut self, step: Step, sets: usize) -> Vec<Value> {
+    fn single_amp(&mut self, flow: Dataflow, sets: usize) -> Vec<Value> {
         let ([input, _, low, high], flags) = (self.sources, AmpFlags(self.aux.imm as u8));
-        let offering = Move::single(step, flags, Phase::new(step, flags, 0).number % sets);
-        let (result, entering) = (offering.offered(&self.entries()), self.check([low, high]));
+        let offering = Move::single(flow, flags, Move::single(flow, flags, 0).phase % sets);
+        let (result, entering) = (
+            offering.offered(&mut self.entries()),
+            self.check([low, high]),
+        );
         let inputs = [input, self.graph.read(Place::Tas)];
         for (set, input) in inputs.into_iter().enumerate().take(sets) {
-            let weight = Phase::new(step, flags, set).weight as u8;
+            let weight = Move::single(flow, flags, set).weight as u8;
             let add = |graph: &mut Graph, unit, addends: [Value; 2]| {
                 from_fn(|odd| {
                     let unit = (8 * set + odd) as u8 + unit;
                     graph.value(Op::AddScaled { unit, weight }, &[addends[odd], input])
                 })
             };
-            self.advance(Move::single(step, flags, set), entering, add);
+            self.advance(Move::single(flow, flags, set), entering, add);
         }
         if sets == 2 {
             self.graph.write(Place::Tas, input);
@@ -247,14 +251,14 @@ impl Tracer<'_> {
         self.check(result).to_vec()
     }
 
-    fn half_amp(&mut self, step: Step, partials: Partials) -> Vec<Value> {
+    fn half_amp(&mut self, flow: Dataflow, partials: Partials) -> Vec<Value> {
         let ([x0, x1, low, high], flags) = (self.sources, AmpFlags(self.aux.imm as u8));
         let word = flags.weight_word() as u8;
         let factors: [Value; 8] = self.graph.outputs(Op::Factors { word }, &[x0, x1]);
         self.assumed |= Assumptions::DOT_PRODUCT;
         let run = |it: &mut Self, set: usize, entering| {
-            let moved = Move::half(step, flags, set);
-            let offered = moved.offered(&it.entries());
+            let moved = Move::half(flow, flags, set);
+            let offered = moved.offered(&mut it.entries());
             it.advance(moved, entering, |graph, unit, addends| {
                 let (unit, inputs) = (8 * set as u8 + unit, [&addends[..], &factors].concat());
                 graph.outputs(Op::AddDots { unit, word }, &inputs)

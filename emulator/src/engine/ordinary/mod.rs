@@ -2,11 +2,9 @@
 //! denormal, infinite or NaN, or rounding is stochastic.
 
 mod binary;
-mod chain;
 mod watch;
 mod weights;
 
 pub(super) use binary::{Binary, magnitude, not, rank};
-pub(super) use chain::{Amp, Move};
 pub(super) use watch::Watch;
 pub(super) use weights::{Weights, dot};

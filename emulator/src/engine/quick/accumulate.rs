@@ -1,9 +1,23 @@
 //! The accumulator instructions on ordinary values.
 
 use super::{Quick, magnitude};
-use crate::Assumptions;
 use crate::vector::{Lanes, Wide};
+use crate::{Assumptions, Entries};
 use ipu_isa::AuxOp;
+
+impl<W: Wide> Entries for Quick<'_, W> {
+    type Value = W;
+
+    #[inline(always)]
+    fn accumulator(&mut self, index: usize) -> W {
+        self.entry(index)
+    }
+
+    #[inline(always)]
+    fn set_accumulator(&mut self, index: usize, value: W) {
+        self.set_entry(index, value);
+    }
+}
 
 impl<W: Wide> Quick<'_, W> {
     #[inline(always)]
@@ -15,17 +29,6 @@ impl<W: Wide> Quick<'_, W> {
     pub(super) fn set_entry(&mut self, index: usize, value: W) {
         self.group
             .set(&mut self.core.floating.accumulators[index & 31], value);
-    }
-
-    /// Moves a chain on by one engine.
-    #[inline(always)]
-    pub(super) fn shift(&mut self, base: usize, input: [W; 2], engines: usize) {
-        let last = base + 4 * (engines - 1);
-        for index in (base..last).step_by(2) {
-            self.set_entry(index, self.entry(index + 4));
-        }
-        self.set_entry(last, input[0]);
-        self.set_entry(last + 2, input[1]);
     }
 
     /// Makes these the running sums of the first units, if all is ordinary.
@@ -164,7 +167,7 @@ impl<W: Wide> Quick<'_, W> {
             }
         }
         self.ordinary()?;
-        self.shift(chain, input, 4);
+        self.shift(chain, chain, input, 8);
         Some(head)
     }
 }

@@ -6,11 +6,12 @@ mod amp;
 mod elementwise;
 mod narrow;
 
-use super::ordinary::{Amp, Binary, Watch, Weights, magnitude, not};
+use super::ordinary::{Binary, Watch, Weights, magnitude, not};
+use crate::aux_pipe::Amp;
 use crate::decode::Decoded;
 use crate::state::{Core, Row};
 use crate::vector::{Group, Lanes, Wide};
-use crate::{Assumptions, aux_pipe, csr, permute, timing};
+use crate::{Assumptions, aux_pipe, csr, timing};
 use ipu_isa::{AuxOp, Csr, FpControl, Slots};
 
 /// What holds for all workers of a group while the supervisor does not issue.
@@ -37,7 +38,7 @@ impl Shared {
     #[inline(always)]
     pub(super) fn weights<W: Wide>(&mut self, core: &Core) -> &Weights {
         self.weights.get_or_insert_with(|| {
-            W::apart(
+            W::out_of_line(
                 #[inline(always)]
                 || Weights::new::<W>(&core.weights),
             )
@@ -86,7 +87,7 @@ pub(super) fn execute_any<W: Wide>(
     decoded: &Decoded,
     shared: &mut Shared,
 ) -> Option<Slots> {
-    W::apart(
+    W::out_of_line(
         #[inline(always)]
         || execute(decoded.aux.op, group, core, decoded, shared),
     )
@@ -100,7 +101,7 @@ pub(super) fn raises_nothing<W: Wide>(
     decoded: &Decoded,
     shared: &mut Shared,
 ) -> bool {
-    W::apart(
+    W::out_of_line(
         #[inline(always)]
         || {
             let (op, sources) = (decoded.aux.op, aux_pipe::sources(group, core, &decoded.aux));
@@ -216,26 +217,10 @@ impl<'a, W: Wide> Quick<'a, W> {
         use AuxOp::*;
         let [x0, x1, y0, y1] = self.sources;
         let imm = W::splat(self.decoded.aux.imm);
+        if let Some(result) = aux_pipe::bitwise(op, self.sources, imm) {
+            return Some(result);
+        }
         match op {
-            And => Some([x0.and(y0.or(imm)), x1.and(y1)]),
-            Or => Some([x0.or(y0).or(imm), x1.or(y1)]),
-            Setzi => Some([imm; 2]),
-            Andc => Some([x0.and(not(y0.or(imm))), x1.and(not(y1))]),
-            Not => Some([not(x0), not(x1)]),
-            Roll32 => Some([x1, y0]),
-            Sort4x32lo => Some([x0, y0]),
-            Sort4x32hi => Some([x1, y1]),
-            Roll16 => Some([x0.zip(y0, permute::roll16); 2]),
-            Sort4x16lo => Some([x0.zip(y0, permute::sort4x16lo); 2]),
-            Sort4x16hi => Some([x0.zip(y0, permute::sort4x16hi); 2]),
-            Roll8l => Some([x0.zip(y0, permute::roll8l); 2]),
-            Roll8r => Some([x0.zip(y0, permute::roll8r); 2]),
-            Shuf8x8hi => Some([x0.zip(y0, permute::shuf8x8hi); 2]),
-            Shuf8x8lo => Some([x0.zip(y0, permute::shuf8x8lo); 2]),
-            Sort8 => Some([x0.zip(y0, permute::sort8); 2]),
-            Sort8x8hi => Some([x0.zip(y0, permute::sort8x8hi); 2]),
-            Sort8x8lo => Some([x0.zip(y0, permute::sort8x8lo); 2]),
-            Swap8 => Some([x0.zip(y0, permute::swap8); 2]),
             Uput => self.put(),
             F32Div => self.divide(x0, y0),
             F32Oox => self.divide(W::splat(1_f32.to_bits()), x0),
@@ -272,8 +257,8 @@ impl<'a, W: Wide> Quick<'a, W> {
             _ => match (Binary::of_singles(op), Binary::of_halves(op), Amp::of(op)) {
                 (Some(operation), ..) => self.singles(operation),
                 (_, Some(operation), _) => self.halves(operation),
-                (.., Some(Amp::Single(step, sets))) => self.single_amp(step, sets),
-                (.., Some(Amp::Half(step, partials))) => self.half_amp(step, partials),
+                (.., Some(Amp::Single(flow, sets))) => self.single_amp(flow, sets),
+                (.., Some(Amp::Half(flow, partials))) => self.half_amp(flow, partials),
                 _ => None,
             },
         }

@@ -51,7 +51,7 @@ impl<W: Wide> Quick<'_, W> {
             [values[0].to_row(), values[1].to_row()],
         );
         let is_new = !std::mem::replace(&mut self.has_drawn, true);
-        let rounded = W::apart(
+        let rounded = W::out_of_line(
             #[inline(always)]
             move || {
                 if is_new {

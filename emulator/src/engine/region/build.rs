@@ -1,8 +1,8 @@
 //! Decodes a region, and gives each issue its steps.
 
-use super::step::{Handler, Step};
+use super::step::{Handler, RegionStep};
 use super::work::{self, EndPass, Keep, Leave, Nothing, Trial};
-use super::{Crew, Key, Region};
+use super::{Key, Region, Workers};
 use crate::decode::{Broadcast, Cache, Decoded, Traits};
 use crate::engine::fused::Plan;
 use crate::engine::worker::LOOK_AHEAD;
@@ -24,7 +24,7 @@ struct Placed {
 }
 
 impl Placed {
-    /// As [`Step::target`].
+    /// As [`RegionStep::target`].
     fn target(&self) -> u32 {
         let Decoded { main, bytes, .. } = self.decoded;
         match main.op {
@@ -89,7 +89,7 @@ fn worst_slots(decoded: &Decoded) -> u16 {
 }
 
 /// The work of one issue, in order, with `main` as the step for its main half.
-fn halves<C: Crew>(
+fn halves<C: Workers>(
     mut decoded: Decoded,
     traps: bool,
     main: Handler<C>,
@@ -136,7 +136,7 @@ fn worst_stretches(issues: &[Placed]) -> Vec<u16> {
     worst
 }
 
-impl<C: Crew> Region<C> {
+impl<C: Workers> Region<C> {
     /// Adds the steps of an issue, which are yet to be linked.
     fn add(&mut self, issues: &[Placed], index: usize, worst: u16, ram: &Ram) {
         let (issue, plan) = (&issues[index], plan(self.key, issues, index).map(Rc::new));
@@ -158,7 +158,7 @@ impl<C: Crew> Region<C> {
         }
         self.entries[(issue.pc - self.key.start) as usize / 4] = Some(self.steps.len() as u16);
         self.steps
-            .extend(work.into_iter().map(|(run, decoded)| Step {
+            .extend(work.into_iter().map(|(run, decoded)| RegionStep {
                 run,
                 decoded,
                 pc: issue.pc,
@@ -182,7 +182,7 @@ impl<C: Crew> Region<C> {
 }
 
 #[cold]
-pub(super) fn region<C: Crew>(
+pub(super) fn region<C: Workers>(
     key: Key,
     map: Map,
     ram: &Ram,
@@ -206,7 +206,7 @@ pub(super) fn region<C: Crew>(
         region.add(&issues, index, worst, ram);
     }
     region.link();
-    let unused = Step {
+    let unused = RegionStep {
         run: C::handler::<Leave>(),
         plan: None,
         ..*region.steps.last()?

@@ -16,32 +16,32 @@ use crate::vector::{Lanes, Site, Vector};
 use ipu_isa::{Slots, Target};
 use std::mem::take;
 use std::ops::ControlFlow::{self, Break, Continue};
-use step::{Exit, Handler, Step, Work};
+use step::{Exit, Handler, RegionStep, Work};
 
 /// The workers that run a region, and what they keep while they do.
-pub(super) trait Crew: Sized + 'static {
+pub(super) trait Workers: Sized + 'static {
     type V: Vector;
     type Lanes<'a>: Lanes<V = Self::V>;
     /// Whether all its work is [`Work::IS_BULKY`].
     const IS_BULKY: bool;
 
-    /// As [`crate::vector::Simd::apart`].
-    fn apart<T>(work: impl FnOnce() -> T) -> T;
+    /// As [`crate::vector::Simd::out_of_line`].
+    fn out_of_line<T>(work: impl FnOnce() -> T) -> T;
     fn lanes(&self) -> Self::Lanes<'_>;
     fn progress(&mut self) -> &mut Progress<Self::V>;
-    /// Compiles a step's work for this crew's instruction set.
+    /// Compiles a step's work for these workers' instruction set.
     fn handler<T: Work<Self>>() -> Handler<Self>;
     /// The step that executes an aux half.
     fn aux(decoded: &Decoded) -> Handler<Self>;
     /// Whether a floating-point trap is enabled.
     fn traps(&self) -> bool;
     /// Whether the aux half of a step is sure to raise no flag.
-    fn raises_nothing(&mut self, core: &mut Core, step: &Step<Self>) -> bool;
+    fn raises_nothing(&mut self, core: &mut Core, step: &RegionStep<Self>) -> bool;
     /// Tries to run so many passes of a loop at once. It leaves `$REPEAT_COUNT` alone.
     fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool;
 }
 
-/// How far a crew has got.
+/// How far the workers have got.
 pub(super) struct Progress<V> {
     /// The issues so far. While steps run, this counts those before the start of their region.
     pub(super) issues: u64,
@@ -85,14 +85,14 @@ impl<V: Vector> Progress<V> {
 
     /// The slots that a step's issue is known to take.
     #[inline(always)]
-    pub(super) fn taken<C>(&self, step: &Step<C>) -> Slots {
+    pub(super) fn taken<C>(&self, step: &RegionStep<C>) -> Slots {
         let (issue, extra) = self.latest_extra;
         Slots(1 + if issue == self.number(step) { extra } else { 0 })
     }
 
     /// Notes that a step's issue takes at least so many slots.
     #[inline(always)]
-    pub(super) fn take<C>(&mut self, step: &Step<C>, slots: Slots) {
+    pub(super) fn take<C>(&mut self, step: &RegionStep<C>, slots: Slots) {
         if slots > timing::WORKER_PLAIN && slots > self.taken(step) {
             self.extra += slots.0 - self.taken(step).0;
             self.latest_extra = (self.number(step), slots.0 - 1);
@@ -101,7 +101,7 @@ impl<V: Vector> Progress<V> {
 
     /// Moves from the end of one issue to the start of another, unless steps must return first.
     #[inline(always)]
-    fn passes<C>(&mut self, from: &Step<C>, to: &Step<C>) -> bool {
+    fn passes<C>(&mut self, from: &RegionStep<C>, to: &RegionStep<C>) -> bool {
         let issues = self.number(from).wrapping_sub(to.ordinal.into());
         let fits = issues.wrapping_add(self.extra + u64::from(to.horizon)) <= self.leash;
         if fits {
@@ -111,7 +111,7 @@ impl<V: Vector> Progress<V> {
     }
 
     #[inline(always)]
-    fn number<C>(&self, step: &Step<C>) -> u64 {
+    fn number<C>(&self, step: &RegionStep<C>) -> u64 {
         self.issues.wrapping_add(u64::from(step.ordinal) + 1)
     }
 }
@@ -132,14 +132,14 @@ struct Region<C> {
     code: Vec<u8>,
     /// Takes in the fetch window of every issue, so no step can store to the region's code.
     window: Window,
-    steps: Vec<Step<C>>,
+    steps: Vec<RegionStep<C>>,
     /// For each word, the first step of the issue that begins there.
     entries: Vec<Option<u16>>,
 }
 
 impl<C> Region<C> {
     #[inline(always)]
-    fn steps_from(&self, pc: u32) -> Option<&[Step<C>]> {
+    fn steps_from(&self, pc: u32) -> Option<&[RegionStep<C>]> {
         // The rotation makes a misaligned address huge.
         let word = pc.wrapping_sub(self.key.start).rotate_right(2);
         self.steps
@@ -157,7 +157,7 @@ const LEASH: u64 = if OPTIMISED { 512 } else { 0 };
 /// Regions by their start. One counts only while memory still holds its code.
 pub(super) struct Regions<C>(Box<[Option<Box<Region<C>>>; KEPT]>);
 
-impl<C: Crew> Regions<C> {
+impl<C: Workers> Regions<C> {
     pub(super) fn new() -> Self {
         Self(Box::new([const { None }; KEPT]))
     }
@@ -174,31 +174,31 @@ impl<C: Crew> Regions<C> {
         kept.as_deref()
     }
 
-    /// Runs a crew from `pc`, and returns the address of the first issue that it has left.
+    /// Runs workers from `pc`, and returns the address of the first issue that they have left.
     /// Workers for whom that is the end of their `rpt` body, and who have passes left, go round.
     #[inline(always)]
     pub(super) fn run(
         &mut self,
-        crew: &mut C,
+        workers: &mut C,
         core: &mut Core,
         ram: &mut Ram,
         cache: &mut Cache,
         mut pc: u32,
     ) -> u32 {
         loop {
-            let key = key(crew, core, pc);
+            let key = key(workers, core, pc);
             let Some(region) = self.find(key, core, ram, cache) else {
                 return pc;
             };
             let Some(mut steps) = region.steps_from(pc) else {
                 return pc;
             };
-            let progress = crew.progress();
+            let progress = workers.progress();
             progress.window = region.window;
             progress.reach = Reach::new(core.map, region.window);
             progress.code_end = progress.code_end.max(region.window.last);
             loop {
-                match region.run(crew, core, ram, steps) {
+                match region.run(workers, core, ram, steps) {
                     Continue(next) => pc = next,
                     Break(left) => return left,
                 }
@@ -211,17 +211,17 @@ impl<C: Crew> Regions<C> {
     }
 }
 
-impl<C: Crew> Region<C> {
+impl<C: Workers> Region<C> {
     /// Runs steps until they return, and gives the address that follows.
     #[inline(always)]
     fn run(
         &self,
-        crew: &mut C,
+        workers: &mut C,
         core: &mut Core,
         ram: &mut Ram,
-        steps: &[Step<C>],
+        steps: &[RegionStep<C>],
     ) -> ControlFlow<u32, u32> {
-        let (first, progress) = (&steps[0], crew.progress());
+        let (first, progress) = (&steps[0], workers.progress());
         if progress.slots() + u64::from(first.horizon - first.ordinal) > progress.budget {
             return Break(first.pc);
         }
@@ -231,9 +231,9 @@ impl<C: Crew> Region<C> {
             ram,
             steps: &self.steps,
         };
-        let Exit { left, to } = (first.run)(crew, core, &mut site, steps);
+        let Exit { left, to } = (first.run)(workers, core, &mut site, steps);
         let last = &self.steps[self.steps.len() - left as usize];
-        let progress = crew.progress();
+        let progress = workers.progress();
         progress.issues = progress.number(last);
         let mut to = match to {
             Exit::REFUSED => {
@@ -245,20 +245,20 @@ impl<C: Crew> Region<C> {
             target => return Continue(target),
         };
         if last.ends_body != 0 {
-            to = end_pass(crew.lanes(), core, last.ends_body, to)?;
+            to = end_pass(workers.lanes(), core, last.ends_body, to)?;
         }
         if let Some(plan) = &last.plan
-            && fuse(crew, plan, core, ram)
+            && fuse(workers, plan, core, ram)
         {
-            to = end_pass(crew.lanes(), core, to, to + 8 * plan.bundles())?;
+            to = end_pass(workers.lanes(), core, to, to + 8 * plan.bundles())?;
         }
         Continue(to)
     }
 }
 
 #[inline(always)]
-fn key<C: Crew>(crew: &C, core: &Core, pc: u32) -> Key {
-    let (lanes, repeat) = (crew.lanes(), &core.repeat);
+fn key<C: Workers>(workers: &C, core: &Core, pc: u32) -> Key {
+    let (lanes, repeat) = (workers.lanes(), &core.repeat);
     let (mut start, mut body_end) = (pc, 0);
     if lanes.any(lanes.get(&repeat.count)) {
         start = lanes.first(lanes.get(&repeat.first));
@@ -268,7 +268,7 @@ fn key<C: Crew>(crew: &C, core: &Core, pc: u32) -> Key {
         start,
         body_end,
         return_address: core.return_address,
-        traps: crew.traps(),
+        traps: workers.traps(),
         target: core.target,
     }
 }
@@ -291,10 +291,10 @@ fn end_pass<L: Lanes>(lanes: L, core: &mut Core, start: u32, end: u32) -> Contro
 
 /// Runs as many passes at once as it can. If it ran any, the last is yet to be counted.
 #[inline(always)]
-fn fuse<C: Crew>(crew: &mut C, plan: &Plan, core: &mut Core, ram: &mut Ram) -> bool {
-    let counts = crew.lanes().get(&core.repeat.count);
-    let (fewest, bundles) = (crew.lanes().least(counts), u64::from(plan.bundles()));
-    let progress = crew.progress();
+fn fuse<C: Workers>(workers: &mut C, plan: &Plan, core: &mut Core, ram: &mut Ram) -> bool {
+    let counts = workers.lanes().get(&core.repeat.count);
+    let (fewest, bundles) = (workers.lanes().least(counts), u64::from(plan.bundles()));
+    let progress = workers.progress();
     let mut left = fewest;
     if progress.slots() + u64::from(fewest) * bundles > progress.budget {
         left = (progress.budget.saturating_sub(progress.slots()) / bundles) as u32;
@@ -302,15 +302,15 @@ fn fuse<C: Crew>(crew: &mut C, plan: &Plan, core: &mut Core, ram: &mut Ram) -> b
     let mut done = 0;
     while left >= plan.fewest_passes() {
         let passes = left.min(Plan::MOST_PASSES);
-        if !crew.fuse(plan, core, ram, passes) {
+        if !workers.fuse(plan, core, ram, passes) {
             break;
         }
         (done, left) = (done + passes, left - passes);
     }
     if done != 0 {
-        crew.progress().issues += u64::from(done) * bundles;
+        workers.progress().issues += u64::from(done) * bundles;
         let counts = counts.minus(C::V::splat(done - 1));
-        crew.lanes().set(&mut core.repeat.count, counts);
+        workers.lanes().set(&mut core.repeat.count, counts);
     }
     done != 0
 }

@@ -2,7 +2,7 @@
 //! to a jump. In case it does not, they keep their frames small, and return to the region's driver
 //! now and then.
 
-use super::{Crew, OPTIMISED};
+use super::{OPTIMISED, Workers};
 use crate::decode::Decoded;
 use crate::engine::fused::Plan;
 use crate::memory::Ram;
@@ -13,10 +13,10 @@ use std::rc::Rc;
 
 /// It takes the region's steps from its own on.
 pub(in crate::engine) type Handler<C> =
-    fn(&mut C, &mut Core, &mut Site<Step<C>>, &[Step<C>]) -> Exit;
+    fn(&mut C, &mut Core, &mut Site<RegionStep<C>>, &[RegionStep<C>]) -> Exit;
 
 /// Part of an issue.
-pub(in crate::engine) struct Step<C> {
+pub(in crate::engine) struct RegionStep<C> {
     pub(super) run: Handler<C>,
     pub(in crate::engine) decoded: Decoded,
     pub(super) pc: u32,
@@ -36,7 +36,7 @@ pub(in crate::engine) struct Step<C> {
     pub(super) fewest_passes: u32,
 }
 
-impl<C> Step<C> {
+impl<C> RegionStep<C> {
     #[inline(always)]
     pub(super) const fn following(&self) -> u32 {
         self.pc.wrapping_add(self.decoded.bytes as u32)
@@ -79,8 +79,8 @@ pub(in crate::engine) trait Work<C> {
     /// Whether it needs much stack. It is then done in a call that ends before the next step.
     const IS_BULKY: bool = false;
 
-    /// Must be `#[inline(always)]`, to take on the instruction set of the crew.
-    fn work(crew: &mut C, core: &mut Core, ram: &mut Ram, step: &Step<C>) -> Then<C>;
+    /// Must be `#[inline(always)]`, to take on the instruction set of the workers.
+    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C>;
 }
 
 /// Keeps a path out of the way of the usual one.
@@ -91,13 +91,18 @@ const fn seldom() {}
 /// A step's work, followed by the rest of the steps.
 pub(in crate::engine) struct Chained<C, T>(PhantomData<(C, T)>);
 
-impl<C: Crew, T: Work<C>> Routine for Chained<C, T> {
+impl<C: Workers, T: Work<C>> Routine for Chained<C, T> {
     type State = C;
-    type Step = Step<C>;
+    type Item = RegionStep<C>;
     type Output = Exit;
 
     #[inline(always)]
-    fn run(crew: &mut C, core: &mut Core, site: &mut Site<Step<C>>, steps: &[Step<C>]) -> Exit {
+    fn run(
+        workers: &mut C,
+        core: &mut Core,
+        site: &mut Site<RegionStep<C>>,
+        steps: &[RegionStep<C>],
+    ) -> Exit {
         let exit = |to| {
             seldom();
             let left = steps.len() as u32;
@@ -108,22 +113,22 @@ impl<C: Crew, T: Work<C>> Routine for Chained<C, T> {
             return exit(Exit::REFUSED);
         };
         let then = if const { T::IS_BULKY || C::IS_BULKY || !OPTIMISED } {
-            C::apart(
+            C::out_of_line(
                 #[inline(always)]
-                || T::work(crew, core, site.ram, step),
+                || T::work(workers, core, site.ram, step),
             )
         } else {
-            T::work(crew, core, site.ram, step)
+            T::work(workers, core, site.ram, step)
         };
         match then {
-            Then::Next => (next.run)(crew, core, site, &steps[1..]),
-            Then::Onward if crew.progress().passes(step, next) => {
-                (next.run)(crew, core, site, &steps[1..])
+            Then::Next => (next.run)(workers, core, site, &steps[1..]),
+            Then::Onward if workers.progress().passes(step, next) => {
+                (next.run)(workers, core, site, &steps[1..])
             }
             Then::Onward => exit(step.following()),
             Then::Link => match site.steps.get(step.link.into()..) {
-                Some(linked @ [target, ..]) if crew.progress().passes(step, target) => {
-                    (target.run)(crew, core, site, linked)
+                Some(linked @ [target, ..]) if workers.progress().passes(step, target) => {
+                    (target.run)(workers, core, site, linked)
                 }
                 _ => exit(step.target),
             },
@@ -132,7 +137,7 @@ impl<C: Crew, T: Work<C>> Routine for Chained<C, T> {
             Then::Refuse => exit(Exit::REFUSED),
             Then::Instead(other) => {
                 seldom();
-                other(crew, core, site, steps)
+                other(workers, core, site, steps)
             }
         }
     }

@@ -1,8 +1,8 @@
-//! What steps do, apart from executing aux halves, which is up to the crew.
+//! What steps do, apart from executing aux halves, which is up to the workers.
 
-use super::Crew;
+use super::Workers;
 use super::shape::{Free, Shape, Walk};
-use super::step::{Handler, Step, Then, Work};
+use super::step::{Handler, RegionStep, Then, Work};
 use crate::decode::Decoded;
 use crate::engine::fused::Plan;
 use crate::main_pipe::{self, Flow, MainPipe};
@@ -52,22 +52,22 @@ macro_rules! known_op {
 
 struct Main<K, S>(PhantomData<(K, S)>);
 
-impl<C: Crew, K: Known, S: Shape> Work<C> for Main<K, S> {
+impl<C: Workers, K: Known, S: Shape> Work<C> for Main<K, S> {
     #[inline(always)]
-    fn work(crew: &mut C, core: &mut Core, ram: &mut Ram, step: &Step<C>) -> Then<C> {
-        let reach = crew.progress().reach.without_window();
+    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+        let reach = workers.progress().reach.without_window();
         let decoded = S::of(&step.decoded);
-        let mut pipe = MainPipe::new(crew.lanes(), core, ram, &decoded, step.pc, reach);
+        let mut pipe = MainPipe::new(workers.lanes(), core, ram, &decoded, step.pc, reach);
         pipe.zeros = S::ZEROS;
         match pipe.execute_as(K::OP) {
             Ok(Flow::Next) => Then::Next,
-            Ok(Flow::Repeat) if is_worth_fusing(crew, core, step) => {
+            Ok(Flow::Repeat) if is_worth_fusing(workers, core, step) => {
                 Then::Instead(C::handler::<Fuse>())
             }
             Ok(Flow::Repeat) => Then::Onward,
             Ok(Flow::Jump(target)) => {
                 let slots = main_pipe::jump_slots(core, ram, target);
-                crew.progress().take(step, slots);
+                workers.progress().take(step, slots);
                 Then::Jump(target)
             }
             Ok(Flow::HandedBack) => Then::Refuse,
@@ -79,28 +79,30 @@ impl<C: Crew, K: Known, S: Shape> Work<C> for Main<K, S> {
 
 /// Whether the loop whose pass begins after a step has enough passes to go.
 #[inline(always)]
-fn is_worth_fusing<C: Crew>(crew: &C, core: &Core, step: &Step<C>) -> bool {
-    let counts = crew.lanes().get(&core.repeat.count);
-    !(crew.lanes()).any(counts.less(C::V::splat(step.fewest_passes)))
+fn is_worth_fusing<C: Workers>(workers: &C, core: &Core, step: &RegionStep<C>) -> bool {
+    let counts = workers.lanes().get(&core.repeat.count);
+    !(workers.lanes()).any(counts.less(C::V::splat(step.fewest_passes)))
 }
 
 /// Follows an `rpt`, and runs its whole loop at once. The driver does that in parts if it must.
 struct Fuse;
 
-impl<C: Crew> Work<C> for Fuse {
+impl<C: Workers> Work<C> for Fuse {
     #[inline(always)]
-    fn work(crew: &mut C, core: &mut Core, ram: &mut Ram, step: &Step<C>) -> Then<C> {
-        let passes = crew.lanes().uniform(crew.lanes().get(&core.repeat.count));
+    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+        let passes = workers
+            .lanes()
+            .uniform(workers.lanes().get(&core.repeat.count));
         let (Some(plan), Some(passes @ ..=Plan::MOST_PASSES)) = (&step.plan, passes) else {
             return Then::Leave;
         };
-        let (issues, progress) = (u64::from(passes * plan.bundles()), crew.progress());
+        let (issues, progress) = (u64::from(passes * plan.bundles()), workers.progress());
         let fits = progress.number(step) + progress.extra + issues <= progress.budget;
-        if !(fits && crew.fuse(plan, core, ram, passes)) {
+        if !(fits && workers.fuse(plan, core, ram, passes)) {
             return Then::Leave;
         }
-        crew.progress().issues = crew.progress().issues.wrapping_add(issues);
-        crew.lanes().set(&mut core.repeat.count, C::V::splat(0));
+        workers.progress().issues = workers.progress().issues.wrapping_add(issues);
+        workers.lanes().set(&mut core.repeat.count, C::V::splat(0));
         Then::Link
     }
 }
@@ -108,11 +110,12 @@ impl<C: Crew> Work<C> for Fuse {
 /// A branch that stays in the region, and takes one slot.
 struct Linked<K>(PhantomData<K>);
 
-impl<C: Crew, K: Known> Work<C> for Linked<K> {
+impl<C: Workers, K: Known> Work<C> for Linked<K> {
     #[inline(always)]
-    fn work(crew: &mut C, core: &mut Core, ram: &mut Ram, step: &Step<C>) -> Then<C> {
-        let reach = crew.progress().reach;
-        match MainPipe::new(crew.lanes(), core, ram, &step.decoded, step.pc, reach).decide(K::OP) {
+    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+        let reach = workers.progress().reach;
+        match MainPipe::new(workers.lanes(), core, ram, &step.decoded, step.pc, reach).decide(K::OP)
+        {
             Some(true) => Then::Link,
             Some(false) => Then::Next,
             None => Then::Refuse,
@@ -121,7 +124,7 @@ impl<C: Crew, K: Known> Work<C> for Linked<K> {
 }
 
 /// The step for such a branch, if the operation is one.
-pub(super) fn linked<C: Crew>(op: MainOp) -> Option<Handler<C>> {
+pub(super) fn linked<C: Workers>(op: MainOp) -> Option<Handler<C>> {
     macro_rules! known {
         ($($name:ident)*) => {
             match op {
@@ -139,10 +142,10 @@ pub(super) fn linked<C: Crew>(op: MainOp) -> Option<Handler<C>> {
 /// Counts a pass of a loop that is not to be fused from here, if all workers agree on what follows.
 pub(super) struct EndPass;
 
-impl<C: Crew> Work<C> for EndPass {
+impl<C: Workers> Work<C> for EndPass {
     #[inline(always)]
-    fn work(crew: &mut C, core: &mut Core, _: &mut Ram, _: &Step<C>) -> Then<C> {
-        let (lanes, one) = (crew.lanes(), C::V::splat(1));
+    fn work(workers: &mut C, core: &mut Core, _: &mut Ram, _: &RegionStep<C>) -> Then<C> {
+        let (lanes, one) = (workers.lanes(), C::V::splat(1));
         let counts = lanes.get(&core.repeat.count);
         let left = counts.minus(one);
         let then = if !lanes.any(left.less(one)) {
@@ -160,19 +163,20 @@ impl<C: Crew> Work<C> for EndPass {
 /// Any main half. A jump waits for the step that leaves.
 struct AnyMain;
 
-impl<C: Crew> Work<C> for AnyMain {
+impl<C: Workers> Work<C> for AnyMain {
     const IS_BULKY: bool = true;
 
     #[inline(always)]
-    fn work(crew: &mut C, core: &mut Core, ram: &mut Ram, step: &Step<C>) -> Then<C> {
-        let reach = crew.progress().reach;
-        let flow = MainPipe::new(crew.lanes(), core, ram, &step.decoded, step.pc, reach).execute();
+    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+        let reach = workers.progress().reach;
+        let flow =
+            MainPipe::new(workers.lanes(), core, ram, &step.decoded, step.pc, reach).execute();
         match flow {
             Ok(Flow::Next | Flow::Repeat) => {}
             Ok(Flow::Jump(target)) => {
                 let slots = main_pipe::jump_slots(core, ram, target);
-                crew.progress().take(step, slots);
-                crew.progress().jump = target;
+                workers.progress().take(step, slots);
+                workers.progress().jump = target;
             }
             Ok(Flow::HandedBack) | Err(_) => return Then::Refuse,
         }
@@ -182,22 +186,22 @@ impl<C: Crew> Work<C> for AnyMain {
 
 struct Get;
 
-impl<C: Crew> Work<C> for Get {
+impl<C: Workers> Work<C> for Get {
     #[inline(always)]
-    fn work(crew: &mut C, core: &mut Core, _: &mut Ram, step: &Step<C>) -> Then<C> {
+    fn work(workers: &mut C, core: &mut Core, _: &mut Ram, step: &RegionStep<C>) -> Then<C> {
         let Some(csr) = step.decoded.csr[0] else {
             return Then::Refuse;
         };
-        for lane in lanes_of(crew.lanes().members()) {
+        for lane in lanes_of(workers.lanes().members()) {
             core.registers[step.decoded.main.write[0]][lane] = core.read_csr(lane, csr);
         }
-        crew.progress().take(step, timing::WORKER_GET);
+        workers.progress().take(step, timing::WORKER_GET);
         Then::Next
     }
 }
 
 /// The step for a main half. If `leaves`, a later step of the issue makes its jump.
-pub(super) fn main<C: Crew>(decoded: &Decoded, leaves: bool) -> Handler<C> {
+pub(super) fn main<C: Workers>(decoded: &Decoded, leaves: bool) -> Handler<C> {
     let op = decoded.main.op;
     macro_rules! known {
         ($($name:ident $(($shape:ty))?)*) => {
@@ -227,10 +231,10 @@ pub(super) fn main<C: Crew>(decoded: &Decoded, leaves: bool) -> Handler<C> {
 /// Sets aside the sources of an aux half, which the main half may overwrite.
 pub(super) struct Keep;
 
-impl<C: Crew> Work<C> for Keep {
+impl<C: Workers> Work<C> for Keep {
     #[inline(always)]
-    fn work(crew: &mut C, core: &mut Core, _: &mut Ram, step: &Step<C>) -> Then<C> {
-        let lanes = crew.lanes();
+    fn work(workers: &mut C, core: &mut Core, _: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+        let lanes = workers.lanes();
         let sources = aux_pipe::sources(lanes, core, &step.decoded.aux);
         for word in 0..4 {
             lanes.set(
@@ -245,10 +249,10 @@ impl<C: Crew> Work<C> for Keep {
 /// Comes first in an issue whose aux half could trap.
 pub(super) struct Trial;
 
-impl<C: Crew> Work<C> for Trial {
+impl<C: Workers> Work<C> for Trial {
     #[inline(always)]
-    fn work(crew: &mut C, core: &mut Core, _: &mut Ram, step: &Step<C>) -> Then<C> {
-        match crew.raises_nothing(core, step) {
+    fn work(workers: &mut C, core: &mut Core, _: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+        match workers.raises_nothing(core, step) {
             true => Then::Next,
             false => Then::Refuse,
         }
@@ -260,7 +264,7 @@ pub(super) struct Leave;
 
 impl<C> Work<C> for Leave {
     #[inline(always)]
-    fn work(_: &mut C, _: &mut Core, _: &mut Ram, _: &Step<C>) -> Then<C> {
+    fn work(_: &mut C, _: &mut Core, _: &mut Ram, _: &RegionStep<C>) -> Then<C> {
         Then::Leave
     }
 }
@@ -270,7 +274,7 @@ pub(super) struct Nothing;
 
 impl<C> Work<C> for Nothing {
     #[inline(always)]
-    fn work(_: &mut C, _: &mut Core, _: &mut Ram, _: &Step<C>) -> Then<C> {
+    fn work(_: &mut C, _: &mut Core, _: &mut Ram, _: &RegionStep<C>) -> Then<C> {
         Then::Next
     }
 }

@@ -1,7 +1,7 @@
-//! Lends the ways of lock step to a worker that runs alone: it becomes a group of one.
+//! Gives a worker that runs alone the vector paths of lock step: it becomes a group of one.
 
+use super::access_log::Tracked;
 use super::fused::{Passes, Plan, Scratch};
-use super::ledger::Tracked;
 use super::quick::{self, Shared};
 use super::saved::Saved;
 use crate::decode::Decoded;
@@ -12,7 +12,7 @@ use crate::vector::{Group, Wide};
 use ipu_isa::Slots;
 
 /// Hides the vector type, so that a lone worker's steps are compiled only once.
-pub(super) trait Lend {
+pub(super) trait VectorPaths {
     /// As [`quick::execute`].
     fn execute(&mut self, lane: usize, core: &mut Core, decoded: &Decoded) -> Option<Slots>;
     /// As [`Plan::run`].
@@ -30,14 +30,14 @@ pub(super) struct Loop<'a> {
     pub(super) window: Window,
 }
 
-pub(super) struct Lender<W> {
+pub(super) struct GroupOfOne<W> {
     /// The worker whose turn it is, once it has borrowed anything.
     turn: Option<(Group<W>, Saved)>,
     shared: Shared,
     scratch: Scratch,
 }
 
-impl<W: Wide> Lender<W> {
+impl<W: Wide> GroupOfOne<W> {
     pub(super) fn new() -> Self {
         Self {
             turn: None,
@@ -57,16 +57,16 @@ impl<W: Wide> Lender<W> {
     }
 }
 
-impl<W: Wide> Lend for Lender<W> {
+impl<W: Wide> VectorPaths for GroupOfOne<W> {
     fn execute(&mut self, lane: usize, core: &mut Core, decoded: &Decoded) -> Option<Slots> {
-        W::apart(
+        W::out_of_line(
             #[inline(always)]
             || quick::execute_any(self.group(lane, core), core, decoded, &mut self.shared),
         )
     }
 
     fn fuse(&mut self, plan: &Plan, run: Loop, core: &mut Core, ram: &mut Ram) -> bool {
-        W::apart(
+        W::out_of_line(
             #[inline(always)]
             || {
                 plan.run(&mut Passes {
@@ -85,7 +85,7 @@ impl<W: Wide> Lend for Lender<W> {
 
     fn finish(&mut self, core: &mut Core) {
         if let Some((group, saved)) = &self.turn {
-            W::apart(
+            W::out_of_line(
                 #[inline(always)]
                 || saved.restore(*group, core),
             );

@@ -32,8 +32,8 @@ impl Footprint {
     }
 }
 
-/// Reads must not depend on values, nor writes by [`Step::set`], as they make up the footprint.
-pub(super) struct Step<'a> {
+/// Reads must not depend on values, nor writes by [`Propagation::set`], as they make up the footprint.
+pub(super) struct Propagation<'a> {
     pub(super) tile: &'a Tile,
     pub(super) context: Context,
     pub(super) reader: Stamp,
@@ -45,7 +45,7 @@ pub(super) struct Step<'a> {
     pub(super) report: &'a mut dyn FnMut(Use, Origin),
 }
 
-impl Step<'_> {
+impl Propagation<'_> {
     #[inline(always)]
     pub(super) fn get(&mut self, slot: Slot) -> Shadow {
         self.footprint.reads |= slot.bit();

@@ -13,14 +13,14 @@ const STORED: u16 = 1 << WORKERS;
 const ATTEMPT: u16 = STORED << 1;
 
 /// Who has used which words in the present attempt, and how to undo its stores.
-pub(super) struct Ledger {
+pub(super) struct AccessLog {
     marks: Box<[Cell<u16>; WORDS]>,
     attempt: Cell<u16>,
     raced: Cell<bool>,
     undo: RefCell<Vec<(u32, [u8; 4])>>,
 }
 
-impl Ledger {
+impl AccessLog {
     pub(super) fn new() -> Self {
         let marks = vec![Cell::new(0); WORDS].into_boxed_slice().try_into();
         Self {
@@ -36,7 +36,7 @@ impl Ledger {
     pub(super) fn track(&self, lane: usize) -> Tracked<'_> {
         Tracked {
             one: One(lane),
-            ledger: self,
+            log: self,
         }
     }
 
@@ -62,11 +62,11 @@ impl Ledger {
     }
 }
 
-/// One worker, whose accesses go into the ledger.
+/// One worker, whose accesses go into the log.
 #[derive(Clone, Copy)]
 pub(super) struct Tracked<'a> {
     one: One,
-    ledger: &'a Ledger,
+    log: &'a AccessLog,
 }
 
 impl Tracked<'_> {
@@ -77,13 +77,13 @@ impl Tracked<'_> {
     /// Notes so many words from an address on, which are about to be loaded or stored.
     #[inline(always)]
     pub(super) fn note(self, ram: &Ram, address: u32, words: usize, stores: bool) {
-        let (first, attempt) = (address as usize / 4 % WORDS, self.ledger.attempt.get());
+        let (first, attempt) = (address as usize / 4 % WORDS, self.log.attempt.get());
         let (own, mut raced) = (1 << self.one.0, false);
         let (others, stored) = (
             u16::from(ALL_WORKERS) & !own,
             if stores { STORED } else { 0 },
         );
-        for mark in &self.ledger.marks[first..][..words] {
+        for mark in &self.log.marks[first..][..words] {
             let earlier = if mark.get() ^ attempt < ATTEMPT {
                 mark.get()
             } else {
@@ -94,12 +94,12 @@ impl Tracked<'_> {
             raced |= (used & STORED != 0) & (used & others != 0);
         }
         if raced {
-            self.ledger.raced.set(true);
+            self.log.raced.set(true);
         }
         if stores {
             let old = ram.as_chunks().0[first..][..words].iter().enumerate();
             let old = old.map(|(word, &bytes)| (address + 4 * word as u32, bytes));
-            self.ledger.undo.borrow_mut().extend(old);
+            self.log.undo.borrow_mut().extend(old);
         }
     }
 }

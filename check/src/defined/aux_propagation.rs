@@ -1,8 +1,8 @@
 //! The aux half of an issue: its sources, and how modes and flags bear on its result.
 
 use super::Use;
+use super::propagation::Propagation;
 use super::shadow::{Shadow, any, lane};
-use super::step::Step;
 use crate::plan::Aux;
 use crate::registers::Slot;
 use ipu_isa::{Csr, FpControl, Suffix};
@@ -17,8 +17,8 @@ pub(super) const INV_DIV0: FpControl = INV.union(FpControl::DIV0);
 pub(super) const FLAGS: FpControl = INV_OFLO.union(FpControl::DIV0);
 
 /// The aux half of an issue.
-pub(super) struct AuxStep<'a, 'b> {
-    pub(super) step: &'a mut Step<'b>,
+pub(super) struct AuxPropagation<'a, 'b> {
+    pub(super) shadows: &'a mut Propagation<'b>,
     pub(super) aux: &'a Aux,
     /// Two words of each source, or four of a lone one.
     pub(super) sources: [Shadow; 4],
@@ -26,13 +26,13 @@ pub(super) struct AuxStep<'a, 'b> {
     pub(super) doubtful: Shadow,
 }
 
-impl Step<'_> {
+impl Propagation<'_> {
     pub(super) fn control(&self) -> FpControl {
         FpControl::from_bits_retain(self.tile.csr(self.context, Csr::FpCtl).unwrap_or(0))
     }
 }
 
-impl AuxStep<'_, '_> {
+impl AuxPropagation<'_, '_> {
     /// The words in the first source. A broadcast counts as its result.
     pub(super) fn words(&self) -> usize {
         match self.aux.suffix {
@@ -61,8 +61,8 @@ impl AuxStep<'_, '_> {
 
     /// The result of arithmetic, which also depends on the modes.
     pub(super) fn computed(&mut self, [low, high]: Words, flags: FpControl) -> Words {
-        let control = self.step.get(Slot::MODES[0]);
-        self.step.require(control.only(FLAGS.bits()), Use::Trap);
+        let control = self.shadows.get(Slot::MODES[0]);
+        self.shadows.require(control.only(FLAGS.bits()), Use::Trap);
         let modes = any([control.only(!FLAGS.bits())]);
         [
             self.deciding(low | modes, flags),
@@ -73,24 +73,29 @@ impl AuxStep<'_, '_> {
     /// What a draw from the generator depends on. A draw mixes the words of its state.
     pub(super) fn draw(&mut self, made: bool) -> Shadow {
         let [a, b, c, d] = Slot::GENERATOR;
-        let step = &mut *self.step;
-        let state = any([step.get(a), step.get(b), step.get(c), step.get(d)]);
-        let unsure = any([self.step.get(Slot::MODES[0]).only(FpControl::ESR.bits())]);
+        let shadows = &mut *self.shadows;
+        let state = any([
+            shadows.get(a),
+            shadows.get(b),
+            shadows.get(c),
+            shadows.get(d),
+        ]);
+        let unsure = any([self.shadows.get(Slot::MODES[0]).only(FpControl::ESR.bits())]);
         let drawn = state.only(if made { !0 } else { 0 }) | unsure;
         for slot in Slot::GENERATOR {
-            self.step.taint(slot, drawn);
+            self.shadows.taint(slot, drawn);
         }
         drawn
     }
 
     /// A result that is rounded to a narrow format, perhaps stochastically.
     pub(super) fn rounded(&mut self, words: Words, flags: FpControl) -> Words {
-        let noise = self.draw(self.step.control().contains(FpControl::ESR));
+        let noise = self.draw(self.shadows.control().contains(FpControl::ESR));
         self.computed(words.map(|word| word | noise), flags)
     }
 
     /// The format and the scale of FP8 values.
     pub(super) fn quarter_format(&mut self) -> Shadow {
-        any([Slot::MODES[1], Slot::MODES[2]].map(|slot| self.step.get(slot)))
+        any([Slot::MODES[1], Slot::MODES[2]].map(|slot| self.shadows.get(slot)))
     }
 }
