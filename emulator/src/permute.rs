@@ -1,5 +1,8 @@
 //! The byte and half-word permutations, which both pipes have (manual, table 3.15).
 
+use crate::vector::Vector;
+use ipu_isa::Op;
+
 /// Picks four bytes, lowest first: 0 to 3 are those of `x`, and 4 to 7 those of `y`.
 #[inline(always)]
 fn pick(x: u32, y: u32, bytes: [u32; 4]) -> u32 {
@@ -10,25 +13,11 @@ fn pick(x: u32, y: u32, bytes: [u32; 4]) -> u32 {
     byte(0) | byte(1) | byte(2) | byte(3)
 }
 
-macro_rules! permutations {
-    ($($name:ident = $bytes:expr;)*) => {
-        $(#[inline(always)]
-        pub(crate) fn $name(x: u32, y: u32) -> u32 {
-            pick(x, y, $bytes)
-        })*
-    };
-}
-
-permutations! {
-    sort4x16lo = [0, 1, 4, 5];
-    sort4x16hi = [2, 3, 6, 7];
-    roll16 = [2, 3, 4, 5];
-    roll8r = [1, 2, 3, 4];
-    roll8l = [3, 4, 5, 6];
-    sort8x8lo = [0, 2, 4, 6];
-    sort8x8hi = [1, 3, 5, 7];
-    shuf8x8lo = [0, 4, 1, 5];
-    shuf8x8hi = [2, 6, 3, 7];
-    swap8 = [1, 0, 3, 2];
-    sort8 = [0, 2, 1, 3];
+/// Applies one to each lane. Each is compiled with its own bytes as constants.
+#[inline(always)]
+pub(crate) fn permute<V: Vector>(op: Op, x: V, y: V) -> V {
+    op.permute(
+        #[inline(always)]
+        |bytes| x.zip(y, |x, y| pick(x, y, bytes)),
+    )
 }

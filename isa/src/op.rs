@@ -81,3 +81,39 @@ macro_rules! accumulator_ops {
         | F32Aop | F32Axpy | F32Gina | F32AbsAcc | F32Acc | F32SqAcc | F8HihoV4Amp | F8HihoV4Slic
     };
 }
+
+/// A pattern for the byte and half-word permutations, which have the same names in both lanes.
+#[macro_export]
+#[rustfmt::skip]
+macro_rules! permutation_ops {
+    () => {
+        Roll16 | Roll8l | Roll8r | Shuf8x8hi | Shuf8x8lo | Sort4x16hi | Sort4x16lo | Sort8 |
+        Sort8x8hi | Sort8x8lo | Swap8
+    };
+}
+
+impl Op {
+    /// Calls `pick` with the bytes that a permutation picks, lowest first: 0 to 3 are those of its
+    /// first source, and 4 to 7 those of its second (manual, table 3.15).
+    ///
+    /// # Panics
+    ///
+    /// If it is not one of [`permutation_ops`].
+    #[inline(always)]
+    pub fn permute<T>(self, pick: impl FnOnce([u32; 4]) -> T) -> T {
+        match self {
+            Self::Main(MainOp::Sort4x16lo) | Self::Aux(AuxOp::Sort4x16lo) => pick([0, 1, 4, 5]),
+            Self::Main(MainOp::Sort4x16hi) | Self::Aux(AuxOp::Sort4x16hi) => pick([2, 3, 6, 7]),
+            Self::Main(MainOp::Roll16) | Self::Aux(AuxOp::Roll16) => pick([2, 3, 4, 5]),
+            Self::Main(MainOp::Roll8r) | Self::Aux(AuxOp::Roll8r) => pick([1, 2, 3, 4]),
+            Self::Main(MainOp::Roll8l) | Self::Aux(AuxOp::Roll8l) => pick([3, 4, 5, 6]),
+            Self::Main(MainOp::Sort8x8lo) | Self::Aux(AuxOp::Sort8x8lo) => pick([0, 2, 4, 6]),
+            Self::Main(MainOp::Sort8x8hi) | Self::Aux(AuxOp::Sort8x8hi) => pick([1, 3, 5, 7]),
+            Self::Main(MainOp::Shuf8x8lo) | Self::Aux(AuxOp::Shuf8x8lo) => pick([0, 4, 1, 5]),
+            Self::Main(MainOp::Shuf8x8hi) | Self::Aux(AuxOp::Shuf8x8hi) => pick([2, 6, 3, 7]),
+            Self::Main(MainOp::Swap8) | Self::Aux(AuxOp::Swap8) => pick([1, 0, 3, 2]),
+            Self::Main(MainOp::Sort8) | Self::Aux(AuxOp::Sort8) => pick([0, 2, 1, 3]),
+            _ => unreachable!("no permutation"),
+        }
+    }
+}

@@ -8,7 +8,7 @@ use super::shadow::{HIGH, LOW, Shadow, any, collect, lane};
 use crate::plan::Aux;
 use crate::registers::Slot;
 use ipu_emulator::Accumulate;
-use ipu_isa::{AuxOp, FpControl, Suffix};
+use ipu_isa::{AuxOp, FpControl, Op, Suffix};
 
 impl Propagation<'_> {
     pub(super) fn aux(&mut self, aux: &Aux) {
@@ -99,13 +99,6 @@ impl AuxPropagation<'_, '_> {
         [0, 1].map(|word| result(self.shadows.word(x, word), self.shadows.word(y, word)))
     }
 
-    fn permute(&self, bytes: [u32; 4]) -> Words {
-        [
-            bits::permute(self.sources[0], self.sources[2], bytes),
-            Shadow::DEFINED,
-        ]
-    }
-
     fn follow(&mut self) -> Words {
         use AuxOp::*;
         let ([x0, x1, y0, y1], [x, y]) = (self.sources, self.aux.sources);
@@ -120,17 +113,7 @@ impl AuxPropagation<'_, '_> {
             Roll32 => [x1, y0],
             Sort4x32lo => [x0, y0],
             Sort4x32hi => [x1, y1],
-            Roll16 => self.permute(bits::ROLL16),
-            Roll8l => self.permute(bits::ROLL8L),
-            Roll8r => self.permute(bits::ROLL8R),
-            Shuf8x8hi => self.permute(bits::SHUF8X8HI),
-            Shuf8x8lo => self.permute(bits::SHUF8X8LO),
-            Sort4x16hi => self.permute(bits::SORT4X16HI),
-            Sort4x16lo => self.permute(bits::SORT4X16LO),
-            Sort8 => self.permute(bits::SORT8),
-            Sort8x8hi => self.permute(bits::SORT8X8HI),
-            Sort8x8lo => self.permute(bits::SORT8X8LO),
-            Swap8 => self.permute(bits::SWAP8),
+            ipu_isa::permutation_ops!() => [bits::permute(Op::Aux(self.aux.op), x0, y0), none],
             Uget => [self.shadows.read_csr(self.aux.csr), none],
             Uput => {
                 let word = self.shadows.word(x, 0);

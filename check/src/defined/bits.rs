@@ -1,6 +1,7 @@
 //! The undefined bits of integer and bitwise results. A defined operand often settles some of them.
 
 use super::shadow::{Shadow, any};
+use ipu_isa::Op;
 
 const SIGN: u32 = 1 << 31;
 
@@ -117,23 +118,11 @@ pub(super) fn select(condition: Shadow, is_first: bool, first: Word, second: Wor
     }
 }
 
-/// The bytes of a permutation, lowest first: 0 to 3 are those of `x`, and 4 to 7 those of `y`.
-pub(super) fn permute(x: Shadow, y: Shadow, bytes: [u32; 4]) -> Shadow {
+pub(super) fn permute(op: Op, x: Shadow, y: Shadow) -> Shadow {
+    let bytes = op.permute(|bytes| bytes);
     (0..4).zip(bytes).fold(Shadow::DEFINED, |word, (to, from)| {
         let (source, from) = (if from < 4 { x } else { y }, from % 4 * 8);
         let byte = source.only(0xff << from);
         word | byte.spread(byte.mask >> from << (8 * to))
     })
 }
-
-pub(super) const SORT4X16LO: [u32; 4] = [0, 1, 4, 5];
-pub(super) const SORT4X16HI: [u32; 4] = [2, 3, 6, 7];
-pub(super) const ROLL16: [u32; 4] = [2, 3, 4, 5];
-pub(super) const ROLL8R: [u32; 4] = [1, 2, 3, 4];
-pub(super) const ROLL8L: [u32; 4] = [3, 4, 5, 6];
-pub(super) const SORT8X8LO: [u32; 4] = [0, 2, 4, 6];
-pub(super) const SORT8X8HI: [u32; 4] = [1, 3, 5, 7];
-pub(super) const SHUF8X8LO: [u32; 4] = [0, 4, 1, 5];
-pub(super) const SHUF8X8HI: [u32; 4] = [2, 6, 3, 7];
-pub(super) const SWAP8: [u32; 4] = [1, 0, 3, 2];
-pub(super) const SORT8: [u32; 4] = [0, 2, 1, 3];

@@ -6,7 +6,7 @@ use super::propagation::Propagation;
 use super::shadow::{Shadow, any};
 use crate::plan::Main;
 use crate::registers::Slot;
-use ipu_isa::MainOp;
+use ipu_isa::{MainOp, Op};
 
 impl Propagation<'_> {
     fn unary(&mut self, main: &Main, result: impl Fn(Shadow) -> Shadow) {
@@ -27,10 +27,6 @@ impl Propagation<'_> {
         } else {
             self.binary(main, result);
         }
-    }
-
-    fn permute(&mut self, main: &Main, bytes: [u32; 4]) {
-        self.binary(main, |x, y| bits::permute(x.shadow, y.shadow, bytes));
     }
 
     /// Requires the bits of the first operand on which an instruction decides.
@@ -82,17 +78,9 @@ impl Propagation<'_> {
             }),
             Sub => self.cancelling(main, bits::sub),
             Xnor | Xor => self.cancelling(main, |x, y| x.shadow | y.shadow),
-            Roll16 => self.permute(main, bits::ROLL16),
-            Roll8l => self.permute(main, bits::ROLL8L),
-            Roll8r => self.permute(main, bits::ROLL8R),
-            Shuf8x8hi => self.permute(main, bits::SHUF8X8HI),
-            Shuf8x8lo => self.permute(main, bits::SHUF8X8LO),
-            Sort4x16hi => self.permute(main, bits::SORT4X16HI),
-            Sort4x16lo => self.permute(main, bits::SORT4X16LO),
-            Sort8 => self.permute(main, bits::SORT8),
-            Sort8x8hi => self.permute(main, bits::SORT8X8HI),
-            Sort8x8lo => self.permute(main, bits::SORT8X8LO),
-            Swap8 => self.permute(main, bits::SWAP8),
+            ipu_isa::permutation_ops!() => self.binary(main, |x, y| {
+                bits::permute(Op::Main(main.op), x.shadow, y.shadow)
+            }),
 
             Br => self.decide(main, Use::Branch, |target| target.shadow),
             Brneg | Brpos | Exitneg | Exitpos => self.decide(main, Use::Branch, Word::sign),

@@ -12,16 +12,6 @@ use std::array::from_fn;
 /// The bits of one of the three addresses that `tapack` packs.
 const PACKED: u32 = (1 << 21) - 1;
 
-/// The accesses of a `pace` instruction.
-#[derive(Clone, Copy)]
-enum Paced {
-    /// With the base-2 logarithm of the second one's size.
-    TwoLoads(u32),
-    LoadAndStore,
-    TwoLoadsAndStore,
-    Store,
-}
-
 /// A sum, in which every bit from the lowest undefined one up is taken to be undefined.
 fn sum(terms: Shadow) -> Shadow {
     terms | terms.spread(terms.mask.wrapping_neg())
@@ -96,12 +86,12 @@ impl Propagation<'_> {
             Stm32Step => self.stm32step(main),
 
             Tapack => self.tapack(main),
-            Ld2x64Pace => self.paced(main, Paced::TwoLoads(3)),
-            Ld64a32Pace => self.paced(main, Paced::TwoLoads(2)),
-            Ld64b16Pace => self.paced(main, Paced::TwoLoads(1)),
-            Ldst64Pace => self.paced(main, Paced::LoadAndStore),
-            Ld2xst64Pace => self.paced(main, Paced::TwoLoadsAndStore),
-            St64Pace => self.paced(main, Paced::Store),
+            Ld2x64Pace => self.paced(main, 2, &[(0, 3), (1, 3)]),
+            Ld64a32Pace => self.paced(main, 2, &[(0, 3), (1, 2)]),
+            Ld64b16Pace => self.paced(main, 2, &[(0, 3), (1, 1)]),
+            Ldst64Pace => self.paced(main, 2, &[(0, 3), (2, 3)]),
+            Ld2xst64Pace => self.paced(main, 2, &[(0, 3), (1, 3), (2, 3)]),
+            St64Pace => self.paced(main, 1, &[(2, 3)]),
             Ldd16a32 | Ldd16a64 | Ldd16b16 => self.load_by_delta(main, false),
             Ldd16v2a32 => self.load_by_delta(main, true),
             Ld64a32 => self.ld64a32(main),
@@ -160,13 +150,8 @@ impl Propagation<'_> {
     }
 
     /// Only the addresses in use must be defined, and only the strides selected move them.
-    fn paced(&mut self, main: &Main, paced: Paced) {
-        let (pointers, used): (usize, &[(usize, u32)]) = match paced {
-            Paced::TwoLoads(shift) => (2, &[(0, 3), (1, shift)]),
-            Paced::LoadAndStore => (2, &[(0, 3), (2, 3)]),
-            Paced::TwoLoadsAndStore => (2, &[(0, 3), (1, 3), (2, 3)]),
-            Paced::Store => (1, &[(2, 3)]),
-        };
+    /// `used` gives each access's address, and the base-2 logarithm of its size.
+    fn paced(&mut self, main: &Main, pointers: usize, used: &[(usize, u32)]) {
         let mut addresses = unpack(self.pair(main.operands[pointers]));
         for (access, &(index, shift)) in used.iter().enumerate() {
             self.require(addresses[index], Use::Address);

@@ -6,7 +6,7 @@ use crate::Assumptions;
 use crate::float::dot::dot;
 use crate::float::single::{self, Single};
 use crate::float::{Flags, Format, half};
-use ipu_isa::{AuxOp, Target};
+use ipu_isa::{AuxOp, FpControl, Target};
 
 /// What an `acc` instruction adds for each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -245,7 +245,10 @@ impl Accumulate for AuxPipe<'_> {
     }
 
     fn note(&mut self, assumptions: Assumptions) {
-        self.assume(assumptions);
+        // AMP's rounding is in doubt only when it is stochastic.
+        if assumptions != Assumptions::AMP_ROUNDING || self.mode(FpControl::ESR) {
+            self.assume(assumptions);
+        }
     }
 
     /// They are flushed, and lose the payload of a NaN.

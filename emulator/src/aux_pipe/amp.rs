@@ -8,7 +8,7 @@ use crate::float::dot::dot;
 use crate::float::quarter::{self, Quarter};
 use crate::float::single::{self, Single};
 use crate::float::{Format, half};
-use ipu_isa::{AmpFlags, AuxOp, FpControl};
+use ipu_isa::{AmpFlags, AuxOp};
 use std::array::from_fn;
 
 /// The 32 accumulators of a worker, or what stands for them.
@@ -133,27 +133,27 @@ impl Move {
     /// With an f32 input. The second set runs one instruction behind the first.
     #[inline(always)]
     pub(crate) const fn single(flow: Dataflow, flags: AmpFlags, set: usize) -> Self {
-        let amp = matches!(flow, Dataflow::Amp);
         let (phase, first_weight) = match flow {
             Dataflow::Amp => ((flags.amp_phase() + 7 * set) % 8, 0),
             Dataflow::Slic => (flags.slic_phase() ^ set, 2 * flags.weight_word()),
         };
-        Self {
-            swap: amp && phase == 0,
-            slide: !amp && phase == 0,
-            shift: amp && phase.is_multiple_of(2),
-            offers_staged: amp && phase != 0,
-            base: 16 * set,
-            units: 2 * flags.engines(),
-            phase,
-            weight: first_weight + phase,
-        }
+        let mut moved = Self::new(flow, flags, set, phase);
+        // Partial sums enter only in the even phases.
+        moved.slide &= phase == 0;
+        moved.shift &= phase.is_multiple_of(2);
+        moved.weight += first_weight;
+        moved
     }
 
     /// With f16 or FP8 inputs.
     #[inline(always)]
     pub(crate) const fn half(flow: Dataflow, flags: AmpFlags, set: usize) -> Self {
-        let (phase, amp) = (flags.weight_word(), matches!(flow, Dataflow::Amp));
+        Self::new(flow, flags, set, flags.weight_word())
+    }
+
+    #[inline(always)]
+    const fn new(flow: Dataflow, flags: AmpFlags, set: usize, phase: usize) -> Self {
+        let amp = matches!(flow, Dataflow::Amp);
         Self {
             swap: amp && phase == 0,
             slide: !amp,
@@ -271,7 +271,7 @@ fn narrow_input<P: Accumulate, const N: usize>(
         return pipe.read_out_singles(sums[0]);
     }
     // The results follow the rounding mode. The ipu2 manual says so, and that of ipu21 says both.
-    pipe.note_if_stochastic(Assumptions::AMP_ROUNDING);
+    pipe.note(Assumptions::AMP_ROUNDING);
     pipe.read_out_halves(&sums.as_flattened()[..2 * sets])
 }
 
@@ -292,8 +292,6 @@ pub trait AmpUnits: Entries {
     ) -> Self::Value;
     /// Leaves an f32 input in `$TAS`.
     fn keep_input(&mut self, input: Self::Value);
-    /// Records what a result assumes of the chip if it is rounded stochastically.
-    fn note_if_stochastic(&mut self, _: Assumptions) {}
 }
 
 impl AmpUnits for AuxPipe<'_> {
@@ -323,12 +321,6 @@ impl AmpUnits for AuxPipe<'_> {
 
     fn keep_input(&mut self, input: u32) {
         self.core.floating.tas[self.lane] = Single::flush(input);
-    }
-
-    fn note_if_stochastic(&mut self, assumptions: Assumptions) {
-        if self.mode(FpControl::ESR) {
-            self.assume(assumptions);
-        }
     }
 }
 

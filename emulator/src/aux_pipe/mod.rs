@@ -17,7 +17,7 @@ use crate::{Assumptions, csr, permute, timing};
 pub use accumulate::{Accumulate, ResultSource, Term};
 pub(crate) use amp::{Amp, Dataflow, Move, Partials};
 pub use amp::{AmpUnits, Entries};
-use ipu_isa::{AuxOp, FpControl, Slots};
+use ipu_isa::{AuxOp, FpControl, Op, Slots};
 use std::cmp::Ordering::{Equal, Greater, Less};
 
 /// The words of a result, of which an instruction may use none, one or both.
@@ -53,17 +53,7 @@ pub(crate) fn bitwise<V: Vector>(op: AuxOp, [x0, x1, y0, y1]: [V; 4], imm: V) ->
         Roll32 => [x1, y0],
         Sort4x32lo => [x0, y0],
         Sort4x32hi => [x1, y1],
-        Roll16 => [x0.zip(y0, permute::roll16); 2],
-        Sort4x16lo => [x0.zip(y0, permute::sort4x16lo); 2],
-        Sort4x16hi => [x0.zip(y0, permute::sort4x16hi); 2],
-        Roll8l => [x0.zip(y0, permute::roll8l); 2],
-        Roll8r => [x0.zip(y0, permute::roll8r); 2],
-        Shuf8x8hi => [x0.zip(y0, permute::shuf8x8hi); 2],
-        Shuf8x8lo => [x0.zip(y0, permute::shuf8x8lo); 2],
-        Sort8 => [x0.zip(y0, permute::sort8); 2],
-        Sort8x8hi => [x0.zip(y0, permute::sort8x8hi); 2],
-        Sort8x8lo => [x0.zip(y0, permute::sort8x8lo); 2],
-        Swap8 => [x0.zip(y0, permute::swap8); 2],
+        ipu_isa::permutation_ops!() => [permute::permute(Op::Aux(op), x0, y0); 2],
         _ => return None,
     })
 }
@@ -250,9 +240,15 @@ impl AuxPipe<'_> {
         let [x0, x1, y0, y1] = self.sources;
         let imm = self.imm();
         match op {
-            And | Andc | Or | Not | Setzi | Roll32 | Sort4x32lo | Sort4x32hi | Roll16 | Roll8l
-            | Roll8r | Shuf8x8hi | Shuf8x8lo | Sort4x16hi | Sort4x16lo | Sort8 | Sort8x8hi
-            | Sort8x8lo | Swap8 => bitwise(op, self.sources, imm).expect("it is bitwise"),
+            And
+            | Andc
+            | Or
+            | Not
+            | Setzi
+            | Roll32
+            | Sort4x32lo
+            | Sort4x32hi
+            | ipu_isa::permutation_ops!() => bitwise(op, self.sources, imm).expect("it is bitwise"),
             Uget => [
                 self.decoded
                     .upper_csr

@@ -63,7 +63,7 @@ impl Workers for Solo {
             And | Or | Setzi | Uget | Uput | F32Add | F32Sub | F32Mul | F32Mac => {
                 Self::handler::<Aux>()
             }
-            _ => Self::handler::<Lent>(),
+            _ => Self::handler::<InVectors>(),
         }
     }
 
@@ -91,9 +91,9 @@ impl Workers for Solo {
 }
 
 /// An aux half that is quicker in vectors, even for one worker.
-struct Lent;
+struct InVectors;
 
-impl Work<Solo> for Lent {
+impl Work<Solo> for InVectors {
     #[inline(always)]
     fn work(solo: &mut Solo, core: &mut Core, _: &mut Ram, step: &RegionStep<Solo>) -> Then<Solo> {
         match solo.vectors.execute(solo.lane, core, &step.decoded) {

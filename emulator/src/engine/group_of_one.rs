@@ -31,7 +31,7 @@ pub(super) struct Loop<'a> {
 }
 
 pub(super) struct GroupOfOne<W> {
-    /// The worker whose turn it is, once it has borrowed anything.
+    /// The worker whose turn it is, once it has used vectors.
     turn: Option<(Group<W>, Saved)>,
     shared: Shared,
     scratch: Scratch,

@@ -176,17 +176,11 @@ impl<'a, L: Lanes> MainPipe<'a, L> {
             Sub => self.result(self.value(2).minus(self.register(1))),
             Xnor => self.binary(|x, y| !(x ^ y)),
             Xor => self.vector(L::V::xor),
-            Roll16 => self.binary(permute::roll16),
-            Roll8l => self.binary(permute::roll8l),
-            Roll8r => self.binary(permute::roll8r),
-            Shuf8x8hi => self.binary(permute::shuf8x8hi),
-            Shuf8x8lo => self.binary(permute::shuf8x8lo),
-            Sort4x16hi => self.binary(permute::sort4x16hi),
-            Sort4x16lo => self.binary(permute::sort4x16lo),
-            Sort8 => self.binary(permute::sort8),
-            Sort8x8hi => self.binary(permute::sort8x8hi),
-            Sort8x8lo => self.binary(permute::sort8x8lo),
-            Swap8 => self.binary(permute::swap8),
+            ipu_isa::permutation_ops!() => self.result(permute::permute(
+                ipu_isa::Op::Main(op),
+                self.register(1),
+                self.value(2),
+            )),
 
             Br => match self.lanes.uniform(self.register(0)) {
                 Some(target) => self.checked(target).map(Flow::Jump),

@@ -5,20 +5,6 @@ use crate::vector::{Lanes, Wide};
 use crate::{Assumptions, Entries};
 use ipu_isa::AuxOp;
 
-impl<W: Wide> Entries for Quick<'_, W> {
-    type Value = W;
-
-    #[inline(always)]
-    fn accumulator(&mut self, index: usize) -> W {
-        self.entry(index)
-    }
-
-    #[inline(always)]
-    fn set_accumulator(&mut self, index: usize, value: W) {
-        self.set_entry(index, value);
-    }
-}
-
 impl<W: Wide> Quick<'_, W> {
     #[inline(always)]
     pub(super) fn entry(&self, index: usize) -> W {
@@ -167,7 +153,8 @@ impl<W: Wide> Quick<'_, W> {
             }
         }
         self.ordinary()?;
-        self.shift(chain, chain, input, 8);
+        let entries = &mut self.core.floating.accumulators;
+        entries.shift(chain, chain, super::amp::rows(input), 8);
         Some(head)
     }
 }

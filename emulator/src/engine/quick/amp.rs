@@ -9,7 +9,7 @@ use crate::vector::Wide;
 use ipu_isa::AmpFlags;
 
 #[inline(always)]
-fn rows<W: Wide>([low, high]: [W; 2]) -> [Row; 2] {
+pub(super) fn rows<W: Wide>([low, high]: [W; 2]) -> [Row; 2] {
     [low.to_row(), high.to_row()]
 }
 
