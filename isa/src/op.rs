@@ -70,6 +70,17 @@ macro_rules! transfer_ops {
     };
 }
 
+/// A pattern for the operations that act on the barrel or on shared state, which the engines execute
+/// themselves. The variants of [`MainOp`] must be in scope.
+#[macro_export]
+#[rustfmt::skip]
+macro_rules! system_ops {
+    () => {
+        Delay | Exchange | Exitneg | Exitnz | Exitpos | Exitz | Get | Put | Run | Runall | Sync | Trap
+        | Ld64Putcs | Ld128Putcs
+    };
+}
+
 /// A pattern for the users of the accumulators. The variants of [`AuxOp`] must be in scope.
 #[macro_export]
 #[rustfmt::skip]

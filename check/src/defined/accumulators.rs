@@ -8,10 +8,12 @@ use ipu_emulator::{Accumulate, AmpUnits, Entries, Term};
 use ipu_isa::{FpControl, Target};
 
 impl AuxPropagation<'_, '_> {
+    #[inline(always)]
     fn admit(&mut self, operand: Shadow) -> Shadow {
         self.deciding(any([operand]), INV)
     }
 
+    #[inline(always)]
     fn add(&mut self, sum: Shadow, term: Shadow) -> Shadow {
         any([sum, self.admit(term)])
     }
@@ -20,10 +22,12 @@ impl AuxPropagation<'_, '_> {
 impl Entries for AuxPropagation<'_, '_> {
     type Value = Shadow;
 
+    #[inline(always)]
     fn accumulator(&mut self, index: usize) -> Shadow {
         self.shadows.get(Slot::accumulator(index))
     }
 
+    #[inline(always)]
     fn set_accumulator(&mut self, index: usize, shadow: Shadow) {
         self.shadows.set(Slot::accumulator(index), shadow);
     }
@@ -44,6 +48,7 @@ impl AmpUnits for AuxPropagation<'_, '_> {
         self.shadows.weight(4 * unit + word)
     }
 
+    #[inline(always)]
     fn add_dot<const N: usize>(&mut self, sum: Shadow, inputs: &Shadow, word: Words) -> Shadow {
         self.add(sum, any([*inputs, word[0], word[1]]))
     }

@@ -126,7 +126,6 @@ impl AuxPropagation<'_, '_> {
             | F32CmpGe | F32Sqrt | F32Sigm | F32Tanh | F32Int | F32ToI32 | F32ToU32 => {
                 self.singles(INV)
             }
-            F32Div => self.singles(FLAGS),
             F32Oox | F32Oorx | F32Ln | F32Log2 => self.singles(INV_DIV0),
             F32Clamp => self.clamp(32),
             F32Class => self.classes(32),
@@ -164,6 +163,8 @@ impl AuxPropagation<'_, '_> {
             }
 
             ipu_isa::accumulator_ops!() => self.accumulate(self.aux.op),
+            // The rest, such as `f32div`, work word by word and can raise any flag.
+            _ => self.singles(FLAGS),
         }
     }
 }

@@ -90,7 +90,6 @@ impl Propagation<'_> {
                 let counted = self.tile.target().max_repeat();
                 self.decide(main, Use::Count, |count| count.shadow.only(counted));
             }
-            Bri | Delay | Exchange | Sync | Trap => {}
             Get => {
                 let shadow = self.read_csr(main.csr);
                 self.set(main.operands[0].slot(0), shadow);
@@ -110,6 +109,8 @@ impl Propagation<'_> {
             }
 
             ipu_isa::transfer_ops!() => self.addresses(main),
+            // The rest, such as `sync`, read and write no register.
+            _ => {}
         }
     }
 }

@@ -189,8 +189,7 @@ impl<'a, L: Lanes> MainPipe<'a, L> {
             Bri | Brneg | Brpos | Brz | Brnz | Brnzdec => self.branch(op),
             Call => self.call(),
             Rpt => self.repeat(),
-            Delay | Exchange | Exitneg | Exitnz | Exitpos | Exitz | Get | Put | Run | Runall
-            | Sync | Trap | Ld64Putcs | Ld128Putcs => Ok(Flow::HandedBack),
+            ipu_isa::system_ops!() => Ok(Flow::HandedBack),
 
             ipu_isa::transfer_ops!() => self.transfer(op),
         }

@@ -22,7 +22,7 @@ pub(super) fn exists(decoded: &Decoded) -> bool {
             decoded.csr[0],
             Some(Csr::Wsr | Csr::VertexBase | Csr::WorkerBase)
         ),
-        op => !matches!(op, Exitneg | Exitnz | Exitpos | Exitz | Put | Trap),
+        op => !matches!(op, ipu_isa::system_ops!()),
     }
 }
 
