@@ -1,7 +1,7 @@
 //! The cycles of launches, copies and exchanges, against the rules that they follow.
 
 use crate::rig::{copy, execute, exposed, graph};
-use crate::support::load;
+use crate::support::{load, spread};
 use ipu_host::{Cost, Cycles, Graph, Scalar, Tensor, TileId};
 
 fn cost(graph: &Graph, from: &Tensor, to: &Tensor) -> Cost {
@@ -59,10 +59,7 @@ fn on_tile_copies_cost_what_the_runtime_states() {
     ] {
         let mut graph = graph(1);
         let [from, to] = strides.map(|stride| {
-            let tensor = graph
-                .add_variable("v", scalar, &[100 * group * workers * stride])
-                .unwrap();
-            graph.map_linearly(&tensor).unwrap();
+            let tensor = spread(&mut graph, "v", scalar, &[100 * group * workers * stride]);
             tensor.step_by(0, stride).unwrap()
         });
         let stated = if workers == 6 { 10 } else { 11 } + 10 + 100 * slots;

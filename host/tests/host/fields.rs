@@ -1,7 +1,7 @@
 //! Kinds of vertex and of field, and what fields demand of memory.
 
 use crate::rig::{class, execute, exposed, graph, hidden};
-use crate::support::load;
+use crate::support::{load, spread};
 use ipu_host::{Scalar, Target, Tensor, TileId, VertexKind};
 use ipu_isa::Address;
 
@@ -206,8 +206,7 @@ fn a_full_tile_still_has_room_for_over_reads() {
 #[test]
 fn poison_shows_in_what_was_never_written() {
     let mut graph = graph(1);
-    let x = graph.add_variable("x", Scalar::F32, &[3]).unwrap();
-    graph.map_linearly(&x).unwrap();
+    let x = spread(&mut graph, "x", Scalar::F32, &[3]);
     graph.expose(&x).unwrap();
     let values = load(&graph, ipu_host::Program::new())
         .read::<f32>(&x)

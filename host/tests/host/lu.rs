@@ -1,6 +1,6 @@
 //! LU factorization and row permutation, checked in f64.
 
-use crate::support::{load, run_clean, seeded};
+use crate::support::{load, random_words, read_floats, run_clean, seeded, spread, write};
 use ipu_host::ops::{self, Lu, Pivoting};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
 use proptest::prelude::*;
@@ -11,12 +11,9 @@ const TARGETS: [Target; 3] = [Target::Ipu1, Target::Ipu2, Target::Ipu21];
 
 /// Uniform values in `low..high`.
 fn random(len: usize, seed: u64, [low, high]: [f32; 2]) -> Vec<f32> {
-    let mut state = seed;
-    let mut next = || {
-        state = (state.wrapping_mul(6364136223846793005)).wrapping_add(1442695040808963407);
-        low + (high - low) * ((state >> 40) as f32 / (1 << 24) as f32)
-    };
-    (0..len).map(|_| next()).collect()
+    let mut next = random_words(seed, 1442695040808963407);
+    let value = |_| low + (high - low) * ((next() >> 40) as f32 / (1 << 24) as f32);
+    (0..len).map(value).collect()
 }
 
 /// A compiled factorization.
@@ -65,16 +62,16 @@ impl Rig {
     }
 
     fn run(&mut self, values: &[f32]) -> Factors {
-        let written = write(&mut self.device, &self.input, values);
+        let written = write_rounded(&mut self.device, &self.input, values);
         let report = run_clean(&mut self.device);
-        let a = read(&self.device, &self.input);
+        let a = read_floats(&self.device, &self.input);
         assert_eq!(bits(&a), bits(&written), "the input is kept");
         Factors {
             shape: self.input.shape().try_into().unwrap(),
             pivoting: self.pivoting,
             a,
-            l: read(&self.device, &self.lu.l),
-            u: read(&self.device, &self.lu.u),
+            l: read_floats(&self.device, &self.lu.l),
+            u: read_floats(&self.device, &self.lu.u),
             permutation: self.device.read(&self.lu.permutation).unwrap(),
             first_zero: self.device.read(&self.lu.first_zero_pivot).unwrap()[0],
             report,
@@ -87,22 +84,11 @@ fn bits(values: &[f32]) -> Vec<u32> {
 }
 
 /// Returns the values as the tensor's type holds them.
-fn write(device: &mut Device, tensor: &Tensor, values: &[f32]) -> Vec<f32> {
-    if tensor.scalar() == Scalar::F32 {
-        device.write(tensor, values).unwrap();
-        return values.to_vec();
-    }
-    let halves: Vec<_> = values.iter().copied().map(f16::from_f32).collect();
-    device.write(tensor, &halves).unwrap();
-    halves.into_iter().map(f32::from).collect()
-}
-
-fn read(device: &Device, tensor: &Tensor) -> Vec<f32> {
+fn write_rounded(device: &mut Device, tensor: &Tensor, values: &[f32]) -> Vec<f32> {
+    write(device, tensor, values);
     match tensor.scalar() {
-        Scalar::F32 => device.read(tensor).unwrap(),
-        _ => (device.read::<f16>(tensor).unwrap().into_iter())
-            .map(f32::from)
-            .collect(),
+        Scalar::F32 => values.to_vec(),
+        _ => values.iter().map(|&x| f16::from_f32(x).into()).collect(),
     }
 }
 
@@ -236,9 +222,9 @@ fn permute(
     graph.expose(&b).unwrap();
     graph.expose(&result).unwrap();
     let mut device = load(&graph, program);
-    let values = write(&mut device, &b, &random(b.len(), 7, [-9.0, 9.0]));
+    let values = write_rounded(&mut device, &b, &random(b.len(), 7, [-9.0, 9.0]));
     run_clean(&mut device);
-    (values, read(&device, &result))
+    (values, read_floats(&device, &result))
 }
 
 #[test]
@@ -324,8 +310,7 @@ fn a_nan_reaches_the_factors_and_leaves_a_permutation() {
 #[test]
 fn the_input_may_be_any_view() {
     let mut graph = Graph::new(Target::Ipu2, 16).unwrap();
-    let stored = graph.add_variable("a", Scalar::F16, &[61, 75]).unwrap();
-    graph.map_linearly(&stored).unwrap();
+    let stored = spread(&mut graph, "a", Scalar::F16, &[61, 75]);
     let view = stored.block([1..60, 3..74]).unwrap().transpose().unwrap();
     let values = random(view.len(), 11, [-1.0, 1.0]);
     Rig::of(graph, view, Pivoting::Partial).run(&values).check();

@@ -1,8 +1,8 @@
 //! Matrix products, against sums in f64.
 
-use crate::support::{load, run_clean, seeded};
+use crate::support::{load, read, run_clean, seeded, whole_numbers, write};
 use ipu_host::ops::{self, MatMulOptions, MatMulParams, Partials, PlanningCache};
-use ipu_host::{Cost, Device, Graph, Program, Report, Scalar, Target, Tensor, TileId, f16};
+use ipu_host::{Cost, Device, Graph, Program, Report, Scalar, Target, Tensor, TileId};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -16,46 +16,6 @@ fn options(partials: Partials) -> MatMulOptions {
     let mut options = MatMulOptions::default();
     options.partials = partials;
     options
-}
-
-/// Whole numbers from `-most` to `most`.
-fn numbers(len: usize, most: u64, mut seed: u64) -> Vec<f64> {
-    let next = |_| {
-        seed = seed
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        ((seed >> 33) % (2 * most + 1)) as f64 - most as f64
-    };
-    (0..len).map(next).collect()
-}
-
-fn write(device: &mut Device, tensor: &Tensor, values: &[f64]) {
-    let floats: Vec<_> = values.iter().map(|&value| value as f32).collect();
-    match tensor.scalar() {
-        Scalar::F32 => device.write(tensor, &floats),
-        _ => device.write(
-            tensor,
-            &floats.into_iter().map(f16::from_f32).collect::<Vec<_>>(),
-        ),
-    }
-    .unwrap();
-}
-
-fn read(device: &Device, tensor: &Tensor) -> Vec<f64> {
-    match tensor.scalar() {
-        Scalar::F32 => device
-            .read::<f32>(tensor)
-            .unwrap()
-            .into_iter()
-            .map(f64::from)
-            .collect(),
-        _ => device
-            .read::<f16>(tensor)
-            .unwrap()
-            .into_iter()
-            .map(f64::from)
-            .collect(),
-    }
 }
 
 fn reference(a: &[f64], b: &[f64], [groups, m, k, n]: [usize; 4]) -> Vec<f64> {
@@ -169,14 +129,14 @@ impl Case {
         let [_, report] = [1, 10].map(|seed| {
             let most = if k > 200 { 1 } else { 3 };
             let (left, right) = (
-                numbers(a.len(), most, seed),
-                numbers(b.len(), most, seed + 1),
+                whole_numbers(a.len(), most, seed),
+                whole_numbers(b.len(), most, seed + 1),
             );
             let mut expected = reference(&left, &right, self.sizes);
             write(&mut device, &a, &left);
             write(&mut device, &b, &right);
             if self.sign != 0 {
-                let old = numbers(c.len(), 9, seed + 2);
+                let old = whole_numbers(c.len(), 9, seed + 2);
                 write(&mut device, &c, &old);
                 for (sum, old) in expected.iter_mut().zip(old) {
                     *sum = old + f64::from(self.sign) * *sum;
@@ -298,7 +258,7 @@ fn an_update_may_overlap_its_operands() {
     let mut options = MatMulOptions::default();
     options.available_memory = 0.01;
     ops::matmul_sub(graph, &mut program, &x, &x, &x, &options, cache).unwrap();
-    let (mut device, old) = (load(graph, program), numbers(2500, 5, 1));
+    let (mut device, old) = (load(graph, program), whole_numbers(2500, 5, 1));
     write(&mut device, &x, &old);
     run_clean(&mut device);
     let square = reference(&old, &old, [1, 50, 50, 50]);
@@ -415,7 +375,7 @@ fn whole_chip(scalar: Scalar, partials: Partials, peak: u64) {
     let executable = graph.compile(&[program]).unwrap();
     let mut device = Device::new(&executable, crate::support::poisoned()).unwrap();
     // Sums stay far below 2048, so they are exact in half as well.
-    let (left, right) = (numbers(N * N, 3, 1), numbers(N * N, 3, 2));
+    let (left, right) = (whole_numbers(N * N, 3, 1), whole_numbers(N * N, 3, 2));
     write(&mut device, &a, &left);
     write(&mut device, &b, &right);
     let report = run_clean(&mut device);
@@ -424,7 +384,7 @@ fn whole_chip(scalar: Scalar, partials: Partials, peak: u64) {
     let product = read(&device, &c);
     let times = |matrix: &[f64], vector: &[f64]| reference(matrix, vector, [1, N, N, 1]);
     for seed in [3, 4] {
-        let x = numbers(N, 1_000_000, seed);
+        let x = whole_numbers(N, 1_000_000, seed);
         assert!(times(&product, &x) == times(&left, &times(&right, &x)));
     }
 

@@ -1,7 +1,7 @@
 //! Control flow, reports, and runs that repeat exactly.
 
 use crate::rig::{affine, bump, copy, execute, exposed, graph, hidden, sequence};
-use crate::support::{load, poisoned};
+use crate::support::{load, poisoned, spread};
 use ipu_emulator::Engine;
 use ipu_host::{Cycles, Device, Program, RunError, Scalar, TileId};
 
@@ -96,10 +96,7 @@ fn phases_and_steps_add_up_to_the_whole_and_functions_are_stored_once() {
 fn results_and_cycles_are_the_same_on_any_threads_engine_and_run() {
     const TILES: usize = 96;
     let mut graph = graph(TILES as u32);
-    let x = graph
-        .add_variable("x", Scalar::U32, &[TILES, TILES])
-        .unwrap();
-    graph.map_linearly(&x).unwrap();
+    let x = spread(&mut graph, "x", Scalar::U32, &[TILES, TILES]);
     graph.expose(&x).unwrap();
     let (set, columns) = (graph.add_compute_set("columns"), x.transpose().unwrap());
     for tile in 0..TILES {

@@ -1,6 +1,6 @@
 //! Reductions against `ndarray`. The data are small whole numbers, so every order of sums is exact.
 
-use crate::support::{poisoned, run_clean, seeded};
+use crate::support::{self, poisoned, random_words, run_clean, seeded};
 use ipu_host::ops::{self, Reduction};
 use ipu_host::{Cost, Device, Graph, Program, Scalar, Target, Tensor, TileId, f16};
 use ipu_isa::FpControl;
@@ -23,35 +23,18 @@ const PAIRINGS: [(Scalar, Scalar); 6] = [
 ];
 
 fn write(device: &mut Device, tensor: &Tensor, values: &ArrayD<f64>) {
-    let values = values.iter().copied();
-    match tensor.scalar() {
-        F32 => device.write(tensor, &Vec::from_iter(values.map(|x| x as f32))),
-        F16 => device.write(tensor, &Vec::from_iter(values.map(f16::from_f64))),
-        I32 => device.write(tensor, &Vec::from_iter(values.map(|x| x as i32))),
-        _ => device.write(tensor, &Vec::from_iter(values.map(|x| x as u32))),
-    }
-    .unwrap();
+    support::write(device, tensor, &Vec::from_iter(values.iter().copied()));
 }
 
 fn read(device: &Device, tensor: &Tensor) -> ArrayD<f64> {
-    fn widen<T: Into<f64>>(values: ipu_host::Result<Vec<T>>) -> Vec<f64> {
-        values.unwrap().into_iter().map(T::into).collect()
-    }
-    let values = match tensor.scalar() {
-        F32 => widen(device.read::<f32>(tensor)),
-        F16 => widen(device.read::<f16>(tensor)),
-        I32 => widen(device.read::<i32>(tensor)),
-        _ => widen(device.read::<u32>(tensor)),
-    };
-    ArrayD::from_shape_vec(tensor.shape(), values).unwrap()
+    ArrayD::from_shape_vec(tensor.shape(), support::read(device, tensor)).unwrap()
 }
 
 /// Scattered whole numbers of magnitude at most `bound`.
 fn numbers(shape: &[usize], scalar: Scalar, bound: u64, seed: u64) -> ArrayD<f64> {
-    let mut state = seed;
+    let mut next = random_words(seed, 1472);
     ArrayD::from_shape_simple_fn(IxDyn(shape), || {
-        state = state.wrapping_mul(6364136223846793005).wrapping_add(1472);
-        let value = ((state >> 33) % (2 * bound + 1)) as f64 - bound as f64;
+        let value = ((next() >> 33) % (2 * bound + 1)) as f64 - bound as f64;
         if scalar == U32 { value.abs() } else { value }
     })
 }

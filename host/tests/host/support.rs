@@ -1,6 +1,6 @@
 //! What the tests share.
 
-use ipu_host::{Device, DeviceOptions, Graph, Program, Report};
+use ipu_host::{Device, DeviceOptions, Graph, Program, Report, Scalar, Tensor, f16};
 use proptest::test_runner::{Config, RngSeed};
 
 /// Options for a device whose unwritten memory and registers hold NaNs. `IPU_CHECK` turns the
@@ -28,6 +28,61 @@ pub fn run_clean(device: &mut Device) -> Report {
     let findings = Vec::from_iter(report.findings.iter().map(describe));
     assert!(findings.is_empty(), "{}", findings.join("\n"));
     report
+}
+
+/// A variable that is spread evenly over the tiles.
+pub fn spread(graph: &mut Graph, name: &str, scalar: Scalar, shape: &[usize]) -> Tensor {
+    let tensor = graph.add_variable(name, scalar, shape).unwrap();
+    graph.map_linearly(&tensor).unwrap();
+    tensor
+}
+
+/// Writes numbers in the tensor's own type.
+pub fn write<T: Copy + Into<f64>>(device: &mut Device, tensor: &Tensor, values: &[T]) {
+    let values = values.iter().map(|&value| -> f64 { value.into() });
+    let half = |x| f16::from_f32(x as f32);
+    match tensor.scalar() {
+        Scalar::F32 => device.write(tensor, &Vec::from_iter(values.map(|x| x as f32))),
+        Scalar::F16 => device.write(tensor, &Vec::from_iter(values.map(half))),
+        Scalar::I32 => device.write(tensor, &Vec::from_iter(values.map(|x| x as i32))),
+        _ => device.write(tensor, &Vec::from_iter(values.map(|x| x as u32))),
+    }
+    .unwrap();
+}
+
+pub fn read(device: &Device, tensor: &Tensor) -> Vec<f64> {
+    fn widen<T: Into<f64>>(values: ipu_host::Result<Vec<T>>) -> Vec<f64> {
+        values.unwrap().into_iter().map(T::into).collect()
+    }
+    match tensor.scalar() {
+        Scalar::F32 => widen(device.read::<f32>(tensor)),
+        Scalar::F16 => widen(device.read::<f16>(tensor)),
+        Scalar::I32 => widen(device.read::<i32>(tensor)),
+        _ => widen(device.read::<u32>(tensor)),
+    }
+}
+
+pub fn read_floats(device: &Device, tensor: &Tensor) -> Vec<f32> {
+    read(device, tensor).into_iter().map(|x| x as f32).collect()
+}
+
+/// The usual increment for [`random_words`].
+pub const KNUTH: u64 = 1442695040888963407;
+
+/// A linear congruential generator. Its high bits are the random ones.
+pub fn random_words(mut state: u64, increment: u64) -> impl FnMut() -> u64 {
+    const MULTIPLIER: u64 = 6364136223846793005;
+    move || {
+        state = state.wrapping_mul(MULTIPLIER).wrapping_add(increment);
+        state
+    }
+}
+
+/// Whole numbers from `-most` to `most`.
+pub fn whole_numbers(len: usize, most: u64, seed: u64) -> Vec<f64> {
+    let mut next = random_words(seed, KNUTH);
+    let number = |_| ((next() >> 33) % (2 * most + 1)) as f64 - most as f64;
+    (0..len).map(number).collect()
 }
 
 /// Seeded property tests. `PROPTEST_CASES` asks for more.

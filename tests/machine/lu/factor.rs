@@ -2,11 +2,11 @@
 
 use std::path::Path;
 
-use super::{Matrix, Round, launch};
+use super::{Matrix, Round, launch, random};
 
 /// Factors `a` in panels of `depth` columns, and returns |A - LU| / |A| in the Frobenius norm.
 fn residual(a: &Matrix, depth: usize) -> f64 {
-    let n = a.order;
+    let n = a.nrows();
     let mut lu = a.clone();
     for first in (0..n).step_by(depth) {
         let depth = depth.min(n - first);
@@ -38,10 +38,7 @@ fn read_matrix(path: &Path) -> Matrix {
     let lines = text.lines().filter(|line| !line.starts_with('%'));
     let mut lines = lines.map(|line| line.split_whitespace().collect::<Vec<_>>());
     let order = lines.next().unwrap()[0].parse().unwrap();
-    let mut matrix = Matrix {
-        order,
-        values: vec![0.0; order * order],
-    };
+    let mut matrix = Matrix::zeros((order, order));
     for entry in lines {
         let [y, x] = [0, 1].map(|i| entry[i].parse::<usize>().unwrap() - 1);
         matrix[(y, x)] = entry[2].parse().unwrap();
@@ -52,7 +49,7 @@ fn read_matrix(path: &Path) -> Matrix {
 #[test]
 fn a_random_matrix() {
     for depth in [2, 6, 16] {
-        let residual = residual(&Matrix::random(20), depth);
+        let residual = residual(&random(20), depth);
         assert!(residual < 1e-6, "depth {depth}: {residual:e}");
     }
 }

@@ -3,59 +3,31 @@
 mod factor;
 mod steps;
 
-use std::ops::{Index, IndexMut};
 use std::sync::LazyLock;
 
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Address, Register};
+use ndarray::Array2;
 
 use crate::harness::{Program, Run, STATE, SUPERVISOR, TARGET, worker};
 
 const BASE: Address = Address(0x80000);
 
 /// A square matrix with an even order, by rows. On the tile it lies at [`BASE`].
-#[derive(Clone, Debug)]
-struct Matrix {
-    order: usize,
-    values: Vec<f32>,
+type Matrix = Array2<f32>;
+
+/// Values between 1 and 2 in magnitude, with a diagonal that needs no pivoting.
+fn random(order: usize) -> Matrix {
+    let mut seed = order as u32;
+    Matrix::from_shape_fn((order, order), |(y, x)| {
+        seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
+        let value = f32::from_bits(seed & 0x8000_0000 | 0x3f80_0000 | seed >> 8 & 0x7f_ffff);
+        value * if y == x { 2.0 * order as f32 } else { 1.0 }
+    })
 }
 
-impl Matrix {
-    /// Values between 1 and 2 in magnitude, with a diagonal that needs no pivoting.
-    fn random(order: usize) -> Self {
-        let mut seed = order as u32;
-        let mut next = |at| {
-            seed = seed.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-            let value = f32::from_bits(seed & 0x8000_0000 | 0x3f80_0000 | seed >> 8 & 0x7f_ffff);
-            value
-                * if at % (order + 1) == 0 {
-                    2.0 * order as f32
-                } else {
-                    1.0
-                }
-        };
-        Self {
-            order,
-            values: (0..order * order).map(&mut next).collect(),
-        }
-    }
-
-    fn bits(&self) -> Vec<u32> {
-        self.values.iter().map(|value| value.to_bits()).collect()
-    }
-}
-
-impl Index<(usize, usize)> for Matrix {
-    type Output = f32;
-    fn index(&self, (y, x): (usize, usize)) -> &f32 {
-        &self.values[y * self.order + x]
-    }
-}
-
-impl IndexMut<(usize, usize)> for Matrix {
-    fn index_mut(&mut self, (y, x): (usize, usize)) -> &mut f32 {
-        &mut self.values[y * self.order + x]
-    }
+fn bits(matrix: &Matrix) -> Vec<u32> {
+    matrix.iter().map(|value| value.to_bits()).collect()
 }
 
 /// One round of the factorization: its diagonal block, and the extent of the panels beyond it.
@@ -100,11 +72,11 @@ fn launch(
 ) -> Run {
     let vertex = ipu_kernels::vertex(class).unwrap();
     let mut machine = VERTICES.machine();
-    machine.set_words(BASE, &matrix.bits());
+    machine.set_words(BASE, &bits(matrix));
     for (field, &offset) in vertex.fields().iter().zip(vertex.layout(TARGET).offsets()) {
         machine.set_words(
             STATE + offset,
-            &[round.field(class, &field.name, matrix.order)],
+            &[round.field(class, &field.name, matrix.nrows())],
         );
     }
     for context in (0..6).map(worker) {
@@ -120,7 +92,9 @@ fn launch(
     } else {
         machine.workers(workers, entry).run().finished()
     };
-    let words = run.machine.words(BASE, matrix.values.len());
-    matrix.values = words.into_iter().map(f32::from_bits).collect();
+    let words = run.machine.words(BASE, matrix.len());
+    *matrix = Array2::from_shape_vec(matrix.dim(), words)
+        .unwrap()
+        .mapv(f32::from_bits);
     run
 }

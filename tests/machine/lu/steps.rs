@@ -1,6 +1,6 @@
 //! Each vertex alone: its results bit for bit, and the cost that its header states.
 
-use super::{Matrix, Round, launch};
+use super::{Matrix, Round, bits, launch, random};
 use crate::harness::{SUPERVISOR, worker};
 
 const ORDER: usize = 44;
@@ -38,14 +38,14 @@ fn eliminate(a: &mut Matrix, round: Round, rows: impl Fn(usize) -> std::ops::Ran
 /// Checks a multi-vertex: the whole matrix, worker 0's slots, and that the result is the same when
 /// each worker runs to its end alone, in either order.
 fn check_multi(class: &str, reference: fn(&mut Matrix, Round), slots: fn(Round) -> usize) {
-    let input = Matrix::random(ORDER);
+    let input = random(ORDER);
     for round in rounds() {
         let mut expected = input.clone();
         reference(&mut expected, round);
 
         let mut found = input.clone();
         let issues = launch(class, &mut found, round, 0..6).issues(worker(0));
-        assert!(found.bits() == expected.bits(), "{round:?}");
+        assert!(bits(&found) == bits(&expected), "{round:?}");
         assert_eq!(
             issues[issues.len() - 1] / 6 + 1,
             slots(round) as u64,
@@ -58,7 +58,7 @@ fn check_multi(class: &str, reference: fn(&mut Matrix, Round), slots: fn(Round) 
                 launch(class, &mut found, round, [w]);
             }
             assert!(
-                found.bits() == expected.bits(),
+                bits(&found) == bits(&expected),
                 "{round:?}, in the order {order:?}"
             );
         }
@@ -68,11 +68,11 @@ fn check_multi(class: &str, reference: fn(&mut Matrix, Round), slots: fn(Round) 
 #[test]
 fn core() {
     for round in rounds() {
-        let mut expected = Matrix::random(ORDER);
+        let mut expected = random(ORDER);
         let mut found = expected.clone();
         let run = launch("LuCore", &mut found, round, []);
         eliminate(&mut expected, round, |k| k + 1..round.first + round.depth);
-        assert!(found.bits() == expected.bits(), "{round:?}");
+        assert!(bits(&found) == bits(&expected), "{round:?}");
 
         let step = |k: usize| {
             let below = round.depth - 1 - k;

@@ -7,7 +7,7 @@ mod layouts;
 mod programs;
 mod values;
 
-use crate::support::{poisoned, run_clean};
+use crate::support::{KNUTH, poisoned, random_words, run_clean, spread};
 use ipu_host::{Device, Element, Graph, Program, Report, Result, Target, Tensor, f16};
 use ipu_isa::FpControl;
 use std::fmt::Debug;
@@ -49,14 +49,9 @@ values! {
 }
 
 fn samples<T: Value>(seed: u64, len: usize) -> Vec<T> {
-    let mut state = seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
-    let mut next = || {
-        state = state
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        (state >> 32) as u32
-    };
-    (0..len).map(|_| T::sample(next())).collect()
+    let state = seed.wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+    let mut next = random_words(state, KNUTH);
+    (0..len).map(|_| T::sample((next() >> 32) as u32)).collect()
 }
 
 type Action = Box<dyn FnOnce(&mut Device)>;
@@ -82,8 +77,7 @@ impl Bench {
     }
 
     fn input<T: Value>(&mut self, shape: &[usize], values: &[T]) -> Tensor {
-        let tensor = self.graph.add_variable("input", T::SCALAR, shape).unwrap();
-        self.graph.map_linearly(&tensor).unwrap();
+        let tensor = spread(&mut self.graph, "input", T::SCALAR, shape);
         self.graph.expose(&tensor).unwrap();
         let (written, values) = (tensor.clone(), values.to_vec());
         self.writes.push(Box::new(move |device| {

@@ -6,7 +6,7 @@ mod kernels;
 mod operation;
 mod views;
 
-use crate::support::{load, poisoned, run_clean, seeded};
+use crate::support::{load, poisoned, random_words, run_clean, seeded, spread};
 use ipu_host::ops::{self, HistogramArithmetic, HistogramOptions};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, TileId, f16};
 
@@ -26,9 +26,8 @@ fn reference(data: &[f32], levels: &[f32], absolute: bool) -> Vec<u32> {
 }
 
 fn noise(seed: u64, len: usize) -> impl Iterator<Item = u32> {
-    let step = |state: &u64| Some(state.wrapping_mul(6364136223846793005).wrapping_add(1));
-    let states = std::iter::successors(Some(seed), step);
-    states.skip(2).take(len).map(|state| (state >> 33) as u32)
+    let states = std::iter::repeat_with(random_words(seed, 1));
+    states.skip(1).take(len).map(|state| (state >> 33) as u32)
 }
 
 /// Small integers, many of which are on an edge, and some infinities, NaNs and negative zeros.
@@ -92,8 +91,7 @@ impl Bench {
 
     /// A linearly mapped vector that the host can read and write.
     fn variable(&mut self, scalar: Scalar, len: usize) -> Tensor {
-        let variable = self.graph.add_variable("variable", scalar, &[len]).unwrap();
-        self.graph.map_linearly(&variable).unwrap();
+        let variable = spread(&mut self.graph, "variable", scalar, &[len]);
         self.graph.expose(&variable).unwrap();
         variable
     }

@@ -5,7 +5,10 @@ mod matrix;
 use crate::support::{load, run_clean, seeded};
 use ipu_host::ops::{self, QrOptions};
 use ipu_host::{Graph, Program, Report, Scalar, Target, f16};
-use matrix::{Matrix, assert_columns_close, assert_factors, orthogonality};
+use matrix::{
+    Matrix, assert_columns_close, assert_factors, declare, norm, orthogonality, random, read,
+    scaled, write,
+};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -28,16 +31,16 @@ struct Outcome {
 }
 
 fn run(mut graph: Graph, a: &Matrix, scalar: Scalar, options: &QrOptions) -> Outcome {
-    let (input, mut program) = (a.declare(&mut graph, scalar), Program::new());
+    let (input, mut program) = (declare(a, &mut graph, scalar), Program::new());
     let factors = ops::qr(&mut graph, &mut program, &input, options).unwrap();
     graph.expose(&factors.q).unwrap();
     graph.expose(&factors.r).unwrap();
     let mut device = load(&graph, program);
-    a.write(&mut device, &input);
+    write(&mut device, &input, a);
     let report = run_clean(&mut device);
     Outcome {
-        q: Matrix::read(&device, &factors.q),
-        r: Matrix::read(&device, &factors.r),
+        q: read(&device, &factors.q),
+        r: read(&device, &factors.r),
         report,
     }
 }
@@ -56,16 +59,16 @@ fn check(tiles: u32, a: &Matrix) -> Outcome {
 /// Runs the in-place form twice on one device, and returns Q and R.
 fn in_place(tiles: u32, a: &Matrix, q: &Matrix) -> (Matrix, Matrix) {
     let (mut graph, mut program) = (chip(tiles), Program::new());
-    let matrices = ops::create_qr_matrices(&mut graph, a.rows, a.columns).unwrap();
+    let matrices = ops::create_qr_matrices(&mut graph, a.nrows(), a.ncols()).unwrap();
     ops::qr_in_place(&mut graph, &mut program, &matrices, &QrOptions::default()).unwrap();
     graph.expose(matrices.a()).unwrap();
     graph.expose(matrices.q()).unwrap();
     let mut device = load(&graph, program);
     let [first, second] = [(); 2].map(|()| {
-        a.write(&mut device, matrices.a());
-        q.write(&mut device, matrices.q());
+        write(&mut device, matrices.a(), a);
+        write(&mut device, matrices.q(), q);
         run_clean(&mut device);
-        let read = |tensor| Matrix::read(&device, tensor);
+        let read = |tensor| read(&device, tensor);
         (read(matrices.q()), read(matrices.a()))
     });
     assert_eq!(first, second);
@@ -75,15 +78,15 @@ fn in_place(tiles: u32, a: &Matrix, q: &Matrix) -> (Matrix, Matrix) {
 #[test]
 fn the_poplibs_grid_passes_though_its_matrices_have_rank_one_or_two() {
     for (tiles, m, n) in [(1, 8, 4), (1, 8, 8), (1, 16, 4), (1, 16, 8), (64, 128, 128)] {
-        let a = Matrix::from_fn(m, n, |i, j| 1.0 + ((i * n + j) % 8) as f64 / 8.0);
-        let (q, r) = in_place(tiles, &a, &Matrix::identity(m));
+        let a = Matrix::from_shape_fn((m, n), |(i, j)| 1.0 + ((i * n + j) % 8) as f64 / 8.0);
+        let (q, r) = in_place(tiles, &a, &Matrix::eye(m));
         assert_factors(&a, &q, &r);
     }
 }
 
 #[test]
 fn the_textbook_example_has_the_signs_of_lapack() {
-    let matrix = |values: [f64; 9]| Matrix::from_fn(3, 3, |i, j| values[3 * i + j]);
+    let matrix = |values: [f64; 9]| Matrix::from_shape_fn((3, 3), |(i, j)| values[3 * i + j]);
     let a = matrix([12., -51., 4., 6., 167., -68., -4., 24., -41.]);
     let r = matrix([-14., -21., 14., 0., -175., 70., 0., 0., -35.]);
     assert_columns_close(&check(2, &a).r, &r);
@@ -92,32 +95,32 @@ fn the_textbook_example_has_the_signs_of_lapack() {
 #[test]
 fn the_sign_of_either_zero_is_plus() {
     for zero in [0.0, -0.0] {
-        let a = Matrix::from_fn(3, 1, |i, _| [zero, 3.0, 4.0][i]);
-        assert_eq!(check(1, &a).r.at(0, 0), -5.0);
+        let a = Matrix::from_shape_fn((3, 1), |(i, _)| [zero, 3.0, 4.0][i]);
+        assert_eq!(check(1, &a).r[[0, 0]], -5.0);
     }
 }
 
 #[test]
 fn a_triangular_matrix_is_its_own_r() {
     for a in [
-        Matrix::random(15, 14, 1).scaled(|i, j| f64::from(i <= j)),
-        Matrix::from_fn(14, 5, |_, _| 0.0),
+        scaled(&random(15, 14, 1), |i, j| f64::from(i <= j)),
+        Matrix::from_shape_fn((14, 5), |(_, _)| 0.0),
     ] {
         let outcome = factor(4, &a);
-        assert_eq!((outcome.q, &outcome.r), (Matrix::identity(a.rows), &a));
+        assert_eq!((outcome.q, &outcome.r), (Matrix::eye(a.nrows()), &a));
     }
 }
 
 #[test]
 fn zero_diagonals_zero_columns_and_low_rank_are_safe() {
-    let random = Matrix::random(27, 21, 2);
+    let base = random(27, 21, 2);
     for a in [
-        random.scaled(|i, j| f64::from(i != j)),
-        random.scaled(|_, j| f64::from(j % 3 != 0)),
-        random.scaled(|i, _| f64::from(i > 19)),
-        Matrix::from_fn(27, 21, |i, j| random.at(i, j % 2)),
-        Matrix::from_fn(40, 40, |_, _| 1.0),
-        Matrix::from_fn(25, 25, |i, j| f64::from(i + j == 24)),
+        scaled(&base, |i, j| f64::from(i != j)),
+        scaled(&base, |_, j| f64::from(j % 3 != 0)),
+        scaled(&base, |i, _| f64::from(i > 19)),
+        Matrix::from_shape_fn((27, 21), |(i, j)| base[[i, j % 2]]),
+        Matrix::from_shape_fn((40, 40), |(_, _)| 1.0),
+        Matrix::from_shape_fn((25, 25), |(i, j)| f64::from(i + j == 24)),
     ] {
         check(4, &a);
     }
@@ -125,19 +128,22 @@ fn zero_diagonals_zero_columns_and_low_rank_are_safe() {
 
 #[test]
 fn badly_scaled_matrices_are_accurate_in_every_column() {
-    let random = Matrix::random(29, 18, 3);
+    let base = random(29, 18, 3);
     let size = |index: usize| [1e30, 1e-30, 1.0][index % 3];
     for a in [
-        random.scaled(|_, _| 1e30),
-        random.scaled(|_, _| 1e-30),
-        random.scaled(|_, _| 3e37),
-        random.scaled(|_, j| size(j)),
-        random.scaled(|i, _| size(i)),
-        random.scaled(|i, _| size(i + 1)),
-        random.scaled(|i, j| size(i * j + i / 2)),
-        random.scaled(|i, j| if i == j { 1e30 } else { 1e-30 }),
+        scaled(&base, |_, _| 1e30),
+        scaled(&base, |_, _| 1e-30),
+        scaled(&base, |_, _| 3e37),
+        scaled(&base, |_, j| size(j)),
+        scaled(&base, |i, _| size(i)),
+        scaled(&base, |i, _| size(i + 1)),
+        scaled(&base, |i, j| size(i * j + i / 2)),
+        scaled(&base, |i, j| if i == j { 1e30 } else { 1e-30 }),
         // What is left after the first column is rounding error, which runs into the denormals.
-        Matrix::from_fn(29, 18, |i, _| random.at(i, 0)).scaled(|_, _| 1e-30),
+        scaled(
+            &Matrix::from_shape_fn((29, 18), |(i, _)| base[[i, 0]]),
+            |_, _| 1e-30,
+        ),
     ] {
         check(4, &a);
     }
@@ -151,8 +157,11 @@ fn a_column_may_span_the_whole_range_of_floats() {
         ([1.5e-38, 2e-38], 2.5e-38),
         ([1e-40, 1.0], 1.0),
     ] {
-        let a = Matrix::from_fn(2, 1, |i, _| column[i]).scaled(|_, _| 1.0);
-        let r = Matrix::from_fn(2, 1, |i, _| [-norm, 0.0][i]);
+        let a = scaled(
+            &Matrix::from_shape_fn((2, 1), |(i, _)| column[i]),
+            |_, _| 1.0,
+        );
+        let r = Matrix::from_shape_fn((2, 1), |(i, _)| [-norm, 0.0][i]);
         assert_columns_close(&check(1, &a).r, &r);
     }
 }
@@ -160,24 +169,24 @@ fn a_column_may_span_the_whole_range_of_floats() {
 #[test]
 fn a_nan_or_an_infinity_below_the_diagonal_reaches_r() {
     for bad in [f64::NAN, f64::INFINITY] {
-        let a = Matrix::from_fn(14, 2, |i, j| if (i, j) == (13, 0) { bad } else { 0.0 });
-        assert!(!factor(2, &a).r.at(0, 0).is_finite());
+        let a = Matrix::from_shape_fn((14, 2), |(i, j)| if (i, j) == (13, 0) { bad } else { 0.0 });
+        assert!(!factor(2, &a).r[[0, 0]].is_finite());
     }
 }
 
 #[test]
 fn finished_columns_are_not_updated_again() {
     // The last reflector is NaN, and would spoil all that it touched.
-    let clean = Matrix::random(9, 4, 4);
-    let spoilt = clean.scaled(|_, j| if j == 3 { f64::NAN } else { 1.0 });
+    let clean = random(9, 4, 4);
+    let spoilt = scaled(&clean, |_, j| if j == 3 { f64::NAN } else { 1.0 });
     let (clean, spoilt) = (check(1, &clean).r, factor(1, &spoilt).r);
-    assert!(spoilt.at(3, 3).is_nan());
+    assert!(spoilt[[3, 3]].is_nan());
     (0..3).for_each(|j| assert_eq!(spoilt.column(j), clean.column(j)));
 }
 
 #[test]
 fn the_bits_depend_on_neither_tiles_nor_loops_nor_target() {
-    let a = Matrix::random(38, 29, 5);
+    let a = random(38, 29, 5);
     let expected = check(1, &a);
     for (target, tiles, rows) in [
         (Target::Ipu1, 5, 1),
@@ -192,7 +201,7 @@ fn the_bits_depend_on_neither_tiles_nor_loops_nor_target() {
 
 #[test]
 fn shorter_loops_exchange_less() {
-    let a = Matrix::random(48, 48, 6);
+    let a = random(48, 48, 6);
     let [short, long] = [12, 48].map(|rows| run(chip(8), &a, Scalar::F32, &options(rows)).report);
     assert!(short.total.exchanged_bytes < long.total.exchanged_bytes);
     let phases: Vec<_> = short.phases.iter().map(|phase| &phase.0).collect();
@@ -201,10 +210,10 @@ fn shorter_loops_exchange_less() {
 
 #[test]
 fn the_in_place_form_multiplies_the_q_that_it_is_given() {
-    let (a, given) = (Matrix::random(13, 7, 7), Matrix::random(13, 13, 8));
+    let (a, given) = (random(13, 7, 7), random(13, 13, 8));
     let (expected, (q, r)) = (check(3, &a), in_place(3, &a, &given));
     assert_eq!(r, expected.r);
-    assert_columns_close(&q.transpose(), &given.times(&expected.q).transpose());
+    assert_columns_close(&q.reversed_axes(), &given.dot(&expected.q).reversed_axes());
 }
 
 #[test]
@@ -227,18 +236,18 @@ fn columns_of_a_and_then_rows_of_q_are_dealt_in_runs() {
 fn columns_may_be_very_long() {
     for (target, m) in [(Target::Ipu1, 14_001), (Target::Ipu2, 50_001)] {
         let (mut graph, mut program) = (Graph::new(target, 16).unwrap(), Program::new());
-        let a = Matrix::random(m, 1, 11);
-        let input = a.declare(&mut graph, Scalar::F32);
+        let a = random(m, 1, 11);
+        let input = declare(&a, &mut graph, Scalar::F32);
         let applied = ops::qr_apply(&mut graph, &mut program, &input, &input, &options(1)).unwrap();
         graph.expose(&applied.r).unwrap();
         graph.expose(&applied.qtb).unwrap();
         let mut device = load(&graph, program);
-        a.write(&mut device, &input);
+        write(&mut device, &input, &a);
         run_clean(&mut device);
-        let head = -a.norm().copysign(a.at(0, 0));
-        let expected = Matrix::from_fn(m, 1, |i, _| if i == 0 { head } else { 0.0 });
+        let head = -norm(a.view()).copysign(a[[0, 0]]);
+        let expected = Matrix::from_shape_fn((m, 1), |(i, _)| if i == 0 { head } else { 0.0 });
         for found in [&applied.r, &applied.qtb] {
-            assert_columns_close(&Matrix::read(&device, found), &expected);
+            assert_columns_close(&read(&device, found), &expected);
         }
     }
 }
@@ -246,7 +255,7 @@ fn columns_may_be_very_long() {
 #[test]
 fn empty_matrices_have_factors() {
     for (m, n) in [(0, 0), (0, 3), (3, 0)] {
-        assert_eq!(check(4, &Matrix::random(m, n, 9)).q, Matrix::identity(m));
+        assert_eq!(check(4, &random(m, n, 9)).q, Matrix::eye(m));
     }
 }
 
@@ -294,12 +303,12 @@ proptest! {
         sparse: bool,
         seed: u64,
     ) {
-        let (mut a, mask) = (Matrix::random(m, n, seed), Matrix::random(m, n, !seed));
+        let (mut a, mask) = (random(m, n, seed), random(m, n, !seed));
         if sparse {
-            a = a.scaled(|i, j| f64::from(mask.at(i, j) > 0.7));
+            a = scaled(&a, |i, j| f64::from(mask[[i, j]] > 0.7));
         }
         if scalar == Scalar::F16 {
-            a = Matrix::from_fn(m, n, |i, j| f16::from_f64(a.at(i, j)).into());
+            a = Matrix::from_shape_fn((m, n), |(i, j)| f16::from_f64(a[[i, j]]).into());
         }
         let outcome = run(Graph::new(target, tiles).unwrap(), &a, scalar, &options(rows));
         assert_factors(&a, &outcome.q, &outcome.r);
@@ -315,21 +324,21 @@ proptest! {
         tiles in select(&[1, 4, 16]),
         seed: u64,
     ) {
-        let (a, b) = (Matrix::random(m, n, seed), Matrix::random(m, k, !seed));
+        let (a, b) = (random(m, n, seed), random(m, k, !seed));
         let (mut graph, mut program) = (chip(tiles), Program::new());
-        let [left, right] = [&a, &b].map(|matrix| matrix.declare(&mut graph, Scalar::F32));
+        let [left, right] = [&a, &b].map(|matrix| declare(matrix, &mut graph, Scalar::F32));
         let applied = ops::qr_apply(&mut graph, &mut program, &left, &right, &options(7)).unwrap();
         graph.expose(&applied.r).unwrap();
         graph.expose(&applied.qtb).unwrap();
         let mut device = load(&graph, program);
-        a.write(&mut device, &left);
-        b.write(&mut device, &right);
+        write(&mut device, &left, &a);
+        write(&mut device, &right, &b);
         run_clean(&mut device);
 
         let full = check(1, &a);
-        assert_eq!(Matrix::read(&device, &applied.r), full.r);
-        assert_columns_close(&Matrix::read(&device, &applied.qtb), &full.q.transpose().times(&b));
-        assert_eq!((Matrix::read(&device, &left), Matrix::read(&device, &right)), (a, b));
+        assert_eq!(read(&device, &applied.r), full.r);
+        assert_columns_close(&read(&device, &applied.qtb), &full.q.t().dot(&b));
+        assert_eq!((read(&device, &left), read(&device, &right)), (a, b));
     }
 }
 
@@ -337,10 +346,10 @@ proptest! {
 #[ignore = "runs the whole chip"]
 fn whole_chip() {
     for (m, n, rows) in [(128, 128, 32), (512, 512, 32), (512, 512, 512)] {
-        let a = Matrix::random(m, n, 10);
+        let a = random(m, n, 10);
         let Outcome { q, r, report } = run(chip(1472), &a, Scalar::F32, &options(rows));
         assert_factors(&a, &q, &r);
-        let residual = q.times(&r).minus(&a).norm() / a.norm();
+        let residual = norm((q.dot(&r) - &a).view()) / norm(a.view());
         assert!(residual <= 1e-6, "{residual:e}");
         let errors = format!("{residual:.1e} | {:.1e}", orthogonality(&q));
         let (total, compute) = (report.total.cycles().0, report.total.compute.0);

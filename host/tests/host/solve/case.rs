@@ -1,34 +1,13 @@
 //! Solving one system on a poisoned device, and judging the result in f64.
 
-use crate::support::{load, run_clean};
+use crate::support::{KNUTH, load, random_words, read, run_clean, spread, write};
 use ipu_host::ops::{self, Diagonal, PlanningCache, Side, Triangle, TriangularSolveOptions};
-use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
-
-pub fn write(device: &mut Device, tensor: &Tensor, values: &[f64]) {
-    let floats = values.iter().map(|&value| value as f32);
-    match tensor.scalar() {
-        Scalar::F32 => device.write(tensor, &Vec::from_iter(floats)),
-        _ => device.write(tensor, &Vec::from_iter(floats.map(f16::from_f32))),
-    }
-    .unwrap();
-}
-
-pub fn read(device: &Device, tensor: &Tensor) -> Vec<f64> {
-    fn widen<T: Into<f64>>(values: Vec<T>) -> Vec<f64> {
-        values.into_iter().map(Into::into).collect()
-    }
-    match tensor.scalar() {
-        Scalar::F32 => widen(device.read::<f32>(tensor).unwrap()),
-        _ => widen(device.read::<f16>(tensor).unwrap()),
-    }
-}
+use ipu_host::{Graph, Program, Report, Scalar, Target, Tensor};
 
 /// Uniform numbers from 0 to 1.
-pub fn uniform(mut seed: u64) -> impl FnMut() -> f64 {
-    move || {
-        seed = (seed.wrapping_mul(6364136223846793005)).wrapping_add(1442695040888963407);
-        (seed >> 11) as f64 / (1_u64 << 53) as f64
-    }
+pub fn uniform(seed: u64) -> impl FnMut() -> f64 {
+    let mut next = random_words(seed, KNUTH);
+    move || (next() >> 11) as f64 / (1_u64 << 53) as f64
 }
 
 /// What a triangular matrix has in place of a stored element, if it does not use that.
@@ -60,8 +39,7 @@ impl Layout {
             Self::Window => stored[last] += 3,
             _ => {}
         }
-        let variable = graph.add_variable("operand", scalar, &stored).unwrap();
-        graph.map_linearly(&variable).unwrap();
+        let variable = spread(graph, "operand", scalar, &stored);
         match self {
             Self::Columns => variable.transpose().unwrap(),
             Self::Window => variable.slice(last, 1..=shape[last]).unwrap(),

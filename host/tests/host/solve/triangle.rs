@@ -1,8 +1,8 @@
 //! The triangular mask, and the search of a diagonal.
 
-use super::case::{Layout, implied, read, write};
+use super::case::{Layout, implied};
 use super::{TYPES, kinds};
-use crate::support::{load, run_clean, seeded};
+use crate::support::{load, read, run_clean, seeded, write};
 use ipu_host::{Graph, Program, Scalar, Target, ops};
 use proptest::prelude::*;
 use proptest::sample::select;

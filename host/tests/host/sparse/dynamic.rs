@@ -1,8 +1,8 @@
 //! The three passes of dynamic sparse products, exact on small whole numbers.
 
-use super::layer::{Layer, assert_same, graph, matrix, numbers, read, training, write};
+use super::layer::{Layer, assert_same, graph, matrix, numbers, training};
 use super::patterns::{self, Pattern};
-use crate::support::{load, run_clean};
+use crate::support::{load, read_floats, run_clean, write};
 use ipu_host::ops::sparse::dynamic::{
     self, Constraints, GradWMoves, NonZeros, Options, Params, Plan, Transpose,
 };
@@ -209,7 +209,11 @@ fn matmul_transposes_either_operand_in_any_layout() {
         run_clean(&mut device);
         for result in results {
             assert_eq!(result.shape(), [expected.len() / 2, 2]);
-            assert_same(&read(&device, &result), expected, &format!("{transpose:?}"));
+            assert_same(
+                &read_floats(&device, &result),
+                expected,
+                &format!("{transpose:?}"),
+            );
         }
     }
 }

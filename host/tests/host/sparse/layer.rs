@@ -1,44 +1,20 @@
 //! A compiled graph with all passes of a dynamic sparse layer, and its check against plain loops.
 
 use super::patterns::Pattern;
-use crate::support::{load, run_clean};
+use crate::support::{load, random_words, read_floats, run_clean, write};
 use ipu_host::ops::sparse::dynamic::{self, Options, Params, Plan, SparseTensor};
 use ipu_host::ops::sparse::{Coo, Statistics};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
 
 /// Whole numbers from -2 to 2, without 0.
-pub fn numbers(count: usize, mut seed: u64) -> Vec<f32> {
-    let next = |_| {
-        seed = seed.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1);
-        [-2., -1., 1., 2.][(seed >> 62) as usize]
-    };
-    (0..count).map(next).collect()
+pub fn numbers(count: usize, seed: u64) -> Vec<f32> {
+    let mut next = random_words(seed, 1);
+    Vec::from_iter((0..count).map(|_| [-2., -1., 1., 2.][(next() >> 62) as usize]))
 }
 
 /// A matrix with a block for each entry of a pattern.
 pub fn matrix(pattern: &Pattern, block: usize) -> Coo<f32> {
-    let places = |axis: usize| Vec::from_iter(pattern.entries.iter().map(|at| at[axis] * block));
-    let values = numbers(pattern.entries.len() * block * block, 7);
-    let shape = pattern.shape.map(|len| len * block);
-    Coo::new(shape, block, places(0), places(1), values).unwrap()
-}
-
-pub fn write(device: &mut Device, tensor: &Tensor, values: &[f32]) {
-    match tensor.scalar() {
-        Scalar::F32 => device.write(tensor, values),
-        _ => device.write(
-            tensor,
-            &Vec::from_iter(values.iter().map(|&v| f16::from_f32(v))),
-        ),
-    }
-    .unwrap();
-}
-
-pub fn read(device: &Device, tensor: &Tensor) -> Vec<f32> {
-    match tensor.scalar() {
-        Scalar::F32 => device.read(tensor).unwrap(),
-        _ => Vec::from_iter(device.read(tensor).unwrap().into_iter().map(f16::to_f32)),
-    }
+    pattern.blocks(block, |count| numbers(count, 7))
 }
 
 #[track_caller]
@@ -142,12 +118,19 @@ impl Layer {
                 *sum += gradient[z * rows + x] * input[z * columns + y];
             }
         }
-        assert_same(&read(device, &self.output), &output, &what("forward"));
+        assert_same(
+            &read_floats(device, &self.output),
+            &output,
+            &what("forward"),
+        );
         if let Some(result) = &self.grad_a {
-            assert_same(&read(device, result), &grad_a, &what("GradA"));
+            assert_same(&read_floats(device, result), &grad_a, &what("GradA"));
         }
         if let Some(result) = &self.grad_w {
-            let (words, values) = (device.read(self.weights.meta_info()), read(device, result));
+            let (words, values) = (
+                device.read(self.weights.meta_info()),
+                read_floats(device, result),
+            );
             let found = plan.partitioner().unwrap().to_coo(&words.unwrap(), &values);
             let found = found.unwrap();
             assert_eq!(found.row_indices(), matrix.row_indices());

@@ -1,5 +1,7 @@
 //! Patterns of non-zeros for the sparse products: made up, or read from the matrices in `IPU_SHARED`.
 
+use crate::support::random_words;
+use ipu_host::ops::sparse::Coo;
 use std::collections::BTreeSet;
 use std::path::Path;
 
@@ -23,16 +25,21 @@ impl Pattern {
     }
 
     /// `count` different places, evenly likely.
-    pub fn random(shape: [usize; 2], count: usize, mut seed: u64) -> Self {
+    pub fn random(shape: [usize; 2], count: usize, seed: u64) -> Self {
         assert!(count <= shape[0] * shape[1]);
-        let mut entries = BTreeSet::new();
+        let (mut entries, mut next) = (BTreeSet::new(), random_words(seed, 1));
         while entries.len() < count {
-            entries.insert(shape.map(|len| {
-                seed = seed.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1);
-                (seed >> 33) as usize % len
-            }));
+            entries.insert(shape.map(|len| (next() >> 33) as usize % len));
         }
         Self::new("random", shape, entries.into_iter())
+    }
+
+    /// A matrix with a block for each entry. `values` makes so many values.
+    pub fn blocks(&self, block: usize, values: impl FnOnce(usize) -> Vec<f32>) -> Coo<f32> {
+        let places = |axis: usize| self.entries.iter().map(|at| at[axis] * block).collect();
+        let values = values(self.entries.len() * block * block);
+        let shape = self.shape.map(|len| len * block);
+        Coo::new(shape, block, places(0), places(1), values).unwrap()
     }
 
     /// A full rectangle of `size` in the last rows and columns.

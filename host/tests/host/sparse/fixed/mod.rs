@@ -5,30 +5,21 @@ mod products;
 mod values;
 
 use super::patterns::Pattern;
-use crate::support::{load, run_clean};
+use crate::support::{load, read_floats, run_clean, spread, whole_numbers, write};
 use ipu_host::ops::sparse::{Coo, StaticMatMul, StaticOptions, StaticPlan};
-use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
+use ipu_host::{Graph, Program, Report, Scalar, Target};
 
 const BLOCKS: [usize; 4] = [1, 4, 8, 16];
 const TYPES: [Scalar; 2] = [Scalar::F32, Scalar::F16];
 
 /// Whole numbers from -2 to 2, whose sums stay exact in half.
-fn numbers(count: usize, mut seed: u64) -> Vec<f32> {
-    let next = |_| {
-        seed = seed
-            .wrapping_mul(6364136223846793005)
-            .wrapping_add(1442695040888963407);
-        ((seed >> 33) % 5) as f32 - 2.0
-    };
-    (0..count).map(next).collect()
+fn numbers(count: usize, seed: u64) -> Vec<f32> {
+    Vec::from_iter(whole_numbers(count, 2, seed).iter().map(|&x| x as f32))
 }
 
 /// The pattern with each non-zero expanded to a block.
 fn matrix(pattern: &Pattern, block: usize, seed: u64) -> Coo<f32> {
-    let indices = |axis: usize| pattern.entries.iter().map(|at| at[axis] * block).collect();
-    let values = numbers(pattern.entries.len() * block * block, seed);
-    let shape = pattern.shape.map(|len| len * block);
-    Coo::new(shape, block, indices(0), indices(1), values).unwrap()
+    pattern.blocks(block, |count| numbers(count, seed))
 }
 
 fn random([rows, columns]: [usize; 2], block: usize, density: f64) -> Pattern {
@@ -98,10 +89,7 @@ impl Case {
         let mut dense = product.add_dense(&mut graph, "dense").unwrap();
         if self.plain {
             for operand in [&mut values, &mut dense] {
-                *operand = graph
-                    .add_variable("plain", self.scalar, &operand.shape())
-                    .unwrap();
-                graph.map_linearly(operand).unwrap();
+                *operand = spread(&mut graph, "plain", self.scalar, &operand.shape());
             }
         }
         let result = product
@@ -124,26 +112,11 @@ impl Case {
             );
             write(&mut device, &dense, &given);
             let report = run_clean(&mut device);
-            let exact = read(&device, &result) == self.reference(&sparse, &given);
+            let exact = read_floats(&device, &result) == self.reference(&sparse, &given);
             assert!(exact, "{}: {self:?}, {}", pattern.name, product.plan());
             report
         };
         let mut reports = Vec::from_iter((0..self.runs).map(run));
         (product.plan(), reports.remove(0))
-    }
-}
-
-fn write(device: &mut Device, tensor: &Tensor, values: &[f32]) {
-    let halves = || Vec::from_iter(values.iter().copied().map(f16::from_f32));
-    match tensor.scalar() {
-        Scalar::F32 => device.write(tensor, values).unwrap(),
-        _ => device.write(tensor, &halves()).unwrap(),
-    }
-}
-
-fn read(device: &Device, tensor: &Tensor) -> Vec<f32> {
-    match tensor.scalar() {
-        Scalar::F32 => device.read(tensor).unwrap(),
-        _ => Vec::from_iter(device.read(tensor).unwrap().into_iter().map(f16::to_f32)),
     }
 }
