@@ -164,6 +164,16 @@ impl Machine {
         self.tile.set_register(context, register(name), value);
     }
 
+    /// Puts one word in all registers and accumulators of the workers.
+    pub fn poison_workers(&mut self, word: u32) {
+        for context in Context::WORKERS {
+            self.tile.set_accumulators(context, [word; 32]);
+            for register in (0..12).map(Register::m).chain((0..8).map(Register::a)) {
+                self.tile.set_register(context, register, word);
+            }
+        }
+    }
+
     pub fn words(&self, address: Address, count: usize) -> Vec<u32> {
         let (words, _) = self.tile.read(address, 4 * count).unwrap().as_chunks();
         words.iter().copied().map(u32::from_le_bytes).collect()

@@ -44,12 +44,9 @@ fn includes_and_defines_reach_the_preprocessor() {
         ("a.S", "#include <h.inc>\n"),
         ("inc/h.inc", "setzi $m0, N\n"),
     ]);
-    assert!(
-        workspace
-            .ok("asm -E -I inc -D N=77 a.S")
-            .out
-            .contains("setzi $m0, 77")
-    );
+    workspace
+        .ok("asm -E -I inc -D N=77 a.S")
+        .prints("setzi $m0, 77");
     workspace.fails(
         "asm -I inc -D N=7 a.S -o inc/h.inc",
         2,

@@ -6,12 +6,11 @@ mod scripts;
 mod terminal;
 mod tutorial;
 
-use std::fs;
 use std::io::{self, Read, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use tempfile::TempDir;
+use crate::workspace::Workspace;
 
 const PROMPT: &str = "(ipu) ";
 
@@ -45,14 +44,12 @@ helper:
 const SUM_FIELDS: &str = "fields.y = { type = 'InOut<Vector<int, SPAN>>', data = [10, 20, 30] }";
 
 /// A directory with `k.S` and `k.toml`.
-struct Project(TempDir);
+struct Project(Workspace);
 
 impl Project {
     fn new(source: &str, case: &str) -> Self {
-        let project = Self(TempDir::new().unwrap());
-        project.write("k.S", source);
-        project.write("k.toml", &format!("sources = ['k.S']\n{case}"));
-        project
+        let case = format!("sources = ['k.S']\n{case}");
+        Self(Workspace::new(&[("k.S", source), ("k.toml", &case)]))
     }
 
     fn sum() -> Self {
@@ -63,10 +60,6 @@ impl Project {
     fn vertex(kind: &str, body: &str) -> Self {
         let case = format!("vertex = 'k'\nkind = '{kind}'");
         Self::new(&format!("k:\n{body}\n"), &case)
-    }
-
-    fn write(&self, name: &str, text: &str) {
-        fs::write(self.0.path().join(name), text).unwrap();
     }
 
     fn debug(&self, arguments: &[&str], input: &str) -> (i32, String) {

@@ -125,7 +125,7 @@ fn the_commands_of_the_manual_run_and_print_what_it_shows() {
                             .filter(|it| !it.starts_with(sign));
                         String::from_iter(kept.map(|line| &line[1..]))
                     });
-                    let source = String::from_utf8(workspace.read(name)).unwrap();
+                    let source = workspace.text(name);
                     workspace.write(name, source.replace(&old, &new));
                 }
                 ("sh", _) => {

@@ -74,11 +74,7 @@ fn binutils_read_our_files() {
     for file in ["a.o", "a.elf"] {
         let listing = workspace.command("readelf", &format!("-aW {file}"));
         assert_eq!((listing.status, &*listing.err), (0, ""));
-        assert!(
-            listing.out.contains("40 FUNC    GLOBAL DEFAULT"),
-            "{}",
-            listing.out
-        );
+        listing.prints("40 FUNC    GLOBAL DEFAULT");
     }
     let lines = workspace.command("addr2line", "-ise a.elf 0x4c000").out;
     assert_eq!(lines, "varied.S:2\nvaried.S:5\nvaried.S:13\n");

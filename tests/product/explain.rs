@@ -94,13 +94,10 @@ fn an_entry_has_the_meaning_forms_and_costs() {
             .iter()
             .for_each(|part| assert!(out.contains(part), "no `{part}` in:\n{out}"));
     }
-    assert!(workspace.ok("explain").out.contains(" ld2x64pace"));
-    assert!(
-        workspace
-            .ok("explain ldb8 --target ipu2")
-            .err
-            .contains("needs ipu21")
-    );
+    workspace.ok("explain").prints(" ld2x64pace");
+    workspace
+        .ok("explain ldb8 --target ipu2")
+        .says("needs ipu21");
 }
 
 #[test]

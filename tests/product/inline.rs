@@ -377,12 +377,7 @@ fn the_command_shows_each_operand() {
     let report = workspace.ok("asm k.cpp --constant step=4 --json").json();
     let operand = json!({"name": "p", "constraint": "+r", "expression": "p", "register": "$m0", "value": null});
     assert_eq!(report["files"][0]["statements"][0]["operands"][0], operand);
-    assert!(
-        workspace
-            .ok("asm none.cpp")
-            .err
-            .contains("has no asm statements")
-    );
+    workspace.ok("asm none.cpp").says("has no asm statements");
 }
 
 const PIECES: &[&str] = &[

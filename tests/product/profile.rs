@@ -9,7 +9,7 @@ use crate::workspace::Workspace;
 const DATA: &str = r#"<script id="profile" type="application/json">"#;
 
 fn data(workspace: &Workspace) -> Value {
-    let page = String::from_utf8(workspace.read("p.html")).unwrap();
+    let page = workspace.text("p.html");
     assert_eq!(
         (page.matches("</script>").count(), page.contains("<!--")),
         (2, false)

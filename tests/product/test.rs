@@ -4,7 +4,7 @@ mod bless;
 mod sweep;
 mod vacuous;
 
-use crate::workspace::Workspace;
+use crate::workspace::{Finished, Workspace};
 
 /// `y[i] = 2 x[i]` in 5 + 4n slots: three loads, a test, and an exit, and four slots an element.
 const DOUBLE: &str = "double:
@@ -43,16 +43,8 @@ impl Workspace {
     /// Runs a command that must end with this status, and have all of `texts` in its report.
     #[track_caller]
     fn reports(&self, arguments: &str, status: i32, texts: &[&str]) -> String {
-        let finished = self.ipu(arguments);
-        assert_eq!(finished.status, status, "{}{}", finished.out, finished.err);
-        for text in texts {
-            assert!(finished.out.contains(text), "{text}\n{}", finished.out);
-        }
-        finished.out
-    }
-
-    fn text(&self, name: &str) -> String {
-        String::from_utf8(self.read(name)).unwrap()
+        let finished = self.ipu(arguments).exits(status);
+        texts.iter().copied().fold(finished, Finished::prints).out
     }
 }
 

@@ -13,6 +13,7 @@ pub struct Workspace(TempDir);
 
 #[derive(Debug)]
 pub struct Finished {
+    arguments: String,
     pub status: i32,
     pub out: String,
     pub err: String,
@@ -37,6 +38,10 @@ impl Workspace {
         fs::read(self.0.path().join(name)).unwrap()
     }
 
+    pub fn text(&self, name: &str) -> String {
+        String::from_utf8(self.read(name)).unwrap()
+    }
+
     pub fn path(&self) -> &Path {
         self.0.path()
     }
@@ -59,6 +64,7 @@ impl Workspace {
             .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
         Finished {
+            arguments: arguments.into(),
             status: output.status.code().unwrap(),
             out: text(output.stdout),
             err: text(output.stderr),
@@ -72,26 +78,39 @@ impl Workspace {
     /// Runs a command that must succeed.
     #[track_caller]
     pub fn ok(&self, arguments: &str) -> Finished {
-        let finished = self.ipu(arguments);
-        assert_eq!(finished.status, 0, "ipu {arguments}: {}", finished.err);
-        finished
+        self.ipu(arguments).exits(0)
     }
 
     /// Runs a command that must fail with this status and this text in its message.
     #[track_caller]
     pub fn fails(&self, arguments: &str, status: i32, message: &str) -> Finished {
-        let finished = self.ipu(arguments);
-        assert_eq!(finished.status, status, "ipu {arguments}: {}", finished.err);
-        assert!(
-            finished.err.contains(message),
-            "ipu {arguments}: {}",
-            finished.err
-        );
-        finished
+        self.ipu(arguments).exits(status).says(message)
     }
 }
 
 impl Finished {
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(
+            self.status, status,
+            "{}: {}{}",
+            self.arguments, self.out, self.err
+        );
+        self
+    }
+
+    #[track_caller]
+    pub fn prints(self, text: &str) -> Self {
+        assert!(self.out.contains(text), "no `{text}` in:\n{}", self.out);
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        assert!(self.err.contains(text), "no `{text}` in:\n{}", self.err);
+        self
+    }
+
     pub fn json(&self) -> Value {
         serde_json::from_str(&self.out).unwrap()
     }

@@ -1,7 +1,7 @@
 //! Classes that come from C++, and fields with offsets of their own.
 
 use crate::rig::{execute, exposed, graph};
-use crate::support::load;
+use crate::support::{load, refused};
 use ipu_asm::MemoryFiles;
 use ipu_host::{Graph, TileId, VertexClass, VertexKind};
 use ipu_isa::abi::ClassField;
@@ -43,8 +43,7 @@ fn a_template_instance_brings_its_fields_and_constraints() {
     let mut add = |name| graph.add_vertex(set, name, TileId(0)).map(drop);
     add("At<unsigned, 2>").unwrap();
     for (name, message) in [("Odd", "at.cpp:7"), ("Nil", "no vertex class `Nil`")] {
-        let error = add(name).unwrap_err().to_string();
-        assert!(error.contains(message), "{error}");
+        refused(add(name), message);
     }
 }
 

@@ -1,7 +1,9 @@
 //! Mistakes in graphs, faults in vertices and odd arguments, with their messages.
 
-use crate::rig::{SOURCE, affine, bump, class, copy, execute, exposed, graph, hidden, sequence};
-use crate::support::{load, poisoned};
+use crate::rig::{
+    SOURCE, affine, bump, class, copy, execute, exposed, graph, hidden, sequence, vertex,
+};
+use crate::support::{load, poisoned, refused};
 use ipu_host::{
     Cycles, Device, Error, Graph, Program, RunError, Scalar, Target, Tensor, TileId, VertexKind,
 };
@@ -71,7 +73,7 @@ fn a_wrong_field_is_named_with_its_vertex() {
         "does not fit 32 bits",
     );
     let missing = "field `x` of vertex 0 (`Bump`) of compute set `step` on tile 2 is not connected";
-    says(graph.compile(&[execute(set)]), &[missing]);
+    refused(graph.compile(&[execute(set)]), missing);
 }
 
 #[test]
@@ -100,7 +102,7 @@ fn an_element_has_one_writer_and_then_no_other_reader() {
             "element 10 of `x` on tile 3 is written by vertex 0 (`Workers`) of compute set `clash` on tile 1, \
              and {verb} by vertex 1 (`{class}`) of compute set `clash` on tile 2"
         );
-        says(graph.compile(&[execute(set)]), &[&expected]);
+        refused(graph.compile(&[execute(set)]), &expected);
     }
 }
 
@@ -123,19 +125,16 @@ fn nothing_writes_a_constant() {
         &["`one` is a constant", "the copy"],
     );
     let mut device = load(&graph, Program::new());
-    says(
+    refused(
         device.write(&one, &[2_u32]),
-        &["`one` is a constant, and the host writes it"],
+        "`one` is a constant, and the host writes it",
     );
-    says(device.read::<u32>(&x), &["`x` is not visible to the host"]);
-    says(device.read::<f32>(&one), &["does not hold float"]);
-    says(
-        device.write(&one, &[1_u32, 2]),
-        &["does not have 2 elements"],
-    );
-    says(
+    refused(device.read::<u32>(&x), "`x` is not visible to the host");
+    refused(device.read::<f32>(&one), "does not hold float");
+    refused(device.write(&one, &[1_u32, 2]), "does not have 2 elements");
+    refused(
         device.read::<u32>(&exposed(&mut graph, "late", 1, 0)),
-        &["after compiling"],
+        "after compiling",
     );
 }
 
@@ -235,9 +234,9 @@ fn huge_views_are_refused_at_once() {
         Tensor::concat(&[part.clone(), part], 0).unwrap()
     });
     for to in [&wide_y, &doubled] {
-        says(
+        refused(
             graph.compile(&[copy(&wide_x, to)]),
-            &["of `y` on tile 1 is written by the copy"],
+            "of `y` on tile 1 is written by the copy",
         );
     }
     let program = affine(&mut graph, [&wide_x, &y], [1, 0], 1);
@@ -249,16 +248,16 @@ fn huge_views_are_refused_at_once() {
             "`Affine`",
         ],
     );
-    says(
+    refused(
         load(&graph, Program::new()).read::<u32>(&wide_x),
-        &["larger than"],
+        "larger than",
     );
     let vast = graph
         .add_variable("vast", Scalar::U64, &[u32::MAX as usize])
         .unwrap();
-    says(
+    refused(
         graph.set_tile(&vast.step_by(0, 2).unwrap(), TileId(0)),
-        &["more separate pieces"],
+        "more separate pieces",
     );
     graph.map_in_grains(&vast, usize::MAX, usize::MAX).unwrap();
     says(
@@ -269,46 +268,46 @@ fn huge_views_are_refused_at_once() {
 
 #[test]
 fn odd_arguments_are_errors() {
-    says(Graph::new(Target::Ipu2, 0), &["1 to 1472 tiles, not 0"]);
-    says(Graph::new(Target::Ipu1, 1472), &["1 to 1216 tiles"]);
+    refused(Graph::new(Target::Ipu2, 0), "1 to 1472 tiles, not 0");
+    refused(Graph::new(Target::Ipu1, 1472), "1 to 1216 tiles");
     let (mut other, mut graph) = (graph(1), graph(2));
     let (x, set) = (hidden(&mut graph, "x", 4, 0), graph.add_compute_set("set"));
-    says(
+    refused(
         graph.add_variable("v", Scalar::U8, &[usize::MAX, 2]),
-        &["more than"],
+        "more than",
     );
-    says(
+    refused(
         graph.add_variable("v", Scalar::U8, &[0, usize::MAX, usize::MAX]),
-        &["more than"],
+        "more than",
     );
-    says(
+    refused(
         graph.add_constant("c", &[2], &[1_u8]),
-        &["`c` has shape [2] but 1 values"],
+        "`c` has shape [2] but 1 values",
     );
-    says(x.slice(0, ..=usize::MAX), &["not within axis 0"]);
-    says(x.index(usize::MAX), &["not within axis 0"]);
-    says(x.step_by(0, 0), &["the step is 0"]);
-    says(x.dim_shuffle(&[1]), &["not an order"]);
-    says(x.reshape(&[3]), &["does not have the elements"]);
-    says(graph.set_tile(&x, TileId(2)), &["there is no tile 2"]);
-    says(
+    refused(x.slice(0, ..=usize::MAX), "not within axis 0");
+    refused(x.index(usize::MAX), "not within axis 0");
+    refused(x.step_by(0, 0), "the step is 0");
+    refused(x.dim_shuffle(&[1]), "not an order");
+    refused(x.reshape(&[3]), "does not have the elements");
+    refused(graph.set_tile(&x, TileId(2)), "there is no tile 2");
+    refused(
         graph.add_vertex(set, "Nothing", TileId(0)),
-        &["no vertex class `Nothing`"],
+        "no vertex class `Nothing`",
     );
-    says(
+    refused(
         Program::new().if_else(&x, Program::new(), Program::new()),
-        &["must be one bool"],
+        "must be one bool",
     );
-    says(other.expose(&x), &["tensor belongs to another graph"]);
-    says(
+    refused(other.expose(&x), "tensor belongs to another graph");
+    refused(
         other.compile(&[execute(set)]),
-        &["compute set belongs to another graph"],
+        "compute set belongs to another graph",
     );
     graph
         .add_class(class("Codeless", VertexKind::Worker, &[]))
         .unwrap();
     graph.add_vertex(set, "Codeless", TileId(0)).unwrap();
-    says(graph.compile(&[execute(set)]), &["__runCodelet_Codeless"]);
+    refused(graph.compile(&[execute(set)]), "__runCodelet_Codeless");
 }
 
 #[test]
@@ -323,11 +322,7 @@ fn absurd_fields_are_errors() {
             .add_class(class.over_read("x", over_read).unwrap())
             .unwrap();
         let (x, set) = (hidden(&mut graph, "x", 4, 0), graph.add_compute_set("set"));
-        graph
-            .add_vertex(set, "Odd", TileId(0))
-            .unwrap()
-            .connect("x", &x)
-            .unwrap();
+        vertex(&mut graph, set, "Odd", 0, &[("x", &x)]);
         says(graph.compile(&[execute(set)]), &["out of memory", "`x`"]);
     }
     let mut graph = graph(1);
@@ -339,11 +334,7 @@ fn absurd_fields_are_errors() {
         hidden(&mut graph, "x", 5000, 0),
         graph.add_compute_set("set"),
     );
-    graph
-        .add_vertex(set, "Short", TileId(0))
-        .unwrap()
-        .connect("x", &x)
-        .unwrap();
+    vertex(&mut graph, set, "Short", 0, &[("x", &x)]);
     says(
         graph.compile(&[execute(set)]),
         &["field `x` of vertex 0 (`Short`)", "5000"],
@@ -361,9 +352,9 @@ fn deep_nesting_is_an_error_and_not_a_stack_overflow() {
     };
     assert!(load(&graph(1), nested(200)).run(0).is_ok());
     for depth in [201, 100_000] {
-        says(
+        refused(
             graph(1).compile(&[nested(depth).clone()]),
-            &["nests over 200 deep"],
+            "nests over 200 deep",
         );
     }
 }
@@ -374,8 +365,7 @@ fn a_fault_outside_a_buffer_is_placed_before_it_or_past_its_end() {
         (-2122, "(2122 bytes before `x`, which has 16 here)"),
         (22, "(6 bytes past the end of `x`, which has 16 here)"),
     ] {
-        let message = stop("Peek", peek).unwrap_err().to_string();
-        assert!(message.contains(hint), "{message}");
+        refused(stop("Peek", peek), hint);
     }
 }
 

@@ -1,6 +1,6 @@
 //! Kinds of vertex and of field, and what fields demand of memory.
 
-use crate::rig::{class, execute, exposed, graph, hidden};
+use crate::rig::{class, execute, exposed, graph, hidden, vertex};
 use crate::support::{load, spread};
 use ipu_host::{Scalar, Target, Tensor, TileId, VertexKind};
 use ipu_isa::Address;
@@ -111,8 +111,7 @@ fn each_tile_has_its_own_data_sections_apart_from_tensors() {
     );
     let primes = [0, 1].map(|tile| exposed(&mut graph, "prime", 1, tile));
     for (tile, prime) in (0..).zip(&primes) {
-        let vertex = graph.add_vertex(set, "NextPrime", TileId(tile)).unwrap();
-        vertex.connect("prime", prime).unwrap();
+        vertex(&mut graph, set, "NextPrime", tile, &[("prime", prime)]);
     }
     let (mut device, both) = (
         load(&graph, execute(set)),
@@ -154,14 +153,13 @@ fn addresses(
     );
     let [a, b] = starts.map(|start| x.slice(0, start..start + 2).unwrap());
     let set = graph.add_compute_set("addresses");
-    let vertex = graph.add_vertex(set, "Addresses", TileId(0)).unwrap();
-    vertex
-        .connect("a", &a)
-        .unwrap()
-        .connect("b", &b)
-        .unwrap()
-        .connect("out", &out)
-        .unwrap();
+    vertex(
+        &mut graph,
+        set,
+        "Addresses",
+        0,
+        &[("a", &a), ("b", &b), ("out", &out)],
+    );
     let executable = graph.compile(&[execute(set)]).ok()?;
     let mut device = ipu_host::Device::new(&executable, crate::support::poisoned()).unwrap();
     device.run(0).unwrap();

@@ -1,13 +1,14 @@
 //! LU factorization and row permutation, checked in f64.
 
-use crate::support::{load, random_words, read_floats, run_clean, seeded, spread, write};
+use crate::support::{
+    expose, load, random_words, read_floats, refused, run_clean, seeded, spread, write,
+};
 use ipu_host::ops::{self, Lu, Pivoting};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
 use proptest::prelude::*;
 use proptest::sample::select;
 
 const NO_ZERO: u32 = u32::MAX;
-const TARGETS: [Target; 3] = [Target::Ipu1, Target::Ipu2, Target::Ipu21];
 
 /// Uniform values in `low..high`.
 fn random(len: usize, seed: u64, [low, high]: [f32; 2]) -> Vec<f32> {
@@ -50,9 +51,10 @@ impl Rig {
     fn of(mut graph: Graph, input: Tensor, pivoting: Pivoting) -> Self {
         let mut program = Program::new();
         let lu = ops::lu(&mut graph, &mut program, &input, pivoting).unwrap();
-        for tensor in [&input, &lu.l, &lu.u, &lu.permutation, &lu.first_zero_pivot] {
-            graph.expose(tensor).unwrap();
-        }
+        expose(
+            &mut graph,
+            &[&input, &lu.l, &lu.u, &lu.permutation, &lu.first_zero_pivot],
+        );
         Self {
             device: load(&graph, program),
             input,
@@ -178,7 +180,7 @@ proptest! {
     #[test]
     fn any_shape_factors_on_any_chip(
         shape in [extent(), extent()],
-        chip in (select(&TARGETS), select(&[1, 4, 16])),
+        chip in (select(Target::ALL), select(&[1, 4, 16])),
         scalar in select(&[Scalar::F32, Scalar::F16]),
         pivoting in select(&[Pivoting::Partial, Pivoting::None]),
         seed: u64,
@@ -191,7 +193,7 @@ proptest! {
     #[test]
     fn rows_are_permuted(
         [m, k] in [extent(), extent()],
-        chip in (select(&TARGETS), select(&[1, 4, 16])),
+        chip in (select(Target::ALL), select(&[1, 4, 16])),
         scalar in select(&[Scalar::F32, Scalar::F16]),
         seed: u64,
     ) {
@@ -219,8 +221,7 @@ fn permute(
     graph.map_linearly(&indices).unwrap();
     let result = ops::permute_rows(&mut graph, &mut program, &b, &indices).unwrap();
     assert_eq!((result.shape(), result.scalar()), (b.shape(), scalar));
-    graph.expose(&b).unwrap();
-    graph.expose(&result).unwrap();
+    expose(&mut graph, &[&b, &result]);
     let mut device = load(&graph, program);
     let values = write_rounded(&mut device, &b, &random(b.len(), 7, [-9.0, 9.0]));
     run_clean(&mut device);
@@ -340,8 +341,7 @@ fn the_documented_sizes_fit() {
     }
     for (target, rows) in [(Target::Ipu1, 4080), (Target::Ipu2, 6624)] {
         compile(target, target.tiles(), [rows, 20]).unwrap();
-        let error = compile(target, target.tiles(), [rows + 1, 20]).unwrap_err();
-        assert!(error.to_string().contains("too tall"), "{error}");
+        refused(compile(target, target.tiles(), [rows + 1, 20]), "too tall");
     }
 }
 
@@ -374,12 +374,16 @@ fn bad_arguments_are_named() {
         (b, variable(Scalar::I32, &[3]), "3 unsigned"),
     ];
     for (a, words) in matrices {
-        let error = ops::lu(&mut graph, &mut program, &a, Pivoting::Partial).unwrap_err();
-        assert!(error.to_string().contains(words), "{error}");
+        refused(
+            ops::lu(&mut graph, &mut program, &a, Pivoting::Partial),
+            words,
+        );
     }
     for (b, order, words) in pairs {
-        let error = ops::permute_rows(&mut graph, &mut program, &b, &order).unwrap_err();
-        assert!(error.to_string().contains(words), "{error}");
+        refused(
+            ops::permute_rows(&mut graph, &mut program, &b, &order),
+            words,
+        );
     }
     assert!(ops::lu_input(&mut graph, "a", Scalar::F32, [2, usize::MAX]).is_err());
 }

@@ -1,6 +1,6 @@
 //! Matrix products, against sums in f64.
 
-use crate::support::{load, read, run_clean, seeded, whole_numbers, write};
+use crate::support::{chip, expose, load, read, run_clean, seeded, whole_numbers, write};
 use ipu_host::ops::{self, MatMulOptions, MatMulParams, Partials, PlanningCache};
 use ipu_host::{Cost, Device, Graph, Program, Report, Scalar, Target, Tensor, TileId};
 use proptest::prelude::*;
@@ -223,7 +223,7 @@ fn a_small_product_stays_on_its_tile() {
 
 /// The bytes of data on the only tile of a program that repeats an update.
 fn peak_bytes(updates: usize, available_memory: f64) -> u32 {
-    let graph = &mut Graph::new(Target::Ipu2, 1).unwrap();
+    let graph = &mut chip(1);
     let (mut program, cache) = (Program::new(), &mut PlanningCache::new());
     let [c, a, b] = [[1, 32, 32], [1, 32, 512], [1, 512, 32]]
         .map(|shape| operand(graph, Scalar::F32, shape, Layout::Rows));
@@ -250,7 +250,7 @@ fn temporaries_are_reused_and_keep_to_the_available_memory() {
 
 #[test]
 fn an_update_may_overlap_its_operands() {
-    let graph = &mut Graph::new(Target::Ipu2, 4).unwrap();
+    let graph = &mut chip(4);
     let (mut program, cache) = (Program::new(), &mut PlanningCache::new());
     let x = operand(graph, Scalar::F32, [1, 50, 50], Layout::Rows)
         .index(0)
@@ -272,7 +272,7 @@ fn an_update_may_overlap_its_operands() {
 
 #[test]
 fn float_partials_round_once() {
-    let graph = &mut Graph::new(Target::Ipu2, 1).unwrap();
+    let graph = &mut chip(1);
     let (mut program, cache) = (Program::new(), &mut PlanningCache::new());
     let [c, x] = [0; 2].map(|_| operand(graph, Scalar::F16, [1; 3], Layout::Rows));
     let (a, b) = (
@@ -299,7 +299,7 @@ fn float_partials_round_once() {
 
 #[test]
 fn a_planned_product_adds_no_entry() {
-    let graph = &mut Graph::new(Target::Ipu2, 16).unwrap();
+    let graph = &mut chip(16);
     let (program, cache) = (&mut Program::new(), &mut PlanningCache::new());
     let options = &MatMulOptions::default();
     let list = [[2, 5, 7, 3], [1, 40, 9, 33], [1, 4, 0, 4]]
@@ -313,16 +313,14 @@ fn a_planned_product_adds_no_entry() {
         ops::matmul_sub(graph, program, &c, &a, &b, options, cache).unwrap();
     }
     assert_eq!(cache.len(), 3);
-    cache
-        .preplan(&Graph::new(Target::Ipu2, 4).unwrap(), &list[..1], options)
-        .unwrap();
+    cache.preplan(&chip(4), &list[..1], options).unwrap();
     assert_eq!(cache.len(), 4);
 }
 
 #[test]
 fn mistakes_are_named() {
     let refusal = |a: (Scalar, &[usize]), b: (Scalar, &[usize]), options: MatMulOptions| {
-        let graph = &mut Graph::new(Target::Ipu2, 4).unwrap();
+        let graph = &mut chip(4);
         let [a, b] = [a, b].map(|(scalar, shape)| graph.add_variable("x", scalar, shape).unwrap());
         let (program, cache) = (&mut Program::new(), &mut PlanningCache::new());
         ops::matmul_grouped(graph, program, &a, &b, &options, cache)
@@ -363,15 +361,13 @@ fn mistakes_are_named() {
 /// Multiplies 1024 x 1024 matrices on a whole chip. `peak` is a tile's multiply-accumulates a cycle.
 fn whole_chip(scalar: Scalar, partials: Partials, peak: u64) {
     const N: usize = 1024;
-    let graph = &mut Graph::new(Target::Ipu2, 1472).unwrap();
+    let graph = &mut chip(1472);
     let (mut program, cache) = (Program::new(), &mut PlanningCache::new());
     let (params, options) = (&MatMulParams::new(scalar, [1, N, N, N]), &options(partials));
     let a = ops::matmul_lhs(graph, "a", params, options, cache).unwrap();
     let b = ops::matmul_rhs(graph, "b", params, options, cache).unwrap();
     let c = ops::matmul_grouped(graph, &mut program, &a, &b, options, cache).unwrap();
-    [&a, &b, &c]
-        .into_iter()
-        .for_each(|tensor| graph.expose(tensor).unwrap());
+    expose(graph, &[&a, &b, &c]);
     let executable = graph.compile(&[program]).unwrap();
     let mut device = Device::new(&executable, crate::support::poisoned()).unwrap();
     // Sums stay far below 2048, so they are exact in half as well.

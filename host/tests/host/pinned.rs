@@ -1,9 +1,9 @@
 //! The general operations draw no finding on any chip, and keep their cycles on ipu2. The tests of
 //! the commands do the same for the others.
 
-use crate::support::{poisoned, run_clean};
+use crate::support::{poisoned, run_clean, write};
 use ipu_host::ops::{self, MatMulOptions, PlanningCache, Reduction};
-use ipu_host::{Device, Graph, Program, Result, Scalar, Target, Tensor, f16};
+use ipu_host::{Device, Graph, Program, Result, Scalar, Target, Tensor};
 
 type Operation = fn(&mut Graph, &mut Program, &Tensor) -> Result<Tensor>;
 
@@ -67,10 +67,7 @@ fn cycles(operation: Operation, scalar: Scalar, target: Target) -> Result<u64> {
     options.check = true;
     let mut device = Device::new(&graph.compile(&[program])?, options)?;
     let values = (0..a.len()).map(|index| (index % 7) as f32);
-    match scalar {
-        Scalar::F32 => device.write(&a, &Vec::from_iter(values))?,
-        _ => device.write(&a, &Vec::from_iter(values.map(f16::from_f32)))?,
-    }
+    write(&mut device, &a, &Vec::from_iter(values));
     let report = run_clean(&mut device);
     assert_eq!(device.first_undefined(&result)?, None);
     Ok(report.total.cycles().0)

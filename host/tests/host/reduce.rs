@@ -1,6 +1,6 @@
 //! Reductions against `ndarray`. The data are small whole numbers, so every order of sums is exact.
 
-use crate::support::{self, poisoned, random_words, run_clean, seeded};
+use crate::support::{self, chip, poisoned, random_words, refused, run_clean, seeded};
 use ipu_host::ops::{self, Reduction};
 use ipu_host::{Cost, Device, Graph, Program, Scalar, Target, Tensor, TileId, f16};
 use ipu_isa::FpControl;
@@ -12,7 +12,6 @@ use Reduction::{Max, MaxAbs, Min, Sum, SumOfSquares};
 use Scalar::{F16, F32, I32, U32};
 
 const OPERATIONS: [Reduction; 5] = [Sum, SumOfSquares, Max, Min, MaxAbs];
-const TARGETS: [Target; 3] = [Target::Ipu1, Target::Ipu2, Target::Ipu21];
 const PAIRINGS: [(Scalar, Scalar); 6] = [
     (F32, F32),
     (F32, F16),
@@ -203,7 +202,7 @@ proptest! {
 
     #[test]
     fn all_three_forms_agree_with_ndarray(
-        (target, tiles) in (select(&TARGETS[..]), select(&[1_u32, 2, 3, 7, 16][..])),
+        (target, tiles) in (select(Target::ALL), select(&[1_u32, 2, 3, 7, 16][..])),
         (from, to) in select(&PAIRINGS[..]),
         operation in select(&OPERATIONS[..]),
         (shape, views, axes) in (shapes(), views(), 0..64_usize),
@@ -274,7 +273,7 @@ fn sum(target: Target, tiles: u32, scalar: Scalar, shape: &[usize], axes: &[usiz
 }
 
 fn on_one_tile(from: Scalar, values: &[f64], operation: Reduction, to: Scalar) -> f64 {
-    let mut graph = Graph::new(Target::Ipu2, 1).unwrap();
+    let mut graph = chip(1);
     let input = variable(&mut graph, from, &[values.len()], Mapping::Linear);
     let data = ndarray::arr1(values).into_dyn();
     run(graph, &input, &data, &[0], (operation, to)).0[[]]
@@ -372,7 +371,7 @@ fn extremes_keep_infinities_and_pass_over_nans_but_sums_do_not() {
 
 #[test]
 fn wrong_arguments_are_named() {
-    let (mut graph, mut program) = (Graph::new(Target::Ipu2, 1).unwrap(), Program::new());
+    let (mut graph, mut program) = (chip(1), Program::new());
     for (from, axes, operation, to, message) in [
         (F32, &[2][..], Sum, F32, "Tensor<float>[2, 3] has no axis 2"),
         (F32, &[1, 0, 1], Sum, F32, "axis 1 is given twice"),
@@ -382,12 +381,16 @@ fn wrong_arguments_are_named() {
         (Scalar::Bool, &[0], Max, U32, "int or unsigned, not bool"),
     ] {
         let input = variable(&mut graph, from, &[2, 3], Mapping::Linear);
-        let error = ops::reduce(&mut graph, &mut program, &input, axes, operation, to).unwrap_err();
-        assert!(error.to_string().contains(message), "{error}");
+        refused(
+            ops::reduce(&mut graph, &mut program, &input, axes, operation, to),
+            message,
+        );
     }
     let loose = graph.add_variable("loose", F32, &[2, 3]).unwrap();
-    let error = ops::reduce(&mut graph, &mut program, &loose, &[0], Sum, F32).unwrap_err();
-    assert!(error.to_string().contains("`loose` is mapped to no tile"));
+    refused(
+        ops::reduce(&mut graph, &mut program, &loose, &[0], Sum, F32),
+        "`loose` is mapped to no tile",
+    );
     let error = ops::reduce_into(&mut graph, &mut program, &loose, &[0], Sum, &loose).unwrap_err();
     assert_eq!(
         error.to_string(),

@@ -1,7 +1,10 @@
 //! Graphs with the vertices of `vertices.S`, on `unsigned` tensors.
 
+use crate::support::chip;
 use ipu_host::VertexKind::{Multi, Supervisor, Worker};
-use ipu_host::{Graph, Program, Scalar, Target, Tensor, TileId, VertexClass, VertexKind};
+use ipu_host::{
+    ComputeSet, Graph, Program, Scalar, Target, Tensor, TileId, Vertex, VertexClass, VertexKind,
+};
 use std::sync::LazyLock;
 
 pub const SOURCE: &str = include_str!("vertices.S");
@@ -52,7 +55,7 @@ pub fn graph(tiles: u32) -> Graph {
         class("Crash", Supervisor, &[]),
         class("Endless", Worker, &[]),
     ];
-    let mut graph = Graph::new(Target::Ipu2, tiles).unwrap();
+    let mut graph = chip(tiles);
     graph.add_object(OBJECT.clone());
     for class in classes {
         graph.add_class(class).unwrap();
@@ -85,10 +88,25 @@ pub fn sequence(parts: impl IntoIterator<Item = Program>) -> Program {
     program
 }
 
-pub fn execute(set: ipu_host::ComputeSet) -> Program {
+pub fn execute(set: ComputeSet) -> Program {
     let mut program = Program::new();
     program.execute(set);
     program
+}
+
+/// A new vertex, with these fields connected.
+pub fn vertex<'a>(
+    graph: &'a mut Graph,
+    set: ComputeSet,
+    class: &str,
+    tile: u32,
+    fields: &[(&str, &Tensor)],
+) -> Vertex<'a> {
+    let mut vertex = graph.add_vertex(set, class, TileId(tile)).unwrap();
+    for (name, tensor) in fields {
+        vertex = vertex.connect(name, tensor).unwrap();
+    }
+    vertex
 }
 
 /// `to = from * scale + offset`, on one tile.
@@ -99,12 +117,7 @@ pub fn affine(
     tile: u32,
 ) -> Program {
     let set = graph.add_compute_set("affine");
-    let vertex = graph.add_vertex(set, "Affine", TileId(tile)).unwrap();
-    let vertex = vertex
-        .connect("from", from)
-        .unwrap()
-        .connect("to", to)
-        .unwrap();
+    let vertex = vertex(graph, set, "Affine", tile, &[("from", from), ("to", to)]);
     vertex
         .set("scale", scale)
         .unwrap()
@@ -116,11 +129,7 @@ pub fn affine(
 /// `x += amount`, on one tile.
 pub fn bump(graph: &mut Graph, x: &Tensor, amount: i32, tile: u32) -> Program {
     let set = graph.add_compute_set("bump");
-    let vertex = graph.add_vertex(set, "Bump", TileId(tile)).unwrap();
-    vertex
-        .connect("x", x)
-        .unwrap()
-        .set("amount", amount as u32)
-        .unwrap();
+    let vertex = vertex(graph, set, "Bump", tile, &[("x", x)]);
+    vertex.set("amount", amount as u32).unwrap();
     execute(set)
 }

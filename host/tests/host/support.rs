@@ -1,6 +1,6 @@
 //! What the tests share.
 
-use ipu_host::{Device, DeviceOptions, Graph, Program, Report, Scalar, Tensor, f16};
+use ipu_host::{Device, DeviceOptions, Graph, Program, Report, Scalar, Target, Tensor, f16};
 use proptest::test_runner::{Config, RngSeed};
 
 /// Options for a device whose unwritten memory and registers hold NaNs. `IPU_CHECK` turns the
@@ -10,6 +10,11 @@ pub fn poisoned() -> DeviceOptions {
     options.poison = true;
     options.check = std::env::var_os("IPU_CHECK").is_some();
     options
+}
+
+/// An empty graph for so many tiles of ipu2.
+pub fn chip(tiles: u32) -> Graph {
+    Graph::new(Target::Ipu2, tiles).unwrap()
 }
 
 /// A poisoned device with one program.
@@ -28,6 +33,19 @@ pub fn run_clean(device: &mut Device) -> Report {
     let findings = Vec::from_iter(report.findings.iter().map(describe));
     assert!(findings.is_empty(), "{}", findings.join("\n"));
     report
+}
+
+/// Demands an error whose message has these words.
+#[track_caller]
+pub fn refused<T>(result: Result<T, impl ToString>, words: &str) {
+    let message = result.err().expect(words).to_string();
+    assert!(message.contains(words), "{message}");
+}
+
+pub fn expose(graph: &mut Graph, tensors: &[&Tensor]) {
+    for tensor in tensors {
+        graph.expose(tensor).unwrap();
+    }
 }
 
 /// A variable that is spread evenly over the tiles.

@@ -106,15 +106,13 @@ fn poisoned(target: Target, vertex: &Vertex) -> (Machine, Address) {
         .fill(u64::from(POISON) * 0x1_0000_0001);
     let traps = FpControl::INV | FpControl::DIV0 | FpControl::OFLO | FpControl::NANOO;
     machine.tile.set_csr(SUPERVISOR, Csr::FpIctl, traps.bits());
+    machine.poison_workers(POISON);
     for context in (0..6).map(worker) {
         // An infinity traps when it is read out of an accumulator; a NaN does not.
         let stale = std::array::from_fn(|i| [POISON, f32::INFINITY.to_bits()][i / 2 % 2]);
         machine.tile.set_accumulators(context, stale);
         machine.tile.set_csr(context, Csr::Tas, POISON);
         machine.tile.set_csr(context, Csr::FpCtl, traps.bits());
-        for register in (0..12).map(Register::m).chain((0..8).map(Register::a)) {
-            machine.tile.set_register(context, register, POISON);
-        }
     }
     for register in (0..10).map(Register::m) {
         machine.tile.set_register(SUPERVISOR, register, POISON);

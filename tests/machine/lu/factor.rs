@@ -2,6 +2,8 @@
 
 use std::path::Path;
 
+use ipu_data::{ReadOptions, Source};
+
 use super::{Matrix, Round, launch, random};
 
 /// Factors `a` in panels of `depth` columns, and returns |A - LU| / |A| in the Frobenius norm.
@@ -32,18 +34,9 @@ fn residual(a: &Matrix, depth: usize) -> f64 {
     (error / norm).sqrt()
 }
 
-/// Reads a square Matrix Market file in general coordinate form.
 fn read_matrix(path: &Path) -> Matrix {
-    let text = std::fs::read_to_string(path).unwrap();
-    let lines = text.lines().filter(|line| !line.starts_with('%'));
-    let mut lines = lines.map(|line| line.split_whitespace().collect::<Vec<_>>());
-    let order = lines.next().unwrap()[0].parse().unwrap();
-    let mut matrix = Matrix::zeros((order, order));
-    for entry in lines {
-        let [y, x] = [0, 1].map(|i| entry[i].parse::<usize>().unwrap() - 1);
-        matrix[(y, x)] = entry[2].parse().unwrap();
-    }
-    matrix
+    let matrix = Source::open(path, &ReadOptions::default()).and_then(Source::into_matrix);
+    matrix.unwrap().values.mapv(|value| value as f32)
 }
 
 #[test]

@@ -5,11 +5,11 @@ mod steps;
 
 use std::sync::LazyLock;
 
+use ipu_isa::Address;
 use ipu_isa::abi::VertexKind;
-use ipu_isa::{Address, Register};
 use ndarray::Array2;
 
-use crate::harness::{Program, Run, STATE, SUPERVISOR, TARGET, worker};
+use crate::harness::{Program, Run, STATE, SUPERVISOR, TARGET};
 
 const BASE: Address = Address(0x80000);
 
@@ -79,12 +79,7 @@ fn launch(
             &[round.field(class, &field.name, matrix.nrows())],
         );
     }
-    for context in (0..6).map(worker) {
-        machine.tile.set_accumulators(context, [u32::MAX; 32]);
-        for register in (0..12).map(Register::m).chain((0..8).map(Register::a)) {
-            machine.tile.set_register(context, register, u32::MAX);
-        }
-    }
+    machine.poison_workers(u32::MAX);
     let entry = VERTICES.address(&vertex.entry);
     let run = if vertex.kind == VertexKind::Supervisor {
         machine.set_register(SUPERVISOR, "m0", STATE.0);

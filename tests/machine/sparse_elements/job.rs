@@ -29,11 +29,8 @@ static TILES: LazyLock<[(Program, Machine); 3]> = LazyLock::new(|| {
         let words = (target.memory().end.0 - free.0) / 4;
         machine.set_words(free, &vec![POISON; words as usize]);
         machine.tile.set_csr(SUPERVISOR, Csr::FpIctl, TRAPS);
+        machine.poison_workers(POISON);
         for (number, context) in (0..6).map(worker).enumerate() {
-            machine.tile.set_accumulators(context, [POISON; 32]);
-            for register in (0..12).map(Register::m).chain((0..8).map(Register::a)) {
-                machine.tile.set_register(context, register, POISON);
-            }
             let scratch = free.0 + 48 * number as u32;
             machine.tile.set_csr(context, Csr::WorkerBase, scratch);
         }
@@ -188,7 +185,7 @@ impl Job {
         for word in stores.writers.keys() {
             assert!(scratch.contains(word) || output.contains(word), "{what}");
         }
-        assert_eq!(stores.shared, [], "{what}: two workers wrote a word");
+        assert!(stores.shared.is_empty(), "{what}: two workers wrote a word");
         *run.issues(SUPERVISOR).last().unwrap()
     }
 }

@@ -7,13 +7,14 @@ use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use tempfile::TempDir;
+
+use crate::workspace::Workspace;
 
 /// Only a test that is failing waits this long.
 const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Editor {
-    files: TempDir,
+    files: Workspace,
     adapter: Child,
     input: Option<ChildStdin>,
     messages: Receiver<Value>,
@@ -24,10 +25,7 @@ pub struct Editor {
 
 impl Editor {
     pub fn new(texts: &[(&str, &str)]) -> Self {
-        let files = TempDir::new().unwrap();
-        for (name, text) in texts {
-            std::fs::write(files.path().join(name), text).unwrap();
-        }
+        let files = Workspace::new(texts);
         let mut adapter = Command::new(env!("CARGO_BIN_EXE_ipu"))
             .arg("dap")
             .current_dir(files.path())

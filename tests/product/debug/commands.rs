@@ -296,7 +296,7 @@ fn a_breakpoint_covers_every_spelling_of_a_header() {
     let body = "#include \"bump.h\"\n#include \"sub/../bump.h\"\nexitz $mzero";
     let project = Project::vertex("worker", &format!("setzi $m0, 0\n{body}"));
     std::fs::create_dir(project.0.path().join("sub")).unwrap();
-    project.write("bump.h", "add $m0, $m0, 1\n");
+    project.0.write("bump.h", "add $m0, $m0, 1\n");
     project.converse(&[
         ("break bump.h:1", &["2 addresses"]),
         ("c", &["Breakpoint 1", "cycle 6"]),

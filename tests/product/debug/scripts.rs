@@ -15,8 +15,10 @@ fn answers(screen: &str) -> Vec<&str> {
 #[test]
 fn files_and_commands_run_in_order_before_standard_input() {
     let project = Project::sum();
-    project.write("outer", "# A comment.\necho b\n\nsource inner\necho d\n");
-    project.write("inner", "echo c");
+    project
+        .0
+        .write("outer", "# A comment.\necho b\n\nsource inner\necho d\n");
+    project.0.write("inner", "echo c");
     let arguments = ["k.toml", "-ex", "echo a", "-x", "outer", "--ex=echo e"];
     let (status, screen) = project.debug(&arguments, "echo f\nquit\necho g\n");
     let expected = ["a", "b", "c", "d", "e", "(ipu) echo f", "f", "(ipu) quit"];
@@ -35,7 +37,9 @@ fn batch_reads_standard_input_only_without_a_script() {
 #[test]
 fn a_script_carries_on_after_mistakes_and_names_their_lines() {
     let project = Project::sum();
-    project.write("script", "stpe\nsource script\nsource absent\necho done\n");
+    project
+        .0
+        .write("script", "stpe\nsource script\nsource absent\necho done\n");
     let (status, screen) = project.debug(&["k.toml", "--batch", "-ex", "source script"], "");
     let lines = answers(&screen);
     assert_eq!(
@@ -91,11 +95,11 @@ fn a_bare_source_and_an_inline_statement_can_be_debugged() {
     let (_, screen) = project.debug(&["k.S", "--entry", "k", "-DVALUE=7"], "s\np $m0\n");
     assert!(screen.ends_with("$m0 = 7\n"), "{screen}");
 
-    project.write(
+    project.0.write(
         "k.cpp",
         "void f(int n) {\n  asm(\"add %[n], %[n], 5\" : [n] \"+r\"(n));\n}\n",
     );
-    project.write(
+    project.0.write(
         "k.toml",
         "sources = ['k.cpp']\nasm = 1\noperands.n = { type = 'int', data = 2 }",
     );

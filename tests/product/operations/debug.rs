@@ -125,11 +125,7 @@ fn a_run_that_stops_offers_the_command_that_saves_its_vertex() {
     workspace.fails("run fault.toml", 1, "fault.files/source/");
 
     let debugged = workspace.fails(&format!("{command} --debug"), 1, "the cycle limit");
-    assert!(
-        debugged.out.contains("The run ends in vertex"),
-        "{}",
-        debugged.out
-    );
+    debugged.prints("The run ends in vertex");
 }
 
 #[test]

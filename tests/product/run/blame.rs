@@ -1,10 +1,10 @@
 //! Which instruction and which cause a report names.
 
-use super::Project;
+use crate::workspace::Workspace;
 
 /// A vertex with the halves of a bundle on lines 4 and 5.
-fn bundle(kind: &str, main: &str, aux: &str, case: &str) -> Project {
-    Project::vertex(kind, &format!("{{\n{main}\n{aux}\n}}\nexitz $mzero"), case)
+fn bundle(kind: &str, main: &str, aux: &str, case: &str) -> Workspace {
+    Workspace::vertex(kind, &format!("{{\n{main}\n{aux}\n}}\nexitz $mzero"), case)
 }
 
 #[test]
@@ -33,7 +33,7 @@ fn a_finding_names_the_half_of_the_bundle_that_it_is_about() {
 
     let body =
         "{\nld32 $m0, $mvertex_base, 0\nf32add $a0, $a1, $a1\n}\nst32 $a0, $m0, 0\nexitz $mzero";
-    let stored = Project::vertex(
+    let stored = Workspace::vertex(
         "worker",
         body,
         "[fields]\nx = { type = 'Output<float>', data = 0 }",
@@ -42,7 +42,7 @@ fn a_finding_names_the_half_of_the_bundle_that_it_is_about() {
     assert_eq!([&finding["line"], &finding["related"]["line"]], [7, 5]);
 
     let source = "void f() { asm(R\"({\nsetzi $m1, 1\nsetzi $a1, 1\n})\"); }";
-    let project = Project::new(&[
+    let project = Workspace::new(&[
         ("f.cpp", source),
         ("f.toml", "sources = ['f.cpp']\nasm = 1"),
     ]);

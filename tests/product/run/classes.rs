@@ -1,10 +1,8 @@
 //! Cases that take their fields from C++, constraints, function calls and `ipu init`.
 
-use std::fs;
-
 use serde_json::json;
 
-use super::Project;
+use crate::workspace::Workspace;
 
 const CLASS: &str = r#"namespace ns {
 template <class T, bool B = true>
@@ -31,8 +29,8 @@ const CODE: &str = ".globl __runCodelet_ns__Add___int_true
 const CASE: &str = "sources = ['k.S', 'k.cpp']\nvertex = 'Add<int>'\n[fields]
     add = { data = -2 }\npad = { data = 9 }\nout = { len = 6 }\nin = { data = 42 }";
 
-fn project(case: &str) -> Project {
-    Project::new(&[("k.S", CODE), ("k.cpp", CLASS), ("case.toml", case)])
+fn project(case: &str) -> Workspace {
+    Workspace::new(&[("k.S", CODE), ("k.cpp", CLASS), ("case.toml", case)])
 }
 
 #[test]
@@ -87,7 +85,7 @@ fn arguments_take_the_lowest_free_registers() {
         "f: ld32 $m0, $m0, 1\nadd $m0, $m0, $m1\nadd $m0, $m0, $m3\nst32 $m0, $sp, 0\nbr $lr
         g: f32add $a0, $a0, $a1\nf32v2mul $a0:1, $a0:B, $a2:3\nbr $lr
         .supervisor\ns: add $m0, $m0, 1\nbr $lr";
-    let project = Project::new(&[(
+    let project = Workspace::new(&[(
         "k.S",
         &source.replace("st32 $m0, $sp", "add $m4, $sp, -4\nst32 $m0, $m4"),
     )]);
@@ -142,18 +140,11 @@ fn init_writes_a_case_that_runs_and_replaces_nothing() {
         .ipu("init k.S -o case.toml")
         .exits(2)
         .says("exists already");
-    assert_eq!(
-        fs::read_to_string(project.path("case.toml")).unwrap(),
-        "# mine"
-    );
+    assert_eq!(project.text("case.toml"), "# mine");
     project.ipu("init k.S").exits(0).prints("needs editing");
-    assert!(
-        fs::read_to_string(project.path("k.toml"))
-            .unwrap()
-            .contains("kind = \"multi\"")
-    );
+    assert!(project.text("k.toml").contains("kind = \"multi\""));
     project.ipu("init absent.S").exits(2).says("cannot read");
-    assert!(!project.path("absent.toml").exists());
+    assert!(!project.path().join("absent.toml").exists());
 }
 
 #[test]
@@ -185,7 +176,7 @@ fn init_takes_the_operands_of_a_statement_from_their_declarations() {
         auto *p = (float2 *)raw;
         asm("ld64 $a2:3, %[p], 0; f32v2add $a2:3, %[k]:B, $a2:3; st64 $a2:3, %[p], 0" : : [p] "r"(p), [k] "r"(k) : "$a2:3", "memory");
     }"#;
-    let project = Project::new(&[("s.cpp", source)]);
+    let project = Workspace::new(&[("s.cpp", source)]);
     project.ipu("init s.cpp").exits(0).prints("ipu run s.toml");
     assert_eq!(
         project.json("s.toml", 0)["fields"]["p"].as_array().unwrap()[..3],

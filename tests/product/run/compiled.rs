@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Project;
+use crate::workspace::Workspace;
 
 #[test]
 fn stack_checks_pass_while_the_frame_fits_the_stack() {
@@ -13,13 +13,13 @@ fn stack_checks_pass_while_the_frame_fits_the_stack() {
         brz $m6, _stackoverflow; add $sp, $sp, FRAME; br $lr";
     for (kind, body) in [("worker", worker), ("supervisor", supervisor)] {
         for (case, bytes) in [("", 1024), ("stack = 64", 64)] {
-            let project = Project::vertex(kind, body, case);
+            let project = Workspace::vertex(kind, body, case);
             let report = project.json(&format!("k.toml -D FRAME={bytes}"), 0);
             assert_eq!(report["assumptions"], json!([]));
             let overflow = project.ipu(&format!("run k.toml -D FRAME={}", bytes + 8));
             overflow.exits(1).says("raise the case's `stack`");
         }
-        Project::vertex(kind, body, "stack = 65536").json("k.toml -D FRAME=2048", 0);
+        Workspace::vertex(kind, body, "stack = 65536").json("k.toml -D FRAME=2048", 0);
     }
 }
 
@@ -27,7 +27,7 @@ fn stack_checks_pass_while_the_frame_fits_the_stack() {
 fn a_programs_own_stack_limit_stands() {
     let body = "setzi $m6, 8; cmpult $m6, $m6, __worker_stack_max_growth_plus_one
         brz $m6, _stackoverflow; exitz $mzero";
-    let project = Project::vertex("worker", body, "");
+    let project = Workspace::vertex("worker", body, "");
     let limit =
         ".globl __worker_stack_max_growth_plus_one\n.set __worker_stack_max_growth_plus_one, 8";
     project.write("limit.S", limit);
@@ -35,9 +35,9 @@ fn a_programs_own_stack_limit_stands() {
     assert_eq!(project.json("k.toml", 1)["fault"]["kind"], "PBRK0");
 }
 
-fn function(body: &str, case: &str) -> Project {
+fn function(body: &str, case: &str) -> Workspace {
     let case = format!("sources = ['f.S']\nfunction = 'f'\n{case}");
-    Project::new(&[
+    Workspace::new(&[
         ("f.S", &format!(".globl f\nf: {body}; br $lr")),
         ("f.toml", &case),
     ])
@@ -75,7 +75,7 @@ fn a_half_operand_is_a_float_within_its_statement() {
             bits = {{ type = 'unsigned', data = 0 }}"
         );
         let report =
-            Project::new(&[("f.cpp", source), ("f.toml", &case)]).json("f.toml --check", 0);
+            Workspace::new(&[("f.cpp", source), ("f.toml", &case)]).json("f.toml --check", 0);
         assert_eq!(report["fields"]["bits"], x.to_bits());
         assert_eq!(report["fields"]["y"], square);
     }
@@ -94,7 +94,7 @@ fn operands_that_the_compiler_refuses_draw_a_warning() {
     ] {
         let source =
             format!("void f() {{ {declaration}; asm volatile(\"{text}\" : : \"r\"(x)); }}");
-        let report = Project::new(&[("f.cpp", &source)])
+        let report = Workspace::new(&[("f.cpp", &source)])
             .ipu("asm f.cpp -o f.o")
             .exits(0);
         let says = report.err.contains("Graphcore's compiler refuses `x`");

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Project;
+use crate::workspace::Workspace;
 
 #[test]
 fn a_fault_names_the_context_cycle_line_address_and_field() {
@@ -15,7 +15,7 @@ fn a_fault_names_the_context_cycle_line_address_and_field() {
     let fields = "[fields]
         y = { type = 'InOut<Vector<int>>', data = [1, 2, 3], address = 0xe7ff4 }
         z = { type = 'Input<Vector<int>>', data = [1] }";
-    let project = Project::vertex("multi", body, fields);
+    let project = Workspace::vertex("multi", body, fields);
     let report = project.json("k.toml", 1);
     for (key, value) in [
         ("kind", json!("INVALID_ADDR")),
@@ -48,7 +48,7 @@ fn an_address_far_from_every_field_is_blamed_on_none() {
         ("add $m0, $mzero, -1", "0xffffffff"),
     ] {
         let body = format!("{code}\nldz8 $m1, $m0, 0\nexitz $mzero");
-        let project = Project::vertex("worker", &body, fields);
+        let project = Workspace::vertex("worker", &body, fields);
         let fault = &project.json("k.toml", 1)["fault"];
         assert_eq!(
             (&fault["kind"], &fault["field"]),
@@ -73,9 +73,9 @@ fn fields_conflict_only_when_pinned_to_one_bank() {
             "[fields]\na = {{ type = 'float*', len = 2{a} }}\nb = {{ type = 'float*', len = 2{b} }}"
         )
     };
-    Project::vertex("worker", body, &fields("", "")).json("k.toml", 0);
+    Workspace::vertex("worker", body, &fields("", "")).json("k.toml", 0);
     let pinned = fields(", address = 0x60000", ", address = 0x60100");
-    let report = Project::vertex("worker", body, &pinned).json("k.toml", 1);
+    let report = Workspace::vertex("worker", body, &pinned).json("k.toml", 1);
     assert_eq!(
         (&report["fault"]["kind"], &report["fault"]["line"]),
         (&json!("CONFLICT"), &json!(6))
@@ -85,8 +85,8 @@ fn fields_conflict_only_when_pinned_to_one_bank() {
 #[test]
 fn floating_point_traps_only_when_asked_to() {
     let body = "f32div $a0, $azero, $azero\nexitz $mzero";
-    Project::vertex("worker", body, "").json("k.toml", 0);
-    let report = Project::vertex("worker", body, "fp = ['trap-invalid']").json("k.toml", 1);
+    Workspace::vertex("worker", body, "").json("k.toml", 0);
+    let report = Workspace::vertex("worker", body, "fp = ['trap-invalid']").json("k.toml", 1);
     assert_eq!(report["fault"]["kind"], "FP");
 }
 
@@ -97,7 +97,7 @@ fn an_endless_loop_stops_at_the_limit_and_says_where_each_context_was() {
         brz $m0, 2f
         1: bri 1b
         2: exitz $mzero";
-    let project = Project::vertex("multi", body, "max_cycles = 1000");
+    let project = Workspace::vertex("multi", body, "max_cycles = 1000");
     let report = project.json("k.toml", 1);
     assert_eq!(
         (&report["cycles"], &report["fault"]["kind"]),
@@ -124,7 +124,7 @@ fn a_run_may_take_exactly_the_limit() {
         ("multi", "nop\nexitz $mzero", 17),
         ("supervisor", ".supervisor\nnop\nbr $lr", 7),
     ] {
-        let project = Project::vertex(kind, body, "");
+        let project = Workspace::vertex(kind, body, "");
         assert_eq!(
             project.json(&format!("k.toml --max-cycles {cycles}"), 0)["cycles"],
             cycles
@@ -137,7 +137,7 @@ fn a_run_may_take_exactly_the_limit() {
 #[test]
 fn code_that_runs_off_its_end_faults() {
     for (kind, body) in [("worker", "nop"), ("supervisor", ".supervisor\nnop")] {
-        let project = Project::vertex(kind, body, "max_cycles = 1000000");
+        let project = Workspace::vertex(kind, body, "max_cycles = 1000000");
         project
             .ipu("run k.toml")
             .exits(1)
@@ -147,16 +147,16 @@ fn code_that_runs_off_its_end_faults() {
 
 #[test]
 fn an_assembly_error_gives_status_1_and_json() {
-    let project = Project::vertex("worker", "ad $m0, $m0, 1", "");
+    let project = Workspace::vertex("worker", "ad $m0, $m0, 1", "");
     project.ipu("run k.toml").exits(1).says("k.S:3");
     assert_eq!(project.json("k.toml", 1)["diagnostics"][0]["line"], 3);
-    let unlinked = Project::vertex("worker", "call $lr, missing", "");
+    let unlinked = Workspace::vertex("worker", "call $lr, missing", "");
     unlinked.ipu("run k.toml").exits(1).says("missing");
 }
 
 #[test]
 fn a_wrong_case_or_a_missing_file_gives_status_2() {
-    let project = Project::vertex("worker", "exitz $mzero", "");
+    let project = Workspace::vertex("worker", "exitz $mzero", "");
     project
         .ipu("run none.toml")
         .exits(2)

@@ -2,10 +2,10 @@
 
 use serde_json::json;
 
-use super::Project;
+use crate::workspace::Workspace;
 
 /// Loads 64 bits of `x` into `$a0:1`, runs `operation`, and stores `$a2:3` to `y`.
-fn unary(operation: &str, settings: &str, x: (&str, &str), y: (&str, &str)) -> Project {
+fn unary(operation: &str, settings: &str, x: (&str, &str), y: (&str, &str)) -> Workspace {
     let body = format!(
         "ld32 $m0, $mvertex_base, 0\nld32 $m1, $mvertex_base, 1\nld64 $a0:1, $m0, 0\n\
          {operation}\nst64 $a2:3, $m1, 0\nexitz $mzero"
@@ -16,7 +16,7 @@ fn unary(operation: &str, settings: &str, x: (&str, &str), y: (&str, &str)) -> P
          y = {{ type = 'Output<Vector<{}, ONE_PTR, 8>>', {} }}",
         x.0, x.1, y.0, y.1
     );
-    Project::vertex("worker", &body, &case)
+    Workspace::vertex("worker", &body, &case)
 }
 
 const HALVES: (&str, &str) = ("half", "len = 4");
@@ -192,7 +192,7 @@ fn a_run_names_the_assumptions_that_it_relied_on() {
 #[test]
 fn amp_rounding_is_assumed_only_where_the_manual_leaves_it_open() {
     let body = "f16v4hihoamp $a0, $azeros, $azero, 0; exitz $mzero";
-    let project = Project::vertex("worker", body, "fp = ['stochastic-rounding']");
+    let project = Workspace::vertex("worker", body, "fp = ['stochastic-rounding']");
     for (target, is_assumed) in [("ipu1", true), ("ipu2", false), ("ipu21", true)] {
         let report = project.json(&format!("k.toml --target {target}"), 0);
         let assumptions = report["assumptions"].as_array().unwrap();

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Project;
+use crate::workspace::Workspace;
 
 const SOURCE: &str = r#"void f(int *out, int n, float x) {
   int sum;
@@ -19,9 +19,9 @@ const SOURCE: &str = r#"void f(int *out, int n, float x) {
 const STORE: &str = "out = { type = 'int*', len = 3 }\nx = { type = 'float', data = 1.5 }\n";
 const N: &str = "n = { type = 'int', data = -7 }\n";
 
-fn statement(number: usize, operands: &str) -> Project {
+fn statement(number: usize, operands: &str) -> Workspace {
     let case = format!("sources = ['f.cpp']\nasm = {number}\n[operands]\n{operands}");
-    Project::new(&[("f.cpp", SOURCE), ("c.toml", &case)])
+    Workspace::new(&[("f.cpp", SOURCE), ("c.toml", &case)])
 }
 
 #[test]

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use super::Project;
+use crate::workspace::Workspace;
 
 const LOOPS: [usize; 6] = [0, 1, 2, 7, 32, 301];
 
@@ -20,7 +20,7 @@ fn assert_result(statement: usize, operands: &str, expected: &[f32]) {
     let shared = std::env::var("IPU_SHARED").expect("IPU_SHARED names the reference folder");
     let source = Path::new(&shared).join("seeds/lu_codelets.cpp");
     let case = format!("sources = [{source:?}]\nasm = {statement}\n[operands]\n{operands}");
-    let report = Project::new(&[("c.toml", &case)]).json("c.toml", 0);
+    let report = Workspace::new(&[("c.toml", &case)]).json("c.toml", 0);
     let result = report["fields"]["result"].as_array().unwrap().iter();
     let result: Vec<_> = result
         .map(|value| (value.as_f64().unwrap() as f32).to_bits())

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use super::Project;
+use crate::workspace::Workspace;
 
 /// The registers that a call changes, apart from `$lr`. It gets a pointer in `$m0`, and then
 /// whatever `setup` gives it.
@@ -28,7 +28,7 @@ fn changed(symbol: &str, setup: &str) -> Vec<String> {
         x = { type = 'InOut<Vector<int, ONE_PTR>>', len = 16, data = 0x01020304 }
         before = { type = 'Output<Vector<unsigned, ONE_PTR>>', len = 19 }
         after = { type = 'Output<Vector<unsigned, ONE_PTR>>', len = 19 }";
-    let report = Project::vertex("worker", &body, fields).json("k.toml", 0);
+    let report = Workspace::vertex("worker", &body, fields).json("k.toml", 0);
     let value = |field: &str, index: usize| report["fields"][field][index].as_u64().unwrap();
     let differs = |&(index, _): &(usize, String)| value("before", index) != value("after", index);
     let changed = names.into_iter().enumerate().filter(differs);
@@ -85,7 +85,7 @@ fn run_in(kind: &str, body: &str, fields: &str) -> serde_json::Value {
             ld32 $m7, $sp, 0; ld32 $m8, $sp, 1; ld32 $lr, $sp, 2; add $sp, $sp, 16; br $lr"
         ),
     };
-    let report = Project::vertex(kind, &body, fields).json("k.toml --check", 0);
+    let report = Workspace::vertex(kind, &body, fields).json("k.toml --check", 0);
     assert_eq!(report["findings"], json!([]));
     assert_eq!(report["assumptions"], json!(["runtime-routines"]));
     report
@@ -255,7 +255,7 @@ fn memcpy_copies_at_every_alignment_and_keeps_the_neighbours() {
         );
         let mut expected = [255; 20];
         expected[target..][..count].copy_from_slice(&from[source..][..count]);
-        let report = Project::vertex("worker", &body, &fields).json("k.toml", 0);
+        let report = Workspace::vertex("worker", &body, &fields).json("k.toml", 0);
         assert_eq!(report["fields"]["to"], json!(expected));
     }
 }
@@ -267,7 +267,7 @@ fn a_half_is_stored_in_either_side_of_a_word() {
         setzi $a0, 0x4000; add $m0, $m7, 4; call $lr, __st16f
         exitz $mzero";
     let fields = "[fields]\nx = { type = 'InOut<Vector<half, ONE_PTR, 4>>', data = [5, 6, 7, 8] }";
-    let report = Project::vertex("worker", body, fields).json("k.toml", 0);
+    let report = Workspace::vertex("worker", body, fields).json("k.toml", 0);
     assert_eq!(report["fields"]["x"], json!([5.0, 1.0, 2.0, 8.0]));
 }
 
@@ -291,13 +291,13 @@ fn the_accuracy_check_compares_the_relative_error_of_a_half() {
             tolerance = {{ type = 'float', data = {tolerance:?} }}
             ok = {{ type = 'Output<Vector<int, ONE_PTR>>', len = 1 }}"
         );
-        let report = Project::vertex("worker", body, &fields).json("k.toml", 0);
+        let report = Workspace::vertex("worker", body, &fields).json("k.toml", 0);
         assert_eq!(report["fields"]["ok"], json!([expected]), "{x} {tolerance}");
     }
 }
 
 #[test]
 fn a_stack_overflow_traps() {
-    let report = Project::vertex("worker", "bri _stackoverflow", "").json("k.toml", 1);
+    let report = Workspace::vertex("worker", "bri _stackoverflow", "").json("k.toml", 1);
     assert_eq!(report["fault"]["file"], "<built-in>/stack_overflow.S");
 }

@@ -1,6 +1,6 @@
 //! What a case says about undefined values.
 
-use super::Project;
+use crate::workspace::Workspace;
 
 /// Parks a register that it never set in `t`, and copies the first word of `y` to its second.
 const BODY: &str = "ld32 $m0, $mvertex_base, $mzero, 0
@@ -11,10 +11,10 @@ const BODY: &str = "ld32 $m0, $mvertex_base, $mzero, 0
     st32 $a0, $m1, $mzero, 1
     exitz $mzero";
 
-fn project(keys: &str, y: &str) -> Project {
+fn project(keys: &str, y: &str) -> Workspace {
     let ty = "type = 'Output<Vector<float, ONE_PTR>>'";
     let case = format!("{keys}\n[fields]\nt = {{ {ty}, len = 4 }}\ny = {{ {ty}, {y} }}\n");
-    Project::vertex("worker", BODY, &case)
+    Workspace::vertex("worker", BODY, &case)
 }
 
 #[test]

@@ -1,10 +1,8 @@
 //! Vertices that run to their end.
 
-use std::fs;
-
 use serde_json::json;
 
-use super::Project;
+use crate::workspace::Workspace;
 
 /// `out[0] = in[0] + add`, in 7 slots.
 const ADD: &str = "ld32 $m0, $mvertex_base, 0
@@ -29,7 +27,7 @@ const SIX: &str = "[fields]\nout = { type = 'InOut<Vector<int>>', len = 6, data 
 
 #[test]
 fn a_lone_worker_takes_six_cycles_a_slot() {
-    let report = Project::vertex("worker", ADD, ADD_FIELDS).json("k.toml", 0);
+    let report = Workspace::vertex("worker", ADD, ADD_FIELDS).json("k.toml", 0);
     assert_eq!(report["cycles"], 42);
     assert_eq!(report["fields"], json!({ "out": [-2] }));
     assert_eq!(
@@ -40,17 +38,17 @@ fn a_lone_worker_takes_six_cycles_a_slot() {
 
 #[test]
 fn six_workers_start_one_cycle_apart() {
-    let report = Project::vertex("multi", NUMBER, SIX).json("k.toml", 0);
+    let report = Workspace::vertex("multi", NUMBER, SIX).json("k.toml", 0);
     assert_eq!(report["fields"]["out"], json!([0, 1, 2, 3, 4, 5]));
     assert_eq!(report["cycles"], 6 * 6 + 5);
-    let alone = Project::vertex("worker", NUMBER, SIX).json("k.toml", 0);
+    let alone = Workspace::vertex("worker", NUMBER, SIX).json("k.toml", 0);
     assert_eq!(alone["fields"]["out"], json!([0, -1, -1, -1, -1, -1]));
 }
 
 #[test]
 fn a_supervisor_is_counted_to_its_return() {
     // One cycle for a plain instruction, and six for a taken branch.
-    let project = Project::vertex("supervisor", ".supervisor\nsetzi $m1, 1\nbr $lr", "");
+    let project = Workspace::vertex("supervisor", ".supervisor\nsetzi $m1, 1\nbr $lr", "");
     assert_eq!(project.json("k.toml", 0)["cycles"], 7);
 }
 
@@ -69,7 +67,7 @@ fn a_supervisor_has_its_state_a_stack_and_workers() {
         .worker
         work: {NUMBER}"
     );
-    let report = Project::vertex("supervisor", &body, SIX).json("k.toml", 0);
+    let report = Workspace::vertex("supervisor", &body, SIX).json("k.toml", 0);
     assert_eq!(report["fields"]["out"], json!([0, 1, 2, 3, 4, 5]));
 }
 
@@ -86,7 +84,7 @@ fn workers_have_their_own_scratch_space_and_stack() {
         ld32 $m1, $mvertex_base, 0
         stm32 $m2, $m1, $m0
         exitz $mzero";
-    let report = Project::vertex("multi", body, SIX).json("k.toml", 0);
+    let report = Workspace::vertex("multi", body, SIX).json("k.toml", 0);
     assert_eq!(report["fields"]["out"], json!([0, 2, 4, 6, 8, 10]));
 }
 
@@ -97,7 +95,7 @@ fn modes_are_off_unless_asked_for_and_the_seed_reaches_each_worker() {
             "uget $a0, ${csr}\n{}",
             NUMBER.replace("stm32 $m0", "st32 $a0")
         );
-        let project = Project::vertex("multi", &body, &format!("{keys}\n{SIX}"));
+        let project = Workspace::vertex("multi", &body, &format!("{keys}\n{SIX}"));
         project.json("k.toml", 0)["fields"]["out"].take()
     };
     assert_eq!(stored("FP_CTL", ""), json!(vec![0; 6]));
@@ -118,7 +116,7 @@ fn json_keeps_every_value_exact() {
         b = { type = 'InOut<Vector<bool>>', data = [true, false] }
         u = { type = 'InOut<Vector<unsigned long long>>', data = ['18446744073709551615'] }
         r = { type = 'Vector<InOut<Vector<char>>>', data = [[-1, 2], [], [3]] }";
-    let report = Project::vertex("worker", "exitz $mzero", fields).json("k.toml", 0);
+    let report = Workspace::vertex("worker", "exitz $mzero", fields).json("k.toml", 0);
     let expected = json!({
         "f": [f64::from(0.1f32), "nan", "-inf"],
         "h": 1638.0 / 16384.0,
@@ -131,7 +129,7 @@ fn json_keeps_every_value_exact() {
 
 #[test]
 fn the_summary_shows_outputs_cycles_and_workers() {
-    let project = Project::vertex("multi", NUMBER, &format!("{SIX}[expect]\ncycles = 41"));
+    let project = Workspace::vertex("multi", NUMBER, &format!("{SIX}[expect]\ncycles = 41"));
     let report = project
         .ipu("run k.toml")
         .exits(0)
@@ -142,7 +140,7 @@ fn the_summary_shows_outputs_cycles_and_workers() {
 #[test]
 fn a_failed_expectation_gives_status_1_and_both_values() {
     let project =
-        |expect| Project::vertex("worker", ADD, &format!("{ADD_FIELDS}[expect]\n{expect}"));
+        |expect| Workspace::vertex("worker", ADD, &format!("{ADD_FIELDS}[expect]\n{expect}"));
     project("cycles = 42\nfields.out = [-2]")
         .ipu("run k.toml")
         .exits(0);
@@ -171,7 +169,7 @@ fn a_failed_expectation_gives_status_1_and_both_values() {
 fn a_nan_result_fails_any_tolerance() {
     let case = "[fields]\ny = { type = 'InOut<Vector<float>>', data = [nan] }
         [expect]\ntolerance = { absolute = 1e30 }\nfields.y = [1]";
-    let project = Project::vertex("worker", "exitz $mzero", case);
+    let project = Workspace::vertex("worker", "exitz $mzero", case);
     project
         .ipu("run k.toml")
         .exits(1)
@@ -180,7 +178,7 @@ fn a_nan_result_fails_any_tolerance() {
 
 #[test]
 fn sources_objects_and_images_all_run() {
-    let project = Project::vertex("worker", "call $lr, helper\nexitz $mzero", "");
+    let project = Workspace::vertex("worker", "call $lr, helper\nexitz $mzero", "");
     project.write("helper.s", ".globl helper\nhelper: nop\nbr $lr\n");
     project
         .ipu("asm helper.s -o helper.o --target ipu21")
@@ -211,7 +209,7 @@ fn sources_objects_and_images_all_run() {
 
 #[test]
 fn a_bare_source_runs_from_any_label() {
-    let project = Project::new(&[("k.S", "first: nop\nsecond: nop\nexitz $mzero\n")]);
+    let project = Workspace::new(&[("k.S", "first: nop\nsecond: nop\nexitz $mzero\n")]);
     assert_eq!(project.json("k.S --entry first", 0)["cycles"], 18);
     assert_eq!(
         project.json("k.S --entry second --kind multi", 0)["cycles"],
@@ -226,7 +224,7 @@ fn a_bare_source_runs_from_any_label() {
 
 #[test]
 fn includes_and_defines_come_from_the_case_and_the_command() {
-    let project = Project::new(&[
+    let project = Workspace::new(&[
         (
             "sub/k.S",
             "#include \"pause.h\"\nk:\n.rept N\nPAUSE\n.endr\nexitz $mzero\n",
@@ -243,12 +241,12 @@ fn includes_and_defines_come_from_the_case_and_the_command() {
 
 #[test]
 fn the_trace_lists_each_issue_and_changes_nothing() {
-    let project = Project::vertex("worker", "setzi $m0, 1\nget $m1, $WSR\nexitz $mzero", "");
+    let project = Workspace::vertex("worker", "setzi $m0, 1\nget $m1, $WSR\nexitz $mzero", "");
     assert_eq!(
         project.json("k.toml --trace t.txt", 0),
         project.json("k.toml", 0)
     );
-    let trace = fs::read_to_string(project.path("t.txt")).unwrap();
+    let trace = project.text("t.txt");
     let starts: Vec<_> = trace
         .lines()
         .map(|line| {
@@ -268,7 +266,7 @@ fn the_trace_lists_each_issue_and_changes_nothing() {
 
 #[test]
 fn the_trace_never_replaces_an_input() {
-    let project = Project::vertex("worker", "#include \"end.h\"", "");
+    let project = Workspace::vertex("worker", "#include \"end.h\"", "");
     project.write("end.h", "exitz $mzero\n");
     for input in ["k.toml", "k.S", "end.h"] {
         project
@@ -287,7 +285,7 @@ fn the_trace_never_replaces_an_input() {
 fn the_id_of_the_last_breakpoint_cannot_be_written() {
     let body = "setzi $m0, 1; put $DBG_BRK_ID, $m0; get $m0, $DBG_BRK_ID
         ld32 $m1, $mvertex_base, 0; st32 $m0, $m1, 0; exitz $mzero";
-    let project = Project::vertex(
+    let project = Workspace::vertex(
         "worker",
         body,
         "[fields]\nx = { type = 'InOut<int>', data = 7 }",

@@ -1,13 +1,8 @@
 //! Arguments that are refused.
 
 use super::*;
+use crate::support::refused;
 use HistogramArithmetic::{Exact, Float, FloatToUnsigned};
-
-#[track_caller]
-fn refused<T: std::fmt::Debug>(result: ipu_host::Result<T>, message: &str) {
-    let error = result.unwrap_err().to_string();
-    assert!(error.contains(message), "{error}");
-}
 
 #[test]
 fn wrong_inputs_and_levels() {

@@ -2,7 +2,7 @@
 
 mod matrix;
 
-use crate::support::{load, run_clean, seeded};
+use crate::support::{chip, expose, load, run_clean, seeded};
 use ipu_host::ops::{self, QrOptions};
 use ipu_host::{Graph, Program, Report, Scalar, Target, f16};
 use matrix::{
@@ -12,16 +12,10 @@ use matrix::{
 use proptest::prelude::*;
 use proptest::sample::select;
 
-const TARGETS: [Target; 3] = [Target::Ipu1, Target::Ipu2, Target::Ipu21];
-
 fn options(rows_per_iteration: usize) -> QrOptions {
     let mut options = QrOptions::default();
     options.rows_per_iteration = rows_per_iteration;
     options
-}
-
-fn chip(tiles: u32) -> Graph {
-    Graph::new(Target::Ipu2, tiles).unwrap()
 }
 
 struct Outcome {
@@ -33,8 +27,7 @@ struct Outcome {
 fn run(mut graph: Graph, a: &Matrix, scalar: Scalar, options: &QrOptions) -> Outcome {
     let (input, mut program) = (declare(a, &mut graph, scalar), Program::new());
     let factors = ops::qr(&mut graph, &mut program, &input, options).unwrap();
-    graph.expose(&factors.q).unwrap();
-    graph.expose(&factors.r).unwrap();
+    expose(&mut graph, &[&factors.q, &factors.r]);
     let mut device = load(&graph, program);
     write(&mut device, &input, a);
     let report = run_clean(&mut device);
@@ -61,8 +54,7 @@ fn in_place(tiles: u32, a: &Matrix, q: &Matrix) -> (Matrix, Matrix) {
     let (mut graph, mut program) = (chip(tiles), Program::new());
     let matrices = ops::create_qr_matrices(&mut graph, a.nrows(), a.ncols()).unwrap();
     ops::qr_in_place(&mut graph, &mut program, &matrices, &QrOptions::default()).unwrap();
-    graph.expose(matrices.a()).unwrap();
-    graph.expose(matrices.q()).unwrap();
+    expose(&mut graph, &[matrices.a(), matrices.q()]);
     let mut device = load(&graph, program);
     let [first, second] = [(); 2].map(|()| {
         write(&mut device, matrices.a(), a);
@@ -239,8 +231,7 @@ fn columns_may_be_very_long() {
         let a = random(m, 1, 11);
         let input = declare(&a, &mut graph, Scalar::F32);
         let applied = ops::qr_apply(&mut graph, &mut program, &input, &input, &options(1)).unwrap();
-        graph.expose(&applied.r).unwrap();
-        graph.expose(&applied.qtb).unwrap();
+        expose(&mut graph, &[&applied.r, &applied.qtb]);
         let mut device = load(&graph, program);
         write(&mut device, &input, &a);
         run_clean(&mut device);
@@ -297,7 +288,7 @@ proptest! {
     fn any_shape_factors(
         (m, n) in prop_oneof![(1..4_usize, 1..4_usize), (1..42_usize, 1..42_usize)],
         tiles in select(&[1, 4, 16]),
-        target in select(&TARGETS),
+        target in select(Target::ALL),
         scalar in select(&[Scalar::F32, Scalar::F32, Scalar::F16]),
         rows in 1..40_usize,
         sparse: bool,
@@ -328,8 +319,7 @@ proptest! {
         let (mut graph, mut program) = (chip(tiles), Program::new());
         let [left, right] = [&a, &b].map(|matrix| declare(matrix, &mut graph, Scalar::F32));
         let applied = ops::qr_apply(&mut graph, &mut program, &left, &right, &options(7)).unwrap();
-        graph.expose(&applied.r).unwrap();
-        graph.expose(&applied.qtb).unwrap();
+        expose(&mut graph, &[&applied.r, &applied.qtb]);
         let mut device = load(&graph, program);
         write(&mut device, &left, &a);
         write(&mut device, &right, &b);

@@ -2,12 +2,13 @@
 
 use super::case::Layout;
 use super::kinds;
+use crate::support::{chip, refused};
 use ipu_host::ops::{self, Diagonal, PlanningCache, Triangle, TriangularSolveOptions};
-use ipu_host::{Graph, Program, Scalar, Target};
+use ipu_host::{Program, Scalar};
 
 /// The message of the solve. Planning and both creators must give the same.
 fn refusal(scalar: Scalar, a: &[usize], b: &[usize], options: &TriangularSolveOptions) -> String {
-    let (mut graph, mut cache) = (Graph::new(Target::Ipu2, 4).unwrap(), PlanningCache::new());
+    let (mut graph, mut cache) = (chip(4), PlanningCache::new());
     let [left, right] = [a, b].map(|shape| graph.add_variable("v", scalar, shape).unwrap());
     let program = &mut Program::new();
     let solve = ops::triangular_solve(&mut graph, program, &left, &right, options, &mut cache);
@@ -50,7 +51,7 @@ fn shapes_types_and_block_sizes_are_checked() {
 
 #[test]
 fn the_operands_have_one_type() {
-    let (mut graph, mut cache) = (Graph::new(Target::Ipu2, 4).unwrap(), PlanningCache::new());
+    let (mut graph, mut cache) = (chip(4), PlanningCache::new());
     let [a, b] =
         [Scalar::F32, Scalar::F16].map(|ty| Layout::Rows.variable(&mut graph, ty, &[2, 2]));
     let solve = ops::triangular_solve(
@@ -61,12 +62,12 @@ fn the_operands_have_one_type() {
         &kinds(4)[0],
         &mut cache,
     );
-    assert!(solve.unwrap_err().to_string().contains("differ in type"));
+    refused(solve, "differ in type");
 }
 
 #[test]
 fn the_mask_and_the_search_take_square_matrices() {
-    let (mut graph, mut program) = (Graph::new(Target::Ipu2, 4).unwrap(), Program::new());
+    let (mut graph, mut program) = (chip(4), Program::new());
     let a = Layout::Rows.variable(&mut graph, Scalar::F32, &[2, 3]);
     for result in [
         ops::triangular_mask(
@@ -78,6 +79,6 @@ fn the_mask_and_the_search_take_square_matrices() {
         ),
         ops::first_zero_on_diagonal(&mut graph, &mut program, &a),
     ] {
-        assert!(result.unwrap_err().to_string().contains("must be square"));
+        refused(result, "must be square");
     }
 }

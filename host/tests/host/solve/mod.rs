@@ -4,10 +4,10 @@ mod case;
 mod errors;
 mod triangle;
 
-use crate::support::seeded;
+use crate::support::{chip, seeded};
 use case::{Case, Layout, uniform};
 use ipu_host::ops::{self, Diagonal, PlanningCache, Side, Triangle, TriangularSolveOptions};
-use ipu_host::{Graph, Program, Scalar, Target};
+use ipu_host::{Program, Scalar, Target};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -137,7 +137,7 @@ fn planning_ahead_covers_every_depth() {
     for (order, block_size, distinct) in [(64, 64, 0), (65, 64, 1), (64, 4, 4), (77, 3, 7)] {
         for options in kinds(block_size).into_iter().step_by(2) {
             let case = Case::new(Scalar::F16, order, 9, options);
-            let (mut graph, [a, b]) = (Graph::new(Target::Ipu2, 4).unwrap(), case.shapes());
+            let (mut graph, [a, b]) = (chip(4), case.shapes());
             let products = ops::triangular_solve_matmuls(case.scalar, &a, &b, &options).unwrap();
             let mut cache = PlanningCache::new();
             cache.preplan(&graph, &products, &options.matmul).unwrap();

@@ -2,7 +2,7 @@
 
 use super::case::{Layout, implied};
 use super::{TYPES, kinds};
-use crate::support::{load, read, run_clean, seeded, write};
+use crate::support::{chip, expose, load, read, run_clean, seeded, write};
 use ipu_host::{Graph, Program, Scalar, Target, ops};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -42,13 +42,12 @@ proptest! {
 
 /// Searches matrices that have these diagonals, and zeros elsewhere.
 fn first_zeros(scalar: Scalar, tiles: u32, diagonals: &[Vec<f64>]) -> Vec<u32> {
-    let (mut graph, mut program) = (Graph::new(Target::Ipu2, tiles).unwrap(), Program::new());
+    let (mut graph, mut program) = (chip(tiles), Program::new());
     let n = diagonals[0].len();
     let a = Layout::Columns.variable(&mut graph, scalar, &[diagonals.len(), 1, n, n]);
     let first = ops::first_zero_on_diagonal(&mut graph, &mut program, &a).unwrap();
     assert_eq!(first.shape(), [diagonals.len(), 1]);
-    graph.expose(&a).unwrap();
-    graph.expose(&first).unwrap();
+    expose(&mut graph, &[&a, &first]);
     let mut values = vec![0.0; a.len()];
     for (row, value) in diagonals.concat().into_iter().enumerate() {
         values[row * n + row % n] = value;

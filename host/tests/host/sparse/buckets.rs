@@ -1,7 +1,7 @@
 //! The dynamic partitioner: its layout, its balancing, and the way back.
 
 use super::patterns::Pattern;
-use crate::support::seeded;
+use crate::support::{refused, seeded};
 use ipu_host::Scalar;
 use ipu_host::ops::sparse::{
     Buckets, Capacity, Coo, Geometry, Partitioner, PartitionerOptions, SparseError, Xyz,
@@ -335,10 +335,10 @@ fn impossible_geometries_are_refused() {
     let refuses = |spoil: fn(&mut Geometry), expected: &str| {
         let (mut geometry, _) = full_rows(1);
         spoil(&mut geometry);
-        let message = Partitioner::new(geometry, PartitionerOptions::default())
-            .unwrap_err()
-            .to_string();
-        assert!(message.contains(expected), "{message}");
+        refused(
+            Partitioner::new(geometry, PartitionerOptions::default()),
+            expected,
+        );
     };
     refuses(
         |geometry| geometry.splits.y = 0,
@@ -441,11 +441,7 @@ fn corruption_is_named() {
     ] {
         let mut changed = meta_info.clone();
         changed[at] = word;
-        let message = partitioner
-            .to_coo(&changed, &values)
-            .unwrap_err()
-            .to_string();
-        assert!(message.contains(expected), "{message}");
+        refused(partitioner.to_coo(&changed, &values), expected);
     }
     assert!(matches!(
         partitioner.to_coo(&meta_info[1..], &values),

@@ -1,8 +1,8 @@
 //! The three passes of dynamic sparse products, exact on small whole numbers.
 
-use super::layer::{Layer, assert_same, graph, matrix, numbers, training};
+use super::layer::{Layer, assert_same, matrix, numbers, training};
 use super::patterns::{self, Pattern};
-use crate::support::{load, read_floats, run_clean, write};
+use crate::support::{chip, load, read_floats, run_clean, write};
 use ipu_host::ops::sparse::dynamic::{
     self, Constraints, GradWMoves, NonZeros, Options, Params, Plan, Transpose,
 };
@@ -120,7 +120,7 @@ fn any_sizes_and_cuts_work() {
     for (shape, batch, splits) in cases {
         for (scalar, block) in [(Scalar::F32, 1), (Scalar::F16, 1), (Scalar::F16, 4)] {
             let pattern = Pattern::random(shape, (shape[0] * shape[1]).div_ceil(2), 4);
-            let (graph, matrix) = (graph(18), matrix(&pattern, block));
+            let (graph, matrix) = (chip(18), matrix(&pattern, block));
             let params = params(scalar, block, &pattern, batch);
             let plan = Plan::for_pattern(&graph, &params, &cut(splits), &matrix).unwrap();
             Layer::new(graph, plan).check(&matrix);
@@ -134,7 +134,7 @@ fn the_last_blocks_may_reach_beyond_the_matrix() {
     for (scalar, block) in [(Scalar::F32, 8), (Scalar::F16, 12), (Scalar::F16, 3)] {
         let mut params = params(scalar, block, &pattern, 5);
         (params.rows, params.columns) = (params.rows - 1, params.columns - 2);
-        let (graph, matrix) = (graph(4), matrix(&pattern, block));
+        let (graph, matrix) = (chip(4), matrix(&pattern, block));
         let plan = Plan::for_pattern(&graph, &params, &training(), &matrix).unwrap();
         Layer::new(graph, plan).check(&matrix);
     }
@@ -189,8 +189,7 @@ fn matmul_transposes_either_operand_in_any_layout() {
         (true, true, &[1., 2., 3., 4.], &[1., 3., 6., 12., 2., 6.]),
     ];
     for (lhs, rhs, values, expected) in cases {
-        let (mut graph, mut program, transpose) =
-            (graph(4), Program::new(), Transpose { lhs, rhs });
+        let (mut graph, mut program, transpose) = (chip(4), Program::new(), Transpose { lhs, rhs });
         let params = Params::new(Scalar::F32, [2, 3], 2, NonZeros::Ratio(1.0));
         let plan = Plan::new(&graph, &params, &cut([2, 2, 1])).unwrap();
         let weights = plan.create_weights(&mut graph, "a").unwrap();
@@ -220,7 +219,7 @@ fn matmul_transposes_either_operand_in_any_layout() {
 
 #[test]
 fn a_loop_updates_the_weights_element_wise() {
-    let (mut graph, mut step, mut options) = (graph(8), Program::new(), cut([2, 2, 2]));
+    let (mut graph, mut step, mut options) = (chip(8), Program::new(), cut([2, 2, 2]));
     options.partitioner.force_spills = true;
     let pattern = Pattern::random([10, 12], 30, 8);
     let (start, params) = (matrix(&pattern, 1), params(Scalar::F32, 1, &pattern, 4));
@@ -262,7 +261,7 @@ fn real_patterns() {
             let least = params.rows.div_ceil(1024) * params.columns.div_ceil(1024);
             let tiles = least.max(matrix.values().len() >> 14).max(8) as u32;
             for force_spills in [false, true] {
-                let (graph, mut options) = (graph(tiles), training());
+                let (graph, mut options) = (chip(tiles), training());
                 options.partitioner.force_spills = force_spills;
                 options.shared_buckets = number % 2 == 0;
                 // With one part of Z, every spill leaves its rectangle.
@@ -288,7 +287,7 @@ fn whole_chip() {
     ] {
         let side = 4096 / block;
         let pattern = Pattern::random([side, side], side * side / 100, 9);
-        let (graph, matrix) = (graph(1472), matrix(&pattern, block));
+        let (graph, matrix) = (chip(1472), matrix(&pattern, block));
         let params = params(scalar, block, &pattern, 64);
         let plan = Plan::new(&graph, &params, &training()).unwrap();
         let (statistics, report) = Layer::new(graph, plan).check(&matrix);

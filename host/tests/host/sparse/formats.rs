@@ -1,7 +1,7 @@
 //! The three host formats, against matrices written out by hand, dense arrays and `sprs`.
 
-use crate::support::seeded;
-use ipu_host::ops::sparse::{Coo, Csc, Csr, SparseError};
+use crate::support::{refused, seeded};
+use ipu_host::ops::sparse::{Coo, Csc, Csr};
 use proptest::prelude::*;
 use sprs::{CsMat, TriMat};
 
@@ -66,10 +66,6 @@ fn elements_are_covered_by_blocks_and_the_shape_grows() {
 
 #[test]
 fn errors_name_the_entry() {
-    fn says<M: std::fmt::Debug>(result: Result<M, SparseError>, expected: &str) {
-        let message = result.unwrap_err().to_string();
-        assert!(message.contains(expected), "{message}");
-    }
     let coo = |shape, block, rows: &[usize], columns: &[usize], values| {
         Coo::new(
             shape,
@@ -79,27 +75,27 @@ fn errors_name_the_entry() {
             counting(values),
         )
     };
-    says(
+    refused(
         coo([4, 8], 1, &[0, 4], &[0, 0], 2),
         "entry 1 is in row 4, and the matrix has 4 rows",
     );
-    says(coo([4, 8], 1, &[0], &[8], 1), "entry 0 is in column 8");
-    says(
+    refused(coo([4, 8], 1, &[0], &[8], 1), "entry 0 is in column 8");
+    refused(
         coo([4, 8], 4, &[0, 0], &[0, 2], 32),
         "entry 1 starts in column 2",
     );
-    says(
+    refused(
         coo([4, 8], 4, &[0], &[0], 15),
         "15 values, and there must be 16",
     );
-    says(coo([4, 8], 1, &[0], &[], 1), "0 column indices");
-    says(
+    refused(coo([4, 8], 1, &[0], &[], 1), "0 column indices");
+    refused(
         coo([4, 6], 4, &[], &[], 0),
         "not a whole number of 4x4 blocks",
     );
-    says(coo([4, 8], 0, &[], &[], 0), "block size is 0");
-    says(coo([usize::MAX, 8], 1, &[], &[], 0), "at most");
-    says(
+    refused(coo([4, 8], 0, &[], &[], 0), "block size is 0");
+    refused(coo([usize::MAX, 8], 1, &[], &[], 0), "at most");
+    refused(
         coo([4, 8], 1, &[], &[], 0).unwrap().with_block(usize::MAX),
         "block size",
     );
@@ -124,16 +120,16 @@ fn errors_name_the_entry() {
         (&[0, 16, 16, 16], "pointer 3 is 16, and the last must be"),
         (&[], "pointers, and there must be 4"),
     ] {
-        says(
+        refused(
             Csr::new([12, 8], 4, pointers.to_vec(), vec![0, 4], counting(32)),
             expected,
         );
-        says(
+        refused(
             Csc::new([8, 12], 4, pointers.to_vec(), vec![0, 4], counting(32)),
             expected,
         );
     }
-    says(
+    refused(
         Csc::new([2, 1], 1, vec![0, 2], vec![0, 2], counting(2)),
         "entry 1 is in row 2",
     );

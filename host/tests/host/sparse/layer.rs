@@ -1,10 +1,10 @@
 //! A compiled graph with all passes of a dynamic sparse layer, and its check against plain loops.
 
 use super::patterns::Pattern;
-use crate::support::{load, random_words, read_floats, run_clean, write};
+use crate::support::{chip, expose, load, random_words, read_floats, run_clean, write};
 use ipu_host::ops::sparse::dynamic::{self, Options, Params, Plan, SparseTensor};
 use ipu_host::ops::sparse::{Coo, Statistics};
-use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
+use ipu_host::{Device, Graph, Program, Report, Scalar, Tensor, f16};
 
 /// Whole numbers from -2 to 2, without 0.
 pub fn numbers(count: usize, seed: u64) -> Vec<f32> {
@@ -26,10 +26,6 @@ pub fn assert_same(found: &[f32], expected: &[f32], what: &str) {
             "{what}: [{at}] is {found}, not {expected}"
         );
     }
-}
-
-pub fn graph(tiles: u32) -> Graph {
-    Graph::new(Target::Ipu2, tiles).unwrap()
 }
 
 /// Options for all three passes.
@@ -56,8 +52,7 @@ impl Layer {
         let input = plan.create_input(&mut graph, "input").unwrap();
         let gradient = plan.create_gradient(&mut graph, "gradient").unwrap();
         weights.expose(&mut graph).unwrap();
-        graph.expose(&input).unwrap();
-        graph.expose(&gradient).unwrap();
+        expose(&mut graph, &[&input, &gradient]);
         let (mut program, options) = (Program::new(), plan.options());
         let mut pass = |name| {
             let (graph, mut body) = (&mut graph, Program::new());
@@ -85,7 +80,7 @@ impl Layer {
     }
 
     pub fn planned(tiles: u32, params: &Params, options: &Options) -> Self {
-        let graph = graph(tiles);
+        let graph = chip(tiles);
         let plan = Plan::new(&graph, params, options).unwrap();
         Self::new(graph, plan)
     }

@@ -1,6 +1,7 @@
 //! Patterns of non-zeros for the sparse products: made up, or read from the matrices in `IPU_SHARED`.
 
 use crate::support::random_words;
+use ipu_data::{ReadOptions, Shape, Source};
 use ipu_host::ops::sparse::Coo;
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -50,31 +51,6 @@ impl Pattern {
     }
 }
 
-fn numbers(line: &str) -> impl Iterator<Item = usize> {
-    let words = line.split([' ', ',', '\t']).filter(|word| !word.is_empty());
-    words.map(|word| word.parse().unwrap())
-}
-
-fn smtx(name: &str, text: &str) -> Pattern {
-    let lines: Vec<Vec<_>> = text.lines().map(|line| numbers(line).collect()).collect();
-    let entries = (lines[1].windows(2).enumerate())
-        .flat_map(|(row, at)| lines[2][at[0]..at[1]].iter().map(move |&to| [row, to]));
-    Pattern::new(name, [lines[0][0], lines[0][1]], entries)
-}
-
-fn matrix_market(name: &str, text: &str) -> Pattern {
-    let mirrored = text.lines().next().unwrap().contains("symmetric");
-    let mut pairs = (text.lines())
-        .filter(|line| !line.starts_with('%') && !line.trim().is_empty())
-        .map(|line| <[usize; 2]>::try_from(Vec::from_iter(numbers(line).take(2))).unwrap());
-    let shape = pairs.next().unwrap();
-    let entries = pairs.flat_map(|[row, column]| {
-        let both = [[row - 1, column - 1], [column - 1, row - 1]];
-        both.into_iter().take(1 + usize::from(mirrored))
-    });
-    Pattern::new(name, shape, entries)
-}
-
 /// The pattern of every real sparse matrix in `$IPU_SHARED/data`, with symmetry expanded.
 pub fn real() -> Vec<Pattern> {
     let shared = std::env::var("IPU_SHARED").expect("IPU_SHARED names the shared folder");
@@ -84,10 +60,13 @@ pub fn real() -> Vec<Pattern> {
         let name = path.file_name().unwrap().to_str().unwrap();
         let text = std::fs::read_to_string(&path).unwrap();
         let banner = text.lines().next().unwrap_or_default();
-        if name.ends_with(".smtx") {
-            patterns.push(smtx(name, &text));
-        } else if banner.contains("matrix coordinate") && !banner.contains("complex") {
-            patterns.push(matrix_market(name, &text));
+        let listed = banner.contains("matrix coordinate") && !banner.contains("complex");
+        if listed || name.ends_with(".smtx") {
+            let source = Source::open(&path, &ReadOptions::default()).unwrap();
+            let Shape(rows, columns) = source.shape();
+            let triplets = source.into_entries().unwrap().triplets();
+            let entries = triplets.iter().map(|&(row, column, _)| [row, column]);
+            patterns.push(Pattern::new(name, [rows, columns], entries));
         }
     }
     assert!(!patterns.is_empty(), "no matrices in {shared}/data");

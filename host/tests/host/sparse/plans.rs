@@ -1,12 +1,13 @@
 //! Planning dynamic sparse products, and what is refused.
 
-use super::layer::{Layer, graph, matrix, training};
+use super::layer::{Layer, matrix, training};
 use super::patterns::Pattern;
+use crate::support::{chip, refused};
 use ipu_host::ops::sparse::Xyz;
 use ipu_host::ops::sparse::dynamic::{
     self, Constraints, NonZeros, Options, Params, Plan, PlanCache,
 };
-use ipu_host::{Graph, Program, Result, Scalar, Target};
+use ipu_host::{Graph, Program, Scalar, Target};
 
 fn params(shape: [usize; 2], batch: usize, density: f64) -> Params {
     Params::new(Scalar::F32, shape, batch, NonZeros::Ratio(density))
@@ -18,22 +19,16 @@ fn with(change: impl FnOnce(&mut Options)) -> Options {
     options
 }
 
-#[track_caller]
-fn assert_refused<T: std::fmt::Debug>(result: Result<T>, words: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(words), "{message}");
-}
-
 #[test]
 fn a_constrained_plan_prints_its_cut() {
     let options = with(|options| options.constraints = Constraints::splits([3, 2, 2]));
-    let plan = Plan::new(&graph(12), &params([100, 64], 7, 0.1), &options).unwrap();
+    let plan = Plan::new(&chip(12), &params([100, 64], 7, 0.1), &options).unwrap();
     assert!(
         plan.to_string()
             .starts_with("3 x 2 x 2 parts of 34 x 32 x 4; buckets of ")
     );
     let options = with(|options| options.constraints.y = Some(5));
-    let plan = Plan::new(&graph(24), &params([512, 512], 8, 0.1), &options).unwrap();
+    let plan = Plan::new(&chip(24), &params([512, 512], 8, 0.1), &options).unwrap();
     assert_eq!(plan.geometry().splits.y, 5);
 }
 
@@ -68,19 +63,19 @@ fn plans_keep_offsets_within_16_bits() {
         params([8, 20_000], 2, 0.001),
         with(|o| o.constraints.y = Some(1)),
     );
-    let Xyz { y, z, .. } = Plan::new(&graph(4), &wide, &Options::default())
+    let Xyz { y, z, .. } = Plan::new(&chip(4), &wide, &Options::default())
         .unwrap()
         .geometry()
         .part;
     assert!((y - 1) * z * 4 < 1 << 16);
-    assert_refused(Plan::new(&graph(4), &wide, &whole), "16 bits");
+    refused(Plan::new(&chip(4), &wide, &whole), "16 bits");
 }
 
 #[test]
 fn less_memory_gives_smaller_parts_and_never_fails() {
     let slices = |available_memory| {
         let options = with(|options| options.available_memory = available_memory);
-        let plan = Plan::new(&graph(64), &params([2048, 2048], 16, 0.1), &options).unwrap();
+        let plan = Plan::new(&chip(64), &params([2048, 2048], 16, 0.1), &options).unwrap();
         let part = plan.geometry().part;
         (part.x + part.y) * part.z + plan.geometry().capacity.values * plan.geometry().splits.z
     };
@@ -97,19 +92,19 @@ fn the_cache_tells_all_problems_apart() {
     let mut half = small;
     half.scalar = Scalar::F16;
     let problems = [
-        (graph(4), small, options),
-        (graph(5), small, options),
+        (chip(4), small, options),
+        (chip(5), small, options),
         (Graph::new(Target::Ipu1, 4).unwrap(), small, options),
-        (graph(4), half, options),
-        (graph(4), small.with_block(4), options),
-        (graph(4), small, training()),
+        (chip(4), half, options),
+        (chip(4), small.with_block(4), options),
+        (chip(4), small, training()),
         (
-            graph(4),
+            chip(4),
             small,
             with(|options| options.constraints.x = Some(2)),
         ),
         (
-            graph(4),
+            chip(4),
             small,
             with(|options| options.partitioner.force_spills = true),
         ),
@@ -129,12 +124,12 @@ fn buckets_sized_for_a_pattern_hold_what_uniform_ones_cannot() {
     );
     let corner = matrix(&Pattern::corner(shape, [20, 20]), 1);
     let mut layer = Layer::planned(4, &params(shape, 2, 0.01), &options);
-    assert_refused(
+    refused(
         layer.weights.write(&mut layer.device, &corner),
         "more values",
     );
-    let plan = Plan::for_pattern(&graph(4), &params(shape, 2, 0.01), &options, &corner).unwrap();
-    let (statistics, _) = Layer::new(graph(4), plan).check(&corner);
+    let plan = Plan::for_pattern(&chip(4), &params(shape, 2, 0.01), &options, &corner).unwrap();
+    let (statistics, _) = Layer::new(chip(4), plan).check(&corner);
     assert_eq!(statistics.distances.triplet, Xyz::new(1, 1, 1));
     assert_eq!(plan.geometry().capacity.values, 400);
 }
@@ -146,8 +141,8 @@ fn a_pattern_too_crowded_for_one_bucket_is_planned_with_spills() {
         with(|o| o.constraints = Constraints::splits([2, 2, 1])),
     );
     let corner = matrix(&Pattern::corner(shape, [200, 200]), 1);
-    let plan = Plan::for_pattern(&graph(4), &params(shape, 2, 0.), &options, &corner).unwrap();
-    assert!(Layer::new(graph(4), plan).check(&corner).0.spills.x > 0);
+    let plan = Plan::for_pattern(&chip(4), &params(shape, 2, 0.), &options, &corner).unwrap();
+    assert!(Layer::new(chip(4), plan).check(&corner).0.spills.x > 0);
 }
 
 #[test]
@@ -176,7 +171,7 @@ fn bad_parameters_and_options_are_refused() {
             "the block kernels take 1024",
         ),
     ] {
-        assert_refused(Plan::new(&graph(4), &params, &Options::default()), words);
+        refused(Plan::new(&chip(4), &params, &Options::default()), words);
     }
     for (options, words) in [
         (with(|o| o.available_memory = 0.0), "available memory is 0"),
@@ -192,37 +187,34 @@ fn bad_parameters_and_options_are_refused() {
             "no GradW",
         ),
     ] {
-        assert_refused(Plan::new(&graph(4), &good, &options), words);
+        refused(Plan::new(&chip(4), &good, &options), words);
     }
 }
 
 #[test]
 fn operands_must_match_the_plan() {
-    let (graph, program) = (&mut graph(4), &mut Program::new());
+    let (graph, program) = (&mut chip(4), &mut Program::new());
     let params = params([8, 6], 2, 0.5);
     let plan = Plan::new(graph, &params, &Options::default()).unwrap();
     let weights = plan.create_weights(graph, "weights").unwrap();
     let input = plan.create_input(graph, "input").unwrap();
     let gradient = plan.create_gradient(graph, "gradient").unwrap();
-    assert_refused(
+    refused(
         dynamic::forward(graph, program, &weights, &gradient),
         "[2, 6]",
     );
-    assert_refused(
+    refused(
         dynamic::grad_a(graph, program, &weights, &gradient),
         "`grad_a`",
     );
-    assert_refused(
+    refused(
         dynamic::grad_w(graph, program, &weights, &gradient, &input),
         "`grad_w`",
     );
-    assert_refused(weights.with_values(&input), "the values must be");
-    assert_refused(
-        plan.create_weights(&mut self::graph(3), "weights"),
-        "for 4 tiles",
-    );
+    refused(weights.with_values(&input), "the values must be");
+    refused(plan.create_weights(&mut chip(3), "weights"), "for 4 tiles");
     let other = matrix(&Pattern::random([6, 8], 3, 1), 1);
-    assert_refused(
+    refused(
         Plan::for_pattern(graph, &params, &Options::default(), &other),
         "[6, 8]",
     );

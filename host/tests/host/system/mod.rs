@@ -3,10 +3,10 @@
 mod exact;
 mod property;
 
-use crate::support::{load, run_clean};
+use crate::support::{chip, load, run_clean};
 use ipu_host::ops::Triangle;
 use ipu_host::ops::system::{Accuracy, Cause, Solver, System};
-use ipu_host::{Graph, Program, Scalar, Target, f16};
+use ipu_host::{Program, Scalar, f16};
 use ndarray::{Array2, array};
 
 type Matrix = Array2<f64>;
@@ -22,7 +22,7 @@ fn solve(
     let system = System::new(a.clone(), b.clone(), triangle).unwrap();
     let mut solver = Solver::new(&system, scalar).unwrap();
     loop {
-        let (mut graph, mut program) = (Graph::new(Target::Ipu2, tiles).unwrap(), Program::new());
+        let (mut graph, mut program) = (chip(tiles), Program::new());
         let solve = solver.build(&mut graph, &mut program).unwrap();
         let mut device = load(&graph, program);
         for (tensor, words) in &solve.inputs {

@@ -72,17 +72,7 @@ impl<T: Copy> From<&Csr<T>> for CsMat<T> {
 
 impl<T: Copy> From<&Csc<T>> for CsMat<T> {
     fn from(matrix: &Csc<T>) -> Self {
-        let matrix = by_element(&matrix.to_coo()).to_csc();
-        let (pointers, indices) = (
-            matrix.column_pointers().to_vec(),
-            matrix.row_indices().to_vec(),
-        );
-        Self::new_csc(
-            matrix.shape().into(),
-            pointers,
-            indices,
-            matrix.values().to_vec(),
-        )
+        Self::from(&matrix.to_coo().transpose().to_csr()).transpose_into()
     }
 }
 

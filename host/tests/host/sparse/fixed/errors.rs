@@ -2,18 +2,13 @@
 
 use super::super::patterns::Pattern;
 use super::{Case, matrix, random};
+use crate::support::{chip, refused};
 use ipu_host::ops::sparse::Coo;
-use ipu_host::{Graph, Program, Result, Scalar, Target};
-
-#[track_caller]
-fn refused<T>(result: Result<T>, words: &str) {
-    let message = result.err().expect("an error").to_string();
-    assert!(message.contains(words), "{message}");
-}
+use ipu_host::{Program, Scalar};
 
 #[test]
 fn bad_plans_are_refused() {
-    let graph = Graph::new(Target::Ipu2, 4).unwrap();
+    let graph = chip(4);
     let pattern = random([32, 32], 1, 0.2);
     let plan = |change: fn(&mut Case)| {
         let mut case = Case::new(Scalar::F32, 1, 8);
@@ -47,7 +42,7 @@ fn bad_plans_are_refused() {
 
 #[test]
 fn operands_unlike_the_plan_are_refused() {
-    let mut graph = Graph::new(Target::Ipu2, 4).unwrap();
+    let mut graph = chip(4);
     let with =
         |entries: &[[usize; 2]]| matrix(&Pattern::new("", [3, 5], entries.iter().copied()), 1, 0);
     let product = Case::new(Scalar::F32, 1, 2)
@@ -71,7 +66,7 @@ fn operands_unlike_the_plan_are_refused() {
     let transposed = dense.transpose().unwrap();
     refused(multiply(&values, &transposed), "shape [5, 2]");
     refused(multiply(&halves, &dense), "values must be float");
-    let mut other = Graph::new(Target::Ipu2, 5).unwrap();
+    let mut other = chip(5);
     refused(
         product.add_values(&mut other, "values"),
         "plan is for 4 tiles",

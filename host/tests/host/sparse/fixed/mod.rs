@@ -5,7 +5,7 @@ mod products;
 mod values;
 
 use super::patterns::Pattern;
-use crate::support::{load, read_floats, run_clean, spread, whole_numbers, write};
+use crate::support::{expose, load, read_floats, run_clean, spread, whole_numbers, write};
 use ipu_host::ops::sparse::{Coo, StaticMatMul, StaticOptions, StaticPlan};
 use ipu_host::{Graph, Program, Report, Scalar, Target};
 
@@ -96,9 +96,7 @@ impl Case {
             .multiply(&mut graph, &mut program, &values, &dense)
             .unwrap();
         assert_eq!(result.shape(), product.result_shape());
-        for tensor in [&values, &dense, &result] {
-            graph.expose(tensor).unwrap();
-        }
+        expose(&mut graph, &[&values, &dense, &result]);
         let mut device = load(&graph, program);
         let run = |seed| {
             let (sparse, given) = (

@@ -2,9 +2,9 @@
 
 use super::super::patterns::Pattern;
 use super::{BLOCKS, Case, TYPES, matrix, random};
-use crate::support::seeded;
+use crate::support::{chip, seeded};
+use ipu_host::Scalar;
 use ipu_host::ops::sparse::Coo;
-use ipu_host::{Graph, Scalar, Target};
 use proptest::prelude::*;
 use proptest::sample::select;
 
@@ -19,9 +19,7 @@ fn numbered(pattern: &Pattern, block: usize) -> Coo<f32> {
 
 fn round_trip(case: Case, pattern: &Pattern) -> Vec<f32> {
     let coo = numbered(pattern, case.block);
-    let product = case
-        .plan(&Graph::new(Target::Ipu2, case.tiles).unwrap(), &coo)
-        .unwrap();
+    let product = case.plan(&chip(case.tiles), &coo).unwrap();
     let banded = product.banded_values(&coo).unwrap();
     assert_eq!(product.banded_values(&coo.to_csr()).unwrap(), banded);
     assert_eq!(product.banded_values(&coo.to_csc()).unwrap(), banded);
