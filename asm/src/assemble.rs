@@ -41,7 +41,7 @@ pub enum AssembleError {
     Invalid(Vec<Diagnostic>),
 }
 
-fn render_all(diagnostics: &[Diagnostic]) -> String {
+pub(crate) fn render_all(diagnostics: &[Diagnostic]) -> String {
     let rendered: Vec<_> = diagnostics.iter().map(ToString::to_string).collect();
     rendered.join("\n\n")
 }
@@ -56,9 +56,7 @@ pub fn assemble(
     files: &dyn Files,
     options: &Options,
 ) -> Result<Assembly, AssembleError> {
-    let mut assembler = Assembler::new(files, options);
-    open(&mut assembler, path.as_ref(), files)?;
-    conclude(assembler.run())
+    conclude(open(path.as_ref(), files, options)?.run())
 }
 
 /// Like [`assemble`], but returns the object's ELF file with the warnings, which is quicker.
@@ -71,9 +69,7 @@ pub fn assemble_to_elf(
     files: &dyn Files,
     options: &Options,
 ) -> Result<(Vec<u8>, Vec<Diagnostic>), AssembleError> {
-    let mut assembler = Assembler::new(files, options);
-    open(&mut assembler, path.as_ref(), files)?;
-    let (mut object, diagnostics) = assembler.run();
+    let (mut object, diagnostics) = open(path.as_ref(), files, options)?.run();
     if has_errors(&diagnostics) {
         return Err(AssembleError::Invalid(diagnostics));
     }
@@ -126,9 +122,7 @@ pub fn expand(
     files: &dyn Files,
     options: &Options,
 ) -> Result<ExpandedSource, AssembleError> {
-    let mut assembler = Assembler::new(files, options);
-    open(&mut assembler, path.as_ref(), files)?;
-    let (text, diagnostics) = assembler.expand();
+    let (text, diagnostics) = open(path.as_ref(), files, options)?.expand();
     Ok(ExpandedSource { text, diagnostics })
 }
 
@@ -149,13 +143,18 @@ pub fn check_define(definition: &str) -> Result<(), String> {
     error.map_or(Ok(()), |error| Err(error.message))
 }
 
-fn open(assembler: &mut Assembler, path: &Path, files: &dyn Files) -> Result<(), AssembleError> {
+fn open<'a>(
+    path: &Path,
+    files: &'a dyn Files,
+    options: &'a Options,
+) -> Result<Assembler<'a>, AssembleError> {
+    let mut assembler = Assembler::new(files, options);
     let unreadable = |source| AssembleError::Unreadable {
         path: path.to_owned(),
         source,
     };
     assembler.open_file(path, files.read(path).map_err(unreadable)?);
-    Ok(())
+    Ok(assembler)
 }
 
 fn conclude((object, diagnostics): (Object, Vec<Diagnostic>)) -> Result<Assembly, AssembleError> {

@@ -3,12 +3,14 @@
 mod constant;
 mod declarations;
 mod enumerators;
+mod operator;
 mod token;
 mod unit;
 
-pub(crate) use constant::{LEVELS, apply, evaluate, integer};
+pub(crate) use constant::{evaluate, integer};
 pub(crate) use declarations::{Declaration, Declarations};
 pub(crate) use enumerators::Enumerators;
+pub(crate) use operator::{Integer, apply, precedence};
 pub(crate) use token::{Brackets, Kind, Token, first_token, spell, split_at, tokenize};
 pub(crate) use unit::Unit;
 

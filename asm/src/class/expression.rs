@@ -4,7 +4,7 @@ use super::library;
 use super::names::{Reader, Scope};
 use super::outline::{enclosed, list, starts};
 use super::value::{Outcome, Segment, Value, fail};
-use crate::cpp::{Kind, LEVELS, Token, apply, integer};
+use crate::cpp::{Kind, Token, apply, integer, precedence};
 
 const INTEGER_WORDS: &[&str] = &["unsigned", "signed", "char", "short", "int", "long"];
 const QUALIFIERS: &[&str] = &[
@@ -24,16 +24,10 @@ impl<'a> Reader<'a> {
             last: at,
             rest: tokens,
         };
-        let value = parser.conditional();
-        value
-            .and_then(|value| {
-                if parser.rest.is_empty() {
-                    Ok(value)
-                } else {
-                    parser.unexpected()
-                }
-            })
-            .into()
+        match parser.conditional() {
+            Ok(_) if !parser.rest.is_empty() => parser.unexpected().into(),
+            outcome => outcome.into(),
+        }
     }
 }
 
@@ -77,7 +71,7 @@ impl<'t> Parser<'_, 't> {
 
     fn conditional(&mut self) -> Outcome<Value> {
         let _level = self.reader.descend(self.last, self.rest.len())?;
-        let test = self.binary(0)?;
+        let test = self.binary(1)?;
         let Some(mark) = self.take(&["?"]) else {
             return Ok(test);
         };
@@ -92,15 +86,15 @@ impl<'t> Parser<'_, 't> {
             .into())
     }
 
-    fn binary(&mut self, loosest: usize) -> Outcome<Value> {
+    fn binary(&mut self, loosest: u8) -> Outcome<Value> {
         let mut left = self.unary()?;
         while let Some((at, after)) = self.rest.split_first() {
             let is_shift = at.is(">") && starts(after, &[">"]);
             let operator = if is_shift { ">>" } else { &at.text };
-            let level = LEVELS.iter().position(|level| level.contains(&operator));
-            let Some(level) = level.filter(|&level| level >= loosest) else {
+            let level = precedence(operator);
+            if level < loosest {
                 break;
-            };
+            }
             (self.last, self.rest) = (at, &after[usize::from(is_shift)..]);
             let right = self.binary(level + 1)?;
             left = combine(at, operator, &left, &right).into();

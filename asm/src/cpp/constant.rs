@@ -1,7 +1,8 @@
 //! Integer constant expressions, with C++ precedence, in 64 bits.
 
 use super::token::{Kind, Token, spell};
-use super::{CppError, MAX_DEPTH};
+use super::{CppError, MAX_DEPTH, apply, precedence};
+use crate::literal;
 
 /// Gives the value of a name. It gets the depth to pass on if it evaluates another expression.
 type Resolve<'a> = &'a dyn Fn(&Token, usize) -> Result<i64, CppError>;
@@ -25,20 +26,6 @@ pub(crate) fn evaluate(
         Err(parser.unexpected())
     }
 }
-
-/// Binary operators, loosest first.
-pub(crate) const LEVELS: [&[&str]; 10] = [
-    &["||"],
-    &["&&"],
-    &["|"],
-    &["^"],
-    &["&"],
-    &["==", "!="],
-    &["<", ">", "<=", ">="],
-    &["<<", ">>"],
-    &["+", "-"],
-    &["*", "/", "%"],
-];
 
 struct Parser<'a> {
     last: &'a Token,
@@ -87,8 +74,14 @@ impl<'a> Parser<'a> {
         Some(scalar)
     }
 
+    fn type_after(&mut self, keyword: &Token, open: &str, close: &str) -> Result<Scalar, CppError> {
+        let message = format!("`{}` needs a built-in scalar type here", keyword.text);
+        let scalar = self.take_type(open, close);
+        scalar.ok_or_else(|| CppError::new(keyword, message))
+    }
+
     fn conditional(&mut self, depth: usize) -> Result<i64, CppError> {
-        let test = self.binary(0, depth)?;
+        let test = self.binary(1, depth)?;
         if !self.take("?") {
             return Ok(test);
         }
@@ -98,18 +91,14 @@ impl<'a> Parser<'a> {
         Ok(if test != 0 { then } else { otherwise })
     }
 
-    fn binary(&mut self, loosest: usize, depth: usize) -> Result<i64, CppError> {
-        let level_of = |token: &Token| LEVELS.iter().position(|level| token.is_any(level));
+    fn binary(&mut self, loosest: u8, depth: usize) -> Result<i64, CppError> {
         let mut left = self.unary(depth)?;
-        while let Some(operator) = self.take_if(|token| level_of(token) >= Some(loosest)) {
-            let right = self.binary(level_of(operator).unwrap_or(0) + 1, depth + 1)?;
-            let undefined = || {
-                CppError::new(
-                    operator,
-                    format!("{left} {} {right} has no value", operator.text),
-                )
-            };
-            left = apply(&operator.text, left, right).ok_or_else(undefined)?;
+        while let Some(operator) = self.take_if(|token| precedence(&token.text) >= loosest) {
+            let right = self.binary(precedence(&operator.text) + 1, depth + 1)?;
+            let sign = &operator.text;
+            let undefined =
+                || CppError::new(operator, format!("{left} {sign} {right} has no value"));
+            left = apply(sign, left, right).ok_or_else(undefined)?;
         }
         Ok(left)
     }
@@ -141,25 +130,10 @@ impl<'a> Parser<'a> {
                 self.expect(")")?;
                 value
             }
-            "sizeof" | "static_cast" => {
-                let (open, close) = if token.is("sizeof") {
-                    ("(", ")")
-                } else {
-                    ("<", ">")
-                };
-                let unknown = || {
-                    CppError::new(
-                        token,
-                        format!("`{}` needs a built-in scalar type here", token.text),
-                    )
-                };
-                let scalar = self.take_type(open, close).ok_or_else(unknown)?;
-                if token.is("sizeof") {
-                    scalar.bytes.into()
-                } else {
-                    scalar.convert(self.unary(depth + 1)?)
-                }
-            }
+            "sizeof" => self.type_after(token, "(", ")")?.bytes.into(),
+            "static_cast" => self
+                .type_after(token, "<", ">")?
+                .convert(self.unary(depth + 1)?),
             text if token.kind == Kind::Number => integer(text)
                 .ok_or_else(|| CppError::new(token, format!("`{text}` is not a 64-bit integer")))?,
             _ => {
@@ -174,40 +148,9 @@ impl<'a> Parser<'a> {
     }
 }
 
-pub(crate) fn apply(operator: &str, left: i64, right: i64) -> Option<i64> {
-    Some(match operator {
-        "||" => (left != 0 || right != 0).into(),
-        "&&" => (left != 0 && right != 0).into(),
-        "|" => left | right,
-        "^" => left ^ right,
-        "&" => left & right,
-        "==" => (left == right).into(),
-        "!=" => (left != right).into(),
-        "<" => (left < right).into(),
-        ">" => (left > right).into(),
-        "<=" => (left <= right).into(),
-        ">=" => (left >= right).into(),
-        "<<" => left.checked_shl(right.try_into().ok()?)?,
-        ">>" => left.checked_shr(right.try_into().ok()?)?,
-        "+" => left.wrapping_add(right),
-        "-" => left.wrapping_sub(right),
-        "*" => left.wrapping_mul(right),
-        "/" => left.checked_div(right)?,
-        _ => left.checked_rem(right)?,
-    })
-}
-
 pub(crate) fn integer(text: &str) -> Option<i64> {
-    let text = text.to_ascii_lowercase().replace('\'', "");
-    let text = text.trim_end_matches(['u', 'l']);
-    let (digits, radix) = match text.split_at_checked(2) {
-        Some(("0x", digits)) => (digits, 16),
-        Some(("0b", digits)) => (digits, 2),
-        _ => (text, if text.starts_with('0') { 8 } else { 10 }),
-    };
-    u64::from_str_radix(digits, radix)
-        .ok()
-        .map(u64::cast_signed)
+    let bits = literal::integer(&text.replace('\'', ""));
+    bits.ok().map(u64::cast_signed)
 }
 
 /// A built-in type, as a cast or `sizeof` sees it.

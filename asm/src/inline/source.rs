@@ -73,30 +73,15 @@ impl<'a> Source<'a> {
         )
     }
 
-    pub(super) fn redefinition(
-        &self,
-        Redefinition {
-            name,
-            line,
-            earlier,
-        }: &Redefinition,
-    ) -> Diagnostic {
-        self.warning(
-            *line,
-            format!("this replaces the macro `{name}` of line {earlier}"),
-        )
-        .help("later statements use this definition")
+    pub(super) fn redefinition(&self, found: &Redefinition) -> Diagnostic {
+        let (name, earlier) = (&found.name, found.earlier);
+        let message = format!("this replaces the macro `{name}` of line {earlier}");
+        self.warning(found.line, message)
+            .help("later statements use this definition")
     }
 
-    pub(super) fn choice(
-        &self,
-        line: u32,
-        Choice {
-            name,
-            definition,
-            among,
-        }: &Choice,
-    ) -> Diagnostic {
+    pub(super) fn choice(&self, line: u32, choice: &Choice) -> Diagnostic {
+        let (name, definition, among) = (&choice.name, &choice.definition, choice.among);
         let chosen = definition.iter().find(|line| line.text.contains(".macro"));
         let chosen = chosen.map_or(0, |line| line.number);
         let message =

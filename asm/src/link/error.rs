@@ -55,9 +55,9 @@ impl LinkError {
 
 impl fmt::Display for LinkError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let diagnostics = self.diagnostics(&MemoryFiles::new());
-        let rendered: Vec<_> = diagnostics.iter().map(ToString::to_string).collect();
-        f.write_str(&rendered.join("\n\n"))
+        f.write_str(&crate::assemble::render_all(
+            &self.diagnostics(&MemoryFiles::new()),
+        ))
     }
 }
 

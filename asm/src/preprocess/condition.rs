@@ -2,23 +2,9 @@
 
 use super::lexer::{Kind, Reader};
 use super::{COMMENT_HELP, Preprocessor, Token};
+use crate::cpp::{Integer, precedence};
 use crate::source::{Origin, Outcome, Problem};
 use crate::{limits, literal};
-
-#[derive(Clone, Copy)]
-struct Integer {
-    bits: i64,
-    is_unsigned: bool,
-}
-
-impl From<bool> for Integer {
-    fn from(truth: bool) -> Self {
-        Self {
-            bits: truth.into(),
-            is_unsigned: false,
-        }
-    }
-}
 
 impl Preprocessor<'_, '_> {
     pub(super) fn condition(&mut self, reader: &mut Reader, at: Origin) -> Outcome<bool> {
@@ -110,10 +96,7 @@ impl Parser<'_> {
         self.expect(":")?;
         let no = self.nested(|parser| parser.ternary(is_live && test.bits == 0))?;
         let bits = if test.bits != 0 { yes.bits } else { no.bits };
-        Ok(Integer {
-            bits,
-            is_unsigned: yes.is_unsigned || no.is_unsigned,
-        })
+        Ok(Integer::new(bits, yes.is_unsigned || no.is_unsigned))
     }
 
     fn binary(&mut self, least: u8, is_live: bool) -> Result<Integer, String> {
@@ -125,12 +108,9 @@ impl Parser<'_> {
             let is_decided = operator == if left.bits == 0 { "&&" } else { "||" };
             let right = self
                 .nested(|parser| parser.binary(precedence(operator) + 1, is_live && !is_decided))?;
-            left = match apply(operator, left, right) {
+            left = match left.apply(operator, right) {
                 None if is_live => return Err("division by zero".into()),
-                value => value.unwrap_or(Integer {
-                    bits: 0,
-                    is_unsigned: left.is_unsigned || right.is_unsigned,
-                }),
+                value => value.unwrap_or(Integer::new(0, left.is_unsigned || right.is_unsigned)),
             };
         }
         Ok(left)
@@ -145,17 +125,11 @@ impl Parser<'_> {
             (Kind::Identifier, _) => Ok(false.into()),
             (Kind::Number, _) => {
                 let bits = literal::integer(&text.replace('\'', ""))?.cast_signed();
-                Ok(Integer {
-                    bits,
-                    is_unsigned: bits < 0 || text.contains(['u', 'U']),
-                })
+                Ok(Integer::new(bits, bits < 0 || text.contains(['u', 'U'])))
             }
             (Kind::Character, _) => {
                 let bits = literal::c_character(text).ok_or("expected a character in quotes")?;
-                Ok(Integer {
-                    bits,
-                    is_unsigned: false,
-                })
+                Ok(Integer::new(bits, false))
             }
             (Kind::Open, _) => {
                 let inner = self.nested(|parser| parser.sequence(is_live))?;
@@ -164,14 +138,8 @@ impl Parser<'_> {
             (_, "+" | "-" | "~" | "!") => {
                 let operand = self.nested(|parser| parser.unary(is_live))?;
                 Ok(match text {
-                    "-" => Integer {
-                        bits: operand.bits.wrapping_neg(),
-                        ..operand
-                    },
-                    "~" => Integer {
-                        bits: !operand.bits,
-                        ..operand
-                    },
+                    "-" => Integer::new(operand.bits.wrapping_neg(), operand.is_unsigned),
+                    "~" => Integer::new(!operand.bits, operand.is_unsigned),
                     "!" => (operand.bits == 0).into(),
                     _ => operand,
                 })
@@ -179,60 +147,4 @@ impl Parser<'_> {
             _ => Err(format!("expected a value, found `{text}`")),
         }
     }
-}
-
-/// How tightly a binary operator binds; 0 for anything else.
-fn precedence(operator: &str) -> u8 {
-    match operator {
-        "||" => 1,
-        "&&" => 2,
-        "|" => 3,
-        "^" => 4,
-        "&" => 5,
-        "==" | "!=" => 6,
-        "<" | "<=" | ">" | ">=" => 7,
-        "<<" | ">>" => 8,
-        "+" | "-" => 9,
-        "*" | "/" | "%" => 10,
-        _ => 0,
-    }
-}
-
-/// The result of a binary operator, unless it divides by zero.
-fn apply(operator: &str, left: Integer, right: Integer) -> Option<Integer> {
-    let is_shift = matches!(operator, "<<" | ">>");
-    let is_unsigned = left.is_unsigned || (right.is_unsigned && !is_shift);
-    let widen = |bits: i64| {
-        if is_unsigned {
-            i128::from(bits.cast_unsigned())
-        } else {
-            i128::from(bits)
-        }
-    };
-    let (a, b) = (widen(left.bits), widen(right.bits));
-    let places = right.bits.cast_unsigned().min(64);
-    let wide = match operator {
-        "||" => return Some((a != 0 || b != 0).into()),
-        "&&" => return Some((a != 0 && b != 0).into()),
-        "==" => return Some((a == b).into()),
-        "!=" => return Some((a != b).into()),
-        "<" => return Some((a < b).into()),
-        "<=" => return Some((a <= b).into()),
-        ">" => return Some((a > b).into()),
-        ">=" => return Some((a >= b).into()),
-        "|" => a | b,
-        "^" => a ^ b,
-        "&" => a & b,
-        "<<" => a << places,
-        ">>" => a >> places.min(63),
-        "+" => a + b,
-        "-" => a - b,
-        "*" => a.wrapping_mul(b),
-        "/" => a.checked_div(b)?,
-        _ => a.checked_rem(b)?,
-    };
-    Some(Integer {
-        bits: wide as i64,
-        is_unsigned,
-    })
 }

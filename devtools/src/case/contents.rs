@@ -7,7 +7,7 @@ use ipu_isa::abi::Scalar;
 use toml_edit::Value as Toml;
 
 use super::document::{MAX_INTEGER, Node};
-use crate::data::{Number, Value, npy, random};
+use crate::data::{Literal, Value, npy, random};
 use crate::error::{Result, cannot_read};
 
 /// The files beside a case.
@@ -63,7 +63,7 @@ pub(super) fn written(node: &Node, scalar: Scalar, files: &DataFiles) -> Result<
         });
     }
     match node.value.and_then(Toml::as_str) {
-        Some(text) if text.parse::<Number>().is_err() => {
+        Some(text) if text.parse::<Literal>().is_err() => {
             let npy::Array { shape, values } = files.array(node, scalar)?;
             let rows = (shape.len() > 1).then(|| vec![shape[1..].iter().product(); shape[0]]);
             Ok(Written::List { values, rows })
@@ -86,9 +86,9 @@ fn flatten(node: &Node, scalar: Scalar, values: &mut Vec<Value>) -> Result<()> {
 
 fn value(node: &Node, scalar: Scalar) -> Result<Value> {
     let number = match node.value {
-        Some(Toml::Integer(integer)) => Number::Integer((*integer.value()).into()),
-        Some(Toml::Float(float)) => Number::Float(*float.value()),
-        Some(Toml::Boolean(flag)) => Number::Integer((*flag.value()).into()),
+        Some(Toml::Integer(integer)) => Literal::Integer((*integer.value()).into()),
+        Some(Toml::Float(float)) => Literal::Float(*float.value()),
+        Some(Toml::Boolean(flag)) => Literal::Integer((*flag.value()).into()),
         Some(Toml::String(_)) => node.parsed()?,
         _ => return node.fail("this is not a number"),
     };
@@ -104,7 +104,7 @@ pub(super) fn random(node: &Node, scalar: Scalar) -> Result<impl Iterator<Item =
     let Some(seed) = table.read("seed", |seed| seed.integer(0..=MAX_INTEGER))? else {
         return node.fail("random data needs a `seed`");
     };
-    let bound = |key, default: Number| match table.get(key) {
+    let bound = |key, default: Literal| match table.get(key) {
         Some(node) => match value(node, scalar)? {
             value if value.to_f64().is_finite() => Ok(value),
             _ => Err(node.wrong("a finite number")),

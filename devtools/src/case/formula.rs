@@ -3,7 +3,7 @@
 use super::Field;
 use super::document::Node;
 use super::expression::{Expression, whole};
-use crate::data::{Data, Number};
+use crate::data::{Data, Literal};
 use crate::error::{Result, choices};
 
 /// The position in the output.
@@ -29,8 +29,8 @@ pub(super) fn values(node: &Node, model: &Data, fields: &[Field]) -> Result<Data
             _ => look_up(name, index),
         })?;
         let number = match whole(number) {
-            _ if scalar.is_float() => Number::Float(number),
-            Some(integer) => Number::Integer(integer.into()),
+            _ if scalar.is_float() => Literal::Float(number),
+            Some(integer) => Literal::Integer(integer.into()),
             None => return Err(format!("{number:?} is not a whole number below 2^53")),
         };
         number.to_value(scalar).map_err(|error| error.to_string())

@@ -1,6 +1,6 @@
 //! Typed values as they lie in tile memory.
 
-pub(crate) use ipu_data::{Literal as Number, Value, npy, random};
+pub(crate) use ipu_data::{Literal, Value, npy, random};
 use ipu_isa::abi::Scalar;
 
 /// How the values of a field are grouped.

@@ -8,6 +8,7 @@ use ipu_asm::{
 };
 use ipu_isa::Target;
 use serde::Serialize;
+use serde_json::{Value as Json, json};
 
 use super::{DiagnosticReport, Source};
 
@@ -48,43 +49,11 @@ struct File {
     file: String,
     ok: bool,
     #[serde(flatten)]
-    contents: Option<Contents>,
+    contents: Option<Json>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    statements: Option<Vec<Statement>>,
+    statements: Option<Vec<Json>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     rows: Option<Vec<Row>>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-#[serde(untagged)]
-enum Contents {
-    Object {
-        code_bytes: usize,
-        data_bytes: usize,
-        symbols: Vec<String>,
-    },
-    Text {
-        text: String,
-    },
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct Statement {
-    number: usize,
-    symbol: String,
-    line: u32,
-    context: String,
-    operands: Vec<Operand>,
-    clobbers: Vec<String>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct Operand {
-    name: String,
-    constraint: String,
-    expression: String,
-    register: Option<String>,
-    value: Option<i64>,
 }
 
 impl AsmReport {
@@ -106,12 +75,12 @@ impl AsmReport {
         listing: Option<&Disassembly>,
     ) {
         let contents = match product {
-            Product::Object(object) => Some(Contents::Object {
-                code_bytes: object.code_size(),
-                data_bytes: object.data_size(),
-                symbols: object.exports().map(String::from).collect(),
-            }),
-            Product::Text(text) => Some(Contents::Text { text: text.clone() }),
+            Product::Object(object) => Some(json!({
+                "code_bytes": object.code_size(),
+                "data_bytes": object.data_size(),
+                "symbols": Vec::from_iter(object.exports()),
+            })),
+            Product::Text(text) => Some(json!({"text": text})),
             Product::Elf(_) | Product::Nothing(_) => None,
         };
         self.files.push(File {
@@ -125,28 +94,28 @@ impl AsmReport {
     }
 }
 
-fn statement(statement: &InlineStatement) -> Statement {
+fn statement(statement: &InlineStatement) -> Json {
     let operand = |operand: &InlineOperand| {
         let (register, value) = match operand.location {
             OperandLocation::Register(group) => (Some(group.to_string()), None),
             OperandLocation::Constant(value) => (None, Some(value)),
         };
-        Operand {
-            name: operand.name.clone(),
-            constraint: operand.constraint.clone(),
-            expression: operand.expression.clone(),
-            register,
-            value,
-        }
+        json!({
+            "name": operand.name,
+            "constraint": operand.constraint,
+            "expression": operand.expression,
+            "register": register,
+            "value": value,
+        })
     };
-    Statement {
-        number: statement.number,
-        symbol: statement.symbol.clone(),
-        line: statement.line,
-        context: statement.mode.to_string(),
-        operands: statement.operands.iter().map(operand).collect(),
-        clobbers: statement.clobbers.iter().map(ToString::to_string).collect(),
-    }
+    json!({
+        "number": statement.number,
+        "symbol": statement.symbol,
+        "line": statement.line,
+        "context": statement.mode.to_string(),
+        "operands": Vec::from_iter(statement.operands.iter().map(operand)),
+        "clobbers": Vec::from_iter(statement.clobbers.iter().map(ToString::to_string)),
+    })
 }
 
 /// The listing of an object or an image.

@@ -2,9 +2,10 @@
 
 use ipu_isa::abi::Scalar;
 use serde::{Serialize, Serializer};
+use serde_json::{Value as Json, json};
 
 use super::Source;
-use crate::{Activity, Data, Finding, Grouping, Mismatch, Outcome, Output, Program, Value};
+use crate::{Activity, Data, Finding, Grouping, Halt, Mismatch, Outcome, Output, Program, Value};
 
 /// The outputs, cycles and problems of one run.
 #[derive(Clone, Debug, Serialize)]
@@ -12,58 +13,25 @@ pub struct RunReport<'a> {
     cycles: u64,
     #[serde(serialize_with = "by_name")]
     fields: &'a [Output],
-    fault: Option<Fault<'a>>,
+    fault: Option<Json>,
     findings: Vec<FindingReport>,
-    mismatches: Vec<Unexpected<'a>>,
+    mismatches: Vec<Json>,
     contexts: &'a [Activity],
     assumptions: Vec<&'a str>,
     target: &'a str,
 }
 
-#[derive(Clone, Debug, Serialize)]
-struct Fault<'a> {
-    kind: String,
-    #[serde(flatten)]
-    source: Source,
-    context: String,
-    message: String,
-    cycle: u64,
-    pc: u32,
-    address: Option<u32>,
-    field: Option<&'a str>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct Unexpected<'a> {
-    message: String,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    field: Option<&'a str>,
-}
-
 impl<'a> RunReport<'a> {
     /// The report of a run of `program`.
     pub fn new(program: &Program, outcome: &'a Outcome) -> Self {
-        let fault = outcome.halt.as_ref().map(|halt| Fault {
-            kind: halt.kind(),
-            source: Source::new(program.image.line_at(halt.culprit)),
-            context: halt.context.to_string(),
-            message: halt.to_string(),
-            cycle: halt.cycle.0,
-            pc: halt.pc.0,
-            address: halt.address().map(|address| address.0),
-            field: halt.field.as_deref(),
-        });
-        let mismatches = outcome.mismatches.iter().map(|mismatch| Unexpected {
-            message: mismatch.to_string(),
-            field: match mismatch {
-                Mismatch::Field { name, .. } => Some(name),
-                _ => None,
-            },
+        let mismatches = outcome.mismatches.iter().map(|mismatch| match mismatch {
+            Mismatch::Field { name, .. } => json!({"message": mismatch.to_string(), "field": name}),
+            _ => json!({"message": mismatch.to_string()}),
         });
         Self {
             cycles: outcome.cycles.0,
             fields: &outcome.outputs,
-            fault,
+            fault: outcome.halt.as_ref().map(|halt| fault(program, halt)),
             findings: outcome.findings.iter().map(FindingReport::new).collect(),
             mismatches: mismatches.collect(),
             contexts: &outcome.contexts,
@@ -73,55 +41,54 @@ impl<'a> RunReport<'a> {
     }
 }
 
-/// A finding of the checkers.
-#[derive(Clone, Debug, Serialize)]
-pub struct FindingReport {
-    kind: &'static str,
-    #[serde(flatten)]
-    source: Source,
-    context: String,
-    severity: String,
-    message: String,
-    cycle: u64,
-    pc: u32,
-    address: Option<u32>,
-    field: Option<String>,
-    count: u64,
-    related: Option<Related>,
+fn fault(program: &Program, halt: &Halt) -> Json {
+    let Source { file, line } = Source::new(program.image.line_at(halt.culprit));
+    json!({
+        "kind": halt.kind(),
+        "file": file,
+        "line": line,
+        "context": halt.context.to_string(),
+        "message": halt.to_string(),
+        "cycle": halt.cycle.0,
+        "pc": halt.pc.0,
+        "address": halt.address().map(|address| address.0),
+        "field": halt.field.as_deref(),
+    })
 }
 
+/// A finding of the checkers.
 #[derive(Clone, Debug, Serialize)]
-struct Related {
-    message: String,
-    #[serde(flatten)]
-    source: Source,
-    context: Option<String>,
-    cycle: Option<u64>,
-    pc: Option<u32>,
-}
+pub struct FindingReport(Json);
 
 impl FindingReport {
     /// The report of `finding`.
     pub fn new(finding: &Finding) -> Self {
-        Self {
-            kind: finding.kind.name(),
-            source: Source::new(finding.line.as_ref()),
-            context: finding.site.context.to_string(),
-            severity: finding.severity.to_string(),
-            message: finding.message.clone(),
-            cycle: finding.site.cycle.0,
-            pc: finding.site.pc.0,
-            address: finding.address.map(|address| address.0),
-            field: finding.field.as_deref().map(str::to_owned),
-            count: finding.count,
-            related: finding.related.as_ref().map(|related| Related {
-                message: related.message.clone(),
-                source: Source::new(finding.related_line.as_ref()),
-                context: related.site.map(|site| site.context.to_string()),
-                cycle: related.site.map(|site| site.cycle.0),
-                pc: related.site.map(|site| site.pc.0),
-            }),
-        }
+        let related = finding.related.as_ref().map(|related| {
+            let Source { file, line } = Source::new(finding.related_line.as_ref());
+            json!({
+                "message": related.message,
+                "file": file,
+                "line": line,
+                "context": related.site.map(|site| site.context.to_string()),
+                "cycle": related.site.map(|site| site.cycle.0),
+                "pc": related.site.map(|site| site.pc.0),
+            })
+        });
+        let Source { file, line } = Source::new(finding.line.as_ref());
+        Self(json!({
+            "kind": finding.kind.name(),
+            "file": file,
+            "line": line,
+            "context": finding.site.context.to_string(),
+            "severity": finding.severity.to_string(),
+            "message": finding.message,
+            "cycle": finding.site.cycle.0,
+            "pc": finding.site.pc.0,
+            "address": finding.address.map(|address| address.0),
+            "field": finding.field.as_deref(),
+            "count": finding.count,
+            "related": related,
+        }))
     }
 }
 
@@ -142,10 +109,10 @@ impl Serialize for Data {
 }
 
 /// A boolean or a number. An infinity or a NaN is text, since JSON has neither.
-fn number(value: Value) -> serde_json::Value {
+fn number(value: Value) -> Json {
     match value.to_integer() {
         Some(flag @ 0..=1) if value.scalar() == Scalar::Bool => (flag == 1).into(),
-        Some(integer) => serde_json::json!(integer),
+        Some(integer) => json!(integer),
         None if value.to_f64().is_finite() => value.to_f64().into(),
         None => value.to_string().into(),
     }

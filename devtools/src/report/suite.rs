@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use ipu_emulator::TIMING_VERSION;
 use serde::Serialize;
+use serde_json::{Value as Json, json};
 
 use super::DiagnosticReport;
 use crate::suite::{CaseReport, PointReport, Status, Suite};
@@ -17,26 +18,8 @@ pub struct SuiteReport<'a> {
     failed: usize,
     broken: usize,
     skipped: usize,
-    cases: Vec<Case<'a>>,
+    cases: Vec<Json>,
     not_cases: Vec<Cow<'a, str>>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct Case<'a> {
-    file: Cow<'a, str>,
-    status: &'a str,
-    points: Vec<Point<'a>>,
-    warnings: Vec<DiagnosticReport>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct Point<'a> {
-    point: String,
-    status: &'a str,
-    cycles: Option<u64>,
-    expected_cycles: Option<u64>,
-    problems: Vec<Problem>,
-    command: &'a str,
 }
 
 #[derive(Clone, Debug, Serialize)]
@@ -49,12 +32,6 @@ struct Problem {
 impl<'a> SuiteReport<'a> {
     /// Sums up the `reports` that [`Suite::run`] gave.
     pub fn new(suite: &'a Suite, reports: &'a [CaseReport]) -> Self {
-        let cases = reports.iter().map(|report| Case {
-            file: report.path.to_string_lossy(),
-            status: report.status().name(),
-            points: report.points.iter().map(point).collect(),
-            warnings: DiagnosticReport::all(&report.warnings),
-        });
         Self {
             timing_model: TIMING_VERSION,
             passed: Status::Passed.count(reports),
@@ -62,23 +39,32 @@ impl<'a> SuiteReport<'a> {
             failed: Status::Failed.count(reports),
             broken: Status::Broken.count(reports),
             skipped: Status::Skipped.count(reports),
-            cases: cases.collect(),
+            cases: reports.iter().map(case).collect(),
             not_cases: Vec::from_iter(suite.others().iter().map(|it| it.to_string_lossy())),
         }
     }
 }
 
-fn point(report: &PointReport) -> Point<'_> {
+fn case(report: &CaseReport) -> Json {
+    json!({
+        "file": report.path.to_string_lossy(),
+        "status": report.status().name(),
+        "points": Vec::from_iter(report.points.iter().map(point)),
+        "warnings": DiagnosticReport::all(&report.warnings),
+    })
+}
+
+fn point(report: &PointReport) -> Json {
     let problems = report.problems.iter().map(|problem| Problem {
         diagnostic: DiagnosticReport::new(&problem.diagnostic),
         kind: problem.kind.name(),
     });
-    Point {
-        point: report.point.to_string(),
-        status: report.status().name(),
-        cycles: report.cycles.map(|cycles| cycles.0),
-        expected_cycles: report.expected_cycles.map(|cycles| cycles.0),
-        problems: problems.collect(),
-        command: &report.command,
-    }
+    json!({
+        "point": report.point.to_string(),
+        "status": report.status().name(),
+        "cycles": report.cycles.map(|cycles| cycles.0),
+        "expected_cycles": report.expected_cycles.map(|cycles| cycles.0),
+        "problems": Vec::from_iter(problems),
+        "command": report.command,
+    })
 }

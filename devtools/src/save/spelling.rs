@@ -2,7 +2,7 @@
 
 use ipu_isa::abi::{Access, Element, FieldType, QuarterFormat, Scalar, Shape, VectorType};
 
-use crate::data::{Number, Value};
+use crate::data::{Literal, Value};
 
 fn element(Element { scalar, lanes, .. }: Element) -> String {
     let name = match scalar {
@@ -60,12 +60,12 @@ pub(super) fn value(value: Value) -> String {
     let number = match text.as_str() {
         "true" | "false" => return text,
         _ if value.scalar().is_float() && text.contains(['.', 'e', 'n']) => {
-            text.parse().ok().map(Number::Float)
+            text.parse().ok().map(Literal::Float)
         }
         _ => text
             .parse::<i64>()
             .ok()
-            .map(|it| Number::Integer(it.into())),
+            .map(|it| Literal::Integer(it.into())),
     };
     match number.map(|number| number.to_value(value.scalar())) {
         Some(Ok(same)) if same == value => text,

@@ -10,7 +10,7 @@ use super::expr::{Assignment, Expr};
 use super::item::{Home, Item, Stored, Type, value_of};
 use super::operator::exactly;
 use super::tree::Node;
-use crate::data::Number;
+use crate::data::Literal;
 use crate::debug::{Edit, Place};
 
 impl View<'_> {
@@ -99,7 +99,7 @@ impl View<'_> {
     }
 
     /// Appends the numbers in an item, but stops once there are more than `most`.
-    fn flatten(self, item: &Item, most: usize, numbers: &mut Vec<Number>) -> Result<()> {
+    fn flatten(self, item: &Item, most: usize, numbers: &mut Vec<Literal>) -> Result<()> {
         match (item, item.len()) {
             (Item::Number(number), _) => numbers.push(*number),
             (_, None) => numbers.push(self.number(item)?),
@@ -158,10 +158,10 @@ impl View<'_> {
 }
 
 /// The new bits of one number of a type, which had the bits `old`.
-fn encode(ty: Type, old: u64, number: Number) -> Result<u64> {
+fn encode(ty: Type, old: u64, number: Literal) -> Result<u64> {
     let scalar = match (ty, number) {
         // An `$m` register is signed or not, as the value needs.
-        (Type::Words(RegisterFile::Main, _), Number::Integer(0..)) => Scalar::U32,
+        (Type::Words(RegisterFile::Main, _), Literal::Integer(0..)) => Scalar::U32,
         _ => ty.scalar(),
     };
     let bits = exactly(number, scalar)?.bits();

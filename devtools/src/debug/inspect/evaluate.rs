@@ -9,7 +9,7 @@ use super::expr::Expr;
 use super::item::{Home, Item, Stored, Type, to_address};
 use super::operator::{calculate, compare, convert, whole};
 use super::tree::{Arithmetic, Binary, Cast, Comparison, Node, Unary};
-use crate::data::Number;
+use crate::data::Literal;
 
 impl<'a> View<'a> {
     /// Whether an expression is other than zero.
@@ -43,15 +43,15 @@ impl<'a> View<'a> {
     }
 
     /// An item as one number. As in C, an array in memory stands for its address.
-    pub(super) fn number(self, item: &Item) -> Result<Number> {
+    pub(super) fn number(self, item: &Item) -> Result<Literal> {
         match *item {
-            Item::Number(Number::Bits(bits)) => Ok(Number::Integer(bits.into())),
+            Item::Number(Literal::Bits(bits)) => Ok(Literal::Integer(bits.into())),
             Item::Number(number) => Ok(number),
             Item::Stored(Stored {
                 home: Home::Memory,
                 offset,
                 ty: Type::Array(..),
-            }) => Ok(Number::Integer(offset.into())),
+            }) => Ok(Literal::Integer(offset.into())),
             Item::Stored(stored) => Ok(stored.value(self.tile)?.into()),
             Item::Rows(..) => {
                 unsuitable("a field with rows is not one value; choose a row with `[0]`")
@@ -66,13 +66,13 @@ impl<'a> View<'a> {
 
     fn is_true(self, node: &Node) -> Result<bool> {
         let number = self.number(&self.item(node)?)?;
-        Ok(compare(Comparison::Unequal, number, Number::Integer(0)))
+        Ok(compare(Comparison::Unequal, number, Literal::Integer(0)))
     }
 
     /// The address that an item holds, and the type that it is declared to point to.
     pub(super) fn target_of(self, item: &Item) -> Result<(Address, Option<Element>)> {
         let number = match self.number(item)? {
-            Number::Float(_) => {
+            Literal::Float(_) => {
                 return unsuitable("a float is not an address; `&` gives its address");
             }
             number => whole(number)?,
@@ -106,13 +106,13 @@ impl<'a> View<'a> {
         Ok(match operator {
             Unary::Not => Item::integer(!self.is_true(operand)?),
             Unary::Complement => {
-                let minus_one = Number::Integer(-1);
-                let number = Number::Integer(self.whole(operand)?);
+                let minus_one = Literal::Integer(-1);
+                let number = Literal::Integer(self.whole(operand)?);
                 Item::Number(calculate(Arithmetic::BitXor, number, minus_one)?)
             }
             Unary::Negate => Item::Number(match self.number(&self.item(operand)?)? {
-                Number::Float(float) => Number::Float(-float),
-                integer => calculate(Arithmetic::Subtract, Number::Integer(0), integer)?,
+                Literal::Float(float) => Literal::Float(-float),
+                integer => calculate(Arithmetic::Subtract, Literal::Integer(0), integer)?,
             }),
             Unary::Contents => self.index(&self.item(operand)?, 0)?,
             Unary::AddressOf => match self.item(operand)? {
@@ -152,20 +152,20 @@ impl<'a> View<'a> {
 
     /// A number in the type of what it is compared with, so that `y[0] == 0.1` and
     /// `$m0 == 0xffffffff` can hold.
-    fn beside(self, item: &Item, other: &Item) -> Result<Number> {
+    fn beside(self, item: &Item, other: &Item) -> Result<Literal> {
         let number = self.number(item)?;
         Ok(match (item, number, other) {
-            (Item::Number(_), Number::Float(_), Item::Stored(other))
+            (Item::Number(_), Literal::Float(_), Item::Stored(other))
                 if other.ty.scalar().is_float() =>
             {
                 number
                     .to_value(other.ty.scalar())
-                    .map_or(number, Number::from)
+                    .map_or(number, Literal::from)
             }
-            (Item::Number(_), Number::Integer(high @ 0x8000_0000..=0xffff_ffff), _)
+            (Item::Number(_), Literal::Integer(high @ 0x8000_0000..=0xffff_ffff), _)
                 if is_word(other) =>
             {
-                Number::Integer((high as i32).into())
+                Literal::Integer((high as i32).into())
             }
             _ => number,
         })

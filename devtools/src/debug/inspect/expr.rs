@@ -9,7 +9,7 @@ use ipu_isa::RegisterGroup;
 use super::error::{ExprError, Result};
 use super::parse;
 use super::tree::{Node, Tree};
-use crate::data::Number;
+use crate::data::Literal;
 
 /// A parsed expression. It displays as it was typed.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,7 +42,7 @@ impl Expr {
     }
 
     pub(super) fn element(&self, index: usize) -> Self {
-        let number = Arc::new(Node::Number(Number::Integer(index as i128)));
+        let number = Arc::new(Node::Number(Literal::Integer(index as i128)));
         self.followed_by(
             &format!("[{index}]"),
             Node::Index(self.root.clone(), number),

@@ -8,11 +8,11 @@ use ipu_isa::abi::{Element, Scalar};
 use ipu_isa::{Address, Csr, RegisterFile, RegisterGroup};
 
 use super::error::{ExprError, Result, unsuitable};
-use crate::data::{Number, Value};
+use crate::data::{Literal, Value};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Item<'a> {
-    Number(Number),
+    Number(Literal),
     Stored(Stored),
     /// A field with rows.
     Rows(Element, &'a [Range<Address>]),
@@ -150,11 +150,11 @@ impl Stored {
     }
 
     /// A number in the narrowest of the usual types that holds it.
-    pub(super) fn of_number(number: Number) -> Self {
+    pub(super) fn of_number(number: Literal) -> Self {
         let integer = match number {
-            Number::Integer(integer) => integer,
-            Number::Bits(bits) => bits.into(),
-            Number::Float(float) => {
+            Literal::Integer(integer) => integer,
+            Literal::Bits(bits) => bits.into(),
+            Literal::Float(float) => {
                 let bits = (float as f32).to_bits().into();
                 return Self::of_value(Value::from_bits(Scalar::F32, bits));
             }
@@ -244,7 +244,7 @@ impl Stored {
 
 impl Item<'_> {
     pub(super) fn integer(integer: impl Into<i128>) -> Self {
-        Self::Number(Number::Integer(integer.into()))
+        Self::Number(Literal::Integer(integer.into()))
     }
 
     /// The pieces of the tile that hold it.

@@ -6,30 +6,30 @@ use ipu_isa::abi::Scalar;
 
 use super::error::{ExprError, Result, unsuitable};
 use super::tree::{Arithmetic, Comparison};
-use crate::data::{Number, Value};
+use crate::data::{Literal, Value};
 
-pub(super) fn whole(number: Number) -> Result<i128> {
+pub(super) fn whole(number: Literal) -> Result<i128> {
     match number {
-        Number::Integer(integer) => Ok(integer),
-        Number::Bits(bits) => Ok(bits.into()),
-        Number::Float(float) => unsuitable(format!(
+        Literal::Integer(integer) => Ok(integer),
+        Literal::Bits(bits) => Ok(bits.into()),
+        Literal::Float(float) => unsuitable(format!(
             "{:?} is a float, and an integer is needed; `.u` gives a float's bits",
             float as f32
         )),
     }
 }
 
-fn real(number: Number) -> f64 {
+fn real(number: Literal) -> f64 {
     match number {
-        Number::Integer(integer) => integer as f64,
-        Number::Bits(bits) => bits as f64,
-        Number::Float(float) => float,
+        Literal::Integer(integer) => integer as f64,
+        Literal::Bits(bits) => bits as f64,
+        Literal::Float(float) => float,
     }
 }
 
-pub(super) fn compare(comparison: Comparison, left: Number, right: Number) -> bool {
+pub(super) fn compare(comparison: Comparison, left: Literal, right: Literal) -> bool {
     let order = match (left, right) {
-        (Number::Integer(left), Number::Integer(right)) => Some(left.cmp(&right)),
+        (Literal::Integer(left), Literal::Integer(right)) => Some(left.cmp(&right)),
         _ => real(left).partial_cmp(&real(right)),
     };
     order.map_or(
@@ -45,15 +45,15 @@ pub(super) fn compare(comparison: Comparison, left: Number, right: Number) -> bo
     )
 }
 
-pub(super) fn calculate(operator: Arithmetic, left: Number, right: Number) -> Result<Number> {
+pub(super) fn calculate(operator: Arithmetic, left: Literal, right: Literal) -> Result<Literal> {
     use Arithmetic::*;
-    if matches!(left, Number::Float(_)) || matches!(right, Number::Float(_)) {
+    if matches!(left, Literal::Float(_)) || matches!(right, Literal::Float(_)) {
         let (left, right) = (real(left), real(right));
         match operator {
-            Add => return Ok(Number::Float(left + right)),
-            Subtract => return Ok(Number::Float(left - right)),
-            Multiply => return Ok(Number::Float(left * right)),
-            Divide => return Ok(Number::Float(left / right)),
+            Add => return Ok(Literal::Float(left + right)),
+            Subtract => return Ok(Literal::Float(left - right)),
+            Multiply => return Ok(Literal::Float(left * right)),
+            Divide => return Ok(Literal::Float(left / right)),
             _ => {}
         }
     }
@@ -77,21 +77,21 @@ pub(super) fn calculate(operator: Arithmetic, left: Number, right: Number) -> Re
     let fits = |result: &i128| (i64::MIN.into()..=u64::MAX.into()).contains(result);
     result
         .filter(fits)
-        .map(Number::Integer)
+        .map(Literal::Integer)
         .ok_or(ExprError::Overflow)
 }
 
 /// A cast as in C: an integer wraps, and a float loses its fraction.
-pub(super) fn convert(number: Number, scalar: Scalar) -> Result<Value> {
+pub(super) fn convert(number: Literal, scalar: Scalar) -> Result<Value> {
     match number {
         _ if scalar == Scalar::Bool => Ok(Value::from_bits(scalar, (real(number) != 0.0).into())),
         _ if scalar.is_float() => exactly(number, scalar),
-        Number::Float(float) => exactly(Number::Float(float.trunc()), scalar),
+        Literal::Float(float) => exactly(Literal::Float(float.trunc()), scalar),
         _ => Ok(Value::from_bits(scalar, whole(number)? as u64)),
     }
 }
 
 /// A number as a value of a type that can hold it.
-pub(super) fn exactly(number: Number, scalar: Scalar) -> Result<Value> {
+pub(super) fn exactly(number: Literal, scalar: Scalar) -> Result<Value> {
     (number.to_value(scalar)).or_else(|error| unsuitable(error.to_string()))
 }

@@ -9,7 +9,7 @@ use ipu_isa::abi::FieldType;
 use super::error::{ExprError, Result};
 use super::token::{Kind, Token, syntax, tokens};
 use super::tree::{Arithmetic, Binary, Cast, Comparison, Node, Tree, Unary};
-use crate::data::Number;
+use crate::data::Literal;
 
 /// The two limits bound the recursion of the parser, and of all that walks a tree.
 const MAX_NESTING: usize = 48;
@@ -251,10 +251,10 @@ impl Parser<'_> {
                 return self.operator(Node::In(context, inner));
             }
             (Kind::Number(number), _) => Node::Number(number),
-            (Kind::Word, "inf") => Node::Number(Number::Float(f64::INFINITY)),
-            (Kind::Word, "nan") => Node::Number(Number::Float(f64::NAN)),
+            (Kind::Word, "inf") => Node::Number(Literal::Float(f64::INFINITY)),
+            (Kind::Word, "nan") => Node::Number(Literal::Float(f64::NAN)),
             (Kind::Word, "true" | "false") => {
-                Node::Number(Number::Integer((text == "true").into()))
+                Node::Number(Literal::Integer((text == "true").into()))
             }
             (Kind::Word, _) => Node::Name(text.to_owned()),
             (Kind::Quoted, _) => Node::Name(text[1..text.len() - 1].to_owned()),

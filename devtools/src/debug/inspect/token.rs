@@ -3,7 +3,7 @@
 use ipu_isa::RegisterGroup;
 
 use super::error::{ExprError, Result};
-use crate::data::Number;
+use crate::data::Literal;
 
 const MAX_BYTES: usize = 4096;
 
@@ -15,7 +15,7 @@ const MARKS: [&str; 32] = [
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) enum Kind {
-    Number(Number),
+    Number(Literal),
     Word,
     /// A name between single quotes.
     Quoted,
@@ -114,12 +114,12 @@ fn number(text: &str) -> Result<(Kind, usize)> {
     let number = match radix {
         Some(radix) => u64::from_str_radix(&digits[2..], radix)
             .ok()
-            .map(Number::Bits),
+            .map(Literal::Bits),
         None if digits.bytes().all(|byte| byte.is_ascii_digit()) => digits
             .parse::<u64>()
             .ok()
-            .map(|it| Number::Integer(it.into())),
-        None => (digits.strip_suffix('f').unwrap_or(digits).parse().ok()).map(Number::Float),
+            .map(|it| Literal::Integer(it.into())),
+        None => (digits.strip_suffix('f').unwrap_or(digits).parse().ok()).map(Literal::Float),
     };
     match number {
         Some(number) => Ok((Kind::Number(number), end)),

@@ -1,6 +1,6 @@
 //! The tree of a parsed expression.
 
-use crate::data::Number;
+use crate::data::Literal;
 use ipu_emulator::Context;
 use ipu_isa::RegisterGroup;
 use ipu_isa::abi::Element;
@@ -10,7 +10,7 @@ pub(super) type Tree = Arc<Node>;
 
 #[derive(Debug, PartialEq)]
 pub(super) enum Node {
-    Number(Number),
+    Number(Literal),
     /// A field or a symbol.
     Name(String),
     /// Registers under a name that the hardware gives them.
