@@ -6,7 +6,7 @@ use ipu_isa::{Csr, RegisterGroup, Target, weight_index};
 
 use super::lexer::{Kind, Token};
 use super::statement::Statement;
-use super::value::{Operator, Value};
+use super::value::Value;
 use super::{Assembler, Switches};
 use crate::object::RelocationKind;
 use crate::source::Outcome;
@@ -97,11 +97,7 @@ impl Assembler<'_> {
     fn binary(&mut self, statement: &mut Statement, least: u8, depth: usize) -> Outcome<Value> {
         let mark = statement.mark();
         let mut left = self.unary(statement, depth)?;
-        while let Some(operator) = statement
-            .peek()
-            .and_then(Operator::of)
-            .filter(|next| next.precedence() >= least)
-        {
+        while let Some(operator) = statement.peek().filter(|next| next.precedence() >= least) {
             statement.advance(1);
             let right = self.binary(statement, operator.precedence() + 1, depth + 1)?;
             left = self.apply(operator, left, right, statement, mark)?;
@@ -111,7 +107,7 @@ impl Assembler<'_> {
 
     fn apply(
         &mut self,
-        operator: Operator,
+        operator: Kind,
         left: Value,
         right: Value,
         statement: &Statement,
@@ -134,10 +130,9 @@ impl Assembler<'_> {
             return Err(statement.error(token.range(), message));
         }
         let (left, operator) = match token.kind {
-            Kind::Plus => (0, Operator::Add),
-            Kind::Minus => (0, Operator::Subtract),
-            Kind::Tilde => (-1, Operator::Xor),
-            Kind::Bang => (0, Operator::Equal),
+            Kind::Plus | Kind::Minus => (0, token.kind),
+            Kind::Tilde => (-1, Kind::Xor),
+            Kind::Bang => (0, Kind::Equal),
             _ => return self.primary(token, statement, depth),
         };
         statement.advance(1);
@@ -145,7 +140,7 @@ impl Assembler<'_> {
         let value = self.apply(operator, Value::Number(left), operand, statement, mark)?;
         match token.kind {
             // A true comparison is -1, but `!0` is 1.
-            Kind::Bang => self.apply(Operator::And, value, Value::Number(1), statement, mark),
+            Kind::Bang => self.apply(Kind::And, value, Value::Number(1), statement, mark),
             _ => Ok(value),
         }
     }

@@ -166,18 +166,10 @@ impl Assembler<'_> {
         let (first, rest) = statement.rest().split_first()?;
         let mut group = RegisterGroup::from_name(statement.spelling(*first).strip_prefix('$')?)?;
         let name = name_of(first)?;
-        if let [
-            Token {
-                kind: Kind::Colon, ..
-            },
-            last @ Token {
-                kind: Kind::Number, ..
-            },
-            ..,
-        ] = rest
-            && name_of(last) == Some(name)
+        if let Some(last) = group_end(rest)
+            && name_of(&last) == Some(name)
         {
-            group = span(group, statement.spelling(*last).parse().ok()?)?;
+            group = span(group, statement.spelling(last).parse().ok()?)?;
         }
         let offset = self.sections.place().offset;
         let names = &mut self.sections.current().section.register_names;
@@ -210,16 +202,7 @@ fn register(statement: &mut Statement) -> Outcome<Option<Operand>> {
         };
     };
     statement.advance(1);
-    if let [
-        Token {
-            kind: Kind::Colon, ..
-        },
-        last @ Token {
-            kind: Kind::Number, ..
-        },
-        ..,
-    ] = *statement.rest()
-    {
+    if let Some(last) = group_end(statement.rest()) {
         statement.advance(2);
         let last = statement.spelling(last).parse().ok();
         group = last.and_then(|last| span(group, last)).ok_or_else(|| {
@@ -244,6 +227,12 @@ fn register(statement: &mut Statement) -> Outcome<Option<Operand>> {
     };
     statement.advance(length);
     Ok(Some(Operand::Register(group, suffix)))
+}
+
+/// The number in the `:3` that ends a group, if that comes first.
+fn group_end(tokens: &[Token]) -> Option<Token> {
+    let &[colon, last] = tokens.first_chunk()?;
+    (colon.kind == Kind::Colon && last.kind == Kind::Number).then_some(last)
 }
 
 fn span(first: RegisterGroup, last: u8) -> Option<RegisterGroup> {

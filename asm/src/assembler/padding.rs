@@ -4,8 +4,9 @@ use ipu_isa::spellings;
 
 use super::Assembler;
 use super::keyword::Padding;
+use super::lexer::Kind;
 use super::statement::Statement;
-use super::value::{Operator, Value};
+use super::value::Value;
 use crate::limits;
 use crate::object::SectionKind;
 use crate::source::{Outcome, Problem, Site};
@@ -70,7 +71,7 @@ impl Assembler<'_> {
             Value::Number(_) => Value::Number(place.offset.into()),
             _ => self.symbols.here(place),
         };
-        let distance = self.symbols.combine(Operator::Subtract, target, here);
+        let distance = self.symbols.combine(Kind::Minus, target, here);
         let distance = distance.and_then(|distance| self.symbols.number(distance));
         let distance = distance.map_err(|unknown| self.symbols.not_constant(unknown, site))?;
         let behind = |_| {

@@ -4,8 +4,9 @@ use std::ops::{Index, IndexMut};
 
 use foldhash::HashMap;
 
+use super::lexer::Kind;
 use super::section::Place;
-use super::value::{Operator, SymbolId, TermId, Value};
+use super::value::{SymbolId, TermId, Value};
 use crate::limits;
 use crate::object::{Binding, SymbolKind};
 use crate::source::{Name, Names, Problem, Site, correction};
@@ -46,7 +47,7 @@ pub(super) struct Symbol {
 
 #[derive(Clone, Copy)]
 struct Term {
-    operator: Operator,
+    operator: Kind,
     operands: [Value; 2],
     /// What it came to, after so many reassignments.
     result: Option<(usize, Value)>,
@@ -194,7 +195,7 @@ impl Symbols {
     /// Applies an operator now if it can be, and otherwise leaves it for later.
     pub(super) fn combine(
         &mut self,
-        operator: Operator,
+        operator: Kind,
         left: Value,
         right: Value,
     ) -> Result<Value, Unknown> {
@@ -212,13 +213,13 @@ impl Symbols {
             })
     }
 
-    fn fold(&self, operator: Operator, left: Value, right: Value) -> Result<Value, Unknown> {
+    fn fold(&self, operator: Kind, left: Value, right: Value) -> Result<Value, Unknown> {
         use Value::{Number, Offset};
         let number = |a, b| operator.apply(a, b).ok_or(Unknown::DivisionByZero);
         match (left, operator, right) {
             (Number(a), _, Number(b)) => number(a, b).map(Number),
-            (Offset(id, a), Operator::Add | Operator::Subtract, Number(b))
-            | (Number(a), Operator::Add, Offset(id, b)) => Ok(Offset(id, number(a, b)?)),
+            (Offset(id, a), Kind::Plus | Kind::Minus, Number(b))
+            | (Number(a), Kind::Plus, Offset(id, b)) => Ok(Offset(id, number(a, b)?)),
             (Offset(one, a), _, Offset(other, b)) if operator.is_relative() => {
                 let (x, y) = (self.place(one)?, self.place(other)?);
                 if x.section != y.section {
@@ -258,7 +259,7 @@ impl Symbols {
             Value::Offset(id, offset) => match self[id].definition {
                 Definition::Set(latest) => {
                     let base = self.resolve_within(latest, levels)?;
-                    self.fold(Operator::Add, base, Value::Number(offset))
+                    self.fold(Kind::Plus, base, Value::Number(offset))
                 }
                 _ => Ok(value),
             },

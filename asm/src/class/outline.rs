@@ -1,5 +1,7 @@
 //! The declarations of a file, found by their shape. Nothing is evaluated here.
 
+use std::slice::from_ref;
+
 use crate::cpp::{Kind, MAX_DEPTH, Token, split_at};
 
 /// Words that may stand before a type and do not change it.
@@ -57,8 +59,10 @@ pub(super) struct Outline<'a> {
 }
 
 /// Where declarations are being read.
-#[derive(Clone, Copy)]
-struct Place<'p> {
+#[derive(Clone, Copy, Default)]
+struct Place<'p, 'a> {
+    /// The template parameters of the declaration that is being read.
+    template: &'p [Parameter<'a>],
     namespace: &'p str,
     class: Option<&'p Token>,
     depth: usize,
@@ -153,30 +157,18 @@ pub(super) fn layout_attribute(tokens: &[Token]) -> Option<&Token> {
 impl<'a> Outline<'a> {
     pub(super) fn new(tokens: &'a [Token]) -> Self {
         let mut outline = Self::default();
-        outline.block(
-            tokens,
-            Place {
-                namespace: "",
-                class: None,
-                depth: 0,
-            },
-        );
+        outline.block(tokens, Place::default());
         outline
     }
 
-    fn block(&mut self, mut rest: &'a [Token], place: Place) {
+    fn block(&mut self, mut rest: &'a [Token], place: Place<'_, 'a>) {
         while let Some(first) = rest.first() {
             if first.is_any(&["public", "private", "protected", ":", ";"]) {
                 rest = &rest[1..];
                 continue;
             }
             if place.depth > MAX_DEPTH {
-                return self.add(
-                    std::slice::from_ref(first),
-                    Vec::new(),
-                    Body::Unreadable,
-                    place,
-                );
+                return self.add(from_ref(first), Body::Unreadable, place);
             }
             // Outside a class, this can only be a macro of a missing header.
             if place.class.is_none() && first.kind == Kind::Name && starts(&rest[1..], &["("]) {
@@ -188,6 +180,10 @@ impl<'a> Outline<'a> {
                 let (inner, after) = enclosed(&rest[1..]);
                 (template, rest) = (parameters(inner), after);
             }
+            let own = Place {
+                template: &template,
+                ..place
+            };
             let end = find(rest, &[";", "{"], false).unwrap_or(rest.len());
             let (head, after) = rest.split_at(end);
             let is_value = find(head, &["="], true).is_some()
@@ -196,52 +192,41 @@ impl<'a> Outline<'a> {
             let is_list = starts(enclosed(after).1, &[","]) && find(head, &["("], true).is_none();
             if is_value || is_list || !starts(after, &["{"]) {
                 let (whole, later) = rest.split_at(find(rest, &[";"], false).unwrap_or(rest.len()));
-                self.simple(whole, template, place);
+                self.simple(whole, own);
                 rest = later;
             } else {
                 let (inner, later) = enclosed(after);
-                self.braced(head, inner, template, place);
+                self.braced(head, inner, own);
                 // As in `struct { ... } x;`.
                 let is_type = starts(head, &["class", "struct", "enum"]);
                 if is_type && place.class.is_some() && !starts(later, &[";"]) {
-                    self.add(&head[..1], Vec::new(), Body::Unreadable, place);
+                    self.add(&head[..1], Body::Unreadable, place);
                 }
                 rest = later;
             }
         }
     }
 
-    fn add(
-        &mut self,
-        written: &'a [Token],
-        parameters: Vec<Parameter<'a>>,
-        body: Body<'a>,
-        place: Place,
-    ) {
+    fn add(&mut self, written: &'a [Token], body: Body<'a>, place: Place<'_, 'a>) {
         if let Some(name) = written.first() {
             let namespace = place.namespace.to_owned();
             self.entities.push(Entity {
                 name,
                 written,
                 namespace,
-                parameters,
+                parameters: place.template.to_vec(),
                 body,
             });
         }
     }
 
     /// A declaration that has a block.
-    fn braced(
-        &mut self,
-        head: &'a [Token],
-        inner: &'a [Token],
-        template: Vec<Parameter<'a>>,
-        place: Place,
-    ) {
+    fn braced(&mut self, head: &'a [Token], inner: &'a [Token], place: Place<'_, 'a>) {
         let Some((first, after)) = head.split_first() else {
             return;
         };
         let deeper = Place {
+            template: &[],
             depth: place.depth + 1,
             ..place
         };
@@ -263,9 +248,7 @@ impl<'a> Outline<'a> {
                 );
             }
             "extern" if after.len() == 1 => self.block(inner, deeper),
-            "union" if place.class.is_some() => {
-                self.add(&head[..1], template, Body::Unreadable, place)
-            }
+            "union" if place.class.is_some() => self.add(&head[..1], Body::Unreadable, place),
             "class" | "struct" => {
                 let mut members = Self::default();
                 members.block(
@@ -282,7 +265,7 @@ impl<'a> Outline<'a> {
                     members: members.entities,
                 };
                 let length = name.iter().take_while(|token| !token.is("final")).count();
-                self.add(&name[..length], template, Body::Class(class), place);
+                self.add(&name[..length], Body::Class(class), place);
             }
             "enum" => {
                 let is_scoped = starts(name, &["class", "struct"]);
@@ -296,7 +279,6 @@ impl<'a> Outline<'a> {
                 };
                 self.add(
                     name,
-                    template,
                     Body::Enum {
                         underlying: bases,
                         is_scoped,
@@ -306,19 +288,13 @@ impl<'a> Outline<'a> {
                 );
             }
             _ => match find(after_attributes(head), &["("], true) {
-                Some(_) => self.function(after_attributes(head), inner, template, place),
-                None => self.variable(head, Some(inner), template, place),
+                Some(_) => self.function(after_attributes(head), inner, place),
+                None => self.variable(head, Some(inner), place),
             },
         }
     }
 
-    fn function(
-        &mut self,
-        head: &'a [Token],
-        inner: &'a [Token],
-        template: Vec<Parameter<'a>>,
-        place: Place,
-    ) {
+    fn function(&mut self, head: &'a [Token], inner: &'a [Token], place: Place<'_, 'a>) {
         self.note_virtual(head, place);
         let open = find(head, &["("], true).unwrap_or(0);
         let name = find(&head[..open], &["<"], false)
@@ -326,64 +302,44 @@ impl<'a> Outline<'a> {
             .unwrap_or(open);
         if name > 0 && head.iter().any(|token| token.is("constexpr")) {
             let body = Body::Function(parameters(enclosed(&head[open..]).0), inner);
-            self.add(&head[name - 1..open], template, body, place);
+            self.add(&head[name - 1..open], body, place);
         }
     }
 
     /// A virtual function puts a hidden pointer in its class.
-    fn note_virtual(&mut self, head: &'a [Token], place: Place) {
+    fn note_virtual(&mut self, head: &'a [Token], place: Place<'_, 'a>) {
         if starts(head, &["virtual"]) {
-            self.add(&head[..1], Vec::new(), Body::Unreadable, place);
+            let template = &[];
+            self.add(&head[..1], Body::Unreadable, Place { template, ..place });
         }
     }
 
     /// A declaration that ends with a semicolon.
-    fn simple(&mut self, tokens: &'a [Token], template: Vec<Parameter<'a>>, place: Place) {
+    fn simple(&mut self, tokens: &'a [Token], place: Place<'_, 'a>) {
         match tokens {
             [a, name, equals, value @ ..] if a.is("using") && equals.is("=") => {
-                self.add(
-                    std::slice::from_ref(name),
-                    template,
-                    Body::Defined(value),
-                    place,
-                );
+                self.add(from_ref(name), Body::Defined(value), place);
             }
             [a, value @ .., name] if a.is("typedef") => {
-                self.add(
-                    std::slice::from_ref(name),
-                    template,
-                    Body::Defined(value),
-                    place,
-                );
+                self.add(from_ref(name), Body::Defined(value), place);
             }
             [a, b, name @ ..] if a.is("template") && b.is_any(&["class", "struct"]) => {
                 self.instances
                     .push((place.namespace.to_owned(), after_attributes(name)));
             }
             [a, name] if a.is_any(&["class", "struct"]) => {
-                self.add(std::slice::from_ref(name), template, Body::Forward, place);
+                self.add(from_ref(name), Body::Forward, place);
             }
             _ if starts(tokens, &["using", "friend", "static_assert", "template"]) => {}
             _ => {
                 let equals = find(tokens, &["="], true);
                 let head = &tokens[..equals.unwrap_or(tokens.len())];
-                self.variable(
-                    head,
-                    equals.map(|equals| &tokens[equals + 1..]),
-                    template,
-                    place,
-                );
+                self.variable(head, equals.map(|equals| &tokens[equals + 1..]), place);
             }
         }
     }
 
-    fn variable(
-        &mut self,
-        whole: &'a [Token],
-        value: Option<&'a [Token]>,
-        template: Vec<Parameter<'a>>,
-        place: Place,
-    ) {
+    fn variable(&mut self, whole: &'a [Token], value: Option<&'a [Token]>, place: Place<'_, 'a>) {
         let head = after_attributes(whole);
         let has = |word: &str| head.iter().any(|token| token.is(word));
         let is_field = place.class.is_some() && !has("static") && !has("operator");
@@ -397,7 +353,7 @@ impl<'a> Outline<'a> {
             // A name alone that is no constructor is a macro of a missing header.
             let is_macro = matches!(call, [name] if !name.is("IS_EXTERNAL_CODELET") && place.class.is_some_and(|class| !name.is(&class.text)));
             if is_field && (is_pointer || is_typed || is_macro) {
-                self.add(&head[..1], template, Body::Unreadable, place);
+                self.add(&head[..1], Body::Unreadable, place);
             }
             return self.note_virtual(head, place);
         }
@@ -407,7 +363,6 @@ impl<'a> Outline<'a> {
             if let (Some(value), true) = (value, has("const") || has("constexpr")) {
                 self.add(
                     &head[end.unwrap_or(head.len()).saturating_sub(1)..],
-                    template,
                     Body::Defined(value),
                     place,
                 );
@@ -415,13 +370,15 @@ impl<'a> Outline<'a> {
             return;
         }
         if let Some(odd) = layout_attribute(&whole[..whole.len() - head.len()]) {
-            return self.add(std::slice::from_ref(odd), template, Body::Unreadable, place);
+            return self.add(from_ref(odd), Body::Unreadable, place);
         }
         let head = &head[head
             .iter()
             .take_while(|token| token.is_any(SPECIFIERS))
             .count()..];
         let mut ty: &[Token] = &[];
+        let template = &[];
+        let place = Place { template, ..place };
         let others = value.map(list).unwrap_or_default().into_iter().skip(1);
         for piece in list(head).into_iter().chain(others.filter(|piece| {
             !starts(piece, &["{"]) && piece.first().is_some_and(|first| first.kind == Kind::Name)
@@ -438,14 +395,9 @@ impl<'a> Outline<'a> {
                         && !ty.last().is_some_and(|last| last.is("*")) =>
                 {
                     ty = if is_first { before } else { ty };
-                    self.add(
-                        std::slice::from_ref(name),
-                        Vec::new(),
-                        Body::Field(ty, suffix),
-                        place,
-                    );
+                    self.add(from_ref(name), Body::Field(ty, suffix), place);
                 }
-                _ => self.add(piece, Vec::new(), Body::Unreadable, place),
+                _ => self.add(piece, Body::Unreadable, place),
             }
         }
     }

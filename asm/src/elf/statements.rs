@@ -17,38 +17,20 @@ pub(super) fn encode(statements: &[InlineStatement]) -> Option<Section> {
             .collect();
         section.bytes.extend(fields.join("\t").bytes().chain([0]));
     };
-    for InlineStatement {
-        number,
-        symbol,
-        line,
-        mode,
-        operands,
-        clobbers,
-    } in statements
-    {
+    for it in statements {
+        let (number, line) = (it.number.to_string(), it.line.to_string());
         record(&[
             "statement",
-            &number.to_string(),
-            symbol,
-            &line.to_string(),
-            &mode.to_string(),
+            &number,
+            &it.symbol,
+            &line,
+            &it.mode.to_string(),
         ]);
-        for InlineOperand {
-            name,
-            constraint,
-            expression,
-            location,
-        } in operands
-        {
-            record(&[
-                "operand",
-                name,
-                constraint,
-                &location.to_string(),
-                expression,
-            ]);
+        for it in &it.operands {
+            let place = it.location.to_string();
+            record(&["operand", &it.name, &it.constraint, &place, &it.expression]);
         }
-        for clobber in clobbers {
+        for clobber in &it.clobbers {
             record(&["clobber", &clobber.to_string()]);
         }
     }
@@ -57,10 +39,8 @@ pub(super) fn encode(statements: &[InlineStatement]) -> Option<Section> {
 
 pub(super) fn decode(bytes: &[u8]) -> Result<Vec<InlineStatement>, ElfError> {
     let mut statements = Vec::new();
-    for (index, record) in String::from_utf8_lossy(bytes)
-        .split_terminator('\0')
-        .enumerate()
-    {
+    let text = String::from_utf8_lossy(bytes);
+    for (index, record) in text.split_terminator('\0').enumerate() {
         let damaged = || ElfError::Damaged(format!("record {index} of {SECTION} makes no sense"));
         add_record(&mut statements, record).ok_or_else(damaged)?;
     }

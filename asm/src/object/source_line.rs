@@ -8,7 +8,8 @@ use crate::diagnostic::Excerpt;
 use crate::files::{Files, decode};
 
 /// A line of a source file, with the macro calls and includes that led to it.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{file}:{line}")]
 #[non_exhaustive]
 pub struct SourceLine {
     /// The file's path, as the assembler opened it.
@@ -70,13 +71,6 @@ impl SourceLine {
         std::iter::successors(self.expansion.as_deref(), |step| {
             step.at.expansion.as_deref()
         })
-    }
-}
-
-impl fmt::Display for SourceLine {
-    /// Writes `file:line`.
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}", self.file, self.line)
     }
 }
 

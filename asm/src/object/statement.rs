@@ -1,7 +1,5 @@
 //! What an object records about an inline `asm` statement.
 
-use std::fmt;
-
 use ipu_isa::{Mode, RegisterGroup};
 
 /// One `asm` statement of a C++ file, assembled as a function of its own.
@@ -52,19 +50,10 @@ impl InlineOperand {
 }
 
 /// Where an operand's value is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
 pub enum OperandLocation {
     /// In a register or a group.
     Register(RegisterGroup),
     /// In the instructions that use it.
     Constant(i64),
-}
-
-impl fmt::Display for OperandLocation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Register(group) => group.fmt(f),
-            Self::Constant(value) => value.fmt(f),
-        }
-    }
 }

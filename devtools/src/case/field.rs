@@ -3,6 +3,7 @@
 use std::iter::repeat_n;
 
 use ipu_asm::{ClassDeclaration, FieldDeclaration};
+use ipu_host::numbers::counted;
 use ipu_isa::Address;
 use ipu_isa::abi::{Access, DEFAULT_OVER_READ, FieldType, QuarterFormat, Scalar, Shape};
 
@@ -315,10 +316,8 @@ pub(super) fn fit(node: &Node, name: &str, written: Written, model: &Data) -> Re
     let values = match (written, model.grouping()) {
         (Written::Fill(value), _) => vec![value; count],
         (Written::List { values, .. }, _) if values.len() != count => {
-            let (given, s) = (values.len(), if count == 1 { "" } else { "s" });
-            return node.fail(format!(
-                "`{name}` has room for {count} value{s}, not {given}"
-            ));
+            let (given, room) = (values.len(), counted(count, "value"));
+            return node.fail(format!("`{name}` has room for {room}, not {given}"));
         }
         (
             Written::List {

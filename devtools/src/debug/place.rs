@@ -2,24 +2,16 @@
 
 use ipu_emulator::Context;
 use ipu_isa::{Address, Register};
-use std::fmt;
 use std::ops::Range;
 
 /// Something that holds a value.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
 #[non_exhaustive]
 pub enum Place {
     /// Bytes of tile memory.
+    #[display("{_0:?}")]
     Memory(Range<Address>),
     /// A register of a context.
+    #[display("{_1} of {_0}")]
     Register(Context, Register),
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Memory(range) => write!(f, "{range:?}"),
-            Self::Register(context, register) => write!(f, "{register} of {context}"),
-        }
-    }
 }

@@ -1,31 +1,38 @@
 //! What lies where in a loaded tile.
 
-use std::fmt;
 use std::ops::Range;
 
 use ipu_asm::{Image, Segment};
 use ipu_isa::Address;
 
 /// What a region of memory holds.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
 #[non_exhaustive]
 pub enum Role {
     /// The program's instructions.
+    #[display("the code")]
     Code,
     /// The program's own constants and variables.
+    #[display("the program's data")]
     ProgramData,
     /// The supervisor code that starts the run.
+    #[display("the launch code")]
     Launch,
     /// The vertex state.
+    #[display("the vertex state")]
     State,
     /// The supervisor's stack.
+    #[display("the supervisor's stack")]
     SupervisorStack,
     /// The stack of this worker, below its `$mworker_base`.
+    #[display("the stack of worker {_0}")]
     WorkerStack(usize),
     /// The scratch space of this worker, from its `$mworker_base` up.
+    #[display("the scratch space of worker {_0}")]
     WorkerScratch(usize),
     /// The data of a field, or one row of it. The padding after it is no part of it.
     #[non_exhaustive]
+    #[display("`{name}{}`", row.map_or(String::new(), |row| format!("[{row}]")))]
     Field {
         /// The field's position in [`crate::Case::fields`].
         index: usize,
@@ -35,30 +42,8 @@ pub enum Role {
         row: Option<usize>,
     },
     /// The table of rows of the field with this name.
+    #[display("the row table of `{_0}`")]
     Table(String),
-}
-
-impl fmt::Display for Role {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Code => write!(f, "the code"),
-            Self::ProgramData => write!(f, "the program's data"),
-            Self::Launch => write!(f, "the launch code"),
-            Self::State => write!(f, "the vertex state"),
-            Self::SupervisorStack => write!(f, "the supervisor's stack"),
-            Self::WorkerStack(worker) => write!(f, "the stack of worker {worker}"),
-            Self::WorkerScratch(worker) => write!(f, "the scratch space of worker {worker}"),
-            Self::Field {
-                name, row: None, ..
-            } => write!(f, "`{name}`"),
-            Self::Field {
-                name,
-                row: Some(row),
-                ..
-            } => write!(f, "`{name}[{row}]`"),
-            Self::Table(name) => write!(f, "the row table of `{name}`"),
-        }
-    }
 }
 
 /// A range of bytes with one role.

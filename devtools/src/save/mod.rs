@@ -57,30 +57,21 @@ pub struct Saved {
 }
 
 /// How a vertex ends in its graph. Cycles count from its first issue.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
 #[non_exhaustive]
 pub enum Ending {
     /// It takes this long.
+    #[display("it takes {_0} cycles")]
     Finished(Cycles),
     /// It faults.
+    #[display("it faults with {} in cycle {}", _0.cause.kind(), _0.cycle)]
     Fault(Fault),
     /// It has run this long when the graph reaches its cycle limit.
+    #[display("it meets the cycle limit after {_0} cycles")]
     CycleLimit(Cycles),
     /// Another vertex of its tile faults while it runs.
+    #[display("it is cut short by the fault of another vertex")]
     Overtaken,
-}
-
-impl fmt::Display for Ending {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Finished(cycles) => write!(f, "it takes {cycles} cycles"),
-            Self::Fault(Fault { cause, cycle, .. }) => {
-                write!(f, "it faults with {} in cycle {cycle}", cause.kind())
-            }
-            Self::CycleLimit(cycles) => write!(f, "it meets the cycle limit after {cycles} cycles"),
-            Self::Overtaken => f.write_str("it is cut short by the fault of another vertex"),
-        }
-    }
 }
 
 impl fmt::Display for Saved {

@@ -1,10 +1,10 @@
 //! Dealing cases to several machines.
 
-use std::fmt;
 use std::str::FromStr;
 
 /// Share K of N, written `K/N` and counted from 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, derive_more::Display)]
+#[display("{number}/{count}")]
 pub struct Shard {
     number: usize,
     count: usize,
@@ -15,12 +15,6 @@ impl Shard {
     pub(super) fn of<T>(self, items: Vec<T>) -> Vec<T> {
         let mine = items.into_iter().skip(self.number - 1);
         mine.step_by(self.count).collect()
-    }
-}
-
-impl fmt::Display for Shard {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}/{}", self.number, self.count)
     }
 }
 

@@ -197,6 +197,5 @@ impl Assembler<'_> {
 
 fn is_operator(kind: Kind) -> bool {
     // As in LLVM, `%` is left out: it can begin an argument.
-    kind == Kind::Tilde
-        || (kind != Kind::Percent && crate::assembler::value::Operator::of(kind).is_some())
+    kind == Kind::Tilde || (kind != Kind::Percent && kind.precedence() > 0)
 }

@@ -61,17 +61,10 @@ impl View<'_> {
         let wanted: usize = pieces.iter().map(count).sum();
         let mut numbers = Vec::new();
         let value = self.item(&assignment.value.root)?;
-        match value {
-            // As in C, an array that is put into one word gives its address.
-            Item::Stored(
-                array @ Stored {
-                    home: Home::Memory,
-                    ty: Type::Array(..),
-                    ..
-                },
-            ) if wanted == 1 && pieces.iter().all(|piece| piece.home != array.home) => {
-                numbers.push(self.number(&value)?);
-            }
+        // As in C, an array that is put into one word gives its address.
+        let is_word = wanted == 1 && pieces.iter().all(|piece| piece.home != Home::Memory);
+        match value.array() {
+            Some(_) if is_word => numbers.push(self.number(&value)?),
             _ => self.flatten(&value, wanted.max(1), &mut numbers)?,
         }
         if numbers.len() != 1 && numbers.len() != wanted {

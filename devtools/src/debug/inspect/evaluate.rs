@@ -47,12 +47,10 @@ impl<'a> View<'a> {
         match *item {
             Item::Number(Literal::Bits(bits)) => Ok(Literal::Integer(bits.into())),
             Item::Number(number) => Ok(number),
-            Item::Stored(Stored {
-                home: Home::Memory,
-                offset,
-                ty: Type::Array(..),
-            }) => Ok(Literal::Integer(offset.into())),
-            Item::Stored(stored) => Ok(stored.value(self.tile)?.into()),
+            Item::Stored(stored) => Ok(match item.array() {
+                Some((start, _)) => Literal::Integer(start.0.into()),
+                None => stored.value(self.tile)?.into(),
+            }),
             Item::Rows(..) => {
                 unsuitable("a field with rows is not one value; choose a row with `[0]`")
             }
@@ -116,16 +114,18 @@ impl<'a> View<'a> {
             }),
             Unary::Contents => self.index(&self.item(operand)?, 0)?,
             Unary::AddressOf => match self.item(operand)? {
-                Item::Stored(Stored {
-                    home: Home::Memory,
-                    offset,
-                    ty,
-                }) => Stored::pointer(Address(offset), Some(element_of(ty))).into(),
+                Item::Stored(it) if it.home == Home::Memory => {
+                    Stored::pointer(Address(it.offset), Some(element_of(it.ty))).into()
+                }
                 // A label is its own address.
-                label @ Item::Stored(Stored {
-                    ty: Type::Pointer(None),
-                    ..
-                }) if matches!(operand, Node::Name(_)) => label,
+                label
+                    if matches!(
+                        (label.ty(), operand),
+                        (Some(Type::Pointer(None)), Node::Name(_))
+                    ) =>
+                {
+                    label
+                }
                 Item::Rows(..) => {
                     return unsuitable("each row has its own address; choose one with `[0]`");
                 }
@@ -196,14 +196,8 @@ impl<'a> View<'a> {
             ));
         };
         match *first {
-            Item::Stored(
-                stored @ Stored {
-                    home: Home::Memory | Home::Accumulators(_),
-                    ty,
-                    ..
-                },
-            ) => {
-                let array = stored.with_type(Type::Array(element_of(ty), count));
+            Item::Stored(stored) if matches!(stored.home, Home::Memory | Home::Accumulators(_)) => {
+                let array = stored.with_type(Type::Array(element_of(stored.ty), count));
                 array.bytes(self.tile)?;
                 Ok(array.into())
             }
@@ -234,22 +228,14 @@ impl<'a> View<'a> {
 
 /// Whether it is one `$m` register.
 fn is_word(item: &Item) -> bool {
-    matches!(item, Item::Stored(stored) if stored.ty == Type::Words(RegisterFile::Main, 1))
+    item.ty() == Some(Type::Words(RegisterFile::Main, 1))
 }
 
 /// What it points to, if it is a pointer or an array in memory.
 fn pointee(item: &Item) -> Option<Option<Element>> {
-    match *item {
-        Item::Stored(Stored {
-            ty: Type::Pointer(to),
-            ..
-        }) => Some(to),
-        Item::Stored(Stored {
-            home: Home::Memory,
-            ty: Type::Array(element, _),
-            ..
-        }) => Some(Some(element)),
-        _ => None,
+    match item.ty()? {
+        Type::Pointer(to) => Some(to),
+        _ => item.array().map(|(_, element)| Some(element)),
     }
 }
 

@@ -1,6 +1,5 @@
 //! Expressions as trees.
 
-use std::fmt;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -12,7 +11,8 @@ use super::tree::{Node, Tree};
 use crate::data::Literal;
 
 /// A parsed expression. It displays as it was typed.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, derive_more::Display)]
+#[display("{text}")]
 pub struct Expr {
     text: Arc<str>,
     pub(super) root: Tree,
@@ -70,12 +70,6 @@ impl FromStr for Expr {
 
     fn from_str(text: &str) -> Result<Self> {
         Ok(Self::new(text, parse::expression(text)?))
-    }
-}
-
-impl fmt::Display for Expr {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.text)
     }
 }
 

@@ -7,7 +7,7 @@ use ipu_isa::{Address, RegisterFile};
 
 use super::View;
 use super::error::{ExprError, Result};
-use super::item::{Item, Stored, Type, value_of};
+use super::item::{Item, Type, value_of};
 use super::token::syntax;
 use crate::data::Value;
 
@@ -90,15 +90,9 @@ impl View<'_> {
     }
 
     fn write(self, item: &Item, format: Format, budget: &mut usize) -> Result<String> {
-        let item = match (item, format) {
+        let item = match (item.ty(), format) {
             // The halves of a group are one list, as an instruction sees them.
-            (
-                Item::Stored(Stored {
-                    ty: Type::Words(..),
-                    ..
-                }),
-                Format::Half,
-            ) => &self.member(item, "h")?,
+            (Some(Type::Words(..)), Format::Half) => &self.member(item, "h")?,
             _ => item,
         };
         let Some(count) = item.len() else {
@@ -154,11 +148,8 @@ impl View<'_> {
     /// The address in an item, if its type or the format says that it may hold one.
     pub(super) fn pointer_in(self, item: &Item, format: Format) -> Option<Address> {
         let is_typed = matches!(
-            item,
-            Item::Stored(Stored {
-                ty: Type::Pointer(_) | Type::Words(RegisterFile::Main, 1),
-                ..
-            })
+            item.ty(),
+            Some(Type::Pointer(_) | Type::Words(RegisterFile::Main, 1))
         );
         let is_pointer = item.len().is_none() && (is_typed || format == Format::Address);
         let value = is_pointer.then(|| item.pieces()[0].value(self.tile).ok())??;

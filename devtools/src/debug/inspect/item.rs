@@ -247,6 +247,22 @@ impl Item<'_> {
         Self::Number(Literal::Integer(integer.into()))
     }
 
+    /// Its type, if it is stored.
+    pub(super) fn ty(&self) -> Option<Type> {
+        match self {
+            Self::Stored(stored) => Some(stored.ty),
+            _ => None,
+        }
+    }
+
+    /// Where it starts and what it holds, if it is an array in memory.
+    pub(super) fn array(&self) -> Option<(Address, Element)> {
+        match (self, self.ty()?) {
+            (Self::Stored(stored), Type::Array(element, _)) => Some((stored.address()?, element)),
+            _ => None,
+        }
+    }
+
     /// The pieces of the tile that hold it.
     pub(super) fn pieces(&self) -> Vec<Stored> {
         match self {

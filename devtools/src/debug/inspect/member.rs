@@ -79,17 +79,13 @@ pub(super) fn decoded(stored: Stored, bits: u32) -> Option<String> {
 
 /// The members that a view lists below an item.
 pub(super) fn listed_members(item: &Item) -> Vec<&'static str> {
-    match *item {
-        Item::Stored(Stored {
-            ty: Type::Words(RegisterFile::Main, 2),
-            ..
-        }) => vec!["i", "u", "s", "packed"],
-        Item::Stored(Stored {
-            ty: Type::Words(..),
-            ..
-        }) => vec!["i", "u", "f", "h"],
-        Item::Stored(stored) => fields_of(stored).iter().map(|field| field.0).collect(),
-        _ => Vec::new(),
+    let &Item::Stored(stored) = item else {
+        return Vec::new();
+    };
+    match stored.ty {
+        Type::Words(RegisterFile::Main, 2) => vec!["i", "u", "s", "packed"],
+        Type::Words(..) => vec!["i", "u", "f", "h"],
+        _ => fields_of(stored).iter().map(|field| field.0).collect(),
     }
 }
 
