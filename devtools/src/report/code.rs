@@ -10,7 +10,7 @@ use ipu_isa::Target;
 use serde::Serialize;
 use serde_json::{Value as Json, json};
 
-use super::{DiagnosticReport, Source};
+use super::{DiagnosticReport, source};
 
 /// What the assembler made of one file.
 #[derive(Debug)]
@@ -53,7 +53,7 @@ struct File {
     #[serde(skip_serializing_if = "Option::is_none")]
     statements: Option<Vec<Json>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    rows: Option<Vec<Row>>,
+    rows: Option<Vec<Json>>,
 }
 
 impl AsmReport {
@@ -123,24 +123,7 @@ fn statement(statement: &InlineStatement) -> Json {
 pub struct DisasmReport {
     target: &'static str,
     kind: &'static str,
-    rows: Vec<Row>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct Row {
-    text: String,
-    #[serde(flatten)]
-    bytes: Option<RowBytes>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct RowBytes {
-    section: String,
-    address: u32,
-    size: u32,
-    words: Vec<u32>,
-    #[serde(flatten)]
-    source: Source,
+    rows: Vec<Json>,
 }
 
 impl DisasmReport {
@@ -155,16 +138,21 @@ impl DisasmReport {
     }
 }
 
-fn rows(listing: &Disassembly) -> Vec<Row> {
+fn rows(listing: &Disassembly) -> Vec<Json> {
     let rows = listing.rows.iter().filter(|row| !row.text.is_empty());
-    Vec::from_iter(rows.map(|row| Row {
-        text: row.text.clone(),
-        bytes: row.contents.as_ref().map(|contents| RowBytes {
-            section: contents.section.to_string(),
-            address: contents.address,
-            size: contents.size,
-            words: contents.words.clone(),
-            source: Source::new(contents.source.as_ref()),
-        }),
+    Vec::from_iter(rows.map(|row| {
+        let Some(contents) = &row.contents else {
+            return json!({"text": row.text});
+        };
+        let (file, line) = source(contents.source.as_ref());
+        json!({
+            "text": row.text,
+            "section": contents.section.to_string(),
+            "address": contents.address,
+            "size": contents.size,
+            "words": contents.words,
+            "file": file,
+            "line": line,
+        })
     }))
 }

@@ -9,6 +9,7 @@ use std::fmt::Display;
 
 use ipu_asm::{Diagnostic, Excerpt, Severity, SourceLine};
 use serde::{Serialize, Serializer};
+use serde_json::{Value as Json, json};
 
 pub use code::{AsmReport, DisasmReport, Product};
 pub use link::LinkReport;
@@ -19,10 +20,10 @@ pub use suite::SuiteReport;
 #[derive(Clone, Debug, Serialize)]
 pub struct DiagnosticReport {
     #[serde(flatten)]
-    message: Message,
+    message: Json,
     severity: &'static str,
     help: Option<String>,
-    notes: Vec<Message>,
+    notes: Vec<Json>,
 }
 
 impl DiagnosticReport {
@@ -32,12 +33,6 @@ impl DiagnosticReport {
     }
 
     fn new(diagnostic: &Diagnostic) -> Self {
-        let message = |message: &str, at: Option<&Excerpt>| Message {
-            message: message.to_owned(),
-            file: at.map(|at| at.file.clone()),
-            line: at.map(|at| at.line),
-            column: at.map(Excerpt::column),
-        };
         let is_error = diagnostic.severity == Severity::Error;
         let notes = diagnostic.notes.iter();
         Self {
@@ -49,26 +44,14 @@ impl DiagnosticReport {
     }
 }
 
-#[derive(Clone, Debug, Serialize)]
-struct Message {
-    message: String,
-    file: Option<String>,
-    line: Option<u32>,
-    column: Option<usize>,
+fn message(message: &str, at: Option<&Excerpt>) -> Json {
+    let (file, line) = at.map(|at| (&at.file, at.line)).unzip();
+    json!({"message": message, "file": file, "line": line, "column": at.map(Excerpt::column)})
 }
 
-/// A source line, as two keys that are null if it is not known.
-#[derive(Clone, Debug, Serialize)]
-struct Source {
-    file: Option<String>,
-    line: Option<u32>,
-}
-
-impl Source {
-    fn new(line: Option<&SourceLine>) -> Self {
-        let (file, line) = line.map(|it| (it.file.to_string(), it.line)).unzip();
-        Self { file, line }
-    }
+/// The file and the number of a source line, if it is known.
+fn source(line: Option<&SourceLine>) -> (Option<String>, Option<u32>) {
+    line.map(|it| (it.file.to_string(), it.line)).unzip()
 }
 
 /// Serializes a value as the text that it displays.

@@ -4,7 +4,7 @@ use ipu_isa::abi::Scalar;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
-use super::Source;
+use super::source;
 use crate::{Activity, Data, Finding, Grouping, Halt, Mismatch, Outcome, Output, Program, Value};
 
 /// The outputs, cycles and problems of one run.
@@ -42,7 +42,7 @@ impl<'a> RunReport<'a> {
 }
 
 fn fault(program: &Program, halt: &Halt) -> Json {
-    let Source { file, line } = Source::new(program.image.line_at(halt.culprit));
+    let (file, line) = source(program.image.line_at(halt.culprit));
     json!({
         "kind": halt.kind(),
         "file": file,
@@ -64,7 +64,7 @@ impl FindingReport {
     /// The report of `finding`.
     pub fn new(finding: &Finding) -> Self {
         let related = finding.related.as_ref().map(|related| {
-            let Source { file, line } = Source::new(finding.related_line.as_ref());
+            let (file, line) = source(finding.related_line.as_ref());
             json!({
                 "message": related.message,
                 "file": file,
@@ -74,7 +74,7 @@ impl FindingReport {
                 "pc": related.site.map(|site| site.pc.0),
             })
         });
-        let Source { file, line } = Source::new(finding.line.as_ref());
+        let (file, line) = source(finding.line.as_ref());
         Self(json!({
             "kind": finding.kind.name(),
             "file": file,

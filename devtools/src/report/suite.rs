@@ -22,13 +22,6 @@ pub struct SuiteReport<'a> {
     not_cases: Vec<Cow<'a, str>>,
 }
 
-#[derive(Clone, Debug, Serialize)]
-struct Problem {
-    #[serde(flatten)]
-    diagnostic: DiagnosticReport,
-    kind: &'static str,
-}
-
 impl<'a> SuiteReport<'a> {
     /// Sums up the `reports` that [`Suite::run`] gave.
     pub fn new(suite: &'a Suite, reports: &'a [CaseReport]) -> Self {
@@ -55,9 +48,10 @@ fn case(report: &CaseReport) -> Json {
 }
 
 fn point(report: &PointReport) -> Json {
-    let problems = report.problems.iter().map(|problem| Problem {
-        diagnostic: DiagnosticReport::new(&problem.diagnostic),
-        kind: problem.kind.name(),
+    let problems = report.problems.iter().map(|problem| {
+        let mut report = json!(DiagnosticReport::new(&problem.diagnostic));
+        report["kind"] = problem.kind.name().into();
+        report
     });
     json!({
         "point": report.point.to_string(),

@@ -8,7 +8,7 @@ use super::error::{Result, unsuitable};
 use super::expr::Expr;
 use super::item::{Home, Item, Stored, Type, to_address};
 use super::operator::{calculate, compare, convert, whole};
-use super::tree::{Arithmetic, Binary, Cast, Comparison, Node, Unary};
+use super::tree::{Arithmetic, Binary, Cast, Node, Unary};
 use crate::data::Literal;
 
 impl<'a> View<'a> {
@@ -64,7 +64,7 @@ impl<'a> View<'a> {
 
     fn is_true(self, node: &Node) -> Result<bool> {
         let number = self.number(&self.item(node)?)?;
-        Ok(compare(Comparison::Unequal, number, Literal::Integer(0)))
+        Ok(compare(number, Literal::Integer(0)).is_none_or(|order| order.is_ne()))
     }
 
     /// The address that an item holds, and the type that it is declared to point to.
@@ -142,7 +142,7 @@ impl<'a> View<'a> {
             Binary::Compare(comparison) => {
                 let (left, right) = (self.item(left)?, self.item(right)?);
                 let (first, second) = (self.beside(&left, &right)?, self.beside(&right, &left)?);
-                Item::integer(compare(comparison, first, second))
+                Item::integer(comparison.contains(&compare(first, second)))
             }
             Binary::Arithmetic(operator) => {
                 self.arithmetic(operator, &self.item(left)?, &self.item(right)?)?

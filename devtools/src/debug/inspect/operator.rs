@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use ipu_isa::abi::Scalar;
 
 use super::error::{ExprError, Result, unsuitable};
-use super::tree::{Arithmetic, Comparison};
+use super::tree::Arithmetic;
 use crate::data::{Literal, Value};
 
 pub(super) fn whole(number: Literal) -> Result<i128> {
@@ -27,22 +27,11 @@ fn real(number: Literal) -> f64 {
     }
 }
 
-pub(super) fn compare(comparison: Comparison, left: Literal, right: Literal) -> bool {
-    let order = match (left, right) {
+pub(super) fn compare(left: Literal, right: Literal) -> Option<Ordering> {
+    match (left, right) {
         (Literal::Integer(left), Literal::Integer(right)) => Some(left.cmp(&right)),
         _ => real(left).partial_cmp(&real(right)),
-    };
-    order.map_or(
-        comparison == Comparison::Unequal,
-        match comparison {
-            Comparison::Equal => Ordering::is_eq,
-            Comparison::Unequal => Ordering::is_ne,
-            Comparison::Less => Ordering::is_lt,
-            Comparison::AtMost => Ordering::is_le,
-            Comparison::Greater => Ordering::is_gt,
-            Comparison::AtLeast => Ordering::is_ge,
-        },
-    )
+    }
 }
 
 pub(super) fn calculate(operator: Arithmetic, left: Literal, right: Literal) -> Result<Literal> {

@@ -8,7 +8,7 @@ use ipu_isa::abi::FieldType;
 
 use super::error::{ExprError, Result};
 use super::token::{Kind, Token, syntax, tokens};
-use super::tree::{Arithmetic, Binary, Cast, Comparison, Node, Tree, Unary};
+use super::tree::{Arithmetic, Binary, Cast, Node, Tree, Unary};
 use crate::data::Literal;
 
 /// The two limits bound the recursion of the parser, and of all that walks a tree.
@@ -40,19 +40,19 @@ pub(super) fn sides(text: &str) -> Result<(&str, &str)> {
 
 /// An operator, and how tightly it binds.
 fn binary(mark: &str) -> Option<(Binary, u8)> {
-    use {Arithmetic::*, Comparison::*};
+    use {Arithmetic::*, std::cmp::Ordering::*};
     Some(match mark {
         "||" => (Binary::Or, 1),
         "&&" => (Binary::And, 2),
         "|" => (Binary::Arithmetic(BitOr), 3),
         "^" => (Binary::Arithmetic(BitXor), 4),
         "&" => (Binary::Arithmetic(BitAnd), 5),
-        "==" => (Binary::Compare(Equal), 6),
-        "!=" => (Binary::Compare(Unequal), 6),
-        "<" => (Binary::Compare(Less), 7),
-        "<=" => (Binary::Compare(AtMost), 7),
-        ">" => (Binary::Compare(Greater), 7),
-        ">=" => (Binary::Compare(AtLeast), 7),
+        "==" => (Binary::Compare(&[Some(Equal)]), 6),
+        "!=" => (Binary::Compare(&[Some(Less), Some(Greater), None]), 6),
+        "<" => (Binary::Compare(&[Some(Less)]), 7),
+        "<=" => (Binary::Compare(&[Some(Less), Some(Equal)]), 7),
+        ">" => (Binary::Compare(&[Some(Greater)]), 7),
+        ">=" => (Binary::Compare(&[Some(Greater), Some(Equal)]), 7),
         "<<" => (Binary::Arithmetic(ShiftLeft), 8),
         ">>" => (Binary::Arithmetic(ShiftRight), 8),
         "@" => (Binary::Repeat, 9),

@@ -1,10 +1,13 @@
 //! The tree of a parsed expression.
 
-use crate::data::Literal;
+use std::cmp::Ordering;
+use std::sync::Arc;
+
 use ipu_emulator::Context;
 use ipu_isa::RegisterGroup;
 use ipu_isa::abi::Element;
-use std::sync::Arc;
+
+use crate::data::Literal;
 
 pub(super) type Tree = Arc<Node>;
 
@@ -46,15 +49,8 @@ pub(super) enum Binary {
     Arithmetic(Arithmetic),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Comparison {
-    Equal,
-    Unequal,
-    Less,
-    AtMost,
-    Greater,
-    AtLeast,
-}
+/// The orders of its operands for which a comparison holds. With a NaN there is no order.
+pub(super) type Comparison = &'static [Option<Ordering>];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Arithmetic {
