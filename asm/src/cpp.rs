@@ -7,7 +7,7 @@ mod operator;
 mod token;
 mod unit;
 
-pub(crate) use constant::{evaluate, integer};
+pub(crate) use constant::{convert, evaluate, integer};
 pub(crate) use declarations::{Declaration, Declarations};
 pub(crate) use enumerators::Enumerators;
 pub(crate) use operator::{Integer, apply, precedence};

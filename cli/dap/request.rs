@@ -54,7 +54,8 @@ pub(super) enum Query {
     WriteMemory(WriteMemory),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Eq)]
+#[serde(rename_all = "camelCase")]
 pub(super) enum Motion {
     Continue,
     ReverseContinue,
@@ -98,12 +99,6 @@ impl Request {
             }
             "setDataBreakpoints" => Self::SetBreakpoints(Replacement::Data(read(arguments)?)),
             "setExceptionBreakpoints" => Self::SetExceptionBreakpoints(read(arguments)?),
-            "continue" => Self::Move(Motion::Continue, read(arguments)?),
-            "reverseContinue" => Self::Move(Motion::ReverseContinue, read(arguments)?),
-            "next" => Self::Move(Motion::Next, read(arguments)?),
-            "stepIn" => Self::Move(Motion::StepIn, read(arguments)?),
-            "stepOut" => Self::Move(Motion::StepOut, read(arguments)?),
-            "stepBack" => Self::Move(Motion::StepBack, read(arguments)?),
             "pause" => Self::Pause(read(arguments)?),
             "threads" => Self::Threads,
             "stackTrace" => Self::Query(Query::StackTrace(read(arguments)?)),
@@ -118,7 +113,10 @@ impl Request {
             "disassemble" => Self::Query(Query::Disassemble(read(arguments)?)),
             "readMemory" => Self::Query(Query::ReadMemory(read(arguments)?)),
             "writeMemory" => Self::Query(Query::WriteMemory(read(arguments)?)),
-            _ => return Ok(None),
+            _ => match read(json!(command)) {
+                Ok(motion) => Self::Move(motion, read(arguments)?),
+                Err(_) => return Ok(None),
+            },
         }))
     }
 }

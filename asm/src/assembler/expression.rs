@@ -253,17 +253,10 @@ fn half(statement: &mut Statement) -> Outcome<Option<u16>> {
         statement.mark(),
         usize::from(statement.peek() == Some(Kind::Minus)),
     );
-    let rest = &statement.rest()[sign..];
-    let ([token]
-    | [
-        token,
-        Token {
-            kind: Kind::Comma, ..
-        },
-        ..,
-    ]) = *rest
-    else {
-        return Ok(None);
+    let token = match statement.rest()[sign..] {
+        [token] => token,
+        [token, next, ..] if next.kind == Kind::Comma => token,
+        _ => return Ok(None),
     };
     let Some(real) = literal::half_literal(statement.spelling(token)) else {
         return Ok(None);

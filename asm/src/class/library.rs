@@ -3,7 +3,7 @@
 use ipu_isa::abi::{Element, FieldType, Scalar, Shape};
 
 use super::value::{MAX_SIZE, Outcome, Segment, Value, fail};
-use crate::cpp::{CppError, Token};
+use crate::cpp::{CppError, Token, convert};
 
 const SDK_TYPES: &[&str] = &[
     "Input",
@@ -50,14 +50,11 @@ fn element(ty: &Value, at: &Token) -> Outcome<Element> {
 
 pub(super) fn cast(at: &Token, ty: &Value, operand: &Value) -> Outcome<Value> {
     let (scalar, value) = (element(ty, at)?.scalar, operand.integer(at)?);
-    let spare = 64 - 8 * scalar.size();
+    let integer = (scalar.size(), scalar.is_signed_integer());
     match scalar {
         Scalar::Bool => Ok(Value::Bool(value != 0)),
         _ if scalar.is_float() => fail(at, "floating-point constants are not evaluated"),
-        _ if scalar.is_signed_integer() => Ok(Value::Integer(value << spare >> spare)),
-        _ => Ok(Value::Integer(
-            (value.cast_unsigned() << spare >> spare).cast_signed(),
-        )),
+        _ => Ok(Value::Integer(convert(integer, value))),
     }
 }
 

@@ -69,7 +69,7 @@ impl<'a> Parser<'a> {
             .filter(|(first, _)| first.is(open))?
             .1;
         let end = inner.iter().take(8).position(|token| token.is(close))?;
-        let scalar = Scalar::named(spell(&inner[..end]).trim_start_matches("std::"))?;
+        let scalar = scalar(spell(&inner[..end]).trim_start_matches("std::"))?;
         self.rest = &inner[end + 1..];
         Some(scalar)
     }
@@ -111,7 +111,7 @@ impl<'a> Parser<'a> {
             ));
         }
         if let Some(cast) = self.take_type("(", ")") {
-            return Ok(cast.convert(self.unary(depth + 1)?));
+            return Ok(convert(cast, self.unary(depth + 1)?));
         }
         let starts = |token: &Token| {
             matches!(token.kind, Kind::Name | Kind::Number)
@@ -130,10 +130,8 @@ impl<'a> Parser<'a> {
                 self.expect(")")?;
                 value
             }
-            "sizeof" => self.type_after(token, "(", ")")?.bytes.into(),
-            "static_cast" => self
-                .type_after(token, "<", ">")?
-                .convert(self.unary(depth + 1)?),
+            "sizeof" => self.type_after(token, "(", ")")?.0.into(),
+            "static_cast" => convert(self.type_after(token, "<", ">")?, self.unary(depth + 1)?),
             text if token.kind == Kind::Number => integer(text)
                 .ok_or_else(|| CppError::new(token, format!("`{text}` is not a 64-bit integer")))?,
             _ => {
@@ -153,36 +151,25 @@ pub(crate) fn integer(text: &str) -> Option<i64> {
     bits.ok().map(u64::cast_signed)
 }
 
-/// A built-in type, as a cast or `sizeof` sees it.
-#[derive(Clone, Copy)]
-struct Scalar {
-    bytes: u8,
-    is_signed: bool,
+/// The size of a built-in type, and whether it is signed.
+type Scalar = (u32, bool);
+
+fn scalar(name: &str) -> Option<Scalar> {
+    let bytes = match name.strip_prefix("unsigned ").unwrap_or(name) {
+        "char" | "int8_t" | "uint8_t" => 1,
+        "short" | "half" | "int16_t" | "uint16_t" => 2,
+        "int" | "unsigned" | "long" | "size_t" | "int32_t" | "uint32_t" | "float" | "half2" => 4,
+        "long long" | "int64_t" | "uint64_t" | "float2" | "half4" => 8,
+        _ => return None,
+    };
+    Some((bytes, !name.starts_with('u') && name != "size_t"))
 }
 
-impl Scalar {
-    fn named(name: &str) -> Option<Self> {
-        let bytes = match name.strip_prefix("unsigned ").unwrap_or(name) {
-            "char" | "int8_t" | "uint8_t" => 1,
-            "short" | "half" | "int16_t" | "uint16_t" => 2,
-            "int" | "unsigned" | "long" | "size_t" | "int32_t" | "uint32_t" | "float" | "half2" => {
-                4
-            }
-            "long long" | "int64_t" | "uint64_t" | "float2" | "half4" => 8,
-            _ => return None,
-        };
-        Some(Self {
-            bytes,
-            is_signed: !name.starts_with('u') && name != "size_t",
-        })
-    }
-
-    fn convert(self, value: i64) -> i64 {
-        let spare = 64 - 8 * u32::from(self.bytes);
-        if self.is_signed {
-            value << spare >> spare
-        } else {
-            (value.cast_unsigned() << spare >> spare).cast_signed()
-        }
+/// A value after a cast to an integer type.
+pub(crate) fn convert((bytes, is_signed): Scalar, value: i64) -> i64 {
+    let spare = 64 - 8 * bytes;
+    match is_signed {
+        true => value << spare >> spare,
+        false => (value.cast_unsigned() << spare >> spare).cast_signed(),
     }
 }

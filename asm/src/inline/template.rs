@@ -68,10 +68,8 @@ fn unknown(syntax: &StatementSyntax, line: &TextLine, reference: &str) -> CppErr
     let text = format!("%{reference}");
     let at = Token {
         kind: Kind::Punctuation,
-        text: text.as_str().into(),
         line: line.number,
-        span: None,
-        after_space: false,
+        ..Token::new(&text, false)
     };
     if reference.starts_with(char::is_alphabetic) {
         return CppError::new(&at, format!("the IPU has no operand modifier `{text}`"))

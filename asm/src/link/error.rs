@@ -1,8 +1,7 @@
 //! Why a link failed.
 
-use std::fmt;
-
 use super::SectionId;
+use crate::assemble::render_all;
 use crate::diagnostic::Diagnostic;
 use crate::files::{Files, MemoryFiles};
 use crate::object::{Object, SourceLine};
@@ -12,6 +11,7 @@ pub(super) const MAX_PROBLEMS: usize = 100;
 
 /// Everything that stopped a link.
 #[derive(Clone, Debug, thiserror::Error)]
+#[error("{}", render_all(&self.diagnostics(&MemoryFiles::new())))]
 pub struct LinkError(Vec<Problem>);
 
 impl LinkError {
@@ -53,21 +53,13 @@ impl LinkError {
     }
 }
 
-impl fmt::Display for LinkError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&crate::assemble::render_all(
-            &self.diagnostics(&MemoryFiles::new()),
-        ))
-    }
-}
-
 impl From<Problem> for LinkError {
     fn from(problem: Problem) -> Self {
         Self(vec![problem])
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(super) struct Problem {
     message: String,
     help: Option<String>,
@@ -80,10 +72,7 @@ impl Problem {
     pub(super) fn new(message: impl Into<String>) -> Self {
         Self {
             message: message.into(),
-            help: None,
-            line: None,
-            undefined: None,
-            blames_options: false,
+            ..Self::default()
         }
     }
 

@@ -40,20 +40,8 @@ impl Product {
 #[derive(Clone, Debug, Serialize)]
 pub struct AsmReport {
     target: &'static str,
-    files: Vec<File>,
+    files: Vec<Json>,
     diagnostics: Vec<DiagnosticReport>,
-}
-
-#[derive(Clone, Debug, Serialize)]
-struct File {
-    file: String,
-    ok: bool,
-    #[serde(flatten)]
-    contents: Option<Json>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    statements: Option<Vec<Json>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    rows: Option<Vec<Json>>,
 }
 
 impl AsmReport {
@@ -74,22 +62,24 @@ impl AsmReport {
         found: &[Diagnostic],
         listing: Option<&Disassembly>,
     ) {
-        let contents = match product {
-            Product::Object(object) => Some(json!({
-                "code_bytes": object.code_size(),
-                "data_bytes": object.data_size(),
-                "symbols": Vec::from_iter(object.exports()),
-            })),
-            Product::Text(text) => Some(json!({"text": text})),
-            Product::Elf(_) | Product::Nothing(_) => None,
-        };
-        self.files.push(File {
-            file: path.display().to_string(),
-            ok: found.iter().all(|it| it.severity != Severity::Error),
-            contents,
-            statements: (product.statements()).map(|all| all.iter().map(statement).collect()),
-            rows: listing.map(rows),
-        });
+        let is_ok = found.iter().all(|it| it.severity != Severity::Error);
+        let mut file = json!({"file": path.display().to_string(), "ok": is_ok});
+        match product {
+            Product::Object(object) => {
+                file["code_bytes"] = object.code_size().into();
+                file["data_bytes"] = object.data_size().into();
+                file["symbols"] = object.exports().collect();
+            }
+            Product::Text(text) => file["text"] = json!(text),
+            Product::Elf(_) | Product::Nothing(_) => {}
+        }
+        if let Some(statements) = product.statements() {
+            file["statements"] = statements.iter().map(statement).collect();
+        }
+        if let Some(listing) = listing {
+            file["rows"] = rows(listing).into();
+        }
+        self.files.push(file);
         self.diagnostics.extend(DiagnosticReport::all(found));
     }
 }

@@ -209,17 +209,11 @@ impl Parser<'_> {
                 let index = self.nested(Self::choice)?;
                 self.require("]")?;
                 Node::Index(tree, index)
-            } else if let [
-                Token {
-                    kind: Kind::Member,
-                    text,
-                    ..
-                },
-                rest @ ..,
-            ] = self.rest
+            } else if let [member, rest @ ..] = self.rest
+                && member.kind == Kind::Member
             {
                 self.rest = rest;
-                Node::Member(tree, text[1..].to_owned())
+                Node::Member(tree, member.text[1..].to_owned())
             } else {
                 return Ok(tree);
             };
