@@ -55,11 +55,7 @@ fn transpose_blocks(graph: &mut Graph, program: &mut Program, a: &Tensor) -> Res
     let blocks = graph.add_variable("transpose", a.scalar(), &[batch, height, width])?;
     let turned = graph.add_variable("transpose", a.scalar(), &[batch, width, height])?;
     let side = ((a.len() / tiles as usize).isqrt() + 1).next_multiple_of(4);
-    let cuts = |len: usize| {
-        (0..len)
-            .step_by(side)
-            .map(move |start| start..len.min(start + side))
-    };
+    let cuts = |len: usize| super::tiles::cut(0..len, side);
     let (view, mut dealt) = (turned.transpose()?, 0);
     for matrix in 0..batch {
         for rows in cuts(height) {

@@ -1,7 +1,13 @@
-//! Putting one vertex on each tile that holds a part of a tensor.
+//! Cutting work into parts, and putting one vertex on each tile that holds a part of a tensor.
 
 use crate::{Graph, Program, Result, Tensor, TileId, Vertex};
 use std::ops::Range;
+
+/// Consecutive parts of `size`, of which the last may be shorter.
+pub(super) fn cut(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> + Clone {
+    let end = whole.end;
+    whole.step_by(size).map(move |at| at..end.min(at + size))
+}
 
 /// The elements of a tensor that one tile holds.
 #[derive(Debug)]

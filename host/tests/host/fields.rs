@@ -1,7 +1,7 @@
 //! Kinds of vertex and of field, and what fields demand of memory.
 
 use crate::rig::{class, execute, exposed, graph, hidden, vertex};
-use crate::support::{load, spread};
+use crate::support::{constant, load, spread};
 use ipu_host::{Scalar, Target, Tensor, TileId, VertexKind};
 use ipu_isa::Address;
 
@@ -44,10 +44,7 @@ fn rows_come_from_any_views() {
         ("ListSums", 0),
     ] {
         let mut graph = graph(3);
-        let x = graph
-            .add_constant("x", &[400], &Vec::from_iter(0..400_u32))
-            .unwrap();
-        graph.map_linearly(&x).unwrap();
+        let x = constant(&mut graph, "x", &[400], &Vec::from_iter(0..400_u32));
         let (sums, set) = (
             exposed(&mut graph, "sums", count, 2),
             graph.add_compute_set("sums"),

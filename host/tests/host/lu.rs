@@ -1,7 +1,7 @@
 //! LU factorization and row permutation, checked in f64.
 
 use crate::support::{
-    expose, load, random_words, read_floats, refused, run_clean, seeded, spread, write,
+    constant, expose, load, random_words, read_floats, refused, run_clean, seeded, spread, write,
 };
 use ipu_host::ops::{self, Lu, Pivoting};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, f16};
@@ -215,10 +215,8 @@ fn permute(
     order: &[u32],
 ) -> (Vec<f32>, Vec<f32>) {
     let (mut graph, mut program) = (Graph::new(chip.0, chip.1).unwrap(), Program::new());
-    let b = graph.add_variable("b", scalar, shape).unwrap();
-    let indices = graph.add_constant("order", &[order.len()], order).unwrap();
-    graph.map_linearly(&b).unwrap();
-    graph.map_linearly(&indices).unwrap();
+    let b = spread(&mut graph, "b", scalar, shape);
+    let indices = constant(&mut graph, "order", &[order.len()], order);
     let result = ops::permute_rows(&mut graph, &mut program, &b, &indices).unwrap();
     assert_eq!((result.shape(), result.scalar()), (b.shape(), scalar));
     expose(&mut graph, &[&b, &result]);

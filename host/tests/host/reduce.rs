@@ -1,6 +1,6 @@
 //! Reductions against `ndarray`. The data are small whole numbers, so every order of sums is exact.
 
-use crate::support::{self, chip, poisoned, random_words, refused, run_clean, seeded};
+use crate::support::{self, chip, poisoned, random_words, refused, run_clean, seeded, spread};
 use ipu_host::ops::{self, Reduction};
 use ipu_host::{Cost, Device, Graph, Program, Scalar, Target, Tensor, TileId, f16};
 use ipu_isa::FpControl;
@@ -96,13 +96,12 @@ enum Mapping {
 }
 
 fn variable(graph: &mut Graph, scalar: Scalar, shape: &[usize], mapping: Mapping) -> Tensor {
-    let tensor = graph.add_variable("x", scalar, shape).unwrap();
+    let tensor = spread(graph, "x", scalar, shape);
     let cut = |tensor: &Tensor, axis: usize, step: usize| -> Vec<Tensor> {
         let len = tensor.shape()[axis];
         let part = |start: usize| tensor.slice(axis, start..len.min(start + step)).unwrap();
         (0..len).step_by(step).map(part).collect()
     };
-    graph.map_linearly(&tensor).unwrap();
     let parts = match (mapping, shape.len()) {
         (Mapping::Linear, _) | (_, 0) => Vec::new(),
         (Mapping::Even, _) => {

@@ -1,6 +1,8 @@
 //! What the tests share.
 
-use ipu_host::{Device, DeviceOptions, Graph, Program, Report, Scalar, Target, Tensor, f16};
+use ipu_host::{
+    Device, DeviceOptions, Element, Graph, Program, Report, Scalar, Target, Tensor, f16,
+};
 use proptest::test_runner::{Config, RngSeed};
 
 /// Options for a device whose unwritten memory and registers hold NaNs. `IPU_CHECK` turns the
@@ -51,6 +53,18 @@ pub fn expose(graph: &mut Graph, tensors: &[&Tensor]) {
 /// A variable that is spread evenly over the tiles.
 pub fn spread(graph: &mut Graph, name: &str, scalar: Scalar, shape: &[usize]) -> Tensor {
     let tensor = graph.add_variable(name, scalar, shape).unwrap();
+    graph.map_linearly(&tensor).unwrap();
+    tensor
+}
+
+/// A constant that is spread evenly over the tiles.
+pub fn constant<T: Element>(
+    graph: &mut Graph,
+    name: &str,
+    shape: &[usize],
+    values: &[T],
+) -> Tensor {
+    let tensor = graph.add_constant(name, shape, values).unwrap();
     graph.map_linearly(&tensor).unwrap();
     tensor
 }

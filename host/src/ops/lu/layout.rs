@@ -1,6 +1,6 @@
 //! How wide the strips of a factorization are, and which tiles work on each.
 
-use super::cuts;
+use crate::ops::tiles::cut;
 use crate::{Error, Graph, Result, Scalar, Tensor, TileId};
 use ipu_kernels::MatMul;
 use std::ops::Range;
@@ -75,7 +75,7 @@ impl Layout {
     /// The rows from `top` down, in a run for each member of a team that is needed.
     pub(super) fn shares(&self, top: usize) -> impl Iterator<Item = Range<usize>> {
         let share = (self.rows - top).div_ceil(self.team);
-        cuts(top..self.rows, share.max(BLOCK))
+        cut(top..self.rows, share.max(BLOCK))
     }
 
     /// A new matrix of this height, in blocks that are spread over the teams.
@@ -88,7 +88,7 @@ impl Layout {
     ) -> Result<Tensor> {
         let matrix = graph.add_variable(name, scalar, &[self.rows, columns])?;
         let shared = columns.min(self.columns);
-        for (strip, columns) in cuts(0..shared, self.edge).enumerate() {
+        for (strip, columns) in cut(0..shared, self.edge).enumerate() {
             for (member, rows) in self.shares(0).enumerate() {
                 let block = matrix.block([rows, columns.clone()])?;
                 graph.set_tile(&block, self.tile(strip, member))?;
@@ -96,7 +96,7 @@ impl Layout {
         }
         if shared < columns {
             // No strip feeds these columns of a tall L. The last tiles are the least used.
-            let runs = cuts(0..self.rows, self.rows.div_ceil(self.tiles));
+            let runs = cut(0..self.rows, self.rows.div_ceil(self.tiles));
             for (rows, tile) in runs.zip((0..self.tiles as u32).rev()) {
                 graph.set_tile(&matrix.block([rows, shared..columns])?, TileId(tile))?;
             }

@@ -11,7 +11,6 @@ use super::{cast, fill};
 use crate::{Error, Graph, Program, Result, Scalar, Tensor, TileId};
 use layout::Layout;
 pub use permute::permute_rows;
-use std::ops::Range;
 use strips::Strip;
 
 /// How [`lu`] chooses its pivots.
@@ -172,10 +171,4 @@ fn copy_all(program: &mut Program, pairs: &[(Tensor, Tensor)]) -> Result<()> {
         .map(|(from, to)| (from.flatten(), to.flatten()))
         .unzip();
     program.copy(&Tensor::concat(&from, 0)?, &Tensor::concat(&to, 0)?)
-}
-
-/// Cuts a range into pieces of `step`. The last may be shorter.
-fn cuts(range: Range<usize>, step: usize) -> impl Iterator<Item = Range<usize>> {
-    let end = range.end;
-    (range.step_by(step)).map(move |start| start..end.min(start + step))
 }

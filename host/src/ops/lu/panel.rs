@@ -1,7 +1,8 @@
 //! Factoring the strip that holds a round's pivots, on its own tile.
 
 use super::vertices::{self, Block, step};
-use super::{Lu, Pivoting, Round, add_on, cuts};
+use super::{Lu, Pivoting, Round, add_on};
+use crate::ops::tiles::cut;
 use crate::{Graph, Program, Result, Scalar, Tensor};
 use std::ops::Range;
 
@@ -20,7 +21,7 @@ impl Round<'_> {
         let (strip, top, rows) = (self.panel(), self.top(), self.layout.rows);
         let (tile, used) = (strip.tile, strip.columns.len().next_multiple_of(2));
         let pivots = add_on(graph, "lu/pivots", Scalar::U32, &[self.depth()], tile)?;
-        for group in cuts(0..self.depth(), GROUP) {
+        for group in cut(0..self.depth(), GROUP) {
             let width = GROUP.min(used - group.start);
             let scratch = add_on(graph, "lu/pivot_row", Scalar::F32, &[strip.width], tile)?;
             let set = step(graph, program, "lu/panel/eliminate");

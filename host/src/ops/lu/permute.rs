@@ -1,8 +1,9 @@
 //! Reordering the rows of a matrix by indices that are on the device.
 
 use super::vertices::step;
-use super::{add_on, check_type, cuts};
+use super::{add_on, check_type};
 use crate::ops::cast;
+use crate::ops::tiles::cut;
 use crate::{Error, Graph, Program, Result, Scalar, Tensor, TileId};
 
 /// The elements that a vertex aims for. It takes whole columns, and at least one.
@@ -42,7 +43,7 @@ pub fn permute_rows(
     }
     let (matrix, mut parts) = (b.reshape(&[height, width])?, Vec::new());
     let set = step(graph, program, "permute_rows");
-    let shares = cuts(0..width, (SHARE / height).clamp(1, WIDEST));
+    let shares = cut(0..width, (SHARE / height).clamp(1, WIDEST));
     for (columns, tile) in shares.zip((0..graph.tiles()).map(TileId).cycle()) {
         let shape = [height, columns.len()];
         let part = add_on(graph, "permute_rows", Scalar::F32, &shape, tile)?;

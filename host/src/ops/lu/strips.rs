@@ -1,6 +1,7 @@
 //! The working copy of a matrix: loading it into strips, and splitting those into L and U.
 
-use super::{Layout, Lu, add_on, copy_all, cuts};
+use super::{Layout, Lu, add_on, copy_all};
+use crate::ops::tiles::cut;
 use crate::ops::{fill, zero};
 use crate::{Graph, Program, Result, Scalar, Tensor, TileId};
 use std::ops::Range;
@@ -35,7 +36,7 @@ pub(super) fn load(
     a: &Tensor,
 ) -> Result<Vec<Strip>> {
     let (mut strips, mut copies) = (Vec::new(), Vec::new());
-    for (index, columns) in cuts(0..a.shape()[1], layout.edge).enumerate() {
+    for (index, columns) in cut(0..a.shape()[1], layout.edge).enumerate() {
         let tile = layout.tile(index, 0);
         let width = columns.len().next_multiple_of(layout.grain);
         let data = add_on(graph, "lu/strip", Scalar::F32, &[layout.rows, width], tile)?;

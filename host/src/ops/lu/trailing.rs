@@ -1,7 +1,8 @@
 //! Applying a factored panel to the other strips.
 
 use super::vertices::{self, Block, step};
-use super::{Round, Strip, add_on, cuts};
+use super::{Round, Strip, add_on};
+use crate::ops::tiles::cut;
 use crate::{Graph, Program, Result, Scalar, Tensor};
 
 /// `LuRow` gives each of six workers a pair of columns.
@@ -41,7 +42,7 @@ impl Round<'_> {
         let set = step(graph, program, "lu/solve");
         for strip in self.right() {
             let share = strip.width.div_ceil(self.layout.team);
-            let shares = cuts(0..strip.width, share.next_multiple_of(SOLVE_GRAIN));
+            let shares = cut(0..strip.width, share.next_multiple_of(SOLVE_GRAIN));
             for (member, columns) in shares.enumerate() {
                 let top = Block::dense(strip.data.block([rows.clone(), columns])?);
                 let tile = self.layout.tile(strip.index, member);

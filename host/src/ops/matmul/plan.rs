@@ -1,5 +1,6 @@
 //! A plan: how a product is cut into cells, and which tile takes each cell in which pass.
 
+use crate::ops::tiles::cut;
 use crate::{Scalar, Target};
 use ipu_kernels::MatMul;
 use std::ops::Range;
@@ -35,11 +36,6 @@ impl Split {
             .enumerate()
             .map(|(lane, range)| Part { lane, range })
     }
-}
-
-fn cut(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> + Clone {
-    let end = whole.end;
-    whole.step_by(size).map(move |at| at..end.min(at + size))
 }
 
 /// What one lane takes of an axis.

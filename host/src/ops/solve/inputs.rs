@@ -1,7 +1,8 @@
 //! Operands that lie on the tiles which will use them.
 
 use super::TriangularSolveOptions;
-use super::system::{System, cut};
+use super::system::System;
+use crate::ops::tiles::cut;
 use crate::{Graph, Result, Scalar, Tensor, TileId};
 
 /// A strip of `A` has at least this many elements, if its block does.

@@ -3,6 +3,7 @@
 
 use super::{Side, Triangle, TriangularSolveOptions};
 use crate::ops::MatMulParams;
+use crate::ops::tiles::cut;
 use crate::tensor::checked_len;
 use crate::{Error, Result, Scalar, Tensor, TileId};
 use std::ops::Range;
@@ -31,11 +32,6 @@ pub(super) fn square_batch(
         _ => format!("A must have at least two axes, not {shape:?}"),
     };
     Err(Error::argument(operation, problem))
-}
-
-pub(super) fn cut(whole: Range<usize>, size: usize) -> impl Iterator<Item = Range<usize>> {
-    let end = whole.end;
-    whole.step_by(size).map(move |at| at..end.min(at + size))
 }
 
 /// One piece of the work of a blocked solve.

@@ -1,5 +1,6 @@
 //! How the matrices of a system are cut into blocks, and dealt to the tiles.
 
+use crate::ops::tiles::cut;
 use crate::{Graph, Result, Scalar, Tensor, TileId};
 use std::ops::Range;
 
@@ -23,19 +24,15 @@ impl Block {
     }
 }
 
-pub(super) fn cuts(len: usize, size: usize) -> impl Iterator<Item = Range<usize>> {
-    (0..len).step_by(size).map(move |at| at..len.min(at + size))
-}
-
 /// The rows of each block: at most one run for each tile.
 pub(super) fn bands(graph: &Graph, [rows, columns]: [usize; 2]) -> Vec<Range<usize>> {
     let least = (LEAST_ELEMENTS / columns).clamp(1, 48);
-    cuts(rows, rows.div_ceil(graph.tiles() as usize).max(least)).collect()
+    cut(0..rows, rows.div_ceil(graph.tiles() as usize).max(least)).collect()
 }
 
 pub(super) fn blocks(graph: &Graph, shape: [usize; 2]) -> Vec<Block> {
     let (bands, mut blocks) = (bands(graph, shape), Vec::new());
-    for (across, columns) in cuts(shape[1], WIDEST).enumerate() {
+    for (across, columns) in cut(0..shape[1], WIDEST).enumerate() {
         for (down, rows) in bands.iter().enumerate() {
             blocks.push(Block {
                 rows: rows.clone(),

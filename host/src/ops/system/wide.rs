@@ -1,6 +1,7 @@
 //! Matrices in which each number is the sum of two floats, and so has 48 bits.
 
-use super::blocks::{WIDEST, add_matrix, bands, cuts, dealt, shape_of};
+use super::blocks::{WIDEST, add_matrix, bands, dealt, shape_of};
+use crate::ops::tiles::cut;
 use crate::ops::{add, add_in_place, sub, transpose, zero};
 use crate::{Graph, Program, Result, Tensor};
 
@@ -71,9 +72,9 @@ impl Wide {
         let bands = bands(graph, a.shape());
         let lanes = graph.tiles() as usize / bands.len();
         let [depth, vectors] = x.shape();
-        for terms in cuts(depth, WIDEST) {
+        for terms in cut(0..depth, WIDEST) {
             let width = (WIDEST / terms.len().max(bands[0].len())).clamp(1, 48);
-            for round in Vec::from_iter(cuts(vectors, width)).chunks(lanes) {
+            for round in Vec::from_iter(cut(0..vectors, width)).chunks(lanes) {
                 let set = graph.add_compute_set("solve/residual");
                 let parts = (round.iter())
                     .flat_map(|columns| bands.iter().map(move |rows| (rows, columns)));

@@ -6,7 +6,7 @@ mod kernels;
 mod operation;
 mod views;
 
-use crate::support::{load, poisoned, random_words, run_clean, seeded, spread};
+use crate::support::{constant, load, poisoned, random_words, run_clean, seeded, spread};
 use ipu_host::ops::{self, HistogramArithmetic, HistogramOptions};
 use ipu_host::{Device, Graph, Program, Report, Scalar, Target, Tensor, TileId, f16};
 
@@ -78,15 +78,12 @@ impl Bench {
     /// A linearly mapped constant. The type must hold the values exactly.
     fn vector(&mut self, values: &[f32]) -> Tensor {
         let shape = [values.len()];
-        let constant = if self.scalar == Scalar::F16 {
+        if self.scalar == Scalar::F16 {
             let halves: Vec<_> = values.iter().copied().map(f16::from_f32).collect();
-            self.graph.add_constant("values", &shape, &halves)
+            constant(&mut self.graph, "values", &shape, &halves)
         } else {
-            self.graph.add_constant("values", &shape, values)
-        };
-        let constant = constant.unwrap();
-        self.graph.map_linearly(&constant).unwrap();
-        constant
+            constant(&mut self.graph, "values", &shape, values)
+        }
     }
 
     /// A linearly mapped vector that the host can read and write.

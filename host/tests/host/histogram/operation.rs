@@ -1,7 +1,7 @@
 //! The forms and options of the operation, and its edge cases.
 
 use super::*;
-use crate::support::run_clean;
+use crate::support::{constant, run_clean};
 use HistogramArithmetic::{Exact, Float, FloatToUnsigned};
 
 /// Halves over their whole finite range.
@@ -144,11 +144,7 @@ fn every_half_falls_in_its_bin() {
     let floats: Vec<_> = data.iter().map(|half| half.to_f32()).collect();
     for absolute in [false, true] {
         let mut bench = Bench::new(Target::Ipu2, 1, Scalar::F16);
-        let input = bench
-            .graph
-            .add_constant("halves", &[data.len()], &data)
-            .unwrap();
-        bench.graph.map_linearly(&input).unwrap();
+        let input = constant(&mut bench.graph, "halves", &[data.len()], &data);
         bench.check(
             &input,
             &floats,

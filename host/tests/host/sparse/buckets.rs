@@ -8,29 +8,8 @@ use ipu_host::ops::sparse::{
 };
 use proptest::prelude::*;
 
-/// The pattern with a block for each entry. The values count up from 0, which is a stored zero.
-fn numbered(pattern: &Pattern, block: usize) -> Coo<f32> {
-    let (rows, columns) = pattern
-        .entries
-        .iter()
-        .map(|at| (at[0] * block, at[1] * block))
-        .unzip();
-    let values = (0..pattern.entries.len() * block * block).map(|value| value as f32);
-    Coo::new(
-        pattern.shape.map(|size| size * block),
-        block,
-        rows,
-        columns,
-        values.collect(),
-    )
-    .unwrap()
-}
-
 fn listed(shape: [usize; 2], entries: &[[usize; 2]], block: usize) -> Coo<f32> {
-    numbered(
-        &Pattern::new("listed", shape, entries.iter().copied()),
-        block,
-    )
+    Pattern::new("listed", shape, entries.iter().copied()).numbered(block)
 }
 
 /// A geometry in float whose buckets hold the matrix without spills.
@@ -150,7 +129,7 @@ fn the_partitioner_grid_of_poplibs_round_trips_in_every_format() {
         for density in [0.1, 0.05] {
             let blocks = side / block;
             let count = (density * (blocks * blocks) as f64) as usize;
-            let coo = numbered(&Pattern::random([blocks; 2], count, 7), block);
+            let coo = Pattern::random([blocks; 2], count, 7).numbered(block);
             let (csr, csc) = (coo.to_csr(), coo.to_csc());
             for case in 0..16 {
                 let [px, py, pz, tight] = [0, 1, 2, 3].map(|bit| case >> bit & 1);
@@ -175,7 +154,7 @@ fn the_partitioner_grid_of_poplibs_round_trips_in_every_format() {
 
 /// Buckets of 8 values on a 3x3x2 grid of 8x8 rectangles, and some full rows in the last rectangle.
 fn full_rows(rows: usize) -> (Geometry, Coo<f32>) {
-    let matrix = numbered(&Pattern::corner([24, 24], [rows, 8]), 1);
+    let matrix = Pattern::corner([24, 24], [rows, 8]).numbered(1);
     let mut geometry = roomy(&matrix, 4, [3, 3, 2], |_| ());
     (geometry.capacity.values, geometry.capacity.forward) = (8, 200);
     (geometry, matrix)
@@ -243,7 +222,7 @@ fn without_optimising_for_speed_the_emptiest_bucket_is_filled() {
 
 #[test]
 fn forced_spills_leave_nothing_at_home_unless_there_is_no_other_bucket() {
-    let matrix = numbered(&Pattern::corner([4, 4], [4, 4]), 1);
+    let matrix = Pattern::corner([4, 4], [4, 4]).numbered(1);
     let mut options = PartitionerOptions::default();
     options.force_spills = true;
     for (splits, expected, triplet) in [
@@ -314,19 +293,13 @@ fn large_blocks_are_cut_for_the_kernels_and_joined_again() {
         geometry.matrix_block = 16
     });
     round_trip(geometry, PartitionerOptions::default(), &matrix);
-    let error = plain(geometry)
-        .partition(&matrix.with_block(4).unwrap())
-        .unwrap_err();
-    assert!(
-        error
-            .to_string()
-            .contains("blocks of 4, and the buckets of 8")
+    refused(
+        plain(geometry).partition(&matrix.with_block(4).unwrap()),
+        "blocks of 4, and the buckets of 8",
     );
-    let error = plain(geometry).partition(&matrix.transpose()).unwrap_err();
-    assert!(
-        error
-            .to_string()
-            .contains("is 32x48, and the buckets are for 48x32")
+    refused(
+        plain(geometry).partition(&matrix.transpose()),
+        "is 32x48, and the buckets are for 48x32",
     );
 }
 
@@ -366,7 +339,7 @@ fn impossible_geometries_are_refused() {
 #[test]
 fn a_changed_word_is_an_error_or_moves_one_entry() {
     for block in [1, 4] {
-        let matrix = numbered(&Pattern::random([6, 6], 14, 1), block);
+        let matrix = Pattern::random([6, 6], 14, 1).numbered(block);
         let partitioner = plain(roomy(&matrix, 4, [2, 1, 1], |geometry| {
             geometry.passes.grad_w = true
         }));
@@ -465,7 +438,7 @@ proptest! {
         damage in prop::collection::vec((any::<prop::sample::Index>(), 0..70_u16), 1..6),
     ) {
         let places = places.iter().map(|at| [0, 1].map(|axis| at[axis] % corner[axis] % shape[axis]));
-        let matrix = numbered(&Pattern::new("any", shape, places), block);
+        let matrix = Pattern::new("any", shape, places).numbered(block);
         let mut options = PartitionerOptions::default();
         [options.optimise_for_speed, options.force_spills, options.actual_worker_costs, _, _, _, _] = switches;
         let mut geometry = roomy(&matrix, batch, splits, |geometry| {
@@ -493,7 +466,7 @@ fn the_buckets_of_a_whole_chip_hold_the_matrix() {
         Pattern::random([4096; 2], count, 1),
         Pattern::corner([4096; 2], [1295; 2]),
     ] {
-        let matrix = numbered(&pattern, 1);
+        let matrix = pattern.numbered(1);
         let mut geometry = roomy(&matrix, 64, [23, 32, 2], |_| ());
         geometry.capacity = geometry.default_capacity(0.1, 0.3);
         let partitioner = plain(geometry);

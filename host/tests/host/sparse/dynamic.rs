@@ -2,7 +2,7 @@
 
 use super::layer::{Layer, assert_same, matrix, numbers, training};
 use super::patterns::{self, Pattern};
-use crate::support::{chip, load, read_floats, run_clean, write};
+use crate::support::{chip, constant, load, read_floats, run_clean, write};
 use ipu_host::ops::sparse::dynamic::{
     self, Constraints, GradWMoves, NonZeros, Options, Params, Plan, Transpose,
 };
@@ -194,8 +194,7 @@ fn matmul_transposes_either_operand_in_any_layout() {
         let plan = Plan::new(&graph, &params, &cut([2, 2, 1])).unwrap();
         let weights = plan.create_weights(&mut graph, "a").unwrap();
         let placed = plan.create_rhs(&mut graph, "b", transpose).unwrap();
-        let plain = graph.add_constant("b", &placed.shape(), values).unwrap();
-        graph.map_linearly(&plain).unwrap();
+        let plain = constant(&mut graph, "b", &placed.shape(), values);
         let results = [&placed, &plain]
             .map(|b| dynamic::matmul(&mut graph, &mut program, &weights, b, transpose).unwrap());
         weights.expose(&mut graph).unwrap();
@@ -226,11 +225,8 @@ fn a_loop_updates_the_weights_element_wise() {
     let plan = Plan::for_pattern(&graph, &params, &options, &start).unwrap();
     let weights = plan.create_weights(&mut graph, "weights").unwrap();
     let (g, a) = (numbers(40, 1), numbers(48, 2));
-    let [gradient, input] = [&g, &a].map(|values| {
-        let constant = graph.add_constant("dense", &[4, values.len() / 4], values);
-        graph.map_linearly(constant.as_ref().unwrap()).unwrap();
-        constant.unwrap()
-    });
+    let [gradient, input] =
+        [&g, &a].map(|values| constant(&mut graph, "dense", &[4, values.len() / 4], values));
     let change = dynamic::grad_w(&mut graph, &mut step, &weights, &gradient, &input).unwrap();
     ops::sub_in_place(&mut graph, &mut step, weights.values(), &change).unwrap();
     let mut program = Program::new();

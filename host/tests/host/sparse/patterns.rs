@@ -43,6 +43,11 @@ impl Pattern {
         Coo::new(shape, block, places(0), places(1), values).unwrap()
     }
 
+    /// A matrix whose values count up from 0, which is a stored zero.
+    pub fn numbered(&self, block: usize) -> Coo<f32> {
+        self.blocks(block, |count| (0..count).map(|at| at as f32).collect())
+    }
+
     /// A full rectangle of `size` in the last rows and columns.
     pub fn corner(shape: [usize; 2], size: [usize; 2]) -> Self {
         let [rows, columns] = [0, 1].map(|axis| shape[axis] - size[axis]..shape[axis]);

@@ -1,24 +1,14 @@
 //! Banded values, and the way back.
 
 use super::super::patterns::Pattern;
-use super::{BLOCKS, Case, TYPES, matrix, random};
+use super::{BLOCKS, Case, TYPES, random};
 use crate::support::{chip, seeded};
 use ipu_host::Scalar;
-use ipu_host::ops::sparse::Coo;
 use proptest::prelude::*;
 use proptest::sample::select;
 
-/// Values that count from 0, so that each can be traced.
-fn numbered(pattern: &Pattern, block: usize) -> Coo<f32> {
-    let mut next = -1.0;
-    matrix(pattern, block, 0).map(|_| {
-        next += 1.0;
-        next
-    })
-}
-
 fn round_trip(case: Case, pattern: &Pattern) -> Vec<f32> {
-    let coo = numbered(pattern, case.block);
+    let coo = pattern.numbered(case.block);
     let product = case.plan(&chip(case.tiles), &coo).unwrap();
     let banded = product.banded_values(&coo).unwrap();
     assert_eq!(product.banded_values(&coo.to_csr()).unwrap(), banded);
