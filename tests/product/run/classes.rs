@@ -94,7 +94,7 @@ fn arguments_take_the_lowest_free_registers() {
     let write = |head: &str, arguments: &str| {
         project.write(
             "k.toml",
-            &format!("sources = ['k.S']\n{head}\n[arguments]\n{arguments}"),
+            format!("sources = ['k.S']\n{head}\n[arguments]\n{arguments}"),
         )
     };
     write(
@@ -152,7 +152,7 @@ fn init_asks_for_the_arguments_of_a_template_that_has_no_instance() {
     let project = project("");
     let without_code = "template <class T> class Other : public Vertex {};\n";
     let class = CLASS.replace("template class Add<int>;", "");
-    project.write("k.cpp", &[without_code, &class].concat());
+    project.write("k.cpp", [without_code, &class].concat());
     let command = "init k.S k.cpp -D ADDEND=short";
     project
         .ipu(command)

@@ -21,7 +21,7 @@ fn the_file_that_exports_a_missing_symbol_is_named() {
 #[test]
 fn a_file_that_only_uses_the_symbol_is_not_named() {
     let project = Workspace::vertex("worker", CALLER, "");
-    project.write("user.S", &format!(".globl copy_rows\n{CALLER}\n"));
+    project.write("user.S", format!(".globl copy_rows\n{CALLER}\n"));
     let report = project.ipu("run k.toml").exits(1);
     report.says("add the file that defines it");
 }

@@ -188,7 +188,7 @@ fn sources_objects_and_images_all_run() {
         .ipu("link k.o helper.o -o k.elf --entry __runCodelet_K")
         .exits(0);
     for sources in ["'k.S', 'helper.s'", "'k.S', 'helper.o'", "'k.elf'"] {
-        project.write("k.toml", &format!("sources = [{sources}]\nvertex = 'K'"));
+        project.write("k.toml", format!("sources = [{sources}]\nvertex = 'K'"));
         let report = project.json("k.toml", 0);
         let target = if sources.ends_with("s'") {
             "ipu2"
