@@ -112,7 +112,7 @@ impl<'a> Text<'a> {
             let is_rows = side == Storage::Data(index) && field.table.is_some();
             format!("elem({}{})", if is_rows { "**" } else { "*" }, field.name)
         };
-        let constraints = vertex.class.constraints().iter();
+        let constraints = vertex.class.constraints.iter();
         self.set_list(
             "constraints",
             constraints.map(|it| it.map(side).join(" != ")),

@@ -85,7 +85,7 @@ impl<'a> Connector<'a> {
         );
         for (number, (field, connection)) in class.fields().iter().zip(&vertex.fields).enumerate() {
             let (mut earlier, mut avoids_tables) = (Vec::new(), false);
-            for constraint in class.constraints() {
+            for constraint in &class.constraints {
                 use abi::Storage::{Data, Table};
                 match *constraint {
                     [Data(a), Data(b)] if a.max(b) == number => earlier.push(a.min(b)),

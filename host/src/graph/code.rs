@@ -81,12 +81,17 @@ impl Code {
     fn declare(&mut self, class: VertexClass, target: Target) -> Result<usize> {
         let is_on_tables =
             |sides: &Constraint| matches!(sides, [Storage::Table(_), Storage::Table(_)]);
+        let is_unknown = |&(Storage::Data(field) | Storage::Table(field)): &Storage| {
+            field >= class.fields().len()
+        };
         let name = &class.name;
         let problem = if self.by_name.contains_key(name) || ipu_kernels::vertex(name).is_some() {
             "the name is taken"
         } else if class.layout(target).size() > target.memory_bytes() {
             "its state is larger than a tile"
-        } else if class.constraints().iter().any(is_on_tables) {
+        } else if class.constraints.iter().flatten().any(is_unknown) {
+            "a constraint names a field that it does not have"
+        } else if class.constraints.iter().any(is_on_tables) {
             "a graph keeps all row tables together; write `**` to constrain the rows"
         } else {
             return Ok(self.add(class));

@@ -53,7 +53,8 @@ pub struct VertexClass {
     /// The symbol of its first instruction.
     pub entry: String,
     fields: Vec<ClassField>,
-    pub(super) constraints: Vec<Constraint>,
+    /// What it demands of placement, beyond the alignment and interleaving in its fields' types.
+    pub constraints: Vec<Constraint>,
 }
 
 impl VertexClass {
@@ -119,11 +120,6 @@ impl VertexClass {
     /// Its fields, in declaration order.
     pub fn fields(&self) -> &[ClassField] {
         &self.fields
-    }
-
-    /// What it demands of placement, beyond the alignment and interleaving in its fields' types.
-    pub fn constraints(&self) -> &[Constraint] {
-        &self.constraints
     }
 
     /// The index of the first field with this name.
