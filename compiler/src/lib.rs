@@ -1,0 +1,4 @@
+//! Compiles C++ vertices for the Graphcore IPU tile.
+
+pub mod back;
+pub mod ir;
