@@ -28,7 +28,9 @@ pub struct Request {
 }
 
 /// The passes, in order.
-pub const PASSES: &[&str] = &["legalise", "simplify", "loops", "select", "allocate", "schedule"];
+pub const PASSES: &[&str] = &[
+    "legalise", "simplify", "loops", "select", "allocate", "schedule",
+];
 
 /// The code of a module.
 #[derive(Clone, Debug, Default)]
