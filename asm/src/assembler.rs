@@ -13,6 +13,7 @@ mod input;
 mod instruction;
 mod keyword;
 mod lexer;
+mod location;
 mod macros;
 mod mismatch;
 mod operand;
@@ -29,6 +30,7 @@ mod value;
 
 use std::path::Path;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use foldhash::HashMap;
 use ipu_isa::{Mode, mnemonics};
@@ -86,6 +88,8 @@ pub(crate) struct Assembler<'a> {
     repeats: Vec<Repeat>,
     fixups: Vec<Fixup>,
     guesses: Guesses,
+    /// The paths that `.file` has numbered.
+    numbered_files: HashMap<u32, Arc<str>>,
     is_preprocessed: bool,
     /// The statements that were carried out, if they are wanted.
     transcript: Option<String>,
@@ -115,6 +119,7 @@ impl<'a> Assembler<'a> {
             repeats: Vec::new(),
             fixups: Vec::new(),
             guesses: Guesses::default(),
+            numbered_files: HashMap::default(),
             is_preprocessed: false,
             transcript: None,
         }
@@ -163,6 +168,7 @@ impl<'a> Assembler<'a> {
         let mut statement = Statement::default();
         while !self.report.is_stopped() {
             if self.input.read(&mut statement) {
+                statement.location = self.sections.current().location;
                 let outcome = self.statement(&mut statement);
                 self.report.check(outcome);
             } else if let Some(height) = self.input.advance() {

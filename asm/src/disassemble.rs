@@ -1,6 +1,6 @@
 //! The disassembler. Its output is source text that assembles back to the same bytes.
 
-mod code;
+pub(crate) mod code;
 mod labels;
 mod section;
 mod source;

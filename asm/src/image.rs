@@ -139,7 +139,7 @@ impl Image {
         let mut names = HashMap::<Arc<str>, Arc<str>>::new();
         let sections = self.contents.sections.iter_mut();
         for row in sections.flat_map(|section| &mut section.lines) {
-            let mut next = Some(&mut row.source);
+            let mut next = row.source.as_mut();
             while let Some(line) = next {
                 let name = names.entry(line.file.clone());
                 line.file = name.or_insert_with_key(|old| rename(old).into()).clone();
@@ -168,8 +168,8 @@ impl Image {
     /// Whether it holds a built-in runtime routine whose cycles a run may count.
     pub fn has_stand_ins(&self) -> bool {
         let sections = self.contents.sections.iter();
-        let mut firsts = sections.filter_map(|section| section.lines.first());
-        firsts.any(|row| crate::routines::takes_cycles(&row.source.file))
+        let mut firsts = sections.filter_map(|section| section.line_at(0));
+        firsts.any(|line| crate::routines::takes_cycles(&line.file))
     }
 
     /// The inline `asm` statements whose code the image holds.

@@ -48,7 +48,9 @@ pub use files::{DiskFiles, Files, MemoryFiles, decode};
 pub use image::{Image, ImageSymbol, Segment};
 pub use inline::{InlineOptions, assemble_inline, inline_statements, is_cpp};
 pub use ipu_isa::abi::RegisterClass;
-pub use link::{LinkError, LinkMap, LinkOptions, MappedSection, link, link_with_map};
+pub use link::{
+    LinkError, LinkMap, LinkOptions, MappedSection, STACK_ALLOWANCE, link, link_with_map,
+};
 pub use object::{
     Expansion, ExpansionKind, InlineOperand, InlineStatement, Object, OperandLocation,
     RegisterName, SourceLine,

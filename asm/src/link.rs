@@ -1,5 +1,6 @@
 //! The linker, in phases: resolve names, find the sections in use, place them, fill in addresses.
 
+mod call_graph;
 mod error;
 mod layout;
 mod map;
@@ -9,6 +10,7 @@ mod stack;
 
 use ipu_isa::{Address, Target};
 
+pub use call_graph::STACK_ALLOWANCE;
 pub use error::LinkError;
 use error::Problem;
 use layout::Layout;

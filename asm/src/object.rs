@@ -123,7 +123,7 @@ impl Section {
     /// The source line that made the byte at `offset`.
     pub(crate) fn line_at(&self, offset: u32) -> Option<&SourceLine> {
         let after = self.lines.partition_point(|row| row.offset <= offset);
-        Some(&self.lines[after.checked_sub(1)?].source)
+        self.lines[after.checked_sub(1)?].source.as_ref()
     }
 }
 
@@ -131,7 +131,8 @@ impl Section {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) struct LineRow {
     pub(crate) offset: u32,
-    pub(crate) source: SourceLine,
+    /// `None` for code that a compiler says has no line.
+    pub(crate) source: Option<SourceLine>,
 }
 
 /// Who can see a symbol.

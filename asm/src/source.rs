@@ -1,6 +1,7 @@
 //! The files of one assembly, and the trail from any piece of text back into them.
 
 mod cursor;
+mod location;
 mod names;
 mod problem;
 mod raw_bytes;
@@ -13,6 +14,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub(crate) use location::LocationId;
 pub(crate) use names::{Name, Names};
 pub(crate) use problem::{Outcome, Problem};
 pub(crate) use report::Report;
@@ -83,11 +85,17 @@ pub(crate) struct Origin {
 pub(crate) struct Site {
     pub(crate) origin: Origin,
     pub(crate) call: Option<CallId>,
+    /// The `.loc` that it stands under.
+    pub(crate) location: Option<LocationId>,
 }
 
 impl From<Origin> for Site {
     fn from(origin: Origin) -> Self {
-        Self { origin, call: None }
+        Self {
+            origin,
+            call: None,
+            location: None,
+        }
     }
 }
 
@@ -193,9 +201,13 @@ pub(crate) struct Sources<'a> {
     files: Vec<File>,
     bytes: usize,
     searches: usize,
+    /// The bytes that were read to find the files that `.file` names.
+    probed_bytes: usize,
     substitutions: Vec<Substitution>,
     has_operand_names: bool,
     calls: Vec<Entry>,
+    /// What each `.loc` says. Line 0 is no line.
+    locations: Vec<Option<SourceLine>>,
 }
 
 impl<'a> Sources<'a> {
@@ -209,9 +221,11 @@ impl<'a> Sources<'a> {
             files,
             bytes: 0,
             searches: 0,
+            probed_bytes: 0,
             substitutions,
             has_operand_names: false,
             calls,
+            locations: Vec::new(),
         }
     }
 
@@ -414,13 +428,14 @@ impl<'a> Sources<'a> {
         }
     }
 
-    /// A site as the line table has it.
+    /// The line that holds a site.
     pub(crate) fn line(&self, site: Site) -> SourceLine {
         let file = self.file(site.origin.span.file);
         let (name, line) = file.position(file.line_index(site.origin.span.start));
         SourceLine {
             file: Arc::clone(name),
             line,
+            column: 0,
             expansion: self
                 .entered_by(site)
                 .map(|entry| Arc::clone(&entry.expansion)),

@@ -58,6 +58,9 @@ impl Assembler<'_> {
             Directive::Error => return Err(message(statement)?),
             Directive::Warning => self.report.add(message(statement)?.warning()),
             Directive::End => self.input.close(),
+            // Line information that is faulty costs only the lines.
+            Directive::File => return self.number_file(statement).map_err(Problem::warning),
+            Directive::Location => return self.locate(statement).map_err(Problem::warning),
             Directive::Ignored => return Ok(()),
         }
         statement.expect_end()

@@ -98,12 +98,13 @@ impl Assembler<'_> {
             .into_iter()
             .map(|row| LineRow {
                 offset: row.offset,
-                source: self.sources.line(row.site),
+                source: self.sources.table_line(row.site),
             })
             .collect();
-        section
-            .lines
-            .dedup_by(|row, previous| row.source == previous.source);
+        let column = |row: &LineRow| row.source.as_ref().map(|source| source.column);
+        section.lines.dedup_by(|row, previous| {
+            row.source == previous.source && column(row) == column(previous)
+        });
         section
     }
 

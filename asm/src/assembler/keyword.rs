@@ -50,6 +50,8 @@ pub(super) enum Directive {
     Error,
     Warning,
     End,
+    File,
+    Location,
     Ignored,
 }
 
@@ -300,8 +302,8 @@ const DIRECTIVES: &[(&str, Directive)] = {
         (".print", D::Warning),
         (".warning", D::Warning),
         (".end", D::End),
-        (".file", D::Ignored),
-        (".loc", D::Ignored),
+        (".file", D::File),
+        (".loc", D::Location),
         (".line", D::Ignored),
         (".version", D::Ignored),
         (".cg_profile", D::Ignored),

@@ -13,7 +13,7 @@ use super::statement::Statement;
 use super::subsection::Subsection;
 use crate::limits;
 use crate::object::{Section, SectionKind};
-use crate::source::{Outcome, Problem, Site};
+use crate::source::{LocationId, Outcome, Problem, Site};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) struct SectionId(pub(super) usize);
@@ -48,6 +48,8 @@ pub(super) struct Draft {
     pub(super) rows: Vec<Row>,
     /// It is not for code, and has drawn the warning about instructions in it.
     pub(super) has_stray_code: bool,
+    /// What its last `.loc` said.
+    pub(super) location: Option<LocationId>,
     /// The number of the subsection that `section` and `rows` hold, and its offset.
     pub(super) subsection: u32,
     pub(super) start: u32,
@@ -99,6 +101,7 @@ impl Sections {
             section: Section::new(name, kind),
             rows: Vec::new(),
             has_stray_code: false,
+            location: None,
             subsection: 0,
             start: 0,
             parked: BTreeMap::new(),

@@ -4,13 +4,14 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use super::lexer::{Kind, Token, next_token};
-use crate::source::{CallId, Outcome, Problem, Site, Text};
+use crate::source::{CallId, LocationId, Outcome, Problem, Site, Text};
 
 /// A label, a brace, or everything up to the next `;`, `}` or line break. It is never empty.
 #[derive(Default)]
 pub(super) struct Statement {
     pub(super) text: Rc<Text>,
     pub(super) call: Option<CallId>,
+    pub(super) location: Option<LocationId>,
     tokens: Vec<Token>,
     next: usize,
 }
@@ -87,6 +88,7 @@ impl Statement {
         Site {
             origin: self.text.origin(range),
             call: self.call,
+            location: self.location,
         }
     }
 

@@ -5,7 +5,7 @@ use ipu_isa::{Address, CO_ISSUE, Csr, Instruction, Lane, Mode, OperandKind, Targ
 use crate::object::RelocationKind;
 
 /// The operand that holds a branch's target, and that target.
-pub(super) fn branch_target(instruction: Instruction) -> Option<(usize, Address)> {
+pub(crate) fn branch_target(instruction: Instruction) -> Option<(usize, Address)> {
     let operand = instruction
         .form()
         .operands()

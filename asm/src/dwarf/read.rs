@@ -129,7 +129,7 @@ struct Call {
 }
 
 struct Reader {
-    rows: Vec<(u64, SourceLine)>,
+    rows: Vec<(u64, Option<SourceLine>)>,
     /// Each follows the calls that enclose it.
     calls: Vec<Call>,
     /// The paths of the current unit.
@@ -170,6 +170,7 @@ impl Reader {
             .map(|(file, line)| SourceLine {
                 file,
                 line,
+                column: 0,
                 expansion: None,
             }))
     }
@@ -199,13 +200,16 @@ impl Reader {
         self.spend(program.header().unit_length())?;
         let mut rows = program.rows();
         while let Some((_, row)) = rows.next_row()? {
-            let line = row
-                .line()
-                .filter(|_| !row.end_sequence())
-                .map_or(0, u64::from);
-            let source = self.line(unit, row.file_index(), line)?;
-            self.rows
-                .extend(source.map(|source| (row.address(), source)));
+            if row.end_sequence() {
+                continue;
+            }
+            let column = match row.column() {
+                gimli::ColumnType::LeftEdge => 0,
+                gimli::ColumnType::Column(column) => column.get().try_into().unwrap_or(0),
+            };
+            let source = self.line(unit, row.file_index(), row.line().map_or(0, u64::from))?;
+            let source = source.map(|source| SourceLine { column, ..source });
+            self.rows.push((row.address(), source));
         }
         Ok(())
     }
@@ -274,7 +278,7 @@ impl Reader {
     }
 
     /// The rows in order of address, each with the innermost call that holds it.
-    fn finish(mut self) -> Vec<(u64, SourceLine)> {
+    fn finish(mut self) -> Vec<(u64, Option<SourceLine>)> {
         self.rows.sort_by_key(|row| row.0);
         self.calls.sort_by_key(|call| call.start);
         let mut waiting = self.calls.iter().peekable();
@@ -284,7 +288,9 @@ impl Reader {
                 waiting.next_if(|call| call.start <= *address)
             }));
             while begun.pop_if(|call| call.end <= *address).is_some() {}
-            source.expansion = begun.last().map(|call| call.expansion.clone());
+            if let Some(source) = source {
+                source.expansion = begun.last().map(|call| call.expansion.clone());
+            }
         }
         self.rows
     }

@@ -150,26 +150,34 @@ impl Unit {
             .begin_sequence(Some(address(0)));
         // The expansions of the last row, outermost first, each with its entry and first offset.
         let mut open: Vec<(&Expansion, UnitEntryId, u32)> = Vec::new();
+        let no_line = SourceLine {
+            file: "".into(),
+            line: 0,
+            column: 0,
+            expansion: None,
+        };
         let mut previous: Option<(&SourceLine, FileId)> = None;
         for row in section.lines.iter().filter(|row| row.offset < size) {
+            let source = row.source.as_ref().unwrap_or(&no_line);
             let file = match previous {
-                Some((source, file)) if Arc::ptr_eq(&source.file, &row.source.file) => file,
-                _ => self.file(&row.source.file),
+                Some((last, file)) if Arc::ptr_eq(&last.file, &source.file) => file,
+                _ => self.file(&source.file),
             };
             let program = &mut self.dwarf.unit.line_program;
             (
                 program.row().address_offset,
                 program.row().file,
                 program.row().line,
-            ) = (row.offset.into(), file, row.source.line.into());
+            ) = (row.offset.into(), file, source.line.into());
+            program.row().column = source.column.into();
             program.generate_row();
 
             let call = |source: &SourceLine| source.expansion.as_ref().map(Arc::as_ptr);
-            let previous = previous.replace((&row.source, file));
-            if previous.is_some_and(|(source, _)| call(source) == call(&row.source)) {
+            let previous = previous.replace((source, file));
+            if previous.is_some_and(|(last, _)| call(last) == call(source)) {
                 continue;
             }
-            let mut chain: Vec<_> = row.source.expansions().collect();
+            let mut chain: Vec<_> = source.expansions().collect();
             chain.reverse();
             let shared = open
                 .iter()

@@ -1,14 +1,16 @@
 //! Where a piece of code came from.
 
 use std::fmt;
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
 use crate::diagnostic::Excerpt;
 use crate::files::{Files, decode};
 
-/// A line of a source file, with the macro calls and includes that led to it.
-#[derive(Clone, Debug, PartialEq, Eq, derive_more::Display)]
+/// A line of a source file, with the macro calls and includes that led to it. Two are equal
+/// whatever their columns.
+#[derive(Clone, Debug, Eq, derive_more::Display)]
 #[display("{file}:{line}")]
 #[non_exhaustive]
 pub struct SourceLine {
@@ -16,8 +18,16 @@ pub struct SourceLine {
     pub file: Arc<str>,
     /// The line, counted from 1.
     pub line: u32,
+    /// The byte of the line, counted from 1, or 0 for all of the line.
+    pub column: u32,
     /// The macro call or include that this line was reached through, if any.
     pub expansion: Option<Arc<Expansion>>,
+}
+
+impl PartialEq for SourceLine {
+    fn eq(&self, other: &Self) -> bool {
+        (self.line, &self.file, &self.expansion) == (other.line, &other.file, &other.expansion)
+    }
 }
 
 /// One step out from a [`SourceLine`]: a macro call or an include.
@@ -50,7 +60,7 @@ impl SourceLine {
         Some(decode(&files.read(Path::new(file)).ok()?))
     }
 
-    /// The line's text, with a caret under all of it, if `files` can supply it.
+    /// The line's text, with a caret at the column or else under all of it, if `files` can supply it.
     pub fn quote(&self, files: &dyn Files) -> Option<Excerpt> {
         let source = Self::read_file(&self.file, files)?;
         let text = source
@@ -58,12 +68,8 @@ impl SourceLine {
             .nth(self.line.checked_sub(1)? as usize)?
             .trim_end();
         let indent = text.len() - text.trim_start().len();
-        Some(Excerpt::new(
-            &*self.file,
-            self.line,
-            text,
-            indent..text.len(),
-        ))
+        let span = word_at(text, self.column).unwrap_or(indent..text.len());
+        Some(Excerpt::new(&*self.file, self.line, text, span))
     }
 
     /// The macro calls and includes that led to this line, innermost first.
@@ -72,6 +78,15 @@ impl SourceLine {
             step.at.expansion.as_deref()
         })
     }
+}
+
+/// The bytes of the word or the one character that starts at a column.
+fn word_at(text: &str, column: u32) -> Option<Range<usize>> {
+    let start = column.checked_sub(1)? as usize;
+    let rest = text.get(start..)?;
+    let after = rest.trim_start_matches(|c: char| c.is_alphanumeric() || c == '_');
+    let first = rest.chars().next()?.len_utf8();
+    Some(start..start + first.max(rest.len() - after.len()))
 }
 
 impl fmt::Display for Expansion {

@@ -110,6 +110,9 @@ impl Sources<'_> {
         diagnostic.severity = problem.severity;
         diagnostic.help = problem.help;
         diagnostic.at = problem.site.map(|site| self.excerpt(site.origin.span));
+        if let Some(line) = problem.site.and_then(|site| self.located(site)) {
+            diagnostic = self.blame(line, diagnostic);
+        }
         for (message, site) in problem.notes {
             diagnostic = diagnostic.note(message, Some(self.excerpt(site.origin.span)));
         }

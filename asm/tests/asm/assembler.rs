@@ -7,6 +7,7 @@ mod fuzz;
 mod headers;
 mod instructions;
 mod limits;
+mod locations;
 mod macros;
 mod preprocessor;
 mod vectors;

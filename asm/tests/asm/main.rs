@@ -4,3 +4,4 @@ mod assembler;
 mod classes;
 mod dialect;
 mod dwarf;
+mod stack;
