@@ -108,6 +108,13 @@ pub enum Cause {
     FloatTrap(FpControl),
     #[error("trap {0}")]
     Trap(u8),
+    /// [`Tile::failed_assertion`](crate::Tile::failed_assertion) reads the details at this address.
+    #[error("an assertion has failed")]
+    Assertion(Address),
+    #[error("abort() was called")]
+    Abort,
+    #[error("exit({0}) was called; a vertex ends by returning")]
+    Exit(i32),
     #[error("exchange instructions are not emulated")]
     Exchange,
     #[error("sync zone {0} involves other tiles and is not emulated; only the local zone (2) is")]
@@ -136,7 +143,7 @@ impl Cause {
             | BadVertexBase(_) | BadRepeat(_) => FaultKind::InvalidOp,
             FloatTrap(_) => FaultKind::Fp,
             Trap(code) if code & 1 == 0 => FaultKind::Pbrk0,
-            Trap(_) => FaultKind::Pbrk1,
+            Trap(_) | Assertion(_) | Abort | Exit(_) => FaultKind::Pbrk1,
             Exchange | SyncZone(_) => FaultKind::NotEmulated,
         }
     }

@@ -1,6 +1,7 @@
 //! Everything in a tile but its memory. Per-context state is stored as `[register][context]`, so
 //! that one SIMD operation serves all six workers.
 
+use crate::host_call::Console;
 use crate::memory::Map;
 use crate::random::Generator;
 use crate::{Activity, Assumptions, Context, FaultKind, timing};
@@ -209,6 +210,7 @@ pub(crate) struct Core {
     /// The first issue of each context since it was last started.
     pub(crate) started: [u64; 8],
     pub(crate) assumed: Assumptions,
+    pub(crate) console: Console,
 }
 
 impl Core {
@@ -233,6 +235,7 @@ impl Core {
             issues: [0; 8],
             started: [0; 8],
             assumed: Assumptions::empty(),
+            console: Console::default(),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use crate::memory::{self, Memory, OutsideMemory};
 use crate::state::{Core, END_OF_TIME, SUPERVISOR, Slot};
-use crate::{Activity, Assumptions, Context, Status};
+use crate::{Activity, Assumptions, Cause, Context, Status};
 use ipu_isa::{Address, Csr, Cycles, Register, Target};
 use std::fmt;
 
@@ -201,7 +201,14 @@ impl Tile {
     }
 
     /// The address of the instruction that raised `fault`, which may be the aux half of a bundle.
+    /// For `assert`, `abort` and `exit`, it is the call.
     pub fn culprit(&self, fault: &crate::Fault) -> Address {
+        if let Cause::Assertion(_) | Cause::Abort | Cause::Exit(_) = fault.cause {
+            let call = Address(self.register(fault.context, Register::LR).wrapping_sub(4));
+            if self.core.map.is_executable(call.0) {
+                return call;
+            }
+        }
         let bytes = self.read(fault.pc, 8).ok();
         let raw = bytes.and_then(|bytes| Some(u64::from_le_bytes(*bytes.first_chunk()?)));
         let is_aux =

@@ -7,7 +7,7 @@ use crate::decode::{Cache, Decoded, split};
 use crate::memory::Ram;
 use crate::state::{Core, SUPERVISOR};
 use crate::vector::One;
-use crate::{Cause, Context, Effects, Fault, Issue, Observer, Tile, timing};
+use crate::{Cause, Context, Effects, Fault, Issue, Observer, Tile, host_call, timing};
 use ipu_isa::{Address, Cycles, WORKERS};
 use std::ops::ControlFlow::{self, Break, Continue};
 
@@ -279,9 +279,9 @@ fn execute<const OBSERVED: bool>(
     } else {
         worker::execute(core, ram, lane, decoded, log)
     };
-    match executed {
+    match executed.or_else(|cause| host_call::serve(tile, issue.context, cause)) {
         Ok(latency) => effects.latency = latency,
-        Err(cause) => return fault(core, lane, issue.pc.0, cause),
+        Err(cause) => return fault(&mut tile.core, lane, issue.pc.0, cause),
     }
     complete::<OBSERVED>(tile, observer, issue, &effects)
 }
