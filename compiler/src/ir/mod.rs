@@ -2,13 +2,15 @@
 
 mod metadata;
 mod read;
+mod source;
 mod types;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub use metadata::{Metadata, NodeId, Place};
+pub use metadata::{Field, Metadata, Node, NodeId};
 pub use read::{ReadError, read};
+pub use source::Place;
 pub use types::{Struct, Type};
 
 /// The name of a function or a global variable, without its `@`, quotes, escapes and leading `\01`.
