@@ -1,0 +1,3 @@
+#pragma once
+
+#include <poplar/StackSizeDefs.hpp>

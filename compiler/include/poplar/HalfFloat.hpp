@@ -1,0 +1,4 @@
+// `half`, and the mathematics on it.
+#pragma once
+
+#include <ipudef.h>

@@ -1,0 +1,95 @@
+// The types of a vertex's fields.
+#pragma once
+
+#include <__ipu/records.h>
+#include <ipudef.h>
+
+namespace poplar {
+
+// The format of a tensor of quarters in bit 7, and its scale in bits 5 to 0.
+using MetadataType = unsigned char;
+
+template <class T> struct Input;
+template <class T> struct Output;
+template <class T> struct InOut;
+template <class T, VectorLayout = VectorLayout::SPAN, unsigned MinAlign = 1,
+          bool Interleaved = false>
+struct Vector;
+template <class T, VectorListLayout, unsigned MinAlign = 1, bool Interleaved = false>
+struct VectorList;
+
+namespace __ipu {
+
+// Some code takes mutable pointers to its inputs.
+#ifdef IPU_MUTABLE_INPUTS
+template <class T> using ReadOnly = T;
+#else
+template <class T> using ReadOnly = const T;
+#endif
+
+// A field of quarters: the usual record, and then a pointer to the metadata.
+template <class Data, class Metadata> struct WithMetadata : Data {
+  Metadata *metadata;
+  __IPU_INLINE Metadata *getMetadata() const { return metadata; }
+};
+
+// The base of a field whose elements are `T`.
+template <class Data, class T> struct Field {
+  using type = Data;
+};
+template <class Data> struct Field<Data, quarter> {
+  using type = WithMetadata<Data, MetadataType>;
+};
+template <class Data> struct Field<Data, const quarter> {
+  using type = WithMetadata<Data, const MetadataType>;
+};
+
+template <class T> using ScalarField = typename Field<Single<T>, T>::type;
+template <class T, VectorLayout Layout, unsigned MinAlign>
+using VectorField = typename Field<Range<T, Layout, MinAlign>, T>::type;
+template <class T, VectorListLayout Layout, unsigned MinAlign>
+using ListField = typename Field<List<T, Layout, MinAlign>, T>::type;
+
+// What a vector of `T` holds. The rows of a vector of quarters share one pointer to the metadata,
+// so its table has bare records.
+template <class T> struct Table {
+  using Entry = T;
+  using Element = T;
+};
+template <template <class> class Edge, VectorLayout Layout, unsigned MinAlign, bool Interleaved>
+struct Table<Edge<Vector<quarter, Layout, MinAlign, Interleaved>>> {
+  using Element = typename Edge<quarter>::value_type;
+  using Entry = Range<Element, Layout, MinAlign>;
+};
+
+} // namespace __ipu
+
+template <class T, VectorLayout Layout, unsigned MinAlign, bool Interleaved>
+struct Vector : __ipu::Field<__ipu::Range<typename __ipu::Table<T>::Entry, Layout, MinAlign>,
+                             typename __ipu::Table<T>::Element>::type {};
+
+template <class T, VectorListLayout Layout, unsigned MinAlign, bool Interleaved>
+struct VectorList : __ipu::ListField<T, Layout, MinAlign> {};
+
+template <class T> struct Input : __ipu::ScalarField<__ipu::ReadOnly<T>> {};
+
+template <class T> struct Output : __ipu::ScalarField<T> {
+  __IPU_INLINE T &operator=(const T &value) const { return **this = value; }
+};
+
+template <class T> struct InOut : __ipu::ScalarField<T> {
+  __IPU_INLINE T &operator=(const T &value) const { return **this = value; }
+};
+
+#define __IPU_EDGE(EDGE, ELEMENT)                                                                  \
+  template <class T, VectorLayout Layout, unsigned MinAlign, bool Interleaved>                     \
+  struct EDGE<Vector<T, Layout, MinAlign, Interleaved>>                                            \
+      : __ipu::VectorField<ELEMENT, Layout, MinAlign> {};                                          \
+  template <class T, VectorListLayout Layout, unsigned MinAlign, bool Interleaved>                 \
+  struct EDGE<VectorList<T, Layout, MinAlign, Interleaved>>                                        \
+      : __ipu::ListField<ELEMENT, Layout, MinAlign> {};
+__IPU_EDGE(Input, __ipu::ReadOnly<T>)
+__IPU_EDGE(Output, T)
+__IPU_EDGE(InOut, T)
+
+} // namespace poplar

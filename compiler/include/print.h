@@ -1,0 +1,4 @@
+// `printf`, `puts` and `putchar`.
+#pragma once
+
+#include <stdio.h>
