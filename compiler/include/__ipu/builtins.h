@@ -266,7 +266,7 @@ __IPU_CLASS(__ipu_short4, f16v4, __ipu_half4, __IPU_BYTE(0), __IPU_BYTE(1), __IP
 #define __IPU_TEST(R, NAME, SUFFIX, X, CLASS, TEST)                                                \
   __IPU_INLINE R __builtin_ipu_##NAME##_##SUFFIX(X __x) {                                          \
     R __c = CLASS;                                                                                 \
-    return TEST;                                                                                   \
+    return R(TEST);                                                                                \
   }                                                                                                \
   __IPU_INLINE R __builtin_ipu_##NAME(X __x) { return __builtin_ipu_##NAME##_##SUFFIX(__x); }
 #define __IPU_TESTS(NAME, TEST)                                                                    \

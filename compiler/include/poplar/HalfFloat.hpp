@@ -1,4 +1,4 @@
-// `half`, and the mathematics on it.
+// `half` and its vectors.
 #pragma once
 
 #include <ipudef.h>

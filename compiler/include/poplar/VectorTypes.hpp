@@ -29,6 +29,7 @@ template <class T> using ReadOnly = const T;
 
 // A field of quarters: the usual record, and then a pointer to the metadata.
 template <class Data, class Metadata> struct WithMetadata : Data {
+  using Bare = Data;
   Metadata *metadata;
   __IPU_INLINE Metadata *getMetadata() const { return metadata; }
 };
@@ -50,23 +51,36 @@ using VectorField = typename Field<Range<T, Layout, MinAlign>, T>::type;
 template <class T, VectorListLayout Layout, unsigned MinAlign>
 using ListField = typename Field<List<T, Layout, MinAlign>, T>::type;
 
-// What a vector of `T` holds. The rows of a vector of quarters share one pointer to the metadata,
-// so its table has bare records.
-template <class T> struct Table {
-  using Entry = T;
-  using Element = T;
+// The entry that stands for an edge in a table. The rows of a field of quarters share one pointer to
+// the metadata, so their entries are bare records.
+template <class Edge, class = void> struct Bare {
+  using type = Edge;
 };
-template <template <class> class Edge, VectorLayout Layout, unsigned MinAlign, bool Interleaved>
-struct Table<Edge<Vector<quarter, Layout, MinAlign, Interleaved>>> {
-  using Element = typename Edge<quarter>::value_type;
-  using Entry = Range<Element, Layout, MinAlign>;
+template <class Edge> struct Bare<Edge, decltype(void(&Edge::metadata))> {
+  using type = typename Edge::Bare;
 };
+
+// The base of a `Vector`: a table of values, or a table of edges, which is aligned to a word.
+template <class T, VectorLayout Layout, unsigned MinAlign> struct Table {
+  using type = VectorField<T, Layout, MinAlign>;
+};
+template <class Edge, VectorLayout Layout, unsigned MinAlign> struct EdgeTable {
+  using Entry = typename Bare<Edge>::type;
+  using type = typename Field<Range<Entry, Layout, alignment<unsigned, MinAlign>>,
+                              typename Edge::value_type>::type;
+};
+
+#define __IPU_TABLE_OF(EDGE)                                                                       \
+  template <class T, VectorLayout Layout, unsigned MinAlign>                                       \
+  struct Table<EDGE<T>, Layout, MinAlign> : EdgeTable<EDGE<T>, Layout, MinAlign> {};
+__IPU_TABLE_OF(Input)
+__IPU_TABLE_OF(Output)
+__IPU_TABLE_OF(InOut)
 
 } // namespace __ipu
 
 template <class T, VectorLayout Layout, unsigned MinAlign, bool Interleaved>
-struct Vector : __ipu::Field<__ipu::Range<typename __ipu::Table<T>::Entry, Layout, MinAlign>,
-                             typename __ipu::Table<T>::Element>::type {};
+struct Vector : __ipu::Table<T, Layout, MinAlign>::type {};
 
 template <class T, VectorListLayout Layout, unsigned MinAlign, bool Interleaved>
 struct VectorList : __ipu::ListField<T, Layout, MinAlign> {};
