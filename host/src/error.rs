@@ -78,6 +78,8 @@ pub enum Error {
     #[error(transparent)]
     Assemble(#[from] AssembleError),
     #[error(transparent)]
+    Compile(#[from] ipu_compiler::Error),
+    #[error(transparent)]
     Link(#[from] LinkError),
 }
 

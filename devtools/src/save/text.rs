@@ -186,8 +186,17 @@ impl<'a> Text<'a> {
         let (vertex, target) = (record.vertex, record.before.target());
         let layout = vertex.class.layout(target);
         self.lines.push("\n[fields]".into());
-        for (index, (field, &offset)) in vertex.fields.iter().zip(layout.offsets()).enumerate() {
+        // A case lays its fields out in order, each at its natural alignment.
+        let mut fields = Vec::from_iter(vertex.fields.iter().zip(layout.offsets()).enumerate());
+        fields.sort_by_key(|&(_, (_, offset))| offset);
+        let mut end = 0_u32;
+        for (index, (field, &offset)) in fields {
             let (ty, slot) = (&field.ty, vertex.state.start + offset);
+            if end.next_multiple_of(ty.align(target)) < offset {
+                let gap = format!("{{ type = \"unsigned char[{}]\", data = 0 }}", offset - end);
+                self.set(&format!("gap_at_{end}"), gap);
+            }
+            end = offset + ty.size(target);
             let own = [slot..slot + ty.size(target)];
             let is_value = matches!(ty.shape, Shape::Value(_));
             let held = bytes(record.before, if is_value { &own } else { &field.ranges });

@@ -214,7 +214,7 @@ impl<'a> Connector<'a> {
         }
         self.footprint
             .add(&segments, size, edge.vertex, ty.access.is_writable());
-        let len = (tensor.len() / ty.element.lanes as usize) as u32;
+        let len = bytes as u32 / ty.element.size();
         if let [segment] = segments[..]
             && self.suits(edge, segment, size)
         {

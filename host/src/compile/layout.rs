@@ -2,28 +2,23 @@
 
 use super::allocate::{Allocation, allocate, footprint};
 use super::plan::{Block, Job, Stage};
+use super::stacks::Stacks;
 use super::storage::{BufferId, Purpose, Storage};
 use super::tables::{Symbols, Tables, Writer};
 use crate::exchange::{RECEIVE_CODE_BYTES, SEND_CODE_BYTES};
 use crate::memory::TileMemory;
 use crate::{Error, Graph, Result, TileId};
 use ipu_asm::Image;
-use ipu_isa::abi::WORKER_SCRATCH_BYTES;
-use ipu_isa::{Address, BANK_BYTES, WORKERS};
+use ipu_isa::{Address, BANK_BYTES};
 use rayon::prelude::*;
 
-/// The stack of each context, in bytes. A worker has its scratch space above it.
-pub(crate) const STACK_BYTES: u32 = 256;
-pub(crate) const WORKER_BYTES: u32 = STACK_BYTES + WORKER_SCRATCH_BYTES;
-const ALL_STACKS: u32 = STACK_BYTES + WORKERS as u32 * WORKER_BYTES;
 /// Data keeps at least this far from code, since instruction fetch runs ahead.
 const FETCH_MARGIN: u32 = 256;
 
 /// One tile that is in use.
 #[derive(Debug)]
 pub(crate) struct TileImage {
-    /// The workers' stacks start here, and the supervisor's follows them.
-    pub(crate) stacks: Address,
+    pub(crate) stacks: Stacks,
     pub(crate) tables: Tables,
     /// Its buffers.
     pub(crate) buffers: Vec<BufferId>,
@@ -33,6 +28,8 @@ pub(crate) struct TileImage {
 pub(super) struct Layout<'a> {
     pub(super) graph: &'a Graph,
     pub(super) image: &'a Image,
+    /// The bytes of each context's stack.
+    pub(super) stack: u32,
     pub(super) symbols: &'a Symbols,
     pub(super) names: &'a [String],
     pub(super) jobs: &'a [Vec<Vec<Job>>],
@@ -153,16 +150,24 @@ impl Layout<'_> {
         }
         .saturating_add(exchange_code)
         .min(end);
-        let stacks = exchange_end
+        let above_code = exchange_end
             .max((code_end + FETCH_MARGIN).next_multiple_of(BANK_BYTES))
             .next_multiple_of(8);
-        let tables = self.tables(Address(stacks + ALL_STACKS), None, &self.jobs[tile.index()])?;
+        let stacks = Stacks {
+            start: Address(above_code),
+            each: self.stack,
+        };
+        let tables = self.tables(
+            stacks.start + stacks.bytes(),
+            None,
+            &self.jobs[tile.index()],
+        )?;
         let mut memory = TileMemory {
             tile,
             capacity: end - start,
-            code: (stacks - start).saturating_sub(exchange_code),
+            code: (above_code - start).saturating_sub(exchange_code),
             exchange_code,
-            stacks: ALL_STACKS,
+            stacks: stacks.bytes(),
             tables: tables.bytes.len().try_into().unwrap_or(u32::MAX),
             ..TileMemory::default()
         };
@@ -206,7 +211,7 @@ impl Layout<'_> {
         }
         Ok((
             TileImage {
-                stacks: Address(stacks),
+                stacks,
                 tables: Tables {
                     base: tables.base,
                     ..Tables::default()

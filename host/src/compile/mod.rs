@@ -10,6 +10,7 @@ mod lower;
 pub(crate) mod movement;
 mod overlap;
 pub(crate) mod plan;
+mod stacks;
 pub(crate) mod storage;
 pub(crate) mod tables;
 
@@ -17,10 +18,10 @@ use crate::TileMemory;
 use crate::exchange;
 use crate::ids::GraphId;
 use crate::{Error, Graph, Program, Result, TileId, VertexClass};
-use ipu_asm::{Image, LinkOptions, link};
+use ipu_asm::Image;
 use ipu_isa::Target;
 use layout::Layout;
-pub(crate) use layout::{STACK_BYTES, TileImage, WORKER_BYTES, describe};
+pub(crate) use layout::{TileImage, describe};
 use lower::Lowering;
 use plan::{Block, Job, Node, Stage};
 use rayon::prelude::*;
@@ -37,6 +38,7 @@ pub(crate) struct Compiled {
     pub(crate) graph: GraphId,
     pub(crate) target: Target,
     pub(crate) image: Image,
+    pub(crate) compiler: Option<String>,
     pub(crate) symbols: Symbols,
     pub(crate) storage: Storage,
     /// The bytes of each variable that is a constant.
@@ -70,6 +72,11 @@ impl Executable {
         &self.0.image
     }
 
+    /// The name of the compiler, if any of the code was compiled from C++.
+    pub fn compiler(&self) -> Option<&str> {
+        self.0.compiler.as_deref()
+    }
+
     /// The number of tiles of the graph, in use or not.
     pub fn tiles(&self) -> u32 {
         self.0.tiles.len() as u32
@@ -98,7 +105,9 @@ impl Graph {
             || programs.iter().map(lower).collect::<Result<Vec<_>>>(),
             || self.link(),
         );
-        let (programs, image) = (programs?, image?);
+        let (programs, (image, compiler)) = (programs?, image?);
+        let stack = stacks::bytes_for(&image);
+        let image = image.with_stacks(stack, None)?.into_owned();
         let Lowering {
             mut storage,
             mut blocks,
@@ -120,6 +129,7 @@ impl Graph {
         let tiles = Layout {
             graph: self,
             image: &image,
+            stack,
             symbols: &symbols,
             names: &names,
             jobs: &jobs,
@@ -134,6 +144,7 @@ impl Graph {
             graph: self.id,
             target: self.target(),
             image,
+            compiler,
             symbols,
             storage,
             constants: self
@@ -219,26 +230,16 @@ impl Graph {
         }
     }
 
-    /// One image for all tiles, with the runtime and every class that has a vertex.
-    fn link(&self) -> Result<Image> {
+    /// One image for all tiles, with the runtime and every class that has a vertex, and the name
+    /// of the compiler if that had a part in it.
+    fn link(&self) -> Result<(Image, Option<String>)> {
         let mut used = vec![false; self.code.classes.len()];
         self.sets
             .iter()
             .flat_map(|set| &set.vertices)
             .for_each(|vertex| used[vertex.class] = true);
-        let entries = self
-            .code
-            .classes
-            .iter()
-            .zip(used)
-            .filter(|(_, used)| *used)
-            .map(|(class, _)| class.entry.as_str());
-        let options = RUNTIME
-            .into_iter()
-            .chain(entries)
-            .fold(LinkOptions::new().open_stacks(), LinkOptions::entry);
-        let image = link(&self.code.objects(self.target())?, &options)?;
-        Ok(image.with_stacks(STACK_BYTES, None)?.into_owned())
+        let classes = Vec::from_iter((0..used.len()).filter(|&index| used[index]));
+        self.code.link(&RUNTIME, &classes, self.target())
     }
 
     /// Puts the final addresses into a stage.

@@ -2,7 +2,6 @@
 
 use super::check::{GraphFinding, Ledger};
 use super::diagnose::diagnose;
-use super::load::stack_pointer;
 use super::stage::Setting;
 use super::{Monitor, RunError, Slot, TileStage, TileWork, Tiles};
 use crate::TileId;
@@ -102,7 +101,7 @@ impl Compute<'_> {
         if let Some(checker) = checker {
             checker.prepare(self.setting.compiled, launch);
         }
-        let stack = stack_pointer(self.setting.compiled.tile(launch.tile));
+        let stack = self.setting.compiled.tile(launch.tile).stacks.pointer();
         tile.idle_until(self.released);
         tile.reset_activity();
         tile.set_register(Context::SUPERVISOR, Register::m(7), launch.table.0);

@@ -1,6 +1,5 @@
 //! Saying which vertex a stopped tile was running, and what it was near.
 
-use super::load::stack_pointer;
 use super::stage::Setting;
 use super::{VertexFault, allocated};
 use crate::TileId;
@@ -68,7 +67,7 @@ pub(super) fn diagnose(
             .map(|found| labels[found])
     };
     // The runtime notes the state of the supervisor vertex that it calls.
-    let called = allocated(tile, stack_pointer(image).0 + 4, 4)
+    let called = allocated(tile, image.stacks.pointer().0 + 4, 4)
         .first_chunk()
         .map(|&word| u32::from_le_bytes(word));
     let label = tile

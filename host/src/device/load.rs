@@ -2,17 +2,12 @@
 
 use super::{DeviceOptions, Tiles, allocated};
 use crate::compile::storage::Purpose;
-use crate::compile::{Compiled, STACK_BYTES, TileImage, WORKER_BYTES};
+use crate::compile::{Compiled, TileImage};
 use ipu_emulator::{Context, Tile};
-use ipu_isa::{Address, Csr, Register, WORKERS};
+use ipu_isa::{Address, Csr, Register};
 
 /// A NaN as an f32 and as two f16, and no valid address.
 const POISON: u32 = u32::MAX;
-
-/// The supervisor's `$sp`. The two words there are the runtime's.
-pub(super) fn stack_pointer(image: &TileImage) -> Address {
-    image.stacks + (WORKERS as u32 * WORKER_BYTES + STACK_BYTES - 8)
-}
 
 fn put(tile: &mut Tile, address: Address, bytes: &[u8]) {
     allocated(tile, address.0, bytes.len()).copy_from_slice(bytes);
@@ -26,7 +21,7 @@ fn poison(tile: &mut Tile, compiled: &Compiled, image: &TileImage) {
             buffer.bytes.next_multiple_of(8) + buffer.over_read,
         )
     });
-    for (address, bytes) in ranges.chain([(image.stacks.0, image.tables.base.0 - image.stacks.0)]) {
+    for (address, bytes) in ranges.chain([(image.stacks.start.0, image.stacks.bytes())]) {
         allocated(tile, address, bytes as usize).fill(POISON as u8);
     }
     for worker in Context::WORKERS {
@@ -61,11 +56,7 @@ pub(super) fn tile(compiled: &Compiled, image: &TileImage, options: &DeviceOptio
         }
     }
     for (number, worker) in (0..).zip(Context::WORKERS) {
-        tile.set_csr(
-            worker,
-            Csr::WorkerBase,
-            image.stacks.0 + number * WORKER_BYTES + STACK_BYTES,
-        );
+        tile.set_csr(worker, Csr::WorkerBase, image.stacks.of(worker).end.0);
         tile.set_csr(
             worker,
             Csr::PrngSeed,

@@ -54,6 +54,8 @@ pub struct Report {
     pub assumptions: Assumptions,
     /// What [the checkers](crate::DeviceOptions::check) have found since then.
     pub findings: Vec<GraphFinding>,
+    /// The compiler whose code was counted, if any vertex was compiled from C++.
+    pub compiler: Option<String>,
 }
 
 /// How far a run has come, in compute sets and copies.

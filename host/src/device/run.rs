@@ -122,6 +122,7 @@ impl<'a> Run<'a> {
             all.filter(|(_, cost)| *cost != Cost::default()).collect()
         };
         Ok(Report {
+            compiler: self.compiled.compiler.clone(),
             total: self.total,
             phases: named(&self.phases),
             steps: named(&self.steps),

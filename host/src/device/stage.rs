@@ -2,8 +2,8 @@
 
 use super::{PlacedVertex, StageChecker};
 use crate::TileId;
+use crate::compile::Compiled;
 use crate::compile::plan::{Block, Launch, Name};
-use crate::compile::{Compiled, STACK_BYTES, WORKER_BYTES};
 use ipu_asm::Image;
 use ipu_check::Both;
 use ipu_emulator::{Context, Engine, Observer, Stop, Tile};
@@ -89,9 +89,7 @@ impl<'a> TileStage<'a> {
 
     /// The stack of a context. A worker's ends at its `$mworker_base`.
     pub fn stack(&self, context: Context) -> Range<Address> {
-        let stacks = self.setting.compiled.tile(self.id()).stacks;
-        let start = stacks + context.index() as u32 * WORKER_BYTES;
-        start..start + STACK_BYTES
+        self.setting.compiled.tile(self.id()).stacks.of(context)
     }
 
     /// The vertices, in the order of their launch. The runtime's copies are not among them.

@@ -1,10 +1,11 @@
 //! The vertex classes of a graph, and the objects that hold their code.
 
 use super::Graph;
-use super::cpp::CppSource;
-use crate::{Error, Result, VertexClass};
+use super::cpp::{self, CppSources, Declared};
+use crate::{Error, Result, SourceOptions, VertexClass};
 use foldhash::HashMap;
-use ipu_asm::{Files, MemoryFiles, Object, Options, assemble};
+use ipu_asm::{Files, Image, LinkOptions, MemoryFiles, Object, Options, assemble, link};
+use ipu_compiler::{Record, Wanted};
 use ipu_isa::Target;
 use ipu_isa::abi::{Constraint, Storage};
 use ipu_kernels::Source;
@@ -19,8 +20,9 @@ pub(crate) struct Code {
     by_name: HashMap<String, usize>,
     /// The user's objects.
     objects: Vec<Object>,
-    /// The user's C++, in the order in which it is searched for a class.
-    cpp: Vec<CppSource>,
+    cpp: CppSources,
+    /// For each class that comes from C++, the structs that are the elements of its fields.
+    records: HashMap<usize, Vec<(String, Record)>>,
     /// The files of our own kernels that are in use.
     kernels: Vec<Source>,
 }
@@ -56,14 +58,18 @@ impl Code {
         if let Some(&index) = self.by_name.get(name) {
             return Ok(index);
         }
-        let mut declared = self.cpp.iter().map(|file| file.class(name, target));
-        if let Some(class) = declared.find_map(Result::transpose).transpose()? {
+        if let Some(Declared(class, records)) = self.cpp.class(name, &self.objects)? {
             // An instance of a template has several spellings.
             let index = match self.by_name.get(&class.name) {
-                Some(&index) if self.classes[index] == class => index,
+                Some(&index)
+                    if self.records.contains_key(&index) || self.classes[index] == class =>
+                {
+                    index
+                }
                 _ => self.declare(class, target)?,
             };
             self.by_name.insert(name.into(), index);
+            self.records.entry(index).or_insert(records);
             return Ok(index);
         }
         let kernel = ipu_kernels::vertex(name).ok_or_else(|| Error::UnknownClass(name.into()))?;
@@ -99,8 +105,44 @@ impl Code {
         Err(class.error(problem).into())
     }
 
-    /// Everything to link: the runtime, our kernels and the user's code.
-    pub(crate) fn objects(&self, target: Target) -> Result<Vec<Object>> {
+    /// The struct that is the element of a field, if that is one.
+    pub(super) fn record(&self, class: usize, field: &str) -> Option<&Record> {
+        let found = self.records.get(&class)?.iter().find(|it| it.0 == field);
+        found.map(|(_, record)| record)
+    }
+
+    /// Links the classes of these indices, and the symbols of the runtime. C++ is compiled only if
+    /// the assembly leaves something lacking, and then the compiler's name comes with the image.
+    pub(crate) fn link(
+        &self,
+        runtime: &[&str],
+        classes: &[usize],
+        target: Target,
+    ) -> Result<(Image, Option<String>)> {
+        let entries = classes.iter().map(|&index| &*self.classes[index].entry);
+        let options = (runtime.iter().copied().chain(entries))
+            .fold(LinkOptions::new().open_stacks(), LinkOptions::entry);
+        let mut objects = self.objects(target)?;
+        if let Ok(image) = link(&objects, &options) {
+            return Ok((image, None));
+        }
+        let wanted = classes.iter().filter_map(|index| {
+            let VertexClass { name, entry, .. } = &self.classes[*index];
+            (!cpp::exports(&objects, entry)).then(|| match self.records.contains_key(index) {
+                true => Wanted::Vertex(name.clone()),
+                false => Wanted::Symbol(entry.clone()),
+            })
+        });
+        objects.extend(self.cpp.compile(&objects, &Vec::from_iter(wanted))?);
+        match (link(&objects, &options), self.cpp.unreadable()) {
+            (Ok(image), _) => Ok((image, Some(ipu_compiler::compiler_name()?))),
+            (Err(_), Some(error)) => Err(error.clone().into()),
+            (Err(error), None) => Err(error.into()),
+        }
+    }
+
+    /// All the assembly: the runtime, our kernels and the user's code.
+    fn objects(&self, target: Target) -> Result<Vec<Object>> {
         let ours = [ipu_kernels::runtime()]
             .into_par_iter()
             .chain(self.kernels.par_iter().copied());
@@ -116,15 +158,32 @@ impl Graph {
         self.code.objects.push(object);
     }
 
-    /// Assembles a file for this graph's target, and adds its code. A C++ file adds no code: it
-    /// declares its vertex classes, and every instance of its templates.
+    /// Adds a file of assembly or C++, for this graph's target.
+    ///
+    /// A C++ file declares its vertex classes, and every instance of its templates.
+    /// [`Graph::compile`] compiles those that have vertices and get no code from assembly.
     pub fn add_source(&mut self, path: impl AsRef<Path>, files: &dyn Files) -> Result<()> {
-        if ipu_asm::is_cpp(&path) {
-            let source = CppSource::read(path.as_ref(), files, self.target)?;
-            self.code.cpp.push(source);
-        } else {
-            self.add_object(assemble(path, files, &Options::new(self.target))?.object);
+        self.add_source_with(path, files, &SourceOptions::new(self.target))
+    }
+
+    /// Like [`Graph::add_source`], with include directories, macros and the choice to optimise C++.
+    pub fn add_source_with(
+        &mut self,
+        path: impl AsRef<Path>,
+        files: &dyn Files,
+        options: &SourceOptions,
+    ) -> Result<()> {
+        if options.target != self.target {
+            let problem = format!(
+                "the options are for {}, but the graph is for {}",
+                options.target, self.target
+            );
+            return Err(Error::argument("add_source_with", problem));
         }
+        if ipu_asm::is_cpp(&path) {
+            return self.code.cpp.add(path.as_ref(), files, options);
+        }
+        self.add_object(assemble(path, files, &cpp::assembler_options(options))?.object);
         Ok(())
     }
 

@@ -80,8 +80,12 @@ impl Vertex<'_> {
         }
     }
 
+    fn class(&self) -> usize {
+        self.graph.sets[self.set].vertices[self.index].class
+    }
+
     fn field(&self, name: &str) -> Result<(usize, FieldType)> {
-        let class = &self.graph.code.classes[self.graph.sets[self.set].vertices[self.index].class];
+        let class = &self.graph.code.classes[self.class()];
         let index = class.position(name).ok_or_else(|| {
             let known: Vec<_> = class
                 .fields()
@@ -105,7 +109,14 @@ impl Vertex<'_> {
         given: impl Fn() -> String,
     ) -> Result<()> {
         let expected = ty.element.scalar;
-        if same_type(expected, found) {
+        // Structs can be given as numbers of the type of any of their members.
+        let is_member = || {
+            let record = self.graph.code.record(self.class(), field);
+            let mut members = record.iter().flat_map(|record| &record.members);
+            ty.element.size().is_multiple_of(found.size())
+                && members.any(|member| same_type(member.ty.element.scalar, found))
+        };
+        if same_type(expected, found) || is_member() {
             return Ok(());
         }
         Err(Error::Mistyped {
@@ -117,8 +128,8 @@ impl Vertex<'_> {
         })
     }
 
-    fn check_count(&self, field: &str, ty: FieldType, count: usize) -> Result<()> {
-        let lanes = ty.element.lanes as usize;
+    fn check_count(&self, field: &str, ty: FieldType, scalar: Scalar, count: usize) -> Result<()> {
+        let lanes = (ty.element.size() / scalar.size()) as usize;
         let wanted = match ty.shape {
             Shape::Value(elements) => elements as usize * lanes,
             Shape::Scalar => lanes,
@@ -153,7 +164,7 @@ impl Vertex<'_> {
         for tensor in &tensors {
             tensor.check_graph(self.graph.id)?;
             self.check_type(field, ty, tensor.scalar(), || self.graph.name_of(tensor))?;
-            self.check_count(field, ty, tensor.len())?;
+            self.check_count(field, ty, tensor.scalar(), tensor.len())?;
         }
         Ok(self.give(index, Connection::Tensors(tensors)))
     }
@@ -190,7 +201,7 @@ impl Vertex<'_> {
             return Err(self.problem(field, "it needs a tensor, not values"));
         }
         self.check_type(field, ty, T::SCALAR, || "the value".into())?;
-        self.check_count(field, ty, values.len())?;
+        self.check_count(field, ty, T::SCALAR, values.len())?;
         Ok(self.give(index, Connection::Value(element::to_bytes(values))))
     }
 }

@@ -16,7 +16,8 @@ struct Odd : Vertex { double x; };"#;
 
 fn with_cpp() -> Graph {
     let entry = "__runCodelet_At___unsigned_int_2";
-    let code = format!(".globl {entry}\n.set {entry}, __runCodelet_Addresses\n");
+    let alias = |entry| format!(".globl {entry}\n.set {entry}, __runCodelet_Addresses\n");
+    let code = alias(entry) + &alias("__runCodelet_Odd");
     let files = (MemoryFiles::new().with("at.cpp", CPP))
         .with("word.h", "using Word = unsigned;")
         .with("at.S", code + crate::rig::SOURCE);

@@ -3,13 +3,13 @@
 use super::{GraphFinding, StageChecker, bytes};
 use crate::compile::plan::{Block, Decision};
 use crate::compile::storage::Purpose;
-use crate::compile::{Compiled, STACK_BYTES, TileImage, WORKER_BYTES, describe};
-use crate::device::load::stack_pointer;
+use crate::compile::{Compiled, TileImage, describe};
 use crate::device::{Tiles, stretches};
 use crate::exchange::Transfer;
 use ipu_check::{Checker, Finding, Kind, Site, Workspace};
 use ipu_emulator::Context;
-use ipu_isa::{Address, Cycles, WORKERS};
+use ipu_isa::abi::WORKER_SCRATCH_BYTES;
+use ipu_isa::{Address, Cycles};
 
 fn workspace(compiled: &Compiled, image: &TileImage) -> Workspace {
     let mut workspace = Workspace::default();
@@ -19,10 +19,10 @@ fn workspace(compiled: &Compiled, image: &TileImage) -> Workspace {
             false => workspace.data.push(segment.range()),
         }
     }
-    let bottom = |context: usize| image.stacks + context as u32 * WORKER_BYTES;
-    workspace.worker_stacks = std::array::from_fn(|n| bottom(n)..bottom(n) + STACK_BYTES);
-    workspace.worker_scratch = std::array::from_fn(|n| bottom(n) + STACK_BYTES..bottom(n + 1));
-    workspace.supervisor_stack = bottom(WORKERS)..stack_pointer(image);
+    let stacks = Context::WORKERS.map(|worker| image.stacks.of(worker));
+    workspace.worker_scratch = (stacks.each_ref()).map(|it| it.end..it.end + WORKER_SCRATCH_BYTES);
+    workspace.worker_stacks = stacks;
+    workspace.supervisor_stack = image.stacks.of(Context::SUPERVISOR).start..image.stacks.pointer();
     workspace
 }
 
