@@ -56,4 +56,5 @@ pub use object::{
     RegisterName, SourceLine,
 };
 pub use options::{Fragment, Options};
+pub use sdk::constants as sdk_constants;
 pub use suggest::{correction, nearest};

@@ -37,8 +37,8 @@ pub(crate) fn predefined(target: Target) -> String {
     defines(compiler(target)) + include_str!("sdk/clang.h")
 }
 
-/// Every integer macro of the compiler and the headers.
-pub(crate) fn constants(target: Target) -> impl Iterator<Item = Constant> {
+/// Every integer macro of Graphcore's compiler and of the SDK's headers, with its value.
+pub fn constants(target: Target) -> impl Iterator<Item = (String, u32)> {
     compiler(target)
         .chain(tile(target))
         .chain(vector_types(target))

@@ -215,7 +215,12 @@ __IPU_GET_AND_INITIALISE(__ipu_float2, f32v2)
 __IPU_INLINE void __builtin_ipu_f32v2aop(__ipu_float2 __x, __ipu_float2 __y, unsigned char __flags) {
   __asm__ volatile("f32v2aop %0, %1, %2" : : "r"(__x), "r"(__y), "i"(unsigned(__flags)));
 }
-__IPU_BINARY(__ipu_float2, f32v2axpy, f32v2axpy, __ipu_float2, __ipu_float2, volatile)
+// The builtin scales its second operand, and the instruction its first.
+__IPU_INLINE __ipu_float2 __builtin_ipu_f32v2axpy(__ipu_float2 __y, __ipu_float2 __x) {
+  __ipu_float2 __r;
+  __asm__ volatile("f32v2axpy %0, %1, %2" : "=r"(__r) : "r"(__x), "r"(__y));
+  return __r;
+}
 
 // Random numbers.
 

@@ -1,0 +1,3 @@
+#pragma once
+
+#include <arch/gc_tile_defines.h>
