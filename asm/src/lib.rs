@@ -49,7 +49,8 @@ pub use image::{Image, ImageSymbol, Segment};
 pub use inline::{InlineOptions, assemble_inline, inline_statements, is_cpp};
 pub use ipu_isa::abi::RegisterClass;
 pub use link::{
-    LinkError, LinkMap, LinkOptions, MappedSection, STACK_ALLOWANCE, link, link_with_map,
+    LinkError, LinkMap, LinkOptions, MappedSection, STACK_ALLOWANCE, lacking_symbols, link,
+    link_with_map,
 };
 pub use object::{
     Expansion, ExpansionKind, InlineOperand, InlineStatement, Object, OperandLocation,

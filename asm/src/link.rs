@@ -2,6 +2,7 @@
 
 mod call_graph;
 mod error;
+mod lacking;
 mod layout;
 mod map;
 mod names;
@@ -13,6 +14,7 @@ use ipu_isa::{Address, Target};
 pub use call_graph::STACK_ALLOWANCE;
 pub use error::LinkError;
 use error::Problem;
+pub use lacking::lacking_symbols;
 use layout::Layout;
 pub use map::{LinkMap, MappedSection};
 use names::{Names, Place};

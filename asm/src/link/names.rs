@@ -196,12 +196,11 @@ impl<'a> Names<'a> {
         }
     }
 
-    /// The loaded sections that `roots` lead to. Only these need their symbols defined.
-    pub(super) fn reachable(
+    /// The loaded sections that `roots` lead to, and the first use there of each undefined name.
+    pub(super) fn follow(
         &self,
         roots: Vec<SectionId>,
-        problems: &mut Vec<Problem>,
-    ) -> BTreeSet<SectionId> {
+    ) -> (BTreeSet<SectionId>, Vec<(SectionId, u32, &'a str)>) {
         let (mut pending, mut kept) = (roots, BTreeSet::new());
         let mut undefined = Vec::new();
         while let Some(id) = pending.pop() {
@@ -220,6 +219,16 @@ impl<'a> Names<'a> {
         undefined.sort_unstable();
         let mut seen = HashSet::new();
         undefined.retain(|&(.., name)| seen.insert(name));
+        (kept, undefined)
+    }
+
+    /// The loaded sections that `roots` lead to. Only these need their symbols defined.
+    pub(super) fn reachable(
+        &self,
+        roots: Vec<SectionId>,
+        problems: &mut Vec<Problem>,
+    ) -> BTreeSet<SectionId> {
+        let (kept, undefined) = self.follow(roots);
         problems.extend(
             undefined
                 .into_iter()
