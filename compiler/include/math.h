@@ -32,6 +32,9 @@
 typedef float float_t;
 typedef double double_t;
 
+// C code may include this inside `extern "C"`.
+extern "C++" {
+
 // The type that a function works in, given the types of its arguments. Integers count as `double`.
 float __ipu_real(__fp16);
 float __ipu_real(float);
@@ -182,3 +185,4 @@ __IPU_MATH_QUIET(isgreaterequal, >=)
 __IPU_MATH_QUIET(isless, <)
 __IPU_MATH_QUIET(islessequal, <=)
 __IPU_MATH_QUIET(islessgreater, !=)
+}

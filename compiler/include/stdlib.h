@@ -18,6 +18,8 @@ void *realloc(void *, size_t) __IPU_NEEDS_HEAP;
 void free(void *) __IPU_NEEDS_HEAP;
 }
 
+// C code may include this inside `extern "C"`.
+extern "C++" {
 template <class __T> struct __ipu_division {
   __T quot, rem;
 };
@@ -32,3 +34,4 @@ __IPU_INLINE ldiv_t ldiv(long __x, long __y) { return {__x / __y, __x % __y}; }
 __IPU_INLINE lldiv_t lldiv(long long __x, long long __y) { return {__x / __y, __x % __y}; }
 __IPU_INLINE ldiv_t div(long __x, long __y) { return ldiv(__x, __y); }
 __IPU_INLINE lldiv_t div(long long __x, long long __y) { return lldiv(__x, __y); }
+}

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <__ipu/narrow.h>
+#include <cstdint>
+#include <cstring>
 
 namespace poplar {
 

@@ -98,10 +98,16 @@ template <class T> struct InOut : __ipu::ScalarField<T> {
 #define __IPU_EDGE(EDGE, ELEMENT)                                                                  \
   template <class T, VectorLayout Layout, unsigned MinAlign, bool Interleaved>                     \
   struct EDGE<Vector<T, Layout, MinAlign, Interleaved>>                                            \
-      : __ipu::VectorField<ELEMENT, Layout, MinAlign> {};                                          \
+      : __ipu::VectorField<ELEMENT, Layout, MinAlign> {                                            \
+    __IPU_INLINE const EDGE &operator*() const { return *this; }                                   \
+    __IPU_INLINE const EDGE *operator->() const { return this; }                                   \
+  };                                                                                               \
   template <class T, VectorListLayout Layout, unsigned MinAlign, bool Interleaved>                 \
   struct EDGE<VectorList<T, Layout, MinAlign, Interleaved>>                                        \
-      : __ipu::ListField<ELEMENT, Layout, MinAlign> {};
+      : __ipu::ListField<ELEMENT, Layout, MinAlign> {                                              \
+    __IPU_INLINE const EDGE &operator*() const { return *this; }                                   \
+    __IPU_INLINE const EDGE *operator->() const { return this; }                                   \
+  };
 __IPU_EDGE(Input, __ipu::ReadOnly<T>)
 __IPU_EDGE(Output, T)
 __IPU_EDGE(InOut, T)

@@ -5,8 +5,11 @@
 #include <cstdint>
 #include <cstring>
 #include <poplar/Alignment.hpp>
+#include <poplar/QuarterFloat.hpp>
+#include <poplar/TileConstants.hpp>
 #include <poplar/VectorTypes.hpp>
 #include <type_traits>
+#include <utility>
 
 namespace poplar {
 
@@ -16,7 +19,7 @@ class Vertex {};
 // Every worker runs `compute(workerId)`, on the same fields.
 class MultiVertex {
 public:
-  __IPU_INLINE static constexpr unsigned numWorkers() { return 6; }
+  __IPU_INLINE static constexpr unsigned numWorkers() { return CTXT_WORKERS; }
 };
 
 // The supervisor runs `compute()`.
