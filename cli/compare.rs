@@ -58,7 +58,18 @@ fn text(comparison: &Comparison) -> String {
         text += &format!("\nThe lines{at}, where the change is largest:\n{heading}");
     }
     text.extend(comparison.lines.iter().filter_map(line_row));
-    text + &total(&comparison.largest, format!("  total{at}"))
+    text += &total(&comparison.largest, format!("  total{at}"));
+    for (side, compiler) in [
+        ("old", &comparison.old_compiler),
+        ("new", &comparison.new_compiler),
+    ] {
+        text.extend(
+            compiler
+                .iter()
+                .map(|name| format!("The {side} version is compiled by {name}.\n")),
+        );
+    }
+    text
 }
 
 fn line_row(pair: &LinePair) -> Option<String> {

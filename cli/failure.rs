@@ -62,6 +62,12 @@ impl From<ipu_data::Error> for Failure {
     }
 }
 
+impl From<ipu_compiler::Error> for Failure {
+    fn from(error: ipu_compiler::Error) -> Self {
+        ipu_devtools::Error::from(error).into()
+    }
+}
+
 impl From<ipu_devtools::Error> for Failure {
     fn from(error: ipu_devtools::Error) -> Self {
         match error {

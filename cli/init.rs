@@ -19,7 +19,7 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Assembly files, the C++ file that declares the class, or both
+    /// Assembly files, C++ files, or both
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// The vertex class or symbol [default: the first]

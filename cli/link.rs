@@ -22,7 +22,7 @@ Examples:
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
-    /// Objects from `ipu asm`
+    /// Objects from `ipu asm` or `ipu cc`
     #[arg(required = true, value_name = "OBJ")]
     objects: Vec<PathBuf>,
     /// Write the image here

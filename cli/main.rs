@@ -1,6 +1,7 @@
 //! The `ipu` command: one module for each subcommand.
 
 mod asm;
+mod cc;
 mod compare;
 mod console;
 mod dap;
@@ -44,7 +45,7 @@ Examples (the axpy files are in examples/axpy):
 Exit status: 0 on success, 1 if the code or the numbers are at fault,
 2 for wrong usage or an unreadable file.";
 
-/// Assemble Graphcore IPU code and run it, cycle by cycle.
+/// Build Graphcore IPU code, from assembly or C++, and run it, cycle by cycle.
 #[derive(Debug, Parser)]
 #[command(name = "ipu", version, after_help = EXAMPLES)]
 struct Arguments {
@@ -99,6 +100,7 @@ enum Command {
     Dap(dap::Arguments),
     Compare(compare::Arguments),
     Init(init::Arguments),
+    Cc(cc::Arguments),
     Asm(asm::Arguments),
     Link(link::Arguments),
     Disasm(disasm::Arguments),
@@ -119,6 +121,7 @@ impl Command {
             Self::Dap(arguments) => arguments.execute(common, console),
             Self::Compare(arguments) => arguments.execute(common, console),
             Self::Init(arguments) => arguments.execute(common, console),
+            Self::Cc(arguments) => arguments.execute(common, console),
             Self::Asm(arguments) => arguments.execute(common, console),
             Self::Link(arguments) => arguments.execute(common, console),
             Self::Disasm(arguments) => arguments.execute(common, console),

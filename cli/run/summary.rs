@@ -83,6 +83,11 @@ fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
             vec![format!("{name}, a {kind} vertex on {target}")]
         }
     };
+    if let Some(compiler) = &program.compiler {
+        lines.push(format!(
+            "Compiled by {compiler}; popc's code takes other cycles"
+        ));
+    }
     if !case.point.is_empty() {
         lines.push(format!("Point: {} (--point picks another)", case.point));
     }

@@ -22,6 +22,8 @@ pub enum Mismatch {
         actual: Cycles,
         /// The timing model that the case's count was blessed under, if it is not this one.
         other_model: Option<u32>,
+        /// The compiler that it was blessed under and that of the run, if they differ.
+        other_compiler: Option<CompilerChange>,
     },
     /// The cycle budget.
     Budget {
@@ -58,6 +60,40 @@ pub enum Mismatch {
     },
 }
 
+/// The two compilers of a count that was blessed under one and is judged under another.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct CompilerChange {
+    /// That of the count. `None` if ours made none of the code.
+    pub blessed: Option<String>,
+    /// That of the run.
+    pub now: Option<String>,
+}
+
+impl CompilerChange {
+    /// `None` if they are the same, or if the count was not blessed.
+    pub(crate) fn of(expect: &Expect, now: Option<&str>) -> Option<Self> {
+        let is_blessed = expect.timing_model.is_some() || expect.compiler.is_some();
+        (expect.cycles.is_some() && is_blessed && expect.compiler.as_deref() != now).then(|| Self {
+            blessed: expect.compiler.clone(),
+            now: now.map(str::to_owned),
+        })
+    }
+}
+
+impl fmt::Display for CompilerChange {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.blessed {
+            Some(name) => write!(f, "blessed under the compiler {name}")?,
+            None => write!(f, "blessed without our compiler")?,
+        }
+        match &self.now {
+            Some(name) => write!(f, ", and this code is from {name}"),
+            None => write!(f, ", and our compiler made none of this code"),
+        }
+    }
+}
+
 impl Mismatch {
     /// Whether the results are wrong, and not just the time that they took.
     pub fn is_wrong_result(&self) -> bool {
@@ -82,6 +118,7 @@ impl fmt::Display for Mismatch {
                 expected,
                 actual,
                 other_model,
+                ref other_compiler,
             } => {
                 let change = i128::from(actual.0) - i128::from(expected.0);
                 write!(
@@ -90,7 +127,9 @@ impl fmt::Display for Mismatch {
                 )?;
                 other_model.map_or(Ok(()), |model| {
                     write!(f, "; that count was blessed under timing model {model}, and this is model {TIMING_VERSION}")
-                })
+                })?;
+                (other_compiler.iter())
+                    .try_for_each(|change| write!(f, "; that count was {change}"))
             }
             Self::PastFields { offset, bytes, .. } => write!(
                 f,
@@ -124,7 +163,12 @@ impl fmt::Display for Mismatch {
     }
 }
 
-pub(crate) fn all(expect: &Expect, cycles: Cycles, outputs: &[Output]) -> Vec<Mismatch> {
+pub(crate) fn all(
+    expect: &Expect,
+    compiler: Option<&str>,
+    cycles: Cycles,
+    outputs: &[Output],
+) -> Vec<Mismatch> {
     let fields = expect.fields.iter().filter_map(|expected| {
         let output = outputs
             .iter()
@@ -138,6 +182,7 @@ pub(crate) fn all(expect: &Expect, cycles: Cycles, outputs: &[Output]) -> Vec<Mi
             expected,
             actual: cycles,
             other_model: expect.timing_model.filter(|&model| model != TIMING_VERSION),
+            other_compiler: CompilerChange::of(expect, compiler),
         }))
         .chain(broken_budget.map(|budget| Mismatch::Budget {
             budget,

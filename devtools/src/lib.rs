@@ -40,6 +40,7 @@ pub mod files;
 mod halt;
 mod kernel_sources;
 mod load;
+mod memo;
 mod open;
 mod outcome;
 mod place;
@@ -59,7 +60,7 @@ pub use case::{
     Point, Tolerance,
 };
 pub use check::Finding;
-pub use compare::Mismatch;
+pub use compare::{CompilerChange, Mismatch};
 pub use data::{Data, Grouping, Output};
 pub use error::Error;
 pub use halt::{Halt, Position, Reason};

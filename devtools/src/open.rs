@@ -5,7 +5,7 @@ use std::path::Path;
 use ipu_asm::{Diagnostic, Files};
 use ipu_isa::abi::VertexKind;
 
-use crate::case::{Case, Entry, Overrides};
+use crate::case::{Case, Entry, Overrides, find_class};
 use crate::error::Result;
 
 impl Case {
@@ -33,9 +33,15 @@ impl Case {
             Self::read_with(path, files, overrides)?
         };
         if let Entry::Vertex { kind: own, .. } = &mut case.entry.value {
-            *own = kind.unwrap_or(*own);
+            let old = *own;
+            *own = kind.unwrap_or(old);
             if let Some(name) = entry {
-                case.entry = vertex(Some(name.to_owned()), *own).into();
+                case.entry = vertex(Some(name.to_owned()), old).into();
+                // The build reports whatever keeps the class from being found.
+                let class = find_class(&case, &case.entry.with(name.to_owned()), files);
+                let compiled = class.ok().flatten().filter(|class| class.is_compiled);
+                let own = compiled.and_then(|class| class.kind.ok()).unwrap_or(old);
+                case.entry.value = vertex(Some(name.to_owned()), kind.unwrap_or(own));
             }
         } else if entry.is_some() || kind.is_some() {
             let message = "--entry and --kind are for a vertex, and this case runs an asm statement or a function";

@@ -29,6 +29,7 @@ pub struct Run {
     map: MemoryMap,
     outputs: Vec<Probe>,
     expect: Expect,
+    compiler: Option<String>,
     kind: VertexKind,
     has_stand_ins: bool,
     origin: Cycles,
@@ -72,6 +73,7 @@ impl Run {
             map,
             outputs,
             expect,
+            compiler: program.compiler.clone(),
             kind: program.kind,
             has_stand_ins: program.image.has_stand_ins(),
             origin,
@@ -196,10 +198,10 @@ impl Run {
         let outputs: Vec<_> = self
             .outputs
             .iter()
-            .map(|probe| probe.read(&self.tile))
+            .flat_map(|probe| probe.read(&self.tile))
             .collect();
         let mut mismatches = match halt {
-            None => compare::all(&self.expect, cycles, &outputs),
+            None => compare::all(&self.expect, self.compiler.as_deref(), cycles, &outputs),
             Some(_) => Vec::new(),
         };
         let mut findings = self.findings();

@@ -41,15 +41,20 @@ pub(crate) struct StateWatch {
 }
 
 impl StateWatch {
-    /// `None` if the case runs no vertex.
+    /// `None` if the case runs no vertex, or one that was compiled with its fields.
     pub(crate) fn new(case: &Case, program: &Program, map: &MemoryMap) -> Option<Self> {
-        let Entry::Vertex { .. } = case.entry.value else {
+        if program.is_compiled || !matches!(case.entry.value, Entry::Vertex { .. }) {
             return None;
-        };
+        }
         let target = program.image.target();
         let layout = case.class().layout(target);
-        let last = case.fields.last().zip(layout.offsets().last());
-        let bytes = last.map_or(0, |(field, offset)| offset + field.ty.size(target));
+        let ends = (case.fields.iter().zip(layout.offsets())).map(|(field, offset)| {
+            // Compiled code may load the padding of a class along with its last field.
+            field
+                .offset
+                .map_or(offset + field.ty.size(target), |_| layout.size())
+        });
+        let bytes = ends.max().unwrap_or(0);
         let state = map.regions().iter().find(|it| it.role == Role::State)?;
         let fields = state.range.start..state.range.start + bytes;
         let others = map.regions().iter().filter(|it| it.role != Role::State);

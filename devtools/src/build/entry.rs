@@ -5,7 +5,7 @@ use ipu_isa::Address;
 use ipu_isa::abi::{ENTRY_PREFIX, entry_symbol};
 
 use crate::case::{Entry, Located};
-use crate::error::{Result, choices};
+use crate::error::{Error, Result, choices};
 
 /// The symbol for the linker to start from.
 pub(super) fn in_objects(entry: &Located<Entry>, objects: &[Object]) -> Result<String> {
@@ -35,8 +35,29 @@ pub(super) fn in_objects(entry: &Located<Entry>, objects: &[Object]) -> Result<S
     })
 }
 
-/// The address at which the run starts.
-pub(super) fn in_image(entry: &Located<Entry>, image: &Image) -> Result<Address> {
+/// The symbol of the entry, if the objects define it.
+pub(crate) fn defined(entry: &Located<Entry>, objects: &[Object]) -> Option<String> {
+    (in_objects(entry, objects).ok()).filter(|symbol| has_symbol(objects, symbol))
+}
+
+/// Whether the objects export `symbol`, or link by themselves and have it as a label.
+pub(super) fn has_symbol(objects: &[Object], symbol: &str) -> bool {
+    let linked = || ipu_asm::link(objects, &LinkOptions::new().open_stacks());
+    (objects.iter().flat_map(Object::exports)).any(|it| it == symbol)
+        || linked().is_ok_and(|image| labels(&image).contains(&symbol))
+}
+
+/// The address at which the run starts. `linked` is the symbol that the image was linked from.
+pub(super) fn in_image(
+    entry: &Located<Entry>,
+    linked: Option<&str>,
+    image: &Image,
+) -> Result<Address> {
+    if let Some(symbol) = linked.and_then(|name| image.symbol(name))
+        && !symbol.is_absolute
+    {
+        return in_code(entry, image, symbol.address);
+    }
     let name = match (&entry.value, image.entry()) {
         (Entry::Vertex { name: None, .. }, Some(address)) => return in_code(entry, image, address),
         (Entry::Vertex { name, .. }, _) => symbol(entry, name.as_deref(), &labels(image))?,
@@ -90,15 +111,18 @@ pub(crate) fn plain_name(symbol: &str) -> &str {
     (class.filter(|class| entry_symbol(class) == symbol)).unwrap_or(symbol)
 }
 
+/// The error for a run that names no entry.
+pub(super) fn unnamed(entry: &Located<Entry>, example: Option<&str>) -> Error {
+    let example = example.unwrap_or("SYMBOL");
+    let error = entry.error("nothing says where to start");
+    (error.help(format!("name the entry, as in `--entry {example}`"))).into()
+}
+
 /// The entry symbol of the class `name`, or else `name` itself.
 fn symbol(entry: &Located<Entry>, name: Option<&str>, known: &[&str]) -> Result<String> {
     let offered = Vec::from_iter(known.iter().map(|symbol| plain_name(symbol)));
     let Some(name) = name else {
-        let example = offered.first().unwrap_or(&"SYMBOL");
-        let error = entry.error("nothing says where to start");
-        return Err(error
-            .help(format!("name the entry, as in `--entry {example}`"))
-            .into());
+        return Err(unnamed(entry, offered.first().copied()));
     };
     let mangled = entry_symbol(name);
     if let Some(found) = [&mangled, name]

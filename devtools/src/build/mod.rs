@@ -1,19 +1,21 @@
 //! From the sources of a case to a linked image with an entry.
 
+mod agree;
+mod code;
+pub(crate) mod cpp;
 pub(crate) mod entry;
 pub(crate) mod inline;
 mod neighbours;
+mod recipe;
 
-use ipu_asm::{
-    AssembleError, Binary, Diagnostic, Files, Image, InlineStatement, LinkOptions, Object,
-};
+use ipu_asm::{Diagnostic, Files, Image, InlineStatement};
 use ipu_isa::abi::VertexKind;
-use ipu_isa::{Address, Mode, Target};
+use ipu_isa::{Address, Mode};
 
-use self::neighbours::Neighbours;
-use crate::case::sources::{Source, open, target};
+pub(crate) use self::code::{Code, link_options, objects};
+pub(crate) use self::recipe::Recipe;
 use crate::case::{Case, Entry};
-use crate::error::{Error, Result};
+use crate::error::Result;
 
 /// The code of a case, ready to load. It can be loaded any number of times, with other data.
 #[derive(Clone, Debug)]
@@ -27,64 +29,27 @@ pub struct Program {
     pub kind: VertexKind,
     /// The inline statement at the entry, if the case runs one.
     pub statement: Option<InlineStatement>,
-    /// What the assembler had to say.
+    /// What the compiler and the assembler had to say.
     pub warnings: Vec<Diagnostic>,
+    /// The name of our compiler, if it made any of the code.
+    pub compiler: Option<String>,
+    /// The bytes of stack that the call graph of compiled code asks for.
+    pub(crate) stack: u32,
+    /// Whether the entry was compiled from the C++ that declares its fields.
+    pub(crate) is_compiled: bool,
 }
 
 impl Program {
-    /// Assembles and links the sources of `case`.
+    /// Assembles the sources of `case`, compiles what they lack from its C++, and links them.
     ///
     /// # Errors
     ///
-    /// [`Error::Code`] with the errors of all sources, or [`Error::Case`] if a source cannot be
-    /// read or the entry is not in any.
+    /// [`Error::Code`](crate::Error::Code) with the errors of all sources, or
+    /// [`Error::Case`](crate::Error::Case) if a source cannot be read or the entry is not in any.
     pub fn build(case: &Case, files: &dyn Files) -> Result<Self> {
-        let sources = open(case, files)?;
-        let target = target(case, &sources)?;
-        let (image, warnings) = match &sources[..] {
-            [
-                Source {
-                    elf: Some(Binary::Image(image)),
-                    ..
-                },
-            ] => (with_sources(image.clone(), case, files), Vec::new()),
-            _ => {
-                let (objects, mut diagnostics) = objects(case, sources, target, files)?;
-                let options = LinkOptions::new()
-                    .open_stacks()
-                    .entry(entry::in_objects(&case.entry, &objects)?);
-                let raised = crate::place::code_base(case, target).and_then(|base| {
-                    let mut options = options.clone();
-                    options.base = Some(base);
-                    ipu_asm::link(&objects, &options).ok()
-                });
-                match raised.map_or_else(|| ipu_asm::link(&objects, &options), Ok) {
-                    Ok(image) => (image, diagnostics),
-                    Err(mut error) => {
-                        let mut neighbours = Neighbours::new(case, target, files);
-                        error.cure_undefined(|symbol| neighbours.cure(symbol));
-                        diagnostics.extend(error.diagnostics(files));
-                        return Err(Error::Code(diagnostics));
-                    }
-                }
-            }
-        };
-        let entry = entry::in_image(&case.entry, &image)?;
-        let (kind, statement) = match case.entry.value {
-            Entry::Vertex { kind, .. } => (kind, None),
-            Entry::Function { mode, .. } => (lone(mode), None),
-            Entry::Statement(number) => {
-                let statement = entry::statement(&case.entry, number, image.statements())?;
-                (lone(statement.mode), Some(statement.clone()))
-            }
-        };
-        Ok(Self {
-            image,
-            entry,
-            kind,
-            statement,
-            warnings,
-        })
+        let code = Code::build(case, files)?;
+        code.check(case)?;
+        code.program(case)
     }
 
     /// The address of the instruction that follows an inline statement, and ends its run.
@@ -94,14 +59,36 @@ impl Program {
     }
 }
 
-/// Points the lines of a linked image at the source files that the case's `includes` hold.
-fn with_sources(mut image: Image, case: &Case, files: &dyn Files) -> Image {
-    image.rename_source_files(|file| {
-        let mut paths = case.includes.iter().map(|directory| directory.join(file));
-        let found = paths.find(|path| files.read(path).is_ok());
-        found.map_or(file.to_owned(), |path| path.display().to_string())
-    });
-    image
+impl Code {
+    /// The program, with its code where the placement of `case` wants it, if it fits there.
+    pub(crate) fn program(&self, case: &Case) -> Result<Program> {
+        let base = crate::place::code_base(case, self.image.target());
+        let raised = (self.link.as_ref().zip(base)).and_then(|((objects, options), base)| {
+            ipu_asm::link(objects, &options.clone().base(base)).ok()
+        });
+        let image = raised.unwrap_or_else(|| self.image.clone());
+        let symbol = self.link.as_ref().and_then(|link| link.1.entries.first());
+        let entry = entry::in_image(&case.entry, symbol.map(String::as_str), &image)?;
+        let (kind, statement) = match case.entry.value {
+            Entry::Vertex { kind, .. } => (kind, None),
+            Entry::Function { mode, .. } => (lone(mode), None),
+            Entry::Statement(number) => {
+                let statement = entry::statement(&case.entry, number, image.statements())?;
+                (lone(statement.mode), Some(statement.clone()))
+            }
+        };
+        Ok(Program {
+            // A frame beyond the tile's memory is refused when the stacks are placed.
+            stack: image.stack_needed().min(1 << 24),
+            image,
+            entry,
+            kind,
+            statement,
+            warnings: self.warnings.clone(),
+            compiler: self.compiler.clone(),
+            is_compiled: self.signature.is_some(),
+        })
+    }
 }
 
 /// The launch that starts one context of this kind.
@@ -110,45 +97,4 @@ fn lone(mode: Mode) -> VertexKind {
         Mode::Supervisor => VertexKind::Supervisor,
         Mode::Worker => VertexKind::Worker,
     }
-}
-
-/// One object for each source, and the warnings.
-pub(crate) fn objects(
-    case: &Case,
-    sources: Vec<Source>,
-    target: Target,
-    files: &dyn Files,
-) -> Result<(Vec<Object>, Vec<Diagnostic>)> {
-    let options = case.options(target);
-    let (mut objects, mut diagnostics, count) = (Vec::new(), Vec::new(), sources.len());
-    for Source { path, elf } in sources {
-        let assembly = match elf {
-            Some(Binary::Object(object)) => {
-                objects.push(object);
-                continue;
-            }
-            Some(Binary::Image(_)) => return path.fail("a linked image must be the only source"),
-            None if ipu_asm::is_cpp(&path.value) => {
-                let inline = inline::options(case, path)?;
-                ipu_asm::assemble_inline(&path.value, files, &options, &inline)
-            }
-            None => ipu_asm::assemble(&path.value, files, &options),
-        };
-        match assembly {
-            Ok(assembly) => {
-                objects.push(assembly.object);
-                diagnostics.extend(assembly.warnings);
-            }
-            Err(AssembleError::Invalid(errors)) => diagnostics.extend(errors),
-            Err(AssembleError::NoSuchStatement(mut error)) => {
-                error.at = case.entry.error("").at;
-                return Err(Error::Case(error));
-            }
-            Err(error) => return path.fail(error.to_string()),
-        }
-    }
-    if objects.len() < count {
-        return Err(Error::Code(diagnostics));
-    }
-    Ok((objects, diagnostics))
 }

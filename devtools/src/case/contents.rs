@@ -95,8 +95,12 @@ fn value(node: &Node, scalar: Scalar) -> Result<Value> {
     number.to_value(scalar).or_else(|error| node.fail(error))
 }
 
-/// The endless values of `random = { seed = 1, min = 0, max = 9 }`.
-pub(super) fn random(node: &Node, scalar: Scalar) -> Result<impl Iterator<Item = Value> + use<>> {
+/// The endless values of `random = { seed = 1, min = 0, max = 9 }`, with `stream` added to the seed.
+pub(super) fn random(
+    node: &Node,
+    scalar: Scalar,
+    stream: u64,
+) -> Result<impl Iterator<Item = Value> + use<>> {
     if !node.is_table() {
         return Err(node.wrong("a table such as `{ seed = 1, min = -1, max = 1 }`"));
     }
@@ -116,5 +120,5 @@ pub(super) fn random(node: &Node, scalar: Scalar) -> Result<impl Iterator<Item =
     if min.rank() > max.rank() {
         return node.fail(format!("`min` is {min}, which is above `max`, {max}"));
     }
-    Ok(random::uniform(seed, min, max))
+    Ok(random::uniform(seed + stream, min, max))
 }

@@ -76,6 +76,14 @@ impl<'a> Node<'a> {
         )
     }
 
+    /// The same node under a longer name, such as that of a struct's member.
+    pub(super) fn renamed(&self, key: &'a str) -> Self {
+        Self {
+            key,
+            ..self.clone()
+        }
+    }
+
     /// The key, with its place.
     pub(super) fn name(&self) -> Located<String> {
         self.place(self.key.to_owned(), self.key_span.clone())

@@ -5,13 +5,22 @@ use toml_edit::Value as Toml;
 
 use super::contents::{self, DataFiles};
 use super::document::{MAX_INTEGER, Node};
-use super::{Expect, ExpectedField, Field, Tolerance, field, formula};
+use super::{Expect, ExpectedField, Field, Tolerance, field, formula, members};
 use crate::error::{Result, choices};
 
 pub(super) fn read(node: &Node, fields: &[Field], files: &DataFiles) -> Result<Expect> {
-    let table = node.table(&["cycles", "timing_model", "budget", "fields", "tolerance"])?;
+    let table = node.table(&[
+        "cycles",
+        "timing_model",
+        "compiler",
+        "budget",
+        "fields",
+        "tolerance",
+    ])?;
     let shared = table.read("tolerance", tolerance)?;
     let entries = table.read("fields", Node::entries)?.unwrap_or_default();
+    let names = Vec::from_iter(fields.iter().map(|field| &*field.name.value));
+    let entries = members::flattened(entries, &names)?;
     let expected = entries
         .iter()
         .map(|entry| expected(entry, fields, shared, files));
@@ -19,6 +28,7 @@ pub(super) fn read(node: &Node, fields: &[Field], files: &DataFiles) -> Result<E
     Ok(Expect {
         cycles: table.read("cycles", count)?,
         timing_model: table.read("timing_model", |node| node.integer(1..=u32::MAX))?,
+        compiler: table.read("compiler", Node::string)?.map(str::to_owned),
         budget: table.read("budget", count)?,
         tolerance: shared,
         fields: expected.collect::<Result<_>>()?,

@@ -112,9 +112,10 @@ impl<'a> Parser<'a> {
 
     fn name(&mut self) -> Option<&'a str> {
         let text = self.rest.trim_start();
-        let end = text.find(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+        let end = text.find(|c: char| !c.is_ascii_alphanumeric() && !"_.".contains(c));
         let (name, rest) = text.split_at(end.unwrap_or(text.len()));
-        is_name(name).then(|| {
+        // The member of a struct has a dotted name.
+        name.split('.').all(is_name).then(|| {
             self.rest = rest;
             name
         })

@@ -2,14 +2,14 @@
 
 use std::iter::repeat_n;
 
-use ipu_asm::{ClassDeclaration, FieldDeclaration};
 use ipu_host::numbers::counted;
 use ipu_isa::Address;
 use ipu_isa::abi::{Access, DEFAULT_OVER_READ, FieldType, QuarterFormat, Scalar, Shape};
 
 use super::contents::{self, DataFiles, Written};
 use super::document::{Node, Table};
-use super::{Entry, Field, Located, Origin, class, fp8, launch};
+use super::members::Member;
+use super::{Field, Located, Origin, class, fp8, launch, record};
 use crate::data::{Data, Grouping, Value};
 use crate::error::{Result, choices};
 
@@ -24,49 +24,17 @@ const MAX_BYTES: usize = 1 << 20;
 /// The most rows of one field that may have addresses of their own.
 const MAX_PINNED_ROWS: usize = 1 << 14;
 
-/// An entry of the table, and the class's declaration of it.
-type Member<'a> = (Node<'a>, Option<&'a FieldDeclaration>);
-
-/// Matches the entries of `[fields]` with the members of the class.
-pub(super) fn in_class_order<'a>(
-    entries: Vec<Node<'a>>,
-    class: &'a ClassDeclaration,
-    vertex: &Located<Entry>,
-) -> Result<Vec<Member<'a>>> {
-    let names: Vec<_> = class.fields.iter().map(|field| &*field.name).collect();
-    if let Some(stray) = entries.iter().find(|entry| !names.contains(&entry.key)) {
-        let error = stray
-            .name()
-            .error(format!("`{}` has no field `{}`", class.name, stray.key));
-        return Err(error.help(choices(stray.key, "fields", &names)).into());
-    }
-    let member =
-        |field: &'a FieldDeclaration| match entries.iter().find(|entry| entry.key == field.name) {
-            Some(entry) => Ok((entry.clone(), Some(field))),
-            None => {
-                let error = vertex.error(format!("the field `{}` has no data", field.name));
-                let error = error.help(format!(
-                    "give `{}` its `data` or `len` under `[fields]`",
-                    field.name
-                ));
-                Err(error.note("it is declared here", field.at.clone()).into())
-            }
-        };
-    class.fields.iter().map(member).collect()
-}
-
-/// The output that `returns` declares.
-pub(super) fn result(node: &Node, arguments: &[Field]) -> Result<Field> {
+/// The output of a function that returns `ty`.
+pub(super) fn result(ty: &Located<FieldType>, arguments: &[Field]) -> Result<Field> {
     if let Some(twin) = arguments.iter().find(|field| field.name.value == RESULT) {
         return twin.name.fail(format!(
             "`{RESULT}` names what the function returns; rename this argument"
         ));
     }
-    let ty: FieldType = node.parsed()?;
-    if ty.shape != Shape::Value(1) {
-        return Err(node.wrong("a plain type; for a pointer, write `unsigned`"));
+    if ty.value.shape != Shape::Value(1) {
+        return ty.fail("`returns` takes a plain type; for a pointer, write `unsigned`");
     }
-    Ok(returned(node.locate(RESULT.to_owned()), ty))
+    Ok(returned(ty.with(RESULT.to_owned()), ty.value))
 }
 
 /// A plain value that the run leaves in registers.
@@ -90,6 +58,8 @@ pub(super) fn returned(name: Located<String>, ty: FieldType) -> Field {
         row_addresses: Vec::new(),
         table_address: None,
         padding: 0,
+        offset: None,
+        columns: Vec::new(),
     }
 }
 
@@ -176,7 +146,11 @@ fn field(
     if !has_rows(&ty) {
         table.forbid(&["table"], "here: only a field with rows has one")?;
     }
-    let data = data(node, &table, &ty, files)?;
+    let record = declared.and_then(|it| it.record.as_ref());
+    let (data, columns) = match record.filter(|_| table.get("type").is_none()) {
+        Some(record) => record::read(node, &table, &ty, record, files)?,
+        None => (data(node, &table, &ty, files)?, Vec::new()),
+    };
     let (address, row_addresses) = match table.get("address") {
         Some(node) if has_rows(&ty) && node.array().is_some() => {
             let rows = row_addresses(node, data.row_bytes().len())?;
@@ -194,6 +168,8 @@ fn field(
         row_addresses,
         table_address: table.read("table", launch::address)?,
         padding: padding.unwrap_or(DEFAULT_OVER_READ),
+        offset: declared.and_then(|it| it.offset),
+        columns,
     })
 }
 
@@ -236,7 +212,7 @@ fn has_rows(ty: &FieldType) -> bool {
 }
 
 /// The number of values in each row, where the type or `len` says so.
-fn lengths(table: &Table, ty: &FieldType) -> Result<Option<Vec<usize>>> {
+pub(super) fn lengths(table: &Table, ty: &FieldType) -> Result<Option<Vec<usize>>> {
     let lanes = ty.element.lanes as usize;
     let fixed = match ty.shape {
         Shape::Value(count) => Some(count as usize),
@@ -256,10 +232,32 @@ fn lengths(table: &Table, ty: &FieldType) -> Result<Option<Vec<usize>>> {
 }
 
 fn data(node: &Node, table: &Table, ty: &FieldType, files: &DataFiles) -> Result<Data> {
+    let lengths = lengths(table, ty)?;
+    let data = contents(node, table.get("data"), lengths, ty, files)?;
+    match table.get("random") {
+        Some(random) => {
+            table.forbid(&["data"], "beside `random`")?;
+            let values = contents::random(random, data.scalar(), 0)?;
+            Ok(data.with_values(values))
+        }
+        None => Ok(data),
+    }
+}
+
+/// The values that are `given` for the field at `node`, or else zeros.
+pub(super) fn contents(
+    node: &Node,
+    given: Option<&Node>,
+    lengths: Option<Vec<usize>>,
+    ty: &FieldType,
+    files: &DataFiles,
+) -> Result<Data> {
     let (name, scalar) = (node.key, ty.element.scalar);
-    let written = table.read("data", |data| contents::written(data, scalar, files))?;
-    let place = table.get("data").unwrap_or(node);
-    let lengths = match (lengths(table, ty)?, &written) {
+    let written = given
+        .map(|data| contents::written(data, scalar, files))
+        .transpose()?;
+    let place = given.unwrap_or(node);
+    let lengths = match (lengths, &written) {
         (Some(lengths), _) => lengths,
         (None, Some(Written::List { values, .. })) if !has_rows(ty) => vec![values.len()],
         (
@@ -300,11 +298,6 @@ fn data(node: &Node, table: &Table, ty: &FieldType, files: &DataFiles) -> Result
         grouping,
         repeat_n(Value::from_bits(scalar, 0), count),
     );
-    if let Some(random) = table.get("random") {
-        table.forbid(&["data"], "beside `random`")?;
-        let values = contents::random(random, scalar)?.take(count);
-        return Ok(Data::collect(scalar, blank.grouping().clone(), values));
-    }
     written.map_or(Ok(blank.clone()), |written| {
         fit(place, name, written, &blank)
     })

@@ -9,6 +9,7 @@ use toml_edit::{Document, Item};
 use super::arrangement::{self, Arrangement};
 use super::contents::DataFiles;
 use super::counts::Counts;
+use super::declaration::Declarations;
 use super::document::Text;
 use super::sweep::{self, Axis, PLACEMENT, TARGET};
 use super::{Case, Located, Overrides, Point, parse, substitute};
@@ -22,6 +23,7 @@ pub(crate) struct CaseFile {
     /// The document, without its table of counts.
     template: Item,
     axes: Vec<Axis>,
+    declarations: Declarations,
     /// The bytes that were read.
     pub(crate) bytes: Vec<u8>,
     /// Never empty.
@@ -50,6 +52,7 @@ impl CaseFile {
             text,
             template,
             axes,
+            declarations: Declarations::default(),
             bytes,
             counts,
         };
@@ -137,8 +140,14 @@ impl CaseFile {
         item.as_table_mut().map(|table| table.remove("sweep"));
         let directory = self.path.parent().unwrap_or(Path::new(""));
         let files = DataFiles::new(directory, files);
-        let case = substitute::item(&mut item, point, &self.text)
-            .and_then(|()| parse::read(&self.text.root(&item), files, &overrides));
+        let case = substitute::item(&mut item, point, &self.text).and_then(|()| {
+            parse::read(
+                &self.text.root(&item),
+                files,
+                &overrides,
+                &self.declarations,
+            )
+        });
         let mut case = case.map_err(|error| match error {
             Error::Case(error) if !point.is_empty() => {
                 error.note(format!("at the point {point}"), None).into()

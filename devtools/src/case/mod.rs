@@ -4,6 +4,7 @@ mod arrangement;
 mod class;
 mod contents;
 mod counts;
+mod declaration;
 mod document;
 mod expect;
 mod expression;
@@ -11,14 +12,19 @@ mod field;
 mod file;
 mod formula;
 mod fp8;
+mod function;
 mod launch;
+mod members;
+mod metadata;
 mod parse;
 mod point;
+mod record;
 pub(crate) mod sources;
 mod substitute;
 mod sweep;
 mod unlisted;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, Excerpt, Files, Options};
@@ -28,12 +34,15 @@ use ipu_isa::{Address, Cycles, FpControl, Mode, Target};
 use crate::data::Data;
 use crate::error::{Error, Result};
 pub(crate) use arrangement::{Arrangement, DEFAULT as DEFAULT_PLACEMENT};
+pub(crate) use class::{find as find_class, scan as scan_class};
 pub(crate) use counts::Counts;
+pub(crate) use declaration::Declaration;
 pub(crate) use file::CaseFile;
 pub use fp8::Fp8;
 pub(crate) use launch::Launch;
 pub(crate) use parse::MODES;
 pub use point::{InvalidPoint, Point};
+pub(crate) use record::Column;
 pub(crate) use sweep::PLACEMENT;
 
 /// The cycles after which a run is stopped, unless the case says otherwise.
@@ -79,6 +88,8 @@ pub struct Case {
     pub defines: Vec<String>,
     /// The chip. Without one, it is that of the first ELF source, or else the default.
     pub target: Option<Target>,
+    /// Whether C++ is compiled with optimisation.
+    pub optimize: bool,
     /// What to run.
     pub entry: Located<Entry>,
     /// The vertex's fields in declaration order, or the operands, or the arguments and result.
@@ -94,7 +105,7 @@ pub struct Case {
     pub fp8: Option<Located<Fp8>>,
     /// The seed of the workers' random number generators.
     pub seed: u32,
-    /// The bytes of stack of each context.
+    /// The bytes of stack of each context. Compiled code gets more if its call graph needs more.
     pub stack: u32,
     /// The fields in which workers race on purpose. `*` stands for all memory.
     pub intended_races: Vec<String>,
@@ -115,7 +126,8 @@ impl Case {
     ///
     /// # Errors
     ///
-    /// [`Error::Case`], with the place of the first mistake.
+    /// [`Error::Case`], with the place of the first mistake, or [`Error::Code`] if the C++ that
+    /// must be compiled has errors.
     pub fn read(path: impl AsRef<Path>, files: &dyn Files) -> Result<Self> {
         Self::read_with(path, files, &Overrides::default())
     }
@@ -149,7 +161,8 @@ impl Case {
         VertexClass::new(name, kind).with_fields(self.fields.iter().map(|field| {
             let mut declared = ClassField::new(&field.name.value, field.ty);
             declared.over_read = field.padding;
-            declared.is_scratch = self.scratch.contains(&field.name.value);
+            declared.offset = field.offset;
+            declared.is_scratch = self.scratch.contains(&field.name.value) || field.has_padding();
             declared
         }))
     }
@@ -159,6 +172,19 @@ impl Case {
         matches!(self.entry.value, Entry::Statement(_))
             && field.origin == Origin::Returned
             && !self.expects(&field.name.value)
+    }
+
+    /// The fields as outputs and formulas name them: a field of structs gives one for each member.
+    pub(crate) fn columns(&self) -> Cow<'_, [Field]> {
+        record::columns(&self.fields)
+    }
+
+    /// Whether the field, or the field that this is a member of, is working space.
+    pub(crate) fn is_scratch(&self, name: &str) -> bool {
+        let is_member = |field: &Field| field.columns.iter().any(|it| it.field.name.value == name);
+        let owner = self.fields.iter().find(|field| is_member(field));
+        let name = owner.map_or(name, |field| &field.name.value);
+        self.scratch.iter().any(|it| it == name)
     }
 
     pub(crate) fn expects(&self, name: &str) -> bool {
@@ -178,6 +204,7 @@ impl Case {
             includes: Vec::new(),
             defines: Vec::new(),
             target: None,
+            optimize: true,
             entry,
             fields: Vec::new(),
             constraints: Vec::new(),
@@ -206,6 +233,12 @@ pub struct Located<T> {
 }
 
 impl<T> Located<T> {
+    /// Another value from the same place.
+    pub(crate) fn with<U>(&self, value: U) -> Located<U> {
+        let at = self.at.clone();
+        Located { value, at }
+    }
+
     pub(crate) fn error(&self, message: impl Into<String>) -> Diagnostic {
         let mut error = Diagnostic::error(message);
         error.at.clone_from(&self.at);
@@ -236,7 +269,7 @@ pub enum Entry {
     },
     /// A plain function, with its arguments in registers.
     Function {
-        /// Its symbol.
+        /// Its symbol, or its name in C++.
         name: String,
         /// The kind of context that calls it.
         mode: Mode,
@@ -264,6 +297,10 @@ pub struct Field {
     pub(crate) table_address: Option<Located<Address>>,
     /// The bytes kept free after its data, for loops that read ahead.
     pub padding: u32,
+    /// Its offset in the vertex state, if the compiler laid that out.
+    pub(crate) offset: Option<u32>,
+    /// The members of its elements, if those are structs.
+    pub(crate) columns: Vec<Column>,
 }
 
 impl Field {
@@ -301,12 +338,26 @@ pub struct Expect {
     pub cycles: Option<Cycles>,
     /// The version of the timing model that the count was blessed under.
     pub timing_model: Option<u32>,
+    /// The compiler that the count was blessed under, if ours made any of the code.
+    pub compiler: Option<String>,
     /// The most cycles that the run may take.
     pub budget: Option<Cycles>,
     /// The tolerance of floating-point outputs that have none of their own.
     pub(crate) tolerance: Option<Tolerance>,
     /// The contents of outputs.
     pub fields: Vec<ExpectedField>,
+}
+
+impl Expect {
+    /// The count and what it was blessed under, without the outputs.
+    pub(crate) fn of_count(&self) -> Self {
+        Self {
+            cycles: self.cycles,
+            timing_model: self.timing_model,
+            compiler: self.compiler.clone(),
+            ..Self::default()
+        }
+    }
 }
 
 /// What one output must hold.

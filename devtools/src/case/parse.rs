@@ -3,8 +3,13 @@
 use ipu_isa::{Cycles, FpControl, Mode};
 
 use super::contents::DataFiles;
+use super::declaration::{self, Declaration, Declarations};
 use super::document::{MAX_INTEGER, Node, Table};
-use super::{Case, Entry, Fp8, Launch, Located, Overrides, class, expect, field, unlisted};
+use super::{
+    Case, Entry, Fp8, Launch, Located, Overrides, class, expect, field, members, metadata, sources,
+    unlisted,
+};
+use crate::build::cpp;
 use crate::error::{Result, choices};
 
 pub(super) const KEYS: &[&str] = &[
@@ -12,6 +17,7 @@ pub(super) const KEYS: &[&str] = &[
     "includes",
     "defines",
     "target",
+    "optimize",
     "vertex",
     "kind",
     "fields",
@@ -43,7 +49,12 @@ pub(crate) const MODES: [(&str, FpControl); 5] = [
     ("nan-on-overflow", FpControl::NANOO),
 ];
 
-pub(super) fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Result<Case> {
+pub(super) fn read(
+    root: &Node,
+    files: DataFiles,
+    overrides: &Overrides,
+    declarations: &Declarations,
+) -> Result<Case> {
     let table = root.table(KEYS)?;
     let sources = table.each("sources", |node| Ok(node.locate(files.path(node)?)))?;
     if sources.is_empty() {
@@ -60,6 +71,10 @@ pub(super) fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Resu
     case.defines = table.each("defines", define)?;
     case.target = table.read("target", Node::parsed)?;
     overrides.apply(&mut case);
+    if cpp::sources(&case).next().is_none() {
+        table.forbid(&["optimize"], "without a C++ vertex or function")?;
+    }
+    case.optimize = table.read("optimize", optimize)?.unwrap_or(true);
     case.fp = table.each("fp", mode)?.into_iter().collect();
     case.fp8 = table.read("fp8", |node| Ok(node.locate(Fp8::read(node)?)))?;
     if let Some(node) = table.get("seed") {
@@ -82,17 +97,27 @@ pub(super) fn read(root: &Node, files: DataFiles, overrides: &Overrides) -> Resu
     if case.launch.generators.is_some() {
         table.forbid(&["seed"], "beside `launch.generators`")?;
     }
-    fields(&mut case, &table, &files)?;
+    let declaration = declaration::read(&mut case, &table, files.files, declarations)?;
+    fields(&mut case, &table, declaration.as_deref(), &files)?;
     case.intended_races = table.each("intended_races", |node| writable(node, &case, Some("*")))?;
     case.scratch = table.each("scratch", |node| writable(node, &case, None))?;
+    if declaration.is_some_and(|it| it.is_compiled) {
+        let target = sources::target_of(&case, files.files)?;
+        metadata::add(&mut case, target);
+    }
     if let Some(node) = table.get("expect") {
-        case.expect = expect::read(node, &case.fields, &files)?;
+        case.expect = expect::read(node, &case.columns(), &files)?;
     }
     Ok(case)
 }
 
 /// Reads the fields, operands or arguments, and the constraints on them.
-fn fields(case: &mut Case, table: &Table, files: &DataFiles) -> Result<()> {
+fn fields(
+    case: &mut Case,
+    table: &Table,
+    declaration: Option<&Declaration>,
+    files: &DataFiles,
+) -> Result<()> {
     let quarter = case
         .fp8
         .as_ref()
@@ -105,29 +130,29 @@ fn fields(case: &mut Case, table: &Table, files: &DataFiles) -> Result<()> {
     let mut constraints = table.each("constraints", |node| {
         Ok(node.locate(node.string()?.to_owned()))
     })?;
-    if let Some(class) = class::read(case, table, files.files)? {
-        let entries = node.map(Node::entries).transpose()?.unwrap_or_default();
-        let members = field::in_class_order(entries, &class, &case.entry)?;
-        case.fields = field::all(&members, false, quarter, files)?;
-        constraints.extend(
-            class
-                .constraints
-                .into_iter()
-                .map(|(value, at)| Located { value, at }),
-        );
-    } else if let Some(node) = node {
-        let entries: Vec<_> = node
-            .entries()?
-            .into_iter()
-            .map(|entry| (entry, None))
-            .collect();
-        case.fields = field::all(&entries, node.key == "operands", quarter, files)?;
-    }
+    let entries = node.map(Node::entries).transpose()?.unwrap_or_default();
+    let members = match declaration {
+        Some(declaration) => members::in_order(entries, declaration, &case.entry)?,
+        None => entries.into_iter().map(|entry| (entry, None)).collect(),
+    };
+    let are_operands = node.is_some_and(|node| node.key == "operands");
+    case.fields = field::all(&members, are_operands, quarter, files)?;
     let unlisted = unlisted::outputs(case, files.files);
     case.fields.extend(unlisted.into_iter().flatten());
-    if let Some(node) = table.get("returns") {
-        case.fields.push(field::result(node, &case.fields)?);
+    let result = match table.get("returns") {
+        Some(node) => Some(node.locate(node.parsed()?)),
+        None => declaration
+            .and_then(|it| it.result)
+            .map(|ty| case.entry.with(ty)),
+    };
+    if let Some(ty) = result {
+        case.fields.push(field::result(&ty, &case.fields)?);
     }
+    constraints.extend(
+        declaration
+            .into_iter()
+            .flat_map(|it| it.constraints.clone()),
+    );
     let mut class = case.class();
     for text in constraints {
         let constraint = class::constrain(&mut class, &text)?;
@@ -199,6 +224,14 @@ fn mode(node: &Node) -> Result<FpControl> {
             .help(choices(name, "modes", &MODES.map(|mode| mode.0)))
             .into()
     })
+}
+
+fn optimize(node: &Node) -> Result<bool> {
+    match node.value.and_then(toml_edit::Value::as_integer) {
+        Some(0) => Ok(false),
+        Some(2) => Ok(true),
+        _ => Err(node.wrong("0 or 2")),
+    }
 }
 
 fn define(node: &Node) -> Result<String> {

@@ -12,20 +12,15 @@ pub(crate) struct Source<'a> {
     pub(crate) elf: Option<Binary>,
 }
 
-/// The sources that hold code. Beside other sources, the C++ of a vertex only declares its class.
+/// The sources that are assembled or linked as they are: all but the C++ of a vertex or function.
 pub(crate) fn open<'a>(case: &'a Case, files: &dyn Files) -> Result<Vec<Source<'a>>> {
-    let is_cpp = |path: &Located<PathBuf>| ipu_asm::is_cpp(&path.value);
-    let declares =
-        matches!(case.entry.value, Entry::Vertex { .. }) && !case.sources.iter().all(is_cpp);
-    let code = case
-        .sources
-        .iter()
-        .filter(|path| !(declares && is_cpp(path)));
+    let is_inline = matches!(case.entry.value, Entry::Statement(_));
+    let code = (case.sources.iter()).filter(|path| is_inline || !ipu_asm::is_cpp(&path.value));
     code.map(|path| Source::open(path, files)).collect()
 }
 
 /// The chip that `case` runs on.
-pub(super) fn target_of(case: &Case, files: &dyn Files) -> Result<Target> {
+pub(crate) fn target_of(case: &Case, files: &dyn Files) -> Result<Target> {
     target(case, &open(case, files)?)
 }
 

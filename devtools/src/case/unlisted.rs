@@ -13,7 +13,7 @@ pub(super) fn outputs(case: &Case, files: &dyn Files) -> Option<Vec<Field>> {
     };
     let source = case.sources.iter().find(|it| ipu_asm::is_cpp(&it.value))?;
     let options = case.options(sources::target_of(case, files).ok()?);
-    let inline = inline::options(case, source).ok()?;
+    let inline = inline::options(case);
     let statements = ipu_asm::inline_statements(&source.value, files, &options, &inline).ok()?;
     let statement = statements.iter().rfind(|it| it.number == number)?;
     let is_listed = |name: &String| case.fields.iter().any(|field| field.name.value == *name);

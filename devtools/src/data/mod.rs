@@ -49,6 +49,12 @@ impl Data {
         Self::new(self.scalar, self.grouping.clone(), bytes)
     }
 
+    /// The same, from as many of `values` as it has room for.
+    pub(crate) fn with_values(&self, values: impl Iterator<Item = Value>) -> Self {
+        let values = values.take(self.values().len());
+        Self::collect(self.scalar, self.grouping.clone(), values)
+    }
+
     /// The type of the values.
     pub fn scalar(&self) -> Scalar {
         self.scalar

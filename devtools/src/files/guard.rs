@@ -18,6 +18,8 @@ pub enum Kind {
     Image,
     /// Assembly with its macros expanded.
     Expansion,
+    /// Assembly that our compiler wrote.
+    Listing,
     /// A line for each issue.
     Trace,
     /// The HTML page of a profile.
@@ -36,6 +38,7 @@ impl Kind {
             Self::Object => "an IPU object",
             Self::Image => "a linked IPU image",
             Self::Expansion => "expanded assembly in a .s or .i file",
+            Self::Listing => "assembly that `ipu cc` wrote",
             Self::Trace => "a trace of issues",
             Self::Page => "the page of a profile",
             Self::Perfetto => "a Perfetto trace",
@@ -59,6 +62,7 @@ impl Kind {
             Self::Object => is_elf(1),
             Self::Image => is_elf(2),
             Self::Expansion => is_expansion(path, &text),
+            Self::Listing => is_listing(&text),
             Self::Trace => is_trace(&text),
             Self::Page => crate::profile::is_page(&text),
             Self::Perfetto => text.starts_with("{\"traceEvents\""),
@@ -78,6 +82,11 @@ fn is_expansion(path: &Path, text: &str) -> bool {
     path.extension().is_some_and(|it| it == "s" || it == "i")
         && !text.contains('\0')
         && !text.lines().any(is_source)
+}
+
+/// Our compiler names itself in the first line.
+fn is_listing(text: &str) -> bool {
+    (text.lines().next()).is_some_and(|line| line.contains(" by ipu ") && line.contains("clang"))
 }
 
 /// A trace starts with a cycle and a context.

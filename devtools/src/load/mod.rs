@@ -6,13 +6,15 @@ mod launch;
 mod operands;
 mod state;
 
+use std::borrow::Cow;
+
 use ipu_asm::Diagnostic;
 use ipu_emulator::{Context, OutsideMemory, Tile};
 use ipu_isa::abi::{Shape, StateLayout, VertexKind};
 use ipu_isa::{Address, Register, RegisterGroup};
 
 use crate::build::Program;
-use crate::case::{Case, Entry, Field};
+use crate::case::{Case, Column, Entry, Field};
 use crate::data::Data;
 use crate::data::Output;
 use crate::error::{Error, Result};
@@ -34,6 +36,7 @@ pub(crate) struct Loaded {
 pub(crate) struct Probe {
     name: String,
     model: Data,
+    columns: Vec<Column>,
     place: Place,
 }
 
@@ -53,13 +56,16 @@ impl From<OutsideMemory> for Error {
 
 pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
     let target = program.image.target();
+    let case = &*with_stack(case, program.stack);
     let operands = match (&program.statement, &case.entry.value) {
         (Some(statement), _) => Some(operands::bind(case, statement)?),
         (None, Entry::Function { .. }) => Some(call::bind(case, program.kind)?),
         (None, _) => None,
     };
-    let members = case.fields.iter().filter(|_| operands.is_none());
-    let layout = StateLayout::new(target, members.map(|field| &field.ty));
+    let layout = match operands {
+        Some(_) => StateLayout::new(target, []),
+        None => case.class().layout(target),
+    };
     let placement = place(case, &program.image, layout.size())?;
 
     let mut tile = Tile::new(target);
@@ -106,9 +112,10 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
         )
     });
     let outputs: Vec<_> = outputs.collect();
+    let names = Vec::from_iter(outputs.iter().flat_map(Probe::names));
     for expected in &case.expect.fields {
         let name = &expected.name.value;
-        if outputs.iter().all(|output| output.name != *name) {
+        if !names.contains(&name) {
             return expected.name.fail(format!(
                 "`{name}` is not an output, so nothing can be expected of it"
             ));
@@ -120,6 +127,15 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
         outputs,
         operands,
     })
+}
+
+/// The case, with at least so many bytes of stack.
+fn with_stack(case: &Case, bytes: u32) -> Cow<'_, Case> {
+    let mut case = Cow::Borrowed(case);
+    if case.stack < bytes {
+        case.to_mut().stack = bytes;
+    }
+    case
 }
 
 impl Probe {
@@ -143,11 +159,20 @@ impl Probe {
         Some(Self {
             name: field.name.value.clone(),
             model: field.data.clone(),
+            columns: field.columns.clone(),
             place,
         })
     }
 
-    pub(crate) fn read(&self, tile: &Tile) -> Output {
+    fn names(&self) -> Vec<&String> {
+        match &self.columns[..] {
+            [] => vec![&self.name],
+            columns => columns.iter().map(|it| &it.field.name.value).collect(),
+        }
+    }
+
+    /// One output, or one for each member of a field of structs.
+    pub(crate) fn read(&self, tile: &Tile) -> Vec<Output> {
         let bytes = match &self.place {
             Place::Rows(addresses) => {
                 let rows = addresses
@@ -170,9 +195,12 @@ impl Probe {
                 bytes.take(self.model.bytes().len()).collect()
             }
         };
-        Output {
+        if !self.columns.is_empty() {
+            return self.columns.iter().map(|it| it.output(&bytes)).collect();
+        }
+        vec![Output {
             name: self.name.clone(),
             data: self.model.with_bytes(bytes),
-        }
+        }]
     }
 }

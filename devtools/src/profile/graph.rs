@@ -89,6 +89,7 @@ impl GraphProfiler {
         Profile {
             title: plain(title),
             target: self.executable.target(),
+            compiler: self.executable.compiler().map(str::to_owned),
             cycles: self.chip.total.cycles(),
             halt: error.map(|error| match error {
                 RunError::Vertex(fault) => plain(&fault.to_string()),

@@ -54,6 +54,7 @@ impl<'a> Profiler<'a> {
         Profile {
             title: plain(title),
             target: image.target(),
+            compiler: self.program.compiler.clone(),
             cycles: outcome.cycles,
             halt: halt.as_deref().map(plain),
             files: listing::list(&self.recorder.sites, image, files),

@@ -55,6 +55,8 @@ pub struct Profile {
     pub title: String,
     /// The chip.
     pub target: Target,
+    /// The name of our compiler, if it made any of the code.
+    pub compiler: Option<String>,
     /// The cycles of the run, up to its end or its halt.
     pub cycles: Cycles,
     /// What stopped the run early.

@@ -47,6 +47,7 @@ fn data(profile: &Profile) -> Value {
     json!({
         "title": profile.title,
         "target": profile.target.name(),
+        "compiler": profile.compiler,
         "clock": profile.target.clock_hz(),
         "cycles": profile.cycles.0,
         "halt": profile.halt,

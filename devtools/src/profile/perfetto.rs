@@ -74,7 +74,10 @@ pub(super) fn trace(profile: &Profile) -> String {
     if let Some(halt) = &profile.halt {
         events.mark(Track(first, 0), halt, profile.cycles.0);
     }
-    let about = json!({ "target": profile.target.name(), "unit": "1 µs stands for 1 cycle" });
+    let mut about = json!({ "target": profile.target.name(), "unit": "1 µs stands for 1 cycle" });
+    if let Some(compiler) = &profile.compiler {
+        about["compiler"] = json!(compiler);
+    }
     let events = events.0.join(",\n");
     format!("{{\"traceEvents\":[\n{events}\n],\"otherData\":{about}}}\n")
 }

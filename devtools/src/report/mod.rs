@@ -1,6 +1,7 @@
 //! The reports of the `ipu` command. Serialized, each is what the command prints under `--json`.
 
 mod code;
+mod compile;
 mod link;
 mod run;
 mod suite;
@@ -12,6 +13,7 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
 pub use code::{AsmReport, DisasmReport, Product};
+pub use compile::CompileReport;
 pub use link::LinkReport;
 pub use run::{FindingReport, RunReport};
 pub use suite::SuiteReport;

@@ -19,6 +19,8 @@ pub struct RunReport<'a> {
     contexts: &'a [Activity],
     assumptions: Vec<&'a str>,
     target: &'a str,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    compiler: Option<String>,
 }
 
 impl<'a> RunReport<'a> {
@@ -37,6 +39,7 @@ impl<'a> RunReport<'a> {
             contexts: &outcome.contexts,
             assumptions: outcome.assumptions.describe().map(|it| it.0).collect(),
             target: program.image.target().name(),
+            compiler: program.compiler.clone(),
         }
     }
 }

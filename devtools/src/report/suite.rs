@@ -53,12 +53,16 @@ fn point(report: &PointReport) -> Json {
         report["kind"] = problem.kind.name().into();
         report
     });
-    json!({
+    let mut point = json!({
         "point": report.point.to_string(),
         "status": report.status().name(),
         "cycles": report.cycles.map(|cycles| cycles.0),
         "expected_cycles": report.expected_cycles.map(|cycles| cycles.0),
         "problems": Vec::from_iter(problems),
         "command": report.command,
-    })
+    });
+    if let Some(compiler) = &report.compiler {
+        point["compiler"] = json!(compiler);
+    }
+    point
 }

@@ -121,3 +121,11 @@ fn placeholder(ty: &FieldType) -> String {
         _ => format!("len = {:?}, data = 1", [LENGTH; ROWS]),
     }
 }
+
+/// The same for a field of structs.
+fn record_placeholder(ty: &FieldType) -> String {
+    let random = "random = { seed = 1, min = 0, max = 1 }";
+    placeholder(ty)
+        .replace("data = 1", random)
+        .replace("data = 2", random)
+}

@@ -2,14 +2,15 @@
 
 use std::path::PathBuf;
 
-use ipu_asm::{Binary, ClassDeclaration, CppFile, Diagnostic, Files, Object, Options};
+use ipu_asm::{Binary, CppFile, Diagnostic, Files, Object, Options};
 use ipu_isa::abi::{ENTRY_PREFIX, VertexKind, entry_symbol};
 use ipu_isa::{Csr, Instruction, Mode, Target};
 
-use super::{Starter, line, placeholder, quoted};
+use super::{Starter, line, placeholder, quoted, record_placeholder};
+use crate::build::cpp::{self, Units};
 use crate::build::entry::plain_name;
 use crate::build::{self, Program};
-use crate::case::{Case, Entry, sources};
+use crate::case::{Case, Declaration, Entry, find_class, scan_class, sources};
 use crate::error::{Error, Result};
 
 const NO_FIELDS: &str =
@@ -25,43 +26,42 @@ pub(super) fn body(
     options: &Options,
     files: &dyn Files,
 ) -> Result<Starter> {
-    let (cpp, code): (Vec<_>, Vec<_>) = sources.iter().partition(|path| ipu_asm::is_cpp(path));
     let entry = |name: Option<&str>| Entry::Vertex {
         name: name.map(str::to_owned),
         kind: VertexKind::Worker,
     };
-    let code = code.into_iter().map(|path| path.clone().into());
-    let mut case = Case::new(code.collect(), entry(None).into());
+    let sources = sources.iter().map(|path| path.clone().into());
+    let mut case = Case::new(sources.collect(), entry(None).into());
     (case.includes, case.defines) = (options.include_dirs.clone(), options.defines.clone());
     case.target = Some(options.target);
     let symbols = exports(&case, options.target, files)?;
-    let file = cpp
-        .first()
-        .map(|path| CppFile::read(path, files, options))
-        .transpose()
-        .map_err(Error::Case)?;
-    let mut names = match &file {
-        _ if wanted.is_some() => Vec::new(),
-        Some(file) => file.vertices(),
-        None => symbols
-            .iter()
-            .map(|symbol| plain_name(symbol).to_owned())
-            .collect(),
+    let has_cpp = cpp::sources(&case).next().is_some();
+    let Classes {
+        mut names,
+        templates,
+    } = match wanted {
+        Some(_) => Classes::default(),
+        None if has_cpp => Classes::of(&case, &symbols, options, files)?,
+        None => Classes {
+            names: Vec::from_iter(symbols.iter().map(|it| plain_name(it).to_owned())),
+            templates: Vec::new(),
+        },
     };
     let has_code = |name: &String| symbols.contains(&entry_symbol(name));
     if names.iter().any(has_code) {
         names.retain(has_code);
     }
     let Some(name) = wanted.or(names.first().map(String::as_str)) else {
-        return Err(no_vertex(file.as_ref(), &symbols).into());
+        return Err(no_vertex(&templates, &symbols).into());
     };
-    let (name, rest) = match file {
-        Some(file) => {
-            let class = file.class(name).map_err(Error::Case)?;
-            (class.name.clone(), declared(&class))
-        }
+    case.entry = entry(Some(name)).into();
+    let located = name.to_owned().into();
+    // A class that cannot be compiled still gets its case, whose trial then says why.
+    let class = find_class(&case, &located, files)
+        .or_else(|error| scan_class(&case, &located, files).map(Some).or(Err(error)))?;
+    let (name, rest) = match class {
+        Some(class) => (class.name.clone(), declared(&class)),
         None => {
-            case.entry = entry(Some(name)).into();
             let kind = likely_kind(&Program::build(&case, files)?);
             (
                 name.to_owned(),
@@ -79,8 +79,40 @@ pub(super) fn body(
     })
 }
 
-fn no_vertex(file: Option<&CppFile>, symbols: &[String]) -> Diagnostic {
-    let templates = file.map(CppFile::templates).unwrap_or_default();
+/// The vertex classes of the C++ files.
+#[derive(Default)]
+struct Classes {
+    names: Vec<String>,
+    templates: Vec<String>,
+}
+
+impl Classes {
+    /// As clang sees them, unless the assembly has vertices or clang fails.
+    fn of(case: &Case, symbols: &[String], options: &Options, files: &dyn Files) -> Result<Self> {
+        let scanned = || {
+            let mut all = Self::default();
+            for source in cpp::sources(case) {
+                let file = CppFile::read(&source.value, files, options).map_err(Error::Case)?;
+                all.names.extend(file.vertices());
+                all.templates.extend(file.templates());
+            }
+            Ok(all)
+        };
+        if symbols.iter().any(|it| it.starts_with(ENTRY_PREFIX)) {
+            return scanned();
+        }
+        let compiled = Units::open(case, options.target, files).and_then(|units| {
+            let (names, templates) = (units.vertices()?, units.templates()?);
+            Ok(Self { names, templates })
+        });
+        compiled.or_else(|error| match scanned() {
+            Ok(all) if !(all.names.is_empty() && all.templates.is_empty()) => Ok(all),
+            _ => Err(error),
+        })
+    }
+}
+
+fn no_vertex(templates: &[String], symbols: &[String]) -> Diagnostic {
     let with_code = (templates.iter()).find_map(|it| Some((it, instance(it, symbols)?)));
     let (template, hint) = match (with_code, templates.first()) {
         (Some((template, symbol)), _) => (template, format!("; the code has `{symbol}`")),
@@ -120,7 +152,7 @@ fn exports(case: &Case, target: Target, files: &dyn Files) -> Result<Vec<String>
     Ok(symbols)
 }
 
-fn declared(class: &ClassDeclaration) -> String {
+fn declared(class: &Declaration) -> String {
     let mut text = match class.kind {
         Ok(_) => String::new(),
         Err(_) => {
@@ -129,8 +161,16 @@ fn declared(class: &ClassDeclaration) -> String {
         }
     };
     text += "\n[fields]\n";
-    for field in &class.fields {
+    for field in &class.members {
         text += &match &field.ty {
+            Ok(ty) if field.record.is_some() => {
+                let record = field.record.iter().map(|it| &*it.name);
+                line(
+                    &field.name,
+                    &record_placeholder(ty),
+                    &String::from_iter(record),
+                )
+            }
             Ok(ty) => {
                 let spelling = field
                     .spelling

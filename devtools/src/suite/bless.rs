@@ -33,7 +33,7 @@ pub(super) fn file(file: &CaseFile, report: &mut CaseReport, is_stale: bool) {
         .iter()
         .filter_map(|it| Some((&it.point, it.cycles?)));
     let counts = counts(file, &measured.collect::<Vec<_>>());
-    match rewrite(&report.path, &file.bytes, &counts) {
+    match rewrite(&report.path, &file.bytes, &counts, report.compiler()) {
         Ok(()) => {
             report.blessed = true;
             (report.points.iter_mut()).for_each(|point| point.problems.clear());
@@ -84,9 +84,9 @@ fn table(measured: &[(&Point, Cycles)], names: &[&str]) -> Option<Vec<(Point, Cy
 }
 
 /// Replaces the file in one step, so that it never holds a part of the new text.
-fn rewrite(path: &Path, old: &[u8], counts: &NewCounts) -> io::Result<()> {
+fn rewrite(path: &Path, old: &[u8], counts: &NewCounts, compiler: Option<&str>) -> io::Result<()> {
     let text = str::from_utf8(old).map_err(|_| io::Error::other("it is not UTF-8 text"))?;
-    let text = edit::with_counts(text, counts).ok_or_else(|| {
+    let text = edit::with_counts(text, counts, compiler).ok_or_else(|| {
         io::Error::other("its layout has no place for the counts; write `[expect]` as a table")
     })?;
     let path = path.canonicalize()?;

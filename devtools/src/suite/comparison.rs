@@ -23,6 +23,12 @@ pub struct Comparison {
     pub lines: Vec<LinePair>,
     /// Every point that the two sweeps share.
     pub points: Vec<Totals>,
+    /// The name of our compiler, if it made any of the old version's code.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub old_compiler: Option<String>,
+    /// The same for the new version.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub new_compiler: Option<String>,
     /// What is amiss with the runs. An error means a wrong result.
     #[serde(skip)]
     pub diagnostics: Vec<Diagnostic>,
@@ -88,9 +94,12 @@ impl Comparison {
             new_cycles: pair.runs[1].1.cycles.0,
         };
         let profile = |side: usize, path| sides[side].profile(path, &largest.runs[side].0);
+        let (old, new) = (profile(0, old)?, profile(1, new)?);
         Ok(Self {
             largest: totals(largest),
-            lines: LinePair::all(&profile(0, old)?, &profile(1, new)?),
+            lines: LinePair::all(&old, &new),
+            old_compiler: old.compiler,
+            new_compiler: new.compiler,
             points: all.pairs.iter().map(totals).collect(),
             diagnostics,
         })

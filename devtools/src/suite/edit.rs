@@ -9,9 +9,11 @@ use ipu_isa::Cycles;
 use toml_edit::{Document, Item, Key, TableLike};
 
 use crate::case::Point;
+use crate::save::spelling::quoted;
 
 const EXPECT: &str = "expect";
 const CYCLES: &str = "cycles";
+const COMPILER: &str = "compiler";
 const MODEL: &str = "timing_model";
 
 /// What `expect.cycles` is to be.
@@ -26,7 +28,11 @@ type Row = (String, String);
 type Splice = (Range<usize>, String);
 
 /// `None` if the layout defeats it.
-pub(super) fn with_counts(text: &str, counts: &NewCounts) -> Option<String> {
+pub(super) fn with_counts(
+    text: &str,
+    counts: &NewCounts,
+    compiler: Option<&str>,
+) -> Option<String> {
     let body = text.trim_start_matches('\u{feff}');
     let mut draft = Draft {
         text: body.to_owned(),
@@ -34,6 +40,10 @@ pub(super) fn with_counts(text: &str, counts: &NewCounts) -> Option<String> {
     };
     if let NewCounts::One(count) = counts {
         draft.set(CYCLES, count.0.to_string())?;
+    }
+    match compiler {
+        Some(name) => draft.set(COMPILER, quoted(name))?,
+        None => draft.unset(COMPILER)?,
     }
     draft.set(MODEL, TIMING_VERSION.to_string())?;
     if let NewCounts::Table(rows) = counts {
@@ -134,6 +144,32 @@ impl Draft {
             None => {}
         }
         self.insert(&[EXPECT], &[(key.to_owned(), value)])
+    }
+
+    /// Takes a key out of `[expect]`, if it is there.
+    fn unset(&mut self, key: &str) -> Option<()> {
+        let root = self.parse()?;
+        let Some(old) = descend(&root, &[EXPECT, key]) else {
+            return Some(());
+        };
+        let value = old.span()?;
+        let removal = match root.get(EXPECT)?.as_inline_table() {
+            None => self.removal(value),
+            // One of the commas beside it goes too.
+            Some(table) => {
+                let start = table.key(key)?.span()?.start;
+                let before = self.text[..start].trim_end();
+                let after = self.text[value.end..].trim_start();
+                let range = match (after.strip_prefix(','), before.strip_suffix(',')) {
+                    (Some(rest), _) => start..self.text.len() - rest.trim_start().len(),
+                    (None, Some(kept)) => kept.len()..value.end,
+                    (None, None) => start..value.end,
+                };
+                (range, String::new())
+            }
+        };
+        self.splice(vec![removal]);
+        Some(())
     }
 
     fn set_table(&mut self, counts: &[(Point, Cycles)]) -> Option<()> {

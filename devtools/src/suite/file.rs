@@ -13,6 +13,7 @@ use super::programs::Programs;
 use super::report::{CaseReport, PointReport, Status};
 use super::{Settings, bless, text};
 use crate::case::CaseFile;
+use crate::compare::CompilerChange;
 
 pub(super) fn run(path: &Path, settings: &Settings) -> CaseReport {
     let start = Instant::now();
@@ -49,7 +50,9 @@ fn run_points(file: &CaseFile, settings: &Settings, report: &mut CaseReport) {
         programs: Programs::default(),
     };
     let judged: Vec<_> = points.into_par_iter().map(|it| bench.judge(it)).collect();
-    let other_model = judged.iter().find_map(|point| point.other_model);
+    let count = judged.iter().find_map(|point| point.count.clone());
+    let other_model =
+        (count.as_ref().and_then(|it| it.timing_model)).filter(|&it| it != TIMING_VERSION);
     let expects_outputs = judged.iter().any(|point| point.expects_outputs);
     let has_outputs = judged.iter().any(|point| point.has_outputs);
     let unchecked = judged.iter().flat_map(|point| &point.unchecked);
@@ -65,6 +68,8 @@ fn run_points(file: &CaseFile, settings: &Settings, report: &mut CaseReport) {
         warnings.into_iter().for_each(|it| report.warn(it));
     }
 
+    let other_compiler = (count.as_ref()).and_then(|it| CompilerChange::of(it, report.compiler()));
+    let is_misnamed = count.is_some_and(|it| it.compiler.as_deref() != report.compiler());
     let has_counts = (report.points.iter()).any(|point| point.expected_cycles.is_some());
     let unused = (file.counts.as_ref()).map_or(0, |counts| counts.unused(&file.points));
     let is_whole =
@@ -72,7 +77,11 @@ fn run_points(file: &CaseFile, settings: &Settings, report: &mut CaseReport) {
     // A budget alone says that the exact count is free to change.
     let is_pinned = has_counts || file.counts.is_some() || !has_budget;
     if settings.bless && is_whole && is_pinned {
-        bless::file(file, report, other_model.is_some() || unused > 0);
+        bless::file(
+            file,
+            report,
+            other_model.is_some() || is_misnamed || unused > 0,
+        );
     }
 
     let status = report.status();
@@ -86,6 +95,10 @@ fn run_points(file: &CaseFile, settings: &Settings, report: &mut CaseReport) {
         let message = format!(
             "the cycles were blessed under timing model {model}, and still hold under model {TIMING_VERSION}"
         );
+        warn(message, "`ipu test --bless` records that");
+    }
+    if let (Status::Passed, Some(change)) = (status, other_compiler) {
+        let message = format!("the cycles still hold, but they were {change}");
         warn(message, "`ipu test --bless` records that");
     }
     if status == Status::Passed && unused > 0 {

@@ -17,6 +17,7 @@ fn suite(report: &CaseReport) -> TestSuite {
     let file = legal(&report.path.to_string_lossy());
     let mut suite = TestSuite::new(&file);
     suite.set_time(report.time);
+    suite.add_properties(report.compiler().map(|name| ("compiler", name)));
     suite.add_test_cases(report.points.iter().map(|point| case(&file, point)));
     if !report.warnings.is_empty() {
         let warnings = report.warnings.iter().map(|it| it.render(false) + "\n");

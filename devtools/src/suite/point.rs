@@ -1,14 +1,14 @@
 //! Running one point of a case file, and judging it.
 
 use ipu_asm::{Diagnostic, DiskFiles};
-use ipu_emulator::{Engine, TIMING_VERSION};
+use ipu_emulator::Engine;
 use ipu_isa::abi::Shape;
 
 use super::Settings;
 use super::programs::Programs;
 use super::report::{PointReport, ProblemKind};
 use crate::case::{
-    Case, CaseFile, Counts, DEFAULT_PLACEMENT, ExpectedField, Origin, PLACEMENT, Point,
+    Case, CaseFile, Counts, DEFAULT_PLACEMENT, Expect, ExpectedField, Origin, PLACEMENT, Point,
 };
 use crate::compare::{self, Mismatch};
 use crate::error::Result;
@@ -21,8 +21,8 @@ use crate::run::Run;
 pub(super) struct Judged {
     pub(super) report: PointReport,
     pub(super) warnings: Vec<Diagnostic>,
-    /// Its count was blessed under another timing model, which has this version.
-    pub(super) other_model: Option<u32>,
+    /// What it expects, as far as its count is concerned.
+    pub(super) count: Option<Expect>,
     /// Some value of an output was held against an expected one.
     pub(super) expects_outputs: bool,
     pub(super) has_outputs: bool,
@@ -60,11 +60,11 @@ impl Bench<'_> {
             report, warnings, ..
         } = judged;
         report.expected_cycles = case.expect.cycles;
-        let model = case.expect.cycles.and(case.expect.timing_model);
-        judged.other_model = model.filter(|&model| model != TIMING_VERSION);
         judged.expects_outputs = (case.expect.fields.iter()).any(|it| !it.data.bytes().is_empty());
+        judged.count = case.expect.cycles.map(|_| case.expect.of_count());
         judged.has_budget = case.expect.budget.is_some();
         let program = self.programs.get(&case)?;
+        report.compiler.clone_from(&program.compiler);
         warnings.extend_from_slice(&program.warnings);
 
         // The checkers would take many times as long to find that a loop never ends.
@@ -99,9 +99,9 @@ impl Bench<'_> {
         }
         report.cycles = Some(outcome.cycles);
         let is_output = |name: &String| outcome.outputs.iter().any(|it| it.name == *name);
-        for field in &case.fields {
+        for field in case.columns().iter() {
             let name = &field.name.value;
-            if is_output(name) && !case.scratch.contains(name) {
+            if is_output(name) && !case.is_scratch(name) {
                 judged.has_outputs = true;
                 // A statement also leaves its counters and pointers in registers.
                 let is_result = program.statement.is_none() || field.ty.shape != Shape::Value(1);
@@ -131,9 +131,8 @@ impl Bench<'_> {
             .filter(|it| matches!(it.origin, Origin::Packed(_)) || case.is_temporary(it));
         let exempt: Vec<_> = (packed.map(|field| &field.name.value))
             .chain(case.expect.fields.iter().map(|field| &field.name.value))
-            .chain(&case.scratch)
             .collect();
-        let is_open = |name: &String| !exempt.contains(&name);
+        let is_open = |name: &String| !exempt.contains(&name) && !case.is_scratch(name);
         let is_moved = (case.point.get(PLACEMENT)).is_some_and(|name| name != DEFAULT_PLACEMENT);
         if !is_moved || !outcome.outputs.iter().any(|output| is_open(&output.name)) {
             return Ok(Vec::new());

@@ -69,6 +69,13 @@ impl CaseReport {
         }
     }
 
+    /// The name of our compiler, if it made any of the code.
+    pub fn compiler(&self) -> Option<&str> {
+        self.points
+            .iter()
+            .find_map(|point| point.compiler.as_deref())
+    }
+
     pub(super) fn warn(&mut self, warning: Diagnostic) {
         let is_same = |old: &Diagnostic| match &warning.at {
             Some(_) => old.at == warning.at && old.help == warning.help,
@@ -90,6 +97,8 @@ pub struct PointReport {
     pub cycles: Option<Cycles>,
     /// The count that the file had for it.
     pub expected_cycles: Option<Cycles>,
+    /// The name of our compiler, if it made any of the code.
+    pub compiler: Option<String>,
     /// Why it failed.
     pub problems: Vec<Problem>,
     /// A shell command that runs it alone.

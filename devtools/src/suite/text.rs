@@ -26,7 +26,8 @@ impl CaseReport {
             true => format!("\x1b[{code}m{word:7}\x1b[0m"),
             false => format!("{word:7}"),
         };
-        let heading = format!("{word} {}{}\n", self.path.display(), self.tally());
+        let compiler = (self.compiler()).map_or(String::new(), |it| format!(", compiled by {it}"));
+        let heading = format!("{word} {}{}{compiler}\n", self.path.display(), self.tally());
         let details = self.details(color);
         let lines = details.trim_end().lines().map(|line| match line {
             "" => "\n".to_owned(),

@@ -167,7 +167,7 @@ fn init_asks_for_the_arguments_of_a_template_that_has_no_instance() {
     project
         .ipu("init k.cpp -D ADDEND=short --vertex Other<int> -o other.toml")
         .exits(0)
-        .prints("add the vertex's assembly to `sources`");
+        .prints("It needs editing before it runs");
 }
 
 #[test]

@@ -35,6 +35,7 @@ function codeSections() {
 document.title = `${profile.title} · ipu profile`;
 document.querySelector("main").append(...[
   element("h1", profile.title),
+  profile.compiler && element("p", `Compiled by ${profile.compiler}. These are the cycles of its code, not of popc's.`),
   profile.halt && element("p.halt", `The run stopped early. ${profile.halt}`),
   facts(),
   ...(profile.chip ? chipSection(profile.chip) : []),
