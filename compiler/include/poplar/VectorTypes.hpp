@@ -4,10 +4,12 @@
 #include <__ipu/records.h>
 #include <ipudef.h>
 
-namespace poplar {
-
 // The format of a tensor of quarters in bit 7, and its scale in bits 5 to 0.
 using MetadataType = unsigned char;
+
+namespace poplar {
+
+using ::MetadataType;
 
 template <class T> struct Input;
 template <class T> struct Output;
