@@ -8,3 +8,4 @@ pub use front::{
     Class, Compiled, Error, ErrorKind, Function, Options, Record, Unit, Wanted, compiler_name,
     complete_link, passes,
 };
+mod runtime;
