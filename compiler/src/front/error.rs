@@ -27,6 +27,18 @@ pub struct Error {
     pub diagnostics: Vec<Diagnostic>,
 }
 
+impl Error {
+    pub(super) fn invalid(mut diagnostics: Vec<Diagnostic>) -> Self {
+        if diagnostics.is_empty() {
+            diagnostics.push(Diagnostic::error("clang failed and gave no reason"));
+        }
+        Self {
+            kind: ErrorKind::Invalid,
+            diagnostics,
+        }
+    }
+}
+
 impl ErrorKind {
     pub(super) fn with(self, diagnostic: Diagnostic) -> Error {
         Error {

@@ -1,11 +1,15 @@
 //! What to compile, and for which chip.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use ipu_isa::Target;
 
+pub(super) const TIME_LIMIT: Duration = Duration::from_secs(120);
+
 /// The settings of one C++ file.
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
     /// The chip to compile for.
@@ -19,6 +23,12 @@ pub struct Options {
     /// The passes whose output goes to [`Compiled::dumps`](crate::Compiled::dumps), by their names
     /// in [`passes`](crate::passes).
     pub dumps: Vec<String>,
+    /// The command of clang, in place of `IPU_CLANG` and the search of the path.
+    pub clang: Option<OsString>,
+    /// The directory of the cache, in place of `IPU_CACHE` and the user's cache directory.
+    pub cache: Option<PathBuf>,
+    /// How long one run of clang may take: two minutes by default.
+    pub time_limit: Duration,
 }
 
 impl Options {
@@ -65,6 +75,9 @@ impl From<&ipu_asm::Options> for Options {
             defines: options.defines.clone(),
             optimize: true,
             dumps: Vec::new(),
+            clang: None,
+            cache: None,
+            time_limit: TIME_LIMIT,
         }
     }
 }
