@@ -78,7 +78,7 @@ impl Arguments {
             console.json(&RunReport::new(&program, &outcome))?;
         } else {
             let summary = summary::summary(&case, &program, run.map(), &outcome, self.check);
-            console.print(&summary)?;
+            console.print(&format!("{}{summary}", outcome.printed))?;
         }
         profile::print(&profiled, console)?;
         console.diagnostics(&outcome.diagnostics(&program.image, run.map(), &DiskFiles));

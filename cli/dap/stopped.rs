@@ -90,7 +90,16 @@ impl Adapter {
         self.report_stop(true);
     }
 
+    /// Passes on what `printf` has written since the last stop.
+    fn show_output(&mut self) {
+        let printed = (self.debuggee.as_mut()).map(|it| it.session.new_output().to_string());
+        if let Some(text) = printed.filter(|text| !text.is_empty()) {
+            self.client.output(Category::Stdout, &text);
+        }
+    }
+
     pub(super) fn report_stop(&mut self, explains: bool) {
+        self.show_output();
         let Some(debuggee) = &mut self.debuggee else {
             return;
         };
@@ -159,6 +168,7 @@ impl Adapter {
 
     /// Ends the launch with the report and the exit status of `ipu run`.
     pub(super) fn exit(&mut self) {
+        self.show_output();
         let Some(debuggee) = self.debuggee.take() else {
             return;
         };

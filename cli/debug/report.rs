@@ -58,6 +58,8 @@ impl Debugger<'_> {
 
     pub fn report(&mut self, reason: &StopReason, detail: Detail) {
         self.page = None;
+        let printed = self.session.new_output().to_string();
+        printed.lines().for_each(|line| self.say(line));
         let context = self.session.selected();
         let cause = match reason {
             StopReason::Finished => return self.show_end(),

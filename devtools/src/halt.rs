@@ -3,7 +3,7 @@
 use std::fmt;
 
 use ipu_asm::{Diagnostic, Files, Image};
-use ipu_emulator::{Cause, Context, Fault, FaultKind, Status, Tile};
+use ipu_emulator::{Assertion, Cause, Context, Fault, FaultKind, Status, Tile};
 use ipu_isa::{Address, Cycles, Mode};
 
 use crate::place::{MemoryMap, Region, Role};
@@ -24,6 +24,8 @@ pub struct Halt {
     pub cycle: Cycles,
     /// The field nearest to the data address of a fault.
     pub field: Option<String>,
+    /// The `assert` that failed, if that is the fault.
+    pub assertion: Option<Box<Assertion>>,
 }
 
 /// The kinds of [`Halt`].
@@ -71,6 +73,7 @@ impl Halt {
             culprit: tile.culprit(&fault),
             cycle: cycle - origin,
             field,
+            assertion: tile.failed_assertion(&fault).map(Box::new),
         }
     }
 
@@ -103,6 +106,7 @@ impl Halt {
             culprit: pc,
             cycle: limit,
             field: None,
+            assertion: None,
         }
     }
 
@@ -194,7 +198,8 @@ impl fmt::Display for Halt {
         let Self { context, cycle, .. } = self;
         match &self.reason {
             Reason::Fault(cause) => {
-                write!(f, "{} in {context} at cycle {cycle}: {cause}", cause.kind())
+                write!(f, "{} in {context} at cycle {cycle}: {cause}", cause.kind())?;
+                self.assertion.iter().try_for_each(|it| write!(f, ": {it}"))
             }
             Reason::CycleLimit(_) => write!(
                 f,

@@ -1,7 +1,7 @@
 //! What a run gave.
 
 use ipu_asm::{Diagnostic, Files, Image};
-use ipu_emulator::{Assumptions, Context, Tile};
+use ipu_emulator::{Assumptions, Context, Printed, Tile};
 use ipu_isa::{Cycles, Mode};
 
 use crate::check::Finding;
@@ -18,6 +18,8 @@ pub struct Outcome {
     pub cycles: Cycles,
     /// Every writable field or operand, in the order of the case.
     pub outputs: Vec<Output>,
+    /// What `printf` wrote. The cycles of its lines count from the entry's first issue.
+    pub printed: Printed,
     /// The contexts that ran the case's code.
     pub contexts: Vec<Activity>,
     /// What stopped the run early.

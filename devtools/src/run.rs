@@ -223,9 +223,14 @@ impl Run {
             // Only the launch has used `run`, and it is not counted.
             assumptions.remove(Assumptions::RUN);
         }
+        let mut printed = self.tile.printed();
+        for line in &mut printed.lines {
+            line.cycle = line.cycle - self.origin;
+        }
         Outcome {
             cycles,
             outputs,
+            printed,
             contexts: contexts.collect(),
             halt,
             mismatches,

@@ -73,6 +73,7 @@ pub use half::f16;
 pub use ids::{ComputeSet, TileId};
 pub use ipu_check::Kind as FindingKind;
 pub use ipu_compiler::Options as SourceOptions;
+pub use ipu_emulator::{Printed, PrintedLine};
 pub use ipu_isa::abi::{Scalar, VertexClass, VertexKind};
 pub use ipu_isa::{Cycles, Target};
 pub use memory::TileMemory;

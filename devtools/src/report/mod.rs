@@ -9,6 +9,7 @@ mod suite;
 use std::fmt::Display;
 
 use ipu_asm::{Diagnostic, Excerpt, Severity, SourceLine};
+use ipu_emulator::Printed;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
@@ -54,6 +55,19 @@ fn message(message: &str, at: Option<&Excerpt>) -> Json {
 /// The file and the number of a source line, if it is known.
 fn source(line: Option<&SourceLine>) -> (Option<String>, Option<u32>) {
     line.map(|it| (it.file.to_string(), it.line)).unzip()
+}
+
+/// What `printf` wrote, if it wrote anything.
+fn printed(printed: &Printed) -> Option<Json> {
+    let lines = printed.lines.iter().map(|line| {
+        json!({
+            "tile": line.tile,
+            "context": line.context.to_string(),
+            "cycle": line.cycle.0,
+            "text": line.text,
+        })
+    });
+    (lines.len() != 0).then(|| json!({"lines": Vec::from_iter(lines), "cut": printed.is_cut}))
 }
 
 /// Serializes a value as the text that it displays.

@@ -4,7 +4,7 @@ use ipu_isa::abi::Scalar;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
 
-use super::source;
+use super::{printed, source};
 use crate::{Activity, Data, Finding, Grouping, Halt, Mismatch, Outcome, Output, Program, Value};
 
 /// The outputs, cycles and problems of one run.
@@ -13,6 +13,8 @@ pub struct RunReport<'a> {
     cycles: u64,
     #[serde(serialize_with = "by_name")]
     fields: &'a [Output],
+    #[serde(skip_serializing_if = "Option::is_none")]
+    printed: Option<Json>,
     fault: Option<Json>,
     findings: Vec<FindingReport>,
     mismatches: Vec<Json>,
@@ -33,6 +35,7 @@ impl<'a> RunReport<'a> {
         Self {
             cycles: outcome.cycles.0,
             fields: &outcome.outputs,
+            printed: printed(&outcome.printed),
             fault: outcome.halt.as_ref().map(|halt| fault(program, halt)),
             findings: outcome.findings.iter().map(FindingReport::new).collect(),
             mismatches: mismatches.collect(),

@@ -64,5 +64,8 @@ fn point(report: &PointReport) -> Json {
     if let Some(compiler) = &report.compiler {
         point["compiler"] = json!(compiler);
     }
+    if let Some(printed) = super::printed(&report.printed) {
+        point["printed"] = printed;
+    }
     point
 }

@@ -75,6 +75,7 @@ impl Bench<'_> {
             outcome = Run::load_checked(&case, &program)?.finish(Engine::Strict);
         }
 
+        report.printed = std::mem::take(&mut outcome.printed);
         for finding in &outcome.findings {
             let diagnostic = finding.diagnostic(&DiskFiles);
             match finding.is_error() {

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use ipu_asm::{Diagnostic, Severity};
+use ipu_emulator::Printed;
 use ipu_isa::Cycles;
 
 use crate::case::Point;
@@ -99,6 +100,8 @@ pub struct PointReport {
     pub expected_cycles: Option<Cycles>,
     /// The name of our compiler, if it made any of the code.
     pub compiler: Option<String>,
+    /// What `printf` wrote.
+    pub printed: Printed,
     /// Why it failed.
     pub problems: Vec<Problem>,
     /// A shell command that runs it alone.

@@ -67,6 +67,12 @@ impl CaseReport {
         let mut listed = grouped(failures);
         let told = listed.drain(..listed.len().min(MAX_TOLD));
         let mut text: String = told.map(|it| it.first.text(it.others, color)).collect();
+        // A sweep shows only what its failed points printed.
+        if let [only] = &self.points[..]
+            && only.problems.is_empty()
+        {
+            text += &only.printed.to_string();
+        }
         if self.blessed {
             listed = grouped(self.points.iter().filter_map(|it| Some((it, it.change()?))));
         }
@@ -134,7 +140,7 @@ impl PointReport {
 
     /// Its problems, and the command that runs it alone.
     pub(super) fn text(&self, others: usize, color: bool) -> String {
-        let mut text = self.place(others, ":\n");
+        let mut text = self.place(others, ":\n") + &self.printed.to_string();
         for problem in &self.problems {
             text += problem.diagnostic.render(color).trim_end();
             text += "\n";

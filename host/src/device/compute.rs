@@ -6,7 +6,7 @@ use super::stage::Setting;
 use super::{Monitor, RunError, Slot, TileStage, TileWork, Tiles};
 use crate::TileId;
 use crate::compile::plan::Launch;
-use ipu_emulator::{Assumptions, Context, Stop};
+use ipu_emulator::{Assumptions, Context, Printed, Stop};
 use ipu_isa::{Cycles, Register};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -20,6 +20,7 @@ pub(super) struct Work {
     /// Listed only for a monitor.
     pub(super) tiles: Vec<TileWork>,
     findings: Vec<GraphFinding>,
+    printed: Printed,
     /// The lowest tile that did not finish.
     stopped: Option<(TileId, Stop)>,
 }
@@ -31,6 +32,7 @@ impl Work {
             return self;
         }
         self.findings.extend(other.findings);
+        self.printed.append(other.printed);
         self.tiles.extend(other.tiles);
         Self {
             end: self.end.max(other.end),
@@ -38,6 +40,7 @@ impl Work {
             assumptions: self.assumptions | other.assumptions,
             tiles: self.tiles,
             findings: self.findings,
+            printed: self.printed,
             stopped: other.stopped,
         }
     }
@@ -57,6 +60,7 @@ impl Compute<'_> {
         tiles: &mut Tiles,
         launches: &[Launch],
         ledger: &mut Ledger,
+        printed: &mut Printed,
     ) -> Result<Work, RunError> {
         if let Some(monitor) = self.monitor.filter(|monitor| monitor.previews()) {
             let show = |launch: &Launch| {
@@ -85,6 +89,7 @@ impl Compute<'_> {
             .map(launch)
             .reduce(Work::default, Work::join);
         work.findings.drain(..).for_each(|found| ledger.add(found));
+        printed.append(std::mem::take(&mut work.printed));
         let (tile, fault) = match work.stopped {
             None => return Ok(work),
             Some((_, Stop::Paused)) => return Err(RunError::Interrupted),
@@ -136,7 +141,11 @@ impl Compute<'_> {
             end: tile.now() - self.setting.start,
             instructions,
         });
+        // Appending measures the lines as any later join will, however the threads share the tiles.
+        let mut printed = Printed::default();
+        printed.append(tile.take_printed());
         Work {
+            printed,
             end: tile.now(),
             instructions,
             assumptions: tile.assumptions(),

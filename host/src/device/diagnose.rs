@@ -90,6 +90,7 @@ pub(super) fn diagnose(
             .line_at(fault.map_or(tile.pc(context), |fault| tile.culprit(&fault)))
             .cloned(),
         fault,
+        assertion: fault.and_then(|fault| tile.failed_assertion(&fault)),
         near: fault.and_then(|fault| nearest(setting, id, fault.cause.address()?)),
     }
 }

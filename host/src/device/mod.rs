@@ -14,7 +14,7 @@ use crate::compile::storage::{Segment, check_writable};
 use crate::element::{self, Element};
 use crate::{Error, Executable, Result, Tensor, TileId};
 pub use check::{GraphFinding, StageChecker};
-use ipu_emulator::{Engine, Tile};
+use ipu_emulator::{Engine, Printed, Tile};
 use ipu_isa::{Address, Cycles, FpControl};
 pub use monitor::{Monitor, Superstep, SuperstepKind, TileWork, Traffic};
 pub use placed::{ListedVertex, PlacedField, PlacedVertex};
@@ -43,6 +43,9 @@ pub struct DeviceOptions {
     pub seed: u32,
     /// The most cycles of one run. The default is 10^9.
     pub max_cycles: Cycles,
+    /// Whether what vertices [print](Device::printed) also goes to standard error, after each compute
+    /// set. It does by default.
+    pub echo: bool,
 }
 
 impl Default for DeviceOptions {
@@ -55,6 +58,7 @@ impl Default for DeviceOptions {
             floating_point: FpControl::empty(),
             seed: 0,
             max_cycles: Cycles(1_000_000_000),
+            echo: true,
         }
     }
 }
@@ -118,6 +122,7 @@ pub struct Device {
     clock: Cycles,
     stopped: bool,
     ledger: check::Ledger,
+    printed: Printed,
 }
 
 impl Clone for Device {
@@ -135,6 +140,7 @@ impl Clone for Device {
             pool: self.pool.clone(),
             tiles: Tiles(in_pool(self.pool.as_deref(), tiles)),
             ledger: self.ledger.clone(),
+            printed: self.printed.clone(),
             ..*self
         }
     }
@@ -187,6 +193,7 @@ impl Device {
             clock: Cycles(0),
             stopped: false,
             ledger: check::Ledger::default(),
+            printed: Printed::default(),
         })
     }
 
@@ -308,6 +315,11 @@ impl Device {
         &self.ledger.0
     }
 
+    /// What vertices printed in the last run, also if it failed: by compute set, and then by tile.
+    pub fn printed(&self) -> &Printed {
+        &self.printed
+    }
+
     /// Runs one of the compiled programs, by its index.
     pub fn run(&mut self, program: usize) -> Result<Report, RunError> {
         self.run_with_progress(program, |_| {})
@@ -360,6 +372,7 @@ impl Device {
             rayon::scope(|_| run.program(nodes))
         });
         self.clock = run.now();
+        self.printed = run.printed;
         self.stopped = matches!(outcome, Err(RunError::Vertex(_) | RunError::Interrupted));
         outcome
     }

@@ -2,7 +2,7 @@
 
 use crate::{GraphFinding, TileId};
 use ipu_asm::SourceLine;
-use ipu_emulator::{Assumptions, Context, Fault};
+use ipu_emulator::{Assertion, Assumptions, Context, Fault};
 use ipu_isa::Cycles;
 use std::fmt;
 use std::ops::AddAssign;
@@ -86,6 +86,8 @@ pub struct VertexFault {
     pub line: Option<SourceLine>,
     /// The hardware exception. There is none at the cycle limit.
     pub fault: Option<Fault>,
+    /// The `assert` that failed, if that is the fault.
+    pub assertion: Option<Assertion>,
     /// The tensor or temporary nearest to the offending address, if any is near.
     pub near: Option<String>,
 }
@@ -106,6 +108,9 @@ impl fmt::Display for VertexFault {
         }
         if let Some(fault) = self.fault {
             write!(f, ": {}", fault.cause)?;
+        }
+        if let Some(assertion) = &self.assertion {
+            write!(f, ": {assertion}")?;
         }
         self.near.iter().try_for_each(|near| write!(f, " ({near})"))
     }

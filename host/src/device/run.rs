@@ -10,8 +10,9 @@ use crate::compile::Compiled;
 use crate::compile::plan::{Block, Decision, Exchange, Launch, Name, Node, Stage};
 use crate::exchange::{self, End, Transfer};
 use foldhash::HashMap;
-use ipu_emulator::Assumptions;
+use ipu_emulator::{Assumptions, Printed};
 use ipu_isa::{Cycles, WORKERS};
+use std::io::{self, Write};
 use std::ops::ControlFlow;
 
 pub(super) struct Run<'a> {
@@ -32,6 +33,7 @@ pub(super) struct Run<'a> {
     phases: Vec<Cost>,
     phase: Option<Name>,
     assumptions: Assumptions,
+    pub(super) printed: Printed,
     /// The functions that have proved to do nothing. No cycle limit would end their calls.
     empty: Vec<bool>,
     /// The cost of telling all tiles a value from this one.
@@ -93,6 +95,7 @@ impl<'a> Run<'a> {
                 true => Assumptions::RUNTIME_ROUTINES,
                 false => Assumptions::empty(),
             },
+            printed: Printed::default(),
             empty: vec![false; compiled.functions.len()],
             broadcasts: HashMap::default(),
         }
@@ -299,7 +302,16 @@ impl<'a> Run<'a> {
             released: self.released,
             monitor: self.monitor.as_deref().map(|monitor| monitor as _),
         };
-        let work = stage.run(self.tiles, launches, self.ledger)?;
+        let (shown, was_cut) = (self.printed.lines.len(), self.printed.is_cut);
+        let work = stage.run(self.tiles, launches, self.ledger, &mut self.printed);
+        if self.options.echo && (shown, was_cut) != (self.printed.lines.len(), self.printed.is_cut)
+        {
+            let mut news = Printed::default();
+            (news.lines, news.is_cut) = (self.printed.lines[shown..].to_vec(), self.printed.is_cut);
+            // With standard error gone, there is nowhere left to say so.
+            let _ = io::stderr().write_all(news.to_string().as_bytes());
+        }
+        let work = work?;
         self.assumptions |= work.assumptions;
         let cost = Cost {
             compute: work.end.max(self.now()) - self.now(),

@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use ipu_emulator::{Context, Status, Tile};
+use ipu_emulator::{Context, Printed, Status, Tile};
 use ipu_host::StageChecker;
 use ipu_isa::{Csr, Cycles, WORKERS};
 
@@ -40,6 +40,8 @@ pub struct Session {
     timeline: Timeline,
     tile: Tile,
     previous: Tile,
+    /// The tile's cycle at the last call of [`Session::new_output`].
+    output_shown: Cycles,
     stop: Stop,
     /// The latest kind of event in this cycle that the user has been told of.
     passed: Phase,
@@ -106,6 +108,7 @@ impl Session {
             info,
             timeline,
             previous: tile.clone(),
+            output_shown: tile.now(),
             tile,
             passed: Phase::Arrival,
             selected: context,
@@ -218,6 +221,20 @@ impl Session {
     /// The cycles and outputs of a case, when the session is at the end of its run or at a halt.
     pub fn outcome(&self) -> Option<&Outcome> {
         self.end()?.outcome.as_ref()
+    }
+
+    /// The lines that `printf` has ended since the last call, and at the end of the run the rest.
+    /// After a move backwards, they come again as their cycles are passed.
+    pub fn new_output(&mut self) -> Printed {
+        let since = std::mem::replace(&mut self.output_shown, self.tile.now());
+        let is_newly_over = self.end().is_some() && since < self.tile.now();
+        let mut printed = self.tile.printed();
+        printed.lines.retain(|line| match line.is_ended {
+            true => line.cycle >= since,
+            false => is_newly_over,
+        });
+        printed.is_cut &= is_newly_over;
+        printed
     }
 
     /// Changes the tile. The edit becomes part of the run at this cycle, and later edits are forgotten.
