@@ -3,7 +3,6 @@
 use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use crate::workspace::Workspace;
 
@@ -47,6 +46,7 @@ fn reader() -> Workspace {
             "examples/axpy",
             &["examples/axpy", ".", "old", "kernels"][..],
         ),
+        ("examples/blur", &["examples/blur"]),
         ("examples/tally", &["examples/tally"]),
     ] {
         for path in files(example) {
@@ -56,6 +56,7 @@ fn reader() -> Workspace {
             }
         }
     }
+    workspace.write("blur.cpp", workspace.read("examples/blur/blur.cpp"));
     workspace.ok("asm axpy.S -o axpy.o");
     workspace.ok("link axpy.o -o axpy.elf");
     let b = ipu_devtools::npy::write(ipu_host::Scalar::I32, &[2, 1], &[2, 0, 0, 0, 9, 0, 0, 0]);
@@ -70,9 +71,9 @@ fn shell(workspace: &Workspace, line: &str, shown: &str) -> String {
     let typed = shown.split_inclusive('\n');
     let typed = String::from_iter(typed.filter_map(|it| it.strip_prefix("(ipu) ")));
     let script = format!("ipu() {{ \"$0\" \"$@\"; }}; printf %s \"$1\" | {line}");
-    let output = Command::new("sh")
+    let output = workspace
+        .launcher("sh")
         .args(["-c", &script, env!("CARGO_BIN_EXE_ipu"), &typed])
-        .current_dir(workspace.path())
         .output()
         .unwrap();
     let [out, err] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
@@ -91,63 +92,107 @@ fn every_help_has_examples_that_run() {
     let commands = listed.map_while(|line| line.split_whitespace().next());
     let commands = Vec::from_iter(commands.filter(|&command| command != "help").chain([""]));
     assert!(commands.contains(&"run") && commands.contains(&"spmm"));
-    for command in commands {
-        let workspace = reader();
-        let help = shell(&workspace, &format!("ipu {command} --help"), "");
-        let (_, examples) = help.split_once("\nExamples").unwrap_or_default();
-        let start = format!("  ipu {command}");
-        let examples = Vec::from_iter(examples.lines().filter(|line| line.starts_with(&start)));
-        assert!(
-            !examples.is_empty(),
-            "`ipu {command} --help` has no example"
-        );
-        for example in examples {
-            shell(&workspace, example.trim().split("  ").next().unwrap(), "");
-        }
+    for command in commands.into_iter().filter(|&command| command != "cc") {
+        run_examples(command, &reader().without_clang());
     }
 }
 
-/// Follows each page from the top. A block whose first line names a file writes or patches it.
+#[test]
+#[ignore = "needs clang"]
+fn the_help_of_cc_has_examples_that_run() {
+    run_examples("cc", &reader());
+}
+
+fn run_examples(command: &str, workspace: &Workspace) {
+    let help = shell(workspace, &format!("ipu {command} --help"), "");
+    let (_, examples) = help.split_once("\nExamples").unwrap_or_default();
+    let start = format!("  ipu {command}");
+    let examples = Vec::from_iter(examples.lines().filter(|line| line.starts_with(&start)));
+    assert!(
+        !examples.is_empty(),
+        "`ipu {command} --help` has no example"
+    );
+    for example in examples {
+        shell(workspace, example.trim().split("  ").next().unwrap(), "");
+    }
+}
+
 #[test]
 fn the_commands_of_the_manual_run_and_print_what_it_shows() {
+    let count: usize = pages()
+        .iter()
+        .map(|(path, page)| replay(path, page, false))
+        .sum();
+    assert!(count >= 20, "only {count} commands were found");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn so_do_those_that_need_clang() {
+    let pages = pages().into_iter().filter(|it| it.1.contains(" clang\n"));
+    let count: usize = pages.map(|(path, page)| replay(&path, &page, true)).sum();
+    assert!(count >= 10, "only {count} commands were found");
+}
+
+/// Whether `out` is the transcript, in which `...` stands for any text.
+fn is_shown(out: &str, transcript: &str) -> bool {
+    let Some((start, rest)) = transcript.split_once("...") else {
+        return out == transcript;
+    };
+    let rest = rest
+        .strip_prefix('\n')
+        .filter(|_| start.ends_with('\n'))
+        .unwrap_or(rest);
+    out.strip_prefix(start).is_some_and(|out| {
+        (0..=out.len()).any(|at| out.get(at..).is_some_and(|out| is_shown(out, rest)))
+    })
+}
+
+/// Follows a page from the top, and counts its commands. A block whose first line names a file
+/// writes or patches it. One with `clang` after its language needs that, and is otherwise skipped.
+fn replay(path: &Path, page: &str, has_clang: bool) -> usize {
     let mut count = 0;
-    for (path, page) in pages() {
-        let workspace = LazyCell::new(reader);
-        for block in page.split("```").skip(1).step_by(2) {
-            let (language, text) = block.split_once('\n').unwrap();
-            let (first, rest) = text.split_once('\n').unwrap();
-            match (language, first.split_once(' ').unwrap_or_default()) {
-                ("asm" | "cpp" | "toml", ("//" | "#", name)) => workspace.write(name, text),
-                ("diff", ("---", name)) => {
-                    let [old, new] = ['+', '-'].map(|sign| {
-                        let kept = rest
-                            .split_inclusive('\n')
-                            .filter(|it| !it.starts_with(sign));
-                        String::from_iter(kept.map(|line| &line[1..]))
-                    });
-                    let source = workspace.text(name);
-                    workspace.write(name, source.replace(&old, &new));
-                }
-                ("sh", _) => {
-                    for line in text.replace("cargo run --release --", "ipu").lines() {
-                        if let Some(("ipu" | "mkdir" | "cp", _)) = line.split_once(' ') {
-                            shell(&workspace, line, "");
-                            count += 1;
-                        }
+    let workspace = LazyCell::new(|| match has_clang {
+        true => reader(),
+        false => reader().without_clang(),
+    });
+    for block in page.split("```").skip(1).step_by(2) {
+        let (language, text) = block.split_once('\n').unwrap();
+        let language = language
+            .strip_suffix(" clang")
+            .filter(|_| has_clang)
+            .unwrap_or(language);
+        let (first, rest) = text.split_once('\n').unwrap();
+        match (language, first.split_once(' ').unwrap_or_default()) {
+            ("asm" | "cpp" | "toml", ("//" | "#", name)) => workspace.write(name, text),
+            ("diff", ("---", name)) => {
+                let [old, new] = ['+', '-'].map(|sign| {
+                    let kept = rest
+                        .split_inclusive('\n')
+                        .filter(|it| !it.starts_with(sign));
+                    String::from_iter(kept.map(|line| &line[1..]))
+                });
+                let source = workspace.text(name);
+                workspace.write(name, source.replace(&old, &new));
+            }
+            ("sh", _) => {
+                for line in text.replace("cargo run --release --", "ipu").lines() {
+                    if let Some(("ipu" | "mkdir" | "cp", _)) = line.split_once(' ') {
+                        shell(&workspace, line, "");
+                        count += 1;
                     }
                 }
-                // The debugger's tutorial spans many blocks, and has a test of its own.
-                ("console", _) if !path.ends_with("debugging.md") => {
-                    let out = shell(&workspace, first.strip_prefix("$ ").unwrap(), rest);
-                    let right = rest.strip_suffix("...\n").map(|it| out.starts_with(it));
-                    assert!(right.unwrap_or(out == rest), "{first}\n{out}");
-                    count += 1;
-                }
-                _ => {}
             }
+            // The debugger's tutorial spans many blocks, and has a test of its own.
+            ("console", _) if !path.ends_with("debugging.md") => {
+                let out = shell(&workspace, first.strip_prefix("$ ").unwrap(), rest);
+                assert!(is_shown(&out, rest), "{first}\n{out}");
+                count += 1;
+            }
+            _ => {}
         }
     }
-    assert!(count >= 20, "only {count} commands were found");
+    count
 }
 
 /// The fragment that leads to a heading.

@@ -8,7 +8,8 @@ use serde_json::Value;
 #[test]
 fn every_case_passes_on_the_fast_engine_with_its_cycles_pinned() {
     let output = Command::new(env!("CARGO_BIN_EXE_ipu"))
-        .args(["test", "--no-check", "--json", "kernels/asm", "examples"])
+        .args(["test", "--no-check", "--json", "kernels/asm"])
+        .args(["examples/axpy", "examples/tally"])
         .current_dir(env!("CARGO_MANIFEST_DIR"))
         .output()
         .unwrap();

@@ -3,6 +3,7 @@
 mod accuracy;
 mod asm;
 mod check;
+mod cpp;
 mod dap;
 mod debug;
 mod disasm;

@@ -9,7 +9,10 @@ use ipu_isa::Target;
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub struct Workspace(TempDir);
+pub struct Workspace {
+    directory: TempDir,
+    has_clang: bool,
+}
 
 #[derive(Debug)]
 pub struct Finished {
@@ -21,21 +24,42 @@ pub struct Finished {
 
 impl Workspace {
     pub fn new(files: &[(&str, &str)]) -> Self {
-        let workspace = Self(TempDir::new().unwrap());
+        let workspace = Self {
+            directory: TempDir::new().unwrap(),
+            has_clang: true,
+        };
         files
             .iter()
             .for_each(|(name, text)| workspace.write(name, text));
         workspace
     }
 
+    /// The same, as on a host that has no clang and has never had one.
+    pub fn without_clang(self) -> Self {
+        Self {
+            has_clang: false,
+            ..self
+        }
+    }
+
+    /// A command that runs here.
+    pub fn launcher(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path());
+        if !self.has_clang {
+            command.env("IPU_CLANG", "no-such-clang");
+        }
+        command
+    }
+
     pub fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
-        let path = self.0.path().join(name);
+        let path = self.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
     }
 
     pub fn read(&self, name: &str) -> Vec<u8> {
-        fs::read(self.0.path().join(name)).unwrap()
+        fs::read(self.path().join(name)).unwrap()
     }
 
     pub fn text(&self, name: &str) -> String {
@@ -43,11 +67,11 @@ impl Workspace {
     }
 
     pub fn path(&self) -> &Path {
-        self.0.path()
+        self.directory.path()
     }
 
     pub fn names(&self) -> Vec<String> {
-        let entries = fs::read_dir(self.0.path()).unwrap();
+        let entries = fs::read_dir(self.path()).unwrap();
         let mut names: Vec<_> = entries
             .map(|entry| entry.unwrap().file_name().into_string().unwrap())
             .collect();
@@ -57,9 +81,9 @@ impl Workspace {
 
     /// Runs a program with arguments that spaces separate.
     pub fn command(&self, program: &str, arguments: &str) -> Finished {
-        let output = Command::new(program)
+        let output = self
+            .launcher(program)
             .args(arguments.split(' '))
-            .current_dir(self.0.path())
             .output()
             .unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();

@@ -117,10 +117,9 @@ impl Linker<'_> {
                 None => return Err(lack),
             },
         };
-        let compiled = units.compile(&objects, wanted.as_slice());
         let compiled = match wanted {
-            Some(_) => compiled?,
-            None => compiled.map_err(explain)?,
+            Some(wanted) => units.compile(&objects, wanted)?,
+            None => (units.compile(&objects, Wanted::Symbol(symbol.clone()))).map_err(explain)?,
         };
         let compiler = compiled.first().map(|_| units.compiler()).transpose()?;
         for unit in compiled {

@@ -61,10 +61,10 @@ impl<'a> Units<'a> {
         (error.help(choices(&name.value, "vertex classes", &known))).into()
     }
 
-    /// Compiles what is `wanted`, and whatever else `objects` lack.
-    pub(crate) fn compile(&self, objects: &[Object], wanted: &[Wanted]) -> Result<Vec<Compiled>> {
+    /// Compiles what is `wanted`, and all that it uses, as far as `objects` lack it.
+    pub(crate) fn compile(&self, objects: &[Object], wanted: Wanted) -> Result<Vec<Compiled>> {
         let units = Vec::from_iter(&self.units);
-        ipu_compiler::complete_link(objects, &units, wanted).map_err(|error| self.blamed(error))
+        ipu_compiler::complete_link(objects, &units, &[wanted]).map_err(|error| self.blamed(error))
     }
 
     /// The compiler's name, for reports.

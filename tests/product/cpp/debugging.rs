@@ -1,0 +1,21 @@
+//! The debugger on compiled code.
+
+use super::{SCALE, SCALE_CASE};
+use crate::workspace::Workspace;
+
+#[test]
+#[ignore = "needs clang"]
+fn a_breakpoint_stops_at_a_cpp_line_in_each_pass() {
+    let project = Workspace::cpp(SCALE, &format!("optimize = 0\n{SCALE_CASE}"));
+    project.write(
+        "script",
+        "break k.cpp:9\nrun\ncontinue\ncontinue\nprint y\nprint a\ncontinue\n",
+    );
+    let session = project.ok("debug k.toml --batch -x script");
+    let session = session
+        .prints("y[i] = a * x[i];")
+        .prints("y = {3, 6, 0}")
+        .prints("a = 3");
+    assert!(!session.out.contains("built-in"), "{}", session.out);
+    session.prints("As expected");
+}
