@@ -37,6 +37,7 @@ Examples (the axpy files are in examples/axpy):
   ipu init axpy.S axpy.cpp -o mine.toml  Write a starter case
   ipu test kernels/                      Run every case; compare outputs and cycles
   ipu asm axpy.S -o axpy.o               Assemble a kernel
+  ipu cc --help                          See how to compile C++
   ipu disasm axpy.o                      List its machine code
   ipu explain f32v2axpy                  Describe an instruction
   ipu lu --random 256x256                Factor a matrix on the emulated chip
