@@ -60,5 +60,5 @@ mod runtime;
 
 pub use front::{
     Class, Compiled, Error, ErrorKind, Function, Options, Record, Unit, Wanted, compiler_name,
-    complete_link, passes,
+    compiler_of, complete_link, is_our_assembly, passes,
 };

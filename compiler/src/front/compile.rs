@@ -14,7 +14,7 @@ use super::classes::Entry;
 use super::rewrite::{Purpose, rewrite};
 use super::sources::Sources;
 use super::survey::Role;
-use super::{Error, ErrorKind, Options, Unit, entry, messages};
+use super::{Error, ErrorKind, Options, Unit, entry, messages, stamp};
 use crate::back::{self, Refusal, Request};
 use crate::ir::{self, Module, Name, Place};
 use crate::runtime;
@@ -131,7 +131,7 @@ impl Unit {
             .filter(|it| it.1 == Mode::Supervisor);
         Ok(Code {
             for_supervisor: for_supervisor.map(|it| it.0.to_string()).collect(),
-            assembly: generated.assembly,
+            assembly: stamp::heading(self.clang()?.version) + &generated.assembly,
             dumps: dumps.map(|dump| dump.1.as_str()).collect::<String>() + &generated.dumps,
             messages: [self.preprocessed()?.messages.clone(), ir.messages],
         })

@@ -17,6 +17,7 @@ mod process;
 mod rewrite;
 mod search;
 mod sources;
+mod stamp;
 mod survey;
 mod tokens;
 mod unit;
@@ -28,6 +29,7 @@ pub use fields::Record;
 pub use functions::Function;
 pub use link::complete_link;
 pub use options::{Options, Wanted};
+pub use stamp::{compiler_of, is_our_assembly};
 pub use unit::Unit;
 
 /// The names that [`Options::dumps`] takes, in the order in which the passes run.
@@ -38,9 +40,5 @@ pub fn passes() -> Vec<&'static str> {
 /// The compiler's name for reports, such as `ipu 0.1.0 with clang 19`.
 pub fn compiler_name() -> Result<String, Error> {
     let clang = clang::Clang::find(&Options::new(ipu_isa::Target::default()))?;
-    Ok(format!(
-        "ipu {} with clang {}",
-        env!("CARGO_PKG_VERSION"),
-        clang.version
-    ))
+    Ok(stamp::name(clang.version))
 }

@@ -19,7 +19,6 @@ pub(crate) struct Code {
     /// What the image was linked from, unless it is itself the source.
     pub(super) link: Option<(Vec<Object>, LinkOptions)>,
     pub(super) warnings: Vec<Diagnostic>,
-    pub(super) compiler: Option<String>,
     /// The entry's, if it was compiled.
     pub(super) signature: Option<Signature>,
 }
@@ -54,7 +53,6 @@ impl Code {
             image,
             link: None,
             warnings: Vec::new(),
-            compiler: None,
             signature: None,
         }
     }
@@ -121,13 +119,11 @@ impl Linker<'_> {
             Some(wanted) => units.compile(&objects, wanted)?,
             None => (units.compile(&objects, Wanted::Symbol(symbol.clone()))).map_err(explain)?,
         };
-        let compiler = compiled.first().map(|_| units.compiler()).transpose()?;
         for unit in compiled {
             objects.push(unit.object);
             warnings.extend(unit.warnings);
         }
         Ok(Code {
-            compiler,
             signature,
             ..self.link(objects, symbol, warnings)?
         })

@@ -67,11 +67,6 @@ impl<'a> Units<'a> {
         ipu_compiler::complete_link(objects, &units, &[wanted]).map_err(|error| self.blamed(error))
     }
 
-    /// The compiler's name, for reports.
-    pub(crate) fn compiler(&self) -> Result<String> {
-        ipu_compiler::compiler_name().map_err(|error| self.blamed(error))
-    }
-
     fn first<T>(&self, find: impl Fn(&Unit) -> CompileResult<T>) -> Result<Option<T>> {
         for unit in &self.units {
             match find(unit) {

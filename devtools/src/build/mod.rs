@@ -80,12 +80,12 @@ impl Code {
         Ok(Program {
             // A frame beyond the tile's memory is refused when the stacks are placed.
             stack: image.stack_needed().min(1 << 24),
+            compiler: ipu_compiler::compiler_of(&image),
             image,
             entry,
             kind,
             statement,
             warnings: self.warnings.clone(),
-            compiler: self.compiler.clone(),
             is_compiled: self.signature.is_some(),
         })
     }

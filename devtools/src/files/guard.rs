@@ -62,7 +62,7 @@ impl Kind {
             Self::Object => is_elf(1),
             Self::Image => is_elf(2),
             Self::Expansion => is_expansion(path, &text),
-            Self::Listing => is_listing(&text),
+            Self::Listing => ipu_compiler::is_our_assembly(&text),
             Self::Trace => is_trace(&text),
             Self::Page => crate::profile::is_page(&text),
             Self::Perfetto => text.starts_with("{\"traceEvents\""),
@@ -82,11 +82,6 @@ fn is_expansion(path: &Path, text: &str) -> bool {
     path.extension().is_some_and(|it| it == "s" || it == "i")
         && !text.contains('\0')
         && !text.lines().any(is_source)
-}
-
-/// Our compiler names itself in the first line.
-fn is_listing(text: &str) -> bool {
-    (text.lines().next()).is_some_and(|line| line.contains(" by ipu ") && line.contains("clang"))
 }
 
 /// A trace starts with a cycle and a context.

@@ -105,7 +105,8 @@ impl Graph {
             || programs.iter().map(lower).collect::<Result<Vec<_>>>(),
             || self.link(),
         );
-        let (programs, (image, compiler)) = (programs?, image?);
+        let (programs, image) = (programs?, image?);
+        let compiler = ipu_compiler::compiler_of(&image);
         let stack = stacks::bytes_for(&image);
         let image = image.with_stacks(stack, None)?.into_owned();
         let Lowering {
@@ -230,9 +231,8 @@ impl Graph {
         }
     }
 
-    /// One image for all tiles, with the runtime and every class that has a vertex, and the name
-    /// of the compiler if that had a part in it.
-    fn link(&self) -> Result<(Image, Option<String>)> {
+    /// One image for all tiles, with the runtime and every class that has a vertex.
+    fn link(&self) -> Result<Image> {
         let mut used = vec![false; self.code.classes.len()];
         self.sets
             .iter()

@@ -112,19 +112,19 @@ impl Code {
     }
 
     /// Links the classes of these indices, and the symbols of the runtime. C++ is compiled only if
-    /// the assembly leaves something lacking, and then the compiler's name comes with the image.
+    /// the assembly leaves something lacking.
     pub(crate) fn link(
         &self,
         runtime: &[&str],
         classes: &[usize],
         target: Target,
-    ) -> Result<(Image, Option<String>)> {
+    ) -> Result<Image> {
         let entries = classes.iter().map(|&index| &*self.classes[index].entry);
         let options = (runtime.iter().copied().chain(entries))
             .fold(LinkOptions::new().open_stacks(), LinkOptions::entry);
         let mut objects = self.objects(target)?;
         if let Ok(image) = link(&objects, &options) {
-            return Ok((image, None));
+            return Ok(image);
         }
         let wanted = classes.iter().filter_map(|index| {
             let VertexClass { name, entry, .. } = &self.classes[*index];
@@ -135,7 +135,7 @@ impl Code {
         });
         objects.extend(self.cpp.compile(&objects, &Vec::from_iter(wanted))?);
         match (link(&objects, &options), self.cpp.unreadable()) {
-            (Ok(image), _) => Ok((image, Some(ipu_compiler::compiler_name()?))),
+            (Ok(image), _) => Ok(image),
             (Err(_), Some(error)) => Err(error.clone().into()),
             (Err(error), None) => Err(error.into()),
         }

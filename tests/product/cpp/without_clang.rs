@@ -51,7 +51,7 @@ fn assembly_beside_the_class_supplies_the_code_and_is_not_called_ours() {
     project.edit("k.S", "exitz", "call $lr, helper; exitz");
     let lacking = project.fails("run k.toml", 1, "`helper`");
     lacking.says(INSTALL);
-    project.edit("k.S", "Scale___int", "Scale___in");
+    project.write("k.S", SCALE_ASSEMBLY.replace("___int", "___in"));
     let misspelt = project.fails("run k.toml", 2, "define neither `__runCodelet_Scale___int`");
     misspelt.says(INSTALL);
 }
