@@ -1,0 +1,356 @@
+//! Calls, parameters and results, by Graphcore's calling convention.
+
+use ipu_isa::abi::{RegisterClass, is_preserved};
+use ipu_isa::{Mode, Register, RegisterFile};
+
+use super::super::code::{Access, Base, Home, Int, Machine, Op, Piece, Registers, Word};
+use super::values::{checked_count, is_aggregate, members, word_count};
+use super::{Legaliser, Result, Words};
+use crate::ir::{self, Callee, Linkage, Passed, Type, ValueKind};
+
+const VERTEX_BASE: Register = Register::m(13);
+/// Holds the address of an indirect call. It carries no argument, and need not be preserved.
+const CALLEE: Register = Register::m(6);
+
+/// Where one word is passed.
+#[derive(Clone, Copy)]
+enum Location {
+    Register(Register),
+    /// At this offset from the caller's `$sp`.
+    Stack(u32),
+}
+
+/// Hands out the registers and the stack of one list of arguments, or of a result.
+struct Locations {
+    mode: Mode,
+    /// A variadic function takes every argument on the stack.
+    is_variadic: bool,
+    taken: Registers,
+    bytes: u32,
+    list: Vec<Location>,
+}
+
+impl Locations {
+    fn of<'a>(
+        mode: Mode,
+        is_variadic: bool,
+        types: impl IntoIterator<Item = (&'a Type, bool)>,
+    ) -> Self {
+        let mut locations = Self {
+            mode,
+            is_variadic,
+            taken: Registers::default(),
+            bytes: 0,
+            list: Vec::new(),
+        };
+        types
+            .into_iter()
+            .for_each(|(ty, is_halves)| locations.add(ty, is_halves));
+        locations
+    }
+
+    fn add(&mut self, ty: &Type, is_halves: bool) {
+        if is_aggregate(ty) {
+            return members(ty).for_each(|member| self.add(member.0, false));
+        }
+        let is_float = is_halves || matches!(ty.lane(), Type::Half | Type::Float);
+        let file = match self.mode {
+            Mode::Worker if is_float => RegisterFile::Aux,
+            _ => RegisterFile::Main,
+        };
+        let width = if ty.lanes() > 1 || self.is_variadic {
+            2
+        } else {
+            1
+        };
+        for first in (0..word_count(ty)).step_by(width) {
+            let count = width.min(word_count(ty) - first);
+            let class = RegisterClass::with_shape(file, count as u8).filter(|_| !self.is_variadic);
+            let mut groups = class.into_iter().flat_map(RegisterClass::arguments);
+            if let Some(group) = groups.find(|it| !self.taken.overlaps(it.registers().collect())) {
+                self.taken.extend(group.registers());
+                self.list.extend(group.registers().map(Location::Register));
+                continue;
+            }
+            let start = self.bytes.next_multiple_of(4 * count as u32);
+            self.bytes = start + 4 * count as u32;
+            self.list
+                .extend((start..self.bytes).step_by(4).map(Location::Stack));
+        }
+    }
+}
+
+/// For the result and each parameter, whether it is a vector of halves written as integers.
+#[derive(Default)]
+struct Halves(Vec<bool>);
+
+impl Halves {
+    fn at(&self, index: usize) -> bool {
+        self.0.get(index) == Some(&true)
+    }
+}
+
+impl Legaliser<'_, '_> {
+    /// Only a function that other code can call needs the true convention.
+    fn halves(&self, function: &ir::Function) -> Halves {
+        let debug = function
+            .debug
+            .filter(|_| function.linkage != Linkage::Local);
+        let declared = debug.and_then(|it| self.program.module(self.job).metadata.half_vectors(it));
+        let mut declared = declared.unwrap_or_default();
+        // A large result is returned through a hidden first parameter.
+        if declared.len() == function.parameters.len() && function.result.item == Type::Void {
+            declared.insert(0, false);
+        }
+        if declared.len() != function.parameters.len() + 1 {
+            return Halves::default();
+        }
+        let types = [&function.result].into_iter().chain(&function.parameters);
+        let is_integer = types.map(|it| matches!(it.item.lane(), Type::Int(_)));
+        Halves(is_integer.zip(declared).map(|(a, b)| a && b).collect())
+    }
+
+    /// A call through a pointer has no declaration to show which integers are halves.
+    pub(super) fn check_address_of(&self, name: &str) -> Result<()> {
+        match self.program.declaration(self.job, name) {
+            Some(function) if self.halves(function).0.contains(&true) => Err(format!(
+                "`{name}` passes vectors of halves, so its address can be taken only if it is `static`"
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// Where the caller's `$sp` points.
+    pub(super) fn incoming(&mut self) -> Word {
+        let machine = Machine {
+            pieces: vec![
+                Piece::Text("add ".into()),
+                Piece::Defs(0..1),
+                Piece::Text(", $sp, ".into()),
+                Piece::FrameSize,
+            ],
+            def_homes: vec![Home::File(RegisterFile::Main)],
+            ..Machine::default()
+        };
+        self.f.produce(Op::Machine(machine.into()), 1, &[])[0]
+    }
+
+    /// Stores the words that go on the stack, and makes the others operands of `machine`.
+    fn give(
+        &mut self,
+        words: &[Word],
+        to: &Locations,
+        stack: Word,
+        machine: &mut Machine,
+    ) -> Words {
+        let mut uses = Vec::new();
+        for (&word, &location) in words.iter().zip(&to.list) {
+            match location {
+                Location::Register(register) => {
+                    uses.push(word);
+                    machine.use_homes.push(Home::Register(register));
+                }
+                Location::Stack(offset) => {
+                    let address = self.f.with(Int::Add, stack, offset);
+                    self.f.store(Access::new(4), address, &[word]);
+                }
+            }
+        }
+        uses
+    }
+
+    /// Appends `machine`, and takes words from where it leaves them.
+    fn take(
+        &mut self,
+        mut machine: Machine,
+        uses: &[Word],
+        from: &Locations,
+        stack: Option<Word>,
+    ) -> Words {
+        machine.has_effects = true;
+        machine
+            .def_homes
+            .extend(from.list.iter().filter_map(|it| match *it {
+                Location::Register(register) => Some(Home::Register(register)),
+                Location::Stack(_) => None,
+            }));
+        let count = machine.def_homes.len();
+        let mut defs = self
+            .f
+            .produce(Op::Machine(machine.into()), count, uses)
+            .into_iter();
+        let stack = stack.unwrap_or_else(|| self.incoming());
+        let word = |location: &Location| match *location {
+            Location::Register(_) => defs.next(),
+            Location::Stack(offset) => {
+                let address = self.f.with(Int::Add, stack, offset);
+                self.f.load(Access::new(4), address).pop()
+            }
+        };
+        from.list.iter().filter_map(word).collect()
+    }
+
+    /// Other code may leave anything in the bits that a narrow value does not use.
+    fn tidy(&mut self, ty: &Type, words: &[Word]) -> Words {
+        match ty {
+            Type::Int(_) | Type::Half => self.decode(ty, words),
+            _ => words.to_vec(),
+        }
+    }
+
+    fn promote(&mut self, ty: &Type, words: Words, is_signed: bool) -> Words {
+        match ty {
+            &Type::Int(bits) if is_signed => self.fill_sign(&words, bits),
+            _ => words,
+        }
+    }
+
+    pub(super) fn parameters(&mut self) -> Result<()> {
+        let source = self.source;
+        if self.f.is_entry {
+            let state = self.f.constant(Base::Register(VERTEX_BASE), 0);
+            match &source.parameters[..] {
+                [] => {}
+                [only] if only.item == Type::Pointer => self.values[0] = Some(vec![state]),
+                _ => {
+                    return Err(
+                        "a function that a worker starts at can take only a pointer to its state"
+                            .into(),
+                    );
+                }
+            }
+            return Ok(());
+        }
+        source
+            .parameters
+            .iter()
+            .try_for_each(|it| checked_count(&it.item).map(drop))?;
+        let halves = self.halves(source);
+        let types =
+            (source.parameters.iter().zip(1..)).map(|(it, index)| (&it.item, halves.at(index)));
+        let locations = Locations::of(self.f.mode, source.is_variadic, types);
+        self.named_bytes = locations.bytes;
+        let mut words = self
+            .take(Machine::default(), &[], &locations, None)
+            .into_iter();
+        for (index, Passed { item, .. }) in source.parameters.iter().enumerate() {
+            let own: Words = words.by_ref().take(word_count(item)).collect();
+            self.values[index] = Some(self.tidy(item, &own));
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(&mut self, value: Option<&ir::Value>) -> Result<()> {
+        let words = value.map_or(Ok(Vec::new()), |it| self.value(it))?;
+        if self.f.is_entry {
+            let status = words.first().copied().unwrap_or_else(|| self.f.number(1));
+            self.f.end(Op::Exit, &[status], &[]);
+            return Ok(());
+        }
+        let Passed {
+            item, is_signed, ..
+        } = &self.source.result;
+        let words = self.promote(item, words, *is_signed);
+        let locations = Locations::of(self.f.mode, false, [(item, self.halves(self.source).at(0))]);
+        let mut machine = Machine {
+            has_effects: true,
+            ..Machine::default()
+        };
+        let stack = self.incoming();
+        let uses = self.give(&words, &locations, stack, &mut machine);
+        self.f.push(Op::Machine(machine.into()), &[], &uses);
+        self.f.end(Op::Return, &[], &[]);
+        Ok(())
+    }
+
+    pub(super) fn call(&mut self, call: &ir::Call, ty: &Type) -> Result<Words> {
+        checked_count(ty)?;
+        let callee = match &call.callee {
+            Callee::Asm(asm) => return self.asm(asm, &call.arguments, ty),
+            Callee::Value(value) => value,
+        };
+        let (target, halves) = match &callee.kind {
+            ValueKind::Global(name) => {
+                let function = self.program.declaration(self.job, name);
+                if function.is_none_or(|it| it.blocks.is_empty())
+                    && let Some(words) = self.intrinsic(name, &call.arguments, ty)?
+                {
+                    return Ok(words);
+                }
+                let function = self.program.declaration(self.job, name);
+                let halves = function.map(|it| self.halves(it)).unwrap_or_default();
+                let symbol = self.program.symbol(self.job, name, self.f.place)?;
+                (self.f.symbol(symbol, 0), halves)
+            }
+            _ => (self.word(callee)?, Halves::default()),
+        };
+        let mut words = Vec::new();
+        for argument in &call.arguments {
+            let mut own = self.value(&argument.item)?;
+            if let (Some(ty), [original]) = (&argument.by_value, &mut own[..]) {
+                if call.is_variadic {
+                    return Err(
+                        "a large struct cannot be an argument of a variadic function".into(),
+                    );
+                }
+                let (copy, bytes) = (
+                    self.reserve(ty.size(), ty.align())?,
+                    self.f.number(ty.size()),
+                );
+                self.move_bytes("memcpy", [copy, *original, bytes], 1)?;
+                *original = copy;
+            }
+            words.extend(self.promote(&argument.item.ty, own, argument.is_signed));
+        }
+        let types =
+            (call.arguments.iter().zip(1..)).map(|(it, index)| (&it.item.ty, halves.at(index)));
+        let locations = Locations::of(self.f.mode, call.is_variadic, types);
+        Ok(self.invoke(target, &words, &locations, ty, halves.at(0)))
+    }
+
+    pub(super) fn call_runtime(
+        &mut self,
+        name: &str,
+        ty: &Type,
+        arguments: &[(&Type, &[Word])],
+    ) -> Result<Words> {
+        let symbol = self.program.symbol(self.job, name, self.f.place)?;
+        let target = self.f.symbol(symbol, 0);
+        let words: Words = arguments.iter().flat_map(|it| it.1).copied().collect();
+        let locations = Locations::of(self.f.mode, false, arguments.iter().map(|it| (it.0, false)));
+        Ok(self.invoke(target, &words, &locations, ty, false))
+    }
+
+    fn invoke(
+        &mut self,
+        target: Word,
+        words: &[Word],
+        to: &Locations,
+        ty: &Type,
+        is_halves: bool,
+    ) -> Words {
+        let from = Locations::of(self.f.mode, false, [(ty, is_halves)]);
+        self.f.frame.outgoing = self.f.frame.outgoing.max(to.bytes).max(from.bytes);
+        let is_lost = |&register: &Register| !is_preserved(register) || register == Register::LR;
+        let mut machine = Machine {
+            clobbers: Registers::allocatable().filter(is_lost).collect(),
+            is_call: true,
+            ..Machine::default()
+        };
+        let stack = self.f.constant(Base::Register(Register::SP), 0);
+        let mut uses = self.give(words, to, stack, &mut machine);
+        machine.pieces = vec![Piece::Text(match self.f[target].constant {
+            Some(constant) if matches!(constant.base, Base::Symbol(_)) => {
+                format!("call $lr, {}", self.f.spell(constant))
+            }
+            _ => {
+                uses.push(target);
+                machine.use_homes.push(Home::Register(CALLEE));
+                let back = format!(".Lback{}", self.program.unique());
+                format!("setzi $lr, {back}\n  br {CALLEE}\n{back}:")
+            }
+        })];
+        let result = self.take(machine, &uses, &from, Some(stack));
+        self.tidy(ty, &result)
+    }
+}
