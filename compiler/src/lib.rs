@@ -47,7 +47,7 @@
 //!
 //! The command is `IPU_CLANG`, which may have arguments; or else `clang`, or the newest `clang-NN`,
 //! on the path. It must be version 14 or later. One run may take two minutes and 4 GiB of memory,
-//! and write 256 MiB.
+//! and write 32 MiB of preprocessed text or 256 MiB of IR.
 //!
 //! Results are kept under `IPU_CACHE`, or else `ipu` in the user's cache directory, by a hash of the
 //! sources, their paths, the options, clang's program file and this crate. A compile that is found

@@ -8,12 +8,17 @@ use ipu_asm::Diagnostic;
 use ipu_isa::Target;
 
 use super::cache::{Cache, Key};
-use super::process::{self, MEMORY_GIB, OUTPUT_MIB, Outcome};
+use super::copy::Copy;
+use super::process::{self, MEMORY_GIB, Outcome};
 use super::sources::Sources;
 use super::{Error, ErrorKind, Options, messages, search};
 
 const INSTALL: &str = "install it with `sudo apt install clang-19` or `brew install llvm`, \
                        or set IPU_CLANG to its command";
+
+/// The most text that clang may write, before and after translation.
+const PREPROCESSED_MIB: u64 = 32;
+const IR_MIB: u64 = 256;
 
 /// Of the targets that stock clang has, only ARM's gives every type the tile's size and alignment.
 const EVERY_RUN: &str = "--target=armv7a-none-eabihf -mfloat-abi=hard -std=gnu++17 -fsigned-char \
@@ -126,7 +131,8 @@ impl Clang {
         clang.command.extend(words(EVERY_RUN));
         let ask = |flag| {
             let flags = words(&format!("-Xclang {flag} -E -dM -xc++ -"));
-            let macros = clang.run(&flags, "", &Sources::default())?.text;
+            let none = Sources::default();
+            let macros = conclude(clang.run(&flags, "", PREPROCESSED_MIB, &none)?, "", &none)?.text;
             Ok(format!("{flag}\n{macros}"))
         };
         let [new, old] = HALF_ARGUMENTS;
@@ -166,24 +172,30 @@ impl Clang {
         );
         let defines = predefined(options.target).chain(options.defines.clone());
         flags.extend(defines.map(|definition| format!("-D{definition}").into()));
-        self.cached(
-            Key::of((&flags, sources.key(), env!("IPU_HEADERS"))),
-            || {
-                let copy = sources.copy()?;
-                let arguments = [&flags[..], &copy.arguments].concat();
-                let mut output = self.start(&arguments, "", sources)?;
-                for text in [&mut output.1.text, &mut output.1.messages] {
-                    *text = copy.hide_directory(text);
-                }
-                conclude(output, "", sources)
-            },
-        )
+        // How the copy is made bears on the output too.
+        let key = Key::of((
+            &flags,
+            sources.key(),
+            env!("IPU_HEADERS"),
+            include_str!("copy.rs"),
+        ));
+        self.cached(key, || {
+            let copy = Copy::of(sources)?;
+            let arguments = [&flags[..], &copy.arguments].concat();
+            let (is_good, mut output) = self.run(&arguments, "", PREPROCESSED_MIB, sources)?;
+            for text in [&mut output.text, &mut output.messages] {
+                *text = copy.hide_directory(text);
+            }
+            conclude((is_good, output), "", sources)
+        })
     }
 
     /// The IR of preprocessed text.
     pub fn translate(&self, flags: &str, text: &str, sources: &Sources) -> Result<Output, Error> {
         let flags = words(&format!("{flags} {TO_IR}"));
-        self.cached(Key::of((&flags, text)), || self.run(&flags, text, sources))
+        self.cached(Key::of((&flags, text)), || {
+            conclude(self.run(&flags, text, IR_MIB, sources)?, text, sources)
+        })
     }
 
     fn cached(
@@ -202,19 +214,21 @@ impl Clang {
         })
     }
 
-    fn run(&self, flags: &[OsString], input: &str, sources: &Sources) -> Result<Output, Error> {
-        conclude(self.start(flags, input, sources)?, input, sources)
-    }
-
     /// Gives whether the run succeeded, and what it wrote.
-    fn start(
+    fn run(
         &self,
         flags: &[OsString],
         input: &str,
+        most_mib: u64,
         sources: &Sources,
     ) -> Result<(bool, Output), Error> {
-        let outcome = process::run(&[&self.command, flags].concat(), input, self.time_limit)
-            .map_err(|error| ErrorKind::Io.saying(format!("cannot run clang: {error}")))?;
+        let outcome = process::run(
+            &[&self.command, flags].concat(),
+            input,
+            self.time_limit,
+            most_mib << 20,
+        )
+        .map_err(|error| ErrorKind::Io.saying(format!("cannot run clang: {error}")))?;
         let is_out_of_memory = |messages: &str| {
             let signs = ["LLVM ERROR: out of memory", "std::bad_alloc"];
             signs.iter().any(|sign| messages.contains(sign))
@@ -236,7 +250,7 @@ impl Clang {
             }
             Outcome::Ended { .. } => format!("{MEMORY_GIB} GiB of memory"),
             Outcome::OutOfTime => format!("{:?}", self.time_limit),
-            Outcome::TooMuchOutput => format!("{OUTPUT_MIB} MiB of output"),
+            Outcome::TooMuchOutput => format!("{most_mib} MiB of output"),
         };
         let message = format!(
             "compiling {} was stopped at the limit of {limit}",

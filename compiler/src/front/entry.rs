@@ -5,7 +5,7 @@ use ipu_isa::abi::VertexKind;
 
 use super::classes::Entry;
 use super::outline::Template;
-use super::sources::quote;
+use super::tokens::quote;
 use crate::back::BUILT_IN;
 
 /// The variable that points to the instance.

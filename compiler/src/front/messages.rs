@@ -4,7 +4,7 @@ use ipu_asm::{Diagnostic, Excerpt, Severity};
 use serde::{Deserialize, Serialize};
 
 use super::sources::Sources;
-use super::tokens::{marker, tokens};
+use super::tokens::{self, marker, tokens};
 use crate::back::BUILT_IN;
 use crate::ir::{Metadata, Node};
 
@@ -67,7 +67,8 @@ pub fn read(printed: &str, input: &str, sources: &Sources) -> Vec<Diagnostic> {
         if level != "note: " {
             is_kept = !is_full || level != "warning: ";
         }
-        let includes = std::mem::take(&mut includes);
+        let mut includes = std::mem::take(&mut includes);
+        includes.dedup();
         if !is_kept {
             continue;
         }
@@ -153,7 +154,8 @@ pub fn excerpt(
 }
 
 fn preprocessed_line<'a>(input: &'a str, file: &str, line: u32) -> Option<&'a str> {
-    let mut next = (0_u32, "");
+    let (mut next, file) = ((0_u32, ""), tokens::quote(file));
+    let file = &file[1..file.len() - 1];
     input.lines().find(|text| {
         let here = next;
         next = marker(text).unwrap_or((here.0.saturating_add(1), here.1));

@@ -4,6 +4,7 @@ mod cache;
 mod clang;
 mod classes;
 mod compile;
+mod copy;
 mod entry;
 mod error;
 mod fields;

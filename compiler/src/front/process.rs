@@ -8,8 +8,6 @@ use std::time::{Duration, Instant};
 
 /// The memory that one run of clang may take, in GiB.
 pub const MEMORY_GIB: u64 = 4;
-/// The text that it may write, in MiB.
-pub const OUTPUT_MIB: u64 = 256;
 
 const POLL: Duration = Duration::from_millis(1);
 
@@ -33,7 +31,12 @@ pub enum Outcome {
 }
 
 /// Runs `words`, a program and its arguments, on `input`.
-pub fn run(words: &[OsString], input: &str, time_limit: Duration) -> io::Result<Outcome> {
+pub fn run(
+    words: &[OsString],
+    input: &str,
+    time_limit: Duration,
+    most_bytes: u64,
+) -> io::Result<Outcome> {
     let (mut source, output, messages) = (
         tempfile::tempfile()?,
         tempfile::tempfile()?,
@@ -53,7 +56,7 @@ pub fn run(words: &[OsString], input: &str, time_limit: Duration) -> io::Result<
     let start = Instant::now();
     loop {
         let status = child.try_wait()?;
-        let stop = if output.metadata()?.len() + messages.metadata()?.len() > OUTPUT_MIB << 20 {
+        let stop = if output.metadata()?.len() + messages.metadata()?.len() > most_bytes {
             Outcome::TooMuchOutput
         } else if let Some(status) = status {
             return Ok(Outcome::Ended {

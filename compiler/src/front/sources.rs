@@ -3,48 +3,37 @@
 //! Conditions are not evaluated, so some of the headers go unused. Clang works on a copy.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::ffi::OsString;
+use std::io;
 use std::path::{Component, Path, PathBuf};
-use std::{fs, io};
 
 use ipu_asm::{Files, decode};
-use tempfile::TempDir;
 
 use super::cache::Key;
 use super::{Error, ErrorKind, Options};
 use crate::back::BUILT_IN;
 
 /// Our headers, by the names that include them.
-const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
-/// The header that every file starts with.
-const PRELUDE: &str = "ipu_prelude.h";
+pub const HEADERS: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/headers.rs"));
 
 const MAX_FILES: usize = 10_000;
 const MAX_MIB: usize = 64;
 
 #[derive(Debug, Hash)]
-struct Source {
+pub struct Source {
     /// The path that messages and line tables give.
-    name: PathBuf,
-    text: String,
+    pub name: PathBuf,
+    pub text: String,
 }
 
 /// The files of one compile.
 #[derive(Debug, Default, Hash)]
 pub struct Sources {
     main: PathBuf,
-    include_dirs: Vec<PathBuf>,
+    pub include_dirs: Vec<PathBuf>,
     /// By their [`location`]s.
-    files: BTreeMap<PathBuf, Source>,
+    pub files: BTreeMap<PathBuf, Source>,
     /// The directories that some path passes through, if only to leave by `..`.
-    directories: BTreeSet<PathBuf>,
-}
-
-/// A copy on disk, which lasts as long as this value.
-pub struct Copy {
-    directory: TempDir,
-    /// The arguments that make clang read it.
-    pub arguments: Vec<OsString>,
+    pub directories: BTreeSet<PathBuf>,
 }
 
 impl Sources {
@@ -152,57 +141,6 @@ impl Sources {
             .and_then(|name| HEADERS.iter().find(|it| it.0 == name));
         (ours.map(|it| it.1)).or_else(|| Some(&self.files.get(&location(name.as_ref()))?.text))
     }
-
-    pub fn copy(&self) -> Result<Copy, Error> {
-        self.write().map_err(|error| {
-            let message = format!(
-                "cannot copy {} to a temporary directory: {error}",
-                self.name()
-            );
-            ErrorKind::Io.saying(message)
-        })
-    }
-
-    fn write(&self) -> io::Result<Copy> {
-        let directory = tempfile::tempdir()?;
-        let (ours, users) = (directory.path().join("ipu"), directory.path().join("files"));
-        let write = |path: &Path, text: String| {
-            fs::create_dir_all(path.parent().unwrap_or(path))?;
-            fs::write(path, text)
-        };
-        for (name, text) in HEADERS {
-            write(&ours.join(name), shielded(name, text))?;
-        }
-        for path in &self.directories {
-            fs::create_dir_all(users.join(path))?;
-        }
-        // A header that links lead to by two paths must stay one file, for its pragma to work.
-        let mut once = BTreeMap::new();
-        for (path, Source { name, text }) in &self.files {
-            let path = users.join(path);
-            match once.get(text) {
-                Some(first) => fs::hard_link(first, &path)?,
-                None => write(&path, named(&name.to_string_lossy(), text))?,
-            }
-            if text.contains("#pragma once") && !text.contains("include \"") {
-                once.insert(text, path);
-            }
-        }
-        let mut arguments: Vec<OsString> = vec![
-            "-include".into(),
-            ours.join(PRELUDE).into(),
-            "-isystem".into(),
-            ours.into(),
-        ];
-        for path in &self.include_dirs {
-            arguments.extend(["-I".into(), users.join(location(path)).into()]);
-        }
-        arguments.push(users.join(location(&self.main)).into());
-        Ok(Copy {
-            directory,
-            arguments,
-        })
-    }
 }
 
 impl Files for Sources {
@@ -210,46 +148,6 @@ impl Files for Sources {
         let text = self.text(&path.to_string_lossy());
         Ok(text.ok_or(io::ErrorKind::NotFound)?.into())
     }
-}
-
-impl Copy {
-    /// Takes the name of the temporary directory out of clang's output.
-    pub fn hide_directory(&self, text: &str) -> String {
-        text.replace(
-            &*self.directory.path().to_string_lossy(),
-            &format!("{BUILT_IN}copy"),
-        )
-    }
-}
-
-fn named(name: &str, text: &str) -> String {
-    format!("#line 1 {}\n{text}", quote(name))
-}
-
-/// One of our headers, whose template parameters are safe from a user's macros such as `N`.
-fn shielded(name: &str, text: &str) -> String {
-    let words = text.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let is_short =
-        |word: &&str| word.len() <= 2 && word.starts_with(|c: char| c.is_ascii_uppercase());
-    let mut text = named(&format!("{BUILT_IN}{name}"), text);
-    for word in BTreeSet::from_iter(words.filter(is_short)) {
-        text.insert_str(
-            0,
-            &format!("#pragma push_macro(\"{word}\")\n#undef {word}\n"),
-        );
-        text += &format!("#pragma pop_macro(\"{word}\")\n");
-    }
-    text
-}
-
-/// A C string of this text.
-pub fn quote(text: &str) -> String {
-    format!(
-        "\"{}\"",
-        text.replace('\\', "\\\\")
-            .replace('"', "\\\"")
-            .replace('\n', "\\n")
-    )
 }
 
 /// A file that is there and cannot be read is an error only if it is really included.
@@ -278,7 +176,7 @@ fn tidy(path: &Path) -> PathBuf {
 }
 
 /// Where a file lies in the copy: its absolute path, without the root.
-fn location(path: &Path) -> PathBuf {
+pub fn location(path: &Path) -> PathBuf {
     let absolute = std::path::absolute(Path::new(".").join(path)).unwrap_or(path.into());
     let is_name = |step: &Component| matches!(step, Component::Normal(_));
     tidy(&absolute).components().filter(is_name).collect()

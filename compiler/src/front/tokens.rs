@@ -114,6 +114,16 @@ pub fn string(tokens: &[Token]) -> Option<String> {
     pieces.collect::<Option<_>>().filter(|_| !tokens.is_empty())
 }
 
+/// A C string of this text, as a line marker has it.
+pub fn quote(text: &str) -> String {
+    let escaped = text.bytes().map(|byte| match byte {
+        b'"' | b'\\' => format!("\\{}", char::from(byte)),
+        b' '..=b'~' => char::from(byte).into(),
+        _ => format!("\\{byte:03o}"),
+    });
+    format!("\"{}\"", String::from_iter(escaped))
+}
+
 /// The line and the file, still escaped, of a line marker.
 pub fn marker(line: &str) -> Option<(u32, &str)> {
     let (number, rest) = line.strip_prefix("# ")?.split_once(" \"")?;

@@ -33,14 +33,15 @@ fn a_missing_file_or_pass_is_refused() {
 #[ignore = "needs clang"]
 fn headers_come_from_the_files_that_are_given() {
     let main = "#include \"../lib/a.h\"\n#include <a.h>\n#define STRING(x) #x\n#include STRING(b.h)\n\
-                #include CHOSEN\n#if __has_include(\"absent.h\") || !__has_include(<d.h>)\n#error\n#endif\n\
+                #include CHOSEN\n#include \"/nowhere/e.h\"\n#if __has_include(\"absent.h\") || !__has_include(<d.h>)\n#error\n#endif\n\
                 static_assert(a + b + c == 6 && __IPU_ARCH_VERSION__ == 2);\n\
                 #if defined(__arm__) || defined(__ARM_ARCH)\n#error\n#endif\nvoid f() {}";
     let files = (MemoryFiles::new().with("src/k.cpp", main))
         .with("lib/a.h", "#pragma once\nconst int a = 1;")
         .with("src/b.h", "const int b = 2;")
         .with("lib/deep/c.h", "const int c = 3;")
-        .with("lib/d.h", "");
+        .with("lib/d.h", "")
+        .with("/nowhere/e.h", "");
     let options = options().include_dir("lib").define("CHOSEN=<deep/c.h>");
     ok(ok(Unit::open("src/k.cpp", &files, &options)).function("f"));
 }
@@ -48,19 +49,19 @@ fn headers_come_from_the_files_that_are_given() {
 #[test]
 #[ignore = "needs clang"]
 fn errors_quote_the_users_own_file() {
-    let files = (MemoryFiles::new().with("dir/k.cpp", "\n#include \"a.h\"")).with(
-        "dir/a.h",
+    let files = (MemoryFiles::new().with("dé/k.cpp", "\n#include \"a.h\"")).with(
+        "dé/a.h",
         "#define TWO (1 + 1)\nint   f()   { return TWO +   missing; }",
     );
-    let error = ok(Unit::open("dir/k.cpp", &files, &options())).vertices();
+    let error = ok(Unit::open("dé/k.cpp", &files, &options())).vertices();
     assert!(
         error
             .as_ref()
             .unwrap_err()
             .to_string()
-            .contains("dir/k.cpp:2")
+            .contains("dé/k.cpp:2")
     );
-    assert_eq!(refused(error, "undeclared identifier"), "dir/a.h:2 missing");
+    assert_eq!(refused(error, "undeclared identifier"), "dé/a.h:2 missing");
     let absent = unit("\n#include \"absent.h\"").vertices();
     assert!(refused(absent, "'absent.h' file not found").starts_with("k.cpp:3"));
 }
@@ -129,4 +130,16 @@ fn a_runaway_compile_is_stopped() {
         unit_with(&source, &options).vertices(),
         "stopped at the limit of 300ms",
     );
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn runaway_text_is_stopped() {
+    let doubling = (1..20).map(|n| format!("\n#define M{n} M{0} M{0}", n - 1));
+    let source = format!(
+        "\n#define M0 {}{}\nM19",
+        "x".repeat(999),
+        String::from_iter(doubling)
+    );
+    refused(unit(&source).vertices(), "stopped at the limit of 32 MiB");
 }
