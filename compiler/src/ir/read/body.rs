@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::flow::{Flow, successors};
 use super::tokens::{Kind, Tokens};
 use super::{Lines, ReadError, Reader, Result};
 use crate::ir::{Block, Label, Local, Op, Type};
@@ -10,7 +11,8 @@ use crate::ir::{Block, Label, Local, Op, Type};
 struct Known<'t> {
     name: &'t str,
     ty: Option<Type>,
-    is_defined: bool,
+    /// The block and the line of its definition.
+    definition: Option<(Label, usize)>,
     first_line: usize,
 }
 
@@ -22,6 +24,18 @@ pub(super) struct Scope<'t> {
     labels: HashMap<&'t str, Label>,
     /// The number that names an entry without a label: the count of parameters without names.
     unlabelled_entry: Option<usize>,
+    /// The block that is being read.
+    block: Label,
+    uses: Vec<Use>,
+}
+
+/// A place where a `Local` must have a value.
+struct Use {
+    local: Local,
+    block: Label,
+    line: usize,
+    /// A phi uses a value at the end of the block that it comes from.
+    is_at_end: bool,
 }
 
 impl<'t> Scope<'t> {
@@ -38,7 +52,7 @@ impl<'t> Scope<'t> {
             self.locals.push(Known {
                 name,
                 ty: None,
-                is_defined: false,
+                definition: None,
                 first_line: tokens.line(),
             });
         }
@@ -51,7 +65,40 @@ impl<'t> Scope<'t> {
 
     /// Notes a use, which may come before the definition.
     pub fn mention(&mut self, name: &'t str, ty: &Type, tokens: &Tokens) -> Result<Local> {
-        self.local(Some(name), Some(ty), tokens)
+        let local = self.local(Some(name), Some(ty), tokens)?;
+        self.uses.push(Use {
+            local,
+            block: self.block,
+            line: tokens.line(),
+            is_at_end: false,
+        });
+        Ok(local)
+    }
+
+    /// Notes that the last use is a phi's, for the way from `block`.
+    pub fn move_use(&mut self, block: Label) {
+        if let Some(last) = self.uses.last_mut() {
+            (last.block, last.is_at_end) = (block, true);
+        }
+    }
+
+    fn check_uses(&self, flow: &Flow) -> Result<()> {
+        for it in self.uses.iter().filter(|it| flow.reaches(it.block)) {
+            let Known {
+                name, definition, ..
+            } = self.locals[it.local.0 as usize];
+            let has_value = definition.is_none_or(|(block, line)| match block == it.block {
+                true => it.is_at_end || line < it.line,
+                false => flow.dominates(block, it.block),
+            });
+            if !has_value {
+                return Err(ReadError::new(
+                    it.line,
+                    format!("`%{name}` is used where it has no value"),
+                ));
+            }
+        }
+        Ok(())
     }
 
     pub fn define(
@@ -62,7 +109,11 @@ impl<'t> Scope<'t> {
     ) -> Result<Local> {
         let local = self.local(name, ty, tokens)?;
         let known = &mut self.locals[local.0 as usize];
-        if std::mem::replace(&mut known.is_defined, true) {
+        if known
+            .definition
+            .replace((self.block, tokens.line()))
+            .is_some()
+        {
             return tokens.fail(format!("`%{}` is defined twice", known.name));
         }
         Ok(local)
@@ -85,7 +136,7 @@ impl<'t> Scope<'t> {
     /// The number of `Local`s, if each is defined. The scope is left empty.
     pub fn close(&mut self) -> Result<usize> {
         let locals = std::mem::take(self).locals;
-        match locals.iter().find(|known| !known.is_defined) {
+        match locals.iter().find(|known| known.definition.is_none()) {
             Some(known) => Err(ReadError::new(
                 known.first_line,
                 format!("`%{}` is not defined", known.name),
@@ -148,46 +199,6 @@ fn continues(statement: &Tokens, line: &str) -> bool {
             && (line.starts_with(']') || is_case(line))
 }
 
-/// The blocks that an instruction leads to, if it is a terminator that we know.
-fn successors(op: &Op) -> Option<Vec<Label>> {
-    match op {
-        Op::Return(_) | Op::Unreachable => Some(Vec::new()),
-        Op::Jump(label) => Some(vec![*label]),
-        Op::Branch(_, yes, no) => Some(vec![*yes, *no]),
-        Op::Switch(_, default, cases) => {
-            Some(cases.iter().map(|case| case.1).chain([*default]).collect())
-        }
-        _ => None,
-    }
-}
-
-/// Whether each phi has a value for each block that leads to its own.
-fn phis_are_complete(blocks: &[Block]) -> bool {
-    let mut predecessors = vec![Vec::new(); blocks.len()];
-    for (label, block) in blocks.iter().enumerate() {
-        let targets = block.last().and_then(|last| successors(&last.op));
-        targets
-            .into_iter()
-            .flatten()
-            .for_each(|target| predecessors[target].push(label));
-    }
-    blocks
-        .iter()
-        .zip(&predecessors)
-        .all(|(block, predecessors)| {
-            block.iter().all(|instruction| {
-                let Op::Phi(sources) = &instruction.op else {
-                    return true;
-                };
-                let mut labels: Vec<Label> = sources.iter().map(|source| source.1).collect();
-                labels.sort_unstable();
-                predecessors
-                    .iter()
-                    .all(|label| labels.binary_search(label).is_ok())
-            })
-        })
-}
-
 impl<'t> Reader<'t> {
     /// The blocks of a function whose parameters are in scope.
     pub(super) fn body(
@@ -200,6 +211,7 @@ impl<'t> Reader<'t> {
         for statements in self.scope.split_blocks(header, lines)? {
             header.require(!statements.is_empty(), "a block of the function is empty")?;
             let (count, mut block) = (statements.len(), Block::new());
+            self.scope.block = blocks.len();
             for mut tokens in statements {
                 let instruction = self.instruction(returned, &mut tokens)?;
                 let (op, is_last) = (&instruction.op, block.len() + 1 == count);
@@ -215,10 +227,12 @@ impl<'t> Reader<'t> {
             }
             blocks.push(block);
         }
+        let flow = Flow::new(&blocks);
         header.require(
-            phis_are_complete(&blocks),
+            flow.phis_are_complete(&blocks),
             "a phi of the function lacks a value",
         )?;
+        self.scope.check_uses(&flow)?;
         Ok(blocks)
     }
 }

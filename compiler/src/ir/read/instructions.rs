@@ -131,6 +131,9 @@ impl<'t> Reader<'t> {
             let value = self.value(ty.clone(), tokens)?;
             tokens.expect(",")?;
             let label = self.scope.label(tokens)?;
+            if matches!(value.kind, ValueKind::Local(_)) {
+                self.scope.move_use(label);
+            }
             tokens.expect("]")?;
             Ok((value, label))
         })?;

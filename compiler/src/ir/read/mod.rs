@@ -2,6 +2,7 @@
 
 mod attributes;
 mod body;
+mod flow;
 mod globals;
 mod instructions;
 mod numbers;
