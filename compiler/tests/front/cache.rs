@@ -36,7 +36,7 @@ impl Counted {
         ));
         let class = ok(unit.class("V<int>")).class;
         let compiled = ok(unit.compile(&[Wanted::Vertex(class.name)]));
-        assert_eq!(compiled.warnings.len(), 2);
+        assert_eq!(compiled.warnings.len(), 1);
         (
             compiled.assembly,
             fs::remove_file(self.0.path().join("clang.runs")).is_ok(),
