@@ -3,6 +3,7 @@
 mod cache;
 mod classes;
 mod errors;
+mod idioms;
 mod linking;
 
 use ipu_asm::MemoryFiles;

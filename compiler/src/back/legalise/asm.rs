@@ -132,6 +132,18 @@ fn commands(text: &str) -> Vec<Command<'_>> {
         .collect()
 }
 
+/// What must come before a statement whose author counted on its address to align an `rpt` body.
+fn padding(text: &str) -> Option<&'static str> {
+    let commands = commands(text);
+    let before = commands.iter().position(|it| it.name == "rpt")?;
+    let head = &text[..commands[before].name.as_ptr().addr() - text.as_ptr().addr()];
+    let is_bundled = head.rfind('{') > head.rfind('}');
+    let is_counted = commands[..before]
+        .iter()
+        .all(|it| !spellings(it.name).is_empty());
+    (is_counted && !is_bundled).then_some([".balign 8\n  nop\n  ", ".balign 8\n  "][before % 2])
+}
+
 fn mentioned(operand: &str) -> impl Iterator<Item = usize> {
     operand
         .split('\0')
@@ -239,6 +251,9 @@ impl Legaliser<'_, '_> {
         }
         (machine.has_effects, machine.has_state) = (asm.has_effects || outputs.is_empty(), true);
         study(&marked, &operands, &mut machine);
+        if let Some(padding) = padding(&marked) {
+            machine.pieces.insert(0, Piece::Text(padding.into()));
+        }
         let count = machine.def_homes.len();
         let mut defs = self
             .f
