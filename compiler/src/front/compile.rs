@@ -33,8 +33,14 @@ pub struct Compiled {
     pub warnings: Vec<Diagnostic>,
     /// The output of the passes in [`Options::dumps`].
     pub dumps: String,
-    /// The undefined symbols that the supervisor uses.
-    pub(super) for_supervisor: Vec<String>,
+    pub(super) uses: Uses,
+}
+
+/// The symbols that code leaves undefined, by the context that uses them.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Uses {
+    pub by_worker: Vec<String>,
+    pub by_supervisor: Vec<String>,
 }
 
 /// A definition to compile.
@@ -48,7 +54,7 @@ pub enum Root {
 #[derive(Serialize, Deserialize)]
 struct Code {
     assembly: String,
-    for_supervisor: Vec<String>,
+    uses: Uses,
     dumps: String,
     /// The warnings of the preprocessor, and of the rest of clang.
     messages: [String; 2],
@@ -103,7 +109,7 @@ impl Unit {
             object: assembled.object,
             warnings,
             dumps: code.dumps,
-            for_supervisor: code.for_supervisor,
+            uses: code.uses,
         })
     }
 
@@ -125,12 +131,15 @@ impl Unit {
             .map_err(|refusal| failure.unwrap_or_else(|| self.quote(refusal, &input)))?;
         let dumps = [("preprocess", &input), ("clang", &ir.text)].into_iter();
         let dumps = dumps.filter(|dump| self.options.dumps.iter().any(|it| it == dump.0));
-        let for_supervisor = generated
-            .undefined
-            .iter()
-            .filter(|it| it.1 == Mode::Supervisor);
+        let used_by = |mode| {
+            let uses = generated.undefined.iter().filter(|it| it.1 == mode);
+            uses.map(|it| it.0.to_string()).collect()
+        };
         Ok(Code {
-            for_supervisor: for_supervisor.map(|it| it.0.to_string()).collect(),
+            uses: Uses {
+                by_worker: used_by(Mode::Worker),
+                by_supervisor: used_by(Mode::Supervisor),
+            },
             assembly: stamp::heading(self.clang()?.version) + &generated.assembly,
             dumps: dumps.map(|dump| dump.1.as_str()).collect::<String>() + &generated.dumps,
             messages: [self.preprocessed()?.messages.clone(), ir.messages],

@@ -1,9 +1,9 @@
 //! Decides what to compile, by following undefined symbols until no file supplies any more.
 
-use ipu_asm::{LinkOptions, Object, lacking_symbols};
+use ipu_asm::{Diagnostic, LinkOptions, Object, lacking_symbols};
 use ipu_isa::abi::entry_symbol;
 
-use super::compile::{Compiled, Root};
+use super::compile::{Compiled, Root, Uses};
 use super::survey::Role;
 use super::{Error, ErrorKind, Unit, Wanted};
 
@@ -117,10 +117,34 @@ impl<'a> Part<'a> {
     fn add(&mut self, root: Root) -> bool {
         let is_new = !self.roots.contains(&root);
         if is_new {
+            self.roots
+                .retain(|known| in_context(known.clone(), true) != root);
             self.roots.push(root);
             self.compiled = None;
         }
         is_new
+    }
+
+    /// A worker can run the supervisor's code, but it passes floats in other registers.
+    fn check_contexts(&self, uses: &Uses) -> Result<(), Error> {
+        for root in &self.roots {
+            if let Root::Symbol(name, Role::Supervisor) = root
+                && uses.by_worker.contains(name)
+                && self
+                    .unit
+                    .survey()?
+                    .symbols
+                    .get(name)
+                    .is_some_and(|it| it.passes_floats)
+            {
+                let file = self.unit.sources.name();
+                let error = Diagnostic::error(format!(
+                    "`{name}` of {file} passes floats, so other files cannot call it from both the supervisor and workers"
+                ));
+                return Err(ErrorKind::Invalid.with(error.help("define it `inline` in a header")));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -160,24 +184,34 @@ fn follow(
     options: &LinkOptions,
     for_supervisor: &[String],
 ) -> Result<(), Error> {
-    let mut has_grown = !parts.is_empty();
+    let (mut uses, mut has_grown) = (Uses::default(), !parts.is_empty());
+    uses.by_supervisor.extend_from_slice(for_supervisor);
     while std::mem::take(&mut has_grown) {
-        let (mut all, mut for_supervisor) = (objects.to_vec(), for_supervisor.to_vec());
+        let mut all = objects.to_vec();
         for part in parts.iter_mut().filter(|part| !part.roots.is_empty()) {
             let compiled = match &part.compiled {
                 Some(compiled) => compiled,
                 None => part.compiled.insert(part.unit.compile_roots(&part.roots)?),
             };
             all.push(compiled.object.clone());
-            for_supervisor.extend_from_slice(&compiled.for_supervisor);
+            uses.by_worker.extend_from_slice(&compiled.uses.by_worker);
+            uses.by_supervisor
+                .extend_from_slice(&compiled.uses.by_supervisor);
         }
-        for symbol in lacking_symbols(&all, options) {
+        // What the supervisor calls may so far have been compiled only for its own file's workers.
+        let compiled = all[objects.len()..]
+            .iter()
+            .flat_map(Object::exports)
+            .map(String::from);
+        let shared = compiled.filter(|symbol| uses.by_supervisor.contains(symbol));
+        for symbol in lacking_symbols(&all, options).into_iter().chain(shared) {
             if let Some((part, root)) = supplier(parts, &symbol)? {
-                has_grown |= parts[part].add(in_context(root, for_supervisor.contains(&symbol)));
+                let is_supervisors = uses.by_supervisor.contains(&symbol);
+                has_grown |= parts[part].add(in_context(root, is_supervisors));
             }
         }
     }
-    Ok(())
+    parts.iter().try_for_each(|part| part.check_contexts(&uses))
 }
 
 /// The part that exports a symbol, or else one in use whose asm strings may name it as a local.

@@ -10,7 +10,7 @@ use super::classes::{Vertex, family};
 use super::functions::{Signature, signatures};
 use super::outline::Template;
 use super::rewrite::{SUPERVISOR, WORKER_ENTRY};
-use crate::ir::{Linkage, Module, Name, Op, Value, ValueKind};
+use crate::ir::{Function, Linkage, Module, Name, Op, Type, Value, ValueKind};
 
 /// What a symbol stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -30,6 +30,8 @@ pub enum Role {
 pub struct Symbol {
     pub role: Role,
     pub is_exported: bool,
+    /// Whether it is a function whose convention differs between the contexts.
+    pub passes_floats: bool,
 }
 
 /// All that is known of a file without making code.
@@ -93,7 +95,11 @@ fn symbols(module: &Module, text: &str, target: Target) -> BTreeMap<String, Symb
     let defined = (functions.map(|it| (&it.name, it.linkage)))
         .chain(variables.map(|it| (&it.name, it.linkage)));
     let inline = inline_definitions(text);
-    let symbol = |role, is_exported| Symbol { role, is_exported };
+    let symbol = |role, is_exported| Symbol {
+        role,
+        is_exported,
+        passes_floats: false,
+    };
     let mut symbols: BTreeMap<_, _> = defined
         .filter(|(name, _)| !inline.contains(&***name) && !name.contains('.'))
         .map(|(name, linkage)| {
@@ -103,6 +109,15 @@ fn symbols(module: &Module, text: &str, target: Target) -> BTreeMap<String, Symb
             )
         })
         .collect();
+    for function in module
+        .functions
+        .iter()
+        .filter(|it| passes_floats(module, it))
+    {
+        symbols
+            .entry(function.name.to_string())
+            .and_modify(|it| it.passes_floats = true);
+    }
     for (name, role) in annotations(module) {
         symbols
             .entry(name.to_string())
@@ -124,6 +139,21 @@ fn symbols(module: &Module, text: &str, target: Target) -> BTreeMap<String, Symb
         }
     }
     symbols
+}
+
+fn passes_floats(module: &Module, function: &Function) -> bool {
+    fn has_float(ty: &Type) -> bool {
+        match ty {
+            Type::Vector(_, item) | Type::Array(_, item) => has_float(item),
+            Type::Struct(layout) => layout.members.iter().any(|member| has_float(&member.0)),
+            _ => matches!(ty, Type::Half | Type::Float),
+        }
+    }
+    let halves = function
+        .debug
+        .and_then(|it| module.metadata.half_vectors(it));
+    let mut passed = function.parameters.iter().chain([&function.result]);
+    passed.any(|it| has_float(&it.item)) || halves.is_some_and(|it| it.contains(&true))
 }
 
 /// The definitions that every file makes for itself, and that the optimiser is free to drop.

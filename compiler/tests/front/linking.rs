@@ -120,3 +120,24 @@ fn builtins_keep_their_constant_operands_without_optimisation() {
         compiled.assembly
     );
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_function_of_another_file_is_compiled_for_the_context_that_calls_it() {
+    let vertex = |name, base| {
+        format!(
+            "float pick(float, float); struct {name} : {base} {{ float x, y; void compute() {{ x = pick(x, y); }} }};"
+        )
+    };
+    let pick = "__attribute__((noinline)) float pick(float, float b) { return b; }";
+    let owner = unit(&(vertex("Own", "Vertex") + pick));
+    let others = unit(&(vertex("Boss", "SupervisorVertex") + &vertex("Other", "Vertex")));
+    let wanted = ["Own", "Boss", "Other"].map(|name| Wanted::Vertex(name.into()));
+    let compiled = ok(complete_link(&[], &[&owner, &others], &wanted[..2]));
+    let (_, code) = compiled[0].assembly.split_once("\n_Z4pickff:").unwrap();
+    assert!(code.trim_start().starts_with(".supervisor"), "{code}");
+    refused(
+        complete_link(&[], &[&owner, &others], &wanted),
+        "passes floats",
+    );
+}
