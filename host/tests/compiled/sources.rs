@@ -31,6 +31,10 @@ struct Recursive : MultiVertex { Words x; void compute(unsigned w) { x[w] = fibo
 struct Wild : Vertex { Words x; void compute() { x[0] = *(unsigned *)x[1]; } };
 extern "C" unsigned twice(unsigned n) { return 2 * reversed(n); }
 struct ByHand : Vertex { Words x; void compute() { x[0] = 1; } };
+unsigned huge(unsigned i) { volatile unsigned table[10000]; table[0] = i; table[9999] = 5; return table[0] + table[9999]; }
+unsigned (*volatile functions[])(unsigned) = {huge, reversed};
+struct Indirect : MultiVertex { Words x; void compute(unsigned w) { x[w] = functions[w % 2](x[w]); } };
+struct Supervising : SupervisorVertex { Words x; void compute() { x[0] = huge(x[0]); } };
 "#;
 
 const BY_HAND: &str = "
@@ -155,6 +159,11 @@ fn the_stacks_are_as_deep_as_the_calls() {
     let inputs = [0, 1, 2, 7, 10, 12];
     assert_eq!(run(graph(), "Deep", &inputs).0, inputs.map(|i| 499 - i));
     assert_eq!(run(graph(), "Recursive", &inputs).0, [0, 1, 1, 13, 55, 144]);
+    assert_eq!(
+        run(graph(), "Indirect", &inputs).0,
+        [5, 498, 7, 492, 15, 487]
+    );
+    assert_eq!(run(graph(), "Supervising", &[1]).0, [6]);
 }
 
 #[test]
