@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use ipu_asm::{Diagnostic, Files, Image, SourceLine};
 use ipu_check::{Call, Checker, Field, Operand, Site, Vertex, Workspace};
-use ipu_isa::Cycles;
 use ipu_isa::abi::{Access, Shape};
+use ipu_isa::{Address, Cycles};
 
 use crate::build::Program;
 use crate::case::{Case, Entry, Origin};
@@ -153,8 +153,23 @@ impl Checking {
         }
     }
 
-    pub(crate) fn findings(&self, origin: Cycles) -> Vec<Finding> {
-        let located = |found| Finding::since(origin, found, &self.image);
+    /// `caller` finds the call that is to blame for a site in the compiler's runtime.
+    pub(crate) fn findings(
+        &self,
+        origin: Cycles,
+        caller: &dyn Fn(Site) -> Option<Address>,
+    ) -> Vec<Finding> {
+        let line = |site| self.image.line_at(caller(site)?).cloned();
+        let located = |found: ipu_check::Finding| {
+            let (own, related) = (
+                line(found.site),
+                found.related.as_ref().and_then(|it| line(it.site?)),
+            );
+            let mut finding = Finding::since(origin, found, &self.image);
+            finding.line = own.or(finding.line);
+            finding.related_line = related.or(finding.related_line);
+            finding
+        };
         self.checker
             .findings()
             .iter()

@@ -2,11 +2,12 @@
 
 use std::fmt;
 
-use ipu_asm::{Diagnostic, Files, Image};
+use ipu_asm::{Diagnostic, Files, Image, SourceLine};
 use ipu_emulator::{Assertion, Cause, Context, Fault, FaultKind, Status, Tile};
 use ipu_isa::{Address, Cycles, Mode};
 
 use crate::place::{MemoryMap, Region, Role};
+use crate::symbols::readable;
 
 /// A hardware fault, or the cycle limit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -20,6 +21,8 @@ pub struct Halt {
     pub pc: Address,
     /// The instruction to blame: `pc`, or the aux half of the bundle there.
     pub culprit: Address,
+    /// The call that led to the fault, if that is in the compiler's runtime.
+    pub caller: Option<Address>,
     /// When, counted from the first issue of the entry.
     pub cycle: Cycles,
     /// The field nearest to the data address of a fault.
@@ -71,6 +74,7 @@ impl Halt {
             context,
             pc,
             culprit: tile.culprit(&fault),
+            caller: None,
             cycle: cycle - origin,
             field,
             assertion: tile.failed_assertion(&fault).map(Box::new),
@@ -104,6 +108,7 @@ impl Halt {
             context,
             pc,
             culprit: pc,
+            caller: None,
             cycle: limit,
             field: None,
             assertion: None,
@@ -126,10 +131,15 @@ impl Halt {
         }
     }
 
+    /// The source line to blame.
+    pub fn line<'a>(&self, image: &'a Image) -> Option<&'a SourceLine> {
+        image.line_at(self.caller.unwrap_or(self.culprit))
+    }
+
     /// The whole story, which quotes the source lines that `files` can supply.
     pub fn diagnostic(&self, image: &Image, map: &MemoryMap, files: &dyn Files) -> Diagnostic {
         let mut diagnostic = Diagnostic::error(self.to_string());
-        let line = image.line_at(self.culprit);
+        let line = self.line(image);
         diagnostic.at = line.and_then(|line| line.quote(files));
         for step in line.iter().flat_map(|line| line.expansions()) {
             diagnostic = diagnostic.note(step.to_string(), None);
@@ -242,7 +252,7 @@ fn describe(map: &MemoryMap, address: Address) -> String {
 fn locate(image: &Image, map: &MemoryMap, pc: Address) -> String {
     let symbol = image
         .symbol_at(pc)
-        .map(|symbol| format!("{}+{:#x}", symbol.name, pc.0 - symbol.address.0));
+        .map(|symbol| format!("{}+{:#x}", readable(&symbol.name), pc.0 - symbol.address.0));
     let known: Vec<_> = symbol
         .into_iter()
         .chain(image.line_at(pc).map(ToString::to_string))

@@ -30,6 +30,7 @@
 //! ```
 
 mod build;
+mod callers;
 mod case;
 mod check;
 mod compare;
@@ -52,6 +53,7 @@ pub mod save;
 mod starter;
 mod state_watch;
 pub mod suite;
+mod symbols;
 mod trace;
 
 pub use build::Program;

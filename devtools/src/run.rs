@@ -1,13 +1,15 @@
 //! Running a loaded tile to its end, and collecting the outcome.
 
 use std::io::{self, Write};
+use std::sync::Arc;
 
 use ipu_check::{Both, Kind, Severity};
 use ipu_emulator::{Assumptions, Context, Engine, Observer, Status, Stop, Tile};
-use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;
+use ipu_isa::{Address, Cycles};
 
 use crate::build::Program;
+use crate::callers::Callers;
 use crate::case::{Case, Expect};
 use crate::check::{Checking, Finding};
 use crate::compare;
@@ -36,6 +38,8 @@ pub struct Run {
     limit: Cycles,
     checking: Option<Box<Checking>>,
     watch: Option<StateWatch>,
+    /// The tile at the first issue, if a replay may have to find who called the runtime.
+    start: Option<Arc<(Tile, Callers)>>,
 }
 
 impl Run {
@@ -69,13 +73,16 @@ impl Run {
         let (origin, expect) = (tile.now(), case.expect.clone());
         Self {
             watch: StateWatch::new(case, program, &map),
+            start: (program.callers.has_runtime())
+                .then(|| Arc::new((tile.clone(), program.callers.clone()))),
             tile,
             map,
             outputs,
             expect,
             compiler: program.compiler.clone(),
             kind: program.kind,
-            has_stand_ins: program.image.has_stand_ins(),
+            // The routines are a part of our own compiler's code.
+            has_stand_ins: program.image.has_stand_ins() && !program.is_compiled,
             origin,
             limit: case.max_cycles,
             checking: None,
@@ -100,7 +107,17 @@ impl Run {
     /// What the checkers have found so far.
     pub fn findings(&self) -> Vec<Finding> {
         let checking = self.checking.as_ref();
-        checking.map_or_else(Vec::new, |checking| checking.findings(self.origin))
+        checking.map_or_else(Vec::new, |checking| {
+            checking.findings(self.origin, &|site| {
+                self.caller(site.context, site.pc, site.cycle)
+            })
+        })
+    }
+
+    /// The call that led to an issue in the compiler's runtime, at a cycle of the tile's clock.
+    fn caller(&self, context: Context, pc: Address, cycle: Cycles) -> Option<Address> {
+        let (tile, callers) = self.start.as_deref()?;
+        callers.replay(tile, context, pc, cycle)
     }
 
     /// Runs to the end, a fault or the cycle limit. A checked run always uses the strict engine.
@@ -181,7 +198,13 @@ impl Run {
 
     fn conclude(&mut self, stop: Stop) -> Outcome {
         let halt = match stop {
-            Stop::Fault(fault) => Some(Halt::fault(&self.tile, fault, self.origin, &self.map)),
+            Stop::Fault(fault) => {
+                let mut halt = Halt::fault(&self.tile, fault, self.origin, &self.map);
+                if halt.assertion.is_none() {
+                    halt.caller = self.caller(fault.context, fault.pc, fault.cycle);
+                }
+                Some(halt)
+            }
             _ if self.ended_in_time() => None,
             _ => Some(Halt::cycle_limit(&self.tile, self.counted(), self.limit)),
         };

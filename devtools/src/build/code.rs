@@ -11,6 +11,7 @@ use super::{entry, inline};
 use crate::case::sources::{Source, open, target};
 use crate::case::{Case, Entry};
 use crate::error::{Error, Result};
+use crate::symbols;
 
 /// The linked code of a case, before a placement has had its say.
 #[derive(Debug)]
@@ -85,7 +86,7 @@ impl Linker<'_> {
             }),
             Err(mut error) => {
                 let mut neighbours = Neighbours::new(self.case, self.target, self.files);
-                error.cure_undefined(|it| neighbours.cure(it).or_else(|| missing_compute(it)));
+                error.cure_undefined(|it| neighbours.cure(it).or_else(|| missing_body(it)));
                 warnings.extend(error.diagnostics(self.files));
                 Err(Error::Code(warnings))
             }
@@ -178,10 +179,17 @@ pub(crate) fn link_options(entry: String) -> LinkOptions {
     LinkOptions::new().open_stacks().entry(entry)
 }
 
-/// Advice for the mangled name of a `compute` that a class only declares.
-fn missing_compute(symbol: &str) -> Option<String> {
-    let help = "`compute` is declared and has no body; give it one, or add the vertex's assembly to `sources`";
-    (symbol.starts_with("_ZN") && symbol.contains("7computeE")).then(|| help.to_owned())
+/// Advice for a C++ function or variable that is only declared.
+fn missing_body(symbol: &str) -> Option<String> {
+    let name = symbols::signature(symbol)?;
+    Some(match symbols::is_named(symbol, "compute") {
+        true => {
+            format!("`{name}` has no body; give it one, or add the vertex's assembly to `sources`")
+        }
+        false => format!(
+            "that is `{name}`; add its file to `sources`, or declare it `extern \"C\"` if assembly defines it"
+        ),
+    })
 }
 
 /// Points the lines of a linked image at the source files that the case's `includes` hold.

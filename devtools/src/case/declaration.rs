@@ -37,7 +37,7 @@ pub(crate) struct Declaration {
 pub(crate) struct Declared {
     pub(crate) name: String,
     pub(crate) ty: Readable<FieldType>,
-    /// Its type as the C++ has it, if that is known.
+    /// Its type as text.
     pub(crate) spelling: String,
     pub(super) at: Option<Excerpt>,
     pub(super) offset: Option<u32>,
@@ -150,7 +150,7 @@ impl Declared {
         Self {
             name: name.to_owned(),
             ty: Ok(ty),
-            spelling: String::new(),
+            spelling: crate::save::spelling::field_type(&ty),
             at: None,
             offset: None,
             record: None,

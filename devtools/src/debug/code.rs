@@ -6,11 +6,12 @@ use std::path::{Component, Path};
 use ipu_asm::{Image, SourceLine};
 use ipu_emulator::{Context, Status, Tile};
 use ipu_isa::abi::{ENTRY_PREFIX, entry_symbol};
-use ipu_isa::{Address, Csr};
+use ipu_isa::{Address, Csr, Instruction};
 
 use super::shape::{Jump, issue_before, issue_start};
 use super::{Location, SessionError};
 use crate::error::nearest;
+use crate::symbols;
 
 /// The code of a tile.
 #[derive(Clone, Copy)]
@@ -71,7 +72,12 @@ impl Code<'_> {
                 let file = self.image.line_at(here).ok_or(SessionError::NoSource)?;
                 return self.line(&file.file, *line);
             }
-            Location::Symbol(name, offset) => self.symbol(name)? + *offset,
+            Location::Symbol(name, offset) => match (self.symbol(name), self.functions(name)) {
+                (Err(_), functions) if *offset == 0 && !functions.is_empty() => {
+                    return Ok(functions);
+                }
+                (symbol, _) => symbol? + *offset,
+            },
             Location::Address(address) => *address,
         };
         let is_code = self.image.target().executable().contains(&address)
@@ -83,6 +89,38 @@ impl Code<'_> {
             true => Ok(vec![address]),
             false => Err(SessionError::NotCode(address)),
         }
+    }
+
+    /// The C++ functions of this name.
+    fn functions(self, name: &str) -> Vec<Address> {
+        let named = (self.image.symbols().iter()).filter(|it| symbols::is_named(&it.name, name));
+        let in_code = |address: &Address| {
+            (self.image.segments().iter()).any(|it| it.is_code && it.range().contains(address))
+        };
+        named.map(|it| it.address).filter(in_code).collect()
+    }
+
+    /// Whether `pc` is in a compiled entry that has its `compute` still to call.
+    pub(super) fn precedes_compute(self, pc: Address) -> bool {
+        let entry = (self.image.symbol_at(pc)).filter(|it| it.name.starts_with(ENTRY_PREFIX));
+        let end = entry.map_or(pc, |it| it.address + it.size);
+        let word = |at| {
+            Some(u32::from_le_bytes(
+                *self.tile.read(at, 4).ok()?.first_chunk()?,
+            ))
+        };
+        let instructions = (pc.0..end.0)
+            .step_by(4)
+            .filter_map(|at| Instruction::decode(word(Address(at))?));
+        let calls = instructions.filter(|it| it.form().mnemonic() == "call");
+        // The operand of `call` counts words.
+        let mut callees = calls.filter_map(|it| {
+            self.image
+                .symbol_at(Address(it.values().last()? as u32 * 4))
+        });
+        callees
+            .next()
+            .is_some_and(|it| symbols::is_named(&it.name, "compute"))
     }
 
     fn symbol(self, name: &str) -> Result<Address, SessionError> {

@@ -55,7 +55,10 @@ impl Stepper {
         Ok(Some(Self {
             goal,
             direction,
-            enters_calls: matches!(step, StepKind::Instruction | StepKind::Line),
+            enters_calls: matches!(step, StepKind::Instruction | StepKind::Line)
+                || (step == StepKind::OverLine
+                    && direction == Direction::Forward
+                    && code.precedes_compute(code.tile.pc(context))),
             depth: 0,
             has_left: false,
             is_at_origin: direction == Direction::Forward && !is_waiting,

@@ -14,6 +14,7 @@ use super::record::Recorder;
 use super::sites::Sites;
 use super::text::plain;
 use super::{Profile, listing};
+use crate::callers::Callers;
 use crate::kernel_sources::WithKernels;
 
 /// The monitor that makes the [`Profile`] of one run of a graph, for
@@ -21,6 +22,7 @@ use crate::kernel_sources::WithKernels;
 #[derive(Debug)]
 pub struct GraphProfiler {
     executable: Executable,
+    callers: Callers,
     chip: Chip,
     sites: Sites,
     longest: Option<Launch>,
@@ -60,6 +62,7 @@ impl GraphProfiler {
     pub fn new(executable: &Executable) -> Self {
         Self {
             executable: executable.clone(),
+            callers: Callers::new(executable.image()),
             chip: Chip::new(executable),
             sites: Sites::default(),
             longest: None,
@@ -109,7 +112,7 @@ impl GraphProfiler {
 impl Monitor for GraphProfiler {
     fn tile(&self, stage: &mut TileStage) -> ControlFlow<()> {
         let start = stage.tile().now();
-        let mut recorder = Recorder::new(start, true);
+        let mut recorder = Recorder::new(start, true, self.callers.clone());
         let stop = stage.observe(&mut recorder);
         let end = stage.tile().now();
         recorder.wait_until(end);

@@ -27,7 +27,11 @@ impl<'a> Profiler<'a> {
         Self {
             program,
             origin: run.origin(),
-            recorder: Recorder::new(run.origin(), program.kind == VertexKind::Supervisor),
+            recorder: Recorder::new(
+                run.origin(),
+                program.kind == VertexKind::Supervisor,
+                program.callers.clone(),
+            ),
         }
     }
 
@@ -44,13 +48,10 @@ impl<'a> Profiler<'a> {
     pub fn finish(mut self, title: &str, outcome: &Outcome, files: &dyn Files) -> Profile {
         self.recorder.wait_until(self.origin + outcome.cycles);
         let image = &self.program.image;
-        let halt = outcome
-            .halt
-            .as_ref()
-            .map(|halt| match image.line_at(halt.culprit) {
-                Some(line) => format!("{halt}, at {line}"),
-                None => halt.to_string(),
-            });
+        let halt = outcome.halt.as_ref().map(|halt| match halt.line(image) {
+            Some(line) => format!("{halt}, at {line}"),
+            None => halt.to_string(),
+        });
         Profile {
             title: plain(title),
             target: image.target(),

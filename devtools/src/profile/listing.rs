@@ -75,7 +75,7 @@ pub(super) fn list(sites: &Sites, image: &Image, files: &dyn Files) -> Vec<Sourc
     };
     let mut unplaced = Lines::new();
     for site in sites {
-        let Some(source) = image.line_at(site.key.pc) else {
+        let Some(source) = image.line_at(site.key.caller.unwrap_or(site.key.pc)) else {
             let number = unplaced.len() as u32 + 1;
             charge(unplaced.entry(number).or_default(), site, None);
             continue;

@@ -8,6 +8,7 @@ use ipu_isa::{Cycles, Mode, Register, WORKERS};
 use super::Use;
 use super::barrel::{Barrel, Turn};
 use super::sites::Sites;
+use crate::callers::Callers;
 
 /// The latest issue of a context, which occupies it until a cycle.
 #[derive(Clone, Copy, Debug, Default)]
@@ -23,6 +24,7 @@ pub(super) struct Recorder {
     /// The first cycle that is not accounted for yet.
     now: u64,
     counts_supervisor: bool,
+    callers: Callers,
     workers: [Busy; WORKERS],
     /// One bit for each worker that has issued and has not exited.
     running: u8,
@@ -34,12 +36,13 @@ pub(super) struct Recorder {
 
 impl Recorder {
     /// Starts at a cycle of the tile's clock.
-    pub(super) fn new(origin: Cycles, counts_supervisor: bool) -> Self {
+    pub(super) fn new(origin: Cycles, counts_supervisor: bool, callers: Callers) -> Self {
         Self {
             sites: Sites::default(),
             barrel: Barrel::default(),
             now: origin.0,
             counts_supervisor,
+            callers,
             workers: Default::default(),
             running: 0,
             supervisor: Busy::default(),
@@ -83,7 +86,7 @@ impl Recorder {
         if issue.context == Context::SUPERVISOR && !self.counts_supervisor {
             return None;
         }
-        let site = self.sites.of(issue);
+        let site = self.sites.of(issue, self.callers.follow(issue));
         self.wait_until(issue.cycle);
         Some(site)
     }

@@ -11,6 +11,8 @@ use super::{Tally, Use};
 pub(super) struct Key {
     pub(super) pc: Address,
     is_worker: bool,
+    /// The call that an instruction of the compiler's runtime is charged to.
+    pub(super) caller: Option<Address>,
 }
 
 /// One instruction or bundle.
@@ -76,10 +78,11 @@ pub(super) struct Sites {
 
 impl Sites {
     /// The index of an issue's site.
-    pub(super) fn of(&mut self, issue: &Issue) -> usize {
+    pub(super) fn of(&mut self, issue: &Issue, caller: Option<Address>) -> usize {
         let key = Key {
             pc: issue.pc,
             is_worker: issue.context.mode() == Mode::Worker,
+            caller,
         };
         if self.all.get(self.latest).is_none_or(|site| site.key != key) {
             self.latest = self.place(key, || Site {

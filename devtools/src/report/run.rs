@@ -48,7 +48,7 @@ impl<'a> RunReport<'a> {
 }
 
 fn fault(program: &Program, halt: &Halt) -> Json {
-    let (file, line) = source(program.image.line_at(halt.culprit));
+    let (file, line) = source(halt.line(&program.image));
     json!({
         "kind": halt.kind(),
         "file": file,

@@ -18,7 +18,7 @@ fn element(Element { scalar, lanes, .. }: Element) -> String {
 }
 
 /// The C++ spelling.
-pub(super) fn field_type(ty: &FieldType) -> String {
+pub(crate) fn field_type(ty: &FieldType) -> String {
     let item = element(ty.element);
     let edge = |inner: String| match ty.access {
         Access::Input => format!("Input<{inner}>"),

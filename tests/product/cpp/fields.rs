@@ -30,8 +30,8 @@ fn a_template_is_instantiated_when_a_case_names_it() {
 fn a_case_cannot_contradict_a_compiled_class() {
     let other = "struct Other : MultiVertex { Output<int> z; void compute(unsigned) { *z = 1; } };";
     for (old, new, message) in [
-        ("a =", "b =", "has no field `b`"),
-        ("a =", "# a =", "the field `a` has no data"),
+        ("\na =", "\nb =", "has no field `b`"),
+        ("\na =", "\n# a =", "the field `a` has no data"),
         ("Scale<", "Scal<", "did you mean `Scale<T>`?"),
         (
             "y = { ",

@@ -76,3 +76,34 @@ fn errors_findings_and_profiles_name_cpp_lines() {
     assert_eq!(report["diagnostics"][0]["line"], 9);
     project.ipu("test k.toml").exits(1).prints("k.cpp:9");
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn the_line_that_calls_the_runtime_is_blamed_and_charged_for_it() {
+    let source = "#include <cmath>
+    struct K : Vertex {
+      Input<Vector<float>> x; Output<Vector<float>> y; int bytes;
+      void compute() {
+        memcpy(&y[0], &x[0], bytes);
+        y[1] = std::sin(x[1]);
+      }
+    };";
+    let case =
+        "sources = ['k.cpp']\nvertex = 'K'\n[fields]\nx.data = [1, 2]\ny.len = 2\nbytes.data = 8";
+    let project = Workspace::cpp(source, case);
+    let lines = project.ok("compare k.toml k.toml --json").json()["lines"].clone();
+    let lines = Vec::from_iter(lines.as_array().unwrap().iter().map(|it| &it["new"]));
+    assert!(lines.iter().all(|it| it["file"] == "k.cpp"), "{lines:?}");
+    let hottest = lines.iter().max_by_key(|it| it["cycles"].as_u64()).unwrap();
+    assert_eq!(hottest["line"], 8);
+
+    project.write("k.toml", case.replace("= 8", "= 16"));
+    let report = project.ipu("run k.toml --check --json").exits(1).json();
+    assert_eq!(report["findings"][0]["line"], 7);
+    project.write("k.toml", case.replace("= 8", "= 1600000"));
+    let report = project.ipu("run k.toml --json").exits(1).json();
+    assert_eq!(report["fault"]["line"], 7);
+    project
+        .fails("run k.toml", 1, "--> k.cpp:7")
+        .says("(memcpy+");
+}

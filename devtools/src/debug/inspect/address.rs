@@ -131,7 +131,7 @@ impl<'a> View<'a> {
                 .then(|| plus(format!("record of {}", field.name), offset))
         });
         record
-            .or_else(|| self.info.image.symbolic(address))
+            .or_else(|| crate::symbols::place(&self.info.image, address))
             .or_else(|| {
                 let region = self.info.map.at(address)?;
                 let name = match &region.role {

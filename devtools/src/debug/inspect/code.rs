@@ -148,7 +148,7 @@ impl View<'_> {
                 _ => "(outside tile memory)".to_owned(),
             },
             words,
-            symbol: image.symbolic(address),
+            symbol: crate::symbols::place(image, address),
             source: image.line_at(address).cloned(),
             contexts: here.map(|(context, _)| context).collect(),
         }

@@ -46,12 +46,8 @@ fn printable(line: &str) -> String {
 impl View<'_> {
     /// The line that made the code at `pc`, then the macro calls and includes that led to it.
     pub fn frames(self, pc: Address) -> Vec<Frame> {
-        let mut function = Some(
-            self.info
-                .image
-                .symbolic(pc)
-                .unwrap_or_else(|| pc.to_string()),
-        );
+        let mut function =
+            Some(crate::symbols::place(&self.info.image, pc).unwrap_or_else(|| pc.to_string()));
         let frame = |line: &SourceLine| {
             let source = SourceLine::read_file(&line.file, &*self.info.files);
             let text = |source: String| {
