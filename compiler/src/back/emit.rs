@@ -193,6 +193,7 @@ impl Emitter<'_, '_> {
             }
             Op::Return => last.push("br $lr".into()),
             Op::Trap => last.push("trap 0".into()),
+            Op::Exit if operand.is_empty() => last.push("exitz $mzero".into()),
             Op::Exit => last.push(format!("exitnz {register}")),
             Op::Repeat(repeat) => {
                 self.slots(&schedule(&std::mem::take(&mut body)));

@@ -243,7 +243,15 @@ impl<'a> Lines<'a> {
             _ => matches!(it.op, Op::Phi(_)),
         };
         let (mut lines, mut rest) = (Vec::new(), body.iter().filter(|it| !is_idle(it)).peekable());
+        let mut previous: Option<&Instruction> = None;
         while let Some(instruction) = rest.next() {
+            // A spilled result that is used at once is often still in its register.
+            if let Some(stored) = previous.replace(instruction)
+                && matches!((&stored.op, &instruction.op), (Op::Spill(a), Op::Reload(b)) if a == b)
+                && self.registers(&stored.uses) == self.registers(&instruction.defs)
+            {
+                continue;
+            }
             if let Some(line) = rest.peek().and_then(|next| self.paired(instruction, next)) {
                 lines.push(line);
                 rest.next();

@@ -1,8 +1,8 @@
 //! Cleans up after legalisation: folds, shares equal values, hoists from loops, and drops dead code.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::code::{Flow, Function, Instruction, Int, Op, Test, Word};
+use super::code::{Access, Flow, Function, Instruction, Int, Op, Test, Word};
 
 pub(super) fn simplify(function: &mut Function) {
     // Folding can make two operations equal, or a phi trivial.
@@ -12,6 +12,7 @@ pub(super) fn simplify(function: &mut Function) {
     }
     remove_unreachable(function);
     remove_dead(function);
+    trim_loads(function);
     hoist(function);
 }
 
@@ -145,6 +146,25 @@ pub(super) fn remove_dead(function: &mut Function) {
             .retain(|it| it.has_effects() || it.defs.iter().any(|word| is_used[word.index()]));
     }
     function.forget_appended();
+}
+
+/// Loads one word where only one of a pair is used, which frees a register.
+fn trim_loads(function: &mut Function) {
+    let all = function.blocks.iter().flat_map(|block| block.all());
+    let used: HashSet<Word> = all.flat_map(|it| &it.uses).copied().collect();
+    for block in 0..function.blocks.len() {
+        for mut instruction in function.reopen(block) {
+            if let Op::Load(access) = &mut instruction.op
+                && *access == Access::new(8)
+                && let Some(unused) = instruction.defs.iter().position(|it| !used.contains(it))
+            {
+                (access.bytes, function.place) = (4, instruction.place);
+                instruction.defs.remove(unused);
+                instruction.uses[0] = function.with(Int::Add, instruction.uses[0], 4 - 4 * unused as u32);
+            }
+            function.blocks[block].body.push(instruction);
+        }
+    }
 }
 
 /// Moves what no pass of a loop changes to its preheader.

@@ -19,10 +19,11 @@ enum Source {
 /// What is known of a group that is spilled.
 #[derive(Default)]
 struct Spilled {
-    /// The instructions that set it, as a constant or as `None`, and the loop of each.
-    definitions: Vec<(Option<Constant>, Option<usize>)>,
+    /// For each instruction that sets it, what could make its value again, and its loop.
+    definitions: Vec<(Option<Source>, Option<usize>)>,
     slot: u32,
-    constant: Option<Constant>,
+    /// What makes it again, so that it is never stored.
+    remade: Option<Source>,
     may_enter_loops: bool,
 }
 
@@ -62,8 +63,9 @@ pub(super) fn spill(
             {
                 quiet.remove(&preheader);
             }
-            let constant = match instruction.op {
-                Op::Constant(constant) => Some(constant),
+            let source = match instruction.op {
+                Op::Constant(constant) => Some(Source::Constant(constant)),
+                Op::Reload(slot) if remnants.in_loop.contains(&instruction.defs[0]) => Some(Source::Slot(slot)),
                 _ => None,
             };
             for (group, _) in instruction
@@ -73,7 +75,7 @@ pub(super) fn spill(
             {
                 spilled
                     .entry(group)
-                    .and_modify(|it| it.definitions.push((constant, preheader)));
+                    .and_modify(|it| it.definitions.push((source, preheader)));
             }
             used_in_loops.extend(
                 instruction
@@ -92,9 +94,8 @@ pub(super) fn spill(
             .iter()
             .any(|word| remnants.in_loop.contains(word));
         match plan.definitions[..] {
-            [(Some(constant), _)] if group.lanes.len() == 1 && !loads => {
-                plan.constant = Some(constant)
-            }
+            [(source @ Some(Source::Constant(_)), _)] if group.lanes.len() == 1 && !loads => plan.remade = source,
+            [(source @ Some(Source::Slot(_)), _)] if group.words.len() == 1 => plan.remade = source,
             _ => {
                 let bytes = 4 * group.lanes.len() as u32;
                 plan.slot = f.frame.spills.next_multiple_of(bytes.min(8));
@@ -133,10 +134,7 @@ impl Spiller<'_> {
     fn source(&self, word: Word) -> Option<Source> {
         let (group, lane) = self.groups.place(word)?;
         let plan = self.spilled.get(&group)?;
-        Some(
-            plan.constant
-                .map_or(Source::Slot(plan.slot + 4 * lane as u32), Source::Constant),
-        )
+        Some(plan.remade.unwrap_or(Source::Slot(plan.slot + 4 * lane as u32)))
     }
 
     fn fetch(&mut self, source: Source, into: &[Word]) {
@@ -207,8 +205,11 @@ impl Spiller<'_> {
 
     fn instruction(&mut self, mut instruction: Instruction) {
         let target = instruction.defs.first().and_then(|&word| self.source(word));
+        let group = instruction.defs.first().and_then(|&word| self.groups.place(word));
+        let is_remade = group.and_then(|it| self.spilled.get(&it.0)).is_some_and(|it| it.remade.is_some());
         match (&instruction.op, target) {
-            (Op::Phi(_), Some(_)) | (_, Some(Source::Constant(_))) => return,
+            _ if is_remade => return,
+            (Op::Phi(_), Some(_)) => return,
             (_, Some(_)) if is_idle(self.groups, &instruction) => return,
             (Op::Copy | Op::Duplicate, Some(Source::Slot(slot))) => {
                 (instruction.op, instruction.defs) = (Op::Spill(slot), Vec::new());

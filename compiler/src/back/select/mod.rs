@@ -113,6 +113,7 @@ impl Selector<'_> {
                     (*test, end.uses[0]) = (Test::Negative, word);
                 }
             }
+            Op::Exit if self.f.as_number(end.uses[0]) == Some(1) => end.uses.clear(),
             Op::Repeat(Repeat { count, .. }) => {
                 *count = self
                     .f
