@@ -160,7 +160,8 @@ fn trim_loads(function: &mut Function) {
             {
                 (access.bytes, function.place) = (4, instruction.place);
                 instruction.defs.remove(unused);
-                instruction.uses[0] = function.with(Int::Add, instruction.uses[0], 4 - 4 * unused as u32);
+                instruction.uses[0] =
+                    function.with(Int::Add, instruction.uses[0], 4 - 4 * unused as u32);
             }
             function.blocks[block].body.push(instruction);
         }

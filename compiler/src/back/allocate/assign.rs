@@ -37,10 +37,37 @@ pub(super) fn assign(
     lives: &Lives,
     groups: &Groups,
 ) -> Result<(), Vec<usize>> {
-    let empty = Board::new(f, flow, lives, groups);
-    let mut order: Vec<_> = (0..groups.list.len())
-        .filter(|&it| !groups.list[it].words.is_empty())
+    let (mut board, mut homeless) = (Board::new(f, flow, lives, groups), Vec::new());
+    for file in [RegisterFile::Main, RegisterFile::Aux] {
+        board = assign_file(board, file, flow, lives, &mut homeless);
+    }
+    if !homeless.is_empty() {
+        return Err(homeless);
+    }
+    let registers: Vec<_> = lives
+        .words
+        .iter()
+        .map(|&word| board.register(word))
         .collect();
+    lives
+        .words
+        .iter()
+        .zip(registers)
+        .for_each(|(&word, register)| f[word].register = register);
+    Ok(())
+}
+
+/// Tries the orders that give the best code, and then one that leaves out the least used groups.
+fn assign_file<'a>(
+    mut board: Board<'a>,
+    file: RegisterFile,
+    flow: &Flow,
+    lives: &Lives,
+    homeless: &mut Vec<usize>,
+) -> Board<'a> {
+    let groups = &board.groups.list;
+    let is_wanted = |&index: &usize| groups[index].file == file && !groups[index].words.is_empty();
+    let mut order: Vec<_> = (0..groups.len()).filter(is_wanted).collect();
     let starts: Vec<_> = flow
         .order
         .iter()
@@ -56,7 +83,7 @@ pub(super) fn assign(
     };
     // Long lives first, and then each block from its start, seldom leaves a register unusable.
     order.sort_by_cached_key(|&index| {
-        let group = &groups.list[index];
+        let group = &groups[index];
         let is_local = block_of(group).is_some();
         (
             is_local,
@@ -64,43 +91,29 @@ pub(super) fn assign(
             group.start(),
         )
     });
-    let in_loop = |group: &Group| {
-        let block = block_of(group)
-            .filter(|&block| group.file == RegisterFile::Aux && flow.depth[block] > 0);
-        block.map(|block| lives.blocks[block].clone())
-    };
-    let (mut spread, mut packed, mut ranked) = (empty.clone(), empty.clone(), empty);
-    let board = if order
-        .iter()
-        .all(|&index| spread.place(index, in_loop(&groups.list[index])))
-    {
-        spread
-    } else if order.iter().all(|&index| packed.place(index, None)) {
-        packed
+    let spreads: &[bool] = if file == RegisterFile::Aux {
+        &[true, false]
     } else {
-        order.sort_by_cached_key(|&index| {
-            let group = &groups.list[index];
-            let length: usize = group.spans().map(|span| span.range.len()).sum();
-            let density = (group.weight << 16) / (length as u64 + 32);
-            Reverse((group.is_brief.then_some(group.lanes.len()), density))
-        });
-        order.retain(|&index| !ranked.place(index, None));
-        if !order.is_empty() {
-            return Err(order);
-        }
-        ranked
+        &[false]
     };
-    let registers: Vec<_> = lives
-        .words
-        .iter()
-        .map(|&word| board.register(word))
-        .collect();
-    lives
-        .words
-        .iter()
-        .zip(registers)
-        .for_each(|(&word, register)| f[word].register = register);
-    Ok(())
+    for &spreads in spreads {
+        let mut attempt = board.clone();
+        let mut place = |index: usize| {
+            let block = block_of(&groups[index]).filter(|&block| spreads && flow.depth[block] > 0);
+            attempt.place(index, block.map(|block| lives.blocks[block].clone()))
+        };
+        if order.iter().all(|&index| place(index)) {
+            return attempt;
+        }
+    }
+    order.sort_by_cached_key(|&index| {
+        let group = &groups[index];
+        let length: usize = group.spans().map(|span| span.range.len()).sum();
+        let density = (group.weight << 16) / (length as u64 + 32);
+        Reverse((group.is_brief.then_some(group.lanes.len()), density))
+    });
+    homeless.extend(order.into_iter().filter(|&index| !board.place(index, None)));
+    board
 }
 
 impl<'a> Board<'a> {

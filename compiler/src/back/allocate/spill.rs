@@ -65,7 +65,9 @@ pub(super) fn spill(
             }
             let source = match instruction.op {
                 Op::Constant(constant) => Some(Source::Constant(constant)),
-                Op::Reload(slot) if remnants.in_loop.contains(&instruction.defs[0]) => Some(Source::Slot(slot)),
+                Op::Reload(slot) if remnants.in_loop.contains(&instruction.defs[0]) => {
+                    Some(Source::Slot(slot))
+                }
                 _ => None,
             };
             for (group, _) in instruction
@@ -94,7 +96,9 @@ pub(super) fn spill(
             .iter()
             .any(|word| remnants.in_loop.contains(word));
         match plan.definitions[..] {
-            [(source @ Some(Source::Constant(_)), _)] if group.lanes.len() == 1 && !loads => plan.remade = source,
+            [(source @ Some(Source::Constant(_)), _)] if group.lanes.len() == 1 && !loads => {
+                plan.remade = source
+            }
             [(source @ Some(Source::Slot(_)), _)] if group.words.len() == 1 => plan.remade = source,
             _ => {
                 let bytes = 4 * group.lanes.len() as u32;
@@ -134,7 +138,10 @@ impl Spiller<'_> {
     fn source(&self, word: Word) -> Option<Source> {
         let (group, lane) = self.groups.place(word)?;
         let plan = self.spilled.get(&group)?;
-        Some(plan.remade.unwrap_or(Source::Slot(plan.slot + 4 * lane as u32)))
+        Some(
+            plan.remade
+                .unwrap_or(Source::Slot(plan.slot + 4 * lane as u32)),
+        )
     }
 
     fn fetch(&mut self, source: Source, into: &[Word]) {
@@ -205,8 +212,13 @@ impl Spiller<'_> {
 
     fn instruction(&mut self, mut instruction: Instruction) {
         let target = instruction.defs.first().and_then(|&word| self.source(word));
-        let group = instruction.defs.first().and_then(|&word| self.groups.place(word));
-        let is_remade = group.and_then(|it| self.spilled.get(&it.0)).is_some_and(|it| it.remade.is_some());
+        let group = instruction
+            .defs
+            .first()
+            .and_then(|&word| self.groups.place(word));
+        let is_remade = group
+            .and_then(|it| self.spilled.get(&it.0))
+            .is_some_and(|it| it.remade.is_some());
         match (&instruction.op, target) {
             _ if is_remade => return,
             (Op::Phi(_), Some(_)) => return,
