@@ -177,8 +177,9 @@ impl<'a> Board<'a> {
             && group.lanes.iter().enumerate().all(fits)
     }
 
-    /// How far the nearest other use of these registers is, going round the block of a loop.
-    fn clearance(&self, group: &Group, first: Register, block: &Range<usize>) -> usize {
+    /// How well these registers suit a group in a loop. A load should be free to start early, and
+    /// any other result should stay out of the way of the loads after it.
+    fn clearance(&self, group: &Group, first: Register, block: &Range<usize>) -> (usize, usize) {
         let (start, end) = (
             group.start(),
             group.spans().map(|span| span.range.end).max().unwrap_or(0),
@@ -189,12 +190,20 @@ impl<'a> Board<'a> {
                 self.contents[Registers::index(after(first, lane))][position] != Content::Free
             })
         };
-        let mut distances = 0..block.len().min(48);
-        distances
-            .find(|&distance| {
-                is_taken(end + distance) || is_taken(start + block.len() - 1 - distance)
-            })
-            .unwrap_or(usize::MAX)
+        let distance = |at: &dyn Fn(usize) -> usize| {
+            (0..block.len().min(96))
+                .take_while(|&it| !is_taken(at(it)))
+                .count()
+        };
+        let (before, after) = (
+            distance(&|it| start + block.len() - 1 - it),
+            distance(&|it| end + it),
+        );
+        if group.is_loaded {
+            (before, after)
+        } else {
+            (after, usize::MAX - before)
+        }
     }
 
     /// Places a group if it can. Within `spread`, it keeps clear of its neighbours, which lets the

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use ipu_isa::RegisterFile;
 
-use super::super::code::{Flow, Function, Op, Word};
+use super::super::code::{Flow, Function, Op, Unit, Word};
 use super::Remnants;
 use super::live::{Lives, Span, tidy};
 
@@ -18,6 +18,8 @@ pub(super) struct Group {
     pub(super) words: Vec<Word>,
     pub(super) weight: u64,
     pub(super) is_brief: bool,
+    /// Whether a load sets it.
+    pub(super) is_loaded: bool,
     /// The words outside it that its own are copied from or to.
     pub(super) partners: Vec<(Word, Word)>,
 }
@@ -66,6 +68,7 @@ impl Groups {
                 words: vec![word],
                 weight: lives.weights[word.index()],
                 is_brief: remnants.brief.contains(&word),
+                is_loaded: false,
                 partners: Vec::new(),
             });
         }
@@ -104,6 +107,19 @@ impl Groups {
         {
             if let Some((group, _)) = groups.place(own) {
                 groups.list[group].partners.push((own, other));
+            }
+        }
+        for (_, instruction) in all() {
+            let is_load = match &instruction.op {
+                Op::Machine(machine) => machine.unit == Unit::Main,
+                op => matches!(op, Op::Reload(_)),
+            };
+            if let Some((group, _)) = instruction
+                .defs
+                .first()
+                .and_then(|&word| groups.place(word))
+            {
+                groups.list[group].is_loaded |= is_load;
             }
         }
         groups

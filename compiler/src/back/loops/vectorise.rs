@@ -136,62 +136,92 @@ pub(super) fn vectorise(
     let firsts: Vec<_> = plan.addresses.iter().map(|it| it.first(f)).collect();
 
     let before = simple.open(f, passes, true, true);
+    let mut widener = Widener {
+        simple,
+        lanes,
+        vectors: HashMap::default(),
+    };
+    let body = f.cursor;
     let pointer = |first| f.produce(Op::Phi(vec![before]), 1, &[first])[0];
     let pointers: Vec<_> = firsts.into_iter().map(pointer).collect();
-    let (body, mut pointers) = (f.cursor, pointers.into_iter().enumerate());
-    let mut vectors: HashMap<Word, Vec<Word>> = HashMap::default();
-    for &(instruction, size) in &plan.instructions {
-        f.place = instruction.place;
-        let operand = |&word: &Word| {
-            vectors.get(&word).cloned().unwrap_or_else(|| {
-                let word = simple.hoisted.get(&word).copied().unwrap_or(word);
-                vec![
-                    if size == 2 {
-                        f.int(Lows, word, word)
-                    } else {
-                        word
-                    };
-                    (lanes * size / 4) as usize
-                ]
-            })
-        };
-        let data = match instruction.op {
-            Op::Load(_) | Op::Store(_) => &instruction.uses[1..],
-            Op::Int(Lows) => &instruction.uses[..1],
-            _ => &instruction.uses[..],
-        };
-        let operands: Vec<_> = data.iter().map(operand).collect();
-        let operands: Vec<_> = operands.iter().map(Vec::as_slice).collect();
-        let result = match instruction.op {
-            Op::Int(Lows) => operands[0].to_vec(),
-            Op::Int(op) => (operands[0]
-                .iter()
-                .zip(operands[1])
-                .map(|(&x, &y)| f.int(op, x, y)))
-            .collect(),
-            Op::Float("f16tof32", _) => f.widen(operands[0], lanes as usize),
-            Op::Float("f32tof16", _) => f.narrow(operands[0]),
-            Op::Float(name, immediate) => {
-                f.lanewise(lanewise(name)?.2, immediate, size == 2, &operands)
+    let mut streams = pointers.into_iter().enumerate();
+    for run in plan.instructions.chunk_by(|a, b| a.1 == b.1) {
+        let size = run[0].1;
+        let is_access = |it: &Instruction| matches!(it.op, Op::Load(_) | Op::Store(_));
+        let run: Vec<_> = run
+            .iter()
+            .map(|it| (it.0, is_access(it.0).then(|| streams.next()).flatten()))
+            .collect();
+        // Four floats go two at a time, so that they need no more registers than the halves.
+        for part in 0..lanes * size / 8 {
+            for &(instruction, stream) in &run {
+                f.place = instruction.place;
+                let address = stream.map(|(_, pointer)| f.with(Add, pointer, 8 * part));
+                widener.append(f, instruction, size, part as usize, address);
             }
-            _ => {
-                let ((position, pointer), mut loaded) = (pointers.next()?, Vec::new());
-                for part in 0..lanes * size / 8 {
-                    let address = f.with(Add, pointer, 8 * part);
-                    match operands.first() {
-                        Some(words) => {
-                            f.store(Access::new(8), address, &words[2 * part as usize..][..2])
-                        }
-                        None => loaded.extend(f.load(Access::new(8), address)),
-                    }
-                }
-                let next = f.with(Add, pointer, lanes * size);
-                f.blocks[body].body[position].add_incoming(body, next);
-                loaded
-            }
-        };
-        vectors.extend(instruction.defs.first().map(|&word| (word, result)));
+        }
+        for (position, pointer) in run.iter().filter_map(|it| it.1) {
+            let next = f.with(Add, pointer, lanes * size);
+            f.blocks[body].body[position].add_incoming(body, next);
+        }
     }
     simple.close(f);
     Some(f.with(Shl, passes, lanes.ilog2()))
+}
+
+struct Widener<'a> {
+    simple: &'a Simple,
+    lanes: u32,
+    /// The words that stand for each word of the original loop.
+    vectors: HashMap<Word, Vec<Word>>,
+}
+
+impl Widener<'_> {
+    /// Appends an instruction for one 64-bit part of its operands.
+    fn append(
+        &mut self,
+        f: &mut Function,
+        instruction: &Instruction,
+        size: Size,
+        part: usize,
+        address: Option<Word>,
+    ) {
+        let operand = |&word: &Word| match self.vectors.get(&word) {
+            Some(words) => [words[2 * part], words[2 * part + 1]],
+            None => {
+                let word = self.simple.hoisted.get(&word).copied().unwrap_or(word);
+                [if size == 2 {
+                    f.int(Lows, word, word)
+                } else {
+                    word
+                }; 2]
+            }
+        };
+        let data = match instruction.op {
+            Op::Int(Lows) => &instruction.uses[..1],
+            _ => &instruction.uses[usize::from(address.is_some())..],
+        };
+        let operands: Vec<_> = data.iter().map(operand).collect();
+        let operands: Vec<_> = operands.iter().map(|words| &words[..]).collect();
+        let result = match (&instruction.op, address) {
+            (Op::Load(_), Some(address)) => f.load(Access::new(8), address),
+            (_, Some(address)) => return f.store(Access::new(8), address, operands[0]),
+            (&Op::Int(op), _) if op != Lows => (0..2)
+                .map(|at| f.int(op, operands[0][at], operands[1][at]))
+                .collect(),
+            (Op::Float("f16tof32", _), _) => f.widen(operands[0], self.lanes as usize),
+            (Op::Float("f32tof16", _), _) => f.narrow(operands[0]),
+            (&Op::Float(name, immediate), _) => f.lanewise(
+                lanewise(name).map_or(name, |it| it.2),
+                immediate,
+                size == 2,
+                &operands,
+            ),
+            _ => operands[0].to_vec(),
+        };
+        self.vectors
+            .entry(instruction.defs[0])
+            .or_default()
+            .extend(result);
+    }
 }
