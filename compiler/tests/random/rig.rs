@@ -9,7 +9,7 @@ use ipu_check::{Call, Checker, Field, Operand, Vertex, Workspace};
 use ipu_compiler::{Options, Unit, Wanted};
 use ipu_emulator::{Context, Engine, Stop, Tile};
 use ipu_isa::abi::{Access, VertexKind};
-use ipu_isa::{Address, Cycles, Register, RegisterGroup, Target};
+use ipu_isa::{Address, BANK_BYTES, Cycles, Register, RegisterGroup, Target};
 
 /// What went wrong, for a person to read.
 pub type Outcome<T> = Result<T, String>;
@@ -78,7 +78,8 @@ impl Machine {
     pub fn new(object: &Object, function: &str) -> Outcome<Self> {
         let options = LinkOptions::new().entry(function);
         let image = link(std::slice::from_ref(object), &options).map_err(|it| it.to_string())?;
-        let bottom = Address(image.end().0.next_multiple_of(16));
+        // A load faults in memory that instructions are being fetched from.
+        let bottom = Address((image.end().0 + 64).next_multiple_of(2 * BANK_BYTES));
         let stack = bottom..bottom + image.stack_needed().next_multiple_of(8);
         let (mut tile, memory) = (Tile::new(image.target()), stack.end + 64);
         for segment in image.segments() {
@@ -125,8 +126,9 @@ impl Machine {
         self.conclude(stop)
     }
 
-    /// The same under the checkers, which must find nothing. The function may use only `fields`.
-    pub fn run_checked(&mut self, fields: &[Range<Address>], deadline: Cycles) -> Outcome<u32> {
+    /// The same under the checkers, which must find nothing. The function may read and write `inputs`,
+    /// and `outputs`, which start undefined.
+    pub fn run_checked(&mut self, inputs: &[Range<Address>], outputs: &[Range<Address>], deadline: Cycles) -> Outcome<u32> {
         let mut workspace = Workspace::default();
         workspace.worker_stacks[0] = self.stack.clone();
         for segment in self.image.segments() {
@@ -145,12 +147,13 @@ impl Machine {
         );
         let argument = RegisterGroup::new(Register::m(0), 1).unwrap();
         vertex.call = Call::Function(vec![Operand::new("memory", Access::Input, argument)]);
-        for (index, range) in fields.iter().enumerate() {
+        for (index, range) in inputs.iter().chain(outputs).enumerate() {
             let mut field = Field::new(format!("field{index}"), Access::InOut, range.clone());
             field.over_read = 0;
             vertex.fields.push(field);
         }
         let mut checker = Checker::new(self.image.target(), workspace);
+        inputs.iter().for_each(|it| checker.define(it.clone()));
         checker.begin(&self.tile, vec![vertex]);
         self.tile.start(WORKER, self.entry());
         let stop = self.tile.run_observed(&mut checker, deadline);

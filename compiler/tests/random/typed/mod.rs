@@ -12,6 +12,7 @@ mod state;
 mod statements;
 
 use std::fmt;
+use std::ops::Range;
 
 use dice::Dice;
 use ipu_asm::Object;
@@ -120,11 +121,11 @@ fn run(object: &Object, case: &Case) -> Outcome<()> {
         .filter_map(|it| Some((it.array, it.reached.clone()?)));
     let results =
         (case.before.len()..arrays.len()).map(|array| (array, 0..arrays[array].elements.len()));
-    let fields = Vec::from_iter(reached.chain(results).map(|(array, range)| {
-        Address(address(array, range.start).0 & !3)
-            ..Address(address(array, range.end).0.next_multiple_of(4))
-    }));
-    machine.run_checked(&fields, Cycles(100_000_000))?;
+    let words = |(array, range): (usize, Range<usize>)| {
+        Address(address(array, range.start).0 & !3)..Address(address(array, range.end).0.next_multiple_of(4))
+    };
+    let (inputs, outputs) = (Vec::from_iter(reached.map(words)), Vec::from_iter(results.map(words)));
+    machine.run_checked(&inputs, &outputs, Cycles(100_000_000))?;
     for (index, array) in arrays.iter().enumerate() {
         let scalar = array.scalar;
         for (element, &expected) in array.elements.iter().enumerate() {
