@@ -128,7 +128,12 @@ impl Machine {
 
     /// The same under the checkers, which must find nothing. The function may read and write `inputs`,
     /// and `outputs`, which start undefined.
-    pub fn run_checked(&mut self, inputs: &[Range<Address>], outputs: &[Range<Address>], deadline: Cycles) -> Outcome<u32> {
+    pub fn run_checked(
+        &mut self,
+        inputs: &[Range<Address>],
+        outputs: &[Range<Address>],
+        deadline: Cycles,
+    ) -> Outcome<u32> {
         let mut workspace = Workspace::default();
         workspace.worker_stacks[0] = self.stack.clone();
         for segment in self.image.segments() {

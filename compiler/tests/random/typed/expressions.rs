@@ -1,8 +1,8 @@
 //! Random expressions, each as C++ and as a function that evaluates it.
 
-use super::Generator;
 use super::numbers::{INT, Number, SCALARS, Scalar, Type};
 use super::state::State;
+use super::{Generator, Style};
 
 type Lanes = Vec<Number>;
 type Meaning = dyn Fn(&mut State) -> Option<Lanes>;
@@ -112,7 +112,7 @@ impl Generator {
             return self.leaf(ty);
         };
         let is_vector = ty.lanes > 1;
-        match self.dice.below(if self.is_plain { 12 } else { 22 }) {
+        match self.dice.below(self.style.of([12, 12, 22])) {
             8 => self.negation(ty, depth),
             9 => self.selection(ty, depth),
             10 => {
@@ -189,7 +189,7 @@ impl Generator {
             return self.bounded(int, 8, 0);
         };
         let (mut index, stride) = (Expression::variable(inner).convert(int), self.stride);
-        match self.dice.below(if self.is_plain { 24 } else { 8 }) {
+        match self.dice.below(self.style.of([100, 16, 8])) {
             0 => index = index.binary("*", Expression::int(self.dice.pick(&[2, 3, -1, -2])), int),
             1 => index = index.binary("*", Expression::variable(stride), int),
             _ => {}
@@ -202,8 +202,12 @@ impl Generator {
             );
             index = index.binary("+", row, int);
         }
-        match self.dice.pick(&[0, 0, 0, 0, 0, 0, 1, 1, -1, 2, -2, 3, 4]) {
+        match self
+            .dice
+            .pick(&[0, 0, 0, 0, 0, 0, 1, 1, -1, 2, -2, 3, 4, -4])
+        {
             0 => index,
+            offset if self.style == Style::Maps && offset % 2 != 0 => index,
             offset => index.binary("+", Expression::int(offset), int),
         }
     }

@@ -3,7 +3,7 @@
 use super::numbers::{INT, Number, SCALARS, Type};
 use super::state::{Array, LENGTH, Pointer, State, array_offset};
 use super::statements::Statement;
-use super::{Generator, Variable};
+use super::{Generator, Style, Variable};
 
 /// A function of the program that calls a kernel.
 pub struct Case {
@@ -54,15 +54,12 @@ impl Generator {
             arrays: self.arrays(),
             ..State::default()
         };
+        let are_aligned = signature.is_aligned || !self.dice.one_in(self.style.of([4, 2, 1]));
         let are_close = !signature.is_restricted && self.dice.one_in(2);
         for (index, ty) in self.pointers.iter().enumerate() {
             let array = SCALARS.iter().position(|it| *it == ty.scalar).unwrap();
-            let element = if are_close { 48 } else { 24 + 48 * index } + self.dice.below(9);
-            let bytes = if signature.is_aligned {
-                8
-            } else {
-                ty.bytes().min(8)
-            };
+            let element = if are_close { 48 } else { 24 + 48 * index } + self.dice.below(13);
+            let bytes = if are_aligned { 8 } else { ty.bytes().min(8) };
             state.pointers.push(Pointer::new(
                 array,
                 element.next_multiple_of(bytes / ty.scalar.bytes()),
@@ -82,14 +79,18 @@ impl Generator {
     }
 
     fn signature(&mut self) -> Signature {
-        self.is_plain = self.dice.one_in(2);
-        let (first, others) = match self.is_plain {
-            true if !self.dice.one_in(4) => (self.dice.scalar().times(1), 0),
-            true => (self.dice.ty(), self.dice.below(2)),
-            false => (self.dice.ty(), self.dice.below(4)),
+        self.style = self.dice.pick(&[Style::Maps, Style::Plain, Style::Any]);
+        let (first, others) = match self.style {
+            Style::Maps => (self.dice.pick(&SCALARS[..2]).times(1), 0),
+            Style::Plain if self.dice.one_in(2) => (self.dice.scalar().times(1), 0),
+            Style::Plain => (self.dice.ty(), self.dice.below(2)),
+            Style::Any => (self.dice.ty(), self.dice.below(4)),
         };
         self.palette = vec![first];
         self.palette.extend((0..others).map(|_| self.dice.ty()));
+        if self.style == Style::Maps && self.dice.one_in(4) {
+            self.palette = SCALARS[..2].iter().map(|it| it.times(1)).collect();
+        }
         self.variables.clear();
         self.pointers = (0..=self.dice.below(4))
             .map(|_| self.dice.pick(&self.palette))
@@ -109,9 +110,8 @@ impl Generator {
     /// Statements that are all defined for one call. The last ones store the variables.
     fn body(&mut self, signature: &Signature, mut state: State) -> Statement {
         let mut statements = Vec::new();
-        let (straight, loops) = self
-            .dice
-            .pick(&[(0, 1), (1, 1), (2, 1), (2, 2), (4, 2), (14, 0)]);
+        let shapes = [(0, 1), (0, 2), (1, 1), (2, 1), (2, 2), (4, 2), (14, 0)];
+        let (straight, loops) = self.dice.pick(&shapes[..self.style.of([3, 7, 7])]);
         let mut attempts = 0..200;
         while statements.len() < straight + loops && attempts.next().is_some() {
             let (variables, functions) = (self.variables.len(), self.functions.len());

@@ -16,7 +16,7 @@ use std::ops::Range;
 
 use dice::Dice;
 use ipu_asm::Object;
-use ipu_isa::{Address, Cycles};
+use ipu_isa::Cycles;
 use kernels::Case;
 use numbers::{SCALARS, Scalar, Type};
 use state::array_offset;
@@ -44,6 +44,24 @@ impl fmt::Display for Variable {
     }
 }
 
+/// What a kernel is made of.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+enum Style {
+    /// Maps over floats and halves, which can be vectorised if their pointers allow it.
+    Maps,
+    /// Loops without calls or branches, which can be pipelined.
+    Plain,
+    #[default]
+    Any,
+}
+
+impl Style {
+    /// One of three values, in the order of the styles.
+    fn of<T: Copy>(self, values: [T; 3]) -> T {
+        values[self as usize]
+    }
+}
+
 /// A program that is being written, and what is in scope.
 #[derive(Default)]
 struct Generator {
@@ -52,8 +70,7 @@ struct Generator {
     declared: usize,
     /// The types that this kernel mostly uses.
     palette: Vec<Type>,
-    /// Whether this kernel keeps to the sort of loop that can be vectorised and pipelined.
-    is_plain: bool,
+    style: Style,
     variables: Vec<Variable>,
     /// What `p0`, `p1` and so on point to.
     pointers: Vec<Type>,
@@ -67,7 +84,7 @@ struct Generator {
 
 impl Generator {
     fn some_type(&mut self) -> Type {
-        match self.dice.one_in(if self.is_plain { 12 } else { 4 }) {
+        match self.dice.one_in(self.style.of([100, 12, 4])) {
             true => self.dice.ty(),
             false => self.dice.pick(&self.palette),
         }
@@ -113,7 +130,7 @@ fn run(object: &Object, case: &Case) -> Outcome<()> {
         );
         machine.tile.write(address(index, 0), &bytes).unwrap();
     }
-    // The code may use the words that the source reaches, and no others.
+    // The code may use the elements that the source reaches, and no others.
     let reached = case
         .after
         .pointers
@@ -121,10 +138,13 @@ fn run(object: &Object, case: &Case) -> Outcome<()> {
         .filter_map(|it| Some((it.array, it.reached.clone()?)));
     let results =
         (case.before.len()..arrays.len()).map(|array| (array, 0..arrays[array].elements.len()));
-    let words = |(array, range): (usize, Range<usize>)| {
-        Address(address(array, range.start).0 & !3)..Address(address(array, range.end).0.next_multiple_of(4))
+    let bytes = |(array, range): (usize, Range<usize>)| {
+        address(array, range.start)..address(array, range.end)
     };
-    let (inputs, outputs) = (Vec::from_iter(reached.map(words)), Vec::from_iter(results.map(words)));
+    let (inputs, outputs) = (
+        Vec::from_iter(reached.map(bytes)),
+        Vec::from_iter(results.map(bytes)),
+    );
     machine.run_checked(&inputs, &outputs, Cycles(100_000_000))?;
     for (index, array) in arrays.iter().enumerate() {
         let scalar = array.scalar;

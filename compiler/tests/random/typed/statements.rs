@@ -70,9 +70,9 @@ impl Statement {
 
 impl Generator {
     pub fn statement(&mut self, depth: usize) -> Statement {
-        match self.dice.below(if self.is_plain { 8 } else { 11 }) {
+        match self.dice.below(self.style.of([6, 8, 11])) {
             0..2 => self.declaration(depth),
-            2..4 => self.assignment(depth),
+            6 | 7 => self.assignment(depth),
             8 | 9 if depth > 0 => self.choice(depth - 1),
             10 if !self.counters.is_empty() => {
                 let test = self.condition(1);
@@ -169,7 +169,8 @@ impl Generator {
         let is_by_pointer = self.dice.one_in(6);
         self.counters.extend((!is_by_pointer).then_some(counter.id));
         let mut body = Vec::new();
-        if self.counters.len() == 1 && !is_by_pointer && self.dice.one_in(5) {
+        if self.counters.len() == 1 && !is_by_pointer && self.dice.one_in(self.style.of([12, 5, 5]))
+        {
             body.push(self.repetition());
         }
         if body.is_empty() || self.dice.one_in(2) {
@@ -186,7 +187,7 @@ impl Generator {
     }
 
     pub fn repetition(&mut self) -> Statement {
-        let is_down = self.dice.one_in(5);
+        let is_down = self.dice.one_in(self.style.of([20, 5, 5]));
         let scalar = if is_down {
             INT
         } else {
@@ -203,7 +204,11 @@ impl Generator {
             _ => Expression::variable(self.count),
         };
         let near = Expression::int(self.dice.pick(&[0, 0, 0, 0, 1, 2]));
-        let step = self.dice.pick(&[1, 1, 1, 1, 1, 1, 2, 3, 6]);
+        let step = if self.dice.one_in(self.style.of([20, 3, 3])) {
+            self.dice.pick(&[2, 3, 6])
+        } else {
+            1
+        };
         let (first, tests, limit, step) = match is_down {
             true => (far, [">", ">="], near, -step),
             false => (near, ["<", "<="], far, step),
