@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 
-use super::super::code::Int::{Add, And, Lows, Ne, Or, Shl, Shr};
+use super::super::code::Int::{Add, And, Andc, Lows, Ne, Or, Shl, Shr};
 use super::super::code::{Access, Function, Instruction, Op, Word};
 use super::Simple;
 use super::affine::Affine;
@@ -57,9 +57,7 @@ impl<'a> Plan<'a> {
                 (_, None) if !instruction.has_effects() => continue,
                 _ if is_hoisted => continue,
                 (Op::Load(access), Some(size)) if access.bytes == size => (size, &[][..]),
-                (Op::Int(op), Some(size)) if matches!(op, And | Or | super::Int::Andc) => {
-                    (size, &instruction.uses[..])
-                }
+                (Op::Int(And | Andc | Or), Some(size)) => (size, &instruction.uses[..]),
                 (Op::Int(Lows), Some(2)) => (2, &instruction.uses[..1]),
                 (Op::Float(name, _), Some(size)) => (
                     lanewise(name).filter(|it| it.1 == size)?.0,
