@@ -14,7 +14,7 @@ use crate::rig::{Build, Machine, Outcome, report, seeds};
 const BATCH: usize = 8;
 /// A program that runs more blocks than this natively is left out. Many never end.
 const MOST_BLOCKS: u32 = 1_000_000;
-/// Every feature is as by default. The sizes are smaller, so that any program fits any tile.
+/// Every feature is as by default. The sizes are smaller, so that programs fit a tile.
 const CSMITH: &str = "--lang-cpp --cpp11 --concise --no-argc --max-funcs 4 --max-block-depth 4 \
     --max-array-len-per-dim 5";
 const NATIVE: &str = "-m32 -malign-double -fsigned-char -std=gnu++17 -fno-exceptions -O0 \
@@ -50,6 +50,20 @@ fn output(command: &mut Command, directory: &Path) -> Outcome<String> {
     }
 }
 
+/// Whether a program may use a plain pointer to a member of a packed struct, which is undefined and
+/// faults on a tile. It may if it takes a member's address, or if one struct holds another.
+fn may_misalign(text: &str) -> bool {
+    let is_member = |operand: &str| {
+        let is_end = |it: char| !it.is_alphanumeric() && !"_[]".contains(it);
+        operand
+            .trim_start_matches(|it| !is_end(it))
+            .starts_with('.')
+    };
+    let is_nested =
+        |line: &str| line.contains("struct S") && line.contains("  f") && line.starts_with(' ');
+    text.split('&').skip(1).any(is_member) || text.lines().any(is_nested)
+}
+
 impl Program {
     fn new(seed: u64, directory: &Path) -> Self {
         let mut csmith = Command::new("csmith");
@@ -58,12 +72,16 @@ impl Program {
             .args(["--seed", &seed.to_string()]);
         let name = format!("csmith_{seed}");
         let mut text = format!("namespace seed_{seed} {{\n");
-        for line in output(&mut csmith, directory).unwrap().lines() {
+        let written = output(&mut csmith, directory).unwrap();
+        let unpacks = may_misalign(&written);
+        for line in written.lines() {
             // clang would work out most of a program whose variables are all `static`.
             let variable = line
                 .strip_prefix("static ")
                 .filter(|it| !it.contains("func_"));
-            if !line.starts_with("#include") {
+            let is_dropped =
+                line.starts_with("#include") || unpacks && line.starts_with("#pragma pack");
+            if !is_dropped {
                 text += &format!("{}\n", variable.unwrap_or(line));
             }
         }
@@ -154,7 +172,7 @@ fn run_on_tile(cases: &[Expected], build: Build) -> Vec<Outcome<()>> {
 fn csmith_programs_give_their_native_checksums() {
     let directory = tempfile::tempdir().unwrap();
     let seeds = Vec::from_iter(seeds("IPU_CSMITH_SEEDS", 0..24));
-    let (mut agreed, mut failed, mut long, mut invalid) = (0, 0, 0, 0);
+    let [mut agreed, mut failed, mut large, mut long, mut invalid] = [0; 5];
     for batch in seeds.chunk_by(|a, b| a / BATCH as u64 == b / BATCH as u64) {
         let programs = Vec::from_iter(
             batch
@@ -172,10 +190,14 @@ fn csmith_programs_give_their_native_checksums() {
                 Native::Invalid => invalid += 1,
             }
         }
-        let mut is_right = vec![true; cases.len()];
+        let (mut is_right, mut fits) = (vec![true; cases.len()], vec![true; cases.len()]);
         for build in Build::pair(batch[0] / BATCH as u64) {
             for (index, outcome) in run_on_tile(&cases, build).into_iter().enumerate() {
                 if let Err(problem) = outcome {
+                    if !build.optimize && problem.contains("the code takes") {
+                        fits[index] = false;
+                        continue;
+                    }
                     let program = cases[index].0;
                     report(
                         &program.name,
@@ -186,13 +208,19 @@ fn csmith_programs_give_their_native_checksums() {
                 }
             }
         }
-        agreed += is_right.iter().filter(|it| **it).count();
-        failed += is_right.iter().filter(|it| !**it).count();
+        for verdict in is_right.into_iter().zip(fits) {
+            *match verdict {
+                (true, true) => &mut agreed,
+                (true, false) => &mut large,
+                (false, _) => &mut failed,
+            } += 1;
+        }
         let last = batch[batch.len() - 1];
         println!(
-            "to seed {last}: {agreed} agree, {failed} fail, {long} run long, {invalid} are not C++"
+            "to seed {last}: {agreed} agree, {failed} fail, {large} fit only when optimised, \
+             {long} run long, {invalid} are not C++"
         );
     }
     assert_eq!(failed, 0);
-    assert!(agreed > long + invalid, "too few programs ran");
+    assert!(agreed > large + long + invalid, "too few programs ran");
 }
