@@ -156,3 +156,20 @@ fn without_debugging_nothing_stops() {
     editor.ok("configurationDone", json!({}));
     assert_eq!(editor.event("exited")["exitCode"], 0);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_line_of_cpp_takes_a_breakpoint() {
+    let source = "void count(int *y, int n) {\n  for (int i = 0; i < n; ++i)\n    y[i] = i + 1;\n}";
+    let case = "sources = ['k.cpp']\nfunction = 'count'\noptimize = 0
+        arguments = { y.len = 3, n.data = 3 }";
+    let mut editor = Editor::at_entry(&[("k.cpp", source), ("k.toml", case)]);
+    let source = json!({ "path": editor.path("k.cpp") });
+    let breakpoints = json!([{ "line": 3, "hitCondition": "3" }]);
+    let request = json!({ "source": source, "breakpoints": breakpoints });
+    editor.ok("setBreakpoints", request);
+    editor.go("continue", WORKER);
+    assert_eq!(editor.line(WORKER), 3);
+    assert_eq!(editor.value(WORKER, "y[1]"), "2");
+    assert_eq!(editor.value(WORKER, "y[2]"), "0");
+}
