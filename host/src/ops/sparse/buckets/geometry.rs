@@ -243,7 +243,7 @@ impl Geometry {
     }
 
     /// Checks that the fields agree, and that whatever fits a bucket can be said in 16 bits.
-    pub(crate) fn check(&self) -> Result<(), SparseError> {
+    pub fn check(&self) -> Result<(), SparseError> {
         self.check_cut()?;
         let Capacity {
             values,
