@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <numeric>
+#include <optional>
 #include <tuple>
 
 using namespace std;
@@ -122,4 +123,13 @@ TEST(bytes) {
   size_t space = 15;
   CHECK(align(4, 4, place, space) == text + 4 && space == 12);
   CHECK((new (place) Point{hidden(21)})->twice() == 42 && div(hidden(-7), 2).rem == -1);
+}
+
+TEST(optionals) {
+  optional<int> none, some = hidden(3);
+  CHECK(!none && none == nullopt && none.value_or(7) == 7 && none < some && none != 0);
+  CHECK(some == 3 && 4 > some && some.value() == 3 && some != nullopt && some == make_optional(3));
+  none.emplace(5);
+  some = nullopt;
+  CHECK(*none == 5 && !some.has_value() && optional(Point{4})->twice() == 8);
 }
