@@ -31,21 +31,44 @@ constexpr auto DELTAN = VectorListLayout::DELTAN, DELTANELEMENTS = VectorListLay
 const ROWS: u32 = 300;
 
 fn types(target: Target) -> Vec<String> {
-    let mut vectors = vec!["SPAN", "SHORT_SPAN", "ONE_PTR", "SCALED_PTR128", "COMPACT_PTR"];
+    let mut vectors = vec![
+        "SPAN",
+        "SHORT_SPAN",
+        "ONE_PTR",
+        "SCALED_PTR128",
+        "COMPACT_PTR",
+    ];
     let mut lists = vec!["DELTANELEMENTS", "COMPACT_DELTAN"];
     if target == Target::Ipu1 {
         vectors.extend(["SCALED_PTR32", "SCALED_PTR64"]);
         lists.push("DELTAN");
     }
-    let mut types = Vec::from(["Input<half>", "Output<int>", "Vector<InOut<float>>"].map(String::from));
-    for (element, align) in [("char", 1), ("half", 1), ("float", 1), ("half", 8), ("float", 16)] {
-        types.extend(vectors.iter().map(|it| format!("Input<Vector<{element}, {it}, {align}>>")));
-        types.extend(lists.iter().map(|it| format!("InOut<VectorList<{element}, {it}, {align}>>")));
+    let mut types =
+        Vec::from(["Input<half>", "Output<int>", "Vector<InOut<float>>"].map(String::from));
+    for (element, align) in [
+        ("char", 1),
+        ("half", 1),
+        ("float", 1),
+        ("half", 8),
+        ("float", 16),
+    ] {
+        types.extend(
+            vectors
+                .iter()
+                .map(|it| format!("Input<Vector<{element}, {it}, {align}>>")),
+        );
+        types.extend(
+            lists
+                .iter()
+                .map(|it| format!("InOut<VectorList<{element}, {it}, {align}>>")),
+        );
     }
     for layout in vectors {
         types.push(format!("Vector<short, {layout}>"));
         types.push(format!("Vector<Output<Vector<half, {layout}, 8>>>"));
-        types.push(format!("Vector<Input<Vector<float, COMPACT_PTR>>, {layout}>"));
+        types.push(format!(
+            "Vector<Input<Vector<float, COMPACT_PTR>>, {layout}>"
+        ));
     }
     types.push("Vector<Input<Vector<quarter, SHORT_SPAN>>>".into());
     types.push("Output<Vector<quarter, ONE_PTR>>".into());
@@ -71,9 +94,14 @@ fn function(name: &str, text: &str) -> String {
         Shape::Nested { .. } | Shape::List { .. } => ("field.size()".into(), "field[i]"),
         _ => ("1".into(), "field"),
     };
-    let is_scalar = text.matches("Vector").count() == usize::from(row != "field") && !has_sizes(&ty);
+    let is_scalar =
+        text.matches("Vector").count() == usize::from(row != "field") && !has_sizes(&ty);
     let address = if is_scalar { "&*row" } else { "&row[0]" };
-    let size = if has_sizes(&ty) { "row.end() - row.begin()" } else { "1" };
+    let size = if has_sizes(&ty) {
+        "row.end() - row.begin()"
+    } else {
+        "1"
+    };
     format!("DESCRIBE({name}, {rows}, {row}, {address}, {size}, {text})\n")
 }
 
@@ -83,10 +111,18 @@ fn fields_agree_with_the_abi() {
     for &target in Target::ALL {
         let types = types(target);
         let names = Vec::from_iter((0..types.len()).map(|number| format!("describe{number}")));
-        let functions = names.iter().zip(&types).map(|(name, text)| function(name, text));
+        let functions = names
+            .iter()
+            .zip(&types)
+            .map(|(name, text)| function(name, text));
         let source = DESCRIBE.to_owned() + &String::from_iter(functions);
-        let build = Build { target, optimize: true };
-        let object = build.compile(&source, &names).unwrap_or_else(|error| panic!("{error}"));
+        let build = Build {
+            target,
+            optimize: true,
+        };
+        let object = build
+            .compile(&source, &names)
+            .unwrap_or_else(|error| panic!("{error}"));
         for (name, text) in names.iter().zip(&types) {
             check(Machine::new(&object, name).unwrap(), text, target);
         }
@@ -109,15 +145,22 @@ fn check(mut machine: Machine, text: &str, target: Target) {
         table
     });
     let mut record = [0xff; 16];
-    ty.pack(target, Binding::new(&[], table, &rows), &mut record).unwrap();
+    ty.pack(target, Binding::new(&[], table, &rows), &mut record)
+        .unwrap();
     machine.tile.write(machine.memory, &record).unwrap();
-    machine.run(DEADLINE).unwrap_or_else(|error| panic!("{text} on {target}: {error}"));
+    machine
+        .run(DEADLINE)
+        .unwrap_or_else(|error| panic!("{text} on {target}: {error}"));
 
     // C++ pads the six bytes of DELTAN to its alignment, and quarters have a pointer to metadata.
-    let size = ty.size(target).next_multiple_of(ty.align(target)) + 4 * u32::from(text.contains("quarter"));
+    let size = ty.size(target).next_multiple_of(ty.align(target))
+        + 4 * u32::from(text.contains("quarter"));
     let mut expected = vec![size, ty.align(target), count];
     expected.extend(rows.iter().flat_map(|row| [row.address.0, row.len]));
-    let bytes = machine.tile.read(machine.memory + 16, 4 * expected.len()).unwrap();
+    let bytes = machine
+        .tile
+        .read(machine.memory + 16, 4 * expected.len())
+        .unwrap();
     let words = Vec::from_iter(bytes.as_chunks().0.iter().map(|it| u32::from_le_bytes(*it)));
     assert_eq!(words, expected, "{text} on {target}");
 }

@@ -25,7 +25,10 @@ fn headers() -> Vec<(String, String)> {
     let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("include");
     let mut headers = Vec::new();
     for directory in ["", "arch/", "poplar/"] {
-        for entry in fs::read_dir(root.join(directory)).unwrap().map(Result::unwrap) {
+        for entry in fs::read_dir(root.join(directory))
+            .unwrap()
+            .map(Result::unwrap)
+        {
             if entry.path().is_file() {
                 let name = format!("{directory}{}", entry.file_name().display());
                 headers.push((name, fs::read_to_string(entry.path()).unwrap()));
@@ -39,10 +42,15 @@ fn headers() -> Vec<(String, String)> {
 #[ignore = "needs clang"]
 fn each_header_compiles_alone_or_says_why_not() {
     for (name, text) in headers() {
-        let result = parse(&format!("#include <{name}>\n#include <{name}>\n"), Target::Ipu21);
+        let result = parse(
+            &format!("#include <{name}>\n#include <{name}>\n"),
+            Target::Ipu21,
+        );
         match (result, text.starts_with("#error")) {
             (Ok(_), is_refusal) => assert!(!is_refusal, "<{name}> should be refused"),
-            (Err(error), true) => assert!(error.to_string().contains(&format!("<{name}> ")), "{error}"),
+            (Err(error), true) => {
+                assert!(error.to_string().contains(&format!("<{name}> ")), "{error}")
+            }
             (Err(error), false) => panic!("<{name}>: {error}"),
         }
     }
@@ -51,7 +59,9 @@ fn each_header_compiles_alone_or_says_why_not() {
 #[test]
 #[ignore = "needs clang"]
 fn headers_compile_together_on_every_target() {
-    let usable = headers().into_iter().filter(|(_, text)| !text.starts_with("#error"));
+    let usable = headers()
+        .into_iter()
+        .filter(|(_, text)| !text.starts_with("#error"));
     let source = String::from_iter(usable.map(|(name, _)| format!("#include <{name}>\n")));
     for &target in Target::ALL {
         parse(&source, target).unwrap_or_else(|error| panic!("{error}"));
@@ -62,7 +72,10 @@ fn headers_compile_together_on_every_target() {
 #[ignore = "needs clang"]
 fn misuse_is_explained() {
     for (body, words) in [
-        ("Input<Vector<int, VectorLayout::ONE_PTR>> x; auto n = x.size();", "knows its size"),
+        (
+            "Input<Vector<int, VectorLayout::ONE_PTR>> x; auto n = x.size();",
+            "knows its size",
+        ),
         ("void f(Input<Vector<int>> x) { x[0] = 1; }", "const"),
         ("void *p = malloc(4);", "no heap"),
     ] {
@@ -78,13 +91,22 @@ fn run_tests(source: &str, target: Target) {
     let names = Vec::from_iter(source.lines().filter_map(name));
     assert!(!names.is_empty());
     let whole = format!("{}#line 1\n{source}", include_str!("check.h"));
-    let build = Build { target, optimize: true };
-    let object = build.compile(&whole, &names).unwrap_or_else(|error| panic!("{error}"));
-    let failure = |name: &String| match Machine::new(&object, name).and_then(|mut it| it.run(DEADLINE)) {
-        Ok(0) => None,
-        Ok(line) => Some(format!("{name}, line {line}: {:?}", source.lines().nth(line as usize - 1))),
-        Err(error) => Some(format!("{name}: {error}")),
+    let build = Build {
+        target,
+        optimize: true,
     };
+    let object = build
+        .compile(&whole, &names)
+        .unwrap_or_else(|error| panic!("{error}"));
+    let failure =
+        |name: &String| match Machine::new(&object, name).and_then(|mut it| it.run(DEADLINE)) {
+            Ok(0) => None,
+            Ok(line) => Some(format!(
+                "{name}, line {line}: {:?}",
+                source.lines().nth(line as usize - 1)
+            )),
+            Err(error) => Some(format!("{name}: {error}")),
+        };
     let failures = Vec::from_iter(names.iter().filter_map(failure));
     assert!(failures.is_empty(), "on {target}:\n{}", failures.join("\n"));
 }
@@ -124,7 +146,10 @@ fn builtins_of_the_supervisor_assemble() {
         };";
     let files = MemoryFiles::new().with("k.cpp", source);
     let unit = Unit::open("k.cpp", &files, &Options::new(Target::Ipu2)).unwrap();
-    let text = unit.compile_all().unwrap_or_else(|error| panic!("{error}")).assembly;
+    let text = unit
+        .compile_all()
+        .unwrap_or_else(|error| panic!("{error}"))
+        .assembly;
     let text = Vec::from_iter(text.split_whitespace()).join(" ");
     for wanted in ["ld64putcs 3", "ld128putcs 4"] {
         assert!(text.contains(wanted), "{text}");
