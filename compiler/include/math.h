@@ -176,9 +176,14 @@ template <class __T, class __U> __IPU_INLINE bool isunordered(__T __x, __U __y) 
   return isnan(__x) || isnan(__y);
 }
 
+// The empty statement keeps clang from comparing before it has tested.
 #define __IPU_MATH_QUIET(NAME, OP)                                                                 \
   template <class __T, class __U> __IPU_INLINE bool NAME(__T __x, __U __y) {                       \
-    return !isunordered(__x, __y) && __x OP __y;                                                   \
+    if (isunordered(__x, __y))                                                                     \
+      return false;                                                                                \
+    if constexpr (!__is_same(decltype(__x - __y), double))                                         \
+      __asm__ volatile("" : "+r"(__x), "+r"(__y));                                                 \
+    return __x OP __y;                                                                             \
   }
 __IPU_MATH_QUIET(isgreater, >)
 __IPU_MATH_QUIET(isgreaterequal, >=)

@@ -11,24 +11,9 @@ void *memset(void *, int, size_t);
 int memcmp(const void *, const void *, size_t);
 size_t strlen(const char *);
 int strcmp(const char *, const char *);
-
-inline void *memchr(const void *__bytes, int __value, size_t __count) {
-  for (auto *__at = (unsigned char *)__bytes; __count != 0; ++__at, --__count)
-    if (*__at == (unsigned char)__value)
-      return __at;
-  return nullptr;
-}
-
-inline char *strchr(const char *__text, int __value) {
-  return (char *)memchr(__text, __value, strlen(__text) + 1);
-}
-
-inline int strncmp(const char *__a, const char *__b, size_t __count) {
-  for (; __count != 0; ++__a, ++__b, --__count)
-    if (*__a != *__b || *__a == 0)
-      return (unsigned char)*__a - (unsigned char)*__b;
-  return 0;
-}
+int strncmp(const char *, const char *, size_t);
+void *memchr(const void *, int, size_t);
+char *strchr(const char *, int);
 
 inline char *strcpy(char *__to, const char *__from) {
   return (char *)memcpy(__to, __from, strlen(__from) + 1);

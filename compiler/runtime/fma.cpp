@@ -3,7 +3,7 @@
 
 namespace __ipu {
 
-// The product has 48 bits, so the sum of `double`'s addition serves.
+// The product has only 48 bits, so `add` can take it whole.
 INLINE Parts fused_sum(Parts x, Parts y, Parts z, float) {
   u64 product = (x.significand >> 32) * (y.significand >> 32);
   return add(normalise({x.negative != y.negative, x.exponent + y.exponent + 64, product}), z);
@@ -34,6 +34,8 @@ INLINE Parts fused_sum(Parts x, Parts y, Parts z, double) {
 }
 
 template <class T> INLINE T fused(T x, T y, T z) {
+  if (is_nan(z))
+    return NAN<T>;
   if (is_zero(x) || is_zero(y) || !is_finite(x) || !is_finite(y))
     return fence(x) * y + z;
   if (!is_finite(z))

@@ -4,6 +4,7 @@ mod cc;
 mod debugging;
 mod fields;
 mod linking;
+mod printing;
 mod reports;
 mod without_clang;
 

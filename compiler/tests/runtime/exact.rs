@@ -10,7 +10,11 @@ fn double(value: f64) -> Option<u64> {
 }
 
 fn float(value: f32) -> Option<u64> {
-    Some(if value.is_nan() { f32::NAN } else { value }.to_bits().into())
+    Some(
+        if value.is_nan() { f32::NAN } else { value }
+            .to_bits()
+            .into(),
+    )
 }
 
 /// The nearest `half`, for a magnitude below the largest.
@@ -61,9 +65,10 @@ fn doubles_are_correctly_rounded() {
     let sample = || match samples.real() {
         x if x.is_nan() => [f64::NAN, samples.real()],
         // Near neighbours cancel, and leave ties.
-        x if x.is_normal() && x.abs() < 1e300 && samples.bits() & 3 == 0 => {
-            [x, f64::from_bits(x.to_bits() ^ samples.bits() >> (12 + samples.bits() % 52))]
-        }
+        x if x.is_normal() && x.abs() < 1e300 && samples.bits() & 3 == 0 => [
+            x,
+            f64::from_bits(x.to_bits() ^ samples.bits() >> (12 + samples.bits() % 52)),
+        ],
         x => [x, samples.real()],
     };
     compare("double", rows, sample, f64::to_bits);

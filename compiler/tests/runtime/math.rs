@@ -11,7 +11,11 @@ type Row = (&'static str, fn(f64, f64, f64) -> f64, f64);
 
 /// The chip reads and writes a denormal float as zero.
 fn flushed(x: f32) -> f32 {
-    if x.is_subnormal() { 0f32.copysign(x) } else { x }
+    if x.is_subnormal() {
+        0f32.copysign(x)
+    } else {
+        x
+    }
 }
 
 #[rustfmt::skip]
@@ -80,7 +84,11 @@ fn ulps(found: f64, expected: f64, is_float: bool) -> f64 {
     // A denormal float counts as the zero that it is read as.
     let is_flushed = is_float && rounded == 0.0 && flushed(found as f32) == 0.0;
     let unit = ldexp(1.0, ilogb(expected).max(least) - digits + 1);
-    if is_flushed { 0.0 } else { (found - expected).abs() / unit }
+    if is_flushed {
+        0.0
+    } else {
+        (found - expected).abs() / unit
+    }
 }
 
 /// The flags that IEEE 754 lets a function raise.
@@ -105,7 +113,11 @@ fn check(ty: &str) {
             _ if limit == EXACT => 0.0,
             _ => limit + 1.0,
         };
-        let count = if text.contains(", z") { 3 } else { 1 + usize::from(text.contains("y)")) };
+        let count = if text.contains(", z") {
+            3
+        } else {
+            1 + usize::from(text.contains("y)"))
+        };
         let (mut samples, mut worst) = (Samples(index as u64), 0.0_f64);
         let problem = (0..Samples::count()).find_map(|_| {
             let mut arguments = [(); 3].map(|()| samples.real());
@@ -115,12 +127,18 @@ fn check(ty: &str) {
                 arguments = bits.map(|it| f32::from_bits(it as u32).into());
             }
             let (found, flags) = tile.evaluate(index, bits);
-            let found = if is_float { f32::from_bits(found as u32).into() } else { f64::from_bits(found) };
+            let found = if is_float {
+                f32::from_bits(found as u32).into()
+            } else {
+                f64::from_bits(found)
+            };
             let expected = reference(arguments[0], arguments[1], arguments[2]);
             let (error, arguments) = (ulps(found, expected, is_float), &arguments[..count]);
             worst = worst.max(error);
             let is_right = error <= limit && permitted(arguments, found).contains(flags);
-            (!is_right).then(|| format!("{text} of {arguments:?} is {found:e} with {flags:?}, not {expected:e}"))
+            (!is_right).then(|| {
+                format!("{text} of {arguments:?} is {found:e} with {flags:?}, not {expected:e}")
+            })
         });
         problems.extend(problem);
         println!("{ty} {text}: {worst:.2} ulp");

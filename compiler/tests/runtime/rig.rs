@@ -91,7 +91,16 @@ impl Samples {
     pub fn real(&mut self) -> f64 {
         use std::f64::consts::FRAC_PI_2;
         let (large, small) = (f64::from(f32::MAX), f64::from(f32::MIN_POSITIVE));
-        let special = [0.0, 1.0, f64::INFINITY, f64::NAN, f64::MAX, 5e-324, large, small];
+        let special = [
+            0.0,
+            1.0,
+            f64::INFINITY,
+            f64::NAN,
+            f64::MAX,
+            5e-324,
+            large,
+            small,
+        ];
         let unit = (self.bits() >> 11) as f64 / 2f64.powi(53);
         let magnitude = match self.bits() % 10 {
             0 => f64::from_bits(self.bits() % f64::INFINITY.to_bits()),
@@ -102,6 +111,10 @@ impl Samples {
             5 => (self.below(3) + libm::ldexp(unit - 0.5, -self.below(40) as i32)).abs(),
             kind => unit * [1.0, 5.0, 110.0, 760.0][kind as usize - 6],
         };
-        if self.bits() & 1 == 0 { magnitude } else { -magnitude }
+        if self.bits() & 1 == 0 {
+            magnitude
+        } else {
+            -magnitude
+        }
     }
 }
