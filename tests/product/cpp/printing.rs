@@ -44,7 +44,7 @@ fn every_command_shows_the_lines() {
     project.ok("test k.toml").prints(LAST);
     let tested = project.ok("test k.toml --json").json();
     assert_eq!(tested["cases"][0]["points"][0]["printed"], fast["printed"]);
-    project.write("script", "continue\ninfo program\nrestart\ncontinue\n");
+    project.write("script", "continue\ninfo program\nrun\n");
     let session = project.ipu("debug k.toml --batch -x script").out;
     assert_eq!(session.matches(LAST).count(), 2, "{session}");
 }

@@ -48,6 +48,7 @@ impl Session {
 
     /// Goes back to the start, and forgets all edits and hits.
     pub fn restart(&mut self) -> Stop {
+        self.output_shown = Cycles(0);
         self.timeline.forget_edits();
         self.breakpoints.values_mut().for_each(|it| it.hits = 0);
         self.tile = self.timeline.tile_at(self.timeline.start(), None);
