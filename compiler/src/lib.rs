@@ -35,13 +35,13 @@
 //! | survey | Clang's debug information gives the classes, functions and symbols | `front/survey.rs` |
 //! | `clang` | Clang optimises the file, with an entry for each vertex wanted, to LLVM IR | `front/entry.rs` |
 //! | read IR | Parses that text | `ir/` |
-//! | `legalise` | Breaks values and operations into those of a tile, and brings in the runtime | `back/` |
-//! | `simplify` | Folds and removes what that leaves | `back/` |
-//! | `loops` | Counts, vectorises and steps through loops | `back/` |
-//! | `select` | Chooses instructions | `back/` |
-//! | `allocate` | Assigns registers | `back/` |
-//! | `schedule` | Bundles main and aux instructions | `back/` |
-//! | emit | Writes assembly with line information, which `ipu-asm` assembles | `back/` |
+//! | `legalise` | Breaks values and operations into those of a tile, and brings in the runtime | `back/legalise/` |
+//! | `simplify` | Folds and removes what that leaves | `back/simplify.rs` |
+//! | `loops` | Counts, vectorises and steps through loops | `back/loops/` |
+//! | `select` | Chooses instructions | `back/select/` |
+//! | `allocate` | Assigns registers | `back/allocate/` |
+//! | `schedule` | Bundles main and aux instructions | `back/schedule.rs` |
+//! | emit | Writes assembly with line information, which `ipu-asm` assembles | `back/emit.rs` |
 //!
 //! # Clang, the cache and limits
 //!
@@ -53,11 +53,15 @@
 //! sources, their paths, the options, clang's program file and this crate. A compile that is found
 //! there starts no process. The oldest results go when the cache passes 1 GiB.
 
+// The tests of these two modules use them without clang.
+#[doc(hidden)]
 pub mod back;
 mod front;
+#[doc(hidden)]
 pub mod ir;
 mod runtime;
 
+pub use back::BUILT_IN;
 pub use front::{
     Class, Compiled, Error, ErrorKind, Function, Options, Record, Unit, Wanted, compiler_name,
     compiler_of, complete_link, is_our_assembly, passes,

@@ -4,7 +4,7 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use ipu_asm::Image;
-use ipu_compiler::back::BUILT_IN;
+use ipu_compiler::BUILT_IN;
 use ipu_emulator::{Context, Effects, Engine, Issue, Observer, Tile};
 use ipu_isa::{Address, Cycles};
 
