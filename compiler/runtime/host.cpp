@@ -43,3 +43,9 @@ EXPORT void __ipu_assert_fail(const char *text, const char *file, unsigned line)
 
 EXPORT void abort() { stop<ABORT>(0); }
 EXPORT void exit(int status) { stop<EXIT>(status); }
+
+// Tables of virtual functions name these. With no heap, no correct program calls them.
+EXPORT void _ZdlPv(void *) { stop<ABORT>(0); }
+EXPORT void _ZdlPvj(void *, unsigned) { stop<ABORT>(0); }
+EXPORT void __cxa_pure_virtual() { stop<ABORT>(0); }
+EXPORT void __cxa_deleted_virtual() { stop<ABORT>(0); }

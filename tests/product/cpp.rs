@@ -3,6 +3,7 @@
 mod cc;
 mod debugging;
 mod fields;
+mod language;
 mod linking;
 mod printing;
 mod reports;

@@ -71,24 +71,33 @@ pub(super) fn emit(f: &Function, program: &Program, number: usize) -> Result<Str
     let mut whole = String::new();
     for (&block, text) in order.iter().zip(&texts) {
         let label = format!("{}{block}", emitter.prefix);
-        let is_header = flow
-            .loop_of(block)
-            .is_some_and(|it| it.is_innermost && it.blocks[0] == block);
-        // A branch to a bundle that is not aligned takes a second slot.
-        if is_header
-            && text
-                .lines()
-                .find(|line| !line.starts_with("  .loc"))
-                .is_some_and(|line| line.starts_with("  {"))
-        {
-            whole += "  .balign 8\n";
-        }
         if targets.contains(label.as_str()) {
             whole += &format!("{label}:\n");
         }
         whole += text;
     }
-    Ok(whole)
+    Ok(align_targets(&whole, &emitter.prefix))
+}
+
+/// Aligns the bundles that a branch or a return reaches. What the others cost is only assumed.
+fn align_targets(text: &str, prefix: &str) -> String {
+    let (lines, mut aligned) = (Vec::from_iter(text.lines()), String::new());
+    for (index, line) in lines.iter().enumerate() {
+        let is_target =
+            line.starts_with(prefix) || (index > 0 && lines[index - 1].starts_with("  call "));
+        let mut code = lines[index..]
+            .iter()
+            .filter(|it| !it.starts_with("  .loc") && !it.starts_with(prefix));
+        if is_target
+            && code
+                .next()
+                .is_some_and(|it| it.starts_with("  {") && !it.starts_with("  { rpt"))
+        {
+            aligned += "  .balign 8\n";
+        }
+        _ = writeln!(aligned, "{line}");
+    }
+    aligned
 }
 
 impl Emitter<'_, '_> {

@@ -78,10 +78,15 @@ impl<'a> Lines<'a> {
                 has_opaque_code |= machine.unit == Unit::Barrier;
             }
         }
+        // A `naked` function leaves through its `asm`, and so gets no frame.
+        let returns = flow
+            .order
+            .iter()
+            .any(|&block| matches!(f.blocks[block].end.op, Op::Return));
         let (mut frame, mut saved) = (f.frame, Vec::new());
         let registers: Vec<_> = changed
             .iter()
-            .filter(|&it| !f.is_entry && is_preserved(it))
+            .filter(|&it| returns && is_preserved(it))
             .collect();
         for group in registers
             .chunk_by(|a, b| a.file() == RegisterFile::Aux && b.file() == RegisterFile::Aux)

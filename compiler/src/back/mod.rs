@@ -39,6 +39,8 @@ pub struct Request {
     /// The functions that a worker is launched at. The parameter of one, if it has any, is
     /// `$mvertex_base`. It sets `$sp`, saves no register, and exits with its result.
     pub worker_entries: HashSet<Name>,
+    /// The functions that are for workers even if the supervisor names them.
+    pub worker_functions: HashSet<Name>,
     /// The passes whose output is wanted, by their names in [`PASSES`].
     pub dumps: Vec<String>,
 }
@@ -112,11 +114,18 @@ pub fn generate(
                 (section, "object", variable.align.max(4), contents)
             }
         };
-        _ = writeln!(
-            text,
-            "\n  .section \".{section}.{}\"",
-            symbol.trim_matches('"')
-        );
+        let chosen = match job.item {
+            Item::Variable(index) => module.variables[index].section.as_ref(),
+            Item::Function(_) => None,
+        };
+        _ = match chosen {
+            Some(name) => writeln!(text, "\n  .section \"{name}\", \"aw\""),
+            None => writeln!(
+                text,
+                "\n  .section \".{section}.{}\"",
+                symbol.trim_matches('"')
+            ),
+        };
         match job.linkage {
             Linkage::External => _ = writeln!(text, "  .globl {symbol}"),
             Linkage::Shared => _ = writeln!(text, "  .weak {symbol}"),

@@ -208,13 +208,22 @@ impl<'a> Program<'a> {
             }
             return Ok(quoted(name));
         };
-        let is_entry = module == 0 && self.request.worker_entries.contains(name);
-        let mode = if is_entry { Mode::Worker } else { mode };
+        let is_among =
+            |names: &std::collections::HashSet<Name>| module == 0 && names.contains(name);
+        let is_marked = is_among(&self.request.worker_entries);
         let key = (
             module,
             item,
-            matches!(item, Item::Function(_)).then_some(mode),
+            matches!(item, Item::Function(_)).then_some(if is_marked {
+                Mode::Worker
+            } else {
+                mode
+            }),
         );
+        // The supervisor can only launch a function that is for workers.
+        let is_entry =
+            is_marked || (mode == Mode::Supervisor && is_among(&self.request.worker_functions));
+        let mode = if is_entry { Mode::Worker } else { mode };
         if let Some(symbol) = self.symbols.get(&key) {
             return Ok(symbol.clone());
         }

@@ -38,6 +38,7 @@ const PREPROCESS: &[&str] = &[
     "-xc++",
     "-nostdlibinc",
     "-nostdinc++",
+    "-Wno-asm-operand-widths",
     "-Wno-builtin-macro-redefined",
     "-D__DATE__=\"??? ?? ????\"",
     "-D__TIME__=\"??:??:??\"",

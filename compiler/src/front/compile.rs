@@ -189,6 +189,7 @@ impl Unit {
             .into_iter()
             .flat_map(|it| &it.symbols)
             .map(|(name, it)| (name, it.role));
+        let for_workers = marked.clone().filter(|it| it.1 == Role::Worker);
         let entries = roots
             .iter()
             .copied()
@@ -210,6 +211,7 @@ impl Unit {
             target: self.options.target,
             optimize: self.options.optimize,
             worker_entries: entries.map(|it| Name::from(it.0.as_str())).collect(),
+            worker_functions: for_workers.map(|it| Name::from(it.0.as_str())).collect(),
             roots: roots
                 .iter()
                 .map(|it| (Name::from(it.0.as_str()), mode(it.1)))

@@ -13,6 +13,8 @@ pub const CONSTRAINT: &str = "__ipu_constraint_";
 pub const SUPERVISOR: &str = "ipu supervisor";
 /// The annotation of a function with `colossus_vertex`.
 pub const WORKER_ENTRY: &str = "ipu worker entry";
+/// The annotation of a function that only workers run.
+pub const WORKER: &str = "ipu worker";
 
 /// What the text is for.
 #[derive(Clone, Copy, Debug)]
@@ -137,7 +139,7 @@ impl Rewriter<'_> {
                     self.constrain(arguments, after.get(1..).unwrap_or_default());
                     None
                 }
-                ("target", Some("worker")) => None,
+                ("target", Some("worker")) => Some(WORKER),
                 ("target", Some("supervisor")) => Some(SUPERVISOR),
                 ("colossus_vertex", _) if is_scoped || tokens[0].text == "(" => Some(WORKER_ENTRY),
                 _ => continue,

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::classes::{Vertex, family};
 use super::functions::{Signature, signatures};
 use super::outline::Template;
-use super::rewrite::{SUPERVISOR, WORKER_ENTRY};
+use super::rewrite::{SUPERVISOR, WORKER, WORKER_ENTRY};
 use crate::ir::{Function, Linkage, Module, Name, Op, Type, Value, ValueKind};
 
 /// What a symbol stands for.
@@ -19,6 +19,8 @@ pub enum Role {
     Plain,
     /// A function for the supervisor.
     Supervisor,
+    /// A function for workers, whichever context takes its address.
+    Worker,
     /// A function that a worker is launched at.
     WorkerEntry,
     /// A label of the `asm` at file scope.
@@ -119,9 +121,11 @@ fn symbols(module: &Module, text: &str, target: Target) -> BTreeMap<String, Symb
             .and_modify(|it| it.passes_floats = true);
     }
     for (name, role) in annotations(module) {
-        symbols
-            .entry(name.to_string())
-            .and_modify(|it| it.role = role);
+        symbols.entry(name.to_string()).and_modify(|it| {
+            if it.role != Role::WorkerEntry {
+                it.role = role;
+            }
+        });
     }
     for (alias, name) in &module.aliases {
         symbols.extend(symbols.get(&**name).map(|&it| (alias.to_string(), it)));
@@ -194,6 +198,7 @@ fn annotations(module: &Module) -> Vec<(&Name, Role)> {
         };
         let role = match std::str::from_utf8(text).ok()?.trim_end_matches('\0') {
             SUPERVISOR => Role::Supervisor,
+            WORKER => Role::Worker,
             WORKER_ENTRY => Role::WorkerEntry,
             _ => return None,
         };

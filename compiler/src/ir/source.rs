@@ -64,13 +64,40 @@ impl Metadata {
     /// For the result and then each parameter that a `DISubprogram` declares, whether it is a
     /// vector of halves. ARM's calling convention writes those as integers.
     pub fn half_vectors(&self, subprogram: NodeId) -> Option<Vec<bool>> {
-        let types = self.node(subprogram)?.node("type")?.node("types")?.items();
-        Some(
-            types
-                .map(|ty| ty.node().is_some_and(is_half_vector))
-                .collect(),
-        )
+        half_vectors(self.node(subprogram)?.node("type")?)
     }
+
+    /// The same for each type of function that the source points to, and each virtual function.
+    pub fn indirect_half_vectors(&self) -> Vec<Vec<bool>> {
+        let pointers = self.nodes_of_kind("DIDerivedType").filter(|it| {
+            let is_pointer = it.text("tag").is_some_and(|tag| {
+                ["pointer", "ptr", "reference"]
+                    .iter()
+                    .any(|kind| tag.contains(kind))
+            });
+            is_pointer
+                && it
+                    .string("name")
+                    .is_none_or(|name| name != "__vtbl_ptr_type")
+        });
+        let virtuals = self
+            .nodes_of_kind("DISubprogram")
+            .filter(|it| it.text("virtualIndex").is_some());
+        let types = pointers.filter_map(|it| it.node("baseType")?.plain_type());
+        types
+            .chain(virtuals.filter_map(|it| it.node("type")))
+            .filter_map(half_vectors)
+            .collect()
+    }
+}
+
+fn half_vectors(function: Node) -> Option<Vec<bool>> {
+    let types = function.node("types")?.items();
+    Some(
+        types
+            .map(|ty| ty.node().is_some_and(is_half_vector))
+            .collect(),
+    )
 }
 
 impl Node<'_> {

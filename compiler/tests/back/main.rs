@@ -21,6 +21,7 @@ fn assembly(ir: &str, target: Target, mode: Mode, optimize: bool) -> Result<Stri
         optimize,
         roots: vec![("f".into(), mode)],
         worker_entries: Default::default(),
+        worker_functions: Default::default(),
         dumps: Vec::new(),
     };
     Ok(generate(&module, &request, &mut |_| Ok(None))?.assembly)

@@ -6,7 +6,7 @@ use ipu_isa::{Mode, Register, RegisterFile};
 use super::super::code::{Access, Base, Home, Int, Machine, Op, Piece, Registers, Word};
 use super::values::{checked_count, is_aggregate, members, word_count};
 use super::{Legaliser, Result, Words};
-use crate::ir::{self, Callee, Linkage, Passed, Type, ValueKind};
+use crate::ir::{self, Callee, Passed, Type, ValueKind};
 
 const VERTEX_BASE: Register = Register::m(13);
 /// Holds the address of an indirect call. It carries no argument, and need not be preserved.
@@ -85,37 +85,78 @@ impl Locations {
 struct Halves(Vec<bool>);
 
 impl Halves {
+    /// `declared` is from the source, and `types` are those of the IR, if the two can be matched.
+    fn new(declared: &[bool], types: &[&Type]) -> Option<Self> {
+        // A large result is returned through a hidden first parameter.
+        let hidden = types.len().checked_sub(declared.len())?;
+        (hidden == 0 || (hidden == 1 && *types[0] == Type::Void)).then_some(())?;
+        let declared = std::iter::repeat_n(&false, hidden).chain(declared);
+        let is_integer = types.iter().map(|it| matches!(it.lane(), Type::Int(32)));
+        Some(Self(
+            is_integer.zip(declared).map(|(a, &b)| a && b).collect(),
+        ))
+    }
+
     fn at(&self, index: usize) -> bool {
         self.0.get(index) == Some(&true)
     }
 }
 
 impl Legaliser<'_, '_> {
-    /// Only a function that other code can call needs the true convention.
-    fn halves(&self, function: &ir::Function) -> Halves {
-        let debug = function
+    fn declared_halves(&self, function: &ir::Function) -> Vec<bool> {
+        let metadata = &self.program.module(self.job).metadata;
+        function
             .debug
-            .filter(|_| function.linkage != Linkage::Local);
-        let declared = debug.and_then(|it| self.program.module(self.job).metadata.half_vectors(it));
-        let mut declared = declared.unwrap_or_default();
-        // A large result is returned through a hidden first parameter.
-        if declared.len() == function.parameters.len() && function.result.item == Type::Void {
-            declared.insert(0, false);
-        }
-        if declared.len() != function.parameters.len() + 1 {
-            return Halves::default();
-        }
-        let types = [&function.result].into_iter().chain(&function.parameters);
-        let is_integer = types.map(|it| matches!(it.item.lane(), Type::Int(_)));
-        Halves(is_integer.zip(declared).map(|(a, b)| a && b).collect())
+            .and_then(|it| metadata.half_vectors(it))
+            .unwrap_or_default()
     }
 
-    /// A call through a pointer has no declaration to show which integers are halves.
+    fn halves(&self, function: &ir::Function) -> Halves {
+        let types = [&function.result].into_iter().chain(&function.parameters);
+        let types: Vec<_> = types.map(|it| &it.item).collect();
+        Halves::new(&self.declared_halves(function), &types).unwrap_or_default()
+    }
+
+    fn pointed_to(&self) -> &[Vec<bool>] {
+        self.pointed_to.get_or_init(|| {
+            self.program
+                .module(self.job)
+                .metadata
+                .indirect_half_vectors()
+        })
+    }
+
+    /// A call through a pointer has no declaration, so all the types that it could have must agree.
+    fn indirect_halves(&self, call: &ir::Call, result: &Type) -> Result<Halves> {
+        let types: Vec<_> = [result]
+            .into_iter()
+            .chain(call.arguments.iter().map(|it| &it.item.ty))
+            .collect();
+        let mut possible = self
+            .pointed_to()
+            .iter()
+            .filter_map(|it| Halves::new(it, &types));
+        let first = possible.next().unwrap_or_default();
+        let doubt = "cannot tell whether this call passes vectors of halves or integers, since the file has \
+            indirect calls of both kinds with as many arguments; pass the vectors by reference";
+        possible
+            .all(|other| other.0 == first.0)
+            .then_some(first)
+            .ok_or_else(|| doubt.into())
+    }
+
+    /// Refuses the address of a function that [`Self::indirect_halves`] would not know of.
     pub(super) fn check_address_of(&self, name: &str) -> Result<()> {
-        match self.program.declaration(self.job, name) {
-            Some(function) if self.halves(function).0.contains(&true) => Err(format!(
-                "`{name}` passes vectors of halves, so its address can be taken only if it is `static`"
-            )),
+        let function = self
+            .program
+            .declaration(self.job, name)
+            .filter(|it| self.halves(it).0.contains(&true));
+        match function {
+            Some(function) if !self.pointed_to().contains(&self.declared_halves(function)) => {
+                Err(format!(
+                    "`{name}` passes vectors of halves, so a variable or a parameter must declare the type of its address"
+                ))
+            }
             _ => Ok(()),
         }
     }
@@ -124,15 +165,17 @@ impl Legaliser<'_, '_> {
     pub(super) fn incoming(&mut self) -> Word {
         let machine = Machine {
             pieces: vec![
-                Piece::Text("add ".into()),
+                Piece::Text("setzi ".into()),
                 Piece::Defs(0..1),
-                Piece::Text(", $sp, ".into()),
+                Piece::Text(", ".into()),
                 Piece::FrameSize,
             ],
             def_homes: vec![Home::File(RegisterFile::Main)],
             ..Machine::default()
         };
-        self.f.produce(Op::Machine(machine.into()), 1, &[])[0]
+        let size = self.f.produce(Op::Machine(machine.into()), 1, &[])[0];
+        let stack = self.f.constant(Base::Register(Register::SP), 0);
+        self.f.int(Int::Add, size, stack)
     }
 
     /// Stores the words that go on the stack, and makes the others operands of `machine`.
@@ -282,7 +325,7 @@ impl Legaliser<'_, '_> {
                 let symbol = self.program.symbol(self.job, name, self.f.place)?;
                 (self.f.symbol(symbol, 0), halves)
             }
-            _ => (self.word(callee)?, Halves::default()),
+            _ => (self.word(callee)?, self.indirect_halves(call, ty)?),
         };
         let mut words = Vec::new();
         for argument in &call.arguments {

@@ -3,10 +3,13 @@
 mod asm;
 mod call;
 mod float;
+mod guard;
 mod integer;
 mod intrinsic;
 mod memory;
 mod values;
+
+use std::cell::OnceCell;
 
 use foldhash::HashMap;
 
@@ -32,6 +35,9 @@ struct Legaliser<'a, 'b> {
     masks: HashMap<Local, (u32, Words)>,
     /// The bytes of stack that the named arguments take.
     named_bytes: u32,
+    guarded: guard::Guarded<'a>,
+    /// The signatures that a call through a pointer can have, once they are needed.
+    pointed_to: OnceCell<Vec<Vec<bool>>>,
 }
 
 fn successors(block: &ir::Block) -> Vec<usize> {
@@ -55,6 +61,8 @@ pub(super) fn legalise(
         values: vec![None; source.locals],
         masks: HashMap::default(),
         named_bytes: 0,
+        guarded: guard::Guarded::find(source),
+        pointed_to: OnceCell::new(),
         program,
         job,
         source,
@@ -81,11 +89,8 @@ impl Legaliser<'_, '_> {
             self.f.cursor = label + 1;
             let first_new = self.f.blocks.len();
             for instruction in &blocks[label] {
-                let place = self.program.place(self.job, instruction.debug);
-                self.f.place = place.unwrap_or(self.f.place);
-                let words = self.instruction(instruction)?;
-                if let Some(local) = instruction.result {
-                    self.values[local.0 as usize] = Some(words);
+                if !self.guarded.waits(instruction) {
+                    self.translate(instruction)?;
                 }
             }
             let new = first_new..self.f.blocks.len();
@@ -112,6 +117,16 @@ impl Legaliser<'_, '_> {
                     index += 1;
                 }
             }
+        }
+        Ok(())
+    }
+
+    fn translate(&mut self, instruction: &ir::Instruction) -> Result<()> {
+        let place = self.program.place(self.job, instruction.debug);
+        self.f.place = place.unwrap_or(self.f.place);
+        let words = self.instruction(instruction)?;
+        if let Some(local) = instruction.result {
+            self.values[local.0 as usize] = Some(words);
         }
         Ok(())
     }
@@ -254,6 +269,9 @@ impl Legaliser<'_, '_> {
     }
 
     fn choose(&mut self, test: &Value, yes: &Value, no: &Value) -> Result<Words> {
+        if let Some(words) = self.branch_to_choose(test, [yes, no])? {
+            return Ok(words);
+        }
         let (ty, tests) = (&yes.ty, self.value(test)?);
         let (yes, no) = (self.value(yes)?, self.value(no)?);
         if let Some((bits, mask)) = self.mask_of(test)
