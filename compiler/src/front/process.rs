@@ -9,7 +9,8 @@ use std::time::{Duration, Instant};
 /// The memory that one run of clang may take, in GiB.
 pub const MEMORY_GIB: u64 = 4;
 
-const POLL: Duration = Duration::from_millis(1);
+/// The shortest and longest waits between two looks at a run, which are a share of its time so far.
+const POLL: [Duration; 2] = [Duration::from_millis(1), Duration::from_millis(10)];
 
 /// The variables by which clang would read more than the cache knows of.
 const HIDDEN_VARIABLES: [&str; 4] = [
@@ -67,7 +68,7 @@ pub fn run(
         } else if start.elapsed() > time_limit {
             Outcome::OutOfTime
         } else {
-            std::thread::sleep(POLL);
+            std::thread::sleep((start.elapsed() / 32).clamp(POLL[0], POLL[1]));
             continue;
         };
         child.kill().ok();
