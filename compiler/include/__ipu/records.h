@@ -93,8 +93,9 @@ template <bool IsDeltaN> struct ListRecord {
   __IPU_INLINE unsigned count() const { return base_ >> 24 << 8 | table_ >> 24; }
 };
 
+// The next field may start at byte 6, which C++ allows only if the record is aligned to 2.
 template <> struct ListRecord<true> {
-  unsigned base_;
+  __attribute__((__packed__)) unsigned base_;
   Record<const unsigned, VectorLayout::SCALED_PTR32> table_;
   __IPU_INLINE unsigned base() const { return base_ & 0xfffff; }
   __IPU_INLINE const unsigned *table() const { return table_.address(); }

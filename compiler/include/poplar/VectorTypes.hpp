@@ -3,6 +3,7 @@
 
 #include <__ipu/records.h>
 #include <ipudef.h>
+#include <poplar/AvailableVTypes.h>
 
 // The format of a tensor of quarters in bit 7, and its scale in bits 5 to 0.
 using MetadataType = unsigned char;

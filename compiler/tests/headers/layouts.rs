@@ -9,6 +9,9 @@ use crate::rig::{Build, Machine};
 /// `describe` writes the field's size, its number of rows, and each row's address and size.
 const DESCRIBE: &str = "
 #include <poplar/Vertex.hpp>
+#if defined(VECTOR_AVAIL_SCALED_PTR32) != (__IPU_ARCH_VERSION__ == 1)
+#error code that includes nothing else chooses its layouts by these macros
+#endif
 using namespace poplar;
 constexpr auto SPAN = VectorLayout::SPAN, SHORT_SPAN = VectorLayout::SHORT_SPAN,
   ONE_PTR = VectorLayout::ONE_PTR, COMPACT_PTR = VectorLayout::COMPACT_PTR,
@@ -152,10 +155,10 @@ fn check(mut machine: Machine, text: &str, target: Target) {
         .run(DEADLINE)
         .unwrap_or_else(|error| panic!("{text} on {target}: {error}"));
 
-    // C++ pads the six bytes of DELTAN to its alignment, and quarters have a pointer to metadata.
-    let size = ty.size(target).next_multiple_of(ty.align(target))
-        + 4 * u32::from(text.contains("quarter"));
-    let mut expected = vec![size, ty.align(target), count];
+    // Quarters have a pointer to their metadata, and no C++ type of six bytes can be aligned to 4.
+    let size = ty.size(target) + 4 * u32::from(text.contains("quarter"));
+    let align = if size == 6 { 2 } else { ty.align(target) };
+    let mut expected = vec![size, align, count];
     expected.extend(rows.iter().flat_map(|row| [row.address.0, row.len]));
     let bytes = machine
         .tile
