@@ -18,7 +18,7 @@ const MOST_BLOCKS: u32 = 1_000_000;
 const CSMITH: &str = "--lang-cpp --cpp11 --concise --no-argc --max-funcs 4 --max-block-depth 4 \
     --max-array-len-per-dim 5";
 const NATIVE: &str = "-m32 -malign-double -fsigned-char -std=gnu++17 -fno-exceptions -O0 \
-    -fsanitize-coverage=trace-pc -fno-sanitize-link-runtime native.cpp -o native";
+    -fsanitize-coverage=trace-pc,no-prune -fno-sanitize-link-runtime native.cpp -o native";
 
 struct Program {
     /// Also its entry's.
