@@ -73,6 +73,8 @@ impl Type {
         match self {
             Self::Array(_, element) => element.align(),
             Self::Struct(layout) => layout.align,
+            // The data layout names vectors of up to 128 bits, and LLVM aligns others to their size.
+            Self::Vector(..) if self.bits() > 128 => (self.bits() / 8).next_power_of_two(),
             _ => self.bits().div_ceil(8).clamp(1, 8).next_power_of_two(),
         }
     }

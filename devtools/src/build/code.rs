@@ -124,6 +124,11 @@ impl Linker<'_> {
             objects.push(unit.object);
             warnings.extend(unit.warnings);
         }
+        if objects.is_empty() {
+            let error = (case.entry).error("the class leaves its code to assembly");
+            let cure = format!("add the file that defines `{symbol}` to `sources`");
+            return Err(error.help(cure).into());
+        }
         Ok(Code {
             signature,
             ..self.link(objects, symbol, warnings)?

@@ -99,3 +99,16 @@ fn assembly_gets_from_clang_a_layout_that_the_scanner_cannot_read() {
     assert_eq!(report["fields"]["out"], 42);
     assert_eq!(report.get("compiler"), None);
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn an_external_class_asks_for_its_assembly() {
+    let class =
+        "struct K : Vertex { static const bool isExternalCodelet = true; void compute() {} };";
+    let workspace = Workspace::cpp(class, "sources = ['k.cpp']\nvertex = 'K'");
+    workspace.fails(
+        "run k.toml",
+        2,
+        "add the file that defines `__runCodelet_K`",
+    );
+}
