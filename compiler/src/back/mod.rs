@@ -89,11 +89,12 @@ pub fn generate(
         program.want(0, name, *mode, 0, true).map_err(nowhere)?;
     }
     program
-        .mention_in(0, &module.asm, Mode::Worker, 0)
+        .mention(0, &module.asm, Mode::Worker, 0)
         .map_err(nowhere)?;
     let (mut text, mut dumps) = (String::new(), String::new());
     while let Some(job) = program.jobs.pop_front() {
         let (module, symbol) = (program.module(&job).clone(), &job.symbol);
+        let own_section = |kind: &str| format!("\".{kind}.{}\"", symbol.trim_matches('"'));
         let (section, kind, align, contents) = match job.item {
             Item::Function(index) => {
                 let code = compile(
@@ -103,7 +104,12 @@ pub fn generate(
                     &mut dumps,
                     true,
                 )?;
-                ("text", "function", 8, format!("  .{}\n{code}", job.mode))
+                (
+                    own_section("text"),
+                    "function",
+                    8,
+                    format!("  .{}\n{code}", job.mode),
+                )
             }
             Item::Variable(index) => {
                 let variable = &module.variables[index];
@@ -111,21 +117,14 @@ pub fn generate(
                 let written = data::variable(&mut program, &job, variable);
                 let (section, contents) =
                     written.map_err(|problem| program.refusal(problem, place, &job))?;
+                let section = match &variable.section {
+                    Some(name) => format!("\"{name}\", \"aw\""),
+                    None => own_section(section),
+                };
                 (section, "object", variable.align.max(4), contents)
             }
         };
-        let chosen = match job.item {
-            Item::Variable(index) => module.variables[index].section.as_ref(),
-            Item::Function(_) => None,
-        };
-        _ = match chosen {
-            Some(name) => writeln!(text, "\n  .section \"{name}\", \"aw\""),
-            None => writeln!(
-                text,
-                "\n  .section \".{section}.{}\"",
-                symbol.trim_matches('"')
-            ),
-        };
+        _ = writeln!(text, "\n  .section {section}");
         match job.linkage {
             Linkage::External => _ = writeln!(text, "  .globl {symbol}"),
             Linkage::Shared => _ = writeln!(text, "  .weak {symbol}"),

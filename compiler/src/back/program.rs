@@ -257,11 +257,7 @@ impl<'a> Program<'a> {
     }
 
     /// Compiles the definitions that the text of an `asm` statement names.
-    pub(super) fn mention(&mut self, job: &Job, text: &str, place: usize) -> Result<(), String> {
-        self.mention_in(job.module, text, job.mode, place)
-    }
-
-    pub(super) fn mention_in(
+    pub(super) fn mention(
         &mut self,
         module: usize,
         text: &str,

@@ -235,7 +235,8 @@ impl Legaliser<'_, '_> {
         }
         let mut marked = String::new();
         for (literal, number) in references(&asm.text, self.program.unique())? {
-            self.program.mention(self.job, &literal, self.f.place)?;
+            self.program
+                .mention(self.job.module, &literal, self.job.mode, self.f.place)?;
             marked += &literal;
             machine.pieces.push(Piece::Text(literal));
             if let Some(number) = number {
