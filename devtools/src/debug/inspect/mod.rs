@@ -37,6 +37,7 @@ mod memory;
 mod names;
 mod operator;
 mod parse;
+mod scope;
 mod source;
 mod token;
 mod tree;
@@ -52,6 +53,7 @@ pub use error::ExprError;
 pub use expr::{Assignment, Expr};
 pub use format::Format;
 pub use memory::{Examine, MemoryListing, MemoryRow};
+pub use scope::{FrameRegisters, FrameScope};
 pub use source::{Frame, ListedLine};
 pub use variable::{Group, Variable};
 
@@ -61,6 +63,7 @@ pub struct View<'a> {
     info: &'a DebugInfo,
     tile: &'a Tile,
     context: Context,
+    scope: Option<FrameScope>,
     previous: Option<&'a Tile>,
 }
 
@@ -71,6 +74,7 @@ impl<'a> View<'a> {
             info,
             tile,
             context,
+            scope: None,
             previous: None,
         }
     }
@@ -87,6 +91,21 @@ impl<'a> View<'a> {
     /// The same tile as another context sees it.
     #[must_use]
     pub fn of(self, context: Context) -> Self {
-        Self { context, ..self }
+        let scope = self.scope.filter(|scope| scope.context == context);
+        Self {
+            context,
+            scope,
+            ..self
+        }
+    }
+
+    /// The same tile, with the variables of one frame in scope.
+    #[must_use]
+    pub fn in_frame(self, scope: FrameScope) -> Self {
+        Self {
+            context: scope.context,
+            scope: Some(scope),
+            ..self
+        }
     }
 }
