@@ -29,6 +29,7 @@
 mod both;
 mod bounds;
 mod cache;
+mod calls;
 mod checker;
 mod clobber;
 mod defined;
@@ -45,6 +46,7 @@ mod usage;
 mod vertex;
 
 pub use both::Both;
+pub use calls::{Branch, CallStacks, OpenCall};
 pub use checker::Checker;
 pub use defined::Definedness;
 pub use finding::{Finding, Kind, Related, Severity, Site};
