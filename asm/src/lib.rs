@@ -18,6 +18,7 @@ mod assemble;
 mod assembler;
 mod class;
 mod cpp;
+mod debug;
 mod diagnostic;
 mod disassemble;
 mod dwarf;
@@ -41,6 +42,10 @@ pub use assemble::{
     check_define, expand,
 };
 pub use class::{ClassDeclaration, CppFile, FieldDeclaration, Variable};
+pub use debug::{
+    Enumerator, Member, Piece, Place, Scalar, Shape, SourceFrame, SourceType, SourceVariable,
+    TypeId,
+};
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};
 pub use disassemble::{Disassembly, Row, RowContents};
 pub use elf::{Binary, ElfError};
