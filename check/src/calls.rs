@@ -73,10 +73,11 @@ pub(crate) enum Change {
 /// A call is a `call`, or any branch that is taken while `$lr` points just after it. A return is a
 /// branch to the instruction after an open call. A tail call changes nothing.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct CallStacks([Stack; Context::ALL.len()]);
+pub struct CallStacks([CallStack; Context::ALL.len()]);
 
+/// The calls of one context.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-struct Stack {
+pub struct CallStack {
     calls: Vec<OpenCall>,
     forgotten: usize,
     last_branch: Option<Branch>,
@@ -86,6 +87,11 @@ impl CallStacks {
     /// The stacks of a tile on which nothing has been called.
     pub fn new() -> Self {
         Self::default()
+    }
+
+    /// All that is known of one context.
+    pub fn of(&self, context: Context) -> &CallStack {
+        &self.0[context.index()]
     }
 
     /// A context's open calls, outermost first. One that has ended has none.
@@ -183,7 +189,22 @@ fn after(issue: &Issue) -> Address {
     issue.pc + 4 * issue.words().len() as u32
 }
 
-impl Stack {
+impl CallStack {
+    /// The open calls, outermost first.
+    pub fn calls(&self) -> &[OpenCall] {
+        &self.calls
+    }
+
+    /// How many more calls lie outside those, in a recursion that is thousands deep.
+    pub fn forgotten(&self) -> usize {
+        self.forgotten
+    }
+
+    /// The last branch that the context took since it was launched.
+    pub fn last_branch(&self) -> Option<Branch> {
+        self.last_branch
+    }
+
     fn push(&mut self, call: OpenCall) {
         // A recursion moves `$sp`. Without that, the earlier call from here was only a jump.
         let mut level = self.calls.iter().rev().take_while(|it| it.sp == call.sp);

@@ -46,7 +46,7 @@ mod usage;
 mod vertex;
 
 pub use both::Both;
-pub use calls::{Branch, CallStacks, OpenCall};
+pub use calls::{Branch, CallStack, CallStacks, OpenCall};
 pub use checker::Checker;
 pub use defined::Definedness;
 pub use finding::{Finding, Kind, Related, Severity, Site};

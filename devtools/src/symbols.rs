@@ -1,25 +1,8 @@
-//! The C++ names of mangled symbols.
+//! Finding and showing symbols by their C++ names.
 
-use cpp_demangle::{DemangleOptions, Symbol};
 use ipu_asm::Image;
+pub(crate) use ipu_host::symbols::{readable, signature};
 use ipu_isa::Address;
-
-fn demangle(symbol: &str, options: DemangleOptions) -> Option<String> {
-    // A short plain name such as `f` would otherwise be read as a type.
-    let symbol = Symbol::new(symbol.starts_with("_Z").then_some(symbol)?).ok()?;
-    symbol.demangle_with_options(&options).ok()
-}
-
-/// The name with the types of its parameters: `ns::dot(float const*, int)`.
-pub(crate) fn signature(symbol: &str) -> Option<String> {
-    demangle(symbol, DemangleOptions::new())
-}
-
-/// The qualified name, such as `Scale<int>::compute`. A symbol that is not mangled stays as it is.
-pub(crate) fn readable(symbol: &str) -> String {
-    let options = DemangleOptions::new().no_params().no_return_type();
-    demangle(symbol, options).unwrap_or_else(|| symbol.to_owned())
-}
 
 /// Whether `name` means this mangled symbol. Outer scopes and template arguments may be left out.
 pub(crate) fn is_named(symbol: &str, name: &str) -> bool {

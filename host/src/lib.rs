@@ -45,6 +45,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod backtrace;
 mod compile;
 mod device;
 mod element;
@@ -57,8 +58,10 @@ mod memory;
 pub mod numbers;
 pub mod ops;
 mod program;
+pub mod symbols;
 mod tensor;
 
+pub use backtrace::{Backtrace, Frame};
 pub use compile::Executable;
 pub use device::{Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault};
 pub use device::{
