@@ -1,56 +1,56 @@
 //! Views of the code: a context's frames, the disassembly, and the text of a source.
 
 use ipu_devtools::debug::inspect::CodeRow;
+use ipu_devtools::debug::{FrameKind, StackFrame};
 use ipu_emulator::Status;
 use serde_json::{Value, json};
 
 use super::client::Reply;
 use super::debuggee::Debuggee;
+use super::ids::FrameId;
 use super::request::{Disassemble, Source, SourceText, StackTrace};
 use super::{ids, memory};
 
 /// The most rows that a view gives at once.
 const MAX_ROWS: u32 = 1 << 16;
 
-/// The frames are the macro calls and includes that led to the context's instruction.
+/// The list starts at the frame that the stop shows, since editors open the first.
 pub(super) fn stack_trace(debuggee: &Debuggee, request: &StackTrace) -> Reply {
     let context = ids::context_of_thread(request.thread_id)?;
-    let (view, sources) = (debuggee.view(context), &debuggee.sources);
-    let (pc, state) = (view.pc(), view.state());
-    let chain = match state.status {
-        Status::Idle if state.issues == 0 => Vec::new(),
-        _ => view.frames(pc),
-    };
-    let frames = chain.iter().map(|frame| {
-        json!({
-            "name": frame.name,
-            "source": sources.describe(&frame.file),
-            "line": sources.dialect.line_to_client(frame.line),
-            "column": sources.dialect.first_column,
-        })
-    });
-    let mut frames: Vec<_> = frames.collect();
-    if frames.is_empty() {
-        let place = view.describe_address(pc).unwrap_or_else(|| pc.to_string());
-        frames.push(json!({ "name": place, "line": 0, "column": 0 }));
-    }
+    let (session, state) = (&debuggee.session, debuggee.view(context).state());
+    let has_started = state.status != Status::Idle || state.issues != 0;
+    let frames = session.frames(context).enumerate();
+    let frames = frames.skip(session.home_frame(context));
+    let frames = frames.take(if has_started { usize::MAX } else { 1 });
+    let mut frames = Vec::from_iter(frames.map(|(index, mut frame)| {
+        frame.line = frame.line.filter(|_| has_started);
+        stack_frame(debuggee, FrameId { context, index }, &frame)
+    }));
     if matches!(state.status, Status::Idle | Status::Syncing) {
         frames[0]["name"] = json!(format!("({})", state.doing));
-    }
-    for (depth, frame) in frames.iter_mut().enumerate() {
-        frame["id"] = json!(ids::frame(context, depth));
-        frame["instructionPointerReference"] = json!(memory::reference(pc));
     }
     let levels = match request.levels {
         0 => usize::MAX,
         levels => levels,
     };
-    let page: Vec<_> = frames
-        .iter()
-        .skip(request.start_frame)
-        .take(levels)
-        .collect();
+    let page = Vec::from_iter(frames.iter().skip(request.start_frame).take(levels));
     Ok(json!({ "stackFrames": page, "totalFrames": frames.len() }))
+}
+
+fn stack_frame(debuggee: &Debuggee, id: FrameId, frame: &StackFrame) -> Value {
+    let (sources, line) = (&debuggee.sources, frame.line.as_ref());
+    json!({
+        "id": id.number(),
+        "name": match frame.kind {
+            FrameKind::Inlined => format!("{} (inlined)", frame.name),
+            _ => frame.name.clone(),
+        },
+        "source": line.map(|line| sources.describe(&line.file)),
+        "line": line.map_or(0, |line| sources.dialect.line_to_client(line.line)),
+        "column": line.map_or(0, |_| sources.dialect.first_column),
+        "instructionPointerReference": memory::reference(frame.scope.pc),
+        "presentationHint": (!frame.is_users()).then_some("subtle"),
+    })
 }
 
 /// A bundle counts as one instruction.

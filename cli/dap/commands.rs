@@ -19,17 +19,17 @@ impl Adapter {
         let Some(debuggee) = &mut self.debuggee else {
             return self.client.respond(ticket, Err(NOT_LAUNCHED.to_owned()));
         };
-        let context = match debuggee.context(typed.frame_id) {
-            Ok(context) => context,
+        let frame = match debuggee.frame(typed.frame_id) {
+            Ok(frame) => frame,
             Err(message) => return self.client.respond(ticket, Err(message)),
         };
         let line = typed.expression.trim().to_owned();
         // A field may be called `x` or `n`, so what has a value is no command.
-        let value = debuggee.evaluate(context, &line, format(typed.format));
+        let value = debuggee.evaluate(frame, &line, format(typed.format));
         match (value, line.parse::<Assignment>(), command(&line)) {
             (Err(_), Ok(Assignment { target, value }), _) => {
                 let (target, value) = (target.to_string(), value.to_string());
-                match debuggee.assign(context, &target, &value, format(typed.format)) {
+                match debuggee.assign(frame, &target, &value, format(typed.format)) {
                     Ok(_) => {
                         typed.expression = target;
                         self.query(ticket, Query::Evaluate(typed));
@@ -39,7 +39,9 @@ impl Adapter {
                 }
             }
             (Err(_), _, Some(command)) => {
-                debuggee.session.select(context);
+                debuggee.session.select(frame.context);
+                // The frame has just been found.
+                _ = debuggee.session.select_frame(frame.index);
                 self.obey(ticket, command, &line);
             }
             (value, ..) => self.client.respond(ticket, value),

@@ -12,7 +12,7 @@ use ipu_isa::{Cycles, Target};
 use serde_json::{Value, json};
 
 use super::handles::Handles;
-use super::ids;
+use super::ids::{self, FrameId};
 use super::request::Launch;
 use super::sources::{Dialect, Sources, path_from_client};
 use crate::debug::settings::Settings;
@@ -73,13 +73,22 @@ impl Debuggee {
         json!({ "threads": contexts.iter().map(thread).collect::<Value>() })
     }
 
-    pub(super) fn view(&self, context: Context) -> View<'_> {
-        View::new(self.session.info(), self.session.tile(), context)
+    /// The tile as a frame sees it, or else the innermost frame of a context.
+    pub(super) fn view(&self, frame: impl Into<FrameId>) -> View<'_> {
+        let FrameId { context, index } = frame.into();
+        let view = View::new(self.session.info(), self.session.tile(), context);
+        (self.session.frames(context).nth(index)).map_or(view, |it| view.in_frame(it.scope))
     }
 
-    /// The context of a frame or, without one, that of the last stop.
-    pub(super) fn context(&self, frame: Option<i64>) -> Result<Context, String> {
-        frame.map_or(Ok(self.session.selected()), ids::context_of_frame)
+    /// The frame with an id or, without one, the selected frame.
+    pub(super) fn frame(&self, id: Option<i64>) -> Result<FrameId, String> {
+        let Some(id) = id else {
+            let (context, index) = (self.session.selected(), self.session.selected_index());
+            return Ok(FrameId { context, index });
+        };
+        let frame = FrameId::from_number(id)?;
+        let known = self.session.frames(frame.context).nth(frame.index);
+        (known.map(|_| frame)).ok_or_else(|| format!("there is no frame {id}"))
     }
 }
 

@@ -1,8 +1,8 @@
 //! The numbers by which the client opens scopes and variables.
 
+use super::ids::FrameId;
 use super::memory;
 use ipu_devtools::debug::inspect::{Expr, Group, Variable};
-use ipu_emulator::Context;
 use serde_json::{Value, json};
 use std::collections::HashMap;
 
@@ -17,7 +17,7 @@ pub(super) enum Parent {
 
 #[derive(Debug)]
 pub(super) struct Handle {
-    pub(super) context: Context,
+    pub(super) frame: FrameId,
     pub(super) parent: Parent,
     /// The children that the client has been shown, by their names.
     pub(super) children: HashMap<String, Expr>,
@@ -27,15 +27,15 @@ pub(super) struct Handle {
 #[derive(Debug, Default)]
 pub(super) struct Handles {
     pub(super) handles: Vec<Handle>,
-    references: HashMap<(usize, Parent), usize>,
+    references: HashMap<(FrameId, Parent), usize>,
 }
 
 impl Handles {
-    pub(super) fn reference(&mut self, context: Context, parent: Parent) -> usize {
-        let entry = self.references.entry((context.index(), parent.clone()));
+    pub(super) fn reference(&mut self, frame: FrameId, parent: Parent) -> usize {
+        let entry = self.references.entry((frame, parent.clone()));
         *entry.or_insert_with(|| {
             self.handles.push(Handle {
-                context,
+                frame,
                 parent,
                 children: HashMap::new(),
             });
@@ -48,20 +48,20 @@ impl Handles {
         handle.ok_or_else(|| format!("there are no variables with the reference {reference}"))
     }
 
-    pub(super) fn child(&self, reference: usize, name: &str) -> Result<(Context, Expr), String> {
+    pub(super) fn child(&self, reference: usize, name: &str) -> Result<(FrameId, Expr), String> {
         let handle = self.get(reference)?;
         match handle.children.get(name) {
-            Some(expr) => Ok((handle.context, expr.clone())),
+            Some(expr) => Ok((handle.frame, expr.clone())),
             None => Err(format!("`{name}` is no register or memory of this list")),
         }
     }
 
     /// What the protocol says of a value, wherever it appears. `key` is its name for the text.
-    pub(super) fn describe(&mut self, context: Context, variable: &Variable, key: &str) -> Value {
+    pub(super) fn describe(&mut self, frame: FrameId, variable: &Variable, key: &str) -> Value {
         let parent = || Parent::Value(variable.expr.to_string(), variable.is_indexed);
         let reference = match variable.children {
             0 => 0,
-            _ => self.reference(context, parent()),
+            _ => self.reference(frame, parent()),
         };
         json!({
             key: variable.to_string(),

@@ -15,13 +15,32 @@ pub(super) fn context_of_thread(id: i64) -> Result<Context, String> {
     found.ok_or_else(|| format!("there is no thread {id}; they are 1 to {CONTEXTS}"))
 }
 
-pub(super) fn frame(context: Context, depth: usize) -> usize {
-    depth * CONTEXTS + thread(context)
+/// A frame of a context, counted from the innermost.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) struct FrameId {
+    pub(super) context: Context,
+    pub(super) index: usize,
 }
 
-pub(super) fn context_of_frame(id: i64) -> Result<Context, String> {
-    match id {
-        1.. => context_of_thread((id - 1) % CONTEXTS as i64 + 1),
-        _ => Err(format!("there is no frame {id}")),
+impl From<Context> for FrameId {
+    fn from(context: Context) -> Self {
+        Self { context, index: 0 }
+    }
+}
+
+impl FrameId {
+    /// That of an innermost frame is the number of its thread.
+    pub(super) fn number(self) -> usize {
+        self.index * CONTEXTS + thread(self.context)
+    }
+
+    pub(super) fn from_number(id: i64) -> Result<Self, String> {
+        match id {
+            1.. => Ok(Self {
+                context: context_of_thread((id - 1) % CONTEXTS as i64 + 1)?,
+                index: (id - 1) as usize / CONTEXTS,
+            }),
+            _ => Err(format!("there is no frame {id}")),
+        }
     }
 }

@@ -42,21 +42,19 @@ impl Debuggee {
     fn answer(&mut self, query: Query) -> Reply {
         match query {
             Query::StackTrace(request) => code::stack_trace(self, &request),
-            Query::Scopes(frame) => Ok(self.scopes(ids::context_of_frame(frame.frame_id)?)),
+            Query::Scopes(it) => Ok(self.scopes(self.frame(Some(it.frame_id))?)),
             Query::Variables(request) => self.variables(&request),
             Query::SetVariable(it) => {
-                let (context, target) = self.handles.child(it.variables_reference, &it.name)?;
-                self.assign(context, &target.to_string(), &it.value, format(it.format))
+                let (frame, target) = self.handles.child(it.variables_reference, &it.name)?;
+                self.assign(frame, &target.to_string(), &it.value, format(it.format))
             }
             Query::SetExpression(it) => {
-                let context = self.context(it.frame_id)?;
-                self.assign(context, &it.expression, &it.value, format(it.format))
+                let frame = self.frame(it.frame_id)?;
+                self.assign(frame, &it.expression, &it.value, format(it.format))
             }
-            Query::Evaluate(it) => self.evaluate(
-                self.context(it.frame_id)?,
-                &it.expression,
-                format(it.format),
-            ),
+            Query::Evaluate(it) => {
+                self.evaluate(self.frame(it.frame_id)?, &it.expression, format(it.format))
+            }
             Query::DataBreakpointInfo(request) => watch::info(self, &request),
             Query::ExceptionInfo(thread) => {
                 ids::context_of_thread(thread.thread_id)?;

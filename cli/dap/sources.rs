@@ -98,10 +98,10 @@ struct File {
 
 impl Sources {
     pub(super) fn new(image: &Image, dialect: Dialect) -> Self {
-        let names: BTreeSet<_> = code_lines(image).map(|(_, line)| &line.file).collect();
+        let names: BTreeSet<_> = code_lines(image).map(|(_, line)| line.file).collect();
         let files = names.into_iter().map(|name| File {
-            name: name.clone(),
-            real_path: Path::new(&**name).canonicalize().ok(),
+            real_path: Path::new(&*name).canonicalize().ok(),
+            name,
         });
         Self {
             dialect,

@@ -1,12 +1,12 @@
 //! Scopes, variables and expressions.
 
 use ipu_devtools::debug::inspect::{Assignment, ExprError, Format, Group};
-use ipu_emulator::Context;
 use serde_json::{Value, json};
 
 use super::client::Reply;
 use super::debuggee::Debuggee;
 use super::handles::{Handle, Parent};
+use super::ids::FrameId;
 use super::request::{ValueFormat, VariableFilter, Variables};
 
 const GROUPS: [(&str, Group); 5] = [
@@ -29,8 +29,8 @@ fn message(error: ExprError) -> String {
 }
 
 impl Debuggee {
-    pub(super) fn scopes(&mut self, context: Context) -> Value {
-        let view = self.view(context);
+    pub(super) fn scopes(&mut self, frame: FrameId) -> Value {
+        let view = self.view(frame);
         let groups = GROUPS.into_iter();
         let groups = groups.filter(|&(_, it)| !view.variables(it, Format::Natural).is_empty());
         let mut parents: Vec<_> = groups.map(|(name, it)| (name, Parent::Group(it))).collect();
@@ -44,7 +44,7 @@ impl Debuggee {
             json!({
                 "name": name,
                 "presentationHint": hint,
-                "variablesReference": self.handles.reference(context, parent),
+                "variablesReference": self.handles.reference(frame, parent),
                 "expensive": false,
             })
         });
@@ -53,10 +53,8 @@ impl Debuggee {
 
     pub(super) fn variables(&mut self, request: &Variables) -> Reply {
         let reference = request.variables_reference;
-        let Handle {
-            context, parent, ..
-        } = self.handles.get(reference)?;
-        let (context, format) = (*context, format(request.format));
+        let Handle { frame, parent, .. } = self.handles.get(reference)?;
+        let (frame, format) = (*frame, format(request.format));
         let unwanted = match parent {
             Parent::Value(_, true) => VariableFilter::Named,
             _ => VariableFilter::Indexed,
@@ -65,7 +63,7 @@ impl Debuggee {
             0 => (request.start, usize::MAX),
             count => (request.start, count),
         };
-        let view = self.view(context);
+        let view = self.view(frame);
         let variables = match parent {
             _ if request.filter == Some(unwanted) => Vec::new(),
             Parent::Barrel => {
@@ -85,7 +83,7 @@ impl Debuggee {
                 [] => variable.name.clone(),
                 aliases => format!("{} ({})", aliases.join(", "), variable.name),
             };
-            let mut body = self.handles.describe(context, &variable, "value");
+            let mut body = self.handles.describe(frame, &variable, "value");
             body["name"] = json!(name);
             body["evaluateName"] = json!(variable.expr.to_string());
             let shown = &mut self.handles.handles[reference - 1].children;
@@ -118,15 +116,15 @@ impl Debuggee {
         rows.collect()
     }
 
-    pub(super) fn evaluate(&mut self, context: Context, text: &str, format: Format) -> Reply {
-        let variable = (text.parse()).and_then(|expr| self.view(context).evaluate(&expr, format));
-        Ok((self.handles).describe(context, &variable.map_err(message)?, "result"))
+    pub(super) fn evaluate(&mut self, frame: FrameId, text: &str, format: Format) -> Reply {
+        let variable = (text.parse()).and_then(|expr| self.view(frame).evaluate(&expr, format));
+        Ok((self.handles).describe(frame, &variable.map_err(message)?, "result"))
     }
 
     /// Changes the tile, and gives the target's new value.
     pub(super) fn assign(
         &mut self,
-        context: Context,
+        frame: FrameId,
         target: &str,
         value: &str,
         format: Format,
@@ -135,10 +133,10 @@ impl Debuggee {
             target: target.parse().map_err(message)?,
             value: value.parse().map_err(message)?,
         };
-        for edit in self.view(context).edits(&assignment).map_err(message)? {
+        for edit in self.view(frame).edits(&assignment).map_err(message)? {
             self.session.edit(edit).map_err(|error| error.to_string())?;
         }
-        let variable = self.view(context).evaluate(&assignment.target, format);
-        Ok((self.handles).describe(context, &variable.map_err(message)?, "value"))
+        let variable = self.view(frame).evaluate(&assignment.target, format);
+        Ok((self.handles).describe(frame, &variable.map_err(message)?, "value"))
     }
 }

@@ -96,21 +96,20 @@ impl<'a> Debugger<'a> {
         }
     }
 
-    /// The tile as the selected context sees it, with the changes since the stop before.
+    /// The tile as the selected frame sees it, with the changes since the stop before.
     pub fn view(&self) -> View<'_> {
-        let session = &*self.session;
-        View::new(session.info(), session.tile(), session.selected()).since(session.previous())
+        self.session.view().since(self.session.previous())
     }
 
     /// A location as the core reads it, `*EXPRESSION`, `+LINES` or `-LINES`, or nothing for the
-    /// present instruction.
+    /// selected frame's instruction.
     pub fn location(&self, text: &str) -> Result<Location, Refusal> {
         Ok(match text.strip_prefix('*') {
             Some(expression) => Location::Address(self.view().address(&expression.parse()?)?),
-            None if text.is_empty() => Location::Address(self.view().pc()),
+            None if text.is_empty() => Location::Address(self.session.selected_frame().scope.pc),
             None if text.starts_with(['+', '-']) => {
                 let lines = (text.parse()).map_err(|_| SessionError::BadLocation(text.into()))?;
-                let here = self.view().frames(self.view().pc()).into_iter().next();
+                let here = self.session.selected_frame().line;
                 let here = here.ok_or(SessionError::NoSource)?;
                 let line = here.line.saturating_add_signed(lines).max(1);
                 Location::Line(Some(here.file.to_string()), line)

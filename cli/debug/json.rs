@@ -19,7 +19,9 @@ pub(super) fn report(program: &Program, session: &Session, exchanges: &[Exchange
     };
     let context = session.selected();
     let pc = session.tile().pc(context);
-    let line = program.image.line_at(pc).filter(|_| !session.is_finished());
+    let home = session.frames(context).nth(session.home_frame(context));
+    let line = (home.and_then(|frame| frame.line)).filter(|_| !session.is_finished());
+    let line = line.as_ref();
     report["stop"] = json!({
         "reason": reason(&session.stop().reason),
         "context": context.to_string(),

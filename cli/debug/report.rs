@@ -1,6 +1,6 @@
 //! What the debugger says when the session has stopped.
 
-use ipu_devtools::debug::{BreakpointId, StopReason, Touch};
+use ipu_devtools::debug::{BreakpointId, FrameKind, StackFrame, StopReason, Touch};
 use ipu_devtools::{Finding, Halt};
 use ipu_emulator::{AccessKind, Status};
 use ipu_host::numbers::counted;
@@ -75,10 +75,8 @@ impl Debugger<'_> {
                 for (id, touch) in touches {
                     self.show_touch(&format!("Watchpoint {id}: "), touch);
                 }
-                if touches
-                    .iter()
-                    .all(|(_, touch)| touch.cycle == self.session.cycle())
-                {
+                let is_before = touches.iter().all(|it| it.1.cycle == self.session.cycle());
+                if is_before && self.session.selected_index() == 0 {
                     // Going backwards, the line just shown is the one that the context is at.
                     self.say(format!(
                         "Stopped before it, at cycle {}.",
@@ -87,7 +85,7 @@ impl Debugger<'_> {
                     self.heading.clear();
                     return self.show_displays();
                 }
-                "Stopped after it".to_owned()
+                format!("Stopped {} it", if is_before { "before" } else { "after" })
             }
             StopReason::Breakpoint(ids) if !ids.is_empty() => self.name_breakpoints(ids),
             StopReason::BadCondition(id, reason) => {
@@ -130,29 +128,44 @@ impl Debugger<'_> {
             self.heading.clear();
             return self.say(format!("{lead} {}", state.doing));
         };
-        let frame = self.view().frames(code.address).into_iter().next();
-        let heading = frame.as_ref().map_or(String::new(), |frame| {
+        let (index, frame) = (self.session.selected_index(), self.session.selected_frame());
+        let heading = frame.line.as_ref().map_or(String::new(), |line| {
             let scope = frame.name.split('+').next().unwrap_or_default();
-            format!("{context} {scope} {}", frame.file)
+            format!("{context} {scope} {}", line.file)
         });
         let is_known = std::mem::replace(&mut self.heading, heading) == self.heading;
         let doing = match state.status {
             Status::Running => String::new(),
             _ => format!(", {}", state.doing),
         };
-        let line = frame.and_then(|frame| Some(numbered(frame.line, &frame.text?)));
+        let line = frame.line.as_ref().zip(self.text_of(&frame));
+        let line = line.map(|(line, text)| numbered(line.line, &text));
         match &line {
             Some(line) if is_known && cause.is_empty() && detail != Detail::Place => {
                 self.say(format!("{line:<47} [cycle {cycle}{doing}]"));
             }
             _ => {
-                self.say(format!("{lead} {}{doing}", self.locate(code.address)));
+                let callee = self.session.frames(context).take(index).last();
+                let callee = callee.map_or(String::new(), |it| format!(", in {}", it.name));
+                self.say(format!(
+                    "{lead} {}{callee}{doing}",
+                    self.locate_frame(&frame)
+                ));
                 line.iter().for_each(|line| self.say(line));
             }
         }
-        // A source line shows only one half of a bundle that is written over several.
-        if detail == Detail::Instruction || line.is_none() || code.words.len() > 1 {
+        // A line of assembly shows only one half of a bundle that is written over several.
+        let is_bundle = code.words.len() > 1 && !frame.is_compiled;
+        if detail == Detail::Instruction || line.is_none() || is_bundle {
             self.tabulate(&[self.code_row(&code, false)]);
+        }
+    }
+
+    /// The same as `locate`, for a frame that may be outside the innermost at its instruction.
+    fn locate_frame(&self, frame: &StackFrame) -> String {
+        match &frame.line {
+            Some(line) if frame.kind != FrameKind::Macro => format!("{} at {line}", frame.name),
+            _ => self.locate(frame.scope.pc),
         }
     }
 

@@ -7,6 +7,11 @@ use ipu_isa::Address;
 /// Whether `name` means this mangled symbol. Outer scopes and template arguments may be left out.
 pub(crate) fn is_named(symbol: &str, name: &str) -> bool {
     let full = readable(symbol);
+    full != symbol && is_called(&full, name)
+}
+
+/// The same for a qualified name.
+pub(crate) fn is_called(full: &str, name: &str) -> bool {
     let mut depth = 0;
     let bare = full.chars().filter(|&c| {
         depth += i32::from(c == '<') - i32::from(c == '>');
@@ -15,7 +20,7 @@ pub(crate) fn is_named(symbol: &str, name: &str) -> bool {
     let ends = |full: &str| {
         (full.strip_suffix(name)).is_some_and(|it| it.is_empty() || it.ends_with("::"))
     };
-    full != symbol && (ends(&String::from_iter(bare)) || ends(&full))
+    ends(&String::from_iter(bare)) || ends(full)
 }
 
 /// An address as a readable name and an offset: `ns::dot+8`.

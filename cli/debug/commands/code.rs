@@ -13,9 +13,18 @@ use crate::debug::report::numbered;
 
 const PAGE_LINES: u32 = 10;
 const MAX_ROWS: usize = 65536;
+/// The most characters that a line of source has beside its code.
+const SOURCE_WIDTH: usize = 56;
 
 /// An address with its label, and what lies there.
 pub type Row = [String; 2];
+
+fn shortened(line: String) -> String {
+    match line.chars().count() {
+        ..=SOURCE_WIDTH => line,
+        _ => String::from_iter(line.chars().take(SOURCE_WIDTH - 3)) + "...",
+    }
+}
 
 impl Page {
     fn from(file: Arc<str>, first: u32) -> Self {
@@ -71,9 +80,16 @@ impl Debugger<'_> {
 
     /// Unlike a breakpoint, a listing can start at a line that has no code.
     fn line_of(&self, text: &str) -> Result<(Arc<str>, u32), Refusal> {
+        let own = self.session.selected_frame().line;
+        if let ("", Some(own)) = (text, &own) {
+            return Ok((own.file.clone(), own.line));
+        }
         let (location, line) = match (self.location(text)?, &self.page) {
             (Location::Line(None, line), Some(page)) => return Ok((page.file.clone(), line)),
-            (Location::Line(file, line), _) => (Location::Line(file, 1), Some(line)),
+            (Location::Line(file, line), _) => {
+                let file = file.or(own.map(|own| own.file.to_string()));
+                (Location::Line(file, 1), Some(line))
+            }
             (location, _) => (location, None),
         };
         let addresses = match &location {
@@ -107,13 +123,7 @@ impl Debugger<'_> {
                 "`/{letter}` is neither /r, for words, nor /s, for source"
             ));
         }
-        let code = match text.split_once(',') {
-            Some((start, end)) => self.code_between(start.trim(), end.trim())?,
-            None => self.view().disassemble_function(self.code_address(text)?),
-        };
-        if code.iter().all(|row| row.words.is_empty()) {
-            return refuse("there is no code there");
-        }
+        let code = self.code_of(text)?;
         let rows: Vec<_> = code
             .iter()
             .map(|it| self.code_row(it, letters.contains('r')))
@@ -134,6 +144,41 @@ impl Debugger<'_> {
             ));
         }
         Ok(())
+    }
+
+    /// Each line of source, with its instructions to the right of it.
+    pub fn side_by_side(&mut self, text: &str) -> Answer {
+        let mut last_line = None;
+        let row = |code: &CodeRow| {
+            let is_new = last_line.replace(code.source.clone()).as_ref() != Some(&code.source);
+            let source = (code.source.as_ref().filter(|_| is_new)).map(|line| {
+                let text = self.view().text_of(line);
+                text.map_or(line.to_string(), |text| numbered(line.line, text.trim()))
+            });
+            let address = format!("| {} {}", self.marker(&code.contexts), code.address);
+            [
+                shortened(source.unwrap_or_default()),
+                address,
+                code.text.clone(),
+            ]
+        };
+        let code = self.code_of(text)?;
+        let rows = Vec::from_iter(code.iter().map(row));
+        self.say(self.locate(code[0].address));
+        self.tabulate(&rows);
+        Ok(())
+    }
+
+    /// The function around a location, or a range. It has at least one row.
+    fn code_of(&self, text: &str) -> Result<Vec<CodeRow>, Refusal> {
+        let code = match text.split_once(',') {
+            Some((start, end)) => self.code_between(start.trim(), end.trim())?,
+            None => self.view().disassemble_function(self.code_address(text)?),
+        };
+        match code.iter().all(|row| row.words.is_empty()) {
+            true => refuse("there is no code there"),
+            false => Ok(code),
+        }
     }
 
     /// A location, or an expression such as `$pc`.
@@ -191,24 +236,6 @@ impl Debugger<'_> {
                 false => row.text.clone(),
             },
         ]
-    }
-
-    pub fn backtrace(&mut self) -> Answer {
-        let pc = self.view().pc();
-        let frames = self.view().frames(pc);
-        if frames.is_empty() {
-            self.say(format!("#0  {}", self.locate(pc)));
-        }
-        for (depth, frame) in frames.iter().enumerate() {
-            self.say(format!(
-                "#{depth}  {} at {}:{}",
-                frame.name, frame.file, frame.line
-            ));
-            if let Some(text) = &frame.text {
-                self.say(format!("      {}", text.trim()));
-            }
-        }
-        Ok(())
     }
 
     pub fn info_source(&mut self, location: &str) -> Answer {

@@ -6,4 +6,5 @@ mod info;
 mod motion;
 mod other;
 mod points;
+mod stack;
 pub mod words;

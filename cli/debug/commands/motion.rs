@@ -129,7 +129,7 @@ impl Debugger<'_> {
                 "`thread apply` is for looking and changing, not for `{name}`"
             ));
         }
-        let selected = self.session.selected();
+        let (selected, frame) = (self.session.selected(), self.session.selected_index());
         let mut contexts = Context::ALL.to_vec();
         contexts.retain(|&it| it == selected || self.session.tile().status(it) != Status::Idle);
         let (mut refusal, mut is_obeyed) = (None, false);
@@ -143,6 +143,7 @@ impl Debugger<'_> {
             }
         }
         self.session.select(selected);
+        self.session.select_frame(frame)?;
         refusal.filter(|_| !is_obeyed).map_or(Ok(()), Err)
     }
 

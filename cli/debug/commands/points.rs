@@ -1,5 +1,6 @@
 //! The commands for breakpoints and watchpoints.
 
+use ipu_asm::SourceFrame;
 use ipu_devtools::debug::inspect::Expr;
 use ipu_devtools::debug::{Breakpoint, BreakpointId, Checks, HitCount, LastWrite, Trigger, Watch};
 
@@ -72,10 +73,21 @@ impl Debugger<'_> {
 
     fn place_of(&self, breakpoint: &Breakpoint) -> String {
         let label = &breakpoint.label;
+        let locate = |pc| {
+            let frames = self.session.info().image.frames_at(pc);
+            match frames.get(breakpoint.inline_depth_at(pc)) {
+                Some(SourceFrame {
+                    function,
+                    line: Some(line),
+                    ..
+                }) => format!("{function} at {line}"),
+                _ => self.locate(pc),
+            }
+        };
         match &breakpoint.trigger {
             Trigger::Code(addresses) => match &addresses[..] {
-                [only] => self.locate(*only),
-                [first, ..] => format!("{} ({} addresses)", self.locate(*first), addresses.len()),
+                [only] => locate(*only),
+                [first, ..] => format!("{} ({} addresses)", locate(*first), addresses.len()),
                 [] => label.clone(),
             },
             Trigger::Data(places, _) if places.len() == 1 => {

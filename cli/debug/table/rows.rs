@@ -29,8 +29,8 @@ pub static INFO: Table = Table {
 };
 
 const LOCATIONS: &str = "\
-A LOCATION is a label, LABEL+BYTES, a vertex class, LINE, FILE:LINE or *ADDRESS. +N and -N count
-lines from the stop.";
+A LOCATION is a label, LABEL+BYTES, a vertex class, a C++ function, LINE, FILE:LINE or *ADDRESS.
++N and -N count lines from the stop.";
 const CLAUSES: &str = "\
 The clauses are `worker N` or `supervisor`; `tile N`; `hit N`, `hit >N` or `hit %N`, which
 stop at only those hits; and last `if CONDITION`.";
@@ -40,6 +40,9 @@ $ptr) and CSRs ($FP_CTL). y[2]@4 is four elements, and *(float *)$m0 reads throu
 const FORMATS: &str = "\
 The formats are x (hex), d (signed), u (unsigned), o (octal), t (binary), f (float), h (halves),
 a (address) and c (character).";
+const FRAMES: &str = "\
+Expressions, `list` and `finish` work in the selected frame. In a caller, only $sp and the registers
+that a call preserves are known.";
 const STEPS: &str = "\
 The other contexts run along, as on the chip. Their breakpoints do not end the step.";
 const WATCHES: &[&str] = &[
@@ -83,7 +86,7 @@ const RUNNING: &[Command] = &[
     stepping(&["nexti", "ni"], "Step an instruction or bundle, over calls", |it, count| it.step(StepKind::OverInstruction, Forward, count)),
     Command::new(&["cycle", "tick"], "[COUNT]", "Step a cycle of the tile, whoever issues in it", |it, count| it.step(StepKind::Cycle, Forward, count))
         .repeats(Same),
-    Command::new(&["finish", "fin"], "", "Run until the call returns, or the context exits", |it, _| it.step(StepKind::OutOfCall, Forward, ""))
+    Command::new(&["finish", "fin"], "", "Run until the selected frame returns, or the context exits", |it, _| it.step(StepKind::OutOfCall, Forward, ""))
         .repeats(Same),
     Command::new(&["until", "u", "advance"], "[LOCATION]", "Run out of the loop, or to a location", |it, place| it.until(Forward, place))
         .details(&["A loop is an `rpt` or a backward branch. Outside one, this is `next`.", LOCATIONS])
@@ -165,8 +168,16 @@ pub(super) const LOOKING: &[Command] = &[
         .takes(Location).repeats(Onward),
     Command::new(&["disassemble"], "[/rs] [LOCATION|START,END|START,+BYTES]", "List the machine code of a function or a range", |it, text| it.disassemble(text))
         .details(&["/r adds the words, and /s the source lines.", LOCATIONS]).takes(Location),
-    Command::new(&["backtrace", "bt", "where"], "", "Show the line, and the macro calls and includes that led to it", |it, _| it.backtrace()),
-    Command::new(&["frame", "f"], "", "Show where the context is", |it, _| it.select("")),
+    Command::new(&["side-by-side", "split"], "[LOCATION|START,END|START,+BYTES]", "List source lines with their machine code beside them", |it, text| it.side_by_side(text))
+        .details(&[LOCATIONS]).takes(Location),
+    Command::new(&["backtrace", "bt", "where"], "[COUNT|-COUNT]", "List the calls, inlined calls, macro calls and includes that led here", |it, count| it.backtrace(count))
+        .details(&["COUNT lists only the innermost frames, and -COUNT the outermost."]),
+    Command::new(&["frame", "f"], "[N]", "Select a frame of the backtrace, or show the selected one", |it, index| it.frame(index))
+        .details(&[FRAMES]),
+    Command::new(&["up"], "[COUNT]", "Select the frame of the caller", |it, count| it.up(count))
+        .details(&[FRAMES]).repeats(Same),
+    Command::new(&["down"], "[COUNT]", "Select the frame that this one called", |it, count| it.down(count))
+        .details(&[FRAMES]).repeats(Same),
     Command::new(&["info", "i"], "[SUBJECT]", "Show registers, the barrel, the vertex and more", |it, text| it.info(text))
         .takes(Row(|| &INFO)).repeats(Same),
 ];

@@ -7,13 +7,15 @@ use ipu_emulator::{AccessKind, Context};
 use ipu_isa::Address;
 
 use super::inspect::Expr;
+use super::passes::Spot;
 use super::{Place, SessionError};
 
 /// A place in the code. It parses from `NAME`, `NAME+BYTES`, `LINE`, `FILE:LINE` and `*ADDRESS`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Location {
-    /// This many bytes after a label, or after the entry of a vertex class.
+    /// This many bytes after a label, or after the entry of a vertex class. With no bytes, it may
+    /// also be a C++ function, which starts after its prologue and wherever it is inlined.
     Symbol(String, u32),
     /// A line, or the next that has code. The file is a path or the end of one; without it, that
     /// of the selected context.
@@ -161,6 +163,8 @@ pub struct Breakpoint {
     pub is_temporary: bool,
     /// Whether it counts and stops at all.
     pub is_enabled: bool,
+    /// The frames that it stops in, where inlined calls start at its addresses.
+    pub(super) spots: Vec<Spot>,
 }
 
 impl Breakpoint {
@@ -175,7 +179,14 @@ impl Breakpoint {
             hits: 0,
             is_temporary: false,
             is_enabled: true,
+            spots: Vec::new(),
         }
+    }
+
+    /// How many inlined calls that start at one of its addresses are not yet entered when it stops.
+    pub fn inline_depth_at(&self, address: Address) -> usize {
+        let spot = self.spots.iter().find(|spot| spot.address == address);
+        spot.map_or(0, |spot| spot.inline_depth)
     }
 
     pub(super) fn can_stop(&self, tile: u32) -> bool {

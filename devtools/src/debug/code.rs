@@ -8,7 +8,9 @@ use ipu_emulator::{Context, Status, Tile};
 use ipu_isa::abi::{ENTRY_PREFIX, entry_symbol};
 use ipu_isa::{Address, Csr, Instruction};
 
+use super::passes::Spot;
 use super::shape::{Jump, issue_before, issue_start};
+use super::sites::{is_compiled, sites_at};
 use super::{Location, SessionError};
 use crate::error::nearest;
 use crate::symbols;
@@ -20,18 +22,21 @@ pub(super) struct Code<'a> {
     pub(super) tile: &'a Tile,
 }
 
-/// The line that made the code at `pc`, and then the macro calls and includes that led to it.
-pub fn lines_at(image: &Image, pc: Address) -> impl Iterator<Item = &SourceLine> {
-    std::iter::successors(image.line_at(pc), |line| {
-        Some(&line.expansion.as_deref()?.at)
-    })
+/// The line that made the code at `pc`, and then the inlined calls, macro calls and includes that
+/// led to it.
+pub fn lines_at(image: &Image, pc: Address) -> impl Iterator<Item = SourceLine> {
+    sites_at(image, pc).into_iter().filter_map(|site| site.line)
+}
+
+fn code_words(image: &Image) -> impl Iterator<Item = Address> {
+    let code = image.segments().iter().filter(|it| it.is_code);
+    let words = code.flat_map(|it| (it.range().start.0..it.range().end.0).step_by(4));
+    words.map(Address)
 }
 
 /// Every word of code, with each line that it comes from.
-pub fn code_lines(image: &Image) -> impl Iterator<Item = (Address, &SourceLine)> {
-    let code = image.segments().iter().filter(|it| it.is_code);
-    let words = code.flat_map(|it| (it.range().start.0..it.range().end.0).step_by(4));
-    (words.map(Address)).flat_map(|pc| lines_at(image, pc).map(move |line| (pc, line)))
+pub fn code_lines(image: &Image) -> impl Iterator<Item = (Address, SourceLine)> {
+    code_words(image).flat_map(|pc| lines_at(image, pc).map(move |line| (pc, line)))
 }
 
 /// The steps of a path, without `.` and `directory/..`: one header has many spellings.
@@ -64,40 +69,56 @@ impl Code<'_> {
     pub(super) fn resolve(
         self,
         location: &Location,
-        here: Address,
-    ) -> Result<Vec<Address>, SessionError> {
-        let address = match location {
-            Location::Line(Some(file), line) => return self.line(file, *line),
+        here: Option<&SourceLine>,
+    ) -> Result<Vec<Spot>, SessionError> {
+        let mut spots = match location {
+            Location::Line(Some(file), line) => self.line(file, *line)?,
             Location::Line(None, line) => {
-                let file = self.image.line_at(here).ok_or(SessionError::NoSource)?;
-                return self.line(&file.file, *line);
+                self.line(&here.ok_or(SessionError::NoSource)?.file, *line)?
             }
-            Location::Symbol(name, offset) => match (self.symbol(name), self.functions(name)) {
-                (Err(_), functions) if *offset == 0 && !functions.is_empty() => {
-                    return Ok(functions);
-                }
-                (symbol, _) => symbol? + *offset,
-            },
-            Location::Address(address) => *address,
+            Location::Symbol(name, 0) => self.named(name)?,
+            Location::Symbol(name, offset) => vec![self.instruction(self.symbol(name)? + *offset)?],
+            Location::Address(address) => vec![self.instruction(*address)?],
         };
+        spots.sort();
+        spots.dedup_by_key(|spot| spot.address);
+        Ok(spots)
+    }
+
+    fn instruction(self, address: Address) -> Result<Spot, SessionError> {
         let is_code = self.image.target().executable().contains(&address)
             && address.0.is_multiple_of(4)
             && (self.image.segments().iter())
                 .all(|it| it.is_code || !it.range().contains(&address))
             && issue_start(self.tile, address) == address;
         match is_code {
-            true => Ok(vec![address]),
+            true => Ok(address.into()),
             false => Err(SessionError::NotCode(address)),
         }
     }
 
-    /// The C++ functions of this name.
-    fn functions(self, name: &str) -> Vec<Address> {
-        let named = (self.image.symbols().iter()).filter(|it| symbols::is_named(&it.name, name));
-        let in_code = |address: &Address| {
-            (self.image.segments().iter()).any(|it| it.is_code && it.range().contains(address))
+    /// A label of assembly or a vertex class, or else the C++ functions of this name.
+    fn named(self, name: &str) -> Result<Vec<Spot>, SessionError> {
+        let label = self.symbol(name);
+        if let Ok(address) = label
+            && (self.image.symbol(name).is_none() || !is_compiled(self.image, address))
+        {
+            return Ok(vec![self.instruction(address)?]);
+        }
+        let symbols = self.image.symbols().iter();
+        let named = symbols.filter(|it| it.name == name || symbols::is_named(&it.name, name));
+        let starts = named.filter_map(|it| self.instruction(it.address).ok());
+        let mut spots = Vec::from_iter(starts.map(|it| self.after_prologue(it.address)));
+        let is_inlined = |pc: &Address| {
+            let mut frames = self.image.frames_at(*pc).into_iter();
+            frames.any(|it| it.is_inlined && symbols::is_called(&it.function, name))
         };
-        named.map(|it| it.address).filter(in_code).collect()
+        let inlined = code_words(self.image).filter(is_inlined);
+        spots.extend(self.passes(inlined, |it| symbols::is_called(&it.function, name)));
+        match spots.is_empty() {
+            true => Ok(vec![self.instruction(label?)?]),
+            false => Ok(spots),
+        }
     }
 
     /// Whether `pc` is in a compiled entry that has its `compute` still to call.
@@ -139,27 +160,34 @@ impl Code<'_> {
         found.map(|symbol| symbol.address).ok_or_else(missing)
     }
 
-    /// Where the code of a line starts, in each expansion of the macro that it may be in.
-    fn line(self, file: &str, line: u32) -> Result<Vec<Address>, SessionError> {
+    /// Where the code of a line starts, in each expansion of the macro that it may be in, or in each
+    /// copy that a compiler has made.
+    fn line(self, file: &str, line: u32) -> Result<Vec<Spot>, SessionError> {
         let wanted = steps(file);
         let fit = |origin: &SourceLine| overlap(&steps(&origin.file), &wanted);
-        let best = (code_lines(self.image)
-            .filter_map(|(_, origin)| fit(origin))
-            .max())
-        .ok_or_else(|| SessionError::NoFile(file.to_owned()))?;
-        let in_file = || code_lines(self.image).filter(|(_, origin)| fit(origin) == Some(best));
-        let numbers = in_file().map(|(_, origin)| origin.line);
-        let number = numbers.filter(|&number| number >= line).min();
-        let number = number.ok_or_else(|| SessionError::NoLine {
+        let mut in_file = Vec::from_iter(code_lines(self.image));
+        let best = in_file.iter().filter_map(|(_, origin)| fit(origin)).max();
+        let best = best.ok_or_else(|| SessionError::NoFile(file.to_owned()))?;
+        in_file.retain(|(_, origin)| origin.line >= line && fit(origin) == Some(best));
+        in_file.sort_by_key(|(address, origin)| (origin.line, *address));
+        in_file.dedup();
+        for code in in_file.chunk_by(|a, b| a.1.line == b.1.line) {
+            let number = code[0].1.line;
+            let is_sought = |it: &SourceLine| it.line == number && fit(it) == Some(best);
+            let (compiled, written): (Vec<_>, Vec<_>) =
+                code.iter().partition(|it| is_compiled(self.image, it.0));
+            let words = compiled.iter().map(|it| it.0);
+            let mut spots = self.passes(words, |level| is_sought(&level.line));
+            let starts = written.iter().filter(|it| !self.continues(it.0, &it.1));
+            spots.extend(starts.map(|it| Spot::from(issue_start(self.tile, it.0))));
+            if !spots.is_empty() {
+                return Ok(spots);
+            }
+        }
+        Err(SessionError::NoLine {
             file: file.to_owned(),
             line,
-        })?;
-        let mut starts: Vec<_> = in_file()
-            .filter(|&(address, origin)| origin.line == number && !self.continues(address, origin))
-            .map(|(address, _)| issue_start(self.tile, address))
-            .collect();
-        starts.dedup();
-        Ok(starts)
+        })
     }
 
     /// Whether the issue before the one that holds `address` comes from this line too.
@@ -167,13 +195,7 @@ impl Code<'_> {
         let start = issue_start(self.tile, address);
         let words = (issue_before(self.tile, start).0..start.0).step_by(4);
         let mut lines = words.flat_map(|word| lines_at(self.image, Address(word)));
-        lines.any(|line| line == origin)
-    }
-
-    /// `None` if the instruction has no line.
-    pub(super) fn starts_line(self, pc: Address) -> Option<bool> {
-        let line = self.image.line_at(pc)?;
-        Some(self.image.line_at(issue_before(self.tile, pc)) != Some(line))
+        lines.any(|line| line == *origin)
     }
 
     /// The innermost loop around a context's next instruction: an `rpt` body, or the code from the
@@ -202,7 +224,7 @@ impl Code<'_> {
     }
 
     /// The code between two symbols that are global or have a size.
-    fn function_around(self, pc: Address) -> Option<Range<Address>> {
+    pub(super) fn function_around(self, pc: Address) -> Option<Range<Address>> {
         let mut ranges = self.image.segments().iter().map(|segment| segment.range());
         let mut range = ranges.find(|range| range.contains(&pc))?;
         for symbol in self.image.symbols() {

@@ -41,6 +41,8 @@ pub enum SessionError {
     ReadOnlyCsr(Csr),
     #[error("{0} has no accumulator {1}")]
     NoAccumulator(Context, usize),
+    #[error("there is no frame {index}; the outermost is {outermost}")]
+    NoFrame { index: usize, outermost: usize },
     #[error("{0} is not in a loop")]
     NoLoop(Context),
     #[error("the run has ended; go back first")]

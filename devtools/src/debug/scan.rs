@@ -2,12 +2,13 @@
 
 use std::ops::ControlFlow;
 
+use ipu_check::CallStacks;
 use ipu_emulator::{AccessKind, Context, Effects, Fault, Issue, Observer, Status, Tile};
-use ipu_isa::{Address, Cycles, Register};
+use ipu_isa::{Address, Cycles};
 
-use super::inspect::View;
+use super::inspect::{FrameScope, View};
 use super::replay::Witness;
-use super::shape::{Jump, Shape, Shapes, issue_before, register_bit};
+use super::shape::{Shape, Shapes, register_bit};
 use super::{Breakpoint, BreakpointId, DebugInfo, Place, Trigger, Watch};
 
 /// What a move looks out for.
@@ -17,14 +18,8 @@ pub(super) struct Query {
     pub(super) breakpoints: Vec<(BreakpointId, Breakpoint)>,
     /// The context whose every issue matters.
     pub(super) stepping: Option<Context>,
-}
-
-/// What an issue does to the depth of its context's calls.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Flow {
-    Level,
-    Call,
-    Return,
+    /// Whether the number of its open calls matters too.
+    pub(super) counts_calls: bool,
 }
 
 /// The order of the events of one cycle, and how far through them the user is.
@@ -41,9 +36,9 @@ pub(super) enum Phase {
 #[derive(Clone, Debug)]
 pub(super) enum What {
     /// The context is about to issue at a breakpoint, whose condition holds or cannot be evaluated.
-    Break(BreakpointId, Result<(), Box<str>>),
-    /// The stepping context is about to issue here.
-    Issue(Address, Flow),
+    Break(BreakpointId, Address, Result<(), Box<str>>),
+    /// The stepping context is about to issue here, with this many calls open if they are counted.
+    Issue(Address, usize),
     Finding,
     Trap(u8),
     /// The context has set off a watchpoint.
@@ -104,25 +99,6 @@ pub(super) fn first_use(
     None
 }
 
-/// There is no unwind information, so calls and returns are known by their look. A call is a `call`,
-/// or a jump with the address after it in `$lr`. A return is a `br` to the address after either.
-fn flow(tile: &Tile, issue: &Issue, jump: Jump) -> Flow {
-    let value = |register| Address(tile.register(issue.context, register));
-    let following = issue.pc + 4 * issue.words().len() as u32;
-    if let Jump::Through(link) = jump {
-        match Jump::at(tile, issue_before(tile, value(link))) {
-            Jump::Call => return Flow::Return,
-            Jump::Always(_) | Jump::Through(_) if link == Register::LR => return Flow::Return,
-            _ => {}
-        }
-    }
-    match jump {
-        Jump::Call => Flow::Call,
-        Jump::Always(_) | Jump::Through(_) if value(Register::LR) == following => Flow::Call,
-        _ => Flow::Level,
-    }
-}
-
 /// Collects events in order of time.
 pub(super) struct Scan<'a> {
     query: &'a Query,
@@ -132,17 +108,19 @@ pub(super) struct Scan<'a> {
     announced: Option<Cycles>,
     /// Whether the stepping context was idle before that issue.
     was_idle: bool,
+    pub(super) calls: Option<CallStacks>,
     pub(super) events: Vec<Event>,
 }
 
 impl<'a> Scan<'a> {
-    pub(super) fn new(query: &'a Query, info: &'a DebugInfo) -> Self {
+    pub(super) fn new(query: &'a Query, info: &'a DebugInfo, calls: Option<CallStacks>) -> Self {
         Self {
             query,
             info,
             shapes: Shapes::default(),
             announced: None,
             was_idle: false,
+            calls,
             events: Vec::new(),
         }
     }
@@ -169,7 +147,16 @@ impl<'a> Scan<'a> {
         let Some(condition) = &breakpoint.condition else {
             return Some(Ok(()));
         };
-        match View::new(self.info, tile, context).holds(condition) {
+        let (pc, mut view) = (tile.pc(context), View::new(self.info, tile, context));
+        if let inline_depth @ 1.. = breakpoint.inline_depth_at(pc) {
+            view = view.in_frame(FrameScope {
+                context,
+                pc,
+                inline_depth,
+                registers: None,
+            });
+        }
+        match view.holds(condition) {
             Ok(holds) => holds.then_some(Ok(())),
             Err(error) => Some(Err(error.to_string().into())),
         }
@@ -187,15 +174,15 @@ impl Observer for Scan<'_> {
             if stepping != context {
                 return ControlFlow::Continue(());
             }
-            let jump = self.shapes.of(issue).jump;
-            self.add(issue, What::Issue(issue.pc, flow(tile, issue, jump)));
+            let depth = self.calls.as_ref().map_or(0, |calls| calls.depth(context));
+            self.add(issue, What::Issue(issue.pc, depth));
         }
         for (id, breakpoint) in &query.breakpoints {
             if let Trigger::Code(addresses) = &breakpoint.trigger
                 && addresses.contains(&issue.pc)
                 && let Some(verdict) = self.test(breakpoint, tile, context)
             {
-                self.add(issue, What::Break(*id, verdict));
+                self.add(issue, What::Break(*id, issue.pc, verdict));
             }
         }
         ControlFlow::Continue(())
@@ -210,6 +197,9 @@ impl Observer for Scan<'_> {
             {
                 self.add(issue, What::Touch(*id, verdict));
             }
+        }
+        if let Some(calls) = &mut self.calls {
+            calls.follow(tile, issue);
         }
         if let Some(stepping) = query.stepping {
             match (self.was_idle, tile.status(stepping) == Status::Idle) {

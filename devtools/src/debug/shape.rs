@@ -1,5 +1,7 @@
 //! What the debugger needs to know of an instruction: its registers, and where it can go.
 
+use std::ops::Range;
+
 use ipu_emulator::{AccessKind, Issue, Tile};
 use ipu_isa::{
     Address, CO_ISSUE, Instruction, Lane, MainOp, Op, OperandKind, Register, RegisterFile, Suffix,
@@ -34,19 +36,23 @@ pub(super) fn issue_before(tile: &Tile, address: Address) -> Address {
     issue_start(tile, Address(address.0.saturating_sub(4)))
 }
 
-/// How an issue can leave the straight path.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The body of the `rpt` at an address, if there is one.
+pub(super) fn repeated_body(tile: &Tile, address: Address) -> Option<Range<Address>> {
+    let word = word_at(tile, address)?;
+    let rpt = Instruction::decode_as_hardware(word)?;
+    let start = address + if word & CO_ISSUE == 0 { 4 } else { 8 };
+    let end = || Some(start + 8 * (rpt.values().last()? as u32 + 1));
+    Some(start..(rpt.form().op() == Op::Main(MainOp::Rpt)).then(end)??)
+}
+
+/// How an issue can branch, without a call or a return.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Jump {
-    #[default]
     None,
-    /// A `call` that keeps its return address.
-    Call,
     /// `bri`.
     Always(Address),
     /// A conditional branch.
     Sometimes(Address),
-    /// `br`.
-    Through(Register),
 }
 
 impl Jump {
@@ -60,10 +66,9 @@ impl Jump {
         let target = || Address(4 * instruction.values().last().unwrap_or(0) as u32);
         let register = instruction.register(0).map(|group| group.first());
         match (instruction.form().op(), register) {
-            (Op::Main(Call), Some(link)) if link.is_writable() => Self::Call,
+            (Op::Main(Call), Some(link)) if link.is_writable() => Self::None,
             (Op::Main(Call | Bri), _) => Self::Always(target()),
             (Op::Main(Brneg | Brnz | Brnzdec | Brpos | Brz), _) => Self::Sometimes(target()),
-            (Op::Main(Br), Some(register)) => Self::Through(register),
             _ => Self::None,
         }
     }
@@ -76,7 +81,6 @@ pub(super) struct Shape {
     words: [u32; 2],
     read: u32,
     written: u32,
-    pub(super) jump: Jump,
 }
 
 impl Shape {
@@ -89,9 +93,6 @@ impl Shape {
         let present = words[..1 + usize::from(words[1] != 0)].iter();
         for instruction in present.filter_map(|&word| Instruction::decode_as_hardware(word)) {
             let form = instruction.form();
-            if form.lane() == Lane::Main {
-                shape.jump = Jump::of(instruction);
-            }
             for (operand, kind) in form.operands().iter().enumerate() {
                 let (Some(group), OperandKind::Register { suffix, .. }) =
                     (instruction.register(operand), kind)

@@ -6,18 +6,26 @@ use ipu_emulator::{Context, Status};
 use ipu_isa::Address;
 
 use super::code::Code;
-use super::scan::Flow;
-use super::{Direction, SessionError, StepKind};
+use super::line_step::{Inlined, LineStep};
+use super::sites::{is_compiled, levels_at};
+use super::{Direction, SessionError, StackFrame, StepKind};
 
 #[derive(Debug)]
 enum Goal {
     Instruction,
-    /// The start of a line. A step from code without lines also ends at such code.
-    Line {
-        is_from_line: bool,
-    },
+    Line(LineStep),
     Caller,
+    OutOfInlined(Inlined),
     Outside(Range<Address>),
+}
+
+/// Where a step starts.
+pub(super) struct Origin {
+    pub(super) context: Context,
+    /// How many inlined calls at the context's instruction have not been entered.
+    pub(super) hidden_inlines: usize,
+    /// The selected frame.
+    pub(super) frame: StackFrame,
 }
 
 /// A step that is under way.
@@ -25,42 +33,50 @@ enum Goal {
 pub(super) struct Stepper {
     goal: Goal,
     direction: Direction,
-    enters_calls: bool,
-    /// How many calls deeper the context is than where it started, or than the caller it has reached.
-    depth: u64,
-    has_left: bool,
+    /// The number of open calls where it started, or in the caller that it has reached. `None` if
+    /// calls make no difference to it.
+    depth: Option<usize>,
     /// Whether the next issue is the one that the context is shown at, and so no place to stop.
     is_at_origin: bool,
 }
 
 impl Stepper {
-    /// `None` for a step that is not one context's.
+    /// `None` for a step that is not one context's. `depth` counts the context's open calls.
     pub(super) fn new(
         step: StepKind,
         direction: Direction,
         code: Code,
-        context: Context,
+        origin: &Origin,
+        depth: impl FnOnce() -> usize,
     ) -> Result<Option<Self>, SessionError> {
-        let is_from_line = code.starts_line(code.tile.pc(context)).is_some();
+        let (context, scope) = (origin.context, origin.frame.scope);
+        let is_waiting = matches!(code.tile.status(context), Status::Idle | Status::Syncing);
         let outside = || code.loop_around(context).map(Goal::Outside);
+        let caller = || {
+            let levels = levels_at(code.image, scope.pc);
+            Inlined::new(levels, scope.inline_depth).map_or(Goal::Caller, Goal::OutOfInlined)
+        };
         let goal = match step {
             StepKind::Cycle => return Ok(None),
             StepKind::Instruction | StepKind::OverInstruction => Goal::Instruction,
-            StepKind::Line | StepKind::OverLine => Goal::Line { is_from_line },
-            StepKind::OutOfCall => Goal::Caller,
+            StepKind::Line | StepKind::OverLine => {
+                let enters = step == StepKind::Line;
+                Goal::Line(LineStep::new(code, origin, direction, enters, is_waiting))
+            }
+            StepKind::OutOfCall => caller(),
             StepKind::OutOfLoop => outside().ok_or(SessionError::NoLoop(context))?,
-            StepKind::Out => outside().unwrap_or(Goal::Caller),
+            StepKind::Out if is_compiled(code.image, scope.pc) => caller(),
+            StepKind::Out => outside().unwrap_or_else(caller),
         };
-        let is_waiting = matches!(code.tile.status(context), Status::Idle | Status::Syncing);
+        let depth = match goal {
+            _ if step == StepKind::Instruction => None,
+            Goal::Caller | Goal::OutOfInlined(_) => Some(depth() - origin.frame.inner_calls),
+            _ => Some(depth()),
+        };
         Ok(Some(Self {
             goal,
             direction,
-            enters_calls: matches!(step, StepKind::Instruction | StepKind::Line)
-                || (step == StepKind::OverLine
-                    && direction == Direction::Forward
-                    && code.precedes_compute(code.tile.pc(context))),
-            depth: 0,
-            has_left: false,
+            depth,
             is_at_origin: direction == Direction::Forward && !is_waiting,
         }))
     }
@@ -69,31 +85,45 @@ impl Stepper {
         self.is_at_origin
     }
 
-    /// Takes the next issue in the step's direction, and says whether the step ends before it.
-    pub(super) fn ends_at(&mut self, pc: Address, flow: Flow, code: Code) -> bool {
-        if self.direction == Direction::Backward {
-            self.follow(flow, Flow::Return);
-        }
-        let ends = !std::mem::take(&mut self.is_at_origin)
-            && (self.enters_calls || self.depth == 0)
-            && match &self.goal {
-                Goal::Instruction => true,
-                Goal::Line { is_from_line } => code.starts_line(pc).unwrap_or(!is_from_line),
-                Goal::Caller => self.has_left,
-                Goal::Outside(body) => !body.contains(&pc),
-            };
-        if self.direction == Direction::Forward {
-            self.follow(flow, Flow::Call);
-        }
-        ends
+    pub(super) const fn counts_calls(&self) -> bool {
+        self.depth.is_some()
     }
 
-    fn follow(&mut self, flow: Flow, inwards: Flow) {
-        match flow {
-            Flow::Level => {}
-            _ if flow == inwards => self.depth += 1,
-            _ if self.depth == 0 => self.has_left = true,
-            _ => self.depth -= 1,
+    /// The inline depth at which the step ends without an issue, if it only enters or leaves an
+    /// inlined call that starts at `pc`.
+    pub(super) fn ends_in_place(&self, pc: Address, origin: &Origin, code: Code) -> Option<usize> {
+        match &self.goal {
+            Goal::Line(line) => line.ends_in_place(pc, self.direction, code),
+            Goal::OutOfInlined(call)
+                if self.direction == Direction::Backward && origin.frame.inner_calls == 0 =>
+            {
+                call.entry_at(pc, code)
+            }
+            _ => None,
+        }
+    }
+
+    /// Takes the next issue in the step's direction, which has `depth` open calls. If the step ends
+    /// before it, this gives the inline depth of the frame to show.
+    pub(super) fn ends_at(&mut self, pc: Address, depth: usize, code: Code) -> Option<usize> {
+        if std::mem::take(&mut self.is_at_origin) {
+            return None;
+        }
+        let Some(own) = &mut self.depth else {
+            return Some(0);
+        };
+        let nesting = depth.cmp(own);
+        *own = depth.min(*own);
+        match (&mut self.goal, self.direction) {
+            (Goal::Line(line), Direction::Forward) => line.forward(pc, nesting, code),
+            (Goal::Line(line), Direction::Backward) => line.backward(pc, nesting, code),
+            _ if nesting.is_gt() => None,
+            (Goal::Instruction, _) => Some(0),
+            (Goal::Outside(body), _) => (!body.contains(&pc)).then_some(0),
+            (_, Direction::Backward) if nesting.is_lt() => Some(0),
+            (_, Direction::Forward) if nesting.is_lt() => Some(code.outermost_new_frame(pc)),
+            (Goal::Caller, _) => None,
+            (Goal::OutOfInlined(call), direction) => call.is_left_at(pc, direction, code),
         }
     }
 }

@@ -24,15 +24,16 @@ pub enum StepKind {
     Instruction,
     /// The same, but a call counts as one.
     OverInstruction,
-    /// To the start of another source line, or of the same one in the next turn of a loop.
+    /// To another source line, or to the same one in the next turn of a loop. It does not stop in
+    /// our headers or our runtime.
     Line,
-    /// The same, without stopping inside calls.
+    /// The same, without stopping inside calls or inlined calls.
     OverLine,
-    /// To just after the call that the context is in or, backwards, to that call.
+    /// To just after the call that the selected frame is in or, backwards, to that call.
     OutOfCall,
     /// To the first instruction outside the innermost loop, an `rpt` or a backward branch.
     OutOfLoop,
-    /// Out of the loop if there is one, or else out of the call.
+    /// Out of the loop of assembly if there is one, or else out of the call.
     Out,
     /// One cycle of the tile, whoever issues in it.
     Cycle,

@@ -5,13 +5,15 @@
 
 use std::num::NonZero;
 use std::ops::{ControlFlow, Range};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::thread;
 
+use ipu_check::CallStacks;
 use ipu_emulator::{Context, Effects, Fault, Issue, Observer, Stop, Tile};
 use ipu_isa::{Cycles, Register};
 
 use super::audit::Audit;
+use super::call_history::CallHistory;
 use super::checkpoints::Checkpoints;
 use super::footprint::{Footprint, Tracker};
 use super::replay::{Edits, Witness};
@@ -67,6 +69,7 @@ pub(super) struct Timeline {
     /// The lead tile's checkers, and their checkpoints.
     audit: Option<(Audit, Checkpoints<Audit>)>,
     checkpoints: Checkpoints<Checkpoint>,
+    calls: Mutex<CallHistory>,
     edits: Edits,
     /// Covers every `trap` that the lead tile has passed.
     traps: Option<Range<Cycles>>,
@@ -94,6 +97,7 @@ impl Timeline {
             lead: tile,
             audit: audit.map(|audit| (audit.clone(), Checkpoints::new(start, audit))),
             checkpoints: Checkpoints::new(start, first),
+            calls: Mutex::new(CallHistory::new(start)),
             edits: Edits::default(),
             traps: None,
             end: None,
@@ -232,6 +236,15 @@ impl Timeline {
         tile
     }
 
+    /// The calls that are open before a cycle, up to the frontier.
+    pub(super) fn calls_at(&self, cycle: Cycles) -> CallStacks {
+        self.call_history().at(cycle, self)
+    }
+
+    fn call_history(&self) -> MutexGuard<'_, CallHistory> {
+        self.calls.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Runs a tile of this run on, to a cycle that the lead tile has reached or to the end.
     pub(super) fn replay(&self, tile: &mut Tile, cycle: Cycles, witness: &mut dyn Witness) {
         let deadline = self.end.as_ref().map_or(cycle, |end| end.deadline);
@@ -292,6 +305,7 @@ impl Timeline {
 
     fn rewind_lead(&mut self, cycle: Cycles) {
         (self.end, self.is_winding_up) = (None, false);
+        self.call_history().forget_after(cycle);
         let mut from = cycle;
         if let Some((audit, audits)) = &mut self.audit {
             audits.truncate(cycle);

@@ -5,6 +5,7 @@
 
 use std::ops::Range;
 
+use ipu_check::CallStacks;
 use ipu_emulator::Tile;
 use ipu_isa::Cycles;
 
@@ -26,6 +27,8 @@ pub(super) struct Windows<'a> {
     size: Cycles,
     /// The tile at the end of the latest replay.
     tile: Tile,
+    /// Its open calls, if that replay counted them.
+    calls: Option<CallStacks>,
 }
 
 impl<'a> Windows<'a> {
@@ -42,6 +45,7 @@ impl<'a> Windows<'a> {
             edge: from.now(),
             size: SMALLEST,
             tile: from.clone(),
+            calls: None,
         }
     }
 
@@ -115,9 +119,12 @@ impl<'a> Windows<'a> {
     fn scan(&mut self, timeline: &Timeline, window: Range<Cycles>) -> Vec<Event> {
         if self.tile.now() != window.start {
             self.tile = timeline.tile_at(window.start, Some(&self.tile));
+            self.calls = None;
         }
-        let mut scan = Scan::new(self.query, self.info);
+        let first = || (self.query.counts_calls).then(|| timeline.calls_at(window.start));
+        let mut scan = Scan::new(self.query, self.info, self.calls.take().or_else(first));
         timeline.replay(&mut self.tile, window.end, &mut scan);
+        self.calls = scan.calls;
         scan.events
     }
 }

@@ -3,12 +3,13 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use ipu_asm::{ExpansionKind, SourceLine};
+use ipu_asm::SourceLine;
 use ipu_emulator::Context;
 use ipu_isa::Address;
 
 use super::View;
-use crate::debug::lines_at;
+use crate::debug::sites::{Site, sites_at};
+use crate::debug::{FrameKind, lines_at};
 
 /// A place in the source: a line that made code, or a macro call or include that led to one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,31 +45,27 @@ fn printable(line: &str) -> String {
 }
 
 impl View<'_> {
-    /// The line that made the code at `pc`, then the macro calls and includes that led to it.
+    /// The line that made the code at `pc`, then the inlined calls, macro calls and includes that led
+    /// to it.
     pub fn frames(self, pc: Address) -> Vec<Frame> {
-        let mut function =
-            Some(crate::symbols::place(&self.info.image, pc).unwrap_or_else(|| pc.to_string()));
-        let frame = |line: &SourceLine| {
-            let source = SourceLine::read_file(&line.file, &*self.info.files);
-            let text = |source: String| {
-                source
-                    .lines()
-                    .nth(line.line.checked_sub(1)? as usize)
-                    .map(printable)
-            };
-            let kind = line.expansion.as_ref().map(|step| &step.kind);
-            Frame {
-                name: match kind {
-                    Some(ExpansionKind::Macro(name)) => format!("macro {name}"),
-                    _ => function.take().unwrap_or_else(|| "include".to_owned()),
-                },
-                is_macro: matches!(kind, Some(ExpansionKind::Macro(_))),
-                file: line.file.clone(),
+        let frame = |site: Site| {
+            let line = site.line?;
+            Some(Frame {
+                name: site.name,
+                is_macro: site.kind == FrameKind::Macro,
+                text: self.text_of(&line),
+                file: line.file,
                 line: line.line,
-                text: source.and_then(text),
-            }
+            })
         };
-        lines_at(&self.info.image, pc).map(frame).collect()
+        let sites = sites_at(&self.info.image, pc).into_iter();
+        sites.filter_map(frame).collect()
+    }
+
+    /// The text of a line, if its file can be read.
+    pub fn text_of(self, line: &SourceLine) -> Option<String> {
+        let source = SourceLine::read_file(&line.file, &*self.info.files)?;
+        (source.lines().nth(line.line.checked_sub(1)? as usize)).map(printable)
     }
 
     /// Those of these lines that a file has, or `None` if it cannot be read.

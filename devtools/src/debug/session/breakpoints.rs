@@ -6,6 +6,7 @@ use ipu_emulator::Status;
 use ipu_isa::Address;
 
 use super::Session;
+use crate::debug::passes::Spot;
 use crate::debug::{Breakpoint, BreakpointId, Location, Place, SessionError, Trigger, Watch};
 
 /// What one session of a graph hands on to the next: its breakpoints, with their numbers and hits.
@@ -29,6 +30,10 @@ impl KeptBreakpoints {
     }
 }
 
+fn addresses(spots: &[Spot]) -> Vec<Address> {
+    spots.iter().map(|spot| spot.address).collect()
+}
+
 impl Session {
     /// Its breakpoints, for a later session of the same graph.
     pub fn keep_breakpoints(&self) -> KeptBreakpoints {
@@ -49,19 +54,26 @@ impl Session {
 
     /// The addresses that a location stands for.
     pub fn resolve(&self, location: &Location) -> Result<Vec<Address>, SessionError> {
+        Ok(addresses(&self.spots(location)?))
+    }
+
+    fn spots(&self, location: &Location) -> Result<Vec<Spot>, SessionError> {
         let info = &self.info;
         let vertex = info.vertex_of(&self.tile, self.selected);
         let entry = vertex.or(info.vertices.first()).map(|vertex| vertex.entry);
-        let pc = self.tile.pc(self.selected);
         let is_running = self.tile.status(self.selected) != Status::Idle;
-        let here = Some(pc).filter(|&pc| is_running && info.image.line_at(pc).is_some());
-        self.code().resolve(location, here.or(entry).unwrap_or(pc))
+        let own = is_running.then(|| self.selected_frame().line).flatten();
+        let here = own.as_ref().or_else(|| info.image.line_at(entry?));
+        self.code().resolve(location, here)
     }
 
     /// Adds a breakpoint.
     pub fn break_at(&mut self, location: &Location) -> Result<BreakpointId, SessionError> {
-        let trigger = Trigger::Code(self.resolve(location)?);
-        Ok(self.add(Breakpoint::new(trigger, location.to_string())))
+        let spots = self.spots(location)?;
+        Ok(self.add(Breakpoint {
+            spots: spots.clone(),
+            ..Breakpoint::new(Trigger::Code(addresses(&spots)), location.to_string())
+        }))
     }
 
     /// Adds a watchpoint on some places, such as the rows of a field or a pair of registers.

@@ -1,6 +1,7 @@
 //! One run of one tile, and the user's place in it.
 
 mod breakpoints;
+mod frames;
 mod motion;
 mod search;
 
@@ -13,6 +14,7 @@ use ipu_host::StageChecker;
 use ipu_isa::{Csr, Cycles, WORKERS};
 
 pub use self::breakpoints::KeptBreakpoints;
+pub use self::frames::StackFrame;
 use super::audit::Audit;
 use super::code::Code;
 use super::scan::Phase;
@@ -46,6 +48,10 @@ pub struct Session {
     /// The latest kind of event in this cycle that the user has been told of.
     passed: Phase,
     selected: Context,
+    /// `None` until the user chooses one.
+    selected_frame: Option<usize>,
+    /// How many inlined calls start at the stop, and have not been entered.
+    inline_depth: usize,
     breakpoints: BTreeMap<BreakpointId, Breakpoint>,
     last_id: u32,
     stops_at_findings: bool,
@@ -112,6 +118,8 @@ impl Session {
             tile,
             passed: Phase::Arrival,
             selected: context,
+            selected_frame: None,
+            inline_depth: 0,
             breakpoints: BTreeMap::new(),
             last_id: 0,
             stops_at_findings: true,
@@ -151,7 +159,7 @@ impl Session {
 
     /// Makes another context the one that steps.
     pub fn select(&mut self, context: Context) {
-        self.selected = context;
+        (self.selected, self.selected_frame) = (context, None);
     }
 
     /// Setting this flag, from any thread, ends a move or a search. The session clears it when it obeys.
@@ -248,6 +256,9 @@ impl Session {
         // The bundle that runs next has not been checked yet.
         if self.end().is_some() || matches!(edit, Edit::Csr(_, Csr::Pc, _)) {
             self.passed = self.passed.min(Phase::Breakpoint);
+        }
+        if matches!(edit, Edit::Csr(context, Csr::Pc, _) if context == self.stop.context) {
+            self.inline_depth = 0;
         }
         edit.apply(&mut self.tile);
         self.timeline.edit(self.tile.now(), edit);

@@ -5,7 +5,7 @@ use ipu_isa::Cycles;
 use super::search::{Landing, Move};
 use super::{Session, holder};
 use crate::debug::scan::{Phase, Query, What};
-use crate::debug::stepper::Stepper;
+use crate::debug::stepper::{Origin, Stepper};
 use crate::debug::touch::Replayed;
 use crate::debug::windows::{LARGEST, Windows};
 use crate::debug::{
@@ -19,10 +19,25 @@ impl Session {
         self.land(landing)
     }
 
-    /// Steps the selected context. The breakpoints of other contexts do not stop it.
+    /// Steps the selected context. The breakpoints of other contexts do not stop it. A step
+    /// out of a call leaves the selected frame.
     pub fn step(&mut self, step: StepKind, direction: Direction) -> Result<Stop, SessionError> {
-        let landing = match Stepper::new(step, direction, self.code(), self.selected)? {
-            Some(stepper) => self.search(direction, Move::Step(stepper)),
+        let (context, code) = (self.selected, self.code());
+        let origin = Origin {
+            context,
+            hidden_inlines: self.hidden_inlines(context),
+            frame: self.selected_frame(),
+        };
+        let depth = || self.calls().depth(context);
+        let landing = match Stepper::new(step, direction, code, &origin, depth)? {
+            Some(stepper) => match stepper.ends_in_place(self.tile.pc(context), &origin, code) {
+                Some(inline_depth) => Landing {
+                    passed: self.passed,
+                    inline_depth,
+                    ..self.plain(self.tile.now(), StopReason::Arrived)
+                },
+                None => self.search(direction, Move::Step(stepper)),
+            },
             None => self.search(direction, Move::Cycle),
         };
         Ok(self.land(landing))
@@ -62,7 +77,7 @@ impl Session {
         let trigger = watchpoint.trigger.clone();
         let query = Query {
             breakpoints: vec![(BreakpointId(0), watchpoint)],
-            stepping: None,
+            ..Query::default()
         };
         let edits = self.timeline.edits().iter().rev();
         let edited = edits
@@ -101,6 +116,7 @@ impl Session {
             cycle,
             passed,
             context: self.selected,
+            inline_depth: 0,
             reason,
         }
     }
@@ -117,6 +133,7 @@ impl Session {
             cycle: self.timeline.frontier(),
             passed: Phase::Finding,
             context,
+            inline_depth: 0,
             reason: halt.map_or(StopReason::Finished, StopReason::Halted),
         }
     }
@@ -127,6 +144,7 @@ impl Session {
         let tile = self.timeline.tile_at(landing.cycle, Some(&self.tile));
         self.previous = std::mem::replace(&mut self.tile, tile);
         (self.selected, self.passed) = (landing.context, landing.passed);
+        (self.selected_frame, self.inline_depth) = (None, landing.inline_depth);
         self.stop = Stop {
             reason: landing.reason,
             context: landing.context,

@@ -22,6 +22,8 @@ pub(super) struct Landing {
     pub(super) cycle: Cycles,
     pub(super) passed: Phase,
     pub(super) context: Context,
+    /// How many inlined calls start there, and are not entered.
+    pub(super) inline_depth: usize,
     pub(super) reason: StopReason,
 }
 
@@ -31,6 +33,7 @@ impl Landing {
             cycle: event.cycle,
             passed,
             context: event.context,
+            inline_depth: 0,
             reason,
         }
     }
@@ -60,6 +63,7 @@ impl Session {
         let mut query = Query {
             breakpoints: self.armed(),
             stepping: matches!(how, Move::Step(_)).then_some(self.selected),
+            counts_calls: matches!(&how, Move::Step(stepper) if stepper.counts_calls()),
         };
         let goal = matches!(how, Move::Cycle).then(|| self.adjacent_cycle(direction));
         if goal.is_some() {
@@ -156,24 +160,32 @@ impl Session {
         mut is_told: bool,
         search: &mut Search,
     ) -> Option<Landing> {
-        let mut has_arrived = false;
+        let mut arrival = None;
         for event in moment {
-            if let (&What::Issue(pc, flow), Move::Step(stepper)) = (&event.what, &mut search.how) {
+            if let (&What::Issue(pc, depth), Move::Step(stepper)) = (&event.what, &mut search.how) {
                 is_told |= stepper.is_at_origin();
-                has_arrived = stepper.ends_at(pc, flow, self.code());
+                arrival = stepper.ends_at(pc, depth, self.code());
                 search.last_issue = Some(event.cycle);
             }
         }
-        let reason = match self.hits(if is_told { &[] } else { moment }) {
-            Err(reason) => reason,
+        let pc = moment.iter().find_map(|event| match event.what {
+            What::Break(_, pc, _) => Some(pc),
+            _ => None,
+        });
+        let (reason, inline_depth) = match self.hits(if is_told { &[] } else { moment }) {
+            Err(reason) => (reason, None),
             Ok(ids) if !ids.is_empty() => {
+                let depth = |id| Some(self.breakpoints.get(id)?.inline_depth_at(pc?));
+                let inline_depth = ids.iter().filter_map(depth).min();
                 self.spend(&ids);
-                StopReason::Breakpoint(ids)
+                (StopReason::Breakpoint(ids), inline_depth)
             }
-            Ok(_) if has_arrived => StopReason::Arrived,
-            Ok(_) => return None,
+            Ok(_) => (StopReason::Arrived, Some(arrival?)),
         };
-        Some(Landing::before(&moment[0], Phase::Breakpoint, reason))
+        Some(Landing {
+            inline_depth: inline_depth.unwrap_or(0),
+            ..Landing::before(&moment[0], Phase::Breakpoint, reason)
+        })
     }
 
     fn meet_effects(&mut self, moment: &[Event], search: &Search) -> Option<Landing> {
@@ -202,6 +214,7 @@ impl Session {
                     cycle: search.last_issue.unwrap_or(self.tile.now()),
                     passed: Phase::Breakpoint,
                     context: self.selected,
+                    inline_depth: 0,
                     reason: StopReason::Exited,
                 }),
                 _ => None,
@@ -212,7 +225,7 @@ impl Session {
     fn hits(&mut self, moment: &[Event]) -> Result<Vec<BreakpointId>, StopReason> {
         let mut ids = Vec::new();
         for event in moment {
-            if let What::Break(id, verdict) | What::Touch(id, verdict) = &event.what {
+            if let What::Break(id, _, verdict) | What::Touch(id, verdict) = &event.what {
                 if let Err(message) = verdict {
                     return Err(StopReason::BadCondition(*id, message.to_string()));
                 }
