@@ -50,18 +50,10 @@ impl Clobbers {
     }
 
     pub(crate) fn issue(&mut self, site: Site, plan: &Plan) {
-        let (flow, aux_half) = (
-            &plan.flow,
-            plan.aux.as_ref().filter(|_| plan.main.is_some()),
-        );
+        let flow = &plan.flow;
         self.saved |= flow.read - self.settled;
         for slot in (flow.written - self.settled).slots() {
-            let is_aux_half =
-                aux_half.is_some_and(|aux| (0..2).any(|word| aux.result.slot(word) == slot));
-            self.first_writes[slot.index()] = Some(Site {
-                is_aux_half,
-                ..site
-            });
+            self.first_writes[slot.index()] = Some(plan.writer(slot, site));
         }
         self.settled |= flow.written;
     }

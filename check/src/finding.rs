@@ -6,6 +6,8 @@ use std::sync::Arc;
 use ipu_emulator::{Context, Issue};
 use ipu_isa::{Address, Cycles};
 
+use crate::calls::CallStack;
+
 /// The kinds of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
@@ -24,7 +26,7 @@ pub enum Kind {
     Race,
     /// An `rpt` count or a stride that does not fit its bits.
     Truncated,
-    /// An inline statement that changes a register which the compiler takes as unchanged.
+    /// An inline statement or a function that changes a register which its user takes as unchanged.
     Clobber,
 }
 
@@ -133,6 +135,10 @@ pub struct Finding {
     pub help: Option<String>,
     /// How often that instruction did it.
     pub count: u64,
+    /// The calls that led to `site`, unless hundreds more ended before the finding was made.
+    pub stack: Option<Arc<CallStack>>,
+    /// The same for the related issue.
+    pub related_stack: Option<Arc<CallStack>>,
 }
 
 impl Finding {
@@ -149,6 +155,8 @@ impl Finding {
             related: None,
             help: None,
             count: 1,
+            stack: None,
+            related_stack: None,
         }
     }
 

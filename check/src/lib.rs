@@ -32,6 +32,7 @@ mod cache;
 mod calls;
 mod checker;
 mod clobber;
+mod convention;
 mod defined;
 mod finding;
 mod history;

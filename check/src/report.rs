@@ -46,12 +46,24 @@ impl Report {
 
     /// Adds an error of which one instruction can have several, one for each field or operand.
     pub(crate) fn error_of_field(&mut self, kind: Kind, site: Site, details: Details) {
+        self.of_field(kind, Severity::Error, site, details);
+    }
+
+    /// The same with any severity.
+    pub(crate) fn of_field(
+        &mut self,
+        kind: Kind,
+        severity: Severity,
+        site: Site,
+        details: Details,
+    ) {
         let is_repeat = |old: &&mut Finding| {
-            (old.kind, old.site.pc, &old.field) == (kind, site.pc, &details.field)
+            (old.kind, old.severity, old.site.pc, &old.field)
+                == (kind, severity, site.pc, &details.field)
         };
         match self.findings.iter_mut().find(is_repeat) {
             Some(old) => old.count += 1,
-            None => self.add(kind, Severity::Error, site, || details),
+            None => self.add(kind, severity, site, || details),
         }
     }
 
@@ -111,6 +123,8 @@ impl Report {
             related,
             help,
             count: 1,
+            stack: None,
+            related_stack: None,
         });
     }
 }

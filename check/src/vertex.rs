@@ -15,6 +15,8 @@ pub const NEAR_BYTES: u32 = 4096;
 pub struct Workspace {
     /// Instructions, with any constants among them. Vertices may read them.
     pub code: Vec<Range<Address>>,
+    /// The part of the code that a compiler made, which relies on the calling convention.
+    pub compiled: Vec<Range<Address>>,
     /// The program's own constants and variables. Vertices may read and write them.
     pub data: Vec<Range<Address>>,
     /// The supervisor's stack, which its workers may use too.

@@ -4,9 +4,10 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use ipu_asm::{Diagnostic, Files, Image, SourceLine};
-use ipu_check::{Call, Checker, Field, Operand, Site, Vertex, Workspace};
+use ipu_check::{Call, CallStack, Checker, Field, Operand, Site, Vertex, Workspace};
+use ipu_host::Backtrace;
+use ipu_isa::Cycles;
 use ipu_isa::abi::{Access, Shape};
-use ipu_isa::{Address, Cycles};
 
 use crate::build::Program;
 use crate::case::{Case, Entry, Origin};
@@ -19,9 +20,11 @@ use crate::place::{Region, Role};
 pub struct Finding {
     /// What was found.
     pub found: ipu_check::Finding,
-    /// The line of its instruction.
+    /// The functions that were under way.
+    pub backtrace: Backtrace,
+    /// The line of its instruction, or of the call that led from the user's code to it.
     pub line: Option<SourceLine>,
-    /// The line of the related instruction.
+    /// The same for the related instruction.
     pub related_line: Option<SourceLine>,
 }
 
@@ -36,13 +39,16 @@ impl Deref for Finding {
 impl Finding {
     /// Looks up the lines of `found` in the image that ran.
     pub fn new(found: ipu_check::Finding, image: &Image) -> Self {
-        let line = |site: Site| image.line_at(site.instruction()).cloned();
+        let trace = |site: Site, stack: &Option<Arc<CallStack>>| {
+            Backtrace::new(image, site.instruction(), stack.as_deref())
+        };
+        let backtrace = trace(found.site, &found.stack);
+        let related = found.related.as_ref().and_then(|related| related.site);
         Self {
-            line: line(found.site),
-            related_line: found
-                .related
-                .as_ref()
-                .and_then(|related| line(related.site?)),
+            line: backtrace.line().cloned(),
+            related_line: related
+                .and_then(|site| trace(site, &found.related_stack).line().cloned()),
+            backtrace,
             found,
         }
     }
@@ -80,6 +86,9 @@ impl Finding {
         for step in self.line.iter().flat_map(SourceLine::expansions) {
             diagnostic = diagnostic.note(step.to_string(), None);
         }
+        if let Some(note) = self.backtrace.note() {
+            diagnostic = diagnostic.note(note, None);
+        }
         if self.count > 1 {
             diagnostic = diagnostic.note(format!("this happened {} times", self.count), None);
         }
@@ -94,16 +103,16 @@ impl Finding {
     }
 }
 
-/// The checker of a run, and the image that explains its findings.
+/// The checker of a run.
 #[derive(Clone, Debug)]
 pub(crate) struct Checking {
     pub(crate) checker: Checker,
-    image: Arc<Image>,
 }
 
 impl Checking {
     pub(crate) fn new(case: &Case, program: &Program, loaded: &Loaded) -> Self {
         let mut workspace = Workspace::default();
+        workspace.compiled.extend(program.image.compiled_code());
         let class = case.class();
         let mut vertex = Vertex::new(
             &*class.name,
@@ -147,35 +156,7 @@ impl Checking {
         for range in given {
             checker.define(range);
         }
-        Self {
-            checker,
-            image: Arc::new(program.image.clone()),
-        }
-    }
-
-    /// `caller` finds the call that is to blame for a site in the compiler's runtime.
-    pub(crate) fn findings(
-        &self,
-        origin: Cycles,
-        caller: &dyn Fn(Site) -> Option<Address>,
-    ) -> Vec<Finding> {
-        let line = |site| self.image.line_at(caller(site)?).cloned();
-        let located = |found: ipu_check::Finding| {
-            let (own, related) = (
-                line(found.site),
-                found.related.as_ref().and_then(|it| line(it.site?)),
-            );
-            let mut finding = Finding::since(origin, found, &self.image);
-            finding.line = own.or(finding.line);
-            finding.related_line = related.or(finding.related_line);
-            finding
-        };
-        self.checker
-            .findings()
-            .iter()
-            .cloned()
-            .map(located)
-            .collect()
+        Self { checker }
     }
 }
 

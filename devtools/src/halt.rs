@@ -1,10 +1,13 @@
 //! Why a run stopped early, in terms of its source lines and fields.
 
 use std::fmt;
+use std::sync::Arc;
 
 use ipu_asm::{Diagnostic, Files, Image, SourceLine};
+use ipu_check::CallStack;
 use ipu_emulator::{Assertion, Cause, Context, Fault, FaultKind, Status, Tile};
-use ipu_isa::{Address, Cycles, Mode};
+use ipu_host::Backtrace;
+use ipu_isa::{Address, Cycles, Mode, Register};
 
 use crate::place::{MemoryMap, Region, Role};
 use crate::symbols::readable;
@@ -21,8 +24,8 @@ pub struct Halt {
     pub pc: Address,
     /// The instruction to blame: `pc`, or the aux half of the bundle there.
     pub culprit: Address,
-    /// The call that led to the fault, if that is in the compiler's runtime.
-    pub caller: Option<Address>,
+    /// The calls that led to a fault.
+    pub stack: Option<Arc<CallStack>>,
     /// When, counted from the first issue of the entry.
     pub cycle: Cycles,
     /// The field nearest to the data address of a fault.
@@ -74,7 +77,7 @@ impl Halt {
             context,
             pc,
             culprit: tile.culprit(&fault),
-            caller: None,
+            stack: None,
             cycle: cycle - origin,
             field,
             assertion: tile.failed_assertion(&fault).map(Box::new),
@@ -108,7 +111,7 @@ impl Halt {
             context,
             pc,
             culprit: pc,
-            caller: None,
+            stack: None,
             cycle: limit,
             field: None,
             assertion: None,
@@ -131,15 +134,21 @@ impl Halt {
         }
     }
 
+    /// The functions that were under way.
+    pub fn backtrace(&self, image: &Image) -> Backtrace {
+        Backtrace::of_fault(image, self.pc, self.culprit, self.stack.as_deref())
+    }
+
     /// The source line to blame.
-    pub fn line<'a>(&self, image: &'a Image) -> Option<&'a SourceLine> {
-        image.line_at(self.caller.unwrap_or(self.culprit))
+    pub fn line(&self, image: &Image) -> Option<SourceLine> {
+        self.backtrace(image).line().cloned()
     }
 
     /// The whole story, which quotes the source lines that `files` can supply.
     pub fn diagnostic(&self, image: &Image, map: &MemoryMap, files: &dyn Files) -> Diagnostic {
         let mut diagnostic = Diagnostic::error(self.to_string());
-        let line = self.line(image);
+        let backtrace = self.backtrace(image);
+        let line = backtrace.line();
         diagnostic.at = line.and_then(|line| line.quote(files));
         for step in line.iter().flat_map(|line| line.expansions()) {
             diagnostic = diagnostic.note(step.to_string(), None);
@@ -151,8 +160,18 @@ impl Halt {
                 let addresses = data_addresses(cause)
                     .into_iter()
                     .map(|address| describe(map, address));
-                let notes = std::iter::once(instruction).chain(addresses).collect();
-                (notes, self.cure(cause, image))
+                let notes = (backtrace.jump_note().into_iter())
+                    .chain([instruction])
+                    .chain(addresses)
+                    .chain(backtrace.note());
+                let cure = match backtrace.wild_jump.map(|jump| jump.through) {
+                    Some(Some(Register::LR)) => Some(
+                        "$lr does not hold the return address; look for what changed it, or its copy on the stack",
+                    ),
+                    Some(Some(_)) => Some("the register does not hold the address of any code"),
+                    Some(None) | None => self.cure(cause, image),
+                };
+                (notes.collect(), cure)
             }
             Reason::CycleLimit(positions) => {
                 let notes = positions

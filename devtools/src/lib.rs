@@ -30,7 +30,6 @@
 //! ```
 
 mod build;
-mod callers;
 mod case;
 mod check;
 mod compare;

@@ -3,13 +3,14 @@
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use ipu_check::{Both, Kind, Severity};
+use ipu_asm::Image;
+use ipu_check::{Both, CallStack, Kind, Severity, Site};
 use ipu_emulator::{Assumptions, Context, Engine, Observer, Status, Stop, Tile};
+use ipu_host::replay_stack;
+use ipu_isa::Cycles;
 use ipu_isa::abi::VertexKind;
-use ipu_isa::{Address, Cycles};
 
 use crate::build::Program;
-use crate::callers::Callers;
 use crate::case::{Case, Expect};
 use crate::check::{Checking, Finding};
 use crate::compare;
@@ -38,8 +39,9 @@ pub struct Run {
     limit: Cycles,
     checking: Option<Box<Checking>>,
     watch: Option<StateWatch>,
-    /// The tile at the first issue, if a replay may have to find who called the runtime.
-    start: Option<Arc<(Tile, Callers)>>,
+    /// The tile at the first issue, from which a replay finds a call stack.
+    start: Arc<Tile>,
+    image: Arc<Image>,
 }
 
 impl Run {
@@ -73,8 +75,8 @@ impl Run {
         let (origin, expect) = (tile.now(), case.expect.clone());
         Self {
             watch: StateWatch::new(case, program, &map),
-            start: (program.callers.has_runtime())
-                .then(|| Arc::new((tile.clone(), program.callers.clone()))),
+            start: Arc::new(tile.clone()),
+            image: Arc::new(program.image.clone()),
             tile,
             map,
             outputs,
@@ -106,18 +108,20 @@ impl Run {
 
     /// What the checkers have found so far.
     pub fn findings(&self) -> Vec<Finding> {
-        let checking = self.checking.as_ref();
-        checking.map_or_else(Vec::new, |checking| {
-            checking.findings(self.origin, &|site| {
-                self.caller(site.context, site.pc, site.cycle)
-            })
-        })
+        let locate = |found: &ipu_check::Finding| {
+            let mut found = found.clone();
+            let related = found.related.as_ref().and_then(|related| related.site);
+            found.stack = found.stack.or_else(|| self.replay(found.site));
+            found.related_stack = found.related_stack.or_else(|| self.replay(related?));
+            Finding::since(self.origin, found, &self.image)
+        };
+        let all = self.checking.iter().flat_map(|it| it.checker.findings());
+        all.map(locate).collect()
     }
 
-    /// The call that led to an issue in the compiler's runtime, at a cycle of the tile's clock.
-    fn caller(&self, context: Context, pc: Address, cycle: Cycles) -> Option<Address> {
-        let (tile, callers) = self.start.as_deref()?;
-        callers.replay(tile, context, pc, cycle)
+    /// The calls that led to an issue, found by running up to it again.
+    fn replay(&self, site: Site) -> Option<Arc<CallStack>> {
+        replay_stack(&self.image, &self.start, site.context, site.pc, site.cycle).map(Arc::new)
     }
 
     /// Runs to the end, a fault or the cycle limit. A checked run always uses the strict engine.
@@ -200,9 +204,12 @@ impl Run {
         let halt = match stop {
             Stop::Fault(fault) => {
                 let mut halt = Halt::fault(&self.tile, fault, self.origin, &self.map);
-                if halt.assertion.is_none() {
-                    halt.caller = self.caller(fault.context, fault.pc, fault.cycle);
-                }
+                halt.stack = match &self.checking {
+                    Some(checking) => Some(Arc::new(
+                        checking.checker.stacks().of(fault.context).clone(),
+                    )),
+                    None => self.replay(Site::new(fault.context, fault.pc, fault.cycle)),
+                };
                 Some(halt)
             }
             _ if self.ended_in_time() => None,

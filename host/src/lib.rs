@@ -61,7 +61,7 @@ mod program;
 pub mod symbols;
 mod tensor;
 
-pub use backtrace::{Backtrace, Frame};
+pub use backtrace::{Backtrace, Frame, replay_stack};
 pub use compile::Executable;
 pub use device::{Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault};
 pub use device::{

@@ -4,6 +4,7 @@
 //! their frames at once.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use ipu_isa::{Address, Instruction, Register};
 
@@ -51,6 +52,13 @@ impl Image {
             let frames = members.iter().map(|&index| nodes[index].frame);
             frames.fold(STACK_ALLOWANCE, u32::saturating_add)
         })
+    }
+
+    /// The addresses of the sections that hold compiled code.
+    pub fn compiled_code(&self) -> impl Iterator<Item = Range<Address>> {
+        let sections = self.contents.sections.iter().zip(&self.addresses);
+        let compiled = sections.filter(|(section, _)| is_compiled(section));
+        compiled.map(|(section, &start)| start..start + section.bytes.len() as u32)
     }
 
     fn node(&self, index: usize) -> Node {

@@ -10,6 +10,7 @@ use ipu_isa::abi::Access;
 use ipu_isa::{Address, Register, Target};
 
 use crate::cache::Cache;
+use crate::calls::{CallStacks, Tracker};
 use crate::defined::{Defined, Definedness};
 use crate::finding::{Finding, Site};
 use crate::report::Report;
@@ -23,6 +24,7 @@ pub struct Checker {
     scope: Scope,
     cache: Cache,
     defined: Defined,
+    calls: Tracker,
     step: Option<Box<StepCheckers>>,
     report: Report,
 }
@@ -38,6 +40,7 @@ impl Checker {
             scope: Scope::new(target, workspace),
             cache: Cache::new(),
             defined,
+            calls: Tracker::default(),
             step: None,
             report: Report::default(),
         }
@@ -75,6 +78,7 @@ impl Checker {
                 .first()
                 .filter(|_| self.scope.vertices.len() == 1),
         );
+        self.calls.explain(&mut self.report);
         self.report.has_news = false;
         self.scope.begin(Vec::new());
     }
@@ -83,6 +87,7 @@ impl Checker {
     pub fn fault(&mut self, _tile: &Tile, fault: &Fault) {
         self.defined.fault(fault.context);
         self.report.name(self.scope.vertex(fault.context));
+        self.calls.explain(&mut self.report);
     }
 
     /// The host has put values in these bytes.
@@ -115,6 +120,11 @@ impl Checker {
         self.defined.import(address, definedness);
     }
 
+    /// The calls that are open in the vertices.
+    pub fn stacks(&self) -> &CallStacks {
+        self.calls.stacks()
+    }
+
     /// The findings so far, oldest first: at most 50 errors and 50 warnings.
     pub fn findings(&self) -> &[Finding] {
         &self.report.findings
@@ -140,6 +150,7 @@ impl Checker {
             if let Some(step) = &mut self.step {
                 step.enter(tile, Site::from(issue), &self.scope);
             }
+            self.calls.enter(tile, Site::from(issue), &self.scope);
             self.defined.enter(tile, Site::from(issue), &self.scope);
         }
         enters
@@ -179,12 +190,17 @@ impl Checker {
             (self.defined).access::<QUICK>(issue, &plan.transfer, number, access);
         }
         step.retire::<QUICK>(context, plan);
+        self.calls.issue(tile, issue, plan, scope, report);
         let has_left = if context == Context::SUPERVISOR {
             scope.is_return(tile.pc(context))
         } else {
             tile.status(context) == Status::Idle
         };
         if has_left || report.has_news {
+            if has_left {
+                self.calls
+                    .leave(tile, site, plan.flow.jump.is_some(), report);
+            }
             self.conclude(context, has_left);
         }
     }
@@ -198,6 +214,7 @@ impl Checker {
         }
         if std::mem::take(&mut report.has_news) {
             report.name(scope.vertex(context));
+            self.calls.explain(report);
         }
         if has_left {
             scope.leave(context);

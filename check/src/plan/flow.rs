@@ -52,6 +52,31 @@ pub(crate) enum Special {
     Number(Slot, RegisterSet),
 }
 
+/// How a branch names its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Jump {
+    /// As a constant.
+    Direct,
+    /// As a constant, leaving the way back in this register.
+    Call(Register),
+    /// In this register.
+    Through(Register),
+}
+
+impl Jump {
+    /// `None` if the instruction is no branch.
+    pub(crate) fn of(instruction: Instruction) -> Option<Self> {
+        use MainOp::{Br, Bri, Brneg, Brnz, Brnzdec, Brpos, Brz, Call};
+        let register = || instruction.register(0).map(RegisterGroup::first);
+        match instruction.form().op() {
+            Op::Main(Br) => register().map(Self::Through),
+            Op::Main(Call) if register()?.is_writable() => register().map(Self::Call),
+            Op::Main(Call | Bri | Brneg | Brnz | Brnzdec | Brpos | Brz) => Some(Self::Direct),
+            _ => None,
+        }
+    }
+}
+
 /// The registers of one issue.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Flow {
@@ -68,6 +93,7 @@ pub(crate) struct Flow {
     pub(crate) replaced: RegisterSet,
     pub(crate) base: Base,
     pub(crate) special: Special,
+    pub(crate) jump: Option<Jump>,
 }
 
 impl Flow {
@@ -78,6 +104,7 @@ impl Flow {
 
     /// Adds one half of the issue.
     pub(super) fn include(&mut self, instruction: Instruction, transfer: &Transfer) {
+        self.jump = self.jump.or(Jump::of(instruction));
         self.written |= instruction.written().collect();
         self.read |= sources(instruction).collect();
         match (instruction.form().op(), transfer.destinations) {

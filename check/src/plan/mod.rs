@@ -7,7 +7,10 @@ mod transfer;
 use ipu_emulator::Issue;
 use ipu_isa::{Op, Target};
 
-pub(crate) use flow::{Base, Flow, MOVES, STRIDE_BITS, Special};
+use crate::finding::Site;
+use crate::registers::Slot;
+
+pub(crate) use flow::{Base, Flow, Jump, MOVES, STRIDE_BITS, Special};
 pub(crate) use halves::{Aux, Main, Operand};
 pub(crate) use transfer::{Fill, Load, Transfer};
 
@@ -20,6 +23,15 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
+    /// The half of the issue at `site` that writes this register.
+    pub(crate) fn writer(&self, slot: Slot, site: Site) -> Site {
+        let aux = self.aux.as_ref().filter(|_| self.main.is_some());
+        Site {
+            is_aux_half: aux.is_some_and(|aux| (0..2).any(|word| aux.result.slot(word) == slot)),
+            ..site
+        }
+    }
+
     pub(crate) fn new(issue: &Issue, target: Target) -> Self {
         let mode = issue.context.mode();
         let (mut main, mut aux) = (None, None);

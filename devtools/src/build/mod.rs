@@ -14,7 +14,6 @@ use ipu_isa::{Address, Mode};
 
 pub(crate) use self::code::{Code, link_options, objects};
 pub(crate) use self::recipe::Recipe;
-use crate::callers::Callers;
 use crate::case::{Case, Entry};
 use crate::error::Result;
 
@@ -34,7 +33,6 @@ pub struct Program {
     pub warnings: Vec<Diagnostic>,
     /// The name of our compiler, if it made any of the code.
     pub compiler: Option<String>,
-    pub(crate) callers: Callers,
     /// The bytes of stack that the call graph of compiled code asks for.
     pub(crate) stack: u32,
     /// Whether the entry was compiled from the C++ that declares its fields.
@@ -82,7 +80,6 @@ impl Code {
         Ok(Program {
             // A frame beyond the tile's memory is refused when the stacks are placed.
             stack: image.stack_needed().min(1 << 24),
-            callers: Callers::new(&image),
             compiler: ipu_compiler::compiler_of(&image),
             image,
             entry,

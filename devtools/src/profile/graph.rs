@@ -9,12 +9,12 @@ use ipu_emulator::Stop;
 use ipu_host::{Cost, Executable, Monitor, RunError, Superstep, TileId, TileStage};
 use ipu_isa::Cycles;
 
+use super::callers::Callers;
 use super::chip::{Chip, Span};
 use super::record::Recorder;
 use super::sites::Sites;
 use super::text::plain;
 use super::{Profile, listing};
-use crate::callers::Callers;
 use crate::kernel_sources::WithKernels;
 
 /// The monitor that makes the [`Profile`] of one run of a graph, for

@@ -8,6 +8,7 @@ use ipu_emulator::{Effects, Issue, Observer, Tile};
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Cycles, Register};
 
+use super::callers::Callers;
 use super::record::Recorder;
 use super::text::plain;
 use super::{Profile, listing};
@@ -30,7 +31,7 @@ impl<'a> Profiler<'a> {
             recorder: Recorder::new(
                 run.origin(),
                 program.kind == VertexKind::Supervisor,
-                program.callers.clone(),
+                Callers::new(&program.image),
             ),
         }
     }

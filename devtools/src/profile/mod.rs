@@ -26,6 +26,7 @@
 //! ```
 
 mod barrel;
+mod callers;
 mod chip;
 mod graph;
 mod kernel;

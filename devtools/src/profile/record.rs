@@ -7,8 +7,8 @@ use ipu_isa::{Cycles, Mode, Register, WORKERS};
 
 use super::Use;
 use super::barrel::{Barrel, Turn};
+use super::callers::Callers;
 use super::sites::Sites;
-use crate::callers::Callers;
 
 /// The latest issue of a context, which occupies it until a cycle.
 #[derive(Clone, Copy, Debug, Default)]

@@ -1,5 +1,6 @@
 //! The report of `ipu run`.
 
+use ipu_host::Backtrace;
 use ipu_isa::abi::Scalar;
 use serde::{Serialize, Serializer};
 use serde_json::{Value as Json, json};
@@ -48,7 +49,8 @@ impl<'a> RunReport<'a> {
 }
 
 fn fault(program: &Program, halt: &Halt) -> Json {
-    let (file, line) = source(halt.line(&program.image));
+    let backtrace = halt.backtrace(&program.image);
+    let (file, line) = source(backtrace.line());
     json!({
         "kind": halt.kind(),
         "file": file,
@@ -59,7 +61,24 @@ fn fault(program: &Program, halt: &Halt) -> Json {
         "pc": halt.pc.0,
         "address": halt.address().map(|address| address.0),
         "field": halt.field.as_deref(),
+        "stack": stack(&backtrace),
+        "jump": backtrace.wild_jump.map(|jump| json!({"pc": jump.from.0, "target": jump.target.0})),
     })
+}
+
+/// The frames, innermost first.
+fn stack(backtrace: &Backtrace) -> Json {
+    let frames = backtrace.frames.iter().map(|frame| {
+        let (file, line) = source(frame.line.as_ref());
+        json!({
+            "function": frame.function,
+            "file": file,
+            "line": line,
+            "pc": frame.pc.0,
+            "inlined": frame.is_inlined,
+        })
+    });
+    frames.collect()
 }
 
 /// A finding of the checkers.
@@ -94,6 +113,7 @@ impl FindingReport {
             "field": finding.field.as_deref(),
             "count": finding.count,
             "related": related,
+            "stack": stack(&finding.backtrace),
         }))
     }
 }

@@ -1,12 +1,13 @@
 //! A compute stage: its tiles run in parallel, each on its own clock.
 
 use super::check::{GraphFinding, Ledger};
-use super::diagnose::diagnose;
+use super::diagnose::{diagnose, stopper};
 use super::stage::Setting;
-use super::{Monitor, RunError, Slot, TileStage, TileWork, Tiles};
-use crate::TileId;
+use super::{Monitor, RunError, Slot, TileStage, TileWork, Tiles, load};
 use crate::compile::plan::Launch;
-use ipu_emulator::{Assumptions, Context, Printed, Stop};
+use crate::{TileId, replay_stack};
+use ipu_check::CallStack;
+use ipu_emulator::{Assumptions, Context, Fault, Printed, Stop, Tile};
 use ipu_isa::{Cycles, Register};
 use rayon::prelude::*;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
@@ -96,8 +97,40 @@ impl Compute<'_> {
             Some((tile, Stop::Fault(fault))) => (tile, Some(fault)),
             Some((tile, _)) => (tile, None),
         };
-        let fault = diagnose(&self.setting, tile, tiles.get_mut(tile), fault);
+        let launch = launches.iter().find(|launch| launch.tile == tile);
+        let stack = tiles.with(tile, |slot| self.stack(launch?, slot, fault));
+        let fault = diagnose(
+            &self.setting,
+            tile,
+            tiles.get_mut(tile),
+            fault,
+            stack.as_ref(),
+        );
         Err(RunError::Vertex(fault.into()))
+    }
+
+    /// The calls of the context that stopped a tile.
+    ///
+    /// A copy of every tile in every stage would cost more than the run. So without the checkers,
+    /// the stage is run again on the memory that it has left, and counts if it gets as far.
+    fn stack(&self, launch: &Launch, slot: &mut Slot, fault: Option<Fault>) -> Option<CallStack> {
+        let context = stopper(&slot.tile, fault);
+        if let Some(checker) = &mut slot.checker {
+            return Some(checker.checker().stacks().of(context).clone());
+        }
+        let (compiled, Fault { pc, cycle, .. }) = (self.setting.compiled, fault?);
+        let mut start = load::again(compiled, compiled.tile(launch.tile), &slot.tile);
+        self.start(launch, &mut start);
+        replay_stack(&compiled.image, &start, context, pc, cycle)
+    }
+
+    fn start(&self, launch: &Launch, tile: &mut Tile) {
+        let stack = self.setting.compiled.tile(launch.tile).stacks.pointer();
+        tile.idle_until(self.released);
+        tile.reset_activity();
+        tile.set_register(Context::SUPERVISOR, Register::m(7), launch.table.0);
+        tile.set_register(Context::SUPERVISOR, Register::SP, stack.0);
+        tile.start(Context::SUPERVISOR, self.setting.compiled.symbols.launch);
     }
 
     /// Makes a tile ready to launch its jobs. Doing so again changes nothing.
@@ -106,12 +139,7 @@ impl Compute<'_> {
         if let Some(checker) = checker {
             checker.prepare(self.setting.compiled, launch);
         }
-        let stack = self.setting.compiled.tile(launch.tile).stacks.pointer();
-        tile.idle_until(self.released);
-        tile.reset_activity();
-        tile.set_register(Context::SUPERVISOR, Register::m(7), launch.table.0);
-        tile.set_register(Context::SUPERVISOR, Register::SP, stack.0);
-        tile.start(Context::SUPERVISOR, self.setting.compiled.symbols.launch);
+        self.start(launch, tile);
         TileStage {
             setting: &self.setting,
             launch,

@@ -2,9 +2,10 @@
 
 use super::stage::Setting;
 use super::{VertexFault, allocated};
-use crate::TileId;
 use crate::compile::describe;
 use crate::compile::storage::BufferId;
+use crate::{Backtrace, TileId};
+use ipu_check::CallStack;
 use ipu_emulator::{Context, Fault, Status, Tile};
 use ipu_isa::{Address, Csr};
 
@@ -43,22 +44,31 @@ fn nearest(setting: &Setting, tile: TileId, Address(address): Address) -> Option
     })
 }
 
-/// Without a fault, the tile has reached the cycle limit.
+/// The context that stopped a tile.
+pub(super) fn stopper(tile: &Tile, fault: Option<Fault>) -> Context {
+    // The supervisor waits for the workers, so a busy worker is the one that overruns.
+    let busy = Context::WORKERS
+        .into_iter()
+        .find(|&context| tile.status(context) != Status::Idle);
+    fault
+        .map(|fault| fault.context)
+        .or(busy)
+        .unwrap_or(Context::SUPERVISOR)
+}
+
+/// Without a fault, the tile has reached the cycle limit. `stack` is that of its [`stopper`].
 pub(super) fn diagnose(
     setting: &Setting,
     id: TileId,
     tile: &mut Tile,
     fault: Option<Fault>,
+    stack: Option<&CallStack>,
 ) -> VertexFault {
     let (compiled, image) = (setting.compiled, setting.compiled.tile(id));
-    // The supervisor waits for the workers, so a busy worker is the one that overruns.
-    let busy = Context::WORKERS
-        .into_iter()
-        .find(|&context| tile.status(context) != Status::Idle);
-    let context = fault
-        .map(|fault| fault.context)
-        .or(busy)
-        .unwrap_or(Context::SUPERVISOR);
+    let context = stopper(tile, fault);
+    let pc = tile.pc(context);
+    let culprit = fault.map_or(pc, |fault| tile.culprit(&fault));
+    let backtrace = Backtrace::of_fault(&compiled.image, pc, culprit, stack);
     let label = |state: u32| {
         let labels = &image.tables.labels;
         labels
@@ -85,10 +95,8 @@ pub(super) fn diagnose(
             )
         }),
         context,
-        line: compiled
-            .image
-            .line_at(fault.map_or(tile.pc(context), |fault| tile.culprit(&fault)))
-            .cloned(),
+        line: backtrace.line().cloned(),
+        backtrace,
         fault,
         assertion: fault.and_then(|fault| tile.failed_assertion(&fault)),
         near: fault.and_then(|fault| nearest(setting, id, fault.cause.address()?)),

@@ -73,6 +73,18 @@ pub(super) fn tile(compiled: &Compiled, image: &TileImage, options: &DeviceOptio
     tile
 }
 
+/// An idle tile with the memory of one that has stopped. Its floating-point traps are off, so that
+/// values which have been updated once already do not stop it early.
+pub(super) fn again(compiled: &Compiled, image: &TileImage, stopped: &Tile) -> Tile {
+    let mut tile = tile(compiled, image, &DeviceOptions::default());
+    let memory = compiled.target.memory();
+    if let Ok(bytes) = stopped.read(memory.start, (memory.end.0 - memory.start.0) as usize) {
+        put(&mut tile, memory.start, bytes);
+    }
+    tile.set_csr(Context::SUPERVISOR, Csr::FpIctl, 0);
+    tile
+}
+
 pub(super) fn constants(compiled: &Compiled, tiles: &mut Tiles) {
     for (variable, contents) in compiled.storage.variables.iter().zip(&compiled.constants) {
         let (Some(contents), size) = (contents, variable.size as usize) else {

@@ -1,6 +1,6 @@
 //! What a run cost, or why it failed.
 
-use crate::{GraphFinding, TileId};
+use crate::{Backtrace, GraphFinding, TileId};
 use ipu_asm::SourceLine;
 use ipu_emulator::{Assertion, Assumptions, Context, Fault};
 use ipu_isa::Cycles;
@@ -82,8 +82,10 @@ pub struct VertexFault {
     pub vertex: Option<(usize, String)>,
     /// Who was running it.
     pub context: Context,
-    /// The source of the instruction.
+    /// The source of the instruction, or of the call that led from the user's code to it.
     pub line: Option<SourceLine>,
+    /// The functions that were under way.
+    pub backtrace: Backtrace,
     /// The hardware exception. There is none at the cycle limit.
     pub fault: Option<Fault>,
     /// The `assert` that failed, if that is the fault.
@@ -112,7 +114,14 @@ impl fmt::Display for VertexFault {
         if let Some(assertion) = &self.assertion {
             write!(f, ": {assertion}")?;
         }
-        self.near.iter().try_for_each(|near| write!(f, " ({near})"))
+        if let Some(near) = &self.near {
+            write!(f, " ({near})")?;
+        }
+        let notes = [self.backtrace.jump_note(), self.backtrace.note()];
+        notes
+            .iter()
+            .flatten()
+            .try_for_each(|note| write!(f, "\n{note}"))
     }
 }
 

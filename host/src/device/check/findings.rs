@@ -1,6 +1,6 @@
 //! Findings with their places in the graph, folded across tiles.
 
-use crate::TileId;
+use crate::{Backtrace, TileId};
 use ipu_asm::SourceLine;
 use ipu_check::Finding;
 use std::collections::BTreeSet;
@@ -20,8 +20,10 @@ pub struct GraphFinding {
     pub compute_set: String,
     /// Its index in the compute set and its class, unless the runtime's own code was running.
     pub vertex: Option<(usize, String)>,
-    /// The source of the instruction.
+    /// The source of the instruction, or of the call that led from the user's code to it.
     pub line: Option<SourceLine>,
+    /// The functions that were under way.
+    pub backtrace: Backtrace,
 }
 
 impl GraphFinding {
@@ -49,7 +51,10 @@ impl fmt::Display for GraphFinding {
         if let Some(line) = &self.line {
             write!(f, ", at {}:{}", line.file, line.line)?;
         }
-        write!(f, ": {}", finding.message)
+        write!(f, ": {}", finding.message)?;
+        self.backtrace
+            .note()
+            .map_or(Ok(()), |note| write!(f, "\n{note}"))
     }
 }
 

@@ -1,6 +1,7 @@
 //! What defines and undefines memory outside compute stages.
 
 use super::{GraphFinding, StageChecker, bytes};
+use crate::Backtrace;
 use crate::compile::plan::{Block, Decision};
 use crate::compile::storage::Purpose;
 use crate::compile::{Compiled, TileImage, describe};
@@ -21,6 +22,7 @@ fn workspace(compiled: &Compiled, image: &TileImage) -> Workspace {
     }
     let stacks = Context::WORKERS.map(|worker| image.stacks.of(worker));
     workspace.worker_scratch = (stacks.each_ref()).map(|it| it.end..it.end + WORKER_SCRATCH_BYTES);
+    workspace.compiled.extend(compiled.image.compiled_code());
     workspace.worker_stacks = stacks;
     workspace.supervisor_stack = image.stacks.of(Context::SUPERVISOR).start..image.stacks.pointer();
     workspace
@@ -108,6 +110,7 @@ pub(in crate::device) fn decide(
     finding.address = Some(address);
     finding.field = (compiled.storage.owner(decision.value.buffer)).map(|it| it.name[..].into());
     Some(GraphFinding {
+        backtrace: Backtrace::new(&compiled.image, site.pc, None),
         finding,
         tile: buffer.tile,
         tiles: [buffer.tile].into(),

@@ -2,6 +2,7 @@
 
 use super::GraphFinding;
 use super::copies::Copy;
+use crate::Backtrace;
 use crate::compile::Compiled;
 use crate::compile::plan::{Block, Job, Launch};
 use crate::compile::storage::BufferId;
@@ -149,12 +150,15 @@ impl StageChecker {
                 (finding.vertex.as_ref()).is_some_and(|own| Arc::ptr_eq(own, name))
             };
             let vertex = self.names.iter().find(is_named);
+            let (pc, stack) = (finding.site.instruction(), finding.stack.as_deref());
+            let backtrace = Backtrace::new(&compiled.image, pc, stack);
             GraphFinding {
                 tile: launch.tile,
                 tiles: [launch.tile].into(),
                 compute_set: compiled.names[block.name].clone(),
                 vertex: vertex.map(|(class, index)| (*index, class.to_string())),
-                line: compiled.image.line_at(finding.site.instruction()).cloned(),
+                line: backtrace.line().cloned(),
+                backtrace,
                 finding,
             }
         };

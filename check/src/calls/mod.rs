@@ -1,15 +1,21 @@
 //! Following calls and returns, so that a stack needs no unwind tables.
 
+mod past;
+mod tracker;
+
 use std::ops::ControlFlow;
 
 use ipu_emulator::{Context, Effects, Issue, Observer, Status, Tile};
-use ipu_isa::{Address, Class, Cycles, MainOp, Op, Register};
+use ipu_isa::{Address, Cycles, Register};
+
+use crate::plan::Jump;
+pub(crate) use tracker::Tracker;
 
 /// The most calls that are kept for a context. At this depth the outer half is forgotten.
 const MAX_DEPTH: usize = 4096;
 
 /// The registers that a function must leave as they were.
-pub(crate) const PRESERVED: [Register; 7] = [
+const PRESERVED: [Register; 7] = [
     Register::m(7),
     Register::m(8),
     Register::m(9),
@@ -35,7 +41,7 @@ pub struct OpenCall {
     pub cycle: Cycles,
     /// `$sp`, as the callee found it.
     pub sp: Address,
-    pub(crate) preserved: [u32; PRESERVED.len()],
+    preserved: [u32; PRESERVED.len()],
 }
 
 impl OpenCall {
@@ -61,11 +67,11 @@ pub struct Branch {
 
 /// What a branch did to a stack.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Change {
+enum Change {
     /// It made the call that is now the innermost.
     Call,
     /// It ended this call, and any within it.
-    Return(#[expect(dead_code)] OpenCall),
+    Return(OpenCall),
 }
 
 /// An observer that knows the open calls of every context. A clone is a checkpoint.
@@ -120,12 +126,8 @@ impl CallStacks {
         match tile.status(issue.context) {
             Status::Idle => self.clear(issue.context),
             Status::Running if tile.pc(issue.context) != after(issue) => {
-                let main = issue.instructions().next();
-                let Some(main) = main.filter(|it| it.form().class() == Class::Control) else {
-                    return;
-                };
-                if let Op::Main(op) = main.form().op() {
-                    self.branch(tile, issue, op, main.register(0).map(|it| it.first()));
+                if let Some(jump) = issue.instructions().next().and_then(Jump::of) {
+                    self.branch(tile, issue, jump, drop);
                 }
             }
             _ => {}
@@ -133,44 +135,49 @@ impl CallStacks {
     }
 
     /// A context has ended.
-    pub(crate) fn clear(&mut self, context: Context) {
+    fn clear(&mut self, context: Context) {
         let stack = &mut self.0[context.index()];
         stack.calls.clear();
         (stack.forgotten, stack.last_branch) = (0, None);
     }
 
-    /// Takes a control instruction, whose first operand may be a register.
-    pub(crate) fn branch(
+    /// Takes a branch, whether or not it was taken. `ended` is given the calls that leave the stack.
+    fn branch(
         &mut self,
         tile: &Tile,
         issue: &Issue,
-        op: MainOp,
-        operand: Option<Register>,
+        jump: Jump,
+        ended: impl FnMut(OpenCall),
     ) -> Option<Change> {
         let (context, return_to) = (issue.context, after(issue));
         let target = tile.pc(context);
         // A `call` of the next instruction only reads the program counter.
-        if target == return_to || op == MainOp::Rpt {
+        if target == return_to {
             return None;
         }
         let stack = &mut self.0[context.index()];
-        let through = operand.filter(|_| op == MainOp::Br);
+        let through = match jump {
+            Jump::Through(register) => Some(register),
+            Jump::Direct | Jump::Call(_) => None,
+        };
         stack.last_branch = Some(Branch {
             from: issue.pc,
             target,
             through,
         });
         let sp = Address(tile.register(context, Register::SP));
-        let link = if op == MainOp::Call {
-            operand.filter(|link| link.is_writable())?
-        } else if let Some(call) = stack.pop(target, through, sp) {
+        let link = if let Jump::Call(link) = jump {
+            link
+        } else if let Some(index) = stack.returned(target, through, sp) {
+            let call = stack.calls[index];
+            stack.calls.drain(index..).for_each(ended);
             return Some(Change::Return(call));
         } else if tile.register(context, Register::LR) == return_to.0 {
             Register::LR
         } else {
             return None;
         };
-        stack.push(OpenCall {
+        let call = OpenCall {
             from: issue.pc,
             target,
             return_to,
@@ -178,7 +185,8 @@ impl CallStacks {
             cycle: issue.cycle,
             sp,
             preserved: PRESERVED.map(|register| tile.register(context, register)),
-        });
+        };
+        stack.push(call, ended);
         Some(Change::Call)
     }
 }
@@ -205,11 +213,13 @@ impl CallStack {
         self.last_branch
     }
 
-    fn push(&mut self, call: OpenCall) {
+    fn push(&mut self, call: OpenCall, ended: impl FnMut(OpenCall)) {
         // A recursion moves `$sp`. Without that, the earlier call from here was only a jump.
         let mut level = self.calls.iter().rev().take_while(|it| it.sp == call.sp);
         if let Some(inner) = level.position(|it| it.from == call.from) {
-            self.calls.truncate(self.calls.len() - inner - 1);
+            self.calls
+                .drain(self.calls.len() - inner - 1..)
+                .for_each(ended);
         }
         if self.calls.len() == MAX_DEPTH {
             self.calls.drain(..MAX_DEPTH / 2);
@@ -218,8 +228,13 @@ impl CallStack {
         self.calls.push(call);
     }
 
-    /// Ends the call that a branch to `target` returns from, if there is one.
-    fn pop(&mut self, target: Address, through: Option<Register>, sp: Address) -> Option<OpenCall> {
+    /// The position of the call that a branch to `target` returns from, if there is one.
+    fn returned(
+        &mut self,
+        target: Address,
+        through: Option<Register>,
+        sp: Address,
+    ) -> Option<usize> {
         if self.calls.is_empty() && through == Some(Register::LR) {
             self.forgotten = self.forgotten.saturating_sub(1);
         }
@@ -227,12 +242,11 @@ impl CallStack {
         // caller's `$sp`, nor through the link.
         let is_level = |call: &OpenCall| call.return_to == target && call.sp == sp;
         let is_linked = |call: &OpenCall| call.return_to == target && through == Some(call.link);
-        let index = match through {
+        match through {
             None => (self.calls.len().checked_sub(1)).filter(|&it| is_level(&self.calls[it])),
             Some(_) => (self.calls.iter().rposition(is_level))
                 .or_else(|| self.calls.iter().rposition(is_linked)),
-        }?;
-        self.calls.drain(index..).next()
+        }
     }
 }
 

@@ -1,13 +1,16 @@
 //! A call stack in terms of functions and source lines.
 
+mod replay;
+
 use std::fmt;
 
 use ipu_asm::{Image, ImageSymbol, SourceLine};
-use ipu_check::{CallStack, OpenCall};
+use ipu_check::{Branch, CallStack, OpenCall};
 use ipu_compiler::BUILT_IN;
-use ipu_isa::Address;
+use ipu_isa::{Address, Register};
 
 use crate::symbols::readable;
+pub use replay::replay_stack;
 
 /// The routine of a graph's runtime that calls a supervisor vertex.
 const LAUNCHER: &str = "__ipu_call";
@@ -59,12 +62,43 @@ pub struct Backtrace {
     pub frames: Vec<Frame>,
     /// Whether the outermost of them is the one that was launched.
     pub is_complete: bool,
+    /// The branch that left the code, if that led to a fault. The innermost frame is at it.
+    pub wild_jump: Option<Branch>,
 }
 
 impl Backtrace {
     /// The frames of a context that is at `pc`. Without its `stack`, the callers are unknown.
     pub fn new(image: &Image, pc: Address, stack: Option<&CallStack>) -> Self {
-        let calls = stack.map_or(&[][..], CallStack::calls);
+        Self::within(image, pc, stack.map_or(&[], CallStack::calls), stack)
+    }
+
+    /// The same for a fault at `pc`, which [`Tile::culprit`](ipu_emulator::Tile::culprit) blames on
+    /// `culprit`. After a jump out of the code, the jump is to blame.
+    pub fn of_fault(
+        image: &Image,
+        pc: Address,
+        culprit: Address,
+        stack: Option<&CallStack>,
+    ) -> Self {
+        let is_code = |address| {
+            let mut code = image.segments().iter().filter(|segment| segment.is_code);
+            code.any(|segment| segment.range().contains(&address))
+        };
+        let is_wild = |jump: &Branch| !is_code(pc) && !is_code(jump.target) && is_code(jump.from);
+        let wild_jump = stack.and_then(CallStack::last_branch).filter(is_wild);
+        let blamed = wild_jump.map_or(culprit, |jump| jump.from);
+        let calls = match stack.map_or(&[][..], CallStack::calls) {
+            [outer @ .., call] if call.from == blamed && blamed != pc => outer,
+            all => all,
+        };
+        Self {
+            wild_jump,
+            ..Self::within(image, blamed, calls, stack)
+        }
+    }
+
+    /// `calls` are those of `stack` that lead to `pc`.
+    fn within(image: &Image, pc: Address, calls: &[OpenCall], stack: Option<&CallStack>) -> Self {
         let is_launch = |call: &OpenCall| match image.symbol_at(call.from) {
             Some(symbol) => symbol.name == LAUNCHER,
             None => image.section_around(call.from).is_none(),
@@ -79,6 +113,7 @@ impl Backtrace {
         Self {
             frames,
             is_complete: stack.is_some_and(|stack| stack.forgotten() == 0),
+            wild_jump: None,
         }
     }
 
@@ -86,6 +121,21 @@ impl Backtrace {
     pub fn line(&self) -> Option<&SourceLine> {
         let users = self.frames.iter().find(|frame| frame.is_users());
         users.or(self.frames.first())?.line.as_ref()
+    }
+
+    /// How the context came to be outside the code, if a branch took it there.
+    pub fn jump_note(&self) -> Option<String> {
+        let Branch {
+            target, through, ..
+        } = self.wild_jump?;
+        let name = match through {
+            Some(Register::LR) => "`br $lr`".to_owned(),
+            Some(register) => format!("`br {register}`"),
+            None => "a branch".to_owned(),
+        };
+        Some(format!(
+            "{name} jumped to {target}, which is outside the code"
+        ))
     }
 
     /// A report's account of it, unless that would add nothing to [`Backtrace::line`].

@@ -1,0 +1,102 @@
+//! The calls of the vertices that a checker watches.
+
+use std::sync::Arc;
+
+use ipu_emulator::{Context, Issue, Tile};
+
+use super::past::PastCalls;
+use super::{CallStack, CallStacks, Change};
+use crate::convention::Convention;
+use crate::finding::Site;
+use crate::plan::{Jump, Plan};
+use crate::report::Report;
+use crate::scope::Scope;
+
+/// The present and past calls of every context, and what they do to the preserved registers.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Tracker {
+    stacks: CallStacks,
+    past: [PastCalls; Context::ALL.len()],
+    conventions: [Convention; 8],
+    /// How many of the report's findings have been given their stacks.
+    explained: usize,
+}
+
+impl Tracker {
+    pub(crate) fn stacks(&self) -> &CallStacks {
+        &self.stacks
+    }
+
+    /// A context is about to make its first issue in a vertex.
+    pub(crate) fn enter(&mut self, tile: &Tile, site: Site, scope: &Scope) {
+        self.conventions[site.context.index()].enter(tile, site, scope);
+    }
+
+    /// A context has made an issue in a vertex.
+    #[inline(always)]
+    pub(crate) fn issue(
+        &mut self,
+        tile: &Tile,
+        issue: &Issue,
+        plan: &Plan,
+        scope: &Scope,
+        report: &mut Report,
+    ) {
+        self.conventions[issue.context.index()].issue(issue, plan, report);
+        if let Some(jump) = plan.flow.jump {
+            self.branch(tile, issue, jump, scope, report);
+        }
+    }
+
+    #[inline(never)]
+    fn branch(
+        &mut self,
+        tile: &Tile,
+        issue: &Issue,
+        jump: Jump,
+        scope: &Scope,
+        report: &mut Report,
+    ) {
+        let index = issue.context.index();
+        let (past, convention) = (&mut self.past[index], &mut self.conventions[index]);
+        let ended = |call| past.add(call, issue.cycle);
+        match self.stacks.branch(tile, issue, jump, ended) {
+            Some(Change::Call) => convention.call(self.stacks.stack(issue.context), scope),
+            Some(Change::Return(call)) => convention.back(tile, issue.into(), &call, scope, report),
+            None => {}
+        }
+    }
+
+    /// That issue was its last in the vertex.
+    pub(crate) fn leave(
+        &mut self,
+        tile: &Tile,
+        site: Site,
+        has_returned: bool,
+        report: &mut Report,
+    ) {
+        if has_returned {
+            self.conventions[site.context.index()].finish(tile, site, report);
+        }
+        let Site { context, cycle, .. } = site;
+        for &call in self.stacks.stack(context) {
+            self.past[context.index()].add(call, cycle);
+        }
+        self.stacks.clear(context);
+    }
+
+    /// Gives the new findings their stacks.
+    pub(crate) fn explain(&mut self, report: &mut Report) {
+        for finding in &mut report.findings[self.explained..] {
+            let related = finding.related.as_ref().and_then(|it| it.site);
+            finding.stack = self.stack_at(finding.site);
+            finding.related_stack = related.and_then(|site| self.stack_at(site));
+        }
+        self.explained = report.findings.len();
+    }
+
+    fn stack_at(&self, Site { context, cycle, .. }: Site) -> Option<Arc<CallStack>> {
+        let stack = self.past[context.index()].stack_at(cycle, self.stacks.of(context));
+        stack.map(Arc::new)
+    }
+}
