@@ -5,6 +5,7 @@ use ipu_isa::abi::Scalar;
 use ipu_isa::{Address, Register, RegisterFile};
 
 use super::View;
+use super::cpp::Kind;
 use super::error::{ExprError, Result, unsuitable};
 use super::expr::{Assignment, Expr};
 use super::item::{Home, Item, Stored, Type, value_of};
@@ -18,7 +19,11 @@ impl View<'_> {
     /// or word there, and a label with a `.size` for that many bytes.
     pub fn places(self, expr: &Expr) -> Result<Vec<Place>> {
         let mut places = Vec::new();
-        for mut piece in self.item(&expr.root)?.pieces() {
+        let item = self.item(&expr.root)?;
+        if let Item::Object(object) = &item {
+            return self.places_of(object);
+        }
+        for mut piece in item.pieces() {
             if let Home::Result(_) = piece.home {
                 piece = self.contents(&piece.into())?;
                 if let Node::Name(name) = &*expr.root
@@ -56,27 +61,17 @@ impl View<'_> {
 
     /// The edits that carry out an assignment. One value fills a whole array.
     pub fn edits(self, assignment: &Assignment) -> Result<Vec<Edit>> {
-        let pieces = self.item(&assignment.target.root)?.pieces();
+        let target = self.item(&assignment.target.root)?;
+        if let Item::Object(object) = &target {
+            let leaves = self.leaves(object)?;
+            let is_pointer = matches!(self.kind(object), Kind::Pointer(_));
+            return self.set_leaves(&leaves, self.values(assignment, leaves.len(), is_pointer)?);
+        }
+        let pieces = target.pieces();
         let count = |piece: &Stored| (piece.ty.size() / piece.ty.scalar().size()) as usize;
         let wanted: usize = pieces.iter().map(count).sum();
-        let mut numbers = Vec::new();
-        let value = self.item(&assignment.value.root)?;
-        // As in C, an array that is put into one word gives its address.
         let is_word = wanted == 1 && pieces.iter().all(|piece| piece.home != Home::Memory);
-        match value.array() {
-            Some(_) if is_word => numbers.push(self.number(&value)?),
-            _ => self.flatten(&value, wanted.max(1), &mut numbers)?,
-        }
-        if numbers.len() != 1 && numbers.len() != wanted {
-            let given = if numbers.len() > wanted {
-                "more".to_owned()
-            } else {
-                numbers.len().to_string()
-            };
-            let (target, wanted) = (&assignment.target, counted(wanted, "value"));
-            return unsuitable(format!("`{target}` holds {wanted}, not {given}"));
-        }
-        let mut numbers = numbers.into_iter().cycle();
+        let mut numbers = self.values(assignment, wanted, is_word)?;
         let mut edits = Vec::new();
         for piece in pieces {
             let mut bytes = piece.bytes(self.tile)?.into_owned();
@@ -91,10 +86,44 @@ impl View<'_> {
         Ok(edits)
     }
 
+    /// The numbers that an assignment gives to a target that holds `wanted` of them. As in C, an
+    /// array gives its address to a target that can be a pointer.
+    fn values(
+        self,
+        assignment: &Assignment,
+        wanted: usize,
+        can_point: bool,
+    ) -> Result<impl Iterator<Item = Literal>> {
+        let (value, mut numbers) = (self.item(&assignment.value.root)?, Vec::new());
+        let is_array = match &value {
+            Item::Object(object) => self.pointee_of(object).is_some(),
+            value => value.array().is_some(),
+        };
+        match can_point && is_array {
+            true => numbers.push(self.number(&value)?),
+            false => self.flatten(&value, wanted.max(1), &mut numbers)?,
+        }
+        if numbers.len() != 1 && numbers.len() != wanted {
+            let given = if numbers.len() > wanted {
+                "more".to_owned()
+            } else {
+                numbers.len().to_string()
+            };
+            let (target, wanted) = (&assignment.target, counted(wanted, "value"));
+            return unsuitable(format!("`{target}` holds {wanted}, not {given}"));
+        }
+        Ok(numbers.into_iter().cycle())
+    }
+
     /// Appends the numbers in an item, but stops once there are more than `most`.
     fn flatten(self, item: &Item, most: usize, numbers: &mut Vec<Literal>) -> Result<()> {
         match (item, item.len()) {
             (Item::Number(number), _) => numbers.push(*number),
+            (Item::Object(object), _) => {
+                for leaf in self.leaves(object)? {
+                    numbers.push(self.number_of(&leaf)?);
+                }
+            }
             (_, None) => numbers.push(self.number(item)?),
             (_, Some(count)) => {
                 for element in (0..count).filter_map(|index| item.get(index as i128)) {

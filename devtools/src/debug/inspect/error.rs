@@ -30,6 +30,9 @@ pub enum ExprError {
         /// The prefix of a context that has it.
         other: &'static str,
     },
+    /// The optimiser has not kept this variable, or this part of one, at the instruction in scope.
+    #[error("`{0}` is optimised away here; `optimize = 0` keeps every variable")]
+    Gone(String),
     /// A value does not suit what is done with it.
     #[error("{0}")]
     Unsuitable(String),

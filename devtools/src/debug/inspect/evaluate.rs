@@ -4,6 +4,7 @@ use ipu_isa::abi::{Element, Scalar};
 use ipu_isa::{Address, RegisterFile};
 
 use super::View;
+use super::cpp::Object;
 use super::error::{Result, unsuitable};
 use super::expr::Expr;
 use super::item::{Home, Item, Stored, Type, to_address};
@@ -32,8 +33,11 @@ impl<'a> View<'a> {
             Node::Unary(operator, operand) => self.unary(*operator, operand),
             Node::Binary(operator, left, right) => self.binary(*operator, left, right),
             Node::Choice(test, yes, no) => self.item(if self.is_true(test)? { yes } else { no }),
-            Node::Cast(cast, operand) => self.cast(*cast, &self.item(operand)?),
+            Node::Cast(cast, operand) => self.cast(cast, &self.item(operand)?),
             Node::Index(base, index) => self.index(&self.item(base)?, self.whole(index)?),
+            Node::Member(base, name) if matches!(&**base, Node::Dollar(it) if it == "vertex") => {
+                self.launched_field(name)
+            }
             Node::Member(base, name) => self.member(&self.item(base)?, name),
             Node::List(nodes) => {
                 let items = nodes.iter().map(|node| self.item(node));
@@ -51,6 +55,7 @@ impl<'a> View<'a> {
                 Some((start, _)) => Literal::Integer(start.0.into()),
                 None => stored.value(self.tile)?.into(),
             }),
+            Item::Object(ref object) => self.number_of(object),
             Item::Rows(..) => {
                 unsuitable("a field with rows is not one value; choose a row with `[0]`")
             }
@@ -80,7 +85,11 @@ impl<'a> View<'a> {
         } else {
             number
         };
-        Ok((to_address(number)?, pointee(item).flatten()))
+        let element = match item {
+            Item::Object(object) => (self.pointee_of(object)).and_then(|it| it.element(self.image())),
+            _ => pointee(item).flatten(),
+        };
+        Ok((to_address(number)?, element))
     }
 
     /// What an item points to. A bare address takes the type of the field that it lies in.
@@ -94,7 +103,11 @@ impl<'a> View<'a> {
     }
 
     fn index(self, base: &Item<'a>, index: i128) -> Result<Item<'a>> {
-        base.get(index).unwrap_or_else(|| {
+        let element = match base {
+            Item::Object(object) => self.subscript(object, index),
+            _ => base.get(index),
+        };
+        element.unwrap_or_else(|| {
             let first = self.contents(base)?;
             first.element(first.ty, index).map(Item::Stored)
         })
@@ -108,12 +121,20 @@ impl<'a> View<'a> {
                 let number = Literal::Integer(self.whole(operand)?);
                 Item::Number(calculate(Arithmetic::BitXor, number, minus_one)?)
             }
-            Unary::Negate => Item::Number(match self.number(&self.item(operand)?)? {
-                Literal::Float(float) => Literal::Float(-float),
-                integer => calculate(Arithmetic::Subtract, Literal::Integer(0), integer)?,
-            }),
-            Unary::Contents => self.index(&self.item(operand)?, 0)?,
+            Unary::Negate => {
+                let operand = self.item(operand)?;
+                let negated = match self.number(&operand)? {
+                    Literal::Float(float) => Literal::Float(-float),
+                    integer => calculate(Arithmetic::Subtract, Literal::Integer(0), integer)?,
+                };
+                self.result_of(negated, &[&operand])
+            }
+            Unary::Contents => match self.item(operand)? {
+                Item::Object(object) if self.is_field_value(&object) => Item::Object(object),
+                pointer => self.index(&pointer, 0)?,
+            },
             Unary::AddressOf => match self.item(operand)? {
+                Item::Object(object) => Item::Object(self.address_of(&object)?),
                 Item::Stored(it) if it.home == Home::Memory => {
                     Stored::pointer(Address(it.offset), Some(element_of(it.ty))).into()
                 }
@@ -154,13 +175,13 @@ impl<'a> View<'a> {
     /// `$m0 == 0xffffffff` can hold.
     fn beside(self, item: &Item, other: &Item) -> Result<Literal> {
         let number = self.number(item)?;
-        Ok(match (item, number, other) {
-            (Item::Number(_), Literal::Float(_), Item::Stored(other))
-                if other.ty.scalar().is_float() =>
-            {
-                number
-                    .to_value(other.ty.scalar())
-                    .map_or(number, Literal::from)
+        let scalar = match other {
+            Item::Object(object) => self.kind(object).scalar(),
+            _ => other.ty().map(Type::scalar),
+        };
+        Ok(match (item, number, scalar) {
+            (Item::Number(_), Literal::Float(_), Some(scalar)) if scalar.is_float() => {
+                number.to_value(scalar).map_or(number, Literal::from)
             }
             (Item::Number(_), Literal::Integer(high @ 0x8000_0000..=0xffff_ffff), _)
                 if is_word(other) =>
@@ -173,20 +194,35 @@ impl<'a> View<'a> {
 
     fn arithmetic(self, operator: Arithmetic, left: &Item, right: &Item) -> Result<Item<'a>> {
         let (first, second) = (self.number(left)?, self.number(right)?);
-        let stride = |to: Option<Element>| i128::from(to.map_or(1, Element::size));
-        let moved = |start, steps: i128, to| {
-            let address = to_address(whole(start)? + steps * stride(to))?;
-            Ok(Stored::pointer(address, to).into())
-        };
-        match (operator, pointee(left), pointee(right)) {
-            (Arithmetic::Add, Some(to), None) => moved(first, whole(second)?, to),
-            (Arithmetic::Add, None, Some(to)) => moved(second, whole(first)?, to),
-            (Arithmetic::Subtract, Some(to), None) => moved(first, -whole(second)?, to),
-            (Arithmetic::Subtract, Some(to), Some(_)) => {
-                Ok(Item::integer((whole(first)? - whole(second)?) / stride(to)))
+        let moved = |pointer: &Item, start, bytes: i128| {
+            let address = to_address(whole(start)? + bytes)?;
+            if let Item::Object(object) = pointer
+                && let Some(to) = self.pointee_of(object)
+            {
+                return Ok(Item::Object(Object::pointer(address, to)));
             }
-            _ => calculate(operator, first, second).map(Item::Number),
+            Ok(Stored::pointer(address, pointee(pointer).flatten()).into())
+        };
+        match (operator, self.stride(left), self.stride(right)) {
+            (Arithmetic::Add, Some(stride), None) => moved(left, first, whole(second)? * stride),
+            (Arithmetic::Add, None, Some(stride)) => moved(right, second, whole(first)? * stride),
+            (Arithmetic::Subtract, Some(stride), None) => {
+                moved(left, first, -whole(second)? * stride)
+            }
+            (Arithmetic::Subtract, Some(stride), Some(_)) => {
+                Ok(Item::integer((whole(first)? - whole(second)?) / stride))
+            }
+            _ => Ok(self.result_of(calculate(operator, first, second)?, &[left, right])),
         }
+    }
+
+    /// The bytes by which it steps, if it is a pointer or an array.
+    fn stride(self, item: &Item) -> Option<i128> {
+        let size = match item {
+            Item::Object(object) => self.pointee_of(object)?.size(self.image()),
+            _ => pointee(item)?.map_or(1, Element::size),
+        };
+        Some(size.max(1).into())
     }
 
     fn repeat(self, first: &Item, count: i128) -> Result<Item<'a>> {
@@ -196,6 +232,7 @@ impl<'a> View<'a> {
             ));
         };
         match *first {
+            Item::Object(ref object) => self.repeated(object, count).map(Item::Object),
             Item::Stored(stored) if matches!(stored.home, Home::Memory | Home::Accumulators(_)) => {
                 let array = stored.with_type(Type::Array(element_of(stored.ty), count));
                 array.bytes(self.tile)?;
@@ -205,13 +242,17 @@ impl<'a> View<'a> {
         }
     }
 
-    fn cast(self, cast: Cast, operand: &Item) -> Result<Item<'a>> {
-        Ok(Item::Stored(match cast {
+    fn cast(self, cast: &Cast, operand: &Item) -> Result<Item<'a>> {
+        Ok(Item::Stored(match *cast {
+            Cast::Named(ref name, stars) => {
+                return self.cast_to(name, stars, operand).map(Item::Object);
+            }
             Cast::Pointer(to) => Stored::pointer(self.target_of(operand)?.0, to),
             Cast::Value(element) if element.lanes == 1 => {
                 Stored::of_value(convert(self.number(operand)?, element.scalar)?)
             }
             Cast::Value(element) => match operand {
+                Item::Object(object) => return self.cast(cast, &self.as_stored(object)?.into()),
                 Item::Stored(stored) if stored.ty.size() == element.size() => {
                     stored.with_type(element.into())
                 }

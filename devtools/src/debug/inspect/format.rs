@@ -12,7 +12,7 @@ use super::token::syntax;
 use crate::data::Value;
 
 /// The numbers that one line shows, before it ends in `...`.
-const SHOWN: usize = 64;
+pub(super) const SHOWN: usize = 64;
 
 /// How the bits of a value are written. It parses from the letter after the `/` of `print/x`, or
 /// from nothing.
@@ -67,7 +67,7 @@ impl FromStr for Format {
     }
 }
 
-fn braced(parts: impl IntoIterator<Item = String>) -> String {
+pub(super) fn braced(parts: impl IntoIterator<Item = String>) -> String {
     format!("{{{}}}", parts.into_iter().collect::<Vec<_>>().join(", "))
 }
 
@@ -85,11 +85,14 @@ fn reread(value: Value, scalar: Scalar) -> String {
 impl View<'_> {
     /// An item on one line, with at most [`SHOWN`] numbers.
     pub(super) fn text(self, item: &Item, format: Format) -> Result<String> {
-        let mut budget = SHOWN;
-        self.write(item, format, &mut budget)
+        self.write(item, format, &mut { SHOWN })
     }
 
-    fn write(self, item: &Item, format: Format, budget: &mut usize) -> Result<String> {
+    pub(super) fn write(self, item: &Item, format: Format, budget: &mut usize) -> Result<String> {
+        if let Item::Object(object) = item {
+            *budget = budget.saturating_sub(1);
+            return self.text_of(object, format);
+        }
         let item = match (item.ty(), format) {
             // The halves of a group are one list, as an instruction sees them.
             (Some(Type::Words(..)), Format::Half) => &self.member(item, "h")?,
@@ -147,6 +150,9 @@ impl View<'_> {
 
     /// The address in an item, if its type or the format says that it may hold one.
     pub(super) fn pointer_in(self, item: &Item, format: Format) -> Option<Address> {
+        if let Item::Object(object) = item {
+            return self.address_in(object, format);
+        }
         let is_typed = matches!(
             item.ty(),
             Some(Type::Pointer(_) | Type::Words(RegisterFile::Main, 1))
@@ -164,6 +170,9 @@ impl View<'_> {
 
     /// What an item points to: `&y[3]`, `axpy+8`.
     pub(super) fn pointer_note(self, item: &Item, format: Format) -> Option<String> {
-        self.describe_pointer(self.pointer_in(item, format)?)
+        match item {
+            Item::Object(object) => self.note_of(object, format),
+            _ => self.describe_pointer(self.pointer_in(item, format)?),
+        }
     }
 }

@@ -7,6 +7,7 @@ use ipu_emulator::{Context, Tile};
 use ipu_isa::abi::{Element, Scalar};
 use ipu_isa::{Address, Csr, RegisterFile, RegisterGroup};
 
+use super::cpp::Object;
 use super::error::{ExprError, Result, unsuitable};
 use crate::data::{Literal, Value};
 
@@ -14,6 +15,8 @@ use crate::data::{Literal, Value};
 pub(super) enum Item<'a> {
     Number(Literal),
     Stored(Stored),
+    /// A value of compiled C++.
+    Object(Object),
     /// A field with rows.
     Rows(Element, &'a [Range<Address>]),
     List(Vec<Item<'a>>),
@@ -263,11 +266,12 @@ impl Item<'_> {
         }
     }
 
-    /// The pieces of the tile that hold it.
+    /// The pieces of the tile that hold it. An [`Object`] keeps track of its own.
     pub(super) fn pieces(&self) -> Vec<Stored> {
         match self {
             Self::Number(number) => vec![Stored::of_number(*number)],
             Self::Stored(stored) => vec![*stored],
+            Self::Object(_) => Vec::new(),
             Self::Rows(element, rows) => rows
                 .iter()
                 .map(|row| Stored::array(*element, row))
@@ -279,7 +283,7 @@ impl Item<'_> {
     /// How many elements or rows it has, if it is a collection.
     pub(super) fn len(&self) -> Option<usize> {
         match self {
-            Self::Number(_) => None,
+            Self::Number(_) | Self::Object(_) => None,
             Self::Stored(stored) => Some(stored.ty.elements()?.1 as usize),
             Self::Rows(_, rows) => Some(rows.len()),
             Self::List(items) => Some(items.len()),
@@ -292,7 +296,7 @@ impl Item<'_> {
         let within = usize::try_from(index).ok().filter(|&index| index < count);
         let within = within.ok_or(ExprError::Index { index, count });
         Some(match self {
-            Self::Number(_) => return None,
+            Self::Number(_) | Self::Object(_) => return None,
             Self::Stored(stored) => stored
                 .element(stored.ty.elements()?.0, index)
                 .map(Self::Stored),

@@ -100,6 +100,7 @@ impl<'a> View<'a> {
     pub(super) fn member(self, base: &Item<'a>, name: &str) -> Result<Item<'a>> {
         let stored = match (base, base.len()) {
             (_, Some(count)) if name == "size" => return Ok(Item::integer(count as u64)),
+            (Item::Object(object), _) => return self.member_of(object, name),
             (Item::Stored(stored), _) => *stored,
             (Item::Number(number), _) => Stored::of_number(*number),
             _ => return Err(unknown("member", name, &["size"])),

@@ -129,7 +129,10 @@ impl View<'_> {
     /// Lists the memory that an expression stands for, by the type that it points to. Without a
     /// count, an array is listed up to its 256th value.
     pub fn examine(self, expr: &Expr, mut examine: Examine) -> Result<MemoryListing> {
-        let item = self.item(&expr.root)?;
+        let item = match self.item(&expr.root)? {
+            Item::Object(object) => self.as_stored(&object)?.into(),
+            item => item,
+        };
         let (address, element) = self.target_of(&item)?;
         let declared = element
             .map(|element| element.scalar)

@@ -27,6 +27,7 @@ mod address;
 mod assign;
 mod barrel;
 mod code;
+mod cpp;
 mod error;
 mod evaluate;
 mod expr;

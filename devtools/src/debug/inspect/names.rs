@@ -54,6 +54,7 @@ impl<'a> View<'a> {
                 .iter()
                 .map(|symbol| symbol.name.clone()),
         );
+        names.extend(self.source_names());
         names.sort();
         names.dedup();
         names
@@ -69,19 +70,38 @@ impl<'a> View<'a> {
         (Csr::ALL.iter().copied()).filter(move |&csr| self.tile.csr(self.context, csr).is_some())
     }
 
-    /// A field, an operand or a symbol.
+    /// A variable, a field, an operand or a symbol.
     pub(super) fn named(self, name: &str) -> Result<Item<'a>> {
+        // Compiled code means a global by its name, and assembly a field.
+        let is_in_cpp = self.is_in_cpp();
+        if is_in_cpp && let Some(item) = self.local(name).or_else(|| self.global(name)) {
+            return item;
+        }
         if let Some(field) = self.fields().iter().find(|field| field.name == name) {
             return self.field(field);
         }
         if let Some(group) = self.operand(name) {
             return self.registers(group).map(Item::Stored);
         }
+        let source = (self.enclosing_local(name))
+            .or_else(|| self.global(name))
+            .or_else(|| self.enumerator(name));
+        if let Some(item) = source {
+            return item;
+        }
         match self.info.image.symbol(name) {
             Some(symbol) if symbol.is_absolute => Ok(Item::integer(symbol.address.0)),
             Some(label) => Ok(Stored::pointer(label.address, None).into()),
+            None if is_in_cpp => Err(unknown("variable", name, &self.names())),
             None => Err(unknown("field or symbol", name, &self.names())),
         }
+    }
+
+    /// `$vertex.name`: a field as the vertex was launched with it, whatever hides its name.
+    pub(super) fn launched_field(self, name: &str) -> Result<Item<'a>> {
+        let names: Vec<_> = self.fields().iter().map(|field| &field.name).collect();
+        let field = self.fields().iter().find(|field| field.name == name);
+        self.field(field.ok_or_else(|| unknown("field", name, &names))?)
     }
 
     fn operand(self, name: &str) -> Option<RegisterGroup> {
@@ -93,7 +113,7 @@ impl<'a> View<'a> {
         operand.map(|operand| operand.registers)
     }
 
-    fn field(self, field: &'a FieldInfo) -> Result<Item<'a>> {
+    pub(super) fn field(self, field: &'a FieldInfo) -> Result<Item<'a>> {
         let element = field.ty.element;
         let stored = match (field.ty.shape, field.slot, field.ranges.first()) {
             (Shape::Nested { .. } | Shape::List { .. }, ..) => {

@@ -19,7 +19,7 @@ pub(super) fn whole(number: Literal) -> Result<i128> {
     }
 }
 
-fn real(number: Literal) -> f64 {
+pub(super) fn real(number: Literal) -> f64 {
     match number {
         Literal::Integer(integer) => integer as f64,
         Literal::Bits(bits) => bits as f64,

@@ -83,7 +83,7 @@ struct Parser<'a> {
     operators: usize,
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     fn expected(&self, what: &str) -> ExprError {
         ExprError::Syntax(match self.rest.first() {
             Some(token) => format!("expected {what} before `{}`", token.text.escape_debug()),
@@ -164,7 +164,7 @@ impl Parser<'_> {
                 _ => self.operator(Node::Unary(operator, operand)),
             };
         }
-        if let Some(cast) = self.cast()? {
+        if let Some(cast) = self.cast() {
             let operand = self.nested(Self::unary)?;
             return self.operator(Node::Cast(cast, operand));
         }
@@ -172,34 +172,33 @@ impl Parser<'_> {
     }
 
     /// Reads `(TYPE)` or `(TYPE*)`, if that is next.
-    fn cast(&mut self) -> Result<Option<Cast>> {
+    fn cast(&mut self) -> Option<Cast> {
         let [Token { text: "(", .. }, inside @ ..] = self.rest else {
-            return Ok(None);
+            return None;
         };
-        let words = inside.iter().take_while(|token| token.kind == Kind::Word);
-        let words: Vec<_> = words.map(|token| token.text).collect();
-        let (is_pointer, rest) = match &inside[words.len()..] {
-            _ if words.is_empty() => return Ok(None),
-            [Token { text: "*", .. }, Token { text: ")", .. }, rest @ ..] => (true, rest),
-            [Token { text: ")", .. }, rest @ ..] => (false, rest),
-            _ => return Ok(None),
+        let words = inside.iter();
+        let words = words.take_while(|token| token.kind == Kind::Word || token.text == "::");
+        let mut words: Vec<_> = words.map(|token| token.text).collect();
+        let after = &inside[words.len()..];
+        let stars = after.iter().take_while(|token| token.text == "*").count();
+        let ([Token { text: ")", .. }, rest @ ..], false) = (&after[stars..], words.is_empty())
+        else {
+            return None;
         };
-        let name = words.join(" ");
+        words.retain(|word| !matches!(*word, "const" | "struct"));
+        let name = words.join(" ").replace(" :: ", "::");
         let operand_follows = rest.first().is_some_and(|token| {
             token.text == "(" || !matches!(token.kind, Kind::Mark | Kind::Member)
         });
-        let cast = match (name.parse::<FieldType>(), is_pointer) {
-            (Ok(ty), true) => Cast::Pointer(Some(ty.element)),
-            (Ok(ty), false) => Cast::Value(ty.element),
-            (_, true) if name == "void" => Cast::Pointer(None),
-            (_, false) if !operand_follows => return Ok(None),
-            _ => {
-                let known = ["float", "half", "int", "unsigned", "short", "char", "bool"];
-                return Err(super::error::unknown("type", &name, &known));
-            }
+        let cast = match (name.parse::<FieldType>(), stars) {
+            (Ok(ty), 1) => Cast::Pointer(Some(ty.element)),
+            (Ok(ty), 0) => Cast::Value(ty.element),
+            (_, 1) if name == "void" => Cast::Pointer(None),
+            (_, 0) if !operand_follows && name != "double" => return None,
+            _ => Cast::Named(name, stars),
         };
         self.rest = rest;
-        Ok(Some(cast))
+        Some(cast)
     }
 
     fn postfix(&mut self) -> Result<Tree> {
@@ -209,16 +208,50 @@ impl Parser<'_> {
                 let index = self.nested(Self::choice)?;
                 self.require("]")?;
                 Node::Index(tree, index)
+            } else if self.takes("->") {
+                let name = self.word().ok_or_else(|| self.expected("a member"))?;
+                let object = self.operator(Node::Unary(Unary::Contents, tree))?;
+                Node::Member(object, self.member(name))
             } else if let [member, rest @ ..] = self.rest
                 && member.kind == Kind::Member
             {
                 self.rest = rest;
-                Node::Member(tree, member.text[1..].to_owned())
+                Node::Member(tree, self.member(&member.text[1..]))
+            } else if self.takes("(") {
+                return syntax("an expression cannot call a function, other than `size()`");
             } else {
                 return Ok(tree);
             };
             tree = self.operator(node)?;
         }
+    }
+
+    fn word(&mut self) -> Option<&'a str> {
+        let (word, rest) = self.rest.split_first().filter(|it| it.0.kind == Kind::Word)?;
+        self.rest = rest;
+        Some(word.text)
+    }
+
+    /// A name that starts with `first` and goes on with any `::NAME`.
+    fn qualified(&mut self, first: &str) -> String {
+        let mut name = first.to_owned();
+        while let [Token { text: "::", .. }, word, rest @ ..] = self.rest
+            && word.kind == Kind::Word
+        {
+            name = format!("{name}::{}", word.text);
+            self.rest = rest;
+        }
+        name
+    }
+
+    /// The name of a member. `size()` is the same as `size`.
+    fn member(&mut self, first: &str) -> String {
+        if let ("size", [Token { text: "(", .. }, Token { text: ")", .. }, rest @ ..]) =
+            (first, self.rest)
+        {
+            self.rest = rest;
+        }
+        self.qualified(first)
     }
 
     fn primary(&mut self) -> Result<Tree> {
@@ -236,7 +269,15 @@ impl Parser<'_> {
         let [Token { kind, text, .. }, ref rest @ ..] = *self.rest else {
             return Err(self.expected("a value"));
         };
+        let is_qualified = |tokens: &[Token]| {
+            matches!(tokens, [Token { text: "::", .. }, word, ..] if word.kind == Kind::Word)
+        };
         let node = match (kind, text) {
+            _ if is_qualified(self.rest) => return Ok(Arc::new(Node::Name(self.qualified("")))),
+            (Kind::Word, _) if is_qualified(rest) && context(text).is_err() => {
+                self.rest = rest;
+                return Ok(Arc::new(Node::Name(self.qualified(text))));
+            }
             (Kind::Mark, _) => return Err(self.expected("a value")),
             (Kind::Member, _) => return syntax(format!("write a name with a dot as `'{text}'`")),
             (Kind::Word, _) if rest.first().is_some_and(|next| next.text == "::") => {
@@ -247,7 +288,7 @@ impl Parser<'_> {
             (Kind::Number(number), _) => Node::Number(number),
             (Kind::Word, "inf") => Node::Number(Literal::Float(f64::INFINITY)),
             (Kind::Word, "nan") => Node::Number(Literal::Float(f64::NAN)),
-            (Kind::Word, "true" | "false") => {
+            (Kind::Word, "true" | "false" | "nullptr") => {
                 Node::Number(Literal::Integer((text == "true").into()))
             }
             (Kind::Word, _) => Node::Name(text.to_owned()),

@@ -8,8 +8,8 @@ use crate::data::Literal;
 const MAX_BYTES: usize = 4096;
 
 /// Those of two characters come first.
-const MARKS: [&str; 32] = [
-    "||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "::", "+", "-", "*", "/", "%", "&", "|", "^",
+const MARKS: [&str; 33] = [
+    "->", "||", "&&", "==", "!=", "<=", ">=", "<<", ">>", "::", "+", "-", "*", "/", "%", "&", "|", "^",
     "~", "!", "<", ">", "@", "?", ":", "(", ")", "[", "]", "{", "}", ",", "=",
 ];
 
@@ -17,7 +17,7 @@ const MARKS: [&str; 32] = [
 pub(super) enum Kind {
     Number(Literal),
     Word,
-    /// A name between single quotes.
+    /// A name between single quotes. One character is a [`Kind::Number`].
     Quoted,
     Dollar,
     /// `.name`
@@ -72,7 +72,7 @@ fn scan(first: char, text: &str) -> Result<(Kind, usize)> {
         '$' => (Kind::Dollar, dollar_end(text)),
         'a'..='z' | 'A'..='Z' | '_' => (Kind::Word, word_end(text, 0)),
         '\'' => match text[1..].find('\'') {
-            Some(length) => (Kind::Quoted, length + 2),
+            Some(length) => (quoted(&text[1..=length]), length + 2),
             None => return syntax("a `'` is not closed"),
         },
         _ => match MARKS.iter().find(|mark| text.starts_with(**mark)) {
@@ -83,6 +83,18 @@ fn scan(first: char, text: &str) -> Result<(Kind, usize)> {
             }
         },
     })
+}
+
+fn quoted(text: &str) -> Kind {
+    let code = match text.as_bytes() {
+        &[byte] => byte,
+        br"\0" => 0,
+        br"\n" => b'\n',
+        br"\t" => b'\t',
+        br"\\" => b'\\',
+        _ => return Kind::Quoted,
+    };
+    Kind::Number(Literal::Integer(code.into()))
 }
 
 /// A colon is part of the name only in a group such as `$a0:1`.
@@ -111,11 +123,12 @@ fn number(text: &str) -> Result<(Kind, usize)> {
         }
     }
     let digits = &text[..end];
+    let integer = digits.trim_end_matches(['u', 'U', 'l', 'L']);
     let number = match radix {
-        Some(radix) => u64::from_str_radix(&digits[2..], radix)
+        Some(radix) => u64::from_str_radix(&integer[2..], radix)
             .ok()
             .map(Literal::Bits),
-        None if digits.bytes().all(|byte| byte.is_ascii_digit()) => digits
+        None if integer.bytes().all(|byte| byte.is_ascii_digit()) => integer
             .parse::<u64>()
             .ok()
             .map(|it| Literal::Integer(it.into())),

@@ -14,7 +14,7 @@ pub(super) type Tree = Arc<Node>;
 #[derive(Debug, PartialEq)]
 pub(super) enum Node {
     Number(Literal),
-    /// A field or a symbol.
+    /// A variable, a field or a symbol.
     Name(String),
     /// Registers under a name that the hardware gives them.
     Registers(RegisterGroup),
@@ -66,9 +66,11 @@ pub(super) enum Arithmetic {
     BitXor,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Cast {
     Value(Element),
     /// `void*` has no element.
     Pointer(Option<Element>),
+    /// Any other type, with this many `*` after it.
+    Named(String, usize),
 }

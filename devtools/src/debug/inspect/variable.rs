@@ -1,12 +1,14 @@
-//! Named values with their children: the fields, registers, CSRs, accumulators and weights.
+//! Named values with their children: C++ variables, fields, registers, CSRs, accumulators and weights.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 
 use ipu_isa::{Address, Csr, Mode, Register, RegisterFile, RegisterGroup};
 
 use super::View;
-use super::error::Result;
+use super::cpp::{GONE, Kind, Ty};
+use super::error::{ExprError, Result};
 use super::expr::Expr;
 use super::format::Format;
 use super::item::{Home, Item, Stored, Type};
@@ -55,6 +57,12 @@ impl fmt::Display for Variable {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Group {
+    /// The arguments of the C++ function in scope, with `this`.
+    Arguments,
+    /// Its other variables that are in scope, those of inner blocks first.
+    Locals,
+    /// The global variables of the C++ code.
+    Globals,
     /// The fields of the vertex, or the operands of a statement or function.
     Fields,
     /// `$pc`, both register files, and the groups of registers that have names.
@@ -67,31 +75,99 @@ pub enum Group {
     Weights,
 }
 
+/// What a view lists below an item.
+enum Children {
+    Elements(usize),
+    /// Other readings of its bits, the flags of a CSR, or the members of a class.
+    Named(Vec<String>),
+    /// What a pointer points to, if that is no class.
+    Target,
+}
+
+impl Children {
+    fn count(&self) -> usize {
+        match self {
+            Self::Elements(count) => *count,
+            Self::Named(names) => names.len(),
+            Self::Target => 1,
+        }
+    }
+}
+
 impl View<'_> {
     /// The value of an expression.
     pub fn evaluate(self, expr: &Expr, format: Format) -> Result<Variable> {
-        let item = self.item(&expr.root)?;
-        let members = listed_members(&item).len();
+        self.variable(expr, &self.item(&expr.root)?, format)
+    }
+
+    fn variable(self, expr: &Expr, item: &Item, format: Format) -> Result<Variable> {
+        let children = self.children_of(item);
         let in_memory = match item {
             Item::Stored(stored) if stored.ty.size() > 0 => stored.address(),
+            Item::Object(object) if !matches!(self.kind(object), Kind::Pointer(_)) => {
+                object.address(self.image())
+            }
             _ => None,
         };
         Ok(Variable {
             name: expr.to_string(),
             aliases: Vec::new(),
-            value: self.text(&item, format)?,
-            ty: type_name(&item),
-            note: self.note(&item, format),
-            is_changed: self.has_changed(expr, &item),
-            address: in_memory.or_else(|| self.pointer_in(&item, format)),
-            children: item.len().filter(|_| members == 0).unwrap_or(members),
-            is_indexed: members == 0 && item.len().is_some(),
+            value: self.text(item, format)?,
+            ty: self.type_name(item),
+            note: self.note(item, format),
+            is_changed: self.has_changed(expr, item),
+            address: in_memory.or_else(|| self.pointer_in(item, format)),
+            children: children.count(),
+            is_indexed: matches!(children, Children::Elements(_)),
             expr: expr.clone(),
         })
     }
 
-    /// Those children of an expression that are in `range`: elements, rows, readings or flags.
-    /// At most 65536.
+    /// One of a list of values. If it cannot be read, the reason takes the place of its value.
+    fn entry(self, expr: &Expr, item: Result<Item>, format: Format) -> Variable {
+        let ty = (item.as_ref()).map_or(String::new(), |item| self.type_name(item));
+        let variable = item.and_then(|item| self.variable(expr, &item, format));
+        variable.unwrap_or_else(|error| Variable {
+            name: expr.to_string(),
+            aliases: Vec::new(),
+            value: match error {
+                ExprError::Gone(_) => GONE.to_owned(),
+                error => format!("<{error}>"),
+            },
+            ty,
+            note: None,
+            is_changed: false,
+            address: None,
+            children: 0,
+            is_indexed: false,
+            expr: expr.clone(),
+        })
+    }
+
+    fn children_of(self, item: &Item) -> Children {
+        let image = self.image();
+        let members = |ty: &Ty| Children::Named(ty.members(image).into_iter().map(|it| it.name).collect());
+        let Item::Object(object) = item else {
+            return match (listed_members(item), item.len()) {
+                (names, Some(count)) if names.is_empty() => Children::Elements(count),
+                (names, _) => Children::Named(names.into_iter().map(str::to_owned).collect()),
+            };
+        };
+        match self.kind(object) {
+            _ if object.is_gone(image) => Children::Named(Vec::new()),
+            Kind::Array(_, count) => Children::Elements(count as usize),
+            Kind::Pointer(to) if self.pointer_in(item, Format::Natural).is_some() => {
+                match to.kind(image) {
+                    Kind::Struct { .. } | Kind::Opaque => members(&to),
+                    _ => Children::Target,
+                }
+            }
+            _ => members(&object.ty),
+        }
+    }
+
+    /// Those children of an expression that are in `range`: elements, rows, members, readings or
+    /// flags. At most 65536.
     pub fn children(
         self,
         expr: &Expr,
@@ -99,25 +175,70 @@ impl View<'_> {
         format: Format,
     ) -> Result<Vec<Variable>> {
         let item = self.item(&expr.root)?;
-        let members = listed_members(&item);
-        let count = item
-            .len()
-            .filter(|_| members.is_empty())
-            .unwrap_or(members.len());
+        let (children, is_object) = (self.children_of(&item), matches!(item, Item::Object(_)));
         let child = |index: usize| {
-            let (name, child, format) = match members.get(index) {
-                Some(&member) => (member.to_owned(), expr.member(member), Format::Natural),
-                None => (format!("[{index}]"), expr.element(index), format),
+            let (name, child, format) = match &children {
+                Children::Elements(_) => (format!("[{index}]"), expr.element(index), format),
+                Children::Target => ("[0]".to_owned(), expr.element(0), format),
+                Children::Named(names) => {
+                    let format = if is_object { format } else { Format::Natural };
+                    (names[index].clone(), expr.member(&names[index]), format)
+                }
             };
-            Ok(Variable {
+            Variable {
                 name,
-                ..self.evaluate(&child, format)?
-            })
+                ..self.entry(&child, self.item(&child.root), format)
+            }
         };
-        (range.start..range.end.min(count))
-            .take(MAX_CHILDREN)
-            .map(child)
-            .collect()
+        let indices = range.start..range.end.min(children.count());
+        Ok(indices.take(MAX_CHILDREN).map(child).collect())
+    }
+
+    /// The type of an expression, or the type that the text names. With `is_full`, a class or an
+    /// enum comes with its members, on several lines.
+    pub fn describe_type(self, text: &str, is_full: bool) -> Result<String> {
+        let image = self.image();
+        match text.parse::<Expr>().and_then(|expr| self.item(&expr.root)) {
+            Ok(Item::Object(object)) if is_full => Ok(object.ty.definition(image)),
+            Ok(item) => Ok(self.type_name(&item)),
+            Err(error) => match self.type_named(text.trim()).ok_or(error)? {
+                ty if is_full => Ok(ty.definition(image)),
+                ty => Ok(ty.name(image)),
+            },
+        }
+    }
+
+    /// The names of the members of an expression, for completion.
+    pub fn member_names(self, expr: &Expr) -> Vec<String> {
+        match self.item(&expr.root).map(|item| self.children_of(&item)) {
+            Ok(Children::Named(names)) => names,
+            _ => Vec::new(),
+        }
+    }
+
+    /// The arguments or the other variables of the frame in scope, without those that are hidden.
+    fn locals(self, are_arguments: bool, format: Format) -> Vec<Variable> {
+        let mut seen = HashSet::new();
+        let variables = self.frame_variables().into_iter();
+        let visible = variables.filter(|(it, _)| seen.insert(it.name.clone()));
+        let wanted = visible.filter(|(it, _)| it.is_argument == are_arguments);
+        wanted.map(|(it, _)| self.named_entry(&it.name, &it.name, format)).collect()
+    }
+
+    /// The globals that the user's code defines.
+    fn globals(self, format: Format) -> Vec<Variable> {
+        let names = self.image().source_globals().iter().map(|it| &it.name);
+        let is_ours = |name: &str| ["__", "std::", "poplar::"].iter().any(|it| name.starts_with(it));
+        let names = names.filter(|name| !name.is_empty() && !is_ours(name));
+        names.map(|name| self.named_entry(name, &format!("::{name}"), format)).collect()
+    }
+
+    fn named_entry(self, name: &str, written: &str, format: Format) -> Variable {
+        let expr = Expr::name(written);
+        Variable {
+            name: name.to_owned(),
+            ..self.entry(&expr, self.item(&expr.root), format)
+        }
     }
 
     /// The variables of a group. It is empty if the context has none.
@@ -125,15 +246,20 @@ impl View<'_> {
         let units = 0..self.tile.target().amp_units() as usize;
         let exprs: Vec<_> = match group {
             Group::Registers => return self.register_variables(format),
+            Group::Arguments | Group::Locals => {
+                return self.locals(group == Group::Arguments, format);
+            }
+            Group::Globals => return self.globals(format),
             Group::Fields => {
                 let fields = self.fields().iter().map(|field| &field.name);
                 let operands = self.info.operands.iter().map(|operand| &operand.name);
                 let undeclared = operands.filter(|&name| fields.clone().all(|field| field != name));
-                fields
-                    .clone()
-                    .chain(undeclared)
-                    .map(|name| Expr::name(name))
-                    .collect()
+                let field = |name: &String| {
+                    let expr = self.field_expr(name);
+                    let name = Expr::name(name).to_string();
+                    Some(Variable { name, ..self.listed(&expr, format)? })
+                };
+                return fields.clone().chain(undeclared).filter_map(field).collect();
             }
             Group::Csrs => self.csrs().map(|csr| Expr::dollar(csr.name())).collect(),
             Group::Accumulators => {
@@ -148,6 +274,14 @@ impl View<'_> {
             .iter()
             .filter_map(|expr| self.listed(expr, format))
             .collect()
+    }
+
+    /// What means a field here, where a C++ variable may have the same name.
+    fn field_expr(self, name: &str) -> Expr {
+        match self.is_in_cpp() && self.fields().iter().any(|it| it.name == name) {
+            true => Expr::dollar("vertex").member(name),
+            false => Expr::name(name),
+        }
     }
 
     /// In a list, floating-point registers that may hold halves show them too.
@@ -233,6 +367,15 @@ impl View<'_> {
         let Some(previous) = self.previous else {
             return false;
         };
+        if let Item::Object(object) = item {
+            let before = Self { tile: previous, scope: None, ..self };
+            // Outside memory, the value may have been elsewhere.
+            let old = match object.address(self.image()) {
+                Some(_) => before.text(item, Format::Hex),
+                None => (before.item(&expr.root)).and_then(|old| before.text(&old, Format::Hex)),
+            };
+            return old.is_ok_and(|old| old != GONE && Ok(old) != self.text(item, Format::Hex));
+        }
         let pieces = item.pieces();
         if pieces
             .iter()
@@ -250,15 +393,16 @@ impl View<'_> {
             _ => piece.bytes(previous) != piece.bytes(self.tile),
         })
     }
-}
 
-fn type_name(item: &Item) -> String {
-    match item {
-        Item::Number(number) => Stored::of_number(*number).ty.name(),
-        Item::Stored(stored) => stored.ty.name(),
-        Item::Rows(element, rows) => {
-            format!("{}[]", Type::Array(*element, rows.len() as u32).name())
+    fn type_name(self, item: &Item) -> String {
+        match item {
+            Item::Number(number) => Stored::of_number(*number).ty.name(),
+            Item::Stored(stored) => stored.ty.name(),
+            Item::Object(object) => self.type_name_of(object),
+            Item::Rows(element, rows) => {
+                format!("{}[]", Type::Array(*element, rows.len() as u32).name())
+            }
+            Item::List(items) => format!("list of {}", items.len()),
         }
-        Item::List(items) => format!("list of {}", items.len()),
     }
 }

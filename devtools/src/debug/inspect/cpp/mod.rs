@@ -1,0 +1,14 @@
+//! The values of compiled C++: variables with the types and places that the compiler gave them.
+
+mod lookup;
+mod object;
+mod operator;
+mod path;
+mod poplar;
+mod show;
+mod store;
+mod ty;
+
+pub(super) use object::Object;
+pub(super) use show::GONE;
+pub(super) use ty::{Kind, Ty};
