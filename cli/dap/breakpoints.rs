@@ -85,6 +85,12 @@ impl Breakpoints {
         self.entries.iter_mut().map(install).collect()
     }
 
+    /// Forgets one that the session has deleted, and gives the protocol's `Breakpoint` for it.
+    pub(super) fn end(&mut self, id: BreakpointId) -> Option<Value> {
+        let index = self.entries.iter().position(|it| it.state == Ok(id))?;
+        Some(self.entries.remove(index).describe(None))
+    }
+
     /// The client's numbers for these, and the protocol's name for a stop at the first.
     pub(super) fn hit(&self, ids: &[BreakpointId]) -> (Vec<u64>, &'static str) {
         let is_hit = |entry: &&Entry| entry.state.as_ref().is_ok_and(|id| ids.contains(id));
@@ -166,8 +172,8 @@ impl Wish {
             Spot::Function(name) => name.parse().and_then(|it| debuggee.session.break_at(&it)),
             Spot::Instruction(at) => debuggee.session.break_at(&Location::Address(at.address()?)),
             Spot::Data(id, watch) => {
-                let places = watch::places(debuggee, id)?;
-                debuggee.session.watch(places, *watch)
+                let (expr, scope) = watch::subject(debuggee, id)?;
+                debuggee.session.watch_expr(&expr, scope, *watch)
             }
         };
         let added = added.and_then(|id| {

@@ -1,7 +1,7 @@
 //! Telling the client why the tile has stopped, or how its run has ended.
 
 use ipu_asm::{Diagnostic, DiskFiles};
-use ipu_devtools::debug::{Checks, StopReason, Touch};
+use ipu_devtools::debug::{Checks, StopReason, Touch, TouchedValue};
 use ipu_emulator::AccessKind;
 use serde_json::{Value, json};
 
@@ -62,24 +62,15 @@ impl Debuggee {
     }
 
     fn touch(&self, touch: &Touch) -> String {
-        let Touch {
-            context,
-            place,
-            cycle,
-            ..
-        } = touch;
-        let view = self.view(*context);
-        let [old, new] = [&touch.old, &touch.new].map(|bytes| view.describe_bytes(place, bytes));
-        let (place, line) = (
-            view.describe_place(place),
-            self.program.image.line_at(touch.pc),
-        );
+        let Touch { context, cycle, .. } = touch;
+        let TouchedValue { name, old, new, .. } = self.view(*context).describe_touch(touch);
+        let line = self.program.image.line_at(touch.pc);
         let at = line.map_or(touch.pc.to_string(), ToString::to_string);
         match touch.kind {
             AccessKind::Store => {
-                format!("{context} writes {place}: {old} -> {new}, in cycle {cycle} at {at}")
+                format!("{context} writes {name}: {old} -> {new}, in cycle {cycle} at {at}")
             }
-            _ => format!("{context} reads {place}: {old}, in cycle {cycle} at {at}"),
+            _ => format!("{context} reads {name}: {old}, in cycle {cycle} at {at}"),
         }
     }
 }
@@ -103,6 +94,17 @@ impl Adapter {
         let Some(debuggee) = &mut self.debuggee else {
             return;
         };
+        for ended in debuggee.session.take_ended_watchpoints() {
+            if explains {
+                self.client.output(Category::Console, &ended.to_string());
+            }
+            if let Some(body) = self.breakpoints.end(ended.id) {
+                self.client.event(
+                    "breakpoint",
+                    json!({ "reason": "removed", "breakpoint": body }),
+                );
+            }
+        }
         let stop = debuggee.session.stop().clone();
         debuggee.is_spent = matches!(stop.reason, StopReason::Halted(_) | StopReason::Finished);
         if let Some(exception) = debuggee.exception() {
@@ -134,6 +136,7 @@ impl Adapter {
                 let (hits, _) = self.breakpoints.hit(&ids);
                 ("data breakpoint", Some(hits), Some(lines.join("\n")))
             }
+            StopReason::FrameEnded => ("data breakpoint", None, None),
             StopReason::Finished => {
                 // The session's clock also counts the launch code's last cycles.
                 let outcome = debuggee.session.outcome();

@@ -9,8 +9,11 @@ use super::handles::{Handle, Parent};
 use super::ids::FrameId;
 use super::request::{ValueFormat, VariableFilter, Variables};
 
-const GROUPS: [(&str, Group); 5] = [
+const GROUPS: [(&str, Group); 8] = [
+    ("Locals", Group::Locals),
+    ("Arguments", Group::Arguments),
     ("Fields", Group::Fields),
+    ("Globals", Group::Globals),
     ("Registers", Group::Registers),
     ("CSRs", Group::Csrs),
     ("Accumulators", Group::Accumulators),
@@ -37,7 +40,8 @@ impl Debuggee {
         parents.push(("Barrel", Parent::Barrel));
         let scopes = parents.into_iter().map(|(name, parent)| {
             let hint = match parent {
-                Parent::Group(Group::Fields) => Some("arguments"),
+                Parent::Group(Group::Locals) => Some("locals"),
+                Parent::Group(Group::Arguments | Group::Fields) => Some("arguments"),
                 Parent::Group(Group::Registers) => Some("registers"),
                 _ => None,
             };

@@ -1,7 +1,7 @@
 //! The `dataId` of a data breakpoint: a frame and an expression, as in `1:y[4]`.
 
 use ipu_devtools::debug::Place;
-use ipu_devtools::debug::inspect::Expr;
+use ipu_devtools::debug::inspect::{Expr, ExprError, FrameScope};
 use ipu_isa::Address;
 use serde_json::json;
 
@@ -11,11 +11,13 @@ use super::ids::FrameId;
 use super::memory;
 use super::request::DataBreakpointInfo;
 
-pub(super) fn places(debuggee: &Debuggee, data_id: &str) -> Result<Vec<Place>, String> {
+/// The expression of an id, and the frame that gives it its meaning.
+pub(super) fn subject(debuggee: &Debuggee, data_id: &str) -> Result<(Expr, FrameScope), String> {
     let parts = data_id.split_once(':');
     let parts = parts.and_then(|(id, text)| Some((id.parse().ok()?, text)));
     let (id, text) = parts.ok_or_else(|| format!("`{data_id}` is not a `dataId`"))?;
-    places_of(debuggee, debuggee.frame(Some(id))?, text)
+    let expr = text.parse().map_err(|error: ExprError| error.to_string())?;
+    Ok((expr, debuggee.view(debuggee.frame(Some(id))?).scope()))
 }
 
 fn places_of(debuggee: &Debuggee, frame: FrameId, text: &str) -> Result<Vec<Place>, String> {
@@ -43,6 +45,9 @@ fn identify(debuggee: &Debuggee, request: &DataBreakpointInfo) -> Result<(String
         _ => (debuggee.frame(request.frame_id)?, request.name.clone()),
     };
     let view = debuggee.view(frame);
+    if text.parse().is_ok_and(|expr| view.is_local(&expr)) {
+        return Ok((format!("{}:{text}", frame.number()), text));
+    }
     if request.as_address {
         let address = Address(memory::parse_reference(&text)?);
         text = bytes_at(address, request.bytes.unwrap_or(4));

@@ -14,7 +14,7 @@ use super::table::{self, COMMANDS, Operand, Table};
 pub struct Names {
     /// Labels and vertex classes.
     locations: Vec<String>,
-    /// Fields, symbols and registers.
+    /// Variables with their members, fields, symbols and registers.
     values: Vec<String>,
 }
 
@@ -29,7 +29,7 @@ impl Names {
         let classes = info.vertices.iter().map(|vertex| vertex.name.clone());
         Self {
             locations: labels.map(|it| it.name.clone()).chain(classes).collect(),
-            values: debugger.view().names(),
+            values: [debugger.view().names(), debugger.view().member_paths()].concat(),
         }
     }
 
@@ -50,7 +50,14 @@ impl Names {
             Operand::Location => strings(&self.locations),
             Operand::Expression => strings(&self.values),
         };
-        names.retain(|name| name.starts_with(word));
+        // Members are offered one level at a time.
+        let is_deeper = |name: &str| {
+            let mut steps = name
+                .match_indices(['.', '-'])
+                .filter(|it| it.0 >= word.len());
+            steps.any(|(end, _)| self.values.iter().any(|value| *value == name[..end]))
+        };
+        names.retain(|name| name.starts_with(word) && !is_deeper(name));
         names
     }
 }
@@ -79,7 +86,11 @@ fn operand_of<'a>(table: &'static Table, before: &'a str) -> (Operand, &'a str) 
 fn word_start(line: &str) -> usize {
     let start = |extra| {
         let is_in_word = |c: char| c.is_alphanumeric() || "_$.".contains(c) || c == extra;
-        line.trim_end_matches(is_in_word).len()
+        let mut rest = line.trim_end_matches(is_in_word);
+        while let Some(before) = rest.strip_suffix("->") {
+            rest = before.trim_end_matches(is_in_word);
+        }
+        rest.len()
     };
     match operand_of(&COMMANDS, &line[..start('-')]).0 {
         Operand::Row(_) => start('-'),
@@ -132,11 +143,14 @@ mod tests {
     fn each_word_completes_by_what_comes_before_it() {
         let names = Names {
             locations: ["loop", "last"].map(String::from).into(),
-            values: ["$m0", "$m1", "$a0", "len", "loop"]
+            values: ["$m0", "$m1", "$a0", "len", "loop", "p", "p->at", "p->at.x"]
                 .map(String::from)
                 .into(),
         };
-        let offers: [(&str, &[&str]); 11] = [
+        let offers: [(&str, &[&str]); 14] = [
+            ("print p", &["p"]),
+            ("print 1+p->", &["p->at"]),
+            ("print p->at.", &["p->at.x"]),
             ("reverse-c", &["reverse-continue", "reverse-cycle"]),
             ("wor", &["worker"]),
             ("help reverse-f", &["reverse-finish"]),

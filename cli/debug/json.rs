@@ -40,7 +40,7 @@ fn reason(reason: &StopReason) -> &'static str {
         StopReason::Start => "start",
         StopReason::Exited => "exit",
         StopReason::Breakpoint(_) | StopReason::BadCondition(..) => "breakpoint",
-        StopReason::Watchpoint(_) => "watchpoint",
+        StopReason::Watchpoint(_) | StopReason::FrameEnded => "watchpoint",
         StopReason::Findings(_) => "finding",
         StopReason::Trap(_) => "trap",
         StopReason::Halted(_) => "fault",

@@ -1,6 +1,6 @@
 //! What the debugger says when the session has stopped.
 
-use ipu_devtools::debug::{BreakpointId, FrameKind, StackFrame, StopReason, Touch};
+use ipu_devtools::debug::{BreakpointId, FrameKind, StackFrame, StopReason, Touch, TouchedValue};
 use ipu_devtools::{Finding, Halt};
 use ipu_emulator::{AccessKind, Status};
 use ipu_host::numbers::counted;
@@ -60,6 +60,9 @@ impl Debugger<'_> {
         self.page = None;
         let printed = self.session.new_output().to_string();
         printed.lines().for_each(|line| self.say(line));
+        for ended in self.session.take_ended_watchpoints() {
+            self.say(ended);
+        }
         let context = self.session.selected();
         let cause = match reason {
             StopReason::Finished => return self.show_end(),
@@ -92,6 +95,7 @@ impl Debugger<'_> {
                 self.say(format!("The condition of breakpoint {id} fails: {reason}"));
                 format!("Breakpoint {id}")
             }
+            StopReason::FrameEnded => "Stopped".to_owned(),
             StopReason::Start => "Start of the run".to_owned(),
             StopReason::Trap(operand) => format!("Trap {operand}"),
             StopReason::Interrupted => {
@@ -186,8 +190,7 @@ impl Debugger<'_> {
 
     pub fn show_touch(&mut self, lead: &str, touch: &Touch) {
         let view = self.view().of(touch.context);
-        let place = view.describe_place(&touch.place);
-        let [old, new] = [&touch.old, &touch.new].map(|it| view.describe_bytes(&touch.place, it));
+        let TouchedValue { name, old, new, .. } = view.describe_touch(touch);
         let line = view.frames(touch.pc).into_iter().next();
         let line = line.and_then(|frame| Some(numbered(frame.line, &frame.text?)));
         let (context, cycle, code) = (touch.context, touch.cycle, self.locate(touch.pc));
@@ -197,7 +200,7 @@ impl Debugger<'_> {
             "read"
         };
         self.say(format!(
-            "{lead}{place} was {verb} by {context} at cycle {cycle}, in {code}"
+            "{lead}{name} was {verb} by {context} at cycle {cycle}, in {code}"
         ));
         line.iter().for_each(|line| self.say(line));
         match touch.kind {

@@ -40,9 +40,9 @@ impl Debugger<'_> {
         Ok(())
     }
 
-    pub fn print_type(&mut self, text: &str) -> Answer {
-        let value = self.view().evaluate(&text.parse()?, Format::Natural)?;
-        self.say(format!("type = {}", value.ty));
+    pub fn print_type(&mut self, text: &str, is_full: bool) -> Answer {
+        let ty = self.view().describe_type(text, is_full)?;
+        self.say(format!("type = {ty}"));
         Ok(())
     }
 

@@ -19,6 +19,14 @@ impl Debugger<'_> {
         INFO.find(subject)?.call(self, arguments)
     }
 
+    /// Outside C++, the fields or operands are all the variables that there are.
+    pub fn info_frame_group(&mut self, group: Group, text: &str) -> Answer {
+        match self.view().is_in_cpp() {
+            true => self.info_group(group, text),
+            false => self.info_group(Group::Fields, text),
+        }
+    }
+
     pub fn info_group(&mut self, group: Group, text: &str) -> Answer {
         let (letters, names) = words::slashed(text);
         let format = letters.parse()?;
@@ -31,15 +39,21 @@ impl Debugger<'_> {
                 .collect::<Result<_, _>>()?;
         }
         if variables.is_empty() {
-            return match group {
-                Group::Fields => refuse("the code here has no fields or operands"),
-                _ => refuse(format!("the {} has none", self.session.selected())),
-            };
+            self.say(match group {
+                Group::Arguments => "No arguments.",
+                Group::Locals => "No local variables.",
+                Group::Globals => "No global variables.",
+                Group::Fields => return refuse("the code here has no fields or operands"),
+                _ => return refuse(format!("the {} has none", self.session.selected())),
+            });
+            return Ok(());
         }
         let rows = variables.into_iter().map(|variable| {
             let mark = if variable.is_changed { '*' } else { ' ' };
             let (about, value, note) = match group {
-                Group::Fields => (variable.ty.clone(), format!("= {variable}"), None),
+                Group::Arguments | Group::Locals | Group::Globals | Group::Fields => {
+                    (variable.ty.clone(), format!("= {variable}"), None)
+                }
                 _ => (variable.aliases.join(" "), variable.value, variable.note),
             };
             let name = format!("{mark} {}", variable.name);

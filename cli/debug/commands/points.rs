@@ -57,7 +57,8 @@ impl Debugger<'_> {
             subject, context, ..
         } = conditions.clauses;
         let view = self.view().of(context.unwrap_or(self.session.selected()));
-        let id = self.session.watch(view.places(&subject.parse()?)?, watch)?;
+        let scope = view.scope();
+        let id = self.session.watch_expr(&subject.parse()?, scope, watch)?;
         conditions.apply(self.session.breakpoint_mut(id)?);
         self.announce(id, "on")
     }
@@ -90,7 +91,10 @@ impl Debugger<'_> {
                 [first, ..] => format!("{} ({} addresses)", locate(*first), addresses.len()),
                 [] => label.clone(),
             },
-            Trigger::Data(places, _) if places.len() == 1 => {
+            Trigger::Data(places, _) if places.is_empty() => {
+                format!("{label}, which moves between registers")
+            }
+            Trigger::Data(places, _) if places.len() == 1 && !breakpoint.watches_cpp() => {
                 match self.view().describe_place(&places[0]) {
                     place if place.starts_with(label) => place,
                     place => format!("{label} ({place})"),

@@ -35,8 +35,9 @@ const CLAUSES: &str = "\
 The clauses are `worker N` or `supervisor`; `tile N`; `hit N`, `hit >N` or `hit %N`, which
 stop at only those hits; and last `if CONDITION`.";
 const EXPRESSIONS: &str = "\
-An expression is C on fields (y[3]), symbols, registers ($m0, $a0:1, or a #define name such as
-$ptr) and CSRs ($FP_CTL). y[2]@4 is four elements, and *(float *)$m0 reads through a pointer.";
+An expression is C on variables (p->x), fields (y[3]), symbols, registers ($m0, $a0:1, or a
+#define name such as $ptr) and CSRs ($FP_CTL). y[2]@4 is four elements, and *(float *)$m0 reads
+through a pointer.";
 const FORMATS: &str = "\
 The formats are x (hex), d (signed), u (unsigned), o (octal), t (binary), f (float), h (halves),
 a (address) and c (character).";
@@ -49,6 +50,8 @@ const WATCHES: &[&str] = &[
     "Examples: watch y[3]    watch y    watch *0x80000    watch $m4 worker 2 if $m4 > 9",
     "The place is worked out once, now. Forwards the stop is just after the instruction, and\n\
      backwards just before it. A write of the value that is there already counts.",
+    "A watchpoint on a local variable ends with its call. If the variable moves between registers,\n\
+     it stops wherever the variable gets another value.",
     CLAUSES,
 ];
 
@@ -123,7 +126,7 @@ const STOPPING: &[Command] = &[
         .takes(Location),
     Command::new(&["tbreak"], "[LOCATION] [CLAUSE...]", "Stop before an instruction, once", |it, text| it.add_breakpoint(text, true))
         .details(&[LOCATIONS, CLAUSES]).takes(Location),
-    watching(&["watch"], "Stop at a write to memory or a register", |it, text| it.add_watchpoint(text, Watch::Write)),
+    watching(&["watch"], "Stop at a write to a variable, memory or a register", |it, text| it.add_watchpoint(text, Watch::Write)),
     watching(&["rwatch"], "Stop at a read", |it, text| it.add_watchpoint(text, Watch::Read)),
     watching(&["awatch"], "Stop at a read or a write", |it, text| it.add_watchpoint(text, Watch::Access)),
     Command::new(&["condition"], "N [CONDITION]", "Set or remove the condition of a breakpoint", |it, text| it.condition(text))
@@ -154,9 +157,11 @@ pub(super) const LOOKING: &[Command] = &[
     Command::new(&["display"], "[/FORMAT] [EXPRESSION]", "Print a value at every stop", |it, text| it.display(text))
         .details(&["`display/i $pc` shows the next instruction.", EXPRESSIONS, FORMATS]).takes(Expression),
     Command::new(&["undisplay"], "[N...]", "Remove these displays, or all", |it, list| it.undisplay(list)),
-    Command::new(&["whatis", "ptype"], "EXPRESSION", "Print the type of a value", |it, text| it.print_type(text))
+    Command::new(&["whatis"], "EXPRESSION", "Print the type of a value", |it, text| it.print_type(text, false))
         .takes(Expression),
-    Command::new(&["set"], "TARGET = VALUE", "Change a register, a CSR or memory", |it, text| it.assign(text))
+    Command::new(&["ptype"], "EXPRESSION|TYPE", "Print a type with its members", |it, text| it.print_type(text, true))
+        .takes(Expression),
+    Command::new(&["set"], "TARGET = VALUE", "Change a variable, a register, a CSR or memory", |it, text| it.assign(text))
         .details(&[
             "Examples: set $m0 = 4    set var y[2] = 1.5    set y = {1, 2}    set $pc = loop",
             "The change becomes part of the run at this cycle: going back past it undoes it, and\n\
@@ -206,7 +211,13 @@ const OTHER: &[Command] = &[
 const SUBJECTS: &[Command] = &[
     Command::new(&["registers", "r", "all-registers"], "[/FORMAT] [NAME...]", "Registers, with * on those that have changed", |it, text| it.info_group(Group::Registers, text))
         .details(&[FORMATS]).takes(Expression),
-    Command::new(&["vertex", "locals", "args", "fields"], "[/FORMAT]", "The vertex's fields, or the statement's operands", |it, text| it.info_group(Group::Fields, text))
+    Command::new(&["locals"], "[/FORMAT]", "The local variables of the C++ function, or else the fields", |it, text| it.info_frame_group(Group::Locals, text))
+        .details(&[FORMATS]),
+    Command::new(&["args"], "[/FORMAT]", "The arguments of the C++ function, or else the fields", |it, text| it.info_frame_group(Group::Arguments, text))
+        .details(&[FORMATS]),
+    Command::new(&["globals"], "[/FORMAT]", "The global variables of the C++ code", |it, text| it.info_group(Group::Globals, text))
+        .details(&[FORMATS]),
+    Command::new(&["vertex", "fields"], "[/FORMAT]", "The vertex's fields, or the statement's operands", |it, text| it.info_group(Group::Fields, text))
         .details(&[FORMATS]),
     Command::new(&["csrs"], "[/FORMAT] [NAME...]", "Control and status registers, decoded", |it, text| it.info_group(Group::Csrs, text))
         .takes(Expression),

@@ -2,12 +2,15 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use ipu_emulator::{AccessKind, Context};
 use ipu_isa::Address;
 
 use super::inspect::Expr;
+use super::lifetime::Lifetime;
 use super::passes::Spot;
+use super::watched::Watched;
 use super::{Place, SessionError};
 
 /// A place in the code. It parses from `NAME`, `NAME+BYTES`, `LINE`, `FILE:LINE` and `*ADDRESS`.
@@ -92,7 +95,7 @@ impl Watch {
 pub enum Trigger {
     /// An issue at any of these addresses.
     Code(Vec<Address>),
-    /// A use of any of these places.
+    /// A use of any of these places. There are none for a variable that moves between registers.
     Data(Vec<Place>, Watch),
 }
 
@@ -165,6 +168,8 @@ pub struct Breakpoint {
     pub is_enabled: bool,
     /// The frames that it stops in, where inlined calls start at its addresses.
     pub(super) spots: Vec<Spot>,
+    /// The C++ value that it watches.
+    pub(super) watched: Option<Arc<Watched>>,
 }
 
 impl Breakpoint {
@@ -180,6 +185,7 @@ impl Breakpoint {
             is_temporary: false,
             is_enabled: true,
             spots: Vec::new(),
+            watched: None,
         }
     }
 
@@ -187,6 +193,16 @@ impl Breakpoint {
     pub fn inline_depth_at(&self, address: Address) -> usize {
         let spot = self.spots.iter().find(|spot| spot.address == address);
         spot.map_or(0, |spot| spot.inline_depth)
+    }
+
+    /// Whether it watches a C++ value, which its label names.
+    pub fn watches_cpp(&self) -> bool {
+        self.watched.is_some()
+    }
+
+    /// That of the frame whose variable it watches.
+    pub(super) fn lifetime(&self) -> Option<&Lifetime> {
+        self.watched.as_ref()?.lifetime.as_ref()
     }
 
     pub(super) fn can_stop(&self, tile: u32) -> bool {

@@ -4,6 +4,7 @@ use ipu_emulator::{Context, OutsideMemory};
 use ipu_isa::{Address, Csr, Register};
 
 use super::BreakpointId;
+use super::inspect::ExprError;
 
 /// A request that cannot be met. The session is as it was before.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,6 +30,12 @@ pub enum SessionError {
     NotCode(Address),
     #[error("there is no breakpoint or watchpoint {0}")]
     NoBreakpoint(BreakpointId),
+    #[error(transparent)]
+    Expression(#[from] ExprError),
+    #[error(
+        "`{0}` moves between registers, so only its changes can be watched; `optimize = 0` keeps it in memory"
+    )]
+    Moves(String),
     #[error("the range of addresses is empty")]
     EmptyRange,
     #[error(transparent)]

@@ -9,7 +9,8 @@ use ipu_isa::{Address, Cycles};
 use super::inspect::{FrameScope, View};
 use super::replay::Witness;
 use super::shape::{Shape, Shapes, register_bit};
-use super::{Breakpoint, BreakpointId, DebugInfo, Place, Trigger, Watch};
+use super::watched::Sighting;
+use super::{Breakpoint, BreakpointId, DebugInfo, Direction, Place, Trigger, Watch};
 
 /// What a move looks out for.
 #[derive(Debug, Default)]
@@ -20,6 +21,13 @@ pub(super) struct Query {
     pub(super) stepping: Option<Context>,
     /// Whether the number of its open calls matters too.
     pub(super) counts_calls: bool,
+}
+
+impl Query {
+    /// Whether a watchpoint ends with a frame, so that the calls must be counted.
+    pub(super) fn watches_locals(&self) -> bool {
+        self.breakpoints.iter().any(|it| it.1.lifetime().is_some())
+    }
 }
 
 /// The order of the events of one cycle, and how far through them the user is.
@@ -43,6 +51,8 @@ pub(super) enum What {
     Trap(u8),
     /// The context has set off a watchpoint.
     Touch(BreakpointId, Result<(), Box<str>>),
+    /// A move in this direction leaves the frame of a watched variable here.
+    Frame(Direction),
     /// The stepping context has been launched.
     Launch,
     /// It has exited.
@@ -62,7 +72,7 @@ impl Event {
             What::Break(..) | What::Issue(..) => Phase::Breakpoint,
             What::Finding => Phase::Finding,
             What::Trap(_) => Phase::Trap,
-            What::Touch(..) | What::Launch | What::Exit => Phase::Done,
+            What::Touch(..) | What::Frame(_) | What::Launch | What::Exit => Phase::Done,
         }
     }
 }
@@ -108,6 +118,8 @@ pub(super) struct Scan<'a> {
     announced: Option<Cycles>,
     /// Whether the stepping context was idle before that issue.
     was_idle: bool,
+    /// The watched local variables before that issue, in the order of the query's breakpoints.
+    sightings: Vec<Option<Sighting>>,
     pub(super) calls: Option<CallStacks>,
     pub(super) events: Vec<Event>,
 }
@@ -120,6 +132,7 @@ impl<'a> Scan<'a> {
             shapes: Shapes::default(),
             announced: None,
             was_idle: false,
+            sightings: Vec::new(),
             calls,
             events: Vec::new(),
         }
@@ -132,6 +145,13 @@ impl<'a> Scan<'a> {
             context,
             what,
         });
+    }
+
+    /// What can be seen of a breakpoint's local variable, if it watches one.
+    fn sight(&self, breakpoint: &Breakpoint, tile: &Tile, issue: &Issue) -> Option<Sighting> {
+        let is_own = breakpoint.lifetime()?.context == issue.context;
+        let (watched, calls) = (breakpoint.watched.as_ref()?, self.calls.as_ref()?);
+        Some(watched.sight(self.info, tile, calls, is_own))
     }
 
     /// `None` if the breakpoint's conditions are not met.
@@ -156,6 +176,10 @@ impl<'a> Scan<'a> {
                 registers: None,
             });
         }
+        // The condition of a watched local is about its frame, even if a callee writes it.
+        if let (Some(watched), Some(calls)) = (&breakpoint.watched, &self.calls) {
+            view = watched.view(self.info, tile, calls).unwrap_or(view);
+        }
         match view.holds(condition) {
             Ok(holds) => holds.then_some(Ok(())),
             Err(error) => Some(Err(error.to_string().into())),
@@ -169,6 +193,12 @@ impl Observer for Scan<'_> {
             return ControlFlow::Continue(());
         }
         let (query, context) = (self.query, issue.context);
+        if self.calls.is_some() && query.watches_locals() {
+            let breakpoints = query.breakpoints.iter();
+            self.sightings = breakpoints
+                .map(|it| self.sight(&it.1, tile, issue))
+                .collect();
+        }
         if let Some(stepping) = query.stepping {
             self.was_idle = tile.status(stepping) == Status::Idle;
             if stepping != context {
@@ -190,16 +220,28 @@ impl Observer for Scan<'_> {
 
     fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
         let (query, context) = (self.query, issue.context);
-        for (id, breakpoint) in &query.breakpoints {
-            if let Trigger::Data(places, watch) = &breakpoint.trigger
-                && first_use((places, *watch), context, &self.shapes.of(issue), effects).is_some()
-                && let Some(verdict) = self.test(breakpoint, tile, context)
-            {
-                self.add(issue, What::Touch(*id, verdict));
-            }
-        }
         if let Some(calls) = &mut self.calls {
             calls.follow(tile, issue);
+        }
+        for (index, (id, breakpoint)) in query.breakpoints.iter().enumerate() {
+            let Trigger::Data(places, watch) = &breakpoint.trigger else {
+                continue;
+            };
+            let shape = self.shapes.of(issue);
+            let mut is_touched = first_use((places, *watch), context, &shape, effects).is_some();
+            if let Some(before) = self.sightings.get_mut(index).and_then(Option::take)
+                && let Some(after) = self.sight(breakpoint, tile, issue)
+            {
+                is_touched = before.is_alive && (is_touched || after.differs_from(&before));
+                match (before.is_alive, after.is_alive) {
+                    (true, false) => self.add(issue, What::Frame(Direction::Forward)),
+                    (false, true) => self.add(issue, What::Frame(Direction::Backward)),
+                    _ => {}
+                }
+            }
+            if is_touched && let Some(verdict) = self.test(breakpoint, tile, context) {
+                self.add(issue, What::Touch(*id, verdict));
+            }
         }
         if let Some(stepping) = query.stepping {
             match (self.was_idle, tile.status(stepping) == Status::Idle) {

@@ -65,6 +65,9 @@ pub enum StopReason {
     Breakpoint(Vec<BreakpointId>),
     /// One bundle touches watched places. Forwards the state is from after it; backwards, before.
     Watchpoint(Vec<(BreakpointId, Touch)>),
+    /// The frame of a watched variable has ended or, backwards, has not begun.
+    /// [`Session::take_ended_watchpoints`](super::Session::take_ended_watchpoints) names it.
+    FrameEnded,
     /// The condition of this breakpoint could not be evaluated, for this reason.
     BadCondition(BreakpointId, String),
     /// The checkers object to the next bundle, or to the state at the end. The run can go on.
@@ -91,12 +94,27 @@ pub struct Touch {
     pub cycle: Cycles,
     /// Whether it read or wrote.
     pub kind: AccessKind,
-    /// The register, or those of the watched bytes that it touched.
+    /// The register, or those of the watched bytes that it touched. That is none of them if a
+    /// variable has become a constant.
     pub place: Place,
     /// What that held before, least significant byte first.
     pub old: Vec<u8>,
     /// What it held afterwards.
     pub new: Vec<u8>,
+    /// The same in the terms of the source, if a C++ value is watched.
+    pub value: Option<TouchedValue>,
+}
+
+/// What a [`Touch`] concerns, as text.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct TouchedValue {
+    /// `y[4]` or `point.x`.
+    pub name: String,
+    /// Its value before.
+    pub old: String,
+    /// Its value afterwards.
+    pub new: String,
 }
 
 /// Who last wrote a place.

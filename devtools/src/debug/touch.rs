@@ -2,14 +2,15 @@
 
 use std::ops::ControlFlow;
 
-use ipu_emulator::{Effects, Issue, Observer, Tile};
+use ipu_emulator::{AccessKind, Effects, Issue, Observer, Tile};
 use ipu_isa::Cycles;
 
+use super::inspect::View;
 use super::replay::Witness;
 use super::scan::first_use;
 use super::shape::Shapes;
 use super::timeline::Timeline;
-use super::{Place, Touch, Trigger};
+use super::{Breakpoint, DebugInfo, Place, Touch, Trigger};
 
 /// Keeps the one issue that it sees.
 struct Single(Option<(Issue, Effects)>);
@@ -72,6 +73,42 @@ impl Replayed {
             old: contents(&self.before, &place),
             new: contents(&self.after, &place),
             place,
+            value: None,
         })
+    }
+
+    /// The same for a watchpoint of the user's, which may be on a C++ value.
+    pub(super) fn watchpoint_touch(
+        &self,
+        watchpoint: &Breakpoint,
+        timeline: &Timeline,
+        info: &DebugInfo,
+    ) -> Option<Touch> {
+        let touch = self.touch(&watchpoint.trigger, info.origin);
+        let (Some(watched), Some((issue, _))) = (&watchpoint.watched, &self.issue.0) else {
+            return touch;
+        };
+        let views = [&self.before, &self.after].map(|tile| {
+            let own = watched
+                .lifetime
+                .as_ref()
+                .and_then(|_| watched.view(info, tile, &timeline.calls_at(tile.now())));
+            own.unwrap_or(View::new(info, tile, issue.context))
+        });
+        let touch = touch.unwrap_or_else(|| {
+            let known = |view| watched.value.bytes(view).into_iter().flatten().collect();
+            Touch {
+                context: issue.context,
+                pc: issue.pc,
+                cycle: issue.cycle - info.origin,
+                kind: AccessKind::Store,
+                place: (watched.value.place(views[1])).unwrap_or(Place::Memory(issue.pc..issue.pc)),
+                old: known(views[0]),
+                new: known(views[1]),
+                value: None,
+            }
+        });
+        let value = Some(watched.value.touched(&touch.place, views));
+        Some(Touch { value, ..touch })
     }
 }

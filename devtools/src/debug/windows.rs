@@ -113,6 +113,7 @@ impl<'a> Windows<'a> {
         let (_, footprint) = timeline.stretch(cycle);
         let mut triggers = self.query.breakpoints.iter().map(|it| &it.1.trigger);
         self.query.stepping.is_some()
+            || self.query.watches_locals()
             || triggers.any(|trigger| footprint.is_none_or(|known| known.may_fire(trigger)))
     }
 

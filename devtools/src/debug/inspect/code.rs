@@ -77,7 +77,7 @@ impl View<'_> {
     }
 
     /// A function starts at a label that is global or has a `.size`, and ends at the next one.
-    pub(super) fn function_around(self, address: Address) -> Option<Range<Address>> {
+    pub(in crate::debug) fn function_around(self, address: Address) -> Option<Range<Address>> {
         let image = &self.info.image;
         let (section, _) = image.section_around(address)?;
         let labels = image

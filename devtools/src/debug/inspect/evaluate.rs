@@ -86,7 +86,9 @@ impl<'a> View<'a> {
             number
         };
         let element = match item {
-            Item::Object(object) => (self.pointee_of(object)).and_then(|it| it.element(self.image())),
+            Item::Object(object) => {
+                (self.pointee_of(object)).and_then(|it| it.element(self.image()))
+            }
             _ => pointee(item).flatten(),
         };
         Ok((to_address(number)?, element))

@@ -55,13 +55,17 @@ impl Expr {
     }
 
     fn followed_by(&self, suffix: &str, node: Node) -> Self {
-        let text = match *self.root {
+        Self::new(&(self.operand() + suffix), Arc::new(node))
+    }
+
+    /// Its text, in brackets if `[` or `.` would otherwise apply to only a part of it.
+    pub(super) fn operand(&self) -> String {
+        match *self.root {
             Node::Unary(..) | Node::Binary(..) | Node::Choice(..) | Node::Cast(..) => {
-                format!("({self}){suffix}")
+                format!("({self})")
             }
-            _ => format!("{self}{suffix}"),
-        };
-        Self::new(&text, Arc::new(node))
+            _ => self.to_string(),
+        }
     }
 }
 

@@ -50,6 +50,7 @@ use super::DebugInfo;
 
 pub use barrel::{BarrelSlot, ContextState};
 pub use code::CodeRow;
+pub(super) use cpp::WatchedValue;
 pub use error::ExprError;
 pub use expr::{Assignment, Expr};
 pub use format::Format;

@@ -83,10 +83,7 @@ impl<'a> View<'a> {
         if let Some(group) = self.operand(name) {
             return self.registers(group).map(Item::Stored);
         }
-        let source = (self.enclosing_local(name))
-            .or_else(|| self.global(name))
-            .or_else(|| self.enumerator(name));
-        if let Some(item) = source {
+        if let Some(item) = self.global(name).or_else(|| self.enumerator(name)) {
             return item;
         }
         match self.info.image.symbol(name) {

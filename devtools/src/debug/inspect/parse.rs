@@ -227,7 +227,10 @@ impl<'a> Parser<'a> {
     }
 
     fn word(&mut self) -> Option<&'a str> {
-        let (word, rest) = self.rest.split_first().filter(|it| it.0.kind == Kind::Word)?;
+        let (word, rest) = self
+            .rest
+            .split_first()
+            .filter(|it| it.0.kind == Kind::Word)?;
         self.rest = rest;
         Some(word.text)
     }
@@ -269,9 +272,7 @@ impl<'a> Parser<'a> {
         let [Token { kind, text, .. }, ref rest @ ..] = *self.rest else {
             return Err(self.expected("a value"));
         };
-        let is_qualified = |tokens: &[Token]| {
-            matches!(tokens, [Token { text: "::", .. }, word, ..] if word.kind == Kind::Word)
-        };
+        let is_qualified = |tokens: &[Token]| matches!(tokens, [Token { text: "::", .. }, word, ..] if word.kind == Kind::Word);
         let node = match (kind, text) {
             _ if is_qualified(self.rest) => return Ok(Arc::new(Node::Name(self.qualified("")))),
             (Kind::Word, _) if is_qualified(rest) && context(text).is_err() => {

@@ -1,5 +1,6 @@
 //! The frame in which the names of an expression are looked up.
 
+use ipu_check::OpenCall;
 use ipu_emulator::Context;
 use ipu_isa::{Address, Register};
 
@@ -26,6 +27,12 @@ pub struct FrameRegisters {
 }
 
 impl FrameRegisters {
+    /// The registers of a caller that outlast its call.
+    pub(in crate::debug) fn at_call(call: &OpenCall) -> Self {
+        let all = (0..16).flat_map(|number| [Register::m(number), Register::a(number)]);
+        (all.filter_map(|register| Some((register, call.register(register)?)))).collect()
+    }
+
     /// A register's value, if it is known.
     pub fn get(&self, register: Register) -> Option<u32> {
         let bit = register_bit(register);

@@ -1,6 +1,5 @@
 //! Named values with their children: C++ variables, fields, registers, CSRs, accumulators and weights.
 
-use std::collections::HashSet;
 use std::fmt;
 use std::ops::Range;
 
@@ -76,7 +75,7 @@ pub enum Group {
 }
 
 /// What a view lists below an item.
-enum Children {
+pub(super) enum Children {
     Elements(usize),
     /// Other readings of its bits, the flags of a CSR, or the members of a class.
     Named(Vec<String>),
@@ -124,7 +123,7 @@ impl View<'_> {
     }
 
     /// One of a list of values. If it cannot be read, the reason takes the place of its value.
-    fn entry(self, expr: &Expr, item: Result<Item>, format: Format) -> Variable {
+    pub(super) fn entry(self, expr: &Expr, item: Result<Item>, format: Format) -> Variable {
         let ty = (item.as_ref()).map_or(String::new(), |item| self.type_name(item));
         let variable = item.and_then(|item| self.variable(expr, &item, format));
         variable.unwrap_or_else(|error| Variable {
@@ -144,9 +143,10 @@ impl View<'_> {
         })
     }
 
-    fn children_of(self, item: &Item) -> Children {
+    pub(super) fn children_of(self, item: &Item) -> Children {
         let image = self.image();
-        let members = |ty: &Ty| Children::Named(ty.members(image).into_iter().map(|it| it.name).collect());
+        let members =
+            |ty: &Ty| Children::Named(ty.members(image).into_iter().map(|it| it.name).collect());
         let Item::Object(object) = item else {
             return match (listed_members(item), item.len()) {
                 (names, Some(count)) if names.is_empty() => Children::Elements(count),
@@ -194,53 +194,6 @@ impl View<'_> {
         Ok(indices.take(MAX_CHILDREN).map(child).collect())
     }
 
-    /// The type of an expression, or the type that the text names. With `is_full`, a class or an
-    /// enum comes with its members, on several lines.
-    pub fn describe_type(self, text: &str, is_full: bool) -> Result<String> {
-        let image = self.image();
-        match text.parse::<Expr>().and_then(|expr| self.item(&expr.root)) {
-            Ok(Item::Object(object)) if is_full => Ok(object.ty.definition(image)),
-            Ok(item) => Ok(self.type_name(&item)),
-            Err(error) => match self.type_named(text.trim()).ok_or(error)? {
-                ty if is_full => Ok(ty.definition(image)),
-                ty => Ok(ty.name(image)),
-            },
-        }
-    }
-
-    /// The names of the members of an expression, for completion.
-    pub fn member_names(self, expr: &Expr) -> Vec<String> {
-        match self.item(&expr.root).map(|item| self.children_of(&item)) {
-            Ok(Children::Named(names)) => names,
-            _ => Vec::new(),
-        }
-    }
-
-    /// The arguments or the other variables of the frame in scope, without those that are hidden.
-    fn locals(self, are_arguments: bool, format: Format) -> Vec<Variable> {
-        let mut seen = HashSet::new();
-        let variables = self.frame_variables().into_iter();
-        let visible = variables.filter(|(it, _)| seen.insert(it.name.clone()));
-        let wanted = visible.filter(|(it, _)| it.is_argument == are_arguments);
-        wanted.map(|(it, _)| self.named_entry(&it.name, &it.name, format)).collect()
-    }
-
-    /// The globals that the user's code defines.
-    fn globals(self, format: Format) -> Vec<Variable> {
-        let names = self.image().source_globals().iter().map(|it| &it.name);
-        let is_ours = |name: &str| ["__", "std::", "poplar::"].iter().any(|it| name.starts_with(it));
-        let names = names.filter(|name| !name.is_empty() && !is_ours(name));
-        names.map(|name| self.named_entry(name, &format!("::{name}"), format)).collect()
-    }
-
-    fn named_entry(self, name: &str, written: &str, format: Format) -> Variable {
-        let expr = Expr::name(written);
-        Variable {
-            name: name.to_owned(),
-            ..self.entry(&expr, self.item(&expr.root), format)
-        }
-    }
-
     /// The variables of a group. It is empty if the context has none.
     pub fn variables(self, group: Group, format: Format) -> Vec<Variable> {
         let units = 0..self.tile.target().amp_units() as usize;
@@ -257,7 +210,10 @@ impl View<'_> {
                 let field = |name: &String| {
                     let expr = self.field_expr(name);
                     let name = Expr::name(name).to_string();
-                    Some(Variable { name, ..self.listed(&expr, format)? })
+                    Some(Variable {
+                        name,
+                        ..self.listed(&expr, format)?
+                    })
                 };
                 return fields.clone().chain(undeclared).filter_map(field).collect();
             }
@@ -368,7 +324,11 @@ impl View<'_> {
             return false;
         };
         if let Item::Object(object) = item {
-            let before = Self { tile: previous, scope: None, ..self };
+            let before = Self {
+                tile: previous,
+                scope: None,
+                ..self
+            };
             // Outside memory, the value may have been elsewhere.
             let old = match object.address(self.image()) {
                 Some(_) => before.text(item, Format::Hex),
@@ -394,7 +354,7 @@ impl View<'_> {
         })
     }
 
-    fn type_name(self, item: &Item) -> String {
+    pub(super) fn type_name(self, item: &Item) -> String {
         match item {
             Item::Number(number) => Stored::of_number(*number).ty.name(),
             Item::Stored(stored) => stored.ty.name(),

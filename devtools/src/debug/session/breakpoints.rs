@@ -111,7 +111,7 @@ impl Session {
         Ok(Breakpoint::new(Trigger::Data(places, watch), label))
     }
 
-    fn add(&mut self, breakpoint: Breakpoint) -> BreakpointId {
+    pub(super) fn add(&mut self, breakpoint: Breakpoint) -> BreakpointId {
         self.last_id += 1;
         let id = BreakpointId(self.last_id);
         self.breakpoints.insert(id, breakpoint);

@@ -1,9 +1,9 @@
 //! The call stacks of a session, and the frame that the user has selected.
 
 use ipu_asm::SourceLine;
-use ipu_check::{CallStacks, OpenCall};
+use ipu_check::CallStacks;
 use ipu_emulator::Context;
-use ipu_isa::{Address, Register};
+use ipu_isa::Address;
 
 use super::Session;
 use crate::debug::inspect::{FrameRegisters, FrameScope, View};
@@ -45,7 +45,7 @@ impl Session {
         let calls = std::iter::once_with(move || self.calls().stack(context).to_vec());
         let callers = calls.flat_map(|calls| calls.into_iter().rev().zip(1..));
         let callers = callers.flat_map(move |(call, inner_calls)| {
-            let registers = self.registers_at(context, &call);
+            let registers = FrameRegisters::at_call(&call);
             self.frames_of(context, call.from, Some(registers), inner_calls)
         });
         (own.filter(move |frame| frame.scope.inline_depth >= hidden)).chain(callers)
@@ -138,15 +138,5 @@ impl Session {
             },
             inner_calls,
         })
-    }
-
-    /// The registers of a caller that outlast its call.
-    fn registers_at(&self, context: Context, call: &OpenCall) -> FrameRegisters {
-        let all = (0..16).flat_map(|number| [Register::m(number), Register::a(number)]);
-        let known = all.filter_map(|register| match register.is_writable() {
-            true => Some((register, call.register(register)?)),
-            false => Some((register, self.tile.register(context, register))),
-        });
-        known.collect()
     }
 }

@@ -4,6 +4,7 @@ mod breakpoints;
 mod frames;
 mod motion;
 mod search;
+mod watches;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use ipu_isa::{Csr, Cycles, WORKERS};
 
 pub use self::breakpoints::KeptBreakpoints;
 pub use self::frames::StackFrame;
+pub use self::watches::EndedWatchpoint;
 use super::audit::Audit;
 use super::code::Code;
 use super::scan::Phase;
@@ -53,6 +55,7 @@ pub struct Session {
     /// How many inlined calls start at the stop, and have not been entered.
     inline_depth: usize,
     breakpoints: BTreeMap<BreakpointId, Breakpoint>,
+    ended_watchpoints: Vec<EndedWatchpoint>,
     last_id: u32,
     stops_at_findings: bool,
     interrupt: Arc<AtomicBool>,
@@ -121,6 +124,7 @@ impl Session {
             selected_frame: None,
             inline_depth: 0,
             breakpoints: BTreeMap::new(),
+            ended_watchpoints: Vec::new(),
             last_id: 0,
             stops_at_findings: true,
             interrupt: Arc::default(),

@@ -145,6 +145,7 @@ impl Session {
         self.previous = std::mem::replace(&mut self.tile, tile);
         (self.selected, self.passed) = (landing.context, landing.passed);
         (self.selected_frame, self.inline_depth) = (None, landing.inline_depth);
+        self.end_watchpoints();
         self.stop = Stop {
             reason: landing.reason,
             context: landing.context,

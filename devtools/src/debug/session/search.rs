@@ -65,6 +65,7 @@ impl Session {
             stepping: matches!(how, Move::Step(_)).then_some(self.selected),
             counts_calls: matches!(&how, Move::Step(stepper) if stepper.counts_calls()),
         };
+        query.counts_calls |= query.watches_locals();
         let goal = matches!(how, Move::Cycle).then(|| self.adjacent_cycle(direction));
         if goal.is_some() {
             (query.breakpoints).retain(|it| matches!(it.1.trigger, Trigger::Data(..)));
@@ -135,7 +136,9 @@ impl Session {
                     event.context == self.stop.context || self.passed > Phase::Breakpoint;
                 self.meet_issue(moment, is_told && is_known, search)
             }
-            What::Touch(..) | What::Launch | What::Exit => self.meet_effects(moment, search),
+            What::Touch(..) | What::Frame(_) | What::Launch | What::Exit => {
+                self.meet_effects(moment, search)
+            }
             _ if is_told || search.direction == Direction::Backward => None,
             What::Trap(operand) => Some(Landing::before(
                 event,
@@ -197,8 +200,11 @@ impl Session {
         if !ids.is_empty() {
             let replayed = Replayed::new(&self.timeline, event.cycle, &self.tile);
             let touch = |id: &BreakpointId| {
-                let trigger = &self.breakpoints.get(id)?.trigger;
-                Some((*id, replayed.touch(trigger, self.info.origin)?))
+                let watchpoint = self.breakpoints.get(id)?;
+                Some((
+                    *id,
+                    replayed.watchpoint_touch(watchpoint, &self.timeline, &self.info)?,
+                ))
             };
             let reason = StopReason::Watchpoint(ids.iter().filter_map(touch).collect());
             self.spend(&ids);
@@ -217,6 +223,9 @@ impl Session {
                     inline_depth: 0,
                     reason: StopReason::Exited,
                 }),
+                (&What::Frame(way), _) if way == direction => {
+                    Some(Landing::beyond(event, direction, StopReason::FrameEnded))
+                }
                 _ => None,
             })
     }

@@ -13,6 +13,7 @@ use crate::debug::inspect::error::Result;
 use crate::debug::inspect::item::Item;
 use crate::debug::inspect::{FrameScope, View};
 use crate::debug::shape::word_at;
+use crate::debug::sites::is_built_in;
 
 /// Whether a qualified name ends with these whole words.
 fn ends_with(qualified: &str, name: &str) -> bool {
@@ -33,9 +34,7 @@ impl<'a> View<'a> {
             Status::Idle => Vec::new(),
             _ => self.image().frames_at(pc),
         };
-        let is_users = |frame: &SourceFrame| {
-            (frame.line.as_ref()).is_none_or(|it| !it.file.starts_with(ipu_compiler::BUILT_IN))
-        };
+        let is_users = |frame: &SourceFrame| !frame.line.as_ref().is_some_and(is_built_in);
         let scope = self.scope.unwrap_or_else(|| FrameScope {
             context: self.context,
             pc,
@@ -78,36 +77,35 @@ impl<'a> View<'a> {
         })
     }
 
-    /// A variable of the frame of a function or, without that, a global one.
+    /// A variable of a frame, or a global one.
     pub(super) fn locate(
         self,
         scope: &FrameScope,
-        function: Option<&str>,
+        is_local: bool,
         variable: &SourceVariable,
     ) -> Object {
         let pieces = variable.pieces.iter();
         // A static local outlives its frame.
         let is_static = (pieces.clone()).any(|it| matches!(it.place, Place::Address(_)));
-        let function = function.filter(|_| !is_static);
         let pieces = pieces.filter_map(|it| Some((it.bytes.clone(), self.seat(scope, it.place)?)));
         Object::of_variable(Located {
             name: variable.name.clone(),
             ty: Ty::Source(variable.ty),
-            owner: function.map(|name| (name.to_owned(), scope.inline_depth)),
+            owner: (is_local && !is_static).then_some(*scope),
             pieces: pieces.collect(),
         })
     }
 
     /// The variables of the frame in scope, with whether each is an argument. A hidden one comes
     /// after the one that hides it.
-    pub(in crate::debug) fn frame_variables(self) -> Vec<(SourceVariable, Object)> {
+    pub(in crate::debug::inspect) fn frame_variables(self) -> Vec<(SourceVariable, Object)> {
         let (scope, frames) = self.frames_in_scope();
         let Some(frame) = frames.into_iter().next() else {
             return Vec::new();
         };
         let named = frame.variables.into_iter().filter(|it| !it.name.is_empty());
         let located = named.map(|variable| {
-            let object = self.locate(&scope, Some(&frame.function), &variable);
+            let object = self.locate(&scope, true, &variable);
             let object = match &variable.name[..] {
                 "this" => self.recovered(object),
                 _ => object,
@@ -147,7 +145,7 @@ impl<'a> View<'a> {
     }
 
     /// An argument, a local variable or a member of `*this`.
-    pub(in crate::debug) fn local(self, name: &str) -> Option<Result<Item<'a>>> {
+    pub(in crate::debug::inspect) fn local(self, name: &str) -> Option<Result<Item<'a>>> {
         let variables = self.frame_variables();
         let object = match variables.iter().find(|it| it.0.name == name) {
             Some(_) if name == "this" => self.receivers(&variables).pop()?.1,
@@ -158,21 +156,9 @@ impl<'a> View<'a> {
         Some(self.item_of(object))
     }
 
-    /// A variable of a function that the innermost one is inlined into, unless a frame was chosen.
-    /// The first instruction of a line is often that of a call which the line makes.
-    pub(in crate::debug) fn enclosing_local(self, name: &str) -> Option<Result<Item<'a>>> {
-        let (scope, frames) = self.frames_in_scope();
-        let outward = (1..frames.len()).filter(|_| self.scope.is_none());
-        let mut scopes = outward.map(|steps| FrameScope {
-            inline_depth: scope.inline_depth + steps,
-            ..scope
-        });
-        scopes.find_map(|scope| self.in_frame(scope).local(name))
-    }
-
     /// A global variable: the one in the nearest namespace around the function, or else the only
     /// one whose name ends so.
-    pub(in crate::debug) fn global(self, name: &str) -> Option<Result<Item<'a>>> {
+    pub(in crate::debug::inspect) fn global(self, name: &str) -> Option<Result<Item<'a>>> {
         let globals = self.image().source_globals();
         let exactly = |name: &str| globals.iter().find(|it| it.name == name);
         let (scope, frames) = self.frames_in_scope();
@@ -185,7 +171,7 @@ impl<'a> View<'a> {
                 .or_else(|| exactly(name))
                 .or_else(|| alike.next().filter(|_| alike.next().is_none())),
         }?;
-        Some(self.item_of(self.locate(&scope, None, global)))
+        Some(self.item_of(self.locate(&scope, false, global)))
     }
 
     /// The types of the variables in scope and of the globals, and all that those are made of.
@@ -210,7 +196,7 @@ impl<'a> View<'a> {
     }
 
     /// The type of this name, if it is built in or in use.
-    pub(in crate::debug) fn type_named(self, name: &str) -> Option<Ty> {
+    pub(in crate::debug::inspect) fn type_named(self, name: &str) -> Option<Ty> {
         match (name, name.parse::<FieldType>()) {
             ("double", _) => Some(Ty::Double),
             ("__fp16", _) => self.type_named("half"),
@@ -221,7 +207,7 @@ impl<'a> View<'a> {
     }
 
     /// An enumerator, with or without the name of its enum, if only one value has that name.
-    pub(in crate::debug) fn enumerator(self, name: &str) -> Option<Result<Item<'a>>> {
+    pub(in crate::debug::inspect) fn enumerator(self, name: &str) -> Option<Result<Item<'a>>> {
         let types = self.types_in_use().into_iter().map(Ty::Source);
         let mut found = types.filter_map(|ty| {
             let Kind::Enum(_, enumerators) = ty.kind(self.image()) else {
@@ -237,7 +223,7 @@ impl<'a> View<'a> {
     }
 
     /// The names of the variables in scope, of the members of `*this` and of the globals.
-    pub(in crate::debug) fn source_names(self) -> Vec<String> {
+    pub(in crate::debug::inspect) fn source_names(self) -> Vec<String> {
         let variables = self.frame_variables();
         let receivers = self.receivers(&variables).into_iter();
         let members = receivers.flat_map(|(object, _)| object.ty.members(self.image()));

@@ -9,13 +9,13 @@ use ipu_isa::{Address, Register};
 
 use super::ty::{DataMember, Kind, Ty};
 use crate::data::{Literal, Value};
-use crate::debug::inspect::View;
 use crate::debug::inspect::error::{ExprError, Result, unsuitable};
 use crate::debug::inspect::item::{Home, Stored, Type, to_address};
+use crate::debug::inspect::{FrameScope, View};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::debug) struct Object {
-    pub(in crate::debug) ty: Ty,
+pub(in crate::debug::inspect) struct Object {
+    pub(in crate::debug::inspect) ty: Ty,
     pub(super) storage: Storage,
     /// For a bit-field, its bits, counted from its first byte.
     pub(super) bits: Option<Range<u32>>,
@@ -46,8 +46,8 @@ pub(super) enum Via {
 pub(super) struct Located {
     pub(super) name: String,
     pub(super) ty: Ty,
-    /// The function and the inline depth of its frame. A global has none.
-    pub(super) owner: Option<(String, usize)>,
+    /// Its frame, unless it is global or static.
+    pub(super) owner: Option<FrameScope>,
     /// Some of its bytes, and the seat of the first. Those in no piece are gone.
     pub(super) pieces: Vec<(Range<u32>, Seat)>,
 }
@@ -69,9 +69,11 @@ impl Seat {
         let shifted = |bits: u64| bits.checked_shr(bytes.checked_mul(8)?);
         Some(match self {
             Self::Memory(address) => Self::Memory(Address(address.0.checked_add(bytes)?)),
-            Self::Register(context, register, byte) => {
-                Self::Register(context, register, byte.checked_add(bytes).filter(|&it| it < 4)?)
-            }
+            Self::Register(context, register, byte) => Self::Register(
+                context,
+                register,
+                byte.checked_add(bytes).filter(|&it| it < 4)?,
+            ),
             Self::Constant(bits) => Self::Constant(shifted(bits)?),
             Self::Saved(register, bits) => Self::Saved(register, shifted(bits)?),
         })
@@ -104,15 +106,15 @@ impl Object {
         }
     }
 
-    pub(in crate::debug) fn at(address: Address, ty: Ty) -> Self {
+    pub(in crate::debug::inspect) fn at(address: Address, ty: Ty) -> Self {
         Self::new(ty, Storage::Memory(address))
     }
 
-    pub(in crate::debug) fn pointer(address: Address, to: Ty) -> Self {
+    pub(in crate::debug::inspect) fn pointer(address: Address, to: Ty) -> Self {
         Self::new(to.pointer(), Storage::Result(address.0.into()))
     }
 
-    pub(in crate::debug) fn double(number: f64) -> Self {
+    pub(in crate::debug::inspect) fn double(number: f64) -> Self {
         Self::new(Ty::Double, Storage::Result(number.to_bits()))
     }
 
@@ -138,7 +140,7 @@ impl Object {
     }
 
     /// Where it starts, if all of it lies in order in memory.
-    pub(in crate::debug) fn address(&self, image: &Image) -> Option<Address> {
+    pub(in crate::debug::inspect) fn address(&self, image: &Image) -> Option<Address> {
         let first = self.seat(image, 0)?;
         let Seat::Memory(address) = first else {
             return None;
@@ -155,7 +157,7 @@ impl Object {
     }
 
     /// Whether none of its bytes is left.
-    pub(in crate::debug) fn is_gone(&self, image: &Image) -> bool {
+    pub(in crate::debug::inspect) fn is_gone(&self, image: &Image) -> bool {
         let Storage::Variable(variable, offset) = &self.storage else {
             return false;
         };
@@ -170,7 +172,10 @@ impl Object {
             Storage::Memory(start) => Storage::Memory(to_address(i128::from(start.0) + offset)?),
             Storage::Variable(variable, start) => {
                 let offset = i32::try_from(i128::from(*start) + offset);
-                Storage::Variable(variable.clone(), offset.or(Err(ExprError::Overflow))?.into())
+                Storage::Variable(
+                    variable.clone(),
+                    offset.or(Err(ExprError::Overflow))?.into(),
+                )
             }
             Storage::Result(bits) => {
                 let shift = u32::try_from(8 * offset).ok();
@@ -198,11 +203,11 @@ impl Object {
 }
 
 impl<'a> View<'a> {
-    pub(in crate::debug) fn image(self) -> &'a Image {
+    pub(in crate::debug::inspect) fn image(self) -> &'a Image {
         &self.info.image
     }
 
-    pub(in crate::debug) fn kind(self, object: &Object) -> Kind<'a> {
+    pub(in crate::debug::inspect) fn kind(self, object: &Object) -> Kind<'a> {
         object.ty.kind(self.image())
     }
 
@@ -258,7 +263,7 @@ impl<'a> View<'a> {
     }
 
     /// Its value as one number. As in C, an array in memory stands for its address.
-    pub(in crate::debug) fn number_of(self, object: &Object) -> Result<Literal> {
+    pub(in crate::debug::inspect) fn number_of(self, object: &Object) -> Result<Literal> {
         Ok(match (self.kind(object), object.address(self.image())) {
             (Kind::Array(..), Some(start)) => Literal::Integer(start.0.into()),
             (Kind::Double, _) => Literal::Float(f64::from_bits(self.bits_of(object)?.bits())),
@@ -293,7 +298,7 @@ impl<'a> View<'a> {
     }
 
     /// Its bytes as those of a field or a register, for what applies to those.
-    pub(in crate::debug) fn as_stored(self, object: &Object) -> Result<Stored> {
+    pub(in crate::debug::inspect) fn as_stored(self, object: &Object) -> Result<Stored> {
         let image = self.image();
         let (kind, size) = (self.kind(object), object.ty.size(image));
         let bytes = Type::Array(ipu_isa::abi::Scalar::U8.into(), size);

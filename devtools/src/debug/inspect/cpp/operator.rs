@@ -12,7 +12,7 @@ use crate::debug::inspect::operator::{convert, real};
 
 impl<'a> View<'a> {
     /// What a pointer points to, or the elements of an array.
-    pub(in crate::debug) fn pointee_of(self, object: &Object) -> Option<Ty> {
+    pub(in crate::debug::inspect) fn pointee_of(self, object: &Object) -> Option<Ty> {
         match self.kind(object) {
             Kind::Pointer(to) | Kind::Array(to, _) => Some(to),
             _ => None,
@@ -39,18 +39,27 @@ impl<'a> View<'a> {
     }
 
     /// `object[index]`, unless the type does not say what lies there.
-    pub(in crate::debug) fn subscript(self, object: &Object, index: i128) -> Option<Result<Item<'a>>> {
+    pub(in crate::debug::inspect) fn subscript(
+        self,
+        object: &Object,
+        index: i128,
+    ) -> Option<Result<Item<'a>>> {
         Some((self.element_of(object, index)?).and_then(|element| self.item_of(element)))
     }
 
     /// Whether it is the value of a field such as `Input<float>`, which `*` leaves as it is.
-    pub(in crate::debug) fn is_field_value(self, object: &Object) -> bool {
-        object.via == Via::Field && !matches!(self.kind(object), Kind::Pointer(_))
+    pub(in crate::debug::inspect) fn is_field_value(self, object: &Object) -> bool {
+        object.via == Via::Field
+            && !matches!(self.kind(object), Kind::Pointer(_))
             && !matches!(object.ty, Ty::Array(..))
     }
 
     /// `object.name`. As in gdb, a pointer to a class stands for that class.
-    pub(in crate::debug) fn member_of(self, object: &Object, name: &str) -> Result<Item<'a>> {
+    pub(in crate::debug::inspect) fn member_of(
+        self,
+        object: &Object,
+        name: &str,
+    ) -> Result<Item<'a>> {
         let image = self.image();
         let is_class = |ty: &Ty| matches!(ty.kind(image), Kind::Struct { .. });
         let object = match self.kind(object) {
@@ -81,7 +90,7 @@ impl<'a> View<'a> {
     }
 
     /// `&object`. That of a field's data points to its first element.
-    pub(in crate::debug) fn address_of(self, object: &Object) -> Result<Object> {
+    pub(in crate::debug::inspect) fn address_of(self, object: &Object) -> Result<Object> {
         let to = match &object.ty {
             Ty::Array(element, _) => (**element).clone(),
             ty => ty.clone(),
@@ -90,7 +99,7 @@ impl<'a> View<'a> {
     }
 
     /// `first@count`
-    pub(in crate::debug) fn repeated(self, first: &Object, count: u32) -> Result<Object> {
+    pub(in crate::debug::inspect) fn repeated(self, first: &Object, count: u32) -> Result<Object> {
         let element = match &first.ty {
             Ty::Array(element, _) => (**element).clone(),
             ty => ty.clone(),
@@ -102,7 +111,12 @@ impl<'a> View<'a> {
     }
 
     /// A cast to a type that no field has, or to a pointer to it.
-    pub(in crate::debug) fn cast_to(self, name: &str, stars: usize, operand: &Item) -> Result<Object> {
+    pub(in crate::debug::inspect) fn cast_to(
+        self,
+        name: &str,
+        stars: usize,
+        operand: &Item,
+    ) -> Result<Object> {
         let Some(ty) = self.type_named(name) else {
             let known = ["float", "half", "int", "unsigned", "short", "char", "bool"];
             return Err(unknown("type", name, &known));
@@ -112,15 +126,22 @@ impl<'a> View<'a> {
             Kind::Pointer(_) => self.target_of(operand)?.0.0.into(),
             Kind::Double => real(self.number(operand)?).to_bits(),
             Kind::Scalar(it) | Kind::Enum(it, _) => convert(self.number(operand)?, it)?.bits(),
-            _ => return unsuitable(format!("nothing converts to `{name}`; write `*({name}*)&x`")),
+            _ => {
+                return unsuitable(format!(
+                    "nothing converts to `{name}`; write `*({name}*)&x`"
+                ));
+            }
         };
         Ok(Object::new(ty, Storage::Result(bits)))
     }
 
     /// The result of arithmetic, which is a `double` if an operand is one.
-    pub(in crate::debug) fn result_of(self, number: Literal, operands: &[&Item]) -> Item<'a> {
-        let is_double =
-            |item: &&Item| matches!(item, Item::Object(it) if matches!(self.kind(it), Kind::Double));
+    pub(in crate::debug::inspect) fn result_of(
+        self,
+        number: Literal,
+        operands: &[&Item],
+    ) -> Item<'a> {
+        let is_double = |item: &&Item| matches!(item, Item::Object(it) if matches!(self.kind(it), Kind::Double));
         match number {
             Literal::Float(float) if operands.iter().any(is_double) => {
                 Item::Object(Object::double(float))

@@ -64,7 +64,7 @@ impl View<'_> {
 
     /// The smallest part of a variable in scope, or of a global one, that starts at an address and
     /// has at least `size` bytes.
-    pub(in crate::debug) fn variable_at(
+    pub(in crate::debug::inspect) fn variable_at(
         self,
         address: Address,
         size: u32,
@@ -73,7 +73,7 @@ impl View<'_> {
         let locals = frames.iter().flat_map(|frame| &frame.variables);
         let mut variables = locals.chain(image.source_globals());
         variables.find_map(|variable| {
-            let whole = self.locate(&scope, None, variable);
+            let whole = self.locate(&scope, false, variable);
             let offset = address.0.checked_sub(whole.address(image)?.0)?;
             if offset.checked_add(size)? > whole.size(image) {
                 return None;

@@ -54,7 +54,7 @@ impl<'a> View<'a> {
     }
 
     /// An object as an item. A field whose record says too little is shown as it was launched.
-    pub(in crate::debug) fn item_of(self, object: Object) -> Result<Item<'a>> {
+    pub(in crate::debug::inspect) fn item_of(self, object: Object) -> Result<Item<'a>> {
         let object = self.open(object)?;
         let is_field = self.record(&object).is_some() || self.single_pointer(&object).is_some();
         let address = object.address(self.image()).filter(|_| is_field);
@@ -135,7 +135,11 @@ impl<'a> View<'a> {
         let (record, size) = (field.address(self.image())?, field.size(self.image()));
         let data = match self.launched(record) {
             Some(FieldInfo {
-                ty: FieldType { shape: Shape::Nested { .. }, .. },
+                ty:
+                    FieldType {
+                        shape: Shape::Nested { .. },
+                        ..
+                    },
                 table,
                 ..
             }) => table.as_ref(),

@@ -11,7 +11,7 @@ use crate::debug::inspect::item::{Item, Type};
 use crate::debug::inspect::{Format, View};
 
 /// What is shown for a value that the optimiser has not kept.
-pub(in crate::debug) const GONE: &str = "<optimised away>";
+pub(in crate::debug::inspect) const GONE: &str = "<optimised away>";
 
 /// The numbers that one line shows of a class, and of each array within it.
 const SHOWN_OF_CLASS: usize = 256;
@@ -19,7 +19,7 @@ const SHOWN_OF_MEMBER: usize = 16;
 
 impl View<'_> {
     /// Its type as the source has it, but for a field, whose type is that of its data.
-    pub(in crate::debug) fn type_name_of(self, object: &Object) -> String {
+    pub(in crate::debug::inspect) fn type_name_of(self, object: &Object) -> String {
         match &object.via {
             Via::Reference(ty) => ty.name(self.image()),
             _ => object.ty.name(self.image()),
@@ -27,7 +27,11 @@ impl View<'_> {
     }
 
     /// An object on one line. A part that cannot be read says why, but the whole is an error.
-    pub(in crate::debug) fn text_of(self, object: &Object, format: Format) -> Result<String> {
+    pub(in crate::debug::inspect) fn text_of(
+        self,
+        object: &Object,
+        format: Format,
+    ) -> Result<String> {
         let (image, kind) = (self.image(), self.kind(object));
         if let Some(address) = object.address(image).filter(|_| object.size(image) > 0) {
             self.tile.read(address, 1)?;
@@ -57,7 +61,9 @@ impl View<'_> {
             }
             Kind::Struct { .. } => {
                 let members = object.ty.members(image);
-                let members = members.iter().map(|it| (Some(&*it.name), object.member(it)));
+                let members = members
+                    .iter()
+                    .map(|it| (Some(&*it.name), object.member(it)));
                 Ok(self.write_parts(members, format, depth, budget))
             }
             _ => match self.write_number(object, format) {
@@ -144,7 +150,11 @@ impl View<'_> {
     }
 
     /// The address in a pointer, or in a number that the format takes for one.
-    pub(in crate::debug) fn address_in(self, object: &Object, format: Format) -> Option<Address> {
+    pub(in crate::debug::inspect) fn address_in(
+        self,
+        object: &Object,
+        format: Format,
+    ) -> Option<Address> {
         let is_pointer = matches!(self.kind(object), Kind::Pointer(_)) || format == Format::Address;
         let bits = is_pointer.then(|| self.bits_of(object).ok())??.bits();
         let (address, memory) = (Address(bits.try_into().ok()?), self.tile.target().memory());
@@ -152,7 +162,11 @@ impl View<'_> {
     }
 
     /// What a pointer points to: `&y[3]`, `&point.x`, or the text of a string constant.
-    pub(in crate::debug) fn note_of(self, object: &Object, format: Format) -> Option<String> {
+    pub(in crate::debug::inspect) fn note_of(
+        self,
+        object: &Object,
+        format: Format,
+    ) -> Option<String> {
         let (image, address) = (self.image(), self.address_in(object, format)?);
         let to = self.pointee_of(object);
         let size = to.as_ref().map_or(1, |to| to.size(image).max(1));

@@ -8,10 +8,10 @@ use ipu_isa::{Address, Register};
 use super::object::{Object, Seat, Storage};
 use super::ty::{Kind, MAX_DEPTH};
 use crate::data::Literal;
-use crate::debug::{Edit, Place};
 use crate::debug::inspect::View;
 use crate::debug::inspect::error::{ExprError, Result, unsuitable};
 use crate::debug::inspect::operator::{exactly, real};
+use crate::debug::{Edit, Place};
 
 /// The most bytes that count of a variable which is not wholly in memory.
 pub(super) const MAX_SCATTERED: u32 = 4096;
@@ -44,7 +44,7 @@ impl Changes {
 impl View<'_> {
     /// The memory and registers that hold an object now. A pointer that an expression has worked out
     /// stands for what it points to.
-    pub(in crate::debug) fn places_of(self, object: &Object) -> Result<Vec<Place>> {
+    pub(in crate::debug::inspect) fn places_of(self, object: &Object) -> Result<Vec<Place>> {
         let (image, size) = (self.image(), object.size(self.image()));
         if let Storage::Result(_) = object.storage {
             return match self.element_of(object, 0) {
@@ -77,7 +77,7 @@ impl View<'_> {
     }
 
     /// The single numbers in an object, in order. A union gives those of its first member.
-    pub(in crate::debug) fn leaves(self, object: &Object) -> Result<Vec<Object>> {
+    pub(in crate::debug::inspect) fn leaves(self, object: &Object) -> Result<Vec<Object>> {
         let (mut leaves, mut pending) = (Vec::new(), vec![(object.clone(), 0)]);
         let memory = self.tile.target().memory();
         let mut budget = 2 * (memory.end.0 - memory.start.0) as usize;
@@ -108,7 +108,7 @@ impl View<'_> {
     }
 
     /// The edits that give each of these single numbers a value.
-    pub(in crate::debug) fn set_leaves(
+    pub(in crate::debug::inspect) fn set_leaves(
         self,
         leaves: &[Object],
         numbers: impl Iterator<Item = Literal>,
@@ -156,7 +156,10 @@ impl View<'_> {
         changes: &mut Changes,
     ) -> Result<()> {
         let name = || self.name_of(leaf);
-        match leaf.seat(self.image(), index).ok_or_else(|| self.gone(leaf))? {
+        match leaf
+            .seat(self.image(), index)
+            .ok_or_else(|| self.gone(leaf))?
+        {
             seat @ Seat::Memory(address) => {
                 let byte = changes.memory.entry(address).or_insert(self.byte(seat)?);
                 *byte = new(*byte);

@@ -13,7 +13,7 @@ pub(super) const MAX_DEPTH: usize = 16;
 const MAX_MEMBERS: usize = 4096;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(in crate::debug) enum Ty {
+pub(in crate::debug::inspect) enum Ty {
     Source(TypeId),
     Scalar(Scalar),
     Double,
@@ -23,7 +23,7 @@ pub(in crate::debug) enum Ty {
 
 /// What the bytes of a type mean.
 #[derive(Clone, Debug)]
-pub(in crate::debug) enum Kind<'a> {
+pub(in crate::debug::inspect) enum Kind<'a> {
     Opaque,
     Scalar(Scalar),
     Double,
@@ -36,9 +36,9 @@ pub(in crate::debug) enum Kind<'a> {
 
 /// A data member of a class or of one of its bases.
 #[derive(Clone, Debug)]
-pub(in crate::debug) struct DataMember {
+pub(in crate::debug::inspect) struct DataMember {
     /// One that a derived class hides is `Base::name`.
-    pub(in crate::debug) name: String,
+    pub(in crate::debug::inspect) name: String,
     pub(super) ty: Ty,
     pub(super) offset: u32,
     pub(super) bits: Option<Range<u32>>,
@@ -86,7 +86,7 @@ pub(super) fn unqualified(name: &str) -> &str {
 }
 
 impl Ty {
-    pub(in crate::debug) fn pointer(self) -> Self {
+    pub(in crate::debug::inspect) fn pointer(self) -> Self {
         Self::Pointer(Arc::new(self))
     }
 
@@ -94,7 +94,7 @@ impl Ty {
         Self::Array(Arc::new(self), count)
     }
 
-    pub(in crate::debug) fn size(&self, image: &Image) -> u32 {
+    pub(in crate::debug::inspect) fn size(&self, image: &Image) -> u32 {
         match self {
             Self::Source(id) => image.source_type(*id).size,
             Self::Scalar(scalar) => scalar.size(),
@@ -104,7 +104,7 @@ impl Ty {
         }
     }
 
-    pub(in crate::debug) fn name(&self, image: &Image) -> String {
+    pub(in crate::debug::inspect) fn name(&self, image: &Image) -> String {
         // A further declarator goes before the bounds of an array.
         let split = |inner: &Self| {
             let mut name = inner.name(image);
@@ -127,7 +127,7 @@ impl Ty {
         }
     }
 
-    pub(in crate::debug) fn kind<'a>(&self, image: &'a Image) -> Kind<'a> {
+    pub(in crate::debug::inspect) fn kind<'a>(&self, image: &'a Image) -> Kind<'a> {
         let ty = match self {
             Self::Source(id) => image.source_type(*id),
             Self::Scalar(scalar) => return Kind::Scalar(*scalar),
@@ -150,7 +150,7 @@ impl Ty {
     }
 
     /// The type as a field would have it, if it is a number or a short vector of them.
-    pub(in crate::debug) fn element(&self, image: &Image) -> Option<Element> {
+    pub(in crate::debug::inspect) fn element(&self, image: &Image) -> Option<Element> {
         match self.kind(image) {
             Kind::Scalar(scalar) | Kind::Enum(scalar, _) => Some(scalar.into()),
             Kind::Array(lane, lanes @ (2 | 4 | 8)) => {
@@ -184,7 +184,7 @@ impl Ty {
     }
 
     /// The data members, with those of bases and of anonymous structs among them.
-    pub(in crate::debug) fn members(&self, image: &Image) -> Vec<DataMember> {
+    pub(in crate::debug::inspect) fn members(&self, image: &Image) -> Vec<DataMember> {
         let mut found = Vec::new();
         self.collect(image, 0, 0, &mut found, &mut { MAX_MEMBERS });
         let unique = |(index, (member, depth, owner)): (usize, &(DataMember, usize, Self))| {
@@ -230,7 +230,7 @@ impl Ty {
     }
 
     /// The name and, for a class or an enum that it is or leads to, the body.
-    pub(in crate::debug) fn definition(&self, image: &Image) -> String {
+    pub(in crate::debug::inspect) fn definition(&self, image: &Image) -> String {
         let name = self.name(image);
         let inner = |ty: &Self| match ty.kind(image) {
             Kind::Pointer(to) | Kind::Reference(to) | Kind::Array(to, _) => Some(to),
@@ -251,7 +251,11 @@ impl Ty {
             _ => return name,
         };
         let core_name = core.name(image);
-        let body = format!("{keyword} {} {{\n{}}}", unqualified(&core_name), lines.concat());
+        let body = format!(
+            "{keyword} {} {{\n{}}}",
+            unqualified(&core_name),
+            lines.concat()
+        );
         match core == *self {
             true => body,
             false => format!("{name}\n{body}"),
@@ -272,7 +276,7 @@ impl DataMember {
 
 impl Kind<'_> {
     /// What holds its bits, if it is one number.
-    pub(in crate::debug) fn scalar(&self) -> Option<Scalar> {
+    pub(in crate::debug::inspect) fn scalar(&self) -> Option<Scalar> {
         match *self {
             Self::Scalar(scalar) | Self::Enum(scalar, _) => Some(scalar),
             Self::Double => Some(Scalar::U64),
