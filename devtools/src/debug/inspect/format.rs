@@ -91,7 +91,7 @@ impl View<'_> {
     pub(super) fn write(self, item: &Item, format: Format, budget: &mut usize) -> Result<String> {
         if let Item::Object(object) = item {
             *budget = budget.saturating_sub(1);
-            return self.text_of(object, format);
+            return self.object_text(object, format);
         }
         let item = match (item.ty(), format) {
             // The halves of a group are one list, as an instruction sees them.

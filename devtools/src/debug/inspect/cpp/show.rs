@@ -27,7 +27,7 @@ impl View<'_> {
     }
 
     /// An object on one line. A part that cannot be read says why, but the whole is an error.
-    pub(in crate::debug::inspect) fn text_of(
+    pub(in crate::debug::inspect) fn object_text(
         self,
         object: &Object,
         format: Format,

@@ -198,7 +198,7 @@ impl View<'_> {
 
     fn noted_text(self, object: &Object) -> String {
         match (
-            self.text_of(object, Format::Natural),
+            self.object_text(object, Format::Natural),
             self.note_of(object, Format::Natural),
         ) {
             (Ok(text), Some(note)) => format!("{text} <{note}>"),
