@@ -23,7 +23,7 @@ pub struct Arguments {
     old: PathBuf,
     /// The case of the new version
     new: PathBuf,
-    /// Only the points of the sweeps that have these values, such as n=13,target=ipu1
+    /// Only the points of the sweeps that have these values, such as n=13,target=ipu1. They need not list them
     #[arg(long, value_name = "NAME=VALUE,...")]
     point: Option<Point>,
 }

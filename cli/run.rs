@@ -9,7 +9,7 @@ use ipu_asm::DiskFiles;
 use ipu_devtools::files::{self, Batch, Inputs, Kind};
 use ipu_devtools::profile::Profile;
 use ipu_devtools::report::RunReport;
-use ipu_devtools::{Program, Run};
+use ipu_devtools::{Output, Program, Run};
 use ipu_emulator::Engine;
 
 pub(crate) use self::subject::Subject;
@@ -23,6 +23,8 @@ Examples:
   ipu run axpy.toml --check --json       With the checkers, for a script
   ipu run axpy.toml --profile axpy.html  Show where the cycles went
   ipu run sweep.toml --point n=13        One point of a sweep
+  ipu run sweep.toml --point n=500       A value that the sweep does not list
+  ipu run axpy.toml --out results        Write the outputs as .npy files
   ipu run kernel.S --entry start         Code that has no fields
 
 `ipu init` writes a first case file, and docs/cases.md describes them.";
@@ -39,6 +41,9 @@ pub struct Arguments {
     /// Write every issued instruction, with its cycle, to this file
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Write each output to this directory, as NAME.npy
+    #[arg(long, value_name = "DIR")]
+    out: Option<PathBuf>,
     /// The engine. Both give the same results and cycles
     #[arg(long, default_value = "fast", value_parser = values::one_of(ENGINES))]
     engine: Engine,
@@ -55,12 +60,19 @@ impl Arguments {
         let case = self.subject.case(common, &inputs)?;
         let program = Program::build(&case, &inputs)?;
         console.diagnostics(&program.warnings);
+        let case = case.with_reference(&program)?;
         let mut run = if self.check {
             Run::load_checked(&case, &program)?
         } else {
             Run::load(&case, &program)?
         };
-        (self.profile).check(&inputs.paths(), self.trace.as_slice())?;
+        let mut paths = Vec::from_iter(self.trace.clone());
+        for (path, _) in self.arrays(&run.outputs())? {
+            files::check_output(&path, Kind::Npy, &inputs.paths())?;
+            files::check_distinct(&path, &paths)?;
+            paths.push(path);
+        }
+        (self.profile).check(&inputs.paths(), &paths)?;
         let mut profiled = String::new();
         let (mut outcome, mut batch) = (None, Batch::default());
         if let Some(path) = &self.trace {
@@ -71,8 +83,15 @@ impl Arguments {
             let (ended, profile) = Profile::of_run(&self.subject.file, &case, &program, &mut run);
             (outcome, profiled) = (Some(ended), self.profile.add(&profile, &mut batch)?);
         }
-        batch.publish()?;
         let outcome = outcome.unwrap_or_else(|| run.finish(self.engine));
+        let mut written = Vec::new();
+        if outcome.halt.is_none() {
+            for (path, bytes) in self.arrays(&outcome.outputs)? {
+                batch.add(&path, &bytes)?;
+                written.push(path.display().to_string());
+            }
+        }
+        batch.publish()?;
 
         if console.wants_json() {
             console.json(&RunReport::new(&program, &outcome))?;
@@ -81,7 +100,24 @@ impl Arguments {
             console.print(&format!("{}{summary}", outcome.printed))?;
         }
         profile::print(&profiled, console)?;
+        if !written.is_empty() {
+            console.message(&format!("Wrote {}", written.join(", ")));
+        } else if self.out.is_some() {
+            console.message("The run did not end, so no .npy file was written");
+        }
         console.diagnostics(&outcome.diagnostics(&program.image, run.map(), &DiskFiles));
         Failure::reported_if(!outcome.passed())
+    }
+
+    /// The files that `--out` asks for.
+    fn arrays(&self, outputs: &[Output]) -> Result<Vec<(PathBuf, Vec<u8>)>, Failure> {
+        match &self.out {
+            None => Ok(Vec::new()),
+            Some(_) if outputs.is_empty() => {
+                let problem = "--out has nothing to write, because the case has no outputs";
+                Err(Failure::Usage(problem.to_owned()))
+            }
+            Some(directory) => Ok(files::arrays(directory, outputs)?),
+        }
     }
 }

@@ -1,5 +1,5 @@
 //! The case files of the kernels and examples, under the checkers: one test for each.
-//! `examples/blur` needs clang, so `tests/product/cpp.rs` runs it.
+//! `examples/blur` and `examples/softmax` need clang, so the tests of `tests/product/cpp.rs` run them.
 
 fn main() -> std::process::ExitCode {
     ipu_devtools::suite::cargo_test(["kernels/asm", "examples/axpy", "examples/tally"])

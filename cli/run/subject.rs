@@ -21,7 +21,7 @@ pub(crate) struct Subject {
     /// How to launch it: worker, multi or supervisor [default: the case's, or else worker]
     #[arg(long)]
     kind: Option<VertexKind>,
-    /// The point of the case's sweep to run, such as n=13,target=ipu1 [default: the first]
+    /// The point of the case's sweep to run, such as n=13,target=ipu1. The sweep need not list the values [default: the first]
     #[arg(long, value_name = "NAME=VALUE,...")]
     point: Option<Point>,
     #[command(flatten)]

@@ -35,8 +35,20 @@ pub(crate) fn summary(
         .chain(case.expect.cycles.map(|_| "cycles"))
         .chain(case.expect.budget.map(|_| "budget"))
         .collect();
-    if outcome.passed() && !expected.is_empty() {
-        paragraphs.push(vec![format!("As expected: {}", expected.join(", "))]);
+    let mut agreements = Vec::new();
+    if !expected.is_empty() {
+        agreements.push(format!("As expected: {}", expected.join(", ")));
+    }
+    if let Some(reference) = &case.expect.reference {
+        let outputs = case.expect.of_reference().iter();
+        let outputs = Vec::from_iter(outputs.map(|it| &*it.name.value)).join(", ");
+        agreements.push(format!(
+            "As the reference {} gives: {outputs}",
+            reference.name.value
+        ));
+    }
+    if outcome.passed() {
+        paragraphs.push(agreements);
     }
     if is_checked && outcome.halt.is_none() {
         paragraphs.push(vec![verdict(outcome)]);

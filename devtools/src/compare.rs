@@ -47,6 +47,8 @@ pub enum Mismatch {
         expected: Value,
         /// What it is.
         actual: Value,
+        /// The reference that gave the expected value, if one did.
+        reference: Option<String>,
     },
     /// The vertex read more fields than the case gives it.
     #[non_exhaustive]
@@ -149,8 +151,12 @@ impl fmt::Display for Mismatch {
                 subscript,
                 expected,
                 actual,
+                reference,
             } => {
                 write!(f, "{name}{subscript} is {actual}, expected {expected}")?;
+                if let Some(reference) = reference {
+                    write!(f, " from the reference `{reference}`")?;
+                }
                 if actual.to_f64().is_nan() && expected.to_f64().is_nan() {
                     write!(f, ", but NaN is within no tolerance")?;
                 }
@@ -169,11 +175,14 @@ pub(crate) fn all(
     cycles: Cycles,
     outputs: &[Output],
 ) -> Vec<Mismatch> {
-    let fields = expect.fields.iter().filter_map(|expected| {
+    let reference = expect.reference.as_ref().map(|it| &*it.name.value);
+    let own = expect.fields.iter().map(|it| (it, None));
+    let all = own.chain(expect.of_reference().iter().map(|it| (it, reference)));
+    let fields = all.filter_map(|(expected, reference)| {
         let output = outputs
             .iter()
             .find(|output| output.name == expected.name.value)?;
-        field(expected, &output.data)
+        field(expected, &output.data, reference)
     });
     let wrong_count = expect.cycles.filter(|&expected| expected != cycles);
     let broken_budget = expect.budget.filter(|&budget| budget < cycles);
@@ -191,7 +200,11 @@ pub(crate) fn all(
         .collect()
 }
 
-pub(crate) fn field(expected: &ExpectedField, actual: &Data) -> Option<Mismatch> {
+pub(crate) fn field(
+    expected: &ExpectedField,
+    actual: &Data,
+    reference: Option<&str>,
+) -> Option<Mismatch> {
     let pairs = expected.data.values().zip(actual.values()).enumerate();
     let mut wrong = pairs.filter(|&(_, (want, got))| !passes(want, got, expected.tolerance));
     let (index, (want, got)) = wrong.next()?;
@@ -202,6 +215,7 @@ pub(crate) fn field(expected: &ExpectedField, actual: &Data) -> Option<Mismatch>
         subscript: actual.subscript(index),
         expected: want,
         actual: got,
+        reference: reference.map(str::to_owned),
     })
 }
 

@@ -58,7 +58,7 @@ mod trace;
 pub use build::Program;
 pub use case::{
     Case, Entry, Expect, ExpectedField, Field, Fp8, InvalidPoint, Located, Origin, Overrides,
-    Point, Tolerance,
+    Point, Reference, Tolerance,
 };
 pub use check::Finding;
 pub use compare::{CompilerChange, Mismatch};

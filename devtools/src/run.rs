@@ -14,6 +14,7 @@ use crate::build::Program;
 use crate::case::{Case, Expect};
 use crate::check::{Checking, Finding};
 use crate::compare;
+use crate::data::Output;
 use crate::error::Result;
 use crate::halt::Halt;
 use crate::load::{Loaded, Probe, load};
@@ -50,7 +51,9 @@ impl Run {
     /// # Errors
     ///
     /// [`crate::Error::Case`], if the fields do not fit in memory or do not match the program.
+    /// A reference runs here, so the errors of [`Case::with_reference`] apply too.
     pub fn load(case: &Case, program: &Program) -> Result<Self> {
+        let case = &*case.with_reference(program)?;
         Ok(Self::new(case, program, load(case, program)?))
     }
 
@@ -60,6 +63,7 @@ impl Run {
     ///
     /// As for [`Run::load`].
     pub fn load_checked(case: &Case, program: &Program) -> Result<Self> {
+        let case = &*case.with_reference(program)?;
         let loaded = load(case, program)?;
         let checking = Some(Box::new(Checking::new(case, program, &loaded)));
         Ok(Self {
@@ -94,6 +98,12 @@ impl Run {
     /// The tile as it is now.
     pub fn tile(&self) -> &Tile {
         &self.tile
+    }
+
+    /// What its outputs hold now.
+    pub fn outputs(&self) -> Vec<Output> {
+        let probes = self.outputs.iter();
+        probes.flat_map(|probe| probe.read(&self.tile)).collect()
     }
 
     /// What lies where in it.
@@ -225,11 +235,7 @@ impl Run {
         let cycles = halt
             .as_ref()
             .map_or(self.tile.elapsed(self.counted()), |halt| halt.cycle);
-        let outputs: Vec<_> = self
-            .outputs
-            .iter()
-            .flat_map(|probe| probe.read(&self.tile))
-            .collect();
+        let outputs = self.outputs();
         let mut mismatches = match halt {
             None => compare::all(&self.expect, self.compiler.as_deref(), cycles, &outputs),
             Some(_) => Vec::new(),

@@ -6,6 +6,7 @@ mod fields;
 mod language;
 mod linking;
 mod printing;
+mod reference;
 mod reports;
 mod without_clang;
 

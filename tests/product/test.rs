@@ -1,6 +1,8 @@
 //! `ipu test`: finding cases, judging them and reporting on them.
 
 mod bless;
+mod points;
+mod reference;
 mod sweep;
 mod vacuous;
 

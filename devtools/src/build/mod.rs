@@ -8,13 +8,15 @@ pub(crate) mod inline;
 mod neighbours;
 mod recipe;
 
+use std::sync::Arc;
+
 use ipu_asm::{Diagnostic, Files, Image, InlineStatement};
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Address, Mode};
 
 pub(crate) use self::code::{Code, link_options, objects};
 pub(crate) use self::recipe::Recipe;
-use crate::case::{Case, Entry};
+use crate::case::{Case, Entry, ReferenceProgram};
 use crate::error::Result;
 
 /// The code of a case, ready to load. It can be loaded any number of times, with other data.
@@ -33,6 +35,8 @@ pub struct Program {
     pub warnings: Vec<Diagnostic>,
     /// The name of our compiler, if it made any of the code.
     pub compiler: Option<String>,
+    /// The code that gives the expected outputs, in an image of its own.
+    pub(crate) reference: Option<Arc<ReferenceProgram>>,
     /// The bytes of stack that the call graph of compiled code asks for.
     pub(crate) stack: u32,
     /// Whether the entry was compiled from the C++ that declares its fields.
@@ -49,7 +53,9 @@ impl Program {
     pub fn build(case: &Case, files: &dyn Files) -> Result<Self> {
         let code = Code::build(case, files)?;
         code.check(case)?;
-        code.program(case)
+        let mut program = code.program(case)?;
+        program.reference = ReferenceProgram::build(case, &program, files)?;
+        Ok(program)
     }
 
     /// The address of the instruction that follows an inline statement, and ends its run.
@@ -80,6 +86,7 @@ impl Code {
         Ok(Program {
             // A frame beyond the tile's memory is refused when the stacks are placed.
             stack: image.stack_needed().min(1 << 24),
+            reference: None,
             compiler: ipu_compiler::compiler_of(&image),
             image,
             entry,

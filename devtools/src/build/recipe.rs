@@ -16,6 +16,7 @@ pub(crate) struct Recipe {
     sources: Vec<PathBuf>,
     includes: Vec<PathBuf>,
     optimize: bool,
+    reference: Option<String>,
     /// The registers and immediates of an inline statement follow from its operands.
     operands: Vec<(FieldType, Option<i64>)>,
 }
@@ -31,6 +32,7 @@ impl Recipe {
             sources: case.sources.iter().map(|path| path.value.clone()).collect(),
             includes: case.includes.clone(),
             optimize: case.optimize,
+            reference: (case.expect.reference.as_ref()).map(|it| it.name.value.clone()),
             operands: operands.map(|it| (it.ty, it.constant())).collect(),
         }
     }

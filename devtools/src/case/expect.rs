@@ -5,7 +5,8 @@ use toml_edit::Value as Toml;
 
 use super::contents::{self, DataFiles};
 use super::document::{MAX_INTEGER, Node};
-use super::{Expect, ExpectedField, Field, Tolerance, field, formula, members};
+use super::{Expect, ExpectedField, Field, Reference, Tolerance, field, formula, members};
+use crate::data::Data;
 use crate::error::{Result, choices};
 
 pub(super) fn read(node: &Node, fields: &[Field], files: &DataFiles) -> Result<Expect> {
@@ -16,14 +17,32 @@ pub(super) fn read(node: &Node, fields: &[Field], files: &DataFiles) -> Result<E
         "budget",
         "fields",
         "tolerance",
+        "reference",
     ])?;
     let shared = table.read("tolerance", tolerance)?;
     let entries = table.read("fields", Node::entries)?.unwrap_or_default();
     let names = Vec::from_iter(fields.iter().map(|field| &*field.name.value));
     let entries = members::flattened(entries, &names)?;
-    let expected = entries
-        .iter()
-        .map(|entry| expected(entry, fields, shared, files));
+    let name = table.read("reference", |node| {
+        Ok(node.locate(node.string()?.to_owned()))
+    })?;
+    let (mut expected, mut tolerances) = (Vec::new(), Vec::new());
+    for entry in &entries {
+        let field = named(entry, fields)?;
+        let (data, own) = entry_of(entry, field, fields, files)?;
+        tolerances.extend(own.map(|own| (entry.key.to_owned(), own)));
+        // Rounding is no excuse for a wrong count or index.
+        let shared = shared.filter(|_| field.data.scalar().is_float());
+        match data {
+            Some(data) => expected.push(ExpectedField {
+                name: entry.name(),
+                data,
+                tolerance: own.or(shared),
+            }),
+            None if name.is_some() && own.is_some() => {}
+            None => return entry.fail("the expected `data` is missing, or a `formula`"),
+        }
+    }
     let count = |node: &Node| node.integer(0..=MAX_INTEGER).map(Cycles);
     Ok(Expect {
         cycles: table.read("cycles", count)?,
@@ -31,52 +50,47 @@ pub(super) fn read(node: &Node, fields: &[Field], files: &DataFiles) -> Result<E
         compiler: table.read("compiler", Node::string)?.map(str::to_owned),
         budget: table.read("budget", count)?,
         tolerance: shared,
-        fields: expected.collect::<Result<_>>()?,
+        fields: expected,
+        reference: name.map(|name| Reference {
+            name,
+            tolerances,
+            outputs: None,
+        }),
     })
 }
 
-fn expected(
+fn named<'a>(node: &Node, fields: &'a [Field]) -> Result<&'a Field> {
+    let found = fields.iter().find(|field| field.name.value == node.key);
+    found.ok_or_else(|| {
+        let names = Vec::from_iter(fields.iter().map(|field| &*field.name.value));
+        let error = (node.name()).error(format!("there is no field `{}`", node.key));
+        error.help(choices(node.key, "fields", &names)).into()
+    })
+}
+
+/// The values and the tolerance that an entry of `expect.fields` gives for `field`.
+fn entry_of(
     node: &Node,
+    field: &Field,
     fields: &[Field],
-    shared: Option<Tolerance>,
     files: &DataFiles,
-) -> Result<ExpectedField> {
-    let Some(field) = fields.iter().find(|field| field.name.value == node.key) else {
-        let names: Vec<_> = fields
-            .iter()
-            .map(|field| field.name.value.as_str())
-            .collect();
-        let error = node
-            .name()
-            .error(format!("there is no field `{}`", node.key));
-        return Err(error.help(choices(node.key, "fields", &names)).into());
-    };
-    let scalar = field.data.scalar();
-    // Rounding is no excuse for a wrong count or index.
-    let shared = shared.filter(|_| scalar.is_float());
+) -> Result<(Option<Data>, Option<Tolerance>)> {
     let written = |values: &Node| {
-        let written = contents::written(values, scalar, files)?;
+        let written = contents::written(values, field.data.scalar(), files)?;
         field::fit(values, node.key, written, &field.data)
     };
-    let (data, tolerance) = if node.is_table() {
-        let table = node.table(&["data", "formula", "tolerance"])?;
-        let data = match (table.get("formula"), table.get("data")) {
-            (Some(formula), _) => {
-                table.forbid(&["data"], "beside `formula`")?;
-                formula::values(formula, &field.data, fields)?
-            }
-            (None, Some(values)) => written(values)?,
-            (None, None) => return node.fail("the expected `data` is missing, or a `formula`"),
-        };
-        (data, table.read("tolerance", tolerance)?.or(shared))
-    } else {
-        (written(node)?, shared)
+    if !node.is_table() {
+        return Ok((Some(written(node)?), None));
+    }
+    let table = node.table(&["data", "formula", "tolerance"])?;
+    let data = match table.get("formula") {
+        Some(formula) => {
+            table.forbid(&["data"], "beside `formula`")?;
+            Some(formula::values(formula, &field.data, fields)?)
+        }
+        None => table.read("data", written)?,
     };
-    Ok(ExpectedField {
-        name: node.name(),
-        data,
-        tolerance,
-    })
+    Ok((data, table.read("tolerance", tolerance)?))
 }
 
 fn tolerance(node: &Node) -> Result<Tolerance> {

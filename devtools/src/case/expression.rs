@@ -1,19 +1,21 @@
 //! Arithmetic in a case file: what stands inside `${...}`, and the formulas of expected outputs.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 
 use crate::error::choices;
 
-const FUNCTIONS: &[&str] = &["abs", "ceil", "floor", "max", "min", "sqrt", "sum"];
+const FUNCTIONS: &[&str] = &[
+    "abs", "ceil", "erf", "exp", "floor", "log", "max", "min", "pow", "sqrt", "sum", "tanh",
+];
 const MAX_BYTES: usize = 500;
 const MAX_DEPTH: u32 = 32;
-/// The terms that all the sums of one expression may add, however often it is evaluated.
+/// The terms that all the folds of one expression may take, however often it is evaluated.
 const MAX_TERMS: u64 = 1 << 24;
 
 /// The error is a message for the user.
 type Result<T> = std::result::Result<T, String>;
 
-/// Gives the value of `name`, or of `name[index]`.
+/// Gives the value of `name`, or of `name[index]`. The latter must be the same in every evaluation.
 pub(super) type Names<'a> = &'a dyn Fn(&str, Option<f64>) -> Result<f64>;
 
 /// A parsed expression. All arithmetic is in `f64`.
@@ -27,9 +29,45 @@ enum Term<'a> {
     Name(&'a str, Option<Box<Self>>),
     Unary(fn(f64) -> f64, Box<Self>),
     Binary(fn(f64, f64) -> f64, Box<[Self; 2]>),
-    /// A counter, and then its number of values and the term to add for each.
-    Sum(&'a str, Box<[Self; 2]>),
+    Fold(Box<Fold<'a>>),
 }
+
+/// A sum, maximum or minimum of `term`, for `count` values of `counter`.
+struct Fold<'a> {
+    how: Folding,
+    counter: &'a str,
+    count: Term<'a>,
+    term: Term<'a>,
+    /// The names that its value depends on.
+    free: Vec<&'a str>,
+    /// Their bits when it was last computed, and its value then. Without this a softmax, which has
+    /// a maximum inside a sum for each element, would take cubic time.
+    last: RefCell<Option<(Vec<Option<u64>>, f64)>>,
+}
+
+#[derive(Clone, Copy)]
+struct Folding {
+    noun: &'static str,
+    apply: fn(f64, f64) -> f64,
+    /// The value of no terms. NaN means that there is none.
+    empty: f64,
+}
+
+const SUM: Folding = Folding {
+    noun: "sum",
+    apply: |a, b| a + b,
+    empty: 0.0,
+};
+const MAXIMUM: Folding = Folding {
+    noun: "maximum",
+    apply: f64::max,
+    empty: f64::NAN,
+};
+const MINIMUM: Folding = Folding {
+    noun: "minimum",
+    apply: f64::min,
+    empty: f64::NAN,
+};
 
 impl<'a> Expression<'a> {
     pub(super) fn parse(text: &'a str) -> Result<Self> {
@@ -64,23 +102,60 @@ impl<'a> Expression<'a> {
                 self.value(&sides[0], names)?,
                 self.value(&sides[1], names)?,
             )),
-            Term::Sum(counter, parts) => {
-                let count = self.value(&parts[0], names)?;
-                if count < 0.0 || count.fract() != 0.0 {
-                    return Err(format!("a sum cannot have {count} terms"));
-                }
-                let left = self.terms_left.get().checked_sub(count as u64);
-                let left = left.ok_or_else(|| format!("the sums have over {MAX_TERMS} terms"))?;
-                self.terms_left.set(left);
-                (0..count as u64).try_fold(0.0, |total, step| {
-                    let names = |name: &str, index| match index {
-                        None if name == *counter => Ok(step as f64),
-                        _ => names(name, index),
-                    };
-                    Ok(total + self.value(&parts[1], &names)?)
-                })
-            }
+            Term::Fold(fold) => self.fold(fold, names),
         }
+    }
+
+    fn fold(&self, fold: &Fold, names: Names) -> Result<f64> {
+        let bits = |name: &&str| names(name, None).ok().map(f64::to_bits);
+        let key = Vec::from_iter(fold.free.iter().map(bits));
+        if let Some((_, value)) = fold.last.borrow().as_ref().filter(|it| it.0 == key) {
+            return Ok(*value);
+        }
+        let (count, Folding { noun, apply, empty }) = (self.value(&fold.count, names)?, fold.how);
+        if count < 0.0 || count.fract() != 0.0 || (count == 0.0 && empty.is_nan()) {
+            return Err(format!("a {noun} cannot have {count} terms"));
+        }
+        let left = self.terms_left.get().checked_sub(count as u64);
+        let left = left.ok_or_else(|| format!("the formula has over {MAX_TERMS} terms"))?;
+        self.terms_left.set(left);
+        let mut value = empty;
+        for step in 0..count as u64 {
+            let names = |name: &str, index| match index {
+                None if name == fold.counter => Ok(step as f64),
+                _ => names(name, index),
+            };
+            value = apply(value, self.value(&fold.term, &names)?);
+        }
+        fold.last.replace(Some((key, value)));
+        Ok(value)
+    }
+}
+
+impl<'a> Term<'a> {
+    /// The names without an index whose values come from outside it.
+    fn free_names(&self) -> Vec<&'a str> {
+        match self {
+            Self::Number(_) => Vec::new(),
+            Self::Name(name, None) => vec![name],
+            Self::Name(_, Some(term)) | Self::Unary(_, term) => term.free_names(),
+            Self::Binary(_, sides) => sides.iter().flat_map(Self::free_names).collect(),
+            Self::Fold(fold) => fold.free.clone(),
+        }
+    }
+
+    fn fold(how: Folding, counter: &'a str, [count, term]: [Self; 2]) -> Self {
+        let mut free = term.free_names();
+        free.retain(|&name| name != counter);
+        free.extend(count.free_names());
+        Self::Fold(Box::new(Fold {
+            how,
+            counter,
+            count,
+            term,
+            free,
+            last: RefCell::default(),
+        }))
     }
 }
 
@@ -189,19 +264,41 @@ impl<'a> Parser<'a> {
         Ok(Box::new([self.sum_before(',')?, self.sum_before(')')?]))
     }
 
+    /// The rest of `max(a, b)` or of `max(k, n, x[k])`.
+    fn extreme(&mut self, name: &str, how: Folding) -> Result<Term<'a>> {
+        let (first, second) = (self.sum_before(',')?, self.sum()?);
+        if !self.eat(',') {
+            self.need(')')?;
+            return Ok(Term::Binary(how.apply, Box::new([first, second])));
+        }
+        match (first, self.sum_before(')')?) {
+            (Term::Name(counter, None), term) if term.free_names().contains(&counter) => {
+                Ok(Term::fold(how, counter, [second, term]))
+            }
+            _ => Err(format!(
+                "`{name}` takes two values, or a counter, a count and a term that uses the counter, as in `{name}(k, 8, x[k])`"
+            )),
+        }
+    }
+
     fn call(&mut self, name: &str) -> Result<Term<'a>> {
         let apply = match name {
             "abs" => f64::abs,
             "ceil" => f64::ceil,
             "floor" => f64::floor,
             "sqrt" => f64::sqrt,
-            "min" => return Ok(Term::Binary(f64::min, self.pair()?)),
-            "max" => return Ok(Term::Binary(f64::max, self.pair()?)),
+            "exp" => libm::exp,
+            "log" => libm::log,
+            "tanh" => libm::tanh,
+            "erf" => libm::erf,
+            "pow" => return Ok(Term::Binary(libm::pow, self.pair()?)),
+            "min" => return self.extreme(name, MINIMUM),
+            "max" => return self.extreme(name, MAXIMUM),
             "sum" => {
                 let wanted = "a counter, as in `sum(k, 8, x[k])`,";
                 let counter = self.name().ok_or_else(|| self.expected(wanted))?;
                 self.need(',')?;
-                return Ok(Term::Sum(counter, self.pair()?));
+                return Ok(Term::fold(SUM, counter, *self.pair()?));
             }
             _ => {
                 let cure = choices(name, "functions", FUNCTIONS);

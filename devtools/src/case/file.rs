@@ -23,6 +23,8 @@ pub(crate) struct CaseFile {
     /// The document, without its table of counts.
     template: Item,
     axes: Vec<Axis>,
+    /// The parameters that were given values which the file does not list.
+    unlisted: Vec<String>,
     declarations: Declarations,
     /// The bytes that were read.
     pub(crate) bytes: Vec<u8>,
@@ -52,6 +54,7 @@ impl CaseFile {
             text,
             template,
             axes,
+            unlisted: Vec::new(),
             declarations: Declarations::default(),
             bytes,
             counts,
@@ -62,6 +65,26 @@ impl CaseFile {
         file.expand_placements(files, overrides)?;
         file.points = sweep::points(&file.axes)?;
         file.check_parameters(files, overrides)?;
+        Ok(file)
+    }
+
+    /// The same, with the values of `overrides.point` that the sweep lacks in place of its own.
+    pub(crate) fn open_at(path: &Path, files: &dyn Files, overrides: &Overrides) -> Result<Self> {
+        let mut file = Self::open(path, files, overrides)?;
+        for axis in &mut file.axes {
+            let wanted = overrides.point.get(&axis.name.value);
+            if let Some(value) = wanted.filter(|value| !axis.lists(value)) {
+                axis.set(value)?;
+                file.unlisted.push(axis.name.value.clone());
+            }
+        }
+        if file.unlisted.iter().any(|name| name == PLACEMENT) {
+            file.expand_placements(files, overrides)?;
+        }
+        if !file.unlisted.is_empty() {
+            file.points = sweep::points(&file.axes)?;
+            file.counts = None;
+        }
         Ok(file)
     }
 
@@ -107,6 +130,7 @@ impl CaseFile {
     /// The error says which value the sweep lacks.
     pub(crate) fn select(&self, overrides: &Overrides) -> Result<Vec<&Point>> {
         let mut wanted = overrides.point.0.clone();
+        wanted.retain(|(name, _)| !self.unlisted.contains(name));
         if let (Some(target), Some(_)) = (overrides.target, self.points[0].get(TARGET)) {
             wanted.push((TARGET.to_owned(), target.name().to_owned()));
         }
@@ -158,6 +182,10 @@ impl CaseFile {
         case.arrangement = (point.get(PLACEMENT).map(Arrangement::named)).unwrap_or_default();
         if let Some(counts) = &self.counts {
             case.expect.cycles = counts.get(point);
+        }
+        // A pinned count speaks only of the points that it was blessed at.
+        if !self.unlisted.is_empty() && !self.computes_cycles() {
+            case.expect.cycles = None;
         }
         Ok(case)
     }

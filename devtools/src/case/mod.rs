@@ -19,6 +19,7 @@ mod metadata;
 mod parse;
 mod point;
 mod record;
+mod reference;
 pub(crate) mod sources;
 mod substitute;
 mod sweep;
@@ -43,6 +44,8 @@ pub(crate) use launch::Launch;
 pub(crate) use parse::MODES;
 pub use point::{InvalidPoint, Point};
 pub(crate) use record::Column;
+pub use reference::Reference;
+pub(crate) use reference::ReferenceProgram;
 pub(crate) use sweep::PLACEMENT;
 
 /// The cycles after which a run is stopped, unless the case says otherwise.
@@ -61,6 +64,7 @@ pub struct Overrides {
     /// Macros, each in place of the case's of that name.
     pub defines: Vec<String>,
     /// The values that points of a sweep must have. A case is read at the first such point.
+    /// A value that the sweep does not list replaces those that it does.
     pub point: Point,
 }
 
@@ -142,7 +146,7 @@ impl Case {
         files: &dyn Files,
         overrides: &Overrides,
     ) -> Result<Self> {
-        let file = CaseFile::open(path.as_ref(), files, overrides)?;
+        let file = CaseFile::open_at(path.as_ref(), files, overrides)?;
         file.case(file.select(overrides)?[0], files, overrides)
     }
 
@@ -188,7 +192,7 @@ impl Case {
     }
 
     pub(crate) fn expects(&self, name: &str) -> bool {
-        self.expect.fields.iter().any(|it| it.name.value == name)
+        self.expect.outputs().any(|it| it.name.value == name)
     }
 
     pub(crate) fn options(&self, target: Target) -> Options {
@@ -346,9 +350,22 @@ pub struct Expect {
     pub(crate) tolerance: Option<Tolerance>,
     /// The contents of outputs.
     pub fields: Vec<ExpectedField>,
+    /// The code whose outputs are expected too.
+    pub reference: Option<Reference>,
 }
 
 impl Expect {
+    /// The expected outputs that the reference gave, once it has run.
+    pub fn of_reference(&self) -> &[ExpectedField] {
+        let outputs = self.reference.as_ref().and_then(|it| it.outputs.as_deref());
+        outputs.unwrap_or_default()
+    }
+
+    /// Those of the case, and then those of the reference.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = &ExpectedField> {
+        self.fields.iter().chain(self.of_reference())
+    }
+
     /// The count and what it was blessed under, without the outputs.
     pub(crate) fn of_count(&self) -> Self {
         Self {

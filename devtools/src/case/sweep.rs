@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use ipu_asm::Diagnostic;
 use ipu_isa::Target;
 use toml_edit::Value as Toml;
 
@@ -52,9 +53,30 @@ fn axis(node: &Node) -> Result<Axis> {
     })
 }
 
+impl Axis {
+    pub(super) fn lists(&self, value: &str) -> bool {
+        self.values.iter().any(|it| it.value == value)
+    }
+
+    /// Makes `value`, which comes from outside the file, its only one.
+    pub(super) fn set(&mut self, value: &str) -> Result<()> {
+        let name = &self.name.value;
+        let wrong = |problem| Diagnostic::error(format!("cannot set `{name}`: {problem}"));
+        let value = match &**name {
+            TARGET => (value.parse().map(Target::name)).map_err(|it| wrong(it.to_string()))?,
+            _ if !value.is_empty() && is_plain(value) => value,
+            _ => return Err(wrong("its value must be a number or a word".to_owned()).into()),
+        };
+        self.values = vec![value.to_owned().into()];
+        Ok(())
+    }
+}
+
+fn is_plain(text: &str) -> bool {
+    text == text.trim() && !text.contains(|c: char| c == ',' || c.is_control())
+}
+
 fn value(node: &Node) -> Result<String> {
-    let is_plain =
-        |text: &str| text == text.trim() && !text.contains(|c: char| c == ',' || c.is_control());
     match node.value {
         Some(Toml::Integer(integer)) if whole(*integer.value() as f64).is_some() => {
             Ok(integer.value().to_string())

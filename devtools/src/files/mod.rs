@@ -1,5 +1,6 @@
 //! Writing output files: each is checked before the work that makes it, and replaced in one step.
 
+mod arrays;
 mod batch;
 mod guard;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use ipu_asm::{DiskFiles, Files};
 
+pub use self::arrays::arrays;
 pub(crate) use self::batch::create;
 pub use self::batch::{Batch, write};
 pub use self::guard::{Kind, check_distinct, check_output};

@@ -11,11 +11,11 @@ use rayon::iter::{IntoParallelIterator, ParallelIterator};
 use super::point::{Bench, Judged};
 use super::programs::Programs;
 use super::report::{CaseReport, PointReport, Status};
-use super::{Settings, bless, text};
+use super::{Open, Settings, bless, text};
 use crate::case::CaseFile;
 use crate::compare::CompilerChange;
 
-pub(super) fn run(path: &Path, settings: &Settings) -> CaseReport {
+pub(super) fn run(path: &Path, settings: &Settings, open: Open) -> CaseReport {
     let start = Instant::now();
     let mut report = CaseReport {
         path: path.into(),
@@ -24,7 +24,7 @@ pub(super) fn run(path: &Path, settings: &Settings) -> CaseReport {
         blessed: false,
         time: Duration::ZERO,
     };
-    match CaseFile::open(path, &DiskFiles, &settings.overrides) {
+    match open(path, &DiskFiles, &settings.overrides) {
         Ok(file) => run_points(&file, settings, &mut report),
         Err(error) => {
             let mut point = PointReport::default();

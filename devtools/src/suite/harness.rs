@@ -7,6 +7,7 @@ use libtest_mimic::{Arguments, Trial};
 
 use super::report::Status;
 use super::{Settings, Suite, file};
+use crate::case::CaseFile;
 
 /// Runs the cases in `paths` as `cargo test` runs tests: one for each file, named by its path.
 ///
@@ -41,7 +42,7 @@ fn trial(path: PathBuf) -> Trial {
             bless: std::env::var_os("IPU_BLESS").is_some_and(|value| value == "1"),
             ..Settings::default()
         };
-        let report = file::run(&path, &settings);
+        let report = file::run(&path, &settings, CaseFile::open);
         if report.status() >= Status::Failed {
             return Err(report.details(false).into());
         }

@@ -29,7 +29,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
-use ipu_asm::{Diagnostic, Files};
+use ipu_asm::{Diagnostic, DiskFiles, Files};
 use ipu_isa::Cycles;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
@@ -57,6 +57,9 @@ pub struct Settings {
     /// target, a define or a point.
     pub bless: bool,
 }
+
+/// A way to open a case file.
+type Open = fn(&Path, &dyn Files, &Overrides) -> Result<CaseFile, Error>;
 
 /// Case files, in order of their paths.
 #[derive(Clone, Debug)]
@@ -100,6 +103,17 @@ impl Suite {
         self.cases = shard.of(std::mem::take(&mut self.cases));
     }
 
+    /// A point picks among the runs that the cases list. Only if it picks none does it set values.
+    fn opener(&self, overrides: &Overrides, files: &dyn Files) -> Open {
+        let lists_it = |path: &PathBuf| {
+            CaseFile::open(path, files, overrides).is_ok_and(|it| it.select(overrides).is_ok())
+        };
+        match overrides.point.is_empty() || self.cases.iter().any(lists_it) {
+            true => CaseFile::open,
+            false => CaseFile::open_at,
+        }
+    }
+
     /// The file and the case of the one run that `settings` selects, as a profile needs.
     ///
     /// # Errors
@@ -111,8 +125,9 @@ impl Suite {
         files: &dyn Files,
     ) -> Result<(&Path, Case), Error> {
         let (mut all, mut overrides) = (Vec::new(), settings.overrides.clone());
+        let open = self.opener(&overrides, files);
         for path in &self.cases {
-            let file = CaseFile::open(path, files, &overrides)?;
+            let file = open(path, files, &overrides)?;
             let points = file.select(&overrides).unwrap_or_default();
             all.extend(points.into_iter().map(|point| (path, point.clone())));
         }
@@ -134,11 +149,12 @@ impl Suite {
     /// Runs the cases in parallel. `each` gets the reports in order, as soon as they are there.
     pub fn run(&self, settings: &Settings, mut each: impl FnMut(&CaseReport)) -> Vec<CaseReport> {
         let (sender, receiver) = mpsc::channel();
+        let open = self.opener(&settings.overrides, &DiskFiles);
         std::thread::scope(|scope| {
             scope.spawn(move || {
                 let cases = self.cases.iter().enumerate().par_bridge();
                 cases.try_for_each(|(index, path)| {
-                    sender.send((index, file::run(path, settings))).ok()
+                    sender.send((index, file::run(path, settings, open))).ok()
                 })
             });
             let (mut reports, mut early) = (Vec::new(), BTreeMap::new());

@@ -44,7 +44,7 @@ pub(super) struct Side {
 impl Side {
     pub(super) fn open(path: &Path, overrides: &Overrides) -> Result<Self> {
         Ok(Self {
-            file: CaseFile::open(path, &DiskFiles, overrides)?,
+            file: CaseFile::open_at(path, &DiskFiles, overrides)?,
             overrides: overrides.clone(),
             programs: Programs::default(),
         })

@@ -60,12 +60,13 @@ impl Bench<'_> {
             report, warnings, ..
         } = judged;
         report.expected_cycles = case.expect.cycles;
-        judged.expects_outputs = (case.expect.fields.iter()).any(|it| !it.data.bytes().is_empty());
         judged.count = case.expect.cycles.map(|_| case.expect.of_count());
         judged.has_budget = case.expect.budget.is_some();
         let program = self.programs.get(&case)?;
         report.compiler.clone_from(&program.compiler);
         warnings.extend_from_slice(&program.warnings);
+        let case = case.with_reference(&program)?;
+        judged.expects_outputs = case.expect.outputs().any(|it| !it.data.bytes().is_empty());
 
         // The checkers would take many times as long to find that a loop never ends.
         let mut run = Run::load(&case, &program)?;
@@ -131,7 +132,7 @@ impl Bench<'_> {
         let packed = (case.fields.iter())
             .filter(|it| matches!(it.origin, Origin::Packed(_)) || case.is_temporary(it));
         let exempt: Vec<_> = (packed.map(|field| &field.name.value))
-            .chain(case.expect.fields.iter().map(|field| &field.name.value))
+            .chain(case.expect.outputs().map(|field| &field.name.value))
             .collect();
         let is_open = |name: &String| !exempt.contains(&name) && !case.is_scratch(name);
         let is_moved = (case.point.get(PLACEMENT)).is_some_and(|name| name != DEFAULT_PLACEMENT);
@@ -151,7 +152,7 @@ impl Bench<'_> {
                 name: was.name.into(),
                 data: was.data,
             };
-            compare::field(&expected, &is.data)
+            compare::field(&expected, &is.data, None)
         });
         Ok(mismatches.collect())
     }

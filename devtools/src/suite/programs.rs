@@ -6,7 +6,7 @@ use ipu_asm::DiskFiles;
 use ipu_isa::Address;
 
 use crate::build::{Code, Program, Recipe};
-use crate::case::Case;
+use crate::case::{Case, ReferenceProgram};
 use crate::error::Result;
 use crate::memo::Memo;
 use crate::place::code_base;
@@ -15,6 +15,7 @@ use crate::place::code_base;
 #[derive(Default)]
 pub(super) struct Programs {
     code: Memo<Recipe, Result<Arc<Code>>>,
+    references: Memo<Recipe, Result<Option<Arc<ReferenceProgram>>>>,
     /// A placement may move the code.
     placed: Memo<(Recipe, Option<Address>), Result<Arc<Program>>>,
 }
@@ -26,7 +27,10 @@ impl Programs {
         code.check(case)?;
         let base = code_base(case, code.image.target());
         (self.placed).get((Recipe::of(case), base), || {
-            code.program(case).map(Arc::new)
+            let mut program = code.program(case)?;
+            let build = || ReferenceProgram::build(case, &program, &DiskFiles);
+            program.reference = self.references.get(Recipe::of(case), build)?;
+            Ok(Arc::new(program))
         })
     }
 

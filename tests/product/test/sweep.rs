@@ -40,7 +40,7 @@ fn the_command_of_a_failure_runs_that_point_alone() {
     workspace.reports(command, 1, &["1 run", "at n=2:", "expected 77 (+1)"]);
     workspace.fails(&command.replace("test", "run"), 1, "expected 77 (+1)");
     workspace.reports("run a.toml", 0, &["Point: n=1", "54 cycles"]);
-    workspace.fails("run a.toml --point n=4", 2, "has no point n=4");
+    workspace.reports("run a.toml --point n=4", 0, &["Point: n=4", "126 cycles"]);
     workspace.fails("run a.toml --point m=1", 2, "did you mean `n`?");
 }
 
@@ -132,12 +132,47 @@ fn formulas_follow_arithmetic() {
         ("-(2 - 5) * -7 % 4", "3"),
         ("ceil(7 / 2) + floor(-0.5) + abs(-2) + sqrt(16)", "9"),
         ("min(1, 2) + max(0x10, 1e1)", "17"),
+        ("max(k, 4, 3 * k - k * k) - min(k, 3, k - 5)", "7"),
+        ("sum(j, 3, max(k, j + 1, k * j))", "5"),
         ("sum(j, 3, sum(k, j + 1, k + n))", "10"),
     ] {
         let expect = format!("expect.fields.y = {{ formula = '{formula}' }}\n");
         let workspace = with_case(&(expect + &swept("n = 1", "")));
         workspace.reports("test", 1, &[&format!(", expected {value}\n")]);
     }
+}
+
+/// The values are those of Python's `math`.
+#[test]
+fn formulas_have_transcendental_functions() {
+    for (formula, value) in [
+        ("exp(1.5)", "4.4816890703380645"),
+        ("log(7)", "1.9459101490553132"),
+        ("tanh(-0.3)", "-0.2913126124515909"),
+        ("erf(0.8)", "0.7421009647076605"),
+        ("pow(2.5, -1.7)", "0.210621152693478"),
+    ] {
+        let error = format!("floor(abs({formula} - {value}) * 1e15) + 2 * x[i]");
+        let expect = format!("[expect]\nfields.y = {{ formula = '{error}' }}");
+        with_case(&swept("n = 1", &expect)).reports("test", 0, &["1 passed"]);
+    }
+}
+
+#[test]
+fn a_softmax_is_a_formula_even_of_many_elements() {
+    let case = |data: &str, n| {
+        let top = format!("max(k, {n}, y[k])");
+        format!(
+            "sources = ['k.S']\nvertex = 'k'\nfields.y = {{ type = 'InOut<Vector<float>>', {data} }}
+            expect.fields.y.formula = 'exp(y[i] - {top}) / sum(j, {n}, exp(y[j] - {top}))'"
+        )
+    };
+    let workspace = Workspace::new(&[("k.S", "k: exitz $mzero")]);
+    // Python gives 0.09003057317038046.
+    workspace.write("a.toml", case("data = [1001, 1002, 1003]", 3));
+    workspace.reports("test", 1, &["y[0] is 1001, expected 0.0900305"]);
+    workspace.write("a.toml", case("len = 8000", 8000));
+    workspace.reports("test", 1, &["y[0] is 0, expected 0.000125 (8000 of"]);
 }
 
 #[test]
@@ -168,6 +203,8 @@ fn mistakes_are_named() {
         ),
         ("n = 2", formula("x[i + 1]"), "there is no `x[2]`"),
         ("n = 2", formula("x"), "write `x[i]`"),
+        ("n = 2", formula("max(k, 0, x[k])"), "cannot have 0 terms"),
+        ("n = 2", formula("max(n, 1, 2)"), "takes two values, or"),
         ("n = 2", formula("2 *"), "expected a number or a name"),
         ("n = 2", formula("sum(k, 1e18, k)"), "terms"),
         ("n = 2", formula(&"(".repeat(400)), "may nest"),

@@ -78,6 +78,7 @@ impl Session {
         files: SharedFiles,
         checks: Checks,
     ) -> Result<Self, crate::Error> {
+        let case = &*case.with_reference(program)?;
         let loaded = crate::load::load(case, program)?;
         let info = DebugInfo::of_case(case, program, &loaded, files);
         let audit = (checks == Checks::On)
