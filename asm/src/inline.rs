@@ -6,6 +6,7 @@ mod class;
 mod contract;
 mod listing;
 mod operands;
+mod sequence;
 mod source;
 mod syntax;
 mod template;
@@ -36,6 +37,7 @@ use crate::preprocess::preprocess_cpp;
 #[derive(Clone, Debug, Default)]
 pub struct InlineOptions {
     only: Option<usize>,
+    sequence: Vec<usize>,
     constants: Vec<(String, i64)>,
     enumerators: Vec<(String, String)>,
     classes: Vec<(String, RegisterClass)>,
@@ -52,6 +54,19 @@ impl InlineOptions {
     pub fn only(mut self, number: usize) -> Self {
         self.only = Some(number);
         self
+    }
+
+    /// Takes these statements in this order, and joins them into one that has the number of the
+    /// first. Operands of one name share their registers, and operand 0 of statement 4 is `asm4_0`.
+    #[must_use]
+    pub fn sequence(mut self, numbers: &[usize]) -> Self {
+        self.only = numbers.iter().copied().max().or(self.only);
+        self.sequence = numbers.to_vec();
+        self
+    }
+
+    fn takes(&self, number: usize) -> bool {
+        self.only == Some(number) || self.sequence.contains(&number)
     }
 
     /// Gives the `i` or `n` operands of this name a value, in place of their C++ expression. It
@@ -268,7 +283,7 @@ fn lift(
         )
     });
     let mut found = syntax::find(&unit, &brackets);
-    found.retain(|&(number, at)| inline.only == Some(number) || !discarded.contains(at));
+    found.retain(|&(number, at)| inline.takes(number) || !discarded.contains(at));
 
     let mut lifted = Lifted {
         listing: Listing::new(source.path),
@@ -276,7 +291,11 @@ fn lift(
         diagnostics: Vec::new(),
         alternatives: Alternatives::default(),
     };
-    match source.missing(inline.only, found.iter().map(|&(number, _)| number)) {
+    let missing = |wanted| source.missing(wanted, found.iter().map(|&(number, _)| number));
+    let mut parts = Vec::new();
+    match (inline.sequence.iter().find_map(|&it| missing(Some(it))))
+        .or_else(|| missing(inline.only))
+    {
         Some(error) if inline.only.is_some() => {
             return Err(AssembleError::NoSuchStatement(error.into()));
         }
@@ -286,8 +305,9 @@ fn lift(
         .iter()
         .filter(|found| inline.only.is_none_or(|only| found.0 <= only))
     {
-        let syntax = syntax::parse(&unit.tokens, &brackets, position);
-        if inline.only.is_some_and(|only| only != number)
+        let mut syntax = syntax::parse(&unit.tokens, &brackets, position);
+        if inline.only.is_some()
+            && !inline.takes(number)
             && !syntax.as_ref().is_ok_and(only_defines)
         {
             let lines = syntax.map(|syntax| syntax.lines).unwrap_or_default();
@@ -300,11 +320,36 @@ fn lift(
             position,
             keyword: &unit.tokens[position],
         };
+        let is_part = inline.sequence.contains(&number);
+        if let (true, Ok(syntax)) = (is_part, &mut syntax) {
+            sequence::name_positions(syntax, number);
+        }
         let warnings = &mut lifted.diagnostics;
-        match syntax.and_then(|syntax| resolve(source, &surroundings, place, &syntax, warnings)) {
-            Ok((statement, lines)) => lifted.add(source, files, options, statement, lines),
+        let resolved = syntax.and_then(|syntax| {
+            Ok((
+                resolve(source, &surroundings, place, &syntax, warnings)?,
+                syntax,
+            ))
+        });
+        match resolved {
+            Ok(((alone, _), syntax)) if is_part => parts.push(sequence::Part {
+                place,
+                syntax,
+                alone,
+            }),
+            Ok(((statement, lines), _)) => lifted.add(source, files, options, statement, lines),
             Err(error) => lifted.diagnostics.push(source.error(&unit, &error)),
         }
+    }
+    let part = |&number: &usize| parts.iter().find(|part| part.alone.number == number);
+    let ordered: Option<Vec<_>> = inline.sequence.iter().map(part).collect();
+    match ordered
+        .filter(|it| !it.is_empty())
+        .map(|it| sequence::join(&surroundings, &it))
+    {
+        Some(Ok((statement, lines))) => lifted.add(source, files, options, statement, lines),
+        Some(Err(error)) => lifted.diagnostics.push(source.error(&unit, &error)),
+        None => {}
     }
     Ok(lifted)
 }

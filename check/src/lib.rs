@@ -49,6 +49,6 @@ mod vertex;
 pub use both::Both;
 pub use calls::{Branch, CallStack, CallStacks, OpenCall};
 pub use checker::Checker;
-pub use defined::Definedness;
+pub use defined::{Definedness, StateWord};
 pub use finding::{Finding, Kind, Related, Severity, Site};
 pub use vertex::{Call, Field, NEAR_BYTES, Operand, Vertex, Workspace};

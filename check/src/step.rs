@@ -57,7 +57,8 @@ impl<'a> Made<'a> {
 pub(crate) struct StepCheckers {
     bounds: Bounds,
     races: Races,
-    clobbers: Option<Clobbers>,
+    /// One for each context that runs a statement.
+    clobbers: Vec<Clobbers>,
     registers: [Registers; 8],
     /// By vertex: the latest of the contexts that have left it.
     last_issues: Vec<Stamp>,
@@ -68,7 +69,7 @@ impl StepCheckers {
         Self {
             bounds: Bounds::new(scope),
             races: Races::new(tile.now()),
-            clobbers: None,
+            clobbers: Vec::new(),
             registers: Default::default(),
             last_issues: vec![Stamp::default(); scope.vertices.len()],
         }
@@ -83,9 +84,9 @@ impl StepCheckers {
         (registers.numbers, registers.verbatim) = Default::default();
         if let Some(Call::Statement { operands, clobbers }) =
             scope.vertex(site.context).map(|vertex| &vertex.call)
+            && (self.clobbers.is_empty() || scope.index(Context::SUPERVISOR).is_none())
         {
-            self.clobbers
-                .get_or_insert_with(|| Clobbers::new(tile, site.context, operands, clobbers));
+            (self.clobbers).push(Clobbers::new(tile, site.context, operands, clobbers));
         }
     }
 
@@ -113,9 +114,7 @@ impl StepCheckers {
     #[inline(always)]
     pub(crate) fn issue<const QUICK: bool>(&mut self, made: Made, report: &mut Report) {
         let Made { site, plan, .. } = made;
-        if let Some(clobbers) = &mut self.clobbers
-            && clobbers.context == site.context
-        {
+        if let Some(clobbers) = (self.clobbers.iter_mut()).find(|it| it.context == site.context) {
             clobbers.issue(site, plan);
         }
         let registers = &mut self.registers[site.context.index()];
@@ -214,7 +213,7 @@ impl StepCheckers {
             self.leave(context, scope, report);
             report.name(scope.vertex(context));
         }
-        if let Some(clobbers) = &self.clobbers {
+        for clobbers in &self.clobbers {
             clobbers.end(tile, report);
         }
         for (vertex, &last) in scope.vertices.iter().zip(&self.last_issues) {

@@ -65,7 +65,7 @@ impl Debuggee {
 
     /// The contexts that the launch can start.
     pub(super) fn threads(&self) -> Value {
-        let contexts: &[_] = match self.program.kind {
+        let contexts: &[_] = match self.program.widest_kind() {
             VertexKind::Worker => &[self.case.first_worker(), Context::SUPERVISOR],
             _ => &Context::ALL,
         };

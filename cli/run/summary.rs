@@ -76,13 +76,28 @@ fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
     let target = program.image.target();
     let kind = program.kind;
     let mut lines = match (&program.statement, &case.entry.value) {
-        (Some(statement), _) => vec![
-            format!(
-                "asm statement {} (line {}) on {target}",
-                statement.number, statement.line
-            ),
-            "Only the statement ran, once; the C++ around it was not run.".to_owned(),
-        ],
+        (Some(statement), _) => {
+            let numbers = Vec::from_iter(case.statements.sequence.iter().map(usize::to_string));
+            let (name, noun, pronoun) = match numbers.is_empty() {
+                true => (
+                    format!("{} (line {})", statement.number, statement.line),
+                    "statement",
+                    "it",
+                ),
+                false => (numbers.join(", "), "statements", "them"),
+            };
+            let often = match case.statements.on_all_workers {
+                true => "once on each worker",
+                false => "once",
+            };
+            vec![
+                format!("asm {noun} {name} on {target}"),
+                format!("Only the {noun} ran, {often}; the C++ around {pronoun} was not run."),
+            ]
+        }
+        _ if !case.sequence().is_empty() => {
+            vec![format!("{} on {target}", case.sequence().join(", then "))]
+        }
         (None, Entry::Function { name, .. }) => {
             vec![format!("{name}, a {kind} function on {target}")]
         }
@@ -158,6 +173,10 @@ fn timing(program: &Program, outcome: &Outcome) -> Vec<String> {
     let cycles = outcome.cycles;
     let time = chip_time(cycles, program.image.target());
     let mut lines = vec![format!("{} ({time})", counted(cycles, "cycle"))];
+    lines.extend(outcome.steps.iter().map(|step| {
+        let cycles = counted(step.cycles, "cycle");
+        format!("  {}: {cycles}, from cycle {}", step.vertex, step.start)
+    }));
     if !outcome.contexts.is_empty() {
         lines.push(format!("  {:10} {:>10}  busy", "", "issues"));
         lines.extend(

@@ -1,6 +1,6 @@
 //! Telling the checkers about a case, and putting their findings in terms of source lines.
 
-use std::ops::Deref;
+use std::ops::{Deref, Range};
 use std::sync::Arc;
 
 use ipu_asm::{Diagnostic, Files, Image, SourceLine};
@@ -11,7 +11,7 @@ use ipu_isa::abi::{Access, Shape};
 
 use crate::build::Program;
 use crate::case::{Case, Entry, Origin};
-use crate::load::{Bound, Loaded};
+use crate::load::{Bound, Loaded, Part};
 use crate::place::{Region, Role};
 
 /// A finding of the checkers, with its source lines. Its cycles count from the entry's first issue.
@@ -111,53 +111,74 @@ pub(crate) struct Checking {
 
 impl Checking {
     pub(crate) fn new(case: &Case, program: &Program, loaded: &Loaded) -> Self {
-        let mut workspace = Workspace::default();
-        workspace.compiled.extend(program.image.compiled_code());
-        let class = case.class();
-        let mut vertex = Vertex::new(
-            &*class.name,
-            program.kind,
-            program.entry,
-            Default::default(),
-        );
-        vertex.call = call(case, program, &loaded.operands);
-        if case.intended_races.iter().any(|name| name == "*") {
-            vertex.intended_races.push(loaded.tile.target().memory());
-        }
-        let mut given = Vec::new();
-        for Region { range, role } in loaded.map.regions().iter().cloned() {
-            match role {
-                Role::Code => workspace.code.push(range),
-                Role::ProgramData => workspace.data.push(range),
-                Role::Launch => {}
-                Role::State => vertex.state = range,
-                Role::SupervisorStack => workspace.supervisor_stack = range,
-                Role::WorkerStack(worker) => workspace.worker_stacks[worker] = range,
-                Role::WorkerScratch(worker) => workspace.worker_scratch[worker] = range,
-                Role::Table(name) => vertex.fields.push(Field::new(name, Access::Member, range)),
-                Role::Field { index, name, row } => {
-                    let declared = &case.fields[index];
-                    if declared.ty.access != Access::Output || declared.origin == Origin::Given {
-                        given.push(range.clone());
-                    }
-                    if case.intended_races.contains(&name) {
-                        vertex.intended_races.push(range.clone());
-                    }
-                    let mut field = Field::declared(&class.fields()[index], row, range);
-                    if field.is_scratch {
-                        field.access = Access::InOut;
-                    }
-                    vertex.fields.push(field);
-                }
-            }
-        }
+        let whole = Part {
+            case,
+            program,
+            map: &loaded.map,
+        };
+        let (workspace, _, given) = describe(&whole, loaded);
+        let parts = loaded.parts(case, program);
+        let mut vertices = parts.iter().map(|part| describe(part, loaded).1);
         let mut checker = Checker::new(loaded.tile.target(), workspace);
-        checker.begin(&loaded.tile, vec![vertex]);
+        if !loaded.preset.is_empty() || !loaded.steps.is_empty() {
+            checker.preset(&loaded.preset);
+        }
+        checker.begin(&loaded.tile, vertices.next().into_iter().collect());
+        for (before, vertex) in loaded.steps.iter().zip(vertices) {
+            // The supervisor first waits for the workers.
+            checker.follow_with(before.next + 4, vertex);
+        }
         for range in given {
             checker.define(range);
         }
         Self { checker }
     }
+}
+
+/// The memory of a vertex, the vertex itself, and the bytes that the case has given it.
+fn describe(part: &Part, loaded: &Loaded) -> (Workspace, Vertex, Vec<Range<Address>>) {
+    let Part { case, program, map } = *part;
+    let mut workspace = Workspace::default();
+    workspace.compiled.extend(program.image.compiled_code());
+    let class = case.class();
+    let mut vertex = Vertex::new(
+        &*class.name,
+        program.kind,
+        program.entry,
+        Default::default(),
+    );
+    vertex.call = call(case, program, &loaded.operands);
+    if case.intended_races.iter().any(|name| name == "*") {
+        vertex.intended_races.push(loaded.tile.target().memory());
+    }
+    let mut given = Vec::new();
+    for Region { range, role } in map.regions().iter().cloned() {
+        match role {
+            Role::Code => workspace.code.push(range),
+            Role::ProgramData => workspace.data.push(range),
+            Role::Launch => {}
+            Role::State => vertex.state = range,
+            Role::SupervisorStack => workspace.supervisor_stack = range,
+            Role::WorkerStack(worker) => workspace.worker_stacks[worker] = range,
+            Role::WorkerScratch(worker) => workspace.worker_scratch[worker] = range,
+            Role::Table(name) => vertex.fields.push(Field::new(name, Access::Member, range)),
+            Role::Field { index, name, row } => {
+                let declared = &case.fields[index];
+                if declared.ty.access != Access::Output || declared.origin == Origin::Given {
+                    given.push(range.clone());
+                }
+                if case.intended_races.contains(&name) {
+                    vertex.intended_races.push(range.clone());
+                }
+                let mut field = Field::declared(&class.fields()[index], row, range);
+                if field.is_scratch {
+                    field.access = Access::InOut;
+                }
+                vertex.fields.push(field);
+            }
+        }
+    }
+    (workspace, vertex, given)
 }
 
 fn call(case: &Case, program: &Program, bound: &[Bound]) -> Call {

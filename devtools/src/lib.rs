@@ -51,6 +51,7 @@ mod run;
 pub mod save;
 mod starter;
 mod state_watch;
+mod steps;
 pub mod suite;
 mod symbols;
 mod trace;
@@ -58,7 +59,7 @@ mod trace;
 pub use build::Program;
 pub use case::{
     Case, Entry, Expect, ExpectedField, Field, Fp8, InvalidPoint, Located, Origin, Overrides,
-    Point, Reference, Tolerance,
+    Point, Reference, Statements, Tolerance,
 };
 pub use check::Finding;
 pub use compare::{CompilerChange, Mismatch};
@@ -70,3 +71,4 @@ pub use outcome::{Activity, Outcome};
 pub use place::{MemoryMap, Region, Role};
 pub use run::Run;
 pub use starter::{InitReport, Starter, Subject};
+pub use steps::StepCycles;

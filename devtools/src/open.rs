@@ -32,6 +32,11 @@ impl Case {
         } else {
             Self::read_with(path, files, overrides)?
         };
+        if !case.steps.is_empty() && (entry.is_some() || kind.is_some()) {
+            let message =
+                "--entry and --kind are for one vertex, and this case runs a list of them";
+            return Err(Diagnostic::error(message).into());
+        }
         if let Entry::Vertex { kind: own, .. } = &mut case.entry.value {
             let old = *own;
             *own = kind.unwrap_or(old);

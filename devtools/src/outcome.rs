@@ -22,6 +22,8 @@ pub struct Outcome {
     pub printed: Printed,
     /// The contexts that ran the case's code.
     pub contexts: Vec<Activity>,
+    /// The vertices of a sequence that ran to their end.
+    pub steps: Vec<crate::StepCycles>,
     /// What stopped the run early.
     pub halt: Option<Halt>,
     /// The expectations that failed. After a halt, only a load past the fields is listed.

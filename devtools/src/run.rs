@@ -21,6 +21,7 @@ use crate::load::{Loaded, Probe, load};
 use crate::outcome::{Activity, Outcome};
 use crate::place::MemoryMap;
 use crate::state_watch::StateWatch;
+use crate::steps::{self, Steps};
 use crate::trace::Trace;
 
 /// Enough cycles for the launch code to wind up after the vertex has ended.
@@ -35,6 +36,9 @@ pub struct Run {
     expect: Expect,
     compiler: Option<String>,
     kind: VertexKind,
+    /// The kind of the last vertex of a sequence.
+    last_kind: Option<VertexKind>,
+    steps: Option<Arc<Steps>>,
     has_stand_ins: bool,
     origin: Cycles,
     limit: Cycles,
@@ -73,12 +77,15 @@ impl Run {
     }
 
     pub(crate) fn new(case: &Case, program: &Program, loaded: Loaded) -> Self {
+        let steps = Steps::new(case, program, &loaded).map(Arc::new);
         let Loaded {
             tile, map, outputs, ..
         } = loaded;
         let (origin, expect) = (tile.now(), case.expect.clone());
         Self {
-            watch: StateWatch::new(case, program, &map),
+            watch: StateWatch::new(case, program, &map).filter(|_| steps.is_none()),
+            last_kind: program.steps.last().map(|step| step.kind),
+            steps,
             start: Arc::new(tile.clone()),
             image: Arc::new(program.image.clone()),
             tile,
@@ -86,7 +93,7 @@ impl Run {
             outputs,
             expect,
             compiler: program.compiler.clone(),
-            kind: program.kind,
+            kind: program.widest_kind(),
             // The routines are a part of our own compiler's code.
             has_stand_ins: program.image.has_stand_ins() && !program.is_compiled,
             origin,
@@ -184,14 +191,21 @@ impl Run {
     pub(crate) fn outcome_of(&self, tile: &Tile, stop: Stop) -> Outcome {
         let mut run = self.clone();
         run.tile = tile.clone();
+        // A replay from the start would know nothing of edits to this tile.
+        run.steps = None;
         run.conclude(stop)
     }
 
     /// The contexts that run the case's code, and not the launch.
     fn counted(&self) -> &'static [Context] {
-        match self.kind {
-            VertexKind::Supervisor => &Context::ALL,
-            _ => &Context::WORKERS,
+        steps::counted(self.kind)
+    }
+
+    /// The cycles from the first issue to the end of the last slot.
+    fn elapsed(&self, tile: &Tile) -> Cycles {
+        match self.last_kind {
+            Some(kind) => steps::end(tile, kind).max(self.origin) - self.origin,
+            None => tile.elapsed(self.counted()),
         }
     }
 
@@ -201,13 +215,13 @@ impl Run {
         if self.tile.status(Context::SUPERVISOR) != Status::Idle {
             let mut ahead = self.tile.clone();
             let is_over = ahead.run(Engine::Strict, ahead.now() + WIND_UP) == Stop::Idle;
-            if !is_over || ahead.elapsed(counted) > self.limit {
+            if !is_over || self.elapsed(&ahead) > self.limit {
                 return false;
             }
             self.tile = ahead;
         }
         let is_idle = |&context| self.tile.status(context) == Status::Idle;
-        counted.iter().all(is_idle) && self.tile.elapsed(counted) <= self.limit
+        counted.iter().all(is_idle) && self.elapsed(&self.tile) <= self.limit
     }
 
     fn conclude(&mut self, stop: Stop) -> Outcome {
@@ -234,14 +248,18 @@ impl Run {
         }
         let cycles = halt
             .as_ref()
-            .map_or(self.tile.elapsed(self.counted()), |halt| halt.cycle);
+            .map_or(self.elapsed(&self.tile), |halt| halt.cycle);
         let outputs = self.outputs();
         let mut mismatches = match halt {
             None => compare::all(&self.expect, self.compiler.as_deref(), cycles, &outputs),
             Some(_) => Vec::new(),
         };
         let mut findings = self.findings();
-        if let Some((pc, past_fields)) = self.watch.as_ref().and_then(StateWatch::found) {
+        let replay = |steps: &Steps| steps.replay(self.origin + cycles + WIND_UP);
+        let (mut steps, mut strays) = self.steps.as_deref().map(replay).unwrap_or_default();
+        steps.retain(|step| step.start + step.cycles <= cycles);
+        strays.extend(self.watch.as_ref().and_then(StateWatch::found));
+        for (pc, past_fields) in strays {
             // The checkers warn of the same load, if they are on and it is through `$mvertex_base`.
             let is_same = |it: &&mut Finding| it.site.pc == pc && it.kind == Kind::OutOfBounds;
             match findings.iter_mut().find(is_same) {
@@ -255,7 +273,7 @@ impl Run {
             .filter_map(|&context| Activity::of(&self.tile, context));
         let mut assumptions = self.tile.assumptions();
         assumptions.set(Assumptions::RUNTIME_ROUTINES, self.has_stand_ins);
-        if self.kind != VertexKind::Supervisor {
+        if self.kind != VertexKind::Supervisor && self.last_kind.is_none() {
             // Only the launch has used `run`, and it is not counted.
             assumptions.remove(Assumptions::RUN);
         }
@@ -268,6 +286,7 @@ impl Run {
             outputs,
             printed,
             contexts: contexts.collect(),
+            steps,
             halt,
             mismatches,
             findings,

@@ -9,6 +9,8 @@ mod inline;
 mod lu_statements;
 mod neighbours;
 mod runtime;
+mod sequences;
+mod state;
 mod undefined;
 mod vertices;
 

@@ -41,6 +41,19 @@ pub(super) fn clobbers(syntax: &StatementSyntax) -> Result<Vec<RegisterGroup>, C
     registers.map(register_named).collect()
 }
 
+/// The registers that a statement's operands must keep out of.
+pub(super) fn reserved(
+    syntax: &StatementSyntax,
+    marked: &[TextLine],
+    mode: Mode,
+) -> Result<Vec<RegisterGroup>, CppError> {
+    let mut reserved = clobbers(syntax)?;
+    reserved.extend(commands(marked).flat_map(|command| class::named_registers(command.operands)));
+    reserved.push(Register::SP.into());
+    reserved.extend((mode == Mode::Supervisor).then_some(RegisterGroup::from(Register::LR)));
+    Ok(reserved)
+}
+
 fn register_named(string: &Token) -> Result<RegisterGroup, CppError> {
     let name = string.string().unwrap_or_default();
     RegisterGroup::from_name(name.trim().trim_start_matches('$')).ok_or_else(|| {
@@ -82,12 +95,8 @@ impl Surroundings<'_> {
             }
         }
 
-        let mut reserved = clobbers(syntax)?;
-        check_pins(syntax, &needs, &reserved)?;
-        reserved
-            .extend(commands(marked).flat_map(|command| class::named_registers(command.operands)));
-        reserved.push(Register::SP.into());
-        reserved.extend((mode == Mode::Supervisor).then_some(RegisterGroup::from(Register::LR)));
+        check_pins(syntax, &needs, &clobbers(syntax)?)?;
+        let reserved = reserved(syntax, marked, mode)?;
         // Like a compiler, let a plain output share with an input, but only when registers run short.
         allocate(syntax, &needs, &reserved, false)
             .or_else(|_| allocate(syntax, &needs, &reserved, true))
@@ -150,6 +159,11 @@ impl Surroundings<'_> {
         }
     }
 
+    /// Whether the C++ names the register of this operand.
+    pub(super) fn is_pinned(&self, operand: &OperandSyntax, position: usize) -> bool {
+        (self.declaration(operand, position)).is_some_and(|it| it.register.is_some())
+    }
+
     /// Whether Graphcore's compiler would stop at an operand that we have put at `location`.
     pub(super) fn is_too_wide(
         &self,
@@ -161,11 +175,10 @@ impl Surroundings<'_> {
             return false;
         };
         let declaration = self.declaration(operand, position);
-        let is_pinned = declaration.is_some_and(|it| it.register.is_some());
         let declared = declaration.map(|it| it.type_tokens);
         let ty = declared.or_else(|| class::cast_type(&operand.expression));
         operand.constraint.contains('r')
-            && !is_pinned
+            && !self.is_pinned(operand, position)
             && (group.count() > 2 || ty.is_some_and(class::is_too_wide))
     }
 

@@ -3,6 +3,7 @@
 #[cfg(test)]
 mod tests;
 
+use std::collections::VecDeque;
 use std::ops::{ControlFlow, Range};
 
 use ipu_emulator::{Context, Effects, Fault, Issue, Observer, Status, Tile};
@@ -11,7 +12,7 @@ use ipu_isa::{Address, Register, Target};
 
 use crate::cache::Cache;
 use crate::calls::{CallStacks, Tracker};
-use crate::defined::{Defined, Definedness};
+use crate::defined::{Defined, Definedness, StateWord};
 use crate::finding::{Finding, Site};
 use crate::report::Report;
 use crate::scope::Scope;
@@ -27,6 +28,8 @@ pub struct Checker {
     calls: Tracker,
     step: Option<Box<StepCheckers>>,
     report: Report,
+    /// The vertices that are still to come, each with the launch code that leads to it.
+    queue: VecDeque<(Address, Vertex)>,
 }
 
 impl Checker {
@@ -43,6 +46,7 @@ impl Checker {
             calls: Tracker::default(),
             step: None,
             report: Report::default(),
+            queue: VecDeque::new(),
         }
     }
 
@@ -63,6 +67,18 @@ impl Checker {
         }
         self.step = Some(Box::new(StepCheckers::new(tile, &self.scope)));
         self.defined.begin(&self.scope);
+    }
+
+    /// The host has set these words before the first vertex begins. From now on, nothing else runs
+    /// between two vertices, so each finds the weights, the accumulators and `$TAS` as they were left.
+    pub fn preset(&mut self, words: &[(Context, StateWord)]) {
+        self.defined.preset(words, self.scope.target);
+    }
+
+    /// When the supervisor reaches the launch code at `launch`, the vertices before this one have
+    /// ended, and it is about to run.
+    pub fn follow_with(&mut self, launch: Address, vertex: Vertex) {
+        self.queue.push_back((launch, vertex));
     }
 
     /// Those vertices have all ended.
@@ -145,6 +161,13 @@ impl Checker {
 
     /// Whether a context that is in no vertex enters one with this issue.
     fn enter(&mut self, tile: &Tile, issue: &Issue) -> bool {
+        if issue.context == Context::SUPERVISOR
+            && self.queue.front().is_some_and(|next| next.0 == issue.pc)
+            && let Some((_, vertex)) = self.queue.pop_front()
+        {
+            self.end(tile);
+            self.begin(tile, vec![vertex]);
+        }
         let enters = self.scope.enter(tile, issue);
         if enters {
             if let Some(step) = &mut self.step {

@@ -5,7 +5,7 @@ use super::{Labels, Use};
 use crate::finding::{Related, Site};
 use crate::report::{Details, bytes};
 use crate::scope::Scope;
-use crate::vertex::Field;
+use crate::vertex::{Call, Field};
 use ipu_isa::Address;
 use ipu_isa::abi::Access;
 
@@ -97,6 +97,13 @@ pub(super) fn details(
             "discard or overwrite the lanes that were read from outside the field",
         ),
     };
+    let is_fragment = (scope.vertices.iter()).any(|vertex| !matches!(vertex.call, Call::Vertex));
+    let help = match origin.source() {
+        Source::Csr(_) | Source::Accumulator(_) | Source::Weight(_) if is_fragment => {
+            format!("{help}; if earlier code does that, give the value under `[state]` in the case")
+        }
+        _ => help.to_owned(),
+    };
     let reader = origin.reader.site(site.cycle);
     Details {
         message: format!("{effect}; it comes from {source}"),
@@ -106,7 +113,7 @@ pub(super) fn details(
                 message: "the undefined value was first read here".to_owned(),
                 site: Some(reader),
             }),
-        help: Some(help.to_owned()),
+        help: Some(help),
         ..Details::default()
     }
 }

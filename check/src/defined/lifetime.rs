@@ -60,7 +60,7 @@ impl Defined {
             }
         }
         (self.last, self.called) = ([None; _], [None; _]);
-        self.weights.leave_over();
+        self.leave_weights_over();
     }
 
     /// A context is about to make its first issue in a vertex.
@@ -70,7 +70,7 @@ impl Defined {
             return;
         };
         if context == supervisor {
-            self.weights.leave_over();
+            self.leave_weights_over();
             for worker in Context::WORKERS {
                 self.reset(worker, Address(u32::MAX), scope);
             }
@@ -108,7 +108,7 @@ impl Defined {
     /// Makes a context's registers undefined, with its scratch space and its stack below `top`.
     fn reset(&mut self, context: Context, top: Address, scope: &Scope) {
         let (workspace, lane) = (&scope.workspace, context.index());
-        self.files[lane].leave_over(context.mode(), scope.target);
+        self.leave_file_over(context, scope.target);
         let stack = workspace
             .worker_stacks
             .get(lane)
@@ -121,6 +121,7 @@ impl Defined {
 
     /// The vertices of the scope have all ended.
     pub(crate) fn end(&mut self, tile: &Tile, scope: &Scope, report: &mut Report) {
+        self.spend_preset();
         for vertex in &scope.vertices {
             let before = report.findings.len();
             for field in vertex

@@ -15,12 +15,14 @@ mod issue;
 mod lifetime;
 mod main_pipe;
 mod memory;
+mod preset;
 mod propagation;
 mod shadow;
 mod state;
 mod transfer;
 
 pub(crate) use footprint::Footprints;
+pub use preset::StateWord;
 
 use crate::registers::Slot;
 use ipu_emulator::Context;
@@ -91,6 +93,9 @@ pub(crate) struct Defined {
     /// The states and fields of this step's vertices.
     open: Vec<Range<u32>>,
     has_begun: bool,
+    /// By context, a bit for each register that the host gave. With these, each vertex also finds
+    /// the weights, the accumulators and `$TAS` as they are.
+    preset: Option<[u64; 8]>,
     /// The latest issue of each context in this step, and the vertex that it was called to run.
     last: [Option<(Cycles, Address)>; 8],
     called: [Option<usize>; 8],
@@ -112,6 +117,7 @@ impl Defined {
             labels: Labels::default(),
             open: Vec::new(),
             has_begun: false,
+            preset: None,
             last: [None; _],
             called: [None; _],
             stored: [Shadow::DEFINED; 2],

@@ -22,10 +22,15 @@ pub(crate) struct Code {
     pub(super) warnings: Vec<Diagnostic>,
     /// The entry's, if it was compiled.
     pub(super) signature: Option<Signature>,
+    /// That of each vertex of a sequence, built alone.
+    pub(super) steps: Vec<Code>,
 }
 
 impl Code {
     pub(crate) fn build(case: &Case, files: &dyn Files) -> Result<Self> {
+        if !case.steps.is_empty() {
+            return super::sequence::build(case, files);
+        }
         let sources = open(case, files)?;
         let target = target(case, &sources)?;
         if let [Source { elf, .. }] = &sources[..]
@@ -49,17 +54,19 @@ impl Code {
         }
     }
 
-    fn of_image(image: Image) -> Self {
+    pub(super) fn of_image(image: Image) -> Self {
         Self {
             image,
             link: None,
             warnings: Vec::new(),
             signature: None,
+            steps: Vec::new(),
         }
     }
 
     /// Refuses a case whose fields or arguments are not those of the compiled entry.
     pub(crate) fn check(&self, case: &Case) -> Result<()> {
+        (self.steps.iter().zip(&case.steps)).try_for_each(|(code, step)| code.check(&step.case))?;
         (self.signature.iter()).try_for_each(|it| it.check(case, self.image.target()))
     }
 }

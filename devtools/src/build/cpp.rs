@@ -63,8 +63,17 @@ impl<'a> Units<'a> {
 
     /// Compiles what is `wanted`, and all that it uses, as far as `objects` lack it.
     pub(crate) fn compile(&self, objects: &[Object], wanted: Wanted) -> Result<Vec<Compiled>> {
+        self.compile_all(objects, &[wanted])
+    }
+
+    /// The same for several entries at once.
+    pub(crate) fn compile_all(
+        &self,
+        objects: &[Object],
+        wanted: &[Wanted],
+    ) -> Result<Vec<Compiled>> {
         let units = Vec::from_iter(&self.units);
-        ipu_compiler::complete_link(objects, &units, &[wanted]).map_err(|error| self.blamed(error))
+        ipu_compiler::complete_link(objects, &units, wanted).map_err(|error| self.blamed(error))
     }
 
     fn first<T>(&self, find: impl Fn(&Unit) -> CompileResult<T>) -> Result<Option<T>> {

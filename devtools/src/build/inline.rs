@@ -8,7 +8,7 @@ use crate::case::{Case, Entry};
 pub(crate) fn options(case: &Case) -> InlineOptions {
     let mut options = InlineOptions::new();
     if let Entry::Statement(number) = case.entry.value {
-        options = options.only(number);
+        options = options.only(number).sequence(&case.statements.sequence);
     }
     for field in &case.fields {
         let name = &field.name.value;

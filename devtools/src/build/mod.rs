@@ -7,6 +7,7 @@ pub(crate) mod entry;
 pub(crate) mod inline;
 mod neighbours;
 mod recipe;
+mod sequence;
 
 use std::sync::Arc;
 
@@ -41,6 +42,8 @@ pub struct Program {
     pub(crate) stack: u32,
     /// Whether the entry was compiled from the C++ that declares its fields.
     pub(crate) is_compiled: bool,
+    /// The same image as each vertex of a sequence enters it.
+    pub(crate) steps: Vec<Program>,
 }
 
 impl Program {
@@ -80,10 +83,19 @@ impl Code {
             Entry::Function { mode, .. } => (lone(mode), None),
             Entry::Statement(number) => {
                 let statement = entry::statement(&case.entry, number, image.statements())?;
-                (lone(statement.mode), Some(statement.clone()))
+                let kind = match (case.statements.on_all_workers, statement.mode) {
+                    (false, mode) => lone(mode),
+                    (true, Mode::Worker) => VertexKind::Multi,
+                    (true, Mode::Supervisor) => {
+                        let problem =
+                            "this statement is for the supervisor, so it cannot run as `multi`";
+                        return case.entry.fail(problem);
+                    }
+                };
+                (kind, Some(statement.clone()))
             }
         };
-        Ok(Program {
+        let whole = Program {
             // A frame beyond the tile's memory is refused when the stacks are placed.
             stack: image.stack_needed().min(1 << 24),
             reference: None,
@@ -94,7 +106,9 @@ impl Code {
             statement,
             warnings: self.warnings.clone(),
             is_compiled: self.signature.is_some(),
-        })
+            steps: Vec::new(),
+        };
+        self.with_steps(case, whole)
     }
 }
 

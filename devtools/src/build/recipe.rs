@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use ipu_isa::Target;
 use ipu_isa::abi::FieldType;
 
-use crate::case::{Case, Entry};
+use crate::case::{Case, Entry, Statements};
 
 /// Cases with equal recipes have the same code.
 #[derive(Clone, Debug, PartialEq)]
@@ -13,6 +13,8 @@ pub(crate) struct Recipe {
     target: Option<Target>,
     pub(crate) defines: Vec<String>,
     entry: Entry,
+    statements: Statements,
+    steps: Vec<Entry>,
     sources: Vec<PathBuf>,
     includes: Vec<PathBuf>,
     optimize: bool,
@@ -29,6 +31,8 @@ impl Recipe {
             target: case.target,
             defines: case.defines.clone(),
             entry: case.entry.value.clone(),
+            statements: case.statements.clone(),
+            steps: Vec::from_iter(case.steps.iter().map(|it| it.case.entry.value.clone())),
             sources: case.sources.iter().map(|path| path.value.clone()).collect(),
             includes: case.includes.clone(),
             optimize: case.optimize,

@@ -178,6 +178,11 @@ impl<'a> Node<'a> {
 pub(super) struct Table<'a>(Vec<Node<'a>>);
 
 impl<'a> Table<'a> {
+    /// A table of entries from elsewhere. Of two with the same key, the first counts.
+    pub(super) fn of(entries: impl IntoIterator<Item = Node<'a>>) -> Self {
+        Self(entries.into_iter().collect())
+    }
+
     pub(super) fn get(&self, key: &str) -> Option<&Node<'a>> {
         self.0.iter().find(|entry| entry.key == key)
     }

@@ -9,12 +9,12 @@ use ipu_isa::abi::{Access, DEFAULT_OVER_READ, FieldType, QuarterFormat, Scalar, 
 use super::contents::{self, DataFiles, Written};
 use super::document::{Node, Table};
 use super::members::Member;
-use super::{Field, Located, Origin, class, fp8, launch, record};
+use super::{Field, Located, Origin, class, fp8, inline, launch, record};
 use crate::data::{Data, Grouping, Value};
 use crate::error::{Result, choices};
 
 const KEYS: &[&str] = &[
-    "type", "data", "len", "random", "address", "table", "padding", "pack", "format",
+    "type", "data", "len", "random", "address", "table", "padding", "pack", "format", "offset",
 ];
 /// The name of a function's result among the outputs.
 const RESULT: &str = "result";
@@ -149,7 +149,15 @@ fn field(
     let record = declared.and_then(|it| it.record.as_ref());
     let (data, columns) = match record.filter(|_| table.get("type").is_none()) {
         Some(record) => record::read(node, &table, &ty, record, files)?,
-        None => (data(node, &table, &ty, files)?, Vec::new()),
+        None => {
+            let listed = is_operand
+                .then(|| inline::listed(&table, &ty, files))
+                .flatten();
+            (
+                listed.map_or_else(|| data(node, &table, &ty, files), Ok)?,
+                Vec::new(),
+            )
+        }
     };
     let (address, row_addresses) = match table.get("address") {
         Some(node) if has_rows(&ty) && node.array().is_some() => {

@@ -75,7 +75,7 @@ pub(super) fn flattened<'a>(entries: Vec<Node<'a>>, names: &[&'a str]) -> Result
     Ok(flat)
 }
 
-fn is_within(name: &str, outer: &str) -> bool {
+pub(super) fn is_within(name: &str, outer: &str) -> bool {
     (name.strip_prefix(outer)).is_some_and(|rest| rest.starts_with(['.', '[']))
 }
 

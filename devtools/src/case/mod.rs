@@ -13,6 +13,7 @@ mod file;
 mod formula;
 mod fp8;
 mod function;
+mod inline;
 mod launch;
 mod members;
 mod metadata;
@@ -20,7 +21,9 @@ mod parse;
 mod point;
 mod record;
 mod reference;
+mod sequence;
 pub(crate) mod sources;
+pub(crate) mod state;
 mod substitute;
 mod sweep;
 mod unlisted;
@@ -40,12 +43,15 @@ pub(crate) use counts::Counts;
 pub(crate) use declaration::Declaration;
 pub(crate) use file::CaseFile;
 pub use fp8::Fp8;
+pub use inline::Statements;
 pub(crate) use launch::Launch;
 pub(crate) use parse::MODES;
 pub use point::{InvalidPoint, Point};
 pub(crate) use record::Column;
 pub use reference::Reference;
 pub(crate) use reference::ReferenceProgram;
+pub(crate) use sequence::Step;
+pub(crate) use state::{Content, Setting};
 pub(crate) use sweep::PLACEMENT;
 
 /// The cycles after which a run is stopped, unless the case says otherwise.
@@ -103,6 +109,13 @@ pub struct Case {
     /// Whether pinned fields may share bytes.
     pub(crate) overlap: bool,
     pub(crate) launch: Launch,
+    /// What `[state]` gives.
+    pub(crate) state: Vec<Setting>,
+    /// How its inline statements run, if it has any.
+    pub statements: Statements,
+    pub(crate) offsets: Vec<inline::Offset>,
+    /// The vertices of a sequence. The first is also the entry, and `fields` are those they share.
+    pub(crate) steps: Vec<Step>,
     /// The floating-point modes that workers start with.
     pub fp: FpControl,
     /// The FP8 formats and scale that workers start with, if the case sets them.
@@ -214,6 +227,10 @@ impl Case {
             constraints: Vec::new(),
             overlap: false,
             launch: Launch::default(),
+            state: Vec::new(),
+            statements: Statements::default(),
+            offsets: Vec::new(),
+            steps: Vec::new(),
             fp: FpControl::empty(),
             fp8: None,
             seed: 0,
@@ -310,10 +327,13 @@ pub struct Field {
 impl Field {
     /// Its value, if it is one plain integer.
     pub(crate) fn constant(&self) -> Option<i64> {
+        self.constant_on(0).filter(|_| !self.is_by_worker())
+    }
+
+    /// The same on one worker.
+    pub(crate) fn constant_on(&self, worker: usize) -> Option<i64> {
         let is_plain = self.ty.shape == Shape::Value(1) && self.ty.element.lanes == 1;
-        let value = self
-            .data
-            .values()
+        let value = crate::Value::decode(self.data.scalar(), self.bytes_on(worker))
             .next()
             .filter(|_| is_plain && self.origin == Origin::Given);
         Some(value?.to_integer()? as i64)

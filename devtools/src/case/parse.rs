@@ -9,6 +9,7 @@ use super::{
     Case, Entry, Fp8, Launch, Located, Overrides, class, expect, field, members, metadata, sources,
     unlisted,
 };
+use super::{inline, sequence, state};
 use crate::build::cpp;
 use crate::error::{Result, choices};
 
@@ -30,6 +31,7 @@ pub(super) const KEYS: &[&str] = &[
     "returns",
     "asm",
     "operands",
+    "state",
     "fp",
     "fp8",
     "seed",
@@ -97,13 +99,24 @@ pub(super) fn read(
     if case.launch.generators.is_some() {
         table.forbid(&["seed"], "beside `launch.generators`")?;
     }
-    let declaration = declaration::read(&mut case, &table, files.files, declarations)?;
+    case.statements = inline::Statements::read(&table)?;
+    let plans = sequence::Plans::read(&case, &table, files.files, declarations)?;
+    let declaration = match &plans {
+        Some(plans) => Some(plans.shared_class(&case)?.into()),
+        None => declaration::read(&mut case, &table, files.files, declarations)?,
+    };
     fields(&mut case, &table, declaration.as_deref(), &files)?;
     case.intended_races = table.each("intended_races", |node| writable(node, &case, Some("*")))?;
     case.scratch = table.each("scratch", |node| writable(node, &case, None))?;
     if declaration.is_some_and(|it| it.is_compiled) {
         let target = sources::target_of(&case, files.files)?;
         metadata::add(&mut case, target);
+    }
+    if let Some(plans) = plans {
+        plans.connect(&mut case, files.files)?;
+    }
+    if let Some(node) = table.get("state") {
+        case.state = state::read(node, &case, &files)?;
     }
     if let Some(node) = table.get("expect") {
         case.expect = expect::read(node, &case.columns(), &files)?;
@@ -139,6 +152,7 @@ fn fields(
     case.fields = field::all(&members, are_operands, quarter, files)?;
     let unlisted = unlisted::outputs(case, files.files);
     case.fields.extend(unlisted.into_iter().flatten());
+    inline::complete(case, &Vec::from_iter(members.iter().map(|it| &it.0)), files)?;
     let result = match table.get("returns") {
         Some(node) => Some(node.locate(node.parsed()?)),
         None => declaration
@@ -182,8 +196,8 @@ fn entry(root: &Node, table: &Table) -> Result<Located<Entry>> {
     table.forbid(&["arguments", "returns"], "without `function`")?;
     if let Some(node) = table.get("asm") {
         let because = "beside `asm`: an inline statement takes `[operands]`";
-        table.forbid(&["vertex", "kind", "fields"], because)?;
-        return Ok(node.locate(Entry::Statement(node.integer(1..=1_000_000)?)));
+        table.forbid(&["vertex", "fields"], because)?;
+        return inline::entry(node);
     }
     let Some(node) = table.get("vertex") else {
         let error = root.error("the case does not say what to run");
@@ -192,6 +206,9 @@ fn entry(root: &Node, table: &Table) -> Result<Located<Entry>> {
             .into());
     };
     table.forbid(&["operands"], "beside `vertex`: a vertex takes `[fields]`")?;
+    if node.array().is_some() {
+        return sequence::entry(node);
+    }
     let name = Some(node.string()?.to_owned());
     let kind = table.read("kind", Node::parsed)?.unwrap_or_default();
     Ok(node.locate(Entry::Vertex { name, kind }))

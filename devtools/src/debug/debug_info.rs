@@ -29,7 +29,7 @@ pub struct DebugInfo {
     pub tile: u32,
     /// What the tile's clock showed at the debugger's cycle 0.
     pub origin: Cycles,
-    /// In the order of their launch. A case has one, even if it runs a function or a statement.
+    /// In the order of their launch. The function or the statement of a case counts as one.
     pub vertices: Vec<VertexInfo>,
     /// Every known region: code, stacks, states, and the data of fields.
     pub map: MemoryMap,
@@ -107,7 +107,12 @@ impl DebugInfo {
             files,
             tile: 0,
             origin: loaded.tile.now(),
-            vertices: vec![VertexInfo::of_case(case, program, &loaded.map)],
+            vertices: (loaded.parts(case, program).iter().enumerate())
+                .map(|(index, part)| VertexInfo {
+                    index,
+                    ..VertexInfo::of_case(part.case, part.program, part.map)
+                })
+                .collect(),
             map: loaded.map.clone(),
             operands,
         }

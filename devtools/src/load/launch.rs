@@ -10,8 +10,8 @@ use crate::case::{Case, Entry};
 use crate::error::Result;
 use crate::place::Placement;
 
-const STATE: Register = Register::m(0);
-const ENTRY: Register = Register::m(1);
+pub(super) const STATE: Register = Register::m(0);
+pub(super) const ENTRY: Register = Register::m(1);
 /// `TEXCH_SYNCZONE_LOCAL`.
 const LOCAL_ZONE: i64 = 2;
 
@@ -27,15 +27,25 @@ pub(super) fn first_context(case: &Case, kind: VertexKind) -> Context {
     }
 }
 
-/// Runs the launch up to the cycle in which the entry first issues.
+/// The contexts that start at the entry.
+pub(super) fn entering(case: &Case, kind: VertexKind) -> Vec<Context> {
+    match kind {
+        VertexKind::Multi => Context::WORKERS.into(),
+        _ => vec![first_context(case, kind)],
+    }
+}
+
+/// Runs the launch up to the cycle in which the entry first issues. `sequel` is the launch code of
+/// the later vertices of a sequence.
 pub(super) fn launch(
     tile: &mut Tile,
     case: &Case,
     program: &Program,
     placement: &Placement,
+    sequel: &[u8],
 ) -> Result<()> {
     let supervisor = Context::SUPERVISOR;
-    let code = code(program);
+    let code = code(program, sequel);
     tile.write(placement.launch, &code)?;
     let finish = program
         .statement_end()
@@ -121,15 +131,33 @@ fn advance(tile: &mut Tile, deadline: Cycles) -> Result<()> {
     }
 }
 
-fn code(program: &Program) -> Vec<u8> {
+fn code(program: &Program, sequel: &[u8]) -> Vec<u8> {
+    let start = start_word(program);
+    match program.kind == VertexKind::Supervisor || !sequel.is_empty() {
+        true => [&start, sequel].concat(),
+        false => [
+            start,
+            sync_word(),
+            word("br", &[Register::LR.number().into()]),
+        ]
+        .concat(),
+    }
+}
+
+/// The instruction that starts the entry of `program`.
+pub(super) fn start_word(program: &Program) -> [u8; 4] {
     let [state, entry, lr] = [STATE, ENTRY, Register::LR].map(|register| register.number().into());
-    let start = match program.kind {
+    match program.kind {
         // The operand of `call` counts words.
-        VertexKind::Supervisor => return word("call", &[lr, (program.entry.0 / 4).into()]).into(),
+        VertexKind::Supervisor => word("call", &[lr, (program.entry.0 / 4).into()]),
         VertexKind::Multi => word("runall", &[entry, state, 0]),
         _ => word("run", &[entry, state, 0]),
-    };
-    [start, word("sync", &[LOCAL_ZONE]), word("br", &[lr])].concat()
+    }
+}
+
+/// The instruction that waits for the workers.
+pub(super) fn sync_word() -> [u8; 4] {
+    word("sync", &[LOCAL_ZONE])
 }
 
 pub(super) fn word(mnemonic: &str, operands: &[i64]) -> [u8; 4] {

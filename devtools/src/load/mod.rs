@@ -4,6 +4,8 @@ mod call;
 mod half;
 mod launch;
 mod operands;
+mod preset;
+mod sequence;
 mod state;
 
 use std::borrow::Cow;
@@ -21,6 +23,7 @@ use crate::error::{Error, Result};
 use crate::place::{FieldPlace, MemoryMap, place};
 pub(crate) use launch::GENERATOR;
 pub(crate) use operands::Bound;
+pub(crate) use sequence::{LoadedStep, Part, STEP_BYTES};
 
 /// A tile just before the first issue of the entry.
 pub(crate) struct Loaded {
@@ -29,6 +32,10 @@ pub(crate) struct Loaded {
     pub(crate) outputs: Vec<Probe>,
     /// The operands or arguments that are in registers.
     pub(crate) operands: Vec<Bound>,
+    /// What `[state]` has set.
+    pub(crate) preset: Vec<(Context, ipu_check::StateWord)>,
+    /// The vertices of a sequence.
+    pub(crate) steps: Vec<LoadedStep>,
 }
 
 /// Where an output is to be read from.
@@ -43,9 +50,10 @@ pub(crate) struct Probe {
 #[derive(Clone, Debug)]
 enum Place {
     Rows(Vec<Address>),
-    Registers(Context, RegisterGroup),
+    /// A value in each of these contexts.
+    Registers(Vec<Context>, RegisterGroup),
     /// A half that the register holds as a float.
-    Widened(Context, Register),
+    Widened(Vec<Context>, Register),
 }
 
 impl From<OutsideMemory> for Error {
@@ -66,7 +74,11 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
         Some(_) => StateLayout::new(target, []),
         None => case.class().layout(target),
     };
-    let placement = place(case, &program.image, layout.size())?;
+    let state_bytes = match case.steps.is_empty() {
+        true => layout.size(),
+        false => sequence::state_bytes(case, target),
+    };
+    let placement = place(case, &program.image, state_bytes)?;
 
     let mut tile = Tile::new(target);
     let (stack, top) = (crate::place::stack(case), placement.supervisor_stack_top);
@@ -79,26 +91,35 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
         tile.write(address, bytes)?;
     }
     state::check_overlaps(case, &placement, &tile)?;
-    if operands.is_none() {
+    if operands.is_none() && case.steps.is_empty() {
         for (address, bytes) in state::records(case, target, &layout, &placement)? {
             tile.write(address, &bytes)?;
         }
     }
-    launch::launch(&mut tile, case, program, &placement)?;
+    let (steps, sequel) = sequence::load(&mut tile, case, program, &placement)?;
+    launch::launch(&mut tile, case, program, &placement, &sequel)?;
 
-    let context = launch::first_context(case, program.kind);
-    if operands.is_some() && program.kind == VertexKind::Worker {
+    let contexts = launch::entering(case, program.kind);
+    if operands.is_some() && program.kind != VertexKind::Supervisor {
         // The compiled code around a statement or a call would have set up a stack.
-        let base = placement.worker_bases[context.index()];
-        tile.set_register(context, Register::SP, base.0);
+        for &worker in &contexts {
+            tile.set_register(
+                worker,
+                Register::SP,
+                placement.worker_bases[worker.index()].0,
+            );
+        }
     }
     let operands = operands.unwrap_or_default();
-    for bound in &operands {
-        for (register, mut value) in bound.contents(case, &placement) {
-            if bound.is_widened {
-                value = half::widen(&tile, context, value);
+    let preset = preset::apply(&mut tile, case, program, &placement, &operands)?;
+    for (position, &context) in contexts.iter().enumerate() {
+        for bound in &operands {
+            for (register, mut value) in bound.contents(case, &placement, position) {
+                if bound.is_widened {
+                    value = half::widen(&tile, context, value);
+                }
+                tile.set_register(context, register, value);
             }
-            tile.set_register(context, register, value);
         }
     }
 
@@ -108,7 +129,7 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
             field,
             place,
             operands.iter().find(|bound| bound.index == index),
-            context,
+            &contexts,
         )
     });
     let outputs: Vec<_> = outputs.collect();
@@ -126,6 +147,8 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
         map: placement.map,
         outputs,
         operands,
+        preset,
+        steps,
     })
 }
 
@@ -144,12 +167,14 @@ impl Probe {
         field: &Field,
         place: &FieldPlace,
         operand: Option<&Bound>,
-        context: Context,
+        contexts: &[Context],
     ) -> Option<Self> {
         let place = match field.ty.shape {
             Shape::Value(_) => match operand.filter(|bound| bound.is_written)? {
-                bound if bound.is_widened => Place::Widened(context, bound.registers.first()),
-                bound => Place::Registers(context, bound.registers),
+                bound if bound.is_widened => {
+                    Place::Widened(contexts.into(), bound.registers.first())
+                }
+                bound => Place::Registers(contexts.into(), bound.registers),
             },
             _ if field.ty.access.is_writable() => {
                 Place::Rows(place.rows.iter().map(|row| row.address).collect())
@@ -184,15 +209,19 @@ impl Probe {
                     });
                 rows.collect::<Vec<_>>().concat()
             }
-            &Place::Widened(context, register) => {
-                half::narrow(tile, context, tile.register(context, register)).to_le_bytes()[..2]
-                    .to_vec()
+            Place::Widened(contexts, register) => {
+                let halves = contexts.iter().map(|&context| {
+                    half::narrow(tile, context, tile.register(context, *register)) as u16
+                });
+                halves.flat_map(u16::to_le_bytes).collect()
             }
-            &Place::Registers(context, group) => {
-                let bytes = group
-                    .registers()
-                    .flat_map(|register| tile.register(context, register).to_le_bytes());
-                bytes.take(self.model.bytes().len()).collect()
+            Place::Registers(contexts, group) => {
+                let size = self.model.bytes().len() / contexts.len();
+                let value = |&context| {
+                    let words = group.registers().map(move |it| tile.register(context, it));
+                    words.flat_map(u32::to_le_bytes).take(size)
+                };
+                contexts.iter().flat_map(value).collect()
             }
         };
         if !self.columns.is_empty() {

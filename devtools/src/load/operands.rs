@@ -5,7 +5,7 @@ use ipu_isa::abi::{Scalar, Shape, VectorLayout};
 use ipu_isa::{Register, RegisterFile, RegisterGroup};
 
 use super::state;
-use crate::case::{Case, Field, Origin};
+use crate::case::{Case, Content, Field, Origin};
 use crate::error::{Result, choices};
 use crate::place::Placement;
 
@@ -31,7 +31,9 @@ pub(super) fn bind(case: &Case, statement: &InlineStatement) -> Result<Vec<Bound
             .find(|operand| operand.name == *name)
         {
             Some(operand) => bound.extend(bind_one(index, field, operand)?),
-            None if field.address.is_some() || is_packed(case, index) => {}
+            None if field.address.is_some()
+                || is_packed(case, index)
+                || is_in_state(case, index) => {}
             None => {
                 let names: Vec<_> = statement
                     .operands
@@ -86,6 +88,11 @@ fn is_packed(case: &Case, index: usize) -> bool {
     case.fields.iter().any(packs)
 }
 
+fn is_in_state(case: &Case, index: usize) -> bool {
+    let mut words = case.state.iter().flat_map(|setting| &setting.words);
+    words.any(|it| matches!(it.1, Content::Address { field, .. } if field == index))
+}
+
 fn bind_one(index: usize, field: &Field, operand: &InlineOperand) -> Result<Option<Bound>> {
     let name = &field.name.value;
     let is_value = field.ty.shape == Shape::Value(1);
@@ -118,16 +125,24 @@ fn bind_one(index: usize, field: &Field, operand: &InlineOperand) -> Result<Opti
 
 impl Bound {
     /// What each of its registers starts with.
-    pub(super) fn contents(&self, case: &Case, placement: &Placement) -> Vec<(Register, u32)> {
+    pub(super) fn contents(
+        &self,
+        case: &Case,
+        placement: &Placement,
+        worker: usize,
+    ) -> Vec<(Register, u32)> {
         let field = &case.fields[self.index];
-        let mut bytes = match (placement.fields[self.index].rows.first(), field.constant()) {
-            (Some(data), _) => data.address.0.to_le_bytes().to_vec(),
+        let mut bytes = match (
+            state::pointer(self.index, case, placement, worker),
+            field.constant_on(worker),
+        ) {
+            (Some(address), _) => address.0.to_le_bytes().to_vec(),
             // A narrow integer is extended, as the compiler would.
             (None, Some(integer)) => integer.to_le_bytes().to_vec(),
             (None, None) if matches!(field.origin, Origin::Blank | Origin::Returned) => {
                 return Vec::new();
             }
-            (None, None) => state::value(field, placement),
+            (None, None) => state::value(field, case, placement, worker),
         };
         bytes.resize(bytes.len().next_multiple_of(4), 0);
         let words = bytes

@@ -36,16 +36,27 @@ pub(super) fn check_overlaps(case: &Case, placement: &Placement, tile: &Tile) ->
     Ok(())
 }
 
-/// The bytes of a plain value.
-pub(super) fn value(field: &Field, placement: &Placement) -> Vec<u8> {
+/// Where the field with this index points on a worker, if it is a pointer.
+pub(super) fn pointer(
+    index: usize,
+    case: &Case,
+    placement: &Placement,
+    worker: usize,
+) -> Option<Address> {
+    let offset = case.offsets.iter().find(|it| it.field == index);
+    let start = placement.fields.get(index)?.rows.first()?.address;
+    Some(start + offset.map_or(0, |it| it.by_worker[worker]))
+}
+
+/// The bytes of a plain value on a worker.
+pub(super) fn value(field: &Field, case: &Case, placement: &Placement, worker: usize) -> Vec<u8> {
     let Origin::Packed(pointers) = &field.origin else {
-        return field.data.bytes().to_vec();
+        return field.bytes_on(worker).to_vec();
     };
     let addresses = [0, 1, 2].map(|position| {
-        let row = pointers
-            .get(position)
-            .and_then(|&index| placement.fields.get(index)?.rows.first());
-        row.map_or(Address(0), |row| row.address)
+        (pointers.get(position))
+            .and_then(|&index| pointer(index, case, placement, worker))
+            .unwrap_or(Address(0))
     });
     ipu_emulator::pack_addresses(addresses)
         .map(u32::to_le_bytes)
@@ -68,7 +79,7 @@ pub(super) fn records(
     {
         let explain = |error| field.name.error(format!("`{}`: {error}", field.name.value));
         let (value, mut record) = (
-            value(field, placement),
+            value(field, case, placement, 0),
             vec![0; field.ty.size(target) as usize],
         );
         let binding = Binding::new(&value, place.table, &place.rows);

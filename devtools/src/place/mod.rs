@@ -140,7 +140,7 @@ pub(crate) fn place(case: &Case, image: &Image, state_bytes: u32) -> Result<Plac
     }
     placer.pin_records(case, state_bytes)?;
     placer.check_pins(case)?;
-    let launch = placer.launch()?;
+    let launch = placer.launch(LAUNCH_BYTES + case.steps.len() as u32 * crate::load::STEP_BYTES)?;
     placer.keep_clear_of(image);
     blocks.sort_by_key(|block| !block.field.ty.is_interleaved());
     if case.arrangement.is_start() {
@@ -214,8 +214,8 @@ impl Placer {
 
     /// The launch goes at the top of the code's last element: data cannot use that, and a gap keeps
     /// the code from running on into it.
-    fn launch(&mut self) -> Result<Address> {
-        let request = RoomRequest::new(LAUNCH_BYTES, 8, self.target.executable());
+    fn launch(&mut self, bytes: u32) -> Result<Address> {
+        let request = RoomRequest::new(bytes, 8, self.target.executable());
         let code = self
             .regions
             .iter()
@@ -227,8 +227,8 @@ impl Placer {
             .or_else(|| self.free.highest(&request));
         let start =
             start.ok_or_else(|| Diagnostic::error(self.no_room(&Role::Launch, &request)))?;
-        self.free.take(&(start..start + LAUNCH_BYTES));
-        self.record(start..start + LAUNCH_BYTES, Role::Launch);
+        self.free.take(&(start..start + bytes));
+        self.record(start..start + bytes, Role::Launch);
         Ok(start)
     }
 

@@ -30,7 +30,7 @@ impl<'a> Profiler<'a> {
             origin: run.origin(),
             recorder: Recorder::new(
                 run.origin(),
-                program.kind == VertexKind::Supervisor,
+                program.widest_kind() == VertexKind::Supervisor,
                 Callers::new(&program.image),
             ),
         }

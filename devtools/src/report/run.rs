@@ -20,6 +20,8 @@ pub struct RunReport<'a> {
     findings: Vec<FindingReport>,
     mismatches: Vec<Json>,
     contexts: &'a [Activity],
+    #[serde(skip_serializing_if = "<[_]>::is_empty")]
+    vertices: &'a [crate::StepCycles],
     assumptions: Vec<&'a str>,
     target: &'a str,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -41,6 +43,7 @@ impl<'a> RunReport<'a> {
             findings: outcome.findings.iter().map(FindingReport::new).collect(),
             mismatches: mismatches.collect(),
             contexts: &outcome.contexts,
+            vertices: &outcome.steps,
             assumptions: outcome.assumptions.describe().map(|it| it.0).collect(),
             target: program.image.target().name(),
             compiler: program.compiler.clone(),

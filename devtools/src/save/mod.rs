@@ -23,6 +23,7 @@
 mod bundle;
 mod follow;
 pub(crate) mod spelling;
+mod state;
 mod text;
 
 use std::path::{Path, PathBuf};
@@ -87,7 +88,7 @@ impl fmt::Display for Saved {
             (Some(difference), _) => write!(
                 f,
                 ", but alone {difference}.\nIt relies on something that a case does not hold: \
-                 registers, weights, or memory outside its fields."
+                 registers, or memory outside its fields."
             ),
             (None, Ending::Overtaken) => f.write_str("."),
             (None, _) => f.write_str(", and alone it does the same."),
@@ -195,7 +196,7 @@ fn of_stage(
         ending,
     };
     let Text { lines, files, .. } = Text::new(&record, &site, &directory);
-    let bundle = Bundle {
+    let mut bundle = Bundle {
         path: path.into(),
         text: lines.join("\n") + "\n",
         directory: path.with_file_name(&directory),
@@ -205,7 +206,16 @@ fn of_stage(
         ]
         .concat(),
     };
-    let difference = try_alone(&bundle, ending)?;
+    let mut difference = try_alone(&bundle, ending)?;
+    if difference.is_some() {
+        // The state would hide a checker's finding, so only a vertex that needs it gets it.
+        let plain = bundle.text.len();
+        bundle.text += &state::table(&entered.tile);
+        match try_alone(&bundle, ending)? {
+            None => difference = None,
+            Some(_) => bundle.text.truncate(plain),
+        }
+    }
     bundle.write()?;
     Ok(Saved {
         path: bundle.path,

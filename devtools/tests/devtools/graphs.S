@@ -85,6 +85,16 @@ VERTEX Count
   st32 $m1, $m0, 0
   exitz $mzero
 
+// Stores `$TAS`, and then adds one to it.
+VERTEX Tally
+  uget $a0, $TAS
+  ld32 $m0, $mvertex_base, 0
+  st32 $a0, $m0, 0
+  or $a1, $azero, 0x3f800000
+  f32add $a0, $a0, $a1
+  uput $TAS, $a0
+  exitz $mzero
+
 // Worker 4 loads from x[0] bytes into x.
 VERTEX Peek
   get $m1, $WSR

@@ -44,6 +44,7 @@ impl Rig {
             ("RowSums", Worker, &[("rows", ROWS), ("x", OUT)]),
             ("Draw", Worker, &[("x", OUT)]),
             ("Count", Worker, &[("x", OUT)]),
+            ("Tally", Worker, &[("x", OUT)]),
             ("Peek", Multi, &[("x", IN)]),
             ("Trap", Worker, &[("x", IN)]),
             ("Endless", Worker, &[("x", IN)]),

@@ -248,6 +248,15 @@ fn random_numbers_go_on_as_in_the_graph() {
 }
 
 #[test]
+fn a_vertex_keeps_the_state_that_an_earlier_one_left() {
+    let mut rig = Rig::new();
+    let x = rig.tensor(&[0], 0);
+    (0..3).for_each(|_| rig.step("tally", &[("Tally", &x, 0)]));
+    let (_, outcome) = reproduce(&rig.load(1), &nth("Tally", 2));
+    assert_eq!(words(&outcome), [2_f32.to_bits()]);
+}
+
+#[test]
 fn a_vertex_that_relies_on_more_than_its_fields_is_saved_with_a_warning() {
     let mut rig = Rig::new();
     let x = rig.tensor(&[0], 0);

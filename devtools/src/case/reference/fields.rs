@@ -28,6 +28,7 @@ impl Subject<'_> {
         let (own, mut case) = (self.case, reference.case.clone());
         (case.fp, case.seed, case.stack) = (own.fp, own.seed, own.stack);
         case.fp8.clone_from(&own.fp8);
+        case.state = Vec::from_iter(own.state.iter().filter(|it| it.is_input()).cloned());
         case.launch.tile = own.launch.tile;
         case.launch.generators = own.launch.generators;
         case.scratch.clone_from(&own.scratch);
