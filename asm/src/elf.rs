@@ -9,7 +9,7 @@ use ipu_isa::{Address, Target};
 
 use crate::assemble::AssembleError;
 use crate::diagnostic::Diagnostic;
-use crate::dwarf;
+use crate::dwarf::{self, Compiled};
 use crate::image::Image;
 use crate::object::{Object, RelocationTarget, Section, SymbolValue};
 
@@ -68,6 +68,7 @@ impl Binary {
             placement,
         } = read::read(bytes)?;
         let addresses = placement.as_ref().map(|placement| &placement.addresses[..]);
+        contents.compiled = Compiled::from_file(&contents);
         dwarf::read(&mut contents, addresses)
             .map_err(|error| ElfError::Damaged(format!("in the line table: {error}")))?;
         if let Some(section) = contents
@@ -100,7 +101,8 @@ impl Object {
     }
 
     /// The object as its file would read back, so that objects in memory and on disk are alike.
-    pub(crate) fn through_elf(self) -> Result<Self, AssembleError> {
+    pub(crate) fn through_elf(mut self) -> Result<Self, AssembleError> {
+        Compiled::take_from_assembly(&mut self);
         Self::from_elf(&self.to_elf()).map_err(|error| {
             let message = format!(
                 "the object for {} does not fit an ELF file: {error}",
@@ -157,9 +159,10 @@ fn appendix(contents: &Object, addresses: Option<&[Address]>) -> Vec<Section> {
 /// Drops the sections of the [`appendix`], unless the rest of the object refers to them.
 fn without_appendix(mut object: Object) -> Object {
     let own = object.sections.iter().rposition(|section| {
+        let name = &*section.name;
         section.kind.is_loaded()
-            || ![statements::SECTION, register_names::SECTION].contains(&&*section.name)
-                && !dwarf::SECTIONS.contains(&&*section.name)
+            || ![statements::SECTION, register_names::SECTION, dwarf::LENGTHS].contains(&name)
+                && !dwarf::SECTIONS.contains(&name.strip_prefix(".ipu").unwrap_or(name))
     });
     let count = own.map_or(0, |last| last + 1);
     let mut relocations = object.sections[..count]

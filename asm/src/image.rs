@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use ipu_isa::{Address, Target};
 
+use crate::debug::Parsed;
 use crate::link::StackUse;
 use crate::object::InlineStatement;
 use crate::object::{Binding, Object, RegisterName, SectionKind, SourceLine, SymbolValue};
@@ -23,6 +24,7 @@ pub struct Image {
     symbols: Vec<ImageSymbol>,
     /// What [`Self::with_stacks`] fills in.
     pub(crate) stack_uses: Vec<StackUse>,
+    pub(crate) parsed: Parsed,
 }
 
 /// A run of bytes to copy into tile memory.
@@ -87,6 +89,7 @@ impl Image {
             segments,
             symbols,
             stack_uses: Vec::new(),
+            parsed: Parsed::default(),
         }
     }
 

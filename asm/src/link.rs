@@ -185,6 +185,10 @@ impl<'a> Linker<'a> {
         }
         LinkError::check(problems)?;
         contents.symbols = self.symbols();
+        for (index, object) in self.objects.iter().enumerate() {
+            let address = |target| Some(self.value(self.names.resolve(index, target).ok()?)?.0);
+            contents.compiled.link(&object.compiled, address);
+        }
         let statements = self.objects.iter().flat_map(Object::statements);
         let is_kept = |name: &str| {
             self.names

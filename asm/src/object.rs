@@ -7,6 +7,7 @@ mod statement;
 
 use ipu_isa::Target;
 
+use crate::dwarf::Compiled;
 pub use register_name::RegisterName;
 pub(crate) use register_name::note_use;
 pub(crate) use relocation::{Relocation, RelocationKind, RelocationTarget};
@@ -22,6 +23,7 @@ pub struct Object {
     pub(crate) sections: Vec<Section>,
     pub(crate) symbols: Vec<Symbol>,
     pub(crate) statements: Vec<InlineStatement>,
+    pub(crate) compiled: Compiled,
 }
 
 impl Object {
@@ -33,6 +35,7 @@ impl Object {
             sections: Vec::new(),
             symbols: Vec::new(),
             statements: Vec::new(),
+            compiled: Compiled::default(),
         }
     }
 

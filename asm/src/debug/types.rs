@@ -4,6 +4,10 @@
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct TypeId(pub(crate) usize);
 
+impl TypeId {
+    pub(super) const VOID: Self = Self(0);
+}
+
 /// A C++ type.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]

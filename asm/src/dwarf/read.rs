@@ -16,7 +16,7 @@ type Slice<'a> = EndianSlice<'a, LittleEndian>;
 type Entry<'u, 'a> = gimli::DebuggingInformationEntry<'u, 'u, Slice<'a>>;
 
 /// How deep entries may nest: well beyond what the assembler's limits allow.
-const MAX_DEPTH: usize = 1024;
+pub(crate) const MAX_DEPTH: usize = 1024;
 
 #[derive(Debug, thiserror::Error)]
 pub(crate) enum DwarfError {
@@ -46,7 +46,11 @@ pub(crate) fn read(contents: &mut Object, addresses: Option<&[Address]>) -> Resu
         budget,
     };
     let mut headers = dwarf.units();
+    let compiled = contents.compiled.bytes(gimli::SectionId::DebugInfo).len();
     while let Some(header) = headers.next()? {
+        if (header.offset().as_debug_info_offset()).is_some_and(|it| it.0 < compiled) {
+            continue;
+        }
         // Units may share tables, which are then parsed again for each.
         reader.spend(gimli::Section::reader(&dwarf.debug_abbrev).len() / 16)?;
         let unit = dwarf.unit(header)?;

@@ -1,5 +1,6 @@
 //! From line rows to DWARF sections.
 
+use std::convert::Infallible;
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -31,7 +32,8 @@ pub(crate) fn write(contents: &Object, addresses: Option<&[ipu_isa::Address]>) -
         .enumerate()
         .filter(|(_, section)| has_lines(section))
         .peekable();
-    if described.peek().is_none() {
+    let compiled = &contents.compiled;
+    if described.peek().is_none() && compiled.is_empty() {
         return Vec::new();
     }
     let mut unit = Unit::new(&contents.name);
@@ -59,6 +61,10 @@ pub(crate) fn write(contents: &Object, addresses: Option<&[ipu_isa::Address]>) -
         bytes: EndianVec::new(LittleEndian),
         relocations: Vec::new(),
     });
+    let Ok(()) = output.for_each_mut(|id, output| {
+        write::Writer::write(&mut output.bytes, compiled.bytes(id)).expect("a vector can grow");
+        Ok::<_, Infallible>(())
+    });
     unit.dwarf
         .write(&mut output)
         .expect("the unit is well formed");
@@ -66,13 +72,28 @@ pub(crate) fn write(contents: &Object, addresses: Option<&[ipu_isa::Address]>) -
         output.debug_abbrev.0,
         output.debug_info.0,
         output.debug_line.0,
+        output.debug_loc.0,
+        output.debug_ranges.0,
     ];
     let first = addresses.is_none().then_some(contents.sections.len());
-    SECTIONS
+    let mut sections: Vec<_> = SECTIONS
         .into_iter()
         .zip(outputs)
         .map(|(name, output)| output.into_section(name, first))
-        .collect()
+        .collect();
+    if compiled.is_empty() {
+        sections.retain(|section| !section.bytes.is_empty());
+        return sections;
+    }
+    if let Some(first) = first {
+        for (part, section) in sections.iter_mut().enumerate() {
+            section
+                .relocations
+                .extend(compiled.relocations(part, first));
+        }
+    }
+    sections.push(compiled.lengths());
+    sections
 }
 
 fn has_lines(section: &Section) -> bool {

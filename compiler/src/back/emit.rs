@@ -2,12 +2,13 @@
 
 use std::fmt::Write;
 
-use ipu_isa::RegisterFile;
+use ipu_isa::{Register, RegisterFile};
 
 use super::code::{Flow, Function, Op, Repeat, Test, Unit};
+use super::debug::{self, DescribedFunction, Issue, MARK, PADDING, Story};
 use super::line::{Line, Lines, name};
 use super::program::Program;
-use super::schedule::{Slot, overlap, schedule};
+use super::schedule::{Slot, keep_lines_in_order, overlap, schedule};
 
 /// The most bundles that `rpt` can repeat.
 const LONGEST_REPEAT: usize = 256;
@@ -26,10 +27,21 @@ struct Emitter<'a, 'b> {
     prefix: String,
     text: String,
     place: Option<usize>,
+    /// One for each [`MARK`] in the text.
+    issues: Vec<Issue>,
+    /// The block that new issues belong to, if they follow from its start.
+    within: Option<usize>,
+    /// The bodies of the `rpt` loops whose passes overlap.
+    overlapped: Vec<usize>,
 }
 
 /// `number` makes the function's labels its own.
-pub(super) fn emit(f: &Function, program: &Program, number: usize) -> Result<String, TooLarge> {
+pub(super) fn emit(
+    f: &Function,
+    story: &Story,
+    program: &Program,
+    number: usize,
+) -> Result<(String, Option<DescribedFunction>), TooLarge> {
     let flow = Flow::new(f);
     let lines = Lines::new(f, &flow).ok_or(TooLarge::Frame)?;
     let mut bodies = vec![Vec::new(); f.blocks.len()];
@@ -51,6 +63,9 @@ pub(super) fn emit(f: &Function, program: &Program, number: usize) -> Result<Str
         prefix: format!(".L{number}_"),
         text: String::new(),
         place: None,
+        issues: Vec::new(),
+        within: None,
+        overlapped: Vec::new(),
     };
     // The body of an `rpt` loop is written with the block before it.
     let is_written = |&block: &usize| {
@@ -76,7 +91,9 @@ pub(super) fn emit(f: &Function, program: &Program, number: usize) -> Result<Str
         }
         whole += text;
     }
-    Ok(align_targets(&whole, &emitter.prefix))
+    let text = align_targets(&whole, &emitter.prefix);
+    let points = debug::track(f, &flow, story, &emitter.issues, &emitter.overlapped);
+    Ok(debug::describe(&text, story, points, number))
 }
 
 /// Aligns the bundles that a branch or a return reaches. What the others cost is only assumed.
@@ -87,13 +104,13 @@ fn align_targets(text: &str, prefix: &str) -> String {
             line.starts_with(prefix) || (index > 0 && lines[index - 1].starts_with("  call "));
         let mut code = lines[index..]
             .iter()
-            .filter(|it| !it.starts_with("  .loc") && !it.starts_with(prefix));
+            .filter(|it| !it.starts_with("  .loc") && **it != MARK && !it.starts_with(prefix));
         if is_target
             && code
                 .next()
                 .is_some_and(|it| it.starts_with("  {") && !it.starts_with("  { rpt"))
         {
-            aligned += "  .balign 8\n";
+            _ = writeln!(aligned, "{PADDING}\n  .balign 8");
         }
         _ = writeln!(aligned, "{line}");
     }
@@ -118,7 +135,8 @@ impl Emitter<'_, '_> {
     }
 
     fn locate(&mut self, place: usize) {
-        if self.place.replace(place) != Some(place) {
+        let last = self.place.replace(place);
+        if last.is_none_or(|last| !self.program.is_same_place(last, place)) {
             _ = writeln!(self.text, "  {}", self.program.loc(place));
         }
     }
@@ -128,6 +146,16 @@ impl Emitter<'_, '_> {
             .or(aux)
             .map_or(self.place.unwrap_or(0), |line| line.place);
         self.locate(place);
+        _ = writeln!(self.text, "{MARK}");
+        let apart = aux.filter(|it| !self.program.is_same_line(place, it.place));
+        let lines = || main.into_iter().chain(aux);
+        self.issues.push(Issue {
+            block: self.within,
+            place,
+            aux_place: apart.map(|it| it.place),
+            writes: lines().flat_map(|it| it.writes.iter()).collect(),
+            effects: lines().flat_map(|it| it.effects.clone()).collect(),
+        });
         let (first, second) = (
             main.map_or("nop", |it| &it.text),
             aux.map_or("fnop", |it| &it.text),
@@ -136,7 +164,7 @@ impl Emitter<'_, '_> {
             (Some(line), None) | (None, Some(line)) if !is_bundle => {
                 _ = writeln!(self.text, "  {}", line.text)
             }
-            (_, Some(line)) if !self.program.is_same_line(place, line.place) => {
+            (_, Some(line)) if apart.is_some() => {
                 _ = writeln!(self.text, "  {{ {first}");
                 self.locate(line.place);
                 _ = writeln!(self.text, "    {second} }}");
@@ -149,9 +177,10 @@ impl Emitter<'_, '_> {
         slots.iter().for_each(|&slot| self.slot(slot, false));
     }
 
-    fn alone(&mut self, text: String, place: usize) {
+    fn alone(&mut self, text: String, writes: &[Register], place: usize) {
         self.slots(&[Slot::alone(&Line {
             text,
+            writes: writes.iter().copied().collect(),
             place,
             ..Line::default()
         })]);
@@ -167,6 +196,7 @@ impl Emitter<'_, '_> {
             .map(|&it| self.resolve(it))
             .collect();
         let mut last = Vec::new();
+        self.within = Some(index);
         match block.end.op {
             Op::Branch(test) => {
                 let is_turned = test != Test::NotMinusOne && Some(next[0]) == following;
@@ -208,6 +238,7 @@ impl Emitter<'_, '_> {
                 self.slots(&schedule(&std::mem::take(&mut body)));
                 next = vec![self.resolve(self.f.blocks[block.successors[0]].successors[1])];
                 self.repeat(index, repeat)?;
+                self.within = None;
             }
             _ => {}
         }
@@ -219,11 +250,17 @@ impl Emitter<'_, '_> {
         let last: Vec<_> = last
             .into_iter()
             .map(|text| Line {
+                writes: (operand.iter().copied())
+                    .filter(|_| text.starts_with("brnzdec"))
+                    .collect(),
                 text,
                 place,
                 ..Line::default()
             })
             .collect();
+        if !self.program.request.optimize {
+            keep_lines_in_order(&mut body);
+        }
         let mut slots = schedule(&body);
         for (position, line) in last.iter().enumerate() {
             match slots.last_mut() {
@@ -265,12 +302,14 @@ impl Emitter<'_, '_> {
         );
         let skips = overlapped.is_some() && repeat.may_skip && repeat.count.is_none();
         if skips {
-            self.alone(format!("brz {count}, {}", self.label(index)), place);
+            self.alone(format!("brz {count}, {}", self.label(index)), &[], place);
         }
         if let Some(parts) = &overlapped {
             if repeat.count.is_none() {
-                self.alone(format!("add {count}, {count}, -1"), place);
+                self.alone(format!("add {count}, {count}, -1"), &register, place);
             }
+            self.overlapped.push(index);
+            self.within = Some(index);
             self.slots(&parts.head);
         }
         let kernel = overlapped
@@ -282,8 +321,10 @@ impl Emitter<'_, '_> {
         // The assembler drops the `fnop` if that aligns the body.
         self.alone(
             format!("{{ rpt {count}, {} ; fnop }}", kernel.len() - 1),
+            &[],
             place,
         );
+        self.within = Some(index);
         kernel.iter().for_each(|&slot| self.slot(slot, true));
         overlapped.iter().for_each(|parts| self.slots(&parts.tail));
         if skips {

@@ -9,6 +9,8 @@ use super::code::{
     Base, Constant, Flow, Function, Instruction, Memory, Op, Piece, Registers, Unit, Word,
 };
 
+use super::debug::{Effect, Holder};
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Line {
     pub(super) text: String,
@@ -20,6 +22,8 @@ pub(super) struct Line {
     pub(super) slots: Option<Range<u32>>,
     pub(super) has_state: bool,
     pub(super) place: usize,
+    /// What it does to the values that a debugger shows, beyond overwriting `writes`.
+    pub(super) effects: Vec<Effect>,
 }
 
 impl Line {
@@ -117,6 +121,7 @@ impl<'a> Lines<'a> {
                 sign * (self.frame_size - done).min(1 << 15) as i32
             ),
             place,
+            effects: Vec::from_iter((sign > 0).then_some(Effect::PopFrame)),
             ..Line::default()
         })
     }
@@ -175,7 +180,13 @@ impl<'a> Lines<'a> {
             } else {
                 (group, &[][..])
             };
+            let effect = |(&register, slot)| match (Holder::Register(register), Holder::Slot(slot))
+            {
+                (from, to) if is_store => Effect::Move { to, from },
+                (to, from) => Effect::Move { to, from },
+            };
             Line {
+                effects: group.iter().zip((slot..).step_by(4)).map(effect).collect(),
                 memory: if is_store {
                     Memory::Store
                 } else {
@@ -242,6 +253,24 @@ impl<'a> Lines<'a> {
         (verb == other && [to, x, y].into_iter().all(is_pair)).then_some(line)
     }
 
+    fn effects(&self, instruction: &Instruction) -> Vec<Effect> {
+        let defs = self.registers(&instruction.defs);
+        let made = defs.iter().zip(&instruction.defs);
+        let mut effects = Vec::from_iter(made.map(|(&to, &word)| Effect::Make(to, word)));
+        match &instruction.op {
+            Op::Copy | Op::Duplicate => effects.push(Effect::Move {
+                to: Holder::Register(defs[0]),
+                from: Holder::Register(self.registers(&instruction.uses)[0]),
+            }),
+            Op::Machine(machine) if machine.unit == Unit::Barrier => {
+                let spoiled = machine.clobbers.iter().chain(defs);
+                effects.push(Effect::Spoil(spoiled.collect()));
+            }
+            _ => {}
+        }
+        effects
+    }
+
     pub(super) fn of(&self, body: &[Instruction]) -> Vec<Line> {
         let is_idle = |it: &&Instruction| match it.op {
             Op::Copy | Op::Duplicate => self.registers(&it.defs) == self.registers(&it.uses),
@@ -257,9 +286,10 @@ impl<'a> Lines<'a> {
             {
                 continue;
             }
-            if let Some(line) = rest.peek().and_then(|next| self.paired(instruction, next)) {
+            if let Some(mut line) = rest.peek().and_then(|next| self.paired(instruction, next)) {
+                let both = [instruction].into_iter().chain(rest.next());
+                line.effects = both.flat_map(|it| self.effects(it)).collect();
                 lines.push(line);
-                rest.next();
                 continue;
             }
             let (defs, uses, place) = (
@@ -267,6 +297,7 @@ impl<'a> Lines<'a> {
                 self.registers(&instruction.uses),
                 instruction.place,
             );
+            let before = lines.len();
             match &instruction.op {
                 Op::Constant(constant) => lines.extend(self.constant(defs[0], *constant, place)),
                 Op::Spill(slot) => lines.extend(self.transfer(true, &uses, *slot, place)),
@@ -302,6 +333,9 @@ impl<'a> Lines<'a> {
                     &uses,
                     place,
                 )),
+            }
+            if let Some(last) = lines[before..].last_mut() {
+                last.effects.extend(self.effects(instruction));
             }
         }
         lines

@@ -3,6 +3,7 @@
 mod allocate;
 mod code;
 mod data;
+mod debug;
 mod emit;
 mod legalise;
 mod line;
@@ -115,6 +116,7 @@ pub fn generate(
                 let variable = &module.variables[index];
                 let place = program.place(&job, variable.debug).unwrap_or(0);
                 let written = data::variable(&mut program, &job, variable);
+                program.described.add_global(&job, variable);
                 let (section, contents) =
                     written.map_err(|problem| program.refusal(problem, place, &job))?;
                 let section = match &variable.section {
@@ -148,7 +150,10 @@ pub fn generate(
         );
     }
     Ok(Generated {
-        assembly: assembly + &module.asm + &text,
+        assembly: assembly
+            + &module.asm
+            + &text
+            + &debug::dwarf(&program.described, &module.metadata),
         undefined: program.undefined,
         dumps,
     })
@@ -168,7 +173,7 @@ fn compile(
             _ = writeln!(dumps, "// {} after {pass}\n{output}", job.symbol);
         }
     };
-    let mut function = legalise::legalise(program, job, source)?;
+    let (mut function, story) = legalise::legalise(program, job, source)?;
     simplify::remove_unreachable(&mut function);
     simplify::remove_dead(&mut function);
     dump("legalise", &function);
@@ -186,8 +191,9 @@ fn compile(
         .map_err(|place| program.refusal(too_many.into(), place, job))?;
     dump("allocate", &function);
     let number = program.unique();
-    match emit::emit(&function, program, number) {
-        Ok(text) => {
+    match emit::emit(&function, &story, program, number) {
+        Ok((text, described)) => {
+            program.described.functions.extend(described);
             dump("schedule", &text);
             Ok(text)
         }

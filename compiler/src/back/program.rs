@@ -7,8 +7,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use ipu_isa::Mode;
 
+use super::debug::Described;
 use super::{BUILT_IN, Refusal, Request, Runtime};
-use crate::ir::{self, Linkage, Module, Name, NodeId, Place};
+use crate::ir::{self, Linkage, Metadata, Module, Name, NodeId, Place};
 
 /// The functions of the heap, or the starts of their mangled names.
 const HEAP: &[&str] = &[
@@ -67,8 +68,17 @@ pub(super) struct Program<'a> {
     places: Vec<(usize, Place)>,
     place_of_node: HashMap<NodeId, Option<usize>>,
     pub(super) files: Vec<Arc<str>>,
+    pub(super) described: Described,
     runtime: Box<Runtime<'a>>,
     counter: usize,
+}
+
+/// The innermost place of a node that is not in our own headers, unless its line is lost.
+pub(super) fn users_place(metadata: &Metadata, node: NodeId) -> Option<Place> {
+    let mut places = metadata.places(node).into_iter();
+    places
+        .find(|it| !it.file.starts_with(BUILT_IN))
+        .filter(|it| it.line > 0)
 }
 
 /// A symbol as the assembler reads it.
@@ -99,6 +109,7 @@ impl<'a> Program<'a> {
             places: vec![(0, nowhere)],
             place_of_node: HashMap::default(),
             files: Vec::new(),
+            described: Described::default(),
             runtime,
             counter: 0,
         };
@@ -278,10 +289,7 @@ impl<'a> Program<'a> {
         if let Some(&known) = self.place_of_node.get(&node) {
             return known;
         }
-        let mut places = self.module(job).metadata.places(node).into_iter();
-        let found = places
-            .find(|it| !it.file.starts_with(BUILT_IN))
-            .filter(|it| it.line > 0);
+        let found = users_place(&self.module(job).metadata, node);
         let index = found.map(|place| {
             let file = self
                 .files
@@ -298,6 +306,16 @@ impl<'a> Program<'a> {
         });
         self.place_of_node.insert(node, index);
         index
+    }
+
+    /// A new index for the same line and column, which can stand for another moment.
+    pub(super) fn copy_place(&mut self, place: usize) -> usize {
+        self.places.push(self.places[place].clone());
+        self.places.len() - 1
+    }
+
+    pub(super) fn is_same_place(&self, a: usize, b: usize) -> bool {
+        self.places[a] == self.places[b]
     }
 
     pub(super) fn loc(&self, place: usize) -> String {

@@ -2,6 +2,8 @@
 //!
 //! A worker never waits for a result, so the only cost is the number of slots.
 
+use foldhash::HashMap;
+
 use super::code::{Memory, Registers, Unit};
 use super::line::Line;
 
@@ -118,6 +120,27 @@ pub(super) fn schedule(lines: &[Line]) -> Vec<Slot<'_>> {
         }
     }
     slots
+}
+
+/// Gives whatever runs before an earlier store the place of that store. In code that is not
+/// optimised, a source line then starts only when those before it have set their variables.
+pub(super) fn keep_lines_in_order(lines: &mut [Line]) {
+    let mut slots = HashMap::default();
+    for (position, slot) in schedule(lines).into_iter().enumerate() {
+        let both = slot.main.into_iter().chain(slot.aux);
+        slots.extend(both.map(|line| (std::ptr::from_ref(line), position)));
+    }
+    // Stores keep their order.
+    let mut stores: Vec<(usize, usize)> = Vec::new();
+    for line in lines {
+        let slot = slots[&std::ptr::from_ref(line)];
+        if let Some(&(_, place)) = stores.get(stores.partition_point(|it| it.0 < slot)) {
+            line.place = place;
+        }
+        if matches!(line.memory, Memory::Store | Memory::Volatile) && line.slots.is_none() {
+            stores.push((slot, line.place));
+        }
+    }
 }
 
 /// A loop in which the head of each pass runs beside the tail of the pass before it.

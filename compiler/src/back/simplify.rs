@@ -82,6 +82,7 @@ fn share(function: &mut Function) {
             .filter(|it| matches!(it.op, Op::Phi(_)));
         phis.for_each(|phi| rename(&renamed, phi));
     }
+    function.equals.extend(renamed);
 }
 
 /// The one value that a phi can have.

@@ -53,7 +53,8 @@ pub const SURVEY: &str = "-fstandalone-debug -fno-eliminate-unused-debug-types \
     -Xclang -debug-forward-template-params -Xclang -disable-llvm-passes";
 
 /// Vectorising is the back end's work, and a loop must not turn into a call.
-pub const OPTIMISE: &str = "-O2 -fno-vectorize -fno-slp-vectorize -mllvm -disable-loop-idiom-all";
+pub const OPTIMISE: &str = "-O2 -fno-vectorize -fno-slp-vectorize -mllvm -disable-loop-idiom-all \
+    -fstandalone-debug";
 
 /// What a run that succeeded wrote.
 #[derive(Debug)]

@@ -137,7 +137,22 @@ pub enum ValueKind {
     Expression(Box<Op>),
 }
 
-/// An instruction. Calls of `llvm.dbg.*` and `#dbg_*` records are left out.
+/// What a `#dbg_*` record or a call of `llvm.dbg.*` says of a variable.
+#[derive(Debug)]
+pub struct Record {
+    /// The `DILocalVariable`.
+    pub variable: NodeId,
+    /// The `DILocation`, which tells one inlined copy of the variable from another.
+    pub location: NodeId,
+    /// Whether the variable lives in memory.
+    pub is_in_memory: bool,
+    /// Its value from here on, or else its address, if that is a `Local` or made of numbers.
+    pub operand: Option<Value>,
+    /// The words of the `DIExpression` that applies to the operand.
+    pub expression: Vec<String>,
+}
+
+/// An instruction.
 #[derive(Debug)]
 pub struct Instruction {
     /// Its result, if it has one.
@@ -148,6 +163,8 @@ pub struct Instruction {
     pub op: Op,
     /// Its `DILocation`.
     pub debug: Option<NodeId>,
+    /// The records just before it.
+    pub records: Vec<Record>,
 }
 
 /// An operation on two values of one type.

@@ -101,6 +101,14 @@ fn half_vectors(function: Node) -> Option<Vec<bool>> {
 }
 
 impl Node<'_> {
+    /// The name of a declaration, after those of the namespaces, classes and functions around it.
+    pub fn qualified_name(self) -> String {
+        let scopes = successors(Some(self), |node| node.node("scope")).take(LONGEST_CHAIN);
+        let mut names = Vec::from_iter(scopes.filter_map(|it| it.string("name")));
+        names.reverse();
+        names.join("::")
+    }
+
     /// A type without its `typedef`s and qualifiers, or `None` for `void`.
     pub fn plain_type(self) -> Option<Self> {
         let is_wrapper = |ty: &Self| {

@@ -221,7 +221,14 @@ impl Spiller<'_> {
             .is_some_and(|it| it.remade.is_some());
         match (&instruction.op, target) {
             _ if is_remade => return,
-            (Op::Phi(_), Some(_)) => return,
+            (Op::Phi(_), Some(source)) => {
+                if let Source::Slot(slot) = source {
+                    self.f
+                        .spilled_phis
+                        .push((self.f.cursor, instruction.defs[0], slot));
+                }
+                return;
+            }
             (_, Some(_)) if is_idle(self.groups, &instruction) => return,
             (Op::Copy | Op::Duplicate, Some(Source::Slot(slot))) => {
                 (instruction.op, instruction.defs) = (Op::Spill(slot), Vec::new());
@@ -238,6 +245,8 @@ impl Spiller<'_> {
         for range in instruction.def_groups() {
             if let Some(Source::Slot(slot)) = self.source(instruction.defs[range.start]) {
                 let brief = self.brief(&instruction.defs[range.clone()]);
+                let olds = instruction.defs[range.clone()].iter().copied();
+                self.f.equals.extend(olds.zip(brief.iter().copied()));
                 instruction.defs[range].copy_from_slice(&brief);
                 stores.push(self.f.instruction(Op::Spill(slot), &[], &brief));
             }

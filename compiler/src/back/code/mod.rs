@@ -239,6 +239,10 @@ pub(super) struct Function {
     pub(super) cursor: usize,
     /// The source place that they get.
     pub(super) place: usize,
+    /// Pairs of words with one value. They serve only the debug information, as does the next.
+    pub(super) equals: Vec<(Word, Word)>,
+    /// The block, the result and the slot of each phi that has been spilled.
+    pub(super) spilled_phis: Vec<(usize, Word, u32)>,
     facts: Vec<Facts>,
     constants: HashMap<Constant, Word>,
     /// The operations that have been appended to each block.
@@ -269,6 +273,8 @@ impl Function {
             symbols: Vec::new(),
             cursor: 0,
             place: 0,
+            equals: Vec::new(),
+            spilled_phis: Vec::new(),
             facts: Vec::new(),
             constants: HashMap::default(),
             appended: HashMap::default(),

@@ -15,6 +15,7 @@ use foldhash::HashMap;
 
 use super::Refusal;
 use super::code::{Function, Int, Op, Test, Word, reverse_postorder};
+use super::debug::Story;
 use super::program::{Job, Program};
 use crate::ir::{self, Binary, Local, Type, Value};
 
@@ -35,12 +36,13 @@ struct Legaliser<'a, 'b> {
     masks: HashMap<Local, (u32, Words)>,
     /// The bytes of stack that the named arguments take.
     named_bytes: u32,
+    story: Story,
     guarded: guard::Guarded<'a>,
     /// The signatures that a call through a pointer can have, once they are needed.
     pointed_to: OnceCell<Vec<Vec<bool>>>,
 }
 
-fn successors(block: &ir::Block) -> Vec<usize> {
+pub(super) fn successors(block: &ir::Block) -> Vec<usize> {
     match block.last().map(|it| &it.op) {
         Some(&ir::Op::Jump(next)) => vec![next],
         Some(&ir::Op::Branch(_, yes, no)) => vec![yes, no],
@@ -55,12 +57,21 @@ pub(super) fn legalise(
     program: &mut Program,
     job: &Job,
     source: &ir::Function,
-) -> std::result::Result<Function, Refusal> {
+) -> std::result::Result<(Function, Story), Refusal> {
+    let story = match job.module {
+        0 => Story::of(
+            source,
+            &program.module(job).metadata,
+            program.request.optimize,
+        ),
+        _ => Story::default(),
+    };
     let mut legaliser = Legaliser {
         f: Function::new(program.request.target, job.mode, job.is_entry),
         values: vec![None; source.locals],
         masks: HashMap::default(),
         named_bytes: 0,
+        story,
         guarded: guard::Guarded::find(source),
         pointed_to: OnceCell::new(),
         program,
@@ -68,7 +79,10 @@ pub(super) fn legalise(
         source,
     };
     match legaliser.function() {
-        Ok(()) => Ok(legaliser.f),
+        Ok(()) => {
+            legaliser.story.words = legaliser.values;
+            Ok((legaliser.f, legaliser.story))
+        }
         Err(message) => Err(legaliser.program.refusal(message, legaliser.f.place, job)),
     }
 }
@@ -123,7 +137,14 @@ impl Legaliser<'_, '_> {
 
     fn translate(&mut self, instruction: &ir::Instruction) -> Result<()> {
         let place = self.program.place(self.job, instruction.debug);
+        let moment = self
+            .story
+            .moment_of(instruction, place.is_some(), self.f.place);
         self.f.place = place.unwrap_or(self.f.place);
+        if let Some(moment) = moment {
+            self.f.place = self.program.copy_place(self.f.place);
+            self.story.moments.insert(self.f.place, moment);
+        }
         let words = self.instruction(instruction)?;
         if let Some(local) = instruction.result {
             self.values[local.0 as usize] = Some(words);

@@ -245,6 +245,8 @@ impl Simple {
             f.blocks[body].body[position].add_incoming(body, copy_of(&copies, next));
         }
         self.close(f);
+        f.equals
+            .extend(copies.iter().map(|(&old, &new)| (old, new)));
         copies
     }
 

@@ -167,6 +167,7 @@ impl Selector<'_> {
 
     /// Sets `to`, which may be in the other file.
     fn copy(&mut self, to: Word, from: Word) {
+        self.f.equals.push((to, from));
         match (self.constant(from), self.f[to].file) {
             (
                 Some(Constant {

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use super::flow::{Flow, successors};
 use super::tokens::{Kind, Tokens};
-use super::{Lines, ReadError, Reader, Result};
+use super::{Lines, ReadError, Reader, Result, records};
 use crate::ir::{Block, Label, Local, Op, Type};
 
 /// What is known of a `Local`.
@@ -73,6 +73,12 @@ impl<'t> Scope<'t> {
             is_at_end: false,
         });
         Ok(local)
+    }
+
+    /// The `Local` of this name and type, without a note of its use.
+    pub fn find(&self, name: &str, ty: &Type) -> Option<Local> {
+        let local = *self.names.get(name)?;
+        (self.locals[local.0 as usize].ty.as_ref() == Some(ty)).then_some(local)
     }
 
     /// Notes that the last use is a phi's, for the way from `block`.
@@ -207,8 +213,15 @@ impl<'t> Reader<'t> {
         header: &Tokens,
         lines: &mut Lines<'t>,
     ) -> Result<Vec<Block>> {
-        let mut blocks = Vec::new();
-        for statements in self.scope.split_blocks(header, lines)? {
+        let (mut blocks, mut records) = (Vec::new(), Vec::new());
+        for all in self.scope.split_blocks(header, lines)? {
+            let mut statements = Vec::new();
+            for tokens in all {
+                match records::kind(&tokens) {
+                    Some(_) => records.push((blocks.len(), statements.len(), tokens)),
+                    None => statements.push(tokens),
+                }
+            }
             header.require(!statements.is_empty(), "a block of the function is empty")?;
             let (count, mut block) = (statements.len(), Block::new());
             self.scope.block = blocks.len();
@@ -233,6 +246,11 @@ impl<'t> Reader<'t> {
             "a phi of the function lacks a value",
         )?;
         self.scope.check_uses(&flow)?;
+        for (block, position, mut tokens) in records {
+            if let Some(next) = blocks[block].get_mut(position) {
+                next.records.extend(self.record(&mut tokens));
+            }
+        }
         Ok(blocks)
     }
 }

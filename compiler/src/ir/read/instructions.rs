@@ -76,6 +76,7 @@ impl<'t> Reader<'t> {
             ty,
             op,
             debug,
+            records: Vec::new(),
         })
     }
 

@@ -7,6 +7,7 @@ mod globals;
 mod instructions;
 mod numbers;
 mod operations;
+mod records;
 mod tokens;
 mod types;
 mod values;
@@ -67,12 +68,9 @@ pub fn read(text: &str) -> Result<Module> {
 impl<'t> Reader<'t> {
     /// Notes the metadata and the named types, and returns the other lines that matter.
     fn index(&mut self, text: &'t str) -> Lines<'t> {
-        const IGNORED: [&str; 9] = [
+        const IGNORED: [&str; 6] = [
             ";",
             "$",
-            "#dbg_",
-            "call void @llvm.dbg.",
-            "tail call void @llvm.dbg.",
             "attributes ",
             "target ",
             "source_filename ",
