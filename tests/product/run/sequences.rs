@@ -22,7 +22,8 @@ fn statements(list: &str, rest: &str) -> Workspace {
 }
 
 const SCALED: &str = "operands.asm1_0 = { type = 'float', data = 3 }
-operands.x = { type = 'float2', data = [1, 2] }";
+operands.x = { type = 'float2', data = [1, 2] }
+operands.z = { type = 'float2' }";
 
 #[test]
 fn statements_share_the_machines_state_and_count_only_their_slots() {
@@ -101,8 +102,8 @@ __runCodelet_Load:
 __runCodelet_Apply:
   ld32 $a0, $mvertex_base, 0
   ld32 $m0, $mvertex_base, 1
-  f32sisoamp $azeros, $a0, $azeros, TAMP_F32_E4_P0
-  f32sisoamp $a0:1, $azero, $azeros, TAMP_F32_E4_P0
+  f32sisoamp $azeros, $a0, $azeros, 48
+  f32sisoamp $a0:1, $azero, $azeros, 48
   st64 $a0:1, $m0, 0
   exitz $mzero
 .section .text.twice, \"ax\"

@@ -7,14 +7,15 @@ use crate::workspace::Workspace;
 const SOURCE: &str = r#"void f(float2 x, float2 y, float2 z, float v, int n) {
   asm("f32v2axpy $azeros, %[x], %[y]\n f32v2axpy %[z], $azeros, $azeros" : [z] "=r"(z) : [x] "r"(x), [y] "r"(y));
   asm("f32v2gina %[z], $azeros, 0" : [z] "=r"(z));
-  asm(R"(f32sisoamp $azeros, %[v], $azeros, TAMP_F32_E4_P0
-         f32sisoamp %[z], $azero, $azeros, TAMP_F32_E4_P0)" : [z] "=r"(z) : [v] "r"(v));
+  asm(R"(f32sisoamp $azeros, %[v], $azeros, 48
+         f32sisoamp %[z], $azero, $azeros, 48)" : [z] "=r"(z) : [v] "r"(v));
   asm("ld32 %[n], $m5, 0\n f16v2tof32 %[z], $a7" : [n] "=r"(n), [z] "=r"(z));
   asm(".supervisor\n get %[n], $CCCSLOAD\n add %[n], %[n], $m7" : [n] "=r"(n));
 }
 "#;
 const XY: &str = "operands.x = { type = 'float2', data = [1, 2] }
-operands.y = { type = 'float2', data = [10, 20] }\n";
+operands.y = { type = 'float2', data = [10, 20] }
+operands.z = { type = 'float2' }\n";
 
 fn statement(number: usize, rest: &str) -> Workspace {
     let case = format!("sources = ['f.cpp']\nasm = {number}\n{rest}");
@@ -46,7 +47,8 @@ fn a_worker_can_have_its_own_state() {
 #[test]
 fn each_row_of_weights_is_a_unit_and_the_rest_stay_unset() {
     let case = |weights| {
-        let rest = format!("operands.v = {{ type = 'float', data = 10 }}\nstate.CWEI = {weights}");
+        let operands = "v = { type = 'float', data = 10 }\nz = { type = 'float2' }";
+        let rest = format!("state.CWEI = {weights}\n[operands]\n{operands}");
         statement(3, &rest)
     };
     let report = case("[[2], [3]]").json("c.toml --check", 0);
