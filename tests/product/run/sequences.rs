@@ -133,7 +133,7 @@ const FIELDS: &str = "[fields]\nw = { data = [2, 0, 3, 0] }\nv = { data = 10 }
 y = { len = 2 }\nz = { len = 2 }\n";
 
 fn vertices(list: &str, rest: &str) -> Workspace {
-    let case = format!("sources = ['k.S', 'k.cpp']\nvertex = [{list}]\n{rest}");
+    let case = format!("sources = ['k.S', 'k.cpp']\nvertex = [{list}]\nstate.AACC = 0\n{rest}");
     Workspace::new(&[("k.S", VERTICES), ("k.cpp", CLASSES), ("c.toml", &case)]).without_clang()
 }
 
@@ -161,7 +161,8 @@ fn vertices_run_in_order_on_shared_fields_and_weights() {
 
 #[test]
 fn a_sequence_is_swept_and_blessed() {
-    let rest = format!("sweep.placement = 'all'\n{FIELDS}[expect]\nfields.z = [40, 60]\n");
+    let rest =
+        format!("sweep.placement = 'all'\n{FIELDS}[expect]\nfields.z = [40, 60]\ncycles = 1\n");
     let project = vertices(CHAIN, &rest);
     project.ok("test c.toml --bless");
     let cycles = project.json("c.toml", 0)["cycles"].to_string();

@@ -48,7 +48,7 @@ fn a_worker_can_have_its_own_state() {
 fn each_row_of_weights_is_a_unit_and_the_rest_stay_unset() {
     let case = |weights| {
         let operands = "v = { type = 'float', data = 10 }\nz = { type = 'float2' }";
-        let rest = format!("state.CWEI = {weights}\n[operands]\n{operands}");
+        let rest = format!("state.AACC = 0\nstate.CWEI = {weights}\n[operands]\n{operands}");
         statement(3, &rest)
     };
     let report = case("[[2], [3]]").json("c.toml --check", 0);
