@@ -6,8 +6,8 @@ use std::sync::Arc;
 use ipu_asm::{Diagnostic, Files, Image, SourceLine};
 use ipu_check::{Call, CallStack, Checker, Field, Operand, Site, Vertex, Workspace};
 use ipu_host::Backtrace;
-use ipu_isa::Cycles;
 use ipu_isa::abi::{Access, Shape};
+use ipu_isa::{Address, Cycles};
 
 use crate::build::Program;
 use crate::case::{Case, Entry, Origin};
