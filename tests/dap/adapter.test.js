@@ -10,6 +10,7 @@ const root = path.resolve(__dirname, "../..");
 const ipu = process.env.IPU ?? path.resolve(root, process.env.CARGO_TARGET_DIR ?? "target", "debug/ipu");
 const axpy = path.join(root, "examples/axpy/axpy");
 const tally = path.join(root, "examples/tally/tally");
+const peaks = path.join(root, "examples/peaks/peaks");
 
 // Only a test that is failing waits this long.
 const PATIENCE_MS = 120_000;
@@ -24,8 +25,8 @@ function session(name, body) {
   });
 }
 
-function lineOf(example, text) {
-  const index = fs.readFileSync(`${example}.S`, "utf8").split("\n").findIndex((line) => line.includes(text));
+function lineOf(example, text, extension = "S") {
+  const index = fs.readFileSync(`${example}.${extension}`, "utf8").split("\n").findIndex((line) => line.includes(text));
   assert.notEqual(index, -1, text);
   return index + 1;
 }
@@ -123,6 +124,48 @@ session("a data breakpoint and reverse continue find the store behind a fault", 
     client.reverseContinueRequest({ threadId: 1 }),
     client.assertStoppedLocation("data breakpoint", { path: `${tally}.S`, line: lineOf(tally, "st32step") }),
   ]);
+});
+
+session("a finding, a caller's local and reverse continue find an off-by-one in C++", async (client) => {
+  await enter(client, peaks, { defines: ["THRESHOLD=3"] });
+  const at = (text) => ({ path: `${peaks}.cpp`, line: lineOf(peaks, text, "cpp") });
+  await Promise.all([client.continueRequest({ threadId: 1 }), client.assertStoppedLocation("exception", at("list[at]"))]);
+  assert.match((await client.exceptionInfoRequest({ threadId: 1 })).body.description, /`y`/);
+  assert.equal(await value(client, 1, "at"), "3");
+
+  const [callee, caller] = (await client.stackTraceRequest({ threadId: 1 })).body.stackFrames;
+  assert.deepEqual([callee.name, caller.name, caller.line], ["put", "Peaks::compute", at("put(&y").line]);
+  const { scopes } = (await client.scopesRequest({ frameId: caller.id })).body;
+  const { variablesReference } = scopes.find((scope) => scope.name === "Locals");
+  const locals = Object.fromEntries((await children(client, variablesReference)).map((it) => [it.name, it.value]));
+  assert.deepEqual(locals, { i: "5", found: "3", last: "3" });
+
+  const { dataId } = (await client.dataBreakpointInfoRequest({ variablesReference, name: "last" })).body;
+  await client.setDataBreakpointsRequest({ breakpoints: [{ dataId, accessType: "write" }] });
+  await Promise.all([
+    client.reverseContinueRequest({ threadId: 1 }),
+    client.assertStoppedLocation("data breakpoint", at("int last")),
+  ]);
+  await client.setDataBreakpointsRequest({ breakpoints: [] });
+  await until(client, "stopped", "next", { threadId: 1 });
+  await client.send("setExpression", { expression: "last", value: "2", frameId: (await top(client, 1)).id });
+  assert.equal((await until(client, "exited", "continue", { threadId: 1 })).exitCode, 0);
+});
+
+session("C++ is stepped into, over and out of, and its disassembly has lines", async (client) => {
+  const line = (text) => lineOf(peaks, text, "cpp");
+  await client.hitBreakpoint({ program: `${peaks}.toml` }, { path: `${peaks}.cpp`, line: line("put(&y") });
+  const step = async (command) => {
+    await until(client, "stopped", command, { threadId: 1 });
+    return (await top(client, 1)).line;
+  };
+  assert.equal(await step("stepIn"), line("list[at]"));
+  const memoryReference = (await top(client, 1)).instructionPointerReference;
+  const [row] = (await client.send("disassemble", { memoryReference, instructionCount: 1 })).body.instructions;
+  assert.deepEqual([row.location.name, row.line], ["peaks.cpp", line("list[at]")]);
+  assert.equal(await step("stepOut"), line("++found"));
+  assert.equal(await step("continue"), line("put(&y"));
+  assert.equal(await step("next"), line("++found"));
 });
 
 session("an endless run is paused, restarted and terminated", async (client) => {

@@ -1,7 +1,9 @@
 //! `ipu debug`, as users run it.
 
 mod commands;
+mod compiled;
 mod scripts;
+mod stacks;
 #[cfg(target_os = "linux")]
 mod terminal;
 mod tutorial;

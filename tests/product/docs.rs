@@ -8,6 +8,7 @@ use crate::workspace::Workspace;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
+const TUTORIALS: [&str; 2] = ["debugging.md", "debugging-cpp.md"];
 const STATEMENTS: &str = r#"void f(int n) {
   asm("add %[n], %[n], 1" : [n] "+r"(n));
   asm("add %[n], %[n], 2" : [n] "+r"(n));
@@ -183,8 +184,8 @@ fn replay(path: &Path, page: &str, has_clang: bool) -> usize {
                     }
                 }
             }
-            // The debugger's tutorial spans many blocks, and has a test of its own.
-            ("console", _) if !path.ends_with("debugging.md") => {
+            // The debugger's tutorials span many blocks, and have tests of their own.
+            ("console", _) if !TUTORIALS.iter().any(|it| path.ends_with(it)) => {
                 let out = shell(&workspace, first.strip_prefix("$ ").unwrap(), rest);
                 assert!(is_shown(&out, rest), "{first}\n{out}");
                 count += 1;

@@ -28,11 +28,11 @@ fn next_walks_through_compute_and_functions_have_their_cpp_names() {
     let session = project.ok("debug k.toml --batch -x script");
     session
         .prints("y[i] = a * x[i];")
-        .prints("Scale<int>::compute+");
+        .prints("#0  Scale<int>::compute at k.cpp:8");
     for name in ["compute", "Scale::compute", "Scale<int>::compute"] {
         project.write("script", format!("break {name}\nrun\n"));
         let session = project.ok("debug k.toml --batch -x script");
-        session.prints("] Scale<int>::compute at k.cpp:7");
+        session.prints("] Scale<int>::compute at k.cpp:8");
     }
     project.write("script", "break pute\n");
     let refused = project.ipu("debug k.toml --batch -x script");
