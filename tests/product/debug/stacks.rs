@@ -124,6 +124,17 @@ inner:
 }
 
 #[test]
+fn a_supervisor_vertex_is_its_own_outermost_frame() {
+    let source = "  mov $m7, $lr\n  call $lr, leaf\n  br $m7\nleaf:\n  br $lr";
+    Project::vertex("supervisor", source).converse(&[
+        ("step 2", &["leaf at k.S:6"]),
+        ("bt -1", &["#1 k+4 at k.S:3"]),
+        ("finish", &["k.S:4"]),
+        ("up", &["error: this is the outermost frame"]),
+    ]);
+}
+
+#[test]
 fn a_fault_in_the_runtime_shows_the_line_that_called_it() {
     let source =
         "  setzi $m0, 16\n  setzi $m1, 0\n  setzi $m2, 8\n  call $lr, memset\n  exitz $mzero";

@@ -6,10 +6,10 @@ use ipu_asm::RegisterName;
 use ipu_isa::abi::{Scalar, Shape};
 use ipu_isa::{Address, Csr, Mode, RegisterFile, RegisterGroup, weight_index};
 
-use super::View;
 use super::error::{ExprError, Result, unknown, unsuitable};
 use super::item::{Home, Item, Stored, Type};
 use super::member::csr_type;
+use super::{FrameScope, View};
 use crate::data::Value;
 use crate::debug::FieldInfo;
 
@@ -134,8 +134,33 @@ impl<'a> View<'a> {
         if file == RegisterFile::Aux {
             self.require(Mode::Worker, &group.to_string()[1..])?;
         }
-        let home = Home::Registers(self.context, group);
+        let home = match self.caller() {
+            Some(caller) => Home::Result(self.bits_in(&caller, group)?),
+            None => Home::Registers(self.context, group),
+        };
         Ok(Stored::new(home, Type::Words(file, group.count().into())))
+    }
+
+    /// The frame in scope, if it is waiting for a call to return.
+    fn caller(self) -> Option<FrameScope> {
+        self.scope.filter(|scope| scope.registers.is_some())
+    }
+
+    /// What one or two registers held when a caller made its call.
+    fn bits_in(self, caller: &FrameScope, group: RegisterGroup) -> Result<u64> {
+        let words = group.registers().map(|it| self.register_in(caller, it));
+        match words.collect::<Option<Vec<u32>>>().as_deref() {
+            Some(&[word]) => Ok(word.into()),
+            Some(&[low, high]) => Ok(u64::from(high) << 32 | u64::from(low)),
+            _ => unsuitable(format!(
+                "{group} is not known in a caller, since calls need not preserve it; `frame 0` has its present value"
+            )),
+        }
+    }
+
+    /// The instruction that the frame in scope is at.
+    fn frame_pc(self) -> Address {
+        self.caller().map_or_else(|| self.pc(), |caller| caller.pc)
     }
 
     fn require(self, mode: Mode, name: &str) -> Result<()> {
@@ -185,7 +210,11 @@ impl<'a> View<'a> {
             if csr.first_target() > target {
                 return Some(unsuitable(format!("{target} has no `${name}`")));
             }
-            let stored = Stored::new(Home::Csr(self.context, csr), csr_type(csr));
+            let home = match self.caller() {
+                Some(caller) if csr == Csr::Pc => Home::Result(caller.pc.0.into()),
+                _ => Home::Csr(self.context, csr),
+            };
+            let stored = Stored::new(home, csr_type(csr));
             return Some(self.require(mode, name).map(|()| stored));
         }
         if name == "AACC" {
@@ -207,7 +236,7 @@ impl<'a> View<'a> {
 
     /// The registers that a `#define` stands for in the use of it that is nearest to the pc.
     fn defined(self, name: &str) -> Option<RegisterGroup> {
-        let pc = self.pc();
+        let pc = self.frame_pc();
         let (section, all) = self.info.image.section_around(pc)?;
         let uses = all.iter().filter(|known| known.name == name);
         let first = uses.clone().next()?;
@@ -226,7 +255,7 @@ impl<'a> View<'a> {
         let mut names: Vec<_> = operands
             .map(|it| (it.registers, it.name.as_str()))
             .collect();
-        let pc = self.pc();
+        let pc = self.frame_pc();
         let Some((section, all)) = self.info.image.section_around(pc) else {
             return names;
         };

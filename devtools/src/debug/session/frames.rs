@@ -1,8 +1,9 @@
 //! The call stacks of a session, and the frame that the user has selected.
 
 use ipu_asm::SourceLine;
-use ipu_check::CallStacks;
+use ipu_check::{CallStacks, OpenCall};
 use ipu_emulator::Context;
+use ipu_host::Backtrace;
 use ipu_isa::Address;
 
 use super::Session;
@@ -42,7 +43,7 @@ impl Session {
         let pc = View::new(&self.info, &self.tile, context).pc();
         let hidden = self.hidden_inlines(context);
         let own = self.frames_of(context, pc, None, 0);
-        let calls = std::iter::once_with(move || self.calls().stack(context).to_vec());
+        let calls = std::iter::once_with(move || self.shown_calls(context, pc));
         let callers = calls.flat_map(|calls| calls.into_iter().rev().zip(1..));
         let callers = callers.flat_map(move |(call, inner_calls)| {
             let registers = FrameRegisters::at_call(&call);
@@ -114,6 +115,14 @@ impl Session {
             true => self.inline_depth,
             false => 0,
         }
+    }
+
+    /// A context's open calls, outermost first, without the one that launched its vertex.
+    fn shown_calls(&self, context: Context, pc: Address) -> Vec<OpenCall> {
+        let stacks = self.calls();
+        let backtrace = Backtrace::new(&self.info.image, pc, Some(stacks.of(context)));
+        let outermost = backtrace.frames.last().map_or(0, |frame| frame.depth);
+        stacks.stack(context)[outermost..].to_vec()
     }
 
     fn frames_of(

@@ -51,7 +51,11 @@ impl<'a> View<'a> {
     }
 
     /// A register's value in the frame, if that is known.
-    pub(super) fn register_in(self, scope: &FrameScope, register: Register) -> Option<u32> {
+    pub(in crate::debug::inspect) fn register_in(
+        self,
+        scope: &FrameScope,
+        register: Register,
+    ) -> Option<u32> {
         match scope.registers {
             Some(known) if register.is_writable() => known.get(register),
             _ => Some(self.tile.register(scope.context, register)),
