@@ -66,7 +66,7 @@ fn steps_follow_the_source_in_both_directions() {
     assert_eq!(walk(&project, "K", "next", 6), [19, 20, 21, 22, 19, 20]);
     assert_eq!(
         walk(&project, "20", "step", 11),
-        [5, 6, 20, 21, 10, 12, 10, 12, 10, 11, 14]
+        [5, 6, 21, 10, 12, 10, 12, 10, 11, 14, 13]
     );
     // The division calls the runtime, and `x[i]` is a function of our headers.
     assert_eq!(walk(&project, "22", "step", 2), [19, 20]);
@@ -208,7 +208,7 @@ struct K : Vertex {
         (
             "run",
             &[
-                "error",
+                "error: out-of-bounds",
                 "Stopped",
                 "K::compute at k.cpp:9, in ",
                 "9 std::memcpy",
