@@ -1,4 +1,4 @@
-//! `ipu init`: a first case file for a vertex or an inline statement.
+//! `ipu init`: a first case file for a vertex, a function or an inline statement.
 
 use std::path::PathBuf;
 
@@ -13,9 +13,10 @@ const EXAMPLES: &str = "\
 Examples:
   ipu init axpy.S axpy.cpp -o mine.toml    With the fields of the C++ class
   ipu init axpy.S --vertex Axpy -o a.toml  From assembly alone; you add the fields
+  ipu init dot.cpp --function dot          A function and its arguments
   ipu init codelets.cpp --statement 3      An asm statement and its operands";
 
-/// Write a starter case for a vertex or an inline asm statement
+/// Write a starter case for a vertex, a function or an inline asm statement
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -25,6 +26,9 @@ pub struct Arguments {
     /// The vertex class or symbol [default: the first]
     #[arg(long, alias = "entry", value_name = "NAME")]
     vertex: Option<String>,
+    /// The function, by its C++ name or its symbol
+    #[arg(long, value_name = "NAME", conflicts_with_all = ["vertex", "statement"])]
+    function: Option<String>,
     /// The asm statement, counted from 1
     #[arg(long, value_name = "N", conflicts_with = "vertex")]
     statement: Option<usize>,
@@ -45,6 +49,7 @@ impl Arguments {
         let subject = self
             .vertex
             .map(Subject::Vertex)
+            .or(self.function.map(Subject::Function))
             .or(self.statement.map(Subject::Statement));
         let starter = Starter::write(&path, &self.files, &subject.unwrap_or_default(), &options)?;
         if console.wants_json() {
@@ -54,7 +59,7 @@ impl Arguments {
         let mut report = format!("Wrote {shown}, for {}.\n", starter.subject);
         if starter.choices > 1 {
             report += &format!(
-                "It is the first of {}; --vertex or --statement takes another.\n",
+                "It is the first of {}; --vertex, --function or --statement takes another.\n",
                 starter.choices
             );
         }

@@ -63,6 +63,6 @@ mod runtime;
 
 pub use back::BUILT_IN;
 pub use front::{
-    Class, Compiled, Error, ErrorKind, Function, Options, Record, Unit, Wanted, compiler_name,
-    compiler_of, complete_link, is_our_assembly, passes,
+    Class, Compiled, Error, ErrorKind, Function, Options, Passed, Record, Unit, Wanted,
+    compiler_name, compiler_of, complete_link, is_our_assembly, passes,
 };

@@ -87,7 +87,8 @@ pub fn read(file: &[u8], scalar: Scalar) -> Result<Array, FieldError> {
 /// NumPy lacks.
 pub fn write(scalar: Scalar, shape: &[usize], data: &[u8]) -> Option<Vec<u8>> {
     let size = scalar.size() as usize;
-    let names_it = |&kind: &char| stored_type(kind, size).is_ok_and(|it| it == Some(scalar));
+    let names_it =
+        |&kind: &char| stored_type(kind, size).is_ok_and(|it| it.unwrap_or(Scalar::F64) == scalar);
     let kind = "biuf".chars().find(names_it)?;
     let (extents, comma) = (extents(shape), if shape.len() == 1 { "," } else { "" });
     let text = format!(

@@ -39,7 +39,7 @@ impl Value {
         self.bits
     }
 
-    /// The integer, unless the type is `quarter`, `half` or `float`.
+    /// The integer, unless the type is `quarter`, `half`, `float` or `double`.
     pub fn to_integer(self) -> Option<i128> {
         let unused = 64 - 8 * self.scalar.size();
         match self.scalar {
@@ -57,6 +57,7 @@ impl Value {
             (Some(integer), _) => integer as f64,
             (None, Scalar::F8(format)) => format.widen(self.bits as u8).into(),
             (None, Scalar::F16) => f16::from_bits(self.bits as u16).to_f64(),
+            (None, Scalar::F64) => f64::from_bits(self.bits),
             (None, _) => f32::from_bits(self.bits as u32).into(),
         }
     }
@@ -84,6 +85,7 @@ impl fmt::Display for Value {
                 let same = |&short: &f64| nearest_half(short).to_f64() == number;
                 format!("{:?}", rounded.into_iter().find(same).unwrap_or(number))
             }
+            (Scalar::F64, _) => format!("{number:?}"),
             _ => format!("{:?}", number as f32),
         };
         f.pad(text.strip_suffix(".0").unwrap_or(&text))
@@ -207,6 +209,8 @@ fn float_bits(number: f64, scalar: Scalar) -> Result<u64, LiteralError> {
             })?
             .into(),
         Scalar::F16 => nearest_half(number).to_bits().into(),
+        Scalar::F64 if number.is_nan() => 0x7ff8 << 48,
+        Scalar::F64 => number.to_bits(),
         _ if number.is_nan() => 0x7fc0_0000,
         _ => (number as f32).to_bits().into(),
     };

@@ -10,7 +10,7 @@ use ipu_isa::abi::{Access, Shape};
 use ipu_isa::{Address, Cycles};
 
 use crate::build::Program;
-use crate::case::{Case, Entry, Origin};
+use crate::case::{Case, Origin};
 use crate::load::{Bound, Loaded, Part};
 use crate::place::{Region, Role};
 
@@ -147,11 +147,14 @@ fn describe(part: &Part, loaded: &Loaded) -> (Workspace, Vertex, Vec<Range<Addre
         program.entry,
         Default::default(),
     );
-    vertex.call = call(case, program, &loaded.operands);
+    vertex.call = match &loaded.frame {
+        Some(frame) => Call::Function(frame.operands(case)),
+        None => call(case, program, &loaded.operands),
+    };
     if case.intended_races.iter().any(|name| name == "*") {
         vertex.intended_races.push(loaded.tile.target().memory());
     }
-    let mut given = Vec::new();
+    let mut given = Vec::from_iter(loaded.frame.iter().flat_map(|frame| frame.given()));
     for Region { range, role } in map.regions().iter().cloned() {
         match role {
             Role::Code => workspace.code.push(range),
@@ -203,10 +206,7 @@ fn call(case: &Case, program: &Program, bound: &[Bound]) -> Call {
     });
     let given: Vec<_> = given.collect();
     let Some(statement) = &program.statement else {
-        return match case.entry.value {
-            Entry::Function { .. } => Call::Function(given),
-            _ => Call::Vertex,
-        };
+        return Call::Vertex;
     };
     let mut clobbers = statement.clobbers.clone();
     let mut operands = Vec::new();

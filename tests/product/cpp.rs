@@ -3,6 +3,7 @@
 mod cc;
 mod debugging;
 mod fields;
+mod functions;
 mod language;
 mod linking;
 mod printing;

@@ -5,6 +5,7 @@ mod classes;
 mod compiled;
 mod faults;
 mod floating;
+mod functions;
 mod inline;
 mod lu_statements;
 mod neighbours;

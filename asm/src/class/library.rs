@@ -105,7 +105,7 @@ pub(super) fn resolve(segments: &[Segment], operands: Option<&[Value]>) -> Outco
         ("integral_constant" | "bool_constant", [.., value], []) => value.clone(),
         ("is_integral", [ty], []) => Value::Bool(!element(ty, at)?.scalar.is_float()),
         ("is_floating_point", [ty], []) if element(ty, at)?.scalar != Scalar::F16 => {
-            Value::Bool(element(ty, at)?.scalar == Scalar::F32)
+            Value::Bool(matches!(element(ty, at)?.scalar, Scalar::F32 | Scalar::F64))
         }
         ("sizeof", [], [ty]) => Value::Integer(element(ty, at)?.size().into()),
         ("alignof", [], [ty]) => Value::Integer(element(ty, at)?.align().into()),

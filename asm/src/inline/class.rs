@@ -64,7 +64,7 @@ pub(super) fn cast_type(tokens: &[Token]) -> Option<&[Token]> {
 /// Whether Graphcore's compiler has no register for an `r` operand of this type.
 pub(super) fn is_too_wide(tokens: &[Token]) -> bool {
     let is_wide = |ty: FieldType| ty.element.is_too_wide();
-    type_name(tokens).is_some_and(|name| name == "double" || name.parse().is_ok_and(is_wide))
+    type_name(tokens).is_some_and(|name| name.parse().is_ok_and(is_wide))
 }
 
 /// Stands for operand `index` in the text that [`infer`] reads.

@@ -195,7 +195,7 @@ fn what_is_not_understood_is_refused_at_its_line() {
         "void (*f)();",
         "struct { int a; } b;",
         "decltype(1) a;",
-        "double a;",
+        "wchar_t a;",
         "int a[N];",
         "float *a, b;",
         "Input<Vector<float, ONE_PTR>> a;",

@@ -14,6 +14,7 @@ mod schedule;
 mod select;
 mod simplify;
 
+pub(crate) use legalise::parts;
 use std::collections::HashSet;
 use std::fmt::{Display, Write};
 use std::sync::Arc;

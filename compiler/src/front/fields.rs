@@ -13,6 +13,9 @@ use crate::ir::{Metadata, Node};
 /// The most members that a class may flatten to.
 const MAX_MEMBERS: u32 = 4096;
 
+/// The tags of the types that hold an address.
+pub const POINTERS: [&str; 3] = ["pointer_type", "reference_type", "rvalue_reference_type"];
+
 /// A struct that is the element of a field.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -85,14 +88,32 @@ pub fn members(metadata: &Metadata, class: Node) -> Vec<Member> {
     Reader::new(metadata, false).members(class)
 }
 
-/// A parameter or a result of this type.
+/// A parameter or a result of this type. A pointer to what has no values to give points to bytes.
 pub fn parameter(metadata: &Metadata, name: String, ty: Node, at: Line) -> Member {
-    let ty = Reader::new(metadata, false)
-        .spell(Some(ty))
-        .and_then(|ty| match ty.record {
-            Some(record) => Err(format!("`{}` is a struct", record.name)),
-            None => Ok(ty),
-        });
+    let is_pointer = |ty: &Node| POINTERS.contains(&tag(*ty));
+    let pointer = ty.plain_type().filter(is_pointer);
+    let plain = |text: &str| {
+        Ok(Spelled {
+            text: text.into(),
+            record: None,
+        })
+    };
+    let mut ty = match Reader::new(metadata, false).spell(Some(ty)) {
+        _ if pointer.and_then(base).filter(is_pointer).is_some() => plain("unsigned*"),
+        Ok(ty) if pointer.is_none() || ty.is_readable() => Ok(ty),
+        _ if pointer.is_some() => plain("unsigned char*"),
+        other => other,
+    };
+    // What one of our wrappers holds has no name of its own.
+    if let Ok(Spelled {
+        record: Some(record),
+        ..
+    }) = &mut ty
+        && let [only] = &mut record.members[..]
+        && only.name.is_empty()
+    {
+        only.name = "value".into();
+    }
     Member {
         name,
         offset: 0,
@@ -264,7 +285,7 @@ impl<'a> Reader<'a> {
         if let Some(template) = self.poplar_template(ty) {
             return self.spell_template(&template, ty).ok_or_else(unknown)?;
         }
-        if ["pointer_type", "reference_type"].contains(&tag(ty)) {
+        if POINTERS.contains(&tag(ty)) {
             let target = ty.node("baseType");
             let qualifiers = std::iter::successors(target, |it| it.node("baseType"));
             let is_const = qualifiers
@@ -334,6 +355,12 @@ impl<'a> Reader<'a> {
 }
 
 impl Spelled {
+    fn is_readable(&self) -> bool {
+        let mut members = self.record.iter().flat_map(|it| &it.members);
+        self.text.parse::<FieldType>().is_ok()
+            && members.all(|it| it.ty.as_ref().is_ok_and(Self::is_readable))
+    }
+
     fn within(self, before: &str, after: &str) -> Self {
         Self {
             text: format!("{before}{}{after}", self.text),

@@ -27,7 +27,7 @@ pub use classes::Class;
 pub use compile::Compiled;
 pub use error::{Error, ErrorKind};
 pub use fields::Record;
-pub use functions::Function;
+pub use functions::{Function, Passed};
 pub use link::complete_link;
 pub use options::{Options, Wanted};
 pub use stamp::{compiler_of, is_our_assembly};

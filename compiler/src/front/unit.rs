@@ -84,6 +84,12 @@ impl Unit {
         Ok(vertices.map(|vertex| vertex.name.clone()).collect())
     }
 
+    /// The symbols of the functions that the file exports, in its order.
+    pub fn functions(&self) -> Result<Vec<String>, Error> {
+        let functions = self.survey()?.functions.iter();
+        Ok(functions.map(|it| it.symbol.clone()).collect())
+    }
+
     /// The templates of vertex classes, each with the names of its parameters: `Fill<T, N>`.
     pub fn templates(&self) -> Result<Vec<String>, Error> {
         let templates = self.survey()?.templates.iter().filter(|it| it.is_vertex);

@@ -2,9 +2,9 @@
 
 use ipu_compiler::{Class, Function};
 use ipu_isa::Target;
-use ipu_isa::abi::{FieldType, RegisterClass, Shape, VectorType, VertexKind};
+use ipu_isa::abi::{FieldType, Shape, VectorType, VertexKind};
 
-use crate::case::{Case, Entry, Field, Origin};
+use crate::case::{Case, Entry, Field, Origin, check_type};
 use crate::error::Result;
 
 /// What the C++ says of the entry.
@@ -67,15 +67,9 @@ fn check_function(function: &Function, case: &Case) -> Result<()> {
         return (result.name).fail(format!("`{}` returns nothing", function.name));
     }
     let declared = function.parameters.iter().map(|it| &it.1);
-    let mut pairs = (arguments.iter().chain(&results)).zip(declared.chain(&function.result));
-    let is_alike = |given: &FieldType, declared: &FieldType| {
-        RegisterClass::of_type(given) == RegisterClass::of_type(declared)
-            && (given.shape != Shape::Value(1) || given.element.size() == declared.element.size())
-    };
-    match pairs.find(|(given, declared)| !is_alike(&given.ty, declared)) {
-        Some((field, _)) => differs(field),
-        None => Ok(()),
-    }
+    let pairs = (arguments.iter().chain(&results)).zip(declared.chain(&function.result));
+    (pairs.zip(&function.passed))
+        .try_for_each(|((field, ty), passed)| check_type(field, ty, passed))
 }
 
 fn differs(field: &Field) -> Result<()> {

@@ -48,6 +48,11 @@ impl<'a> Units<'a> {
         self.all(Unit::vertices)
     }
 
+    /// The symbols of the functions.
+    pub(crate) fn functions(&self) -> Result<Vec<String>> {
+        self.all(Unit::functions)
+    }
+
     /// The templates of vertex classes.
     pub(crate) fn templates(&self) -> Result<Vec<String>> {
         self.all(Unit::templates)

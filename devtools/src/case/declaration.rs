@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use ipu_asm::{ClassDeclaration, Diagnostic, Excerpt, Files};
-use ipu_compiler::{Class, Function, Record};
-use ipu_isa::abi::{FieldType, Shape, Storage, VertexClass, VertexKind};
+use ipu_compiler::{Class, Record};
+use ipu_isa::abi::{FieldType, Passing, Shape, Storage, VertexClass, VertexKind};
 
 use super::document::{Node, Table};
-use super::{Case, Entry, Located, class, function};
+use super::{Case, Entry, Located, Returns, class, function};
 use crate::build::{Recipe, cpp};
 use crate::error::Result;
 use crate::memo::Memo;
@@ -27,7 +27,7 @@ pub(crate) struct Declaration {
     pub(crate) members: Vec<Declared>,
     pub(super) constraints: Vec<Located<String>>,
     /// What a function returns.
-    pub(super) result: Option<FieldType>,
+    pub(crate) result: Returns,
     /// Whether it comes from clang, and not from the scanner.
     pub(crate) is_compiled: bool,
 }
@@ -43,6 +43,8 @@ pub(crate) struct Declared {
     pub(super) offset: Option<u32>,
     /// Its elements, if they are structs.
     pub(crate) record: Option<Record>,
+    /// How it is passed, if it is a parameter that clang has seen.
+    pub(super) passing: Option<Passing>,
 }
 
 /// Finds the declaration, if the case has one, and gives a vertex its full name and its kind.
@@ -89,6 +91,7 @@ impl From<ClassDeclaration> for Declaration {
             at: field.at,
             offset: None,
             record: None,
+            passing: None,
         });
         let constraints = class.constraints.into_iter();
         Self {
@@ -96,7 +99,7 @@ impl From<ClassDeclaration> for Declaration {
             kind: class.kind,
             members: members.collect(),
             constraints: Vec::from_iter(constraints.map(|(value, at)| Located { value, at })),
-            result: None,
+            result: Returns::Nothing,
             is_compiled: false,
         }
     }
@@ -121,32 +124,14 @@ impl From<Class> for Declaration {
             members: members.collect(),
             constraints: constraints.collect(),
             name: class.name,
-            result: None,
-            is_compiled: true,
-        }
-    }
-}
-
-impl From<Function> for Declaration {
-    fn from(function: Function) -> Self {
-        let parameters = function.parameters.iter();
-        Self {
-            name: function.name,
-            kind: Ok(VertexKind::Worker),
-            members: Vec::from_iter(parameters.map(|(name, ty)| Declared::new(name, *ty))),
-            constraints: Vec::new(),
-            // A pointer is shown as its address.
-            result: function.result.and_then(|ty| match ty.shape {
-                Shape::Value(_) => Some(ty),
-                _ => "unsigned".parse().ok(),
-            }),
+            result: Returns::Nothing,
             is_compiled: true,
         }
     }
 }
 
 impl Declared {
-    fn new(name: &str, ty: FieldType) -> Self {
+    pub(super) fn new(name: &str, ty: FieldType) -> Self {
         Self {
             name: name.to_owned(),
             ty: Ok(ty),
@@ -154,6 +139,7 @@ impl Declared {
             at: None,
             offset: None,
             record: None,
+            passing: None,
         }
     }
 }

@@ -16,26 +16,11 @@ use crate::error::{Result, choices};
 const KEYS: &[&str] = &[
     "type", "data", "len", "random", "address", "table", "padding", "pack", "format", "offset",
 ];
-/// The name of a function's result among the outputs.
-const RESULT: &str = "result";
 /// More than any tile holds. It bounds what a case can make its reader allocate.
 const MAX_BYTES: usize = 1 << 20;
 
 /// The most rows of one field that may have addresses of their own.
 const MAX_PINNED_ROWS: usize = 1 << 14;
-
-/// The output of a function that returns `ty`.
-pub(super) fn result(ty: &Located<FieldType>, arguments: &[Field]) -> Result<Field> {
-    if let Some(twin) = arguments.iter().find(|field| field.name.value == RESULT) {
-        return twin.name.fail(format!(
-            "`{RESULT}` names what the function returns; rename this argument"
-        ));
-    }
-    if ty.value.shape != Shape::Value(1) {
-        return ty.fail("`returns` takes a plain type; for a pointer, write `unsigned`");
-    }
-    Ok(returned(ty.with(RESULT.to_owned()), ty.value))
-}
 
 /// A plain value that the run leaves in registers.
 pub(super) fn returned(name: Located<String>, ty: FieldType) -> Field {
@@ -60,6 +45,7 @@ pub(super) fn returned(name: Located<String>, ty: FieldType) -> Field {
         padding: 0,
         offset: None,
         columns: Vec::new(),
+        passing: None,
     }
 }
 
@@ -178,6 +164,7 @@ fn field(
         padding: padding.unwrap_or(DEFAULT_OVER_READ),
         offset: declared.and_then(|it| it.offset),
         columns,
+        passing: declared.and_then(|it| it.passing.clone()),
     })
 }
 

@@ -2,7 +2,7 @@
 
 use super::declaration::{Declaration, Declared};
 use super::document::Node;
-use super::{Entry, Located};
+use super::{Entry, Located, function};
 use crate::error::{Result, choices};
 
 /// An entry of the table, and its declaration.
@@ -15,6 +15,9 @@ pub(super) fn in_order<'a>(
     entry: &Located<Entry>,
 ) -> Result<Vec<Member<'a>>> {
     let (noun, table) = match entry.value {
+        Entry::Function { .. } if !declaration.is_compiled => {
+            return function::by_position(entries, declaration, entry);
+        }
         Entry::Function { .. } => ("parameter", "arguments"),
         _ => ("field", "fields"),
     };
@@ -22,8 +25,7 @@ pub(super) fn in_order<'a>(
     let entries = flattened(entries, &names)?;
     if let Some(stray) = entries.iter().find(|it| !names.contains(&it.key)) {
         if matches!(entry.value, Entry::Function { .. }) && entries.iter().all(has_type) {
-            // As for a function of assembly, only the order counts.
-            return Ok(entries.into_iter().map(|it| (it, None)).collect());
+            return function::by_position(entries, declaration, entry);
         }
         let (owner, name) = (&declaration.name, stray.key);
         let error = (stray.name()).error(format!("`{owner}` has no {noun} `{name}`"));

@@ -15,6 +15,7 @@ mod fp8;
 mod function;
 mod inline;
 mod launch;
+mod mangled;
 mod members;
 mod metadata;
 mod parse;
@@ -32,7 +33,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, Excerpt, Files, Options};
-use ipu_isa::abi::{ClassField, Constraint, FieldType, Shape, VertexClass, VertexKind};
+use ipu_isa::abi::{ClassField, Constraint, FieldType, Passing, Shape, VertexClass, VertexKind};
 use ipu_isa::{Address, Cycles, FpControl, Mode, Target};
 
 use crate::data::Data;
@@ -43,6 +44,7 @@ pub(crate) use counts::Counts;
 pub(crate) use declaration::Declaration;
 pub(crate) use file::CaseFile;
 pub use fp8::Fp8;
+pub(crate) use function::{Returns, check_type, find as find_function};
 pub use inline::Statements;
 pub(crate) use launch::Launch;
 pub(crate) use parse::MODES;
@@ -288,7 +290,7 @@ pub enum Entry {
         /// How it is launched.
         kind: VertexKind,
     },
-    /// A plain function, with its arguments in registers.
+    /// A plain function.
     Function {
         /// Its symbol, or its name in C++.
         name: String,
@@ -322,6 +324,8 @@ pub struct Field {
     pub(crate) offset: Option<u32>,
     /// The members of its elements, if those are structs.
     pub(crate) columns: Vec<Column>,
+    /// How it is passed, if it is an argument or a result that the C++ declares.
+    pub(crate) passing: Option<Passing>,
 }
 
 impl Field {

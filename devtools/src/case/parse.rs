@@ -6,8 +6,8 @@ use super::contents::DataFiles;
 use super::declaration::{self, Declaration, Declarations};
 use super::document::{MAX_INTEGER, Node, Table};
 use super::{
-    Case, Entry, Fp8, Launch, Located, Overrides, class, expect, field, members, metadata, sources,
-    unlisted,
+    Case, Entry, Fp8, Launch, Located, Overrides, class, expect, field, function, members,
+    metadata, sources, unlisted,
 };
 use super::{inline, sequence, state};
 use crate::build::cpp;
@@ -153,14 +153,8 @@ fn fields(
     let unlisted = unlisted::outputs(case, files.files);
     case.fields.extend(unlisted.into_iter().flatten());
     inline::complete(case, &Vec::from_iter(members.iter().map(|it| &it.0)), files)?;
-    let result = match table.get("returns") {
-        Some(node) => Some(node.locate(node.parsed()?)),
-        None => declaration
-            .and_then(|it| it.result)
-            .map(|ty| case.entry.with(ty)),
-    };
-    if let Some(ty) = result {
-        case.fields.push(field::result(&ty, &case.fields)?);
+    if let Entry::Function { .. } = case.entry.value {
+        function::complete(case, &members, table, declaration)?;
     }
     constraints.extend(
         declaration

@@ -24,6 +24,15 @@ pub(crate) struct Column {
 }
 
 impl Column {
+    fn new(field: Field, member: &ClassField, record: &Record) -> Self {
+        let start = member.offset.unwrap_or(0) as usize;
+        Self {
+            bytes: start..start + field.ty.element.size() as usize,
+            stride: record.size as usize,
+            field,
+        }
+    }
+
     /// Picks the member out of the bytes of the whole field.
     pub(crate) fn output(&self, structs: &[u8]) -> Output {
         let bytes = (structs.chunks(self.stride)).flat_map(|it| &it[self.bytes.clone()]);
@@ -104,29 +113,29 @@ pub(super) fn read(
         if let Some(random) = table.get("random") {
             data = data.with_values(contents::random(random, data.scalar(), index as u64)?);
         }
-        let start = member.offset.unwrap_or(0) as usize;
-        let (bytes, stride) = (
-            start..start + ty.element.size() as usize,
-            record.size as usize,
-        );
-        for (to, from) in structs
-            .chunks_mut(stride)
-            .zip(data.bytes().chunks(bytes.len()))
-        {
-            to[bytes.clone()].copy_from_slice(from);
-        }
         let name = node.renamed(&names[index]).name();
         let field = Field {
             data,
             ..field::returned(name, ty)
         };
-        columns.push(Column {
-            field,
-            bytes,
-            stride,
-        });
+        let column = Column::new(field, member, record);
+        let given = column.field.data.bytes().chunks(column.bytes.len());
+        for (to, from) in structs.chunks_mut(column.stride).zip(given) {
+            to[column.bytes.clone()].copy_from_slice(from);
+        }
+        columns.push(column);
     }
     Ok((blank.with_bytes(structs), columns))
+}
+
+/// The members of a struct that a function returns.
+pub(super) fn returned(result: &Field, record: &Record) -> Vec<Column> {
+    let column = |member: &ClassField| {
+        let name = format!("{}.{}", result.name.value, member.name);
+        let field = field::returned(result.name.with(name), column_type(&result.ty, member));
+        Column::new(field, member, record)
+    };
+    record.members.iter().map(column).collect()
 }
 
 /// The entry of `data` for each member, in order, or none if there is no `data`.

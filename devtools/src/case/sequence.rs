@@ -7,7 +7,7 @@ use ipu_isa::abi::{Access, FieldType, Shape, Storage};
 
 use super::declaration::{self, Declaration, Declarations, Declared};
 use super::document::{Node, Table};
-use super::{Case, Entry, Field, Located, class, inline, members, metadata, sources};
+use super::{Case, Entry, Field, Located, Returns, class, inline, members, metadata, sources};
 use crate::error::{Result, choices};
 
 /// One vertex of a sequence.
@@ -118,7 +118,7 @@ impl Plans {
             kind: Ok(case.class().kind),
             members,
             constraints: Vec::new(),
-            result: None,
+            result: Returns::Nothing,
             is_compiled: false,
         })
     }
@@ -293,6 +293,7 @@ fn untyped(name: &Located<String>) -> Declared {
         at: None,
         offset: None,
         record: None,
+        passing: None,
     }
 }
 

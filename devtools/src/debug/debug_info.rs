@@ -102,17 +102,21 @@ impl DebugInfo {
                 operands.push(OperandInfo { name, registers });
             }
         }
+        let mut vertices: Vec<_> = (loaded.parts(case, program).iter().enumerate())
+            .map(|(index, part)| VertexInfo {
+                index,
+                ..VertexInfo::of_case(part.case, part.program, part.map)
+            })
+            .collect();
+        for (index, slot) in loaded.frame.iter().flat_map(|frame| frame.slots(case)) {
+            vertices[0].fields[index].slot = Some(slot);
+        }
         Self {
             image: Arc::new(program.image.clone()),
             files,
             tile: 0,
             origin: loaded.tile.now(),
-            vertices: (loaded.parts(case, program).iter().enumerate())
-                .map(|(index, part)| VertexInfo {
-                    index,
-                    ..VertexInfo::of_case(part.case, part.program, part.map)
-                })
-                .collect(),
+            vertices,
             map: loaded.map.clone(),
             operands,
         }

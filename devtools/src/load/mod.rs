@@ -36,6 +36,8 @@ pub(crate) struct Loaded {
     pub(crate) preset: Vec<(Context, ipu_check::StateWord)>,
     /// The vertices of a sequence.
     pub(crate) steps: Vec<LoadedStep>,
+    /// The call, if the case runs a function.
+    pub(crate) frame: Option<call::Frame>,
 }
 
 /// Where an output is to be read from.
@@ -54,6 +56,7 @@ enum Place {
     Registers(Vec<Context>, RegisterGroup),
     /// A half that the register holds as a float.
     Widened(Vec<Context>, Register),
+    Returned(call::Returned),
 }
 
 impl From<OutsideMemory> for Error {
@@ -64,11 +67,15 @@ impl From<OutsideMemory> for Error {
 
 pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
     let target = program.image.target();
-    let case = &*with_stack(case, program.stack);
-    let operands = match (&program.statement, &case.entry.value) {
-        (Some(statement), _) => Some(operands::bind(case, statement)?),
-        (None, Entry::Function { .. }) => Some(call::bind(case, program.kind)?),
-        (None, _) => None,
+    let mut frame = match case.entry.value {
+        Entry::Function { mode, .. } => Some(call::Frame::new(case, mode)?),
+        _ => None,
+    };
+    let arguments = frame.as_ref().map_or(0, |frame| frame.bytes);
+    let case = &*with_stack(case, case.stack.max(program.stack) + arguments);
+    let operands = match &program.statement {
+        Some(statement) => Some(operands::bind(case, statement)?),
+        None => frame.as_ref().map(|frame| frame.bound(case)),
     };
     let layout = match operands {
         Some(_) => StateLayout::new(target, []),
@@ -112,8 +119,11 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
     }
     let operands = operands.unwrap_or_default();
     let preset = preset::apply(&mut tile, case, program, &placement, &operands)?;
+    if let Some(frame) = &mut frame {
+        frame.write(&mut tile, contexts[0], case, &placement)?;
+    }
     for (position, &context) in contexts.iter().enumerate() {
-        for bound in &operands {
+        for bound in operands.iter().filter(|_| frame.is_none()) {
             for (register, mut value) in bound.contents(case, &placement, position) {
                 if bound.is_widened {
                     value = half::widen(&tile, context, value);
@@ -125,6 +135,12 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
 
     let fields = case.fields.iter().zip(&placement.fields).enumerate();
     let outputs = fields.filter_map(|(index, (field, place))| {
+        if let Some(returned) = frame
+            .as_ref()
+            .and_then(|it| it.returned(index, contexts[0]))
+        {
+            return Some(Probe::at(field, Place::Returned(returned)));
+        }
         Probe::new(
             field,
             place,
@@ -149,6 +165,7 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
         operands,
         preset,
         steps,
+        frame,
     })
 }
 
@@ -181,12 +198,16 @@ impl Probe {
             }
             _ => return None,
         };
-        Some(Self {
+        Some(Self::at(field, place))
+    }
+
+    fn at(field: &Field, place: Place) -> Self {
+        Self {
             name: field.name.value.clone(),
             model: field.data.clone(),
             columns: field.columns.clone(),
             place,
-        })
+        }
     }
 
     fn names(&self) -> Vec<&String> {
@@ -209,6 +230,7 @@ impl Probe {
                     });
                 rows.collect::<Vec<_>>().concat()
             }
+            Place::Returned(returned) => returned.read(tile, self.model.bytes().len()),
             Place::Widened(contexts, register) => {
                 let halves = contexts.iter().map(|&context| {
                     half::narrow(tile, context, tile.register(context, *register)) as u16

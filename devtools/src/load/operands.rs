@@ -123,6 +123,21 @@ fn bind_one(index: usize, field: &Field, operand: &InlineOperand) -> Result<Opti
     }
 }
 
+/// The value of the field at `index`, or its address if it has data in memory. A blank has no bytes.
+pub(super) fn bytes_of(case: &Case, placement: &Placement, index: usize, worker: usize) -> Vec<u8> {
+    let field = &case.fields[index];
+    match (
+        state::pointer(index, case, placement, worker),
+        field.constant_on(worker),
+    ) {
+        (Some(address), _) => address.0.to_le_bytes().to_vec(),
+        // A narrow integer is extended, as the compiler would.
+        (None, Some(integer)) => integer.to_le_bytes().to_vec(),
+        (None, None) if matches!(field.origin, Origin::Blank | Origin::Returned) => Vec::new(),
+        (None, None) => state::value(field, case, placement, worker),
+    }
+}
+
 impl Bound {
     /// What each of its registers starts with.
     pub(super) fn contents(
@@ -131,19 +146,7 @@ impl Bound {
         placement: &Placement,
         worker: usize,
     ) -> Vec<(Register, u32)> {
-        let field = &case.fields[self.index];
-        let mut bytes = match (
-            state::pointer(self.index, case, placement, worker),
-            field.constant_on(worker),
-        ) {
-            (Some(address), _) => address.0.to_le_bytes().to_vec(),
-            // A narrow integer is extended, as the compiler would.
-            (None, Some(integer)) => integer.to_le_bytes().to_vec(),
-            (None, None) if matches!(field.origin, Origin::Blank | Origin::Returned) => {
-                return Vec::new();
-            }
-            (None, None) => state::value(field, case, placement, worker),
-        };
+        let mut bytes = bytes_of(case, placement, self.index, worker);
         bytes.resize(bytes.len().next_multiple_of(4), 0);
         let words = bytes
             .as_chunks()

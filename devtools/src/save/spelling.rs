@@ -47,6 +47,15 @@ pub(crate) fn field_type(ty: &FieldType) -> String {
     }
 }
 
+/// The same for a function's parameter, where a vector is a pointer.
+pub(crate) fn parameter_type(ty: &FieldType) -> String {
+    match (ty.shape, ty.access) {
+        (Shape::Vector(_), Access::Input) => format!("const {}*", element(ty.element)),
+        (Shape::Vector(_), _) => format!("{}*", element(ty.element)),
+        _ => field_type(ty),
+    }
+}
+
 pub(super) fn quarter_format(format: QuarterFormat) -> &'static str {
     match format {
         QuarterFormat::F143 => "\"f143\"",

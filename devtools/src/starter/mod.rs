@@ -1,5 +1,6 @@
-//! Writing a first case for a vertex or an inline statement.
+//! Writing a first case for a vertex, a function or an inline statement.
 
+mod function;
 mod statement;
 mod vertex;
 mod write;
@@ -10,6 +11,7 @@ use ipu_asm::{Files, Options};
 use ipu_isa::abi::{FieldType, Shape};
 use toml_edit::{Array, Key};
 
+use crate::case::{Case, Entry};
 use crate::error::Result;
 use crate::save::spelling::quoted;
 pub(crate) use statement::operand_type;
@@ -23,11 +25,14 @@ const ROWS: usize = 4;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub enum Subject {
-    /// The first vertex of the assembly, or else the first statement or class of the C++.
+    /// The first vertex of the assembly, or else the first statement or class of the C++, or else
+    /// the first function.
     #[default]
     First,
     /// The vertex with this class name or symbol.
     Vertex(String),
+    /// The function with this name or symbol.
+    Function(String),
     /// The inline statement with this number.
     Statement(usize),
 }
@@ -40,7 +45,7 @@ pub struct Starter {
     pub text: String,
     /// What it runs, in words.
     pub subject: String,
-    /// How many vertices or statements there were to choose from.
+    /// How many vertices, functions or statements there were to choose from.
     pub choices: usize,
 }
 
@@ -62,6 +67,7 @@ impl Starter {
             .filter(|first| sources.len() == 1 && ipu_asm::is_cpp(first));
         let body = match (subject, only_cpp) {
             (Subject::Vertex(name), _) => vertex::body(sources, Some(name), options, files)?,
+            (Subject::Function(name), _) => function::body(sources, name, options, files)?,
             (&Subject::Statement(number), Some(path)) => {
                 statement::body(path, number, options, files)?
             }
@@ -77,7 +83,13 @@ impl Starter {
                         choices: numbers.len(),
                         ..statement::body(path, numbers[0], options, files)?
                     },
-                    _ => vertex::body(sources, None, options, files)?,
+                    _ => match &function::names(sources, options, files)[..] {
+                        [] => vertex::body(sources, None, options, files)?,
+                        names => Self {
+                            choices: names.len(),
+                            ..function::body(sources, &names[0], options, files)?
+                        },
+                    },
                 }
             }
         };
@@ -100,6 +112,15 @@ impl Starter {
         text += "\n[expect]\n# cycles = 96\n# fields.NAME = [1, 2, 3]\n";
         Ok(Self { text, ..body })
     }
+}
+
+/// A case with no data, for finding out about the code.
+fn bare_case(sources: &[PathBuf], entry: Entry, options: &Options) -> Case {
+    let sources = sources.iter().map(|path| path.clone().into());
+    let mut case = Case::new(sources.collect(), entry.into());
+    (case.includes, case.defines) = (options.include_dirs.clone(), options.defines.clone());
+    case.target = Some(options.target);
+    case
 }
 
 /// The line of one field or operand.

@@ -30,10 +30,7 @@ pub(super) fn body(
         name: name.map(str::to_owned),
         kind: VertexKind::Worker,
     };
-    let sources = sources.iter().map(|path| path.clone().into());
-    let mut case = Case::new(sources.collect(), entry(None).into());
-    (case.includes, case.defines) = (options.include_dirs.clone(), options.defines.clone());
-    case.target = Some(options.target);
+    let mut case = super::bare_case(sources, entry(None), options);
     let symbols = exports(&case, options.target, files)?;
     let has_cpp = cpp::sources(&case).next().is_some();
     let Classes {
@@ -79,6 +76,12 @@ pub(super) fn body(
     })
 }
 
+/// Whether the C++ has a vertex class, or a template of one.
+pub(super) fn has_classes(case: &Case, options: &Options, files: &dyn Files) -> bool {
+    let classes = Classes::of(case, &[], options, files);
+    classes.is_ok_and(|it| !(it.names.is_empty() && it.templates.is_empty()))
+}
+
 /// The vertex classes of the C++ files.
 #[derive(Default)]
 struct Classes {
@@ -118,8 +121,8 @@ fn no_vertex(templates: &[String], symbols: &[String]) -> Diagnostic {
         (Some((template, symbol)), _) => (template, format!("; the code has `{symbol}`")),
         (None, Some(template)) => (template, String::new()),
         (None, None) => {
-            return Diagnostic::error("the sources have no vertex and no asm statement")
-                .help("name a class or a label with `--vertex`");
+            return Diagnostic::error("the sources have no vertex, function or asm statement")
+                .help("name a class or a label with `--vertex` or `--function`");
         }
     };
     Diagnostic::error(format!(
@@ -138,7 +141,7 @@ fn instance<'a>(template: &str, symbols: &'a [String]) -> Option<&'a String> {
 }
 
 /// The global symbols of the code, with the entries of vertices first.
-fn exports(case: &Case, target: Target, files: &dyn Files) -> Result<Vec<String>> {
+pub(super) fn exports(case: &Case, target: Target, files: &dyn Files) -> Result<Vec<String>> {
     let mut sources = sources::open(case, files)?;
     sources.retain(|source| !matches!(source.elf, Some(Binary::Image(_))));
     let (objects, _) = build::objects(case, sources, target, files)?;
@@ -184,18 +187,18 @@ fn declared(class: &Declaration) -> String {
     text
 }
 
+/// Every instruction of the program.
+pub(super) fn instructions(program: &Program) -> Vec<Instruction> {
+    let segments = program.image.segments().iter();
+    let code = segments.filter(|segment| segment.is_code);
+    let words = code.flat_map(|segment| segment.bytes.as_chunks().0);
+    Vec::from_iter(words.filter_map(|&word| Instruction::decode(u32::from_le_bytes(word))))
+}
+
 /// Only a supervisor starts workers or ends without an exit, and a worker that asks for its
 /// number is one of six.
 fn likely_kind(program: &Program) -> VertexKind {
-    let code = program
-        .image
-        .segments()
-        .iter()
-        .filter(|segment| segment.is_code);
-    let words = code.flat_map(|segment| segment.bytes.as_chunks().0);
-    let all: Vec<_> = words
-        .filter_map(|&word| Instruction::decode(u32::from_le_bytes(word)))
-        .collect();
+    let all = instructions(program);
     let needs = |mode| {
         all.iter()
             .any(|instruction| !instruction.form().runs_in(mode))

@@ -23,7 +23,7 @@ pub struct InitReport {
     pub subject: String,
     /// Why it does not yet run to its end.
     pub problem: Option<String>,
-    /// How many vertices or statements there were to choose from.
+    /// How many vertices, functions or statements there were to choose from.
     #[serde(skip)]
     pub choices: usize,
 }

@@ -252,11 +252,7 @@ fn a_wrong_field_gets_a_caret_under_the_mistake() {
             "x",
             "more than a tile holds",
         ),
-        (
-            "type = 'double', data = 1",
-            "'double'",
-            "unknown element type",
-        ),
+        ("type = 'real', data = 1", "'real'", "unknown element type"),
         ("type = 'float'", "x", "needs `data`"),
         ("data = 1", "x", "needs a `type`"),
         (

@@ -1,6 +1,6 @@
-//! The calling convention of plain functions, and the registers that each type takes.
+//! The registers that each type takes, and those that a function must preserve.
 
-use super::{Element, FieldType, Shape};
+use super::{Element, FieldType, Scalar, Shape};
 use crate::{Register, RegisterFile, RegisterGroup};
 
 /// The registers that one value takes.
@@ -55,7 +55,7 @@ impl RegisterClass {
     pub fn of_type(ty: &FieldType) -> Option<Self> {
         let count = ty.element.size().div_ceil(4) as u8;
         match ty.shape {
-            Shape::Value(1) if ty.element.scalar.is_float() => {
+            Shape::Value(1) if ty.element.scalar.is_float() && ty.element.scalar != Scalar::F64 => {
                 Self::with_shape(RegisterFile::Aux, count)
             }
             Shape::Value(1) => Self::with_shape(RegisterFile::Main, count),
@@ -80,8 +80,8 @@ impl RegisterClass {
 }
 
 impl Element {
-    /// Whether it is too wide for Graphcore's compiler to pass in registers, or to give an `r`
-    /// operand: those take 32 bits, or a vector of 64.
+    /// Whether it is too wide for Graphcore's compiler to give an `r`
+    /// operand, which takes 32 bits, or a vector of 64.
     pub const fn is_too_wide(self) -> bool {
         self.size() > 8 || self.scalar.size() == 8
     }

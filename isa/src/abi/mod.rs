@@ -23,6 +23,7 @@ mod entry;
 mod field;
 mod pack;
 mod parse;
+mod passing;
 mod round;
 mod scalar;
 
@@ -33,5 +34,6 @@ pub use entry::{ENTRY_PREFIX, UnknownKind, VertexKind, WORKER_SCRATCH_BYTES, ent
 pub use field::{Access, FieldType, ListLayout, Shape, StateLayout, VectorLayout, VectorType};
 pub use pack::{Binding, PackError, Span};
 pub use parse::TypeError;
+pub use passing::{Location, Locations, Part, Passing};
 pub use round::{nearest_half, power_of_two, round_to_half};
 pub use scalar::{Element, QuarterFormat, Scalar};

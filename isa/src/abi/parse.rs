@@ -7,7 +7,7 @@ use nom::bytes::complete::{tag, take_while1};
 use nom::character::complete::{char, multispace0, u32 as number};
 use nom::combinator::{opt, value};
 use nom::multi::{many0, many1, separated_list1};
-use nom::sequence::{delimited, preceded};
+use nom::sequence::{delimited, preceded, terminated};
 use nom::{IResult, Parser};
 
 use super::{Access, Element, FieldType, ListLayout, Shape, VectorLayout, VectorType};
@@ -86,9 +86,13 @@ enum Suffix {
 
 fn suffix(input: &str) -> Parsed<'_, Suffix> {
     let qualifier = alt((tag("const"), tag("__restrict__"), tag("__restrict")));
+    let reference = terminated(mark('&'), opt(char('&')));
     let pointer = value(
         Suffix::Pointer,
-        (mark('*'), many0(preceded(multispace0, qualifier))),
+        (
+            alt((mark('*'), reference)),
+            many0(preceded(multispace0, qualifier)),
+        ),
     );
     let array = delimited(mark('['), preceded(multispace0, number), mark(']'));
     alt((pointer, array.map(Suffix::Array))).parse(input)

@@ -30,6 +30,8 @@ pub enum Scalar {
     F16,
     /// `float`.
     F32,
+    /// `double`, for which the tile has no instructions. Compiled code computes it in software.
+    F64,
 }
 
 /// One of the two FP8 formats of ipu21. Its value is its bit in `$FP_NFMT`.
@@ -49,13 +51,13 @@ impl Scalar {
             Self::Bool | Self::I8 | Self::U8 | Self::F8(_) => 1,
             Self::I16 | Self::U16 | Self::F16 => 2,
             Self::I32 | Self::U32 | Self::F32 => 4,
-            Self::I64 | Self::U64 => 8,
+            Self::I64 | Self::U64 | Self::F64 => 8,
         }
     }
 
-    /// Whether this is `quarter`, `half` or `float`.
+    /// Whether this is `quarter`, `half`, `float` or `double`.
     pub const fn is_float(self) -> bool {
-        matches!(self, Self::F8(_) | Self::F16 | Self::F32)
+        matches!(self, Self::F8(_) | Self::F16 | Self::F32 | Self::F64)
     }
 
     /// Whether this is a two's complement integer.
@@ -78,6 +80,7 @@ impl Scalar {
             Self::F8(_) => "quarter",
             Self::F16 => "half",
             Self::F32 => "float",
+            Self::F64 => "double",
         }
     }
 
@@ -87,16 +90,25 @@ impl Scalar {
             "char" | "signed char" | "int8_t" => Self::I8,
             "unsigned char" | "uchar" | "uint8_t" => Self::U8,
             "short" | "short int" | "signed short" | "int16_t" => Self::I16,
-            "unsigned short" | "unsigned short int" | "ushort" | "uint16_t" => Self::U16,
+            "unsigned short" | "unsigned short int" | "ushort" | "uint16_t" | "char16_t" => {
+                Self::U16
+            }
             "int" | "signed" | "signed int" | "long" | "long int" | "int32_t" | "ptrdiff_t"
             | "intptr_t" => Self::I32,
             "unsigned" | "unsigned int" | "unsigned long" | "unsigned long int" | "uint"
-            | "uint32_t" | "size_t" | "uintptr_t" => Self::U32,
-            "long long" | "long long int" | "signed long long" | "int64_t" => Self::I64,
-            "unsigned long long" | "unsigned long long int" | "uint64_t" => Self::U64,
+            | "uint32_t" | "size_t" | "uintptr_t" | "ulong" | "char32_t" => Self::U32,
+            "long long" | "long long int" | "signed long long" | "longlong" | "int64_t" => {
+                Self::I64
+            }
+            "unsigned long long"
+            | "unsigned long long int"
+            | "ulonglong"
+            | "ulong long"
+            | "uint64_t" => Self::U64,
             "quarter" => Self::F8(QuarterFormat::default()),
             "half" => Self::F16,
             "float" => Self::F32,
+            "double" | "long double" => Self::F64,
             _ => return None,
         })
     }

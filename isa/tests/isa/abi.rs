@@ -178,7 +178,7 @@ fn access_follows_the_spelling() {
 fn bad_types_are_explained() {
     for (text, message) in [
         ("Input<Vector<float>", "cannot read"),
-        ("double", "unknown element type `double`"),
+        ("real", "unknown element type `real`"),
         ("Vector<float, ONEPTR>", "ONE_PTR"),
         ("Vector<float, SPAN, 6>", "power of two"),
         ("Vector<float, SPAN, 8, yes>", "true or false"),

@@ -112,19 +112,6 @@ fn arguments_take_the_lowest_free_registers() {
         "n = { type = 'int', data = 6 }",
     );
     project.ipu("run k.toml").exits(0).prints("result = 7");
-    write("function = 's'\nkind = 'supervisor'\nreturns = 'float'", "");
-    project
-        .ipu("run k.toml")
-        .exits(2)
-        .says("the supervisor has none");
-    write(
-        "function = 'f'",
-        &format!("{arguments}\nz = {{ type = 'int', data = 0 }}"),
-    );
-    project
-        .ipu("run k.toml")
-        .exits(2)
-        .says("no register is left for `z`");
 }
 
 #[test]

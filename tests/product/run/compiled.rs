@@ -35,32 +35,6 @@ fn a_programs_own_stack_limit_stands() {
     assert_eq!(project.json("k.toml", 1)["fault"]["kind"], "PBRK0");
 }
 
-fn function(body: &str, case: &str) -> Workspace {
-    let case = format!("sources = ['f.S']\nfunction = 'f'\n{case}");
-    Workspace::new(&[
-        ("f.S", &format!(".globl f\nf: {body}; br $lr")),
-        ("f.toml", &case),
-    ])
-}
-
-#[test]
-fn only_types_of_the_calling_convention_are_passed() {
-    for ty in ["char2", "uchar4", "long long", "float4"] {
-        let argument = format!("[arguments]\nx = {{ type = '{ty}', data = 1 }}");
-        function("nop", &argument)
-            .ipu("run f.toml")
-            .exits(2)
-            .says("`x` ");
-        let result = function("nop", &format!("returns = '{ty}'"));
-        result.ipu("run f.toml").exits(2).says("`result` ");
-    }
-    let case = "returns = 'unsigned'\n[arguments]\nx = { type = 'short2', data = [1, 2] }";
-    assert_eq!(
-        function("nop", case).json("f.toml", 0)["fields"]["result"],
-        0x2_0001
-    );
-}
-
 #[test]
 fn a_half_operand_is_a_float_within_its_statement() {
     let source = r#"void f(half x, half y, unsigned bits) {

@@ -1,6 +1,6 @@
 //! Calls, parameters and results, by Graphcore's calling convention.
 
-use ipu_isa::abi::{RegisterClass, is_preserved};
+use ipu_isa::abi::{Location, Locations, Part, is_preserved};
 use ipu_isa::{Mode, Register, RegisterFile};
 
 use super::super::code::{Access, Base, Home, Int, Machine, Op, Piece, Registers, Word};
@@ -12,72 +12,38 @@ const VERTEX_BASE: Register = Register::m(13);
 /// Holds the address of an indirect call. It carries no argument, and need not be preserved.
 const CALLEE: Register = Register::m(6);
 
-/// Where one word is passed.
-#[derive(Clone, Copy)]
-enum Location {
-    Register(Register),
-    /// At this offset from the caller's `$sp`.
-    Stack(u32),
-}
-
-/// Hands out the registers and the stack of one list of arguments, or of a result.
-struct Locations {
+/// The places of values of these types, each with whether it is a vector of halves written as integers.
+fn locate<'a>(
     mode: Mode,
-    /// A variadic function takes every argument on the stack.
     is_variadic: bool,
-    taken: Registers,
-    bytes: u32,
-    list: Vec<Location>,
+    types: impl IntoIterator<Item = (&'a Type, bool)>,
+) -> Locations {
+    let types = types.into_iter();
+    Locations::new(mode, is_variadic, types.flat_map(|it| parts(it.0, it.1)))
 }
 
-impl Locations {
-    fn of<'a>(
-        mode: Mode,
-        is_variadic: bool,
-        types: impl IntoIterator<Item = (&'a Type, bool)>,
-    ) -> Self {
-        let mut locations = Self {
-            mode,
-            is_variadic,
-            taken: Registers::default(),
-            bytes: 0,
-            list: Vec::new(),
+/// The numbers and vectors that a value of this type is passed as.
+pub(crate) fn parts(ty: &Type, is_halves: bool) -> Vec<Part> {
+    if is_aggregate(ty) {
+        let within = |(member, start)| {
+            parts(member, false).into_iter().map(move |part| Part {
+                offset: part.offset + start,
+                ..part
+            })
         };
-        types
-            .into_iter()
-            .for_each(|(ty, is_halves)| locations.add(ty, is_halves));
-        locations
+        return members(ty).flat_map(within).collect();
     }
-
-    fn add(&mut self, ty: &Type, is_halves: bool) {
-        if is_aggregate(ty) {
-            return members(ty).for_each(|member| self.add(member.0, false));
-        }
-        let is_float = is_halves || matches!(ty.lane(), Type::Half | Type::Float);
-        let file = match self.mode {
-            Mode::Worker if is_float => RegisterFile::Aux,
-            _ => RegisterFile::Main,
-        };
-        let width = if ty.lanes() > 1 || self.is_variadic {
-            2
-        } else {
-            1
-        };
-        for first in (0..word_count(ty)).step_by(width) {
-            let count = width.min(word_count(ty) - first);
-            let class = RegisterClass::with_shape(file, count as u8).filter(|_| !self.is_variadic);
-            let mut groups = class.into_iter().flat_map(RegisterClass::arguments);
-            if let Some(group) = groups.find(|it| !self.taken.overlaps(it.registers().collect())) {
-                self.taken.extend(group.registers());
-                self.list.extend(group.registers().map(Location::Register));
-                continue;
-            }
-            let start = self.bytes.next_multiple_of(4 * count as u32);
-            self.bytes = start + 4 * count as u32;
-            self.list
-                .extend((start..self.bytes).step_by(4).map(Location::Stack));
-        }
-    }
+    let words = word_count(ty) as u32;
+    vec![Part {
+        offset: 0,
+        // Lanes of an odd width are held in more words than they take in memory.
+        bytes: match ty.size().div_ceil(4) == words {
+            true => ty.size(),
+            false => 4 * words,
+        },
+        is_float: is_halves || matches!(ty.lane(), Type::Half | Type::Float),
+        is_vector: ty.lanes() > 1,
+    }]
 }
 
 /// For the result and each parameter, whether it is a vector of halves written as integers.
@@ -271,7 +237,7 @@ impl Legaliser<'_, '_> {
         let halves = self.halves(source);
         let types =
             (source.parameters.iter().zip(1..)).map(|(it, index)| (&it.item, halves.at(index)));
-        let locations = Locations::of(self.f.mode, source.is_variadic, types);
+        let locations = locate(self.f.mode, source.is_variadic, types);
         self.named_bytes = locations.bytes;
         let mut words = self
             .take(Machine::default(), &[], &locations, None)
@@ -294,7 +260,7 @@ impl Legaliser<'_, '_> {
             item, is_signed, ..
         } = &self.source.result;
         let words = self.promote(item, words, *is_signed);
-        let locations = Locations::of(self.f.mode, false, [(item, self.halves(self.source).at(0))]);
+        let locations = locate(self.f.mode, false, [(item, self.halves(self.source).at(0))]);
         let mut machine = Machine {
             has_effects: true,
             ..Machine::default()
@@ -347,7 +313,7 @@ impl Legaliser<'_, '_> {
         }
         let types =
             (call.arguments.iter().zip(1..)).map(|(it, index)| (&it.item.ty, halves.at(index)));
-        let locations = Locations::of(self.f.mode, call.is_variadic, types);
+        let locations = locate(self.f.mode, call.is_variadic, types);
         Ok(self.invoke(target, &words, &locations, ty, halves.at(0)))
     }
 
@@ -360,7 +326,7 @@ impl Legaliser<'_, '_> {
         let symbol = self.program.symbol(self.job, name, self.f.place)?;
         let target = self.f.symbol(symbol, 0);
         let words: Words = arguments.iter().flat_map(|it| it.1).copied().collect();
-        let locations = Locations::of(self.f.mode, false, arguments.iter().map(|it| (it.0, false)));
+        let locations = locate(self.f.mode, false, arguments.iter().map(|it| (it.0, false)));
         Ok(self.invoke(target, &words, &locations, ty, false))
     }
 
@@ -372,7 +338,7 @@ impl Legaliser<'_, '_> {
         ty: &Type,
         is_halves: bool,
     ) -> Words {
-        let from = Locations::of(self.f.mode, false, [(ty, is_halves)]);
+        let from = locate(self.f.mode, false, [(ty, is_halves)]);
         self.f.frame.outgoing = self.f.frame.outgoing.max(to.bytes).max(from.bytes);
         let is_lost = |&register: &Register| !is_preserved(register) || register == Register::LR;
         let mut machine = Machine {

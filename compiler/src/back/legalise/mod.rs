@@ -9,6 +9,7 @@ mod intrinsic;
 mod memory;
 mod values;
 
+pub(crate) use call::parts;
 use std::cell::OnceCell;
 
 use foldhash::HashMap;

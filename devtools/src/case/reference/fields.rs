@@ -5,7 +5,8 @@ use ipu_isa::abi::{Access, FieldType, Scalar, Shape};
 use super::ReferenceProgram;
 use crate::case::declaration::Declared;
 use crate::case::{
-    Case, DEFAULT_MAX_CYCLES, Declaration, Entry, Field, Located, Origin, field, metadata,
+    Case, DEFAULT_MAX_CYCLES, Declaration, Entry, Field, Located, Origin, Returns, field, function,
+    metadata,
 };
 use crate::data::{Data, Grouping, Literal};
 use crate::error::{Error, Result, choices};
@@ -103,8 +104,9 @@ impl Subject<'_> {
     fn declared(&self, declaration: &Declaration) -> Result<Vec<Field>> {
         let members = declaration.members.iter().map(|it| self.member(it));
         let mut fields = members.collect::<Result<Vec<_>>>()?;
-        if let Some(ty) = declaration.result {
-            let result = field::result(&self.name.with(ty), &fields)?;
+        if let Returns::Value(declared) = &declaration.result {
+            let ty = declared.ty.clone().map_err(Error::Case)?;
+            let result = function::result(&self.name.with(ty), Some(declared), &fields)?;
             let own = self
                 .field(&result.name.value)
                 .filter(|it| self.is_output(it));
@@ -112,7 +114,8 @@ impl Subject<'_> {
                 let how = "returns a value, and the case has no output `result`";
                 return Err(self.differs(how, "make it `void`, and give outputs through pointers"));
             };
-            let data = regrouped(&own.data, &ty).ok_or_else(|| self.other_type(own, &ty))?;
+            let data = regrouped(&own.data, &ty).filter(|_| has_same_members(own, declared, &ty));
+            let data = data.ok_or_else(|| self.other_type(own, &ty))?;
             fields.push(Field { data, ..result });
         }
         let is_taken = |own: &Field| fields.iter().any(|it| it.name.value == own.name.value);
@@ -145,6 +148,7 @@ impl Subject<'_> {
             ty.access = Access::Input;
         }
         (field.ty, field.offset) = (ty, declared.offset);
+        field.passing.clone_from(&declared.passing);
         if field.origin == Origin::Returned {
             field.origin = Origin::Blank;
         }

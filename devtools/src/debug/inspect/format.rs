@@ -142,6 +142,7 @@ impl View<'_> {
             Format::Octal => format!("0{bits:o}"),
             Format::Binary => format!("{bits:b}"),
             Format::Float if size == 2 => reread(value, Scalar::F16),
+            Format::Float if value.scalar() == Scalar::F64 => value.to_string(),
             Format::Float => reread(value, Scalar::F32),
             Format::Half => reread(value, Scalar::F16),
             Format::Char => format!("{} '{}'", bits as i8, (bits as u8).escape_ascii()),

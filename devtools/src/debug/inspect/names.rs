@@ -122,7 +122,12 @@ impl<'a> View<'a> {
             (_, _, Some(data)) => Stored::array(element, data),
             (Shape::Value(_), None, None) => match self.operand(&field.name) {
                 Some(group) => self.registers(group)?.with_type(element.into()),
-                None => return unsuitable(format!("`{}` is a constant in the code", field.name)),
+                None => {
+                    return unsuitable(format!(
+                        "`{}` is a constant in the code, or is passed in several parts",
+                        field.name
+                    ));
+                }
             },
             _ => Stored::at(Address(0), Type::Array(element, 0)),
         };
