@@ -1,6 +1,7 @@
 //! The back end, on IR that is written here. These tests need no clang.
 
 mod calls;
+mod debug;
 mod integers;
 mod loops;
 

@@ -170,7 +170,7 @@ impl Story {
     }
 
     /// The moment of an instruction, unless it shares that of the place `before` it. One with no
-    /// line takes the line before it, whose values hold only within a block.
+    /// line takes the line before it, and in another block only the values that both agree on.
     pub(in crate::back) fn moment_of(
         &self,
         instruction: &ir::Instruction,
@@ -185,10 +185,11 @@ impl Story {
             .moments
             .get(&before)
             .filter(|it| it.block != own.block)?;
+        let agreed = (before.bindings.iter()).filter(|it| own.bindings.contains(it));
         Some(Moment {
             scope: before.scope,
             block: own.block,
-            bindings: Rc::default(),
+            bindings: agreed.cloned().collect(),
         })
     }
 }
