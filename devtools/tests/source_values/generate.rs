@@ -1,6 +1,6 @@
 //! Random vertices. Each comes with a native copy that prints its variables around every line.
 
-use proptest::prelude::RngCore;
+use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
 
 /// The elements of each field.

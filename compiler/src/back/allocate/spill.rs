@@ -171,9 +171,10 @@ impl Spiller<'_> {
         let key = (preheader, source, self.f[words[0]].file, words.len());
         if !self.loaded.contains_key(&key) {
             let copies: Vec<_> = words.iter().map(|&word| self.f.word_like(word)).collect();
-            self.f.cursor = preheader;
+            let place = self.f.place;
+            self.f.go_to_end(preheader);
             self.fetch(source, &copies);
-            self.f.cursor = here;
+            (self.f.cursor, self.f.place) = (here, place);
             self.remnants.in_loop.extend(&copies);
             self.loaded.insert(key, copies);
         }

@@ -392,6 +392,11 @@ impl Function {
         self.blocks[self.cursor].successors = successors.to_vec();
     }
 
+    /// Has new instructions appended to a block, on the line that it ends at.
+    pub(super) fn go_to_end(&mut self, block: usize) {
+        (self.cursor, self.place) = (block, self.blocks[block].end.place);
+    }
+
     /// Empties a block, so that it can be built again, and returns its body.
     pub(super) fn reopen(&mut self, block: usize) -> Vec<Instruction> {
         self.forget_appended();

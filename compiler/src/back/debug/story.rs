@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::super::code::{Word, reverse_postorder};
 use super::super::legalise::successors;
-use super::bindings::{Binding, Change, change, is_in_memory};
+use super::bindings::{Binding, Change, Source, change, is_in_memory};
 use super::scopes::{Finder, Scopes};
 use crate::ir::{self, Metadata};
 
@@ -99,6 +99,53 @@ fn at_starts(function: &ir::Function, changes: &Changes) -> Vec<Option<State>> {
     starts
 }
 
+/// The call that an instruction was inlined at, and its line.
+type SourceLine = (Option<ir::NodeId>, i128);
+
+fn line_of(metadata: &Metadata, instruction: &ir::Instruction) -> Option<SourceLine> {
+    let location = metadata.node(instruction.debug?)?;
+    let call = location.node("inlinedAt").and_then(|it| it.id);
+    Some((call, location.integer("line")?))
+}
+
+/// Clang may move an instruction past a later assignment, and leave it its line. So a variable
+/// that changes is not shown as a constant, which has no line, or as the result of a later line.
+struct Order {
+    changing: HashSet<usize>,
+    lines: HashMap<ir::Local, SourceLine>,
+}
+
+impl Order {
+    fn of(function: &ir::Function, metadata: &Metadata, changes: &Changes) -> Self {
+        let (mut firsts, mut changing) = (HashMap::default(), HashSet::default());
+        for (_, variable, change) in changes.iter().flatten() {
+            let first = firsts.entry((*variable, change.bytes.start));
+            if **first.or_insert(&change.bindings) != change.bindings {
+                changing.insert(*variable);
+            }
+        }
+        let all = function.blocks.iter().flatten();
+        let lines = all.filter_map(|it| Some((it.result?, line_of(metadata, it)?)));
+        Self {
+            changing,
+            lines: lines.collect(),
+        }
+    }
+
+    fn without_doubts(&self, moment: &Moment, here: Option<SourceLine>) -> Moment {
+        let is_sure = |(variable, binding): &&(usize, Binding)| match binding.source {
+            _ if !self.changing.contains(variable) => true,
+            Source::Word(local, _) => (self.lines.get(&local).zip(here))
+                .is_none_or(|(made, here)| made.0 != here.0 || made.1 <= here.1),
+            _ => false,
+        };
+        Moment {
+            bindings: moment.bindings.iter().filter(is_sure).cloned().collect(),
+            ..moment.clone()
+        }
+    }
+}
+
 impl Story {
     pub(in crate::back) fn of(
         function: &ir::Function,
@@ -112,6 +159,7 @@ impl Story {
         let mut finder = Finder::new(metadata, subprogram);
         let changes = story.gather(function, &mut finder, optimize);
         let starts = at_starts(function, &changes);
+        let order = Order::of(function, metadata, &changes);
         for (block, (instructions, state)) in function.blocks.iter().zip(starts).enumerate() {
             let (mut state, mut own) =
                 (state.unwrap_or_default(), changes[block].iter().peekable());
@@ -124,7 +172,8 @@ impl Story {
                 let scope = instruction.debug.map_or(0, |it| finder.scope_at(it));
                 last.take_if(|it| it.scope != scope);
                 let moment = last.get_or_insert_with(|| state.moment(&finder.scopes, scope, block));
-                story.at_instruction.insert(instruction, moment.clone());
+                let moment = order.without_doubts(moment, line_of(metadata, instruction));
+                story.at_instruction.insert(instruction, moment);
             }
         }
         story.scopes = finder.scopes;

@@ -240,13 +240,16 @@ impl Selector<'_> {
         if let Some(known) = key.as_ref().and_then(|key| self.prepared.get(key)) {
             return known.clone();
         }
-        self.f.cursor = key.as_ref().map_or(here, |key| key.0);
+        let place = self.f.place;
+        if let Some((preheader, ..)) = key {
+            self.f.go_to_end(preheader);
+        }
         let copies: Vec<_> = words.iter().map(|_| self.f.word_in(file)).collect();
         copies
             .iter()
             .zip(words)
             .for_each(|(&copy, &word)| self.copy(copy, word));
-        self.f.cursor = here;
+        (self.f.cursor, self.f.place) = (here, place);
         self.prepared.extend(key.map(|key| (key, copies.clone())));
         copies
     }
