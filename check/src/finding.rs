@@ -7,12 +7,14 @@ use ipu_emulator::{Context, Issue};
 use ipu_isa::{Address, Cycles};
 
 use crate::calls::CallStack;
+use crate::locals::Declaration;
 
 /// The kinds of [`Finding`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Kind {
-    /// A store outside the writable fields, or a load past the vertex state.
+    /// A store outside the writable fields, a load past the vertex state, or an index beyond a local
+    /// array.
     OutOfBounds,
     /// A load further outside the fields than their allowance.
     OverRead,
@@ -28,6 +30,8 @@ pub enum Kind {
     Truncated,
     /// An inline statement or a function that changes a register which its user takes as unchanged.
     Clobber,
+    /// C++ whose local variables could not be checked.
+    Unchecked,
 }
 
 impl Kind {
@@ -42,6 +46,7 @@ impl Kind {
             Self::Race => "race",
             Self::Truncated => "truncated",
             Self::Clobber => "clobber",
+            Self::Unchecked => "unchecked",
         }
     }
 }
@@ -133,6 +138,8 @@ pub struct Finding {
     pub related: Option<Related>,
     /// What to do about it.
     pub help: Option<String>,
+    /// The C++ local variable that it is about.
+    pub local: Option<Declaration>,
     /// How often that instruction did it.
     pub count: u64,
     /// The calls that led to `site`, unless hundreds more ended before the finding was made.
@@ -154,6 +161,7 @@ impl Finding {
             message,
             related: None,
             help: None,
+            local: None,
             count: 1,
             stack: None,
             related_stack: None,

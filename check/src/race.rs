@@ -178,6 +178,7 @@ impl Races {
             let field = (0..4).find_map(|byte| scope.field_at(context, address + byte));
             let within = field.map(|field| format!(" in {field}")).unwrap_or_default();
             Details {
+                local: None,
                 message: format!(
                     "this {second} and a {first} by {} use the word at {address}{within} in no fixed order{outcome}",
                     earlier.context

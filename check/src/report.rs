@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ipu_isa::Address;
 
 use crate::finding::{Finding, Kind, Related, Severity, Site};
+use crate::locals::Declaration;
 use crate::vertex::Vertex;
 
 /// The most findings of each severity that a tile keeps.
@@ -18,6 +19,7 @@ pub(crate) struct Details {
     pub(crate) field: Option<Arc<str>>,
     pub(crate) related: Option<Related>,
     pub(crate) help: Option<String>,
+    pub(crate) local: Option<Declaration>,
 }
 
 /// A size, for a message.
@@ -110,6 +112,7 @@ impl Report {
             field,
             related,
             help,
+            local,
         } = details();
         self.has_news = true;
         self.findings.push(Finding {
@@ -122,6 +125,7 @@ impl Report {
             message,
             related,
             help,
+            local,
             count: 1,
             stack: None,
             related_stack: None,

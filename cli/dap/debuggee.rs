@@ -44,11 +44,11 @@ impl Debuggee {
             Error::Code(diagnostics) => diagnostics,
         };
         let case = read_case(launch, target).map_err(diagnostics)?;
-        let program = Program::build(&case, &DiskFiles).map_err(diagnostics)?;
-        let checks = match launch.check.unwrap_or(true) {
-            true => Checks::On,
-            false => Checks::Off,
+        let (checks, program) = match launch.check.unwrap_or(true) {
+            true => (Checks::On, Program::build_to_check(&case, &DiskFiles)),
+            false => (Checks::Off, Program::build(&case, &DiskFiles)),
         };
+        let program = program.map_err(diagnostics)?;
         let session = Session::load(&case, &program, Arc::new(DiskFiles), checks);
         Ok(Self {
             session: session.map_err(diagnostics)?,

@@ -55,7 +55,10 @@ impl Arguments {
     /// Loads the case and opens the prompt on it.
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
         let case = self.subject.case(common, &DiskFiles)?;
-        let program = Program::build(&case, &DiskFiles)?;
+        let program = match self.no_check {
+            true => Program::build(&case, &DiskFiles)?,
+            false => Program::build_to_check(&case, &DiskFiles)?,
+        };
         console.diagnostics(&program.warnings);
         let checks = match self.no_check {
             true => Checks::Off,

@@ -46,8 +46,12 @@ impl Finding {
         let related = found.related.as_ref().and_then(|related| related.site);
         Self {
             line: backtrace.line().cloned(),
-            related_line: related
-                .and_then(|site| trace(site, &found.related_stack).line().cloned()),
+            related_line: match (related, &found.local) {
+                (Some(site), _) => trace(site, &found.related_stack).line().cloned(),
+                (None, local) => {
+                    (local.as_ref()).map(|it| SourceLine::new(it.file.clone(), it.line))
+                }
+            },
             backtrace,
             found,
         }

@@ -40,6 +40,7 @@ pub mod files;
 mod halt;
 mod kernel_sources;
 mod load;
+mod locals;
 mod memo;
 mod open;
 mod outcome;

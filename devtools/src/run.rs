@@ -18,6 +18,7 @@ use crate::data::Output;
 use crate::error::Result;
 use crate::halt::Halt;
 use crate::load::{Loaded, Probe, load};
+use crate::locals::Locals;
 use crate::outcome::{Activity, Outcome};
 use crate::place::MemoryMap;
 use crate::state_watch::StateWatch;
@@ -43,6 +44,7 @@ pub struct Run {
     origin: Cycles,
     limit: Cycles,
     checking: Option<Box<Checking>>,
+    locals: Option<Arc<Locals>>,
     watch: Option<StateWatch>,
     /// The tile at the first issue, from which a replay finds a call stack.
     start: Arc<Tile>,
@@ -72,6 +74,7 @@ impl Run {
         let checking = Some(Box::new(Checking::new(case, program, &loaded)));
         Ok(Self {
             checking,
+            locals: Locals::of(case, program).map(Arc::new),
             ..Self::new(case, program, loaded)
         })
     }
@@ -99,6 +102,7 @@ impl Run {
             origin,
             limit: case.max_cycles,
             checking: None,
+            locals: None,
         }
     }
 
@@ -281,7 +285,7 @@ impl Run {
         for line in &mut printed.lines {
             line.cycle = line.cycle - self.origin;
         }
-        Outcome {
+        let mut outcome = Outcome {
             cycles,
             outputs,
             printed,
@@ -291,7 +295,11 @@ impl Run {
             mismatches,
             findings,
             assumptions,
+        };
+        if let Some(locals) = &self.locals {
+            locals.check(&mut outcome);
         }
+        outcome
     }
 }
 

@@ -6,6 +6,7 @@ mod fields;
 mod functions;
 mod language;
 mod linking;
+mod locals;
 mod printing;
 mod reference;
 mod reports;

@@ -51,6 +51,16 @@ pub enum ExpansionKind {
 }
 
 impl SourceLine {
+    /// All of a line that no macro or include led to.
+    pub fn new(file: Arc<str>, line: u32) -> Self {
+        Self {
+            file,
+            line,
+            column: 0,
+            expansion: None,
+        }
+    }
+
     /// The text of a source file as the assembler reads it, if it is a routine of the linker's or
     /// `files` can supply it.
     pub fn read_file(file: &str, files: &dyn Files) -> Option<String> {

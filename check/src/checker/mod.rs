@@ -14,6 +14,7 @@ use crate::cache::Cache;
 use crate::calls::{CallStacks, Tracker};
 use crate::defined::{Defined, Definedness, StateWord};
 use crate::finding::{Finding, Site};
+use crate::locals::Locals;
 use crate::report::Report;
 use crate::scope::Scope;
 use crate::step::{Made, StepCheckers};
@@ -26,6 +27,7 @@ pub struct Checker {
     cache: Cache,
     defined: Defined,
     calls: Tracker,
+    locals: Locals,
     step: Option<Box<StepCheckers>>,
     report: Report,
     /// The vertices that are still to come, each with the launch code that leads to it.
@@ -44,6 +46,7 @@ impl Checker {
             cache: Cache::new(),
             defined,
             calls: Tracker::default(),
+            locals: Locals::default(),
             step: None,
             report: Report::default(),
             queue: VecDeque::new(),
@@ -174,6 +177,7 @@ impl Checker {
                 step.enter(tile, Site::from(issue), &self.scope);
             }
             self.calls.enter(tile, Site::from(issue), &self.scope);
+            self.locals.enter(issue.context);
             self.defined.enter(tile, Site::from(issue), &self.scope);
         }
         enters
@@ -257,6 +261,9 @@ impl Observer for Checker {
     }
 
     fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
+        if Locals::is_probe(issue) {
+            (self.locals).probe(tile, issue, &mut self.defined, &mut self.report);
+        }
         let (is_worker, accesses) = (issue.context != Context::SUPERVISOR, effects.accesses());
         match (
             accesses.len(),

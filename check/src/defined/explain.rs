@@ -3,6 +3,7 @@
 use super::shadow::{Origin, Source};
 use super::{Labels, Use};
 use crate::finding::{Related, Site};
+use crate::locals::SET_IT;
 use crate::report::{Details, bytes};
 use crate::scope::Scope;
 use crate::vertex::{Call, Field};
@@ -77,6 +78,7 @@ pub(super) fn details(
     labels: &Labels,
 ) -> Details {
     let left = |name: String| format!("{name}, as earlier code left it");
+    let mut local = None;
     let (source, help) = match origin.source() {
         Source::Register(register) => (left(register.to_string()), "set the register first"),
         Source::Csr(csr) => (left(format!("${}", csr.name())), "set the CSR first"),
@@ -96,6 +98,11 @@ pub(super) fn details(
             outside(address, scope),
             "discard or overwrite the lanes that were read from outside the field",
         ),
+        Source::Local(description) => {
+            local = (labels.variables.get(&description)).map(|it| it.declaration.clone());
+            let name = local.as_ref().map_or("a local".into(), ToString::to_string);
+            (format!("an unset part of {name}"), SET_IT)
+        }
     };
     let is_fragment = (scope.vertices.iter()).any(|vertex| !matches!(vertex.call, Call::Vertex));
     let help = match origin.source() {
@@ -114,6 +121,7 @@ pub(super) fn details(
                 site: Some(reader),
             }),
         help: Some(help),
+        local,
         ..Details::default()
     }
 }

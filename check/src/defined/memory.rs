@@ -128,6 +128,17 @@ impl Memory {
         }
     }
 
+    /// Makes these bytes undefined, with this origin and no store to blame.
+    pub(super) fn undefine_as(&mut self, range: Range<u32>, origin: Origin) {
+        for (first, places, bytes) in runs(range) {
+            let unset = Shadow::new(bits_of(bytes), origin);
+            for word in (first..).step_by(4).take(places.len()) {
+                let rest = self.contents(word).only(!unset.mask);
+                self.page_mut(word).spoil(word, unset | rest, Stamp::NONE);
+            }
+        }
+    }
+
     fn stored(&self, word: u32) -> (Shadow, Stamp) {
         let stored = self.page(word).and_then(|page| page.stored.as_ref());
         stored.map_or((Shadow::DEFINED, Stamp::NONE), |stored| stored[index(word)])

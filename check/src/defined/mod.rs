@@ -13,6 +13,7 @@ mod explain;
 mod footprint;
 mod issue;
 mod lifetime;
+mod locals;
 mod main_pipe;
 mod memory;
 mod preset;
@@ -24,6 +25,7 @@ mod transfer;
 pub(crate) use footprint::Footprints;
 pub use preset::StateWord;
 
+use crate::locals::Variable;
 use crate::registers::Slot;
 use ipu_emulator::Context;
 use ipu_isa::{Address, Csr, Cycles, Register};
@@ -59,13 +61,18 @@ enum Use {
     Trap,
 }
 
-/// The host's names for undefined memory. Each holds from its address to the next entry's.
+/// The names for undefined memory.
 #[derive(Clone, Default)]
-struct Labels(BTreeMap<u32, Option<Arc<str>>>);
+struct Labels {
+    /// The host's. Each holds from its address to the next entry's.
+    stretches: BTreeMap<u32, Option<Arc<str>>>,
+    /// The local variables of compiled code, by the address of their description.
+    variables: BTreeMap<u32, Arc<Variable>>,
+}
 
 impl Labels {
     fn at(&self, address: u32) -> Option<&Arc<str>> {
-        self.0.range(..=address).next_back()?.1.as_ref()
+        self.stretches.range(..=address).next_back()?.1.as_ref()
     }
 
     fn set(&mut self, range: Range<u32>, label: Option<Arc<str>>) {
@@ -73,10 +80,10 @@ impl Labels {
             return;
         }
         let following = self.at(range.end).cloned();
-        while let Some((&start, _)) = self.0.range(range.clone()).next() {
-            self.0.remove(&start);
+        while let Some((&start, _)) = self.stretches.range(range.clone()).next() {
+            self.stretches.remove(&start);
         }
-        self.0
+        self.stretches
             .extend([(range.start, label), (range.end, following)]);
     }
 }

@@ -20,6 +20,8 @@ pub(super) enum Source {
     Unwritten(Address),
     /// A byte that is not the vertex's.
     Outside(Address),
+    /// A local variable of compiled code, by the address of its description.
+    Local(u32),
 }
 
 /// A [`Source`] and the first instruction to read it, packed so that it is cheap to carry.
@@ -44,6 +46,7 @@ impl Origin {
             Source::Csr(csr) => (4, csr as u32),
             Source::Unwritten(address) => (5, address.0),
             Source::Outside(address) => (6, address.0),
+            Source::Local(description) => (7, description),
         };
         Self {
             source: kind << 24 | payload & PAYLOAD,
@@ -60,7 +63,8 @@ impl Origin {
             3 => Source::Weight(payload as u8),
             4 => Source::Csr(Csr::ALL[payload as usize]),
             5 => Source::Unwritten(Address(payload)),
-            _ => Source::Outside(Address(payload)),
+            6 => Source::Outside(Address(payload)),
+            _ => Source::Local(payload),
         }
     }
 }

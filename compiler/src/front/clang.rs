@@ -56,6 +56,9 @@ pub const SURVEY: &str = "-fstandalone-debug -fno-eliminate-unused-debug-types \
 pub const OPTIMISE: &str = "-O2 -fno-vectorize -fno-slp-vectorize -mllvm -disable-loop-idiom-all \
     -fstandalone-debug";
 
+/// Leaves the IR as it is before LLVM sees it, and describes every type in use.
+pub const UNTOUCHED: &str = "-fstandalone-debug -Xclang -disable-llvm-passes";
+
 /// What a run that succeeded wrote.
 #[derive(Debug)]
 pub struct Output {
@@ -194,7 +197,16 @@ impl Clang {
 
     /// The IR of preprocessed text.
     pub fn translate(&self, flags: &str, text: &str, sources: &Sources) -> Result<Output, Error> {
-        let flags = words(&format!("{flags} {TO_IR}"));
+        self.emit_ir(&format!("{flags} {TO_IR}"), text, sources)
+    }
+
+    /// Runs LLVM's passes on IR.
+    pub fn transform(&self, flags: &str, ir: &str, sources: &Sources) -> Result<Output, Error> {
+        self.emit_ir(&format!("{flags} -xir - -S -emit-llvm -o -"), ir, sources)
+    }
+
+    fn emit_ir(&self, flags: &str, text: &str, sources: &Sources) -> Result<Output, Error> {
+        let flags = words(flags);
         self.cached(Key::of((&flags, text)), || {
             conclude(self.run(&flags, text, IR_MIB, sources)?, text, sources)
         })

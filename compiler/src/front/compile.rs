@@ -9,12 +9,12 @@ use ipu_isa::Mode;
 use ipu_isa::abi::VertexKind;
 use serde::{Deserialize, Serialize};
 
-use super::clang::{OPTIMISE, Output};
+use super::clang::{OPTIMISE, Output, UNTOUCHED};
 use super::classes::Entry;
 use super::rewrite::{Purpose, rewrite};
 use super::sources::Sources;
 use super::survey::Role;
-use super::{Error, ErrorKind, Options, Unit, entry, messages, stamp};
+use super::{Error, ErrorKind, Options, Unit, entry, messages, probes, stamp};
 use crate::back::{self, Refusal, Request};
 use crate::ir::{self, Module, Name, Place};
 use crate::runtime;
@@ -34,6 +34,13 @@ pub struct Compiled {
     /// The output of the passes in [`Options::dumps`].
     pub dumps: String,
     pub(super) uses: Uses,
+}
+
+impl Compiled {
+    /// Whether it is a checking build with a local variable that could be unset or overrun.
+    pub fn has_checked_locals(&self) -> bool {
+        self.assembly.contains(probes::DESCRIPTION)
+    }
 }
 
 /// The symbols that code leaves undefined, by the context that uses them.
@@ -77,10 +84,11 @@ impl Unit {
         let Options {
             target,
             optimize,
+            check_locals,
             dumps,
             ..
         } = &self.options;
-        let inputs = ("code", self.key()?, optimize, dumps, roots);
+        let inputs = ("code", self.key()?, optimize, check_locals, dumps, roots);
         let code: Code = self.cache.value(inputs, || self.generate(roots))?;
         let mut warnings = messages::read(&code.messages[0], "", &self.sources);
         if !code.messages[1].is_empty() {
@@ -114,7 +122,10 @@ impl Unit {
     }
 
     fn generate(&self, roots: &[Root]) -> Result<Code, Error> {
-        let (input, ir) = self.optimise(roots, OPTIMISE)?;
+        let (input, ir) = match self.options.check_locals {
+            true => self.optimise_with_probes(roots)?,
+            false => self.optimise(roots, OPTIMISE)?,
+        };
         let module = self.read_ir(&ir.text)?;
         let (mut modules, mut failure) = (HashMap::new(), None);
         let mut runtime = |symbol: &str| {
@@ -162,6 +173,22 @@ impl Unit {
             }
         }
         let ir = self.clang()?.translate(flags, &input, &self.sources)?;
+        Ok((input, ir))
+    }
+
+    /// The same for a checking build.
+    fn optimise_with_probes(&self, roots: &[Root]) -> Result<(String, Output), Error> {
+        let (input, mut ir) = self.optimise(roots, &format!("{OPTIMISE} {UNTOUCHED}"))?;
+        let clang = self.clang()?;
+        let setting = probes::Setting {
+            has_typed_pointers: clang.version < 15,
+            is_called: roots.iter().any(|it| matches!(it, Root::Symbol(..))),
+        };
+        let Some(probed) = probes::insert(&ir.text, &self.read_ir(&ir.text)?.metadata, setting)
+        else {
+            return self.optimise(roots, OPTIMISE);
+        };
+        ir.text = probes::separate_arrays(&clang.transform(OPTIMISE, &probed, &self.sources)?.text);
         Ok((input, ir))
     }
 

@@ -14,6 +14,7 @@ mod messages;
 mod names;
 mod options;
 mod outline;
+mod probes;
 mod process;
 mod rewrite;
 mod search;

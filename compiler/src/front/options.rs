@@ -20,6 +20,9 @@ pub struct Options {
     pub defines: Vec<String>,
     /// Whether to optimise, as by default.
     pub optimize: bool,
+    /// Whether to make a checking build, in which the checkers can see local variables. It takes more
+    /// cycles and memory.
+    pub check_locals: bool,
     /// The passes whose output goes to [`Compiled::dumps`](crate::Compiled::dumps), by their names
     /// in [`passes`](crate::passes).
     pub dumps: Vec<String>,
@@ -58,6 +61,13 @@ impl Options {
         self
     }
 
+    /// Makes it a checking build, or not.
+    #[must_use]
+    pub fn check_locals(mut self, check_locals: bool) -> Self {
+        self.check_locals = check_locals;
+        self
+    }
+
     /// Asks for the output of a pass.
     #[must_use]
     pub fn dump(mut self, pass: impl Into<String>) -> Self {
@@ -74,6 +84,7 @@ impl From<&ipu_asm::Options> for Options {
             include_dirs: options.include_dirs.clone(),
             defines: options.defines.clone(),
             optimize: true,
+            check_locals: false,
             dumps: Vec::new(),
             clang: None,
             cache: None,

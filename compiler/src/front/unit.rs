@@ -69,6 +69,13 @@ impl Unit {
         })
     }
 
+    /// The same file, for a checking build: see [`Options::check_locals`].
+    #[must_use]
+    pub fn checking_locals(mut self) -> Self {
+        self.options.check_locals = true;
+        self
+    }
+
     /// The file's path, as it was opened.
     pub fn path(&self) -> &Path {
         self.sources.path()

@@ -41,19 +41,34 @@ pub fn report(name: &str, source: &str, problem: &str) -> String {
 pub struct Build {
     pub target: Target,
     pub optimize: bool,
+    pub check_locals: bool,
 }
 
 impl Build {
     /// With and without optimisation, on each target in turn as `number` grows.
     pub fn pair(number: u64) -> [Self; 2] {
         let target = Target::ALL[number as usize % Target::ALL.len()];
-        [true, false].map(|optimize| Self { target, optimize })
+        [true, false].map(|optimize| Self {
+            target,
+            optimize,
+            check_locals: false,
+        })
+    }
+
+    /// The optimised one of that pair, as a checking build.
+    pub fn checking(number: u64) -> Self {
+        Self {
+            check_locals: true,
+            ..Self::pair(number)[0]
+        }
     }
 
     /// Compiles these `extern "C"` functions. Nothing is left in the user's cache.
     pub fn compile(self, source: &str, functions: &[String]) -> Outcome<Object> {
         thread_local!(static CACHE: tempfile::TempDir = tempfile::tempdir().unwrap());
-        let mut options = Options::new(self.target).optimize(self.optimize);
+        let mut options = Options::new(self.target)
+            .optimize(self.optimize)
+            .check_locals(self.check_locals);
         options.cache = Some(CACHE.with(|cache| cache.path().into()));
         let files = MemoryFiles::new().with("program.cpp", source);
         let wanted = Vec::from_iter(functions.iter().cloned().map(Wanted::Symbol));

@@ -1,5 +1,7 @@
 //! Assembling the sources of a case, compiling what they lack, and linking it all.
 
+use std::sync::Arc;
+
 use ipu_asm::{AssembleError, Binary, Diagnostic, Files, Image, LinkOptions, Object};
 use ipu_compiler::Wanted;
 use ipu_isa::{Mode, Target};
@@ -7,7 +9,7 @@ use ipu_isa::{Mode, Target};
 use super::agree::Signature;
 use super::cpp::{self, Units};
 use super::neighbours::Neighbours;
-use super::{entry, inline};
+use super::{CheckingBuild, entry, inline};
 use crate::case::sources::{Source, open, target};
 use crate::case::{Case, Entry};
 use crate::error::{Error, Result};
@@ -24,6 +26,7 @@ pub(crate) struct Code {
     pub(super) signature: Option<Signature>,
     /// That of each vertex of a sequence, built alone.
     pub(super) steps: Vec<Code>,
+    pub(super) checking: Option<Arc<CheckingBuild>>,
 }
 
 impl Code {
@@ -61,6 +64,7 @@ impl Code {
             warnings: Vec::new(),
             signature: None,
             steps: Vec::new(),
+            checking: None,
         }
     }
 
@@ -123,10 +127,13 @@ impl Linker<'_> {
                 None => return Err(lack),
             },
         };
-        let compiled = match wanted {
-            Some(wanted) => units.compile(&objects, wanted)?,
-            None => (units.compile(&objects, Wanted::Symbol(symbol.clone()))).map_err(explain)?,
+        let is_entry_compiled = wanted.is_some();
+        let wanted = wanted.unwrap_or_else(|| Wanted::Symbol(symbol.clone()));
+        let compiled = match units.compile(&objects, wanted.clone()) {
+            Err(error) if !is_entry_compiled => return Err(explain(error)),
+            compiled => compiled?,
         };
+        let checking = CheckingBuild::new(units.units, objects.clone(), vec![wanted], link_options(symbol.clone()));
         for unit in compiled {
             objects.push(unit.object);
             warnings.extend(unit.warnings);
@@ -138,6 +145,7 @@ impl Linker<'_> {
         }
         Ok(Code {
             signature,
+            checking: Some(Arc::new(checking)),
             ..self.link(objects, symbol, warnings)?
         })
     }

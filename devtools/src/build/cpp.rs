@@ -20,7 +20,7 @@ pub(crate) fn sources(case: &Case) -> impl Iterator<Item = &Located<PathBuf>> {
 /// Those files with their headers. Only their methods need clang.
 pub(crate) struct Units<'a> {
     case: &'a Case,
-    units: Vec<Unit>,
+    pub(super) units: Vec<Unit>,
 }
 
 impl<'a> Units<'a> {
@@ -139,6 +139,17 @@ pub(super) fn with_reason(link: Error, compile: Error) -> Error {
             Some(why) => note(*error, why).into(),
             None => Error::Case(error),
         },
+    }
+}
+
+impl Error {
+    /// The message of its first error.
+    pub(crate) fn reason(&self) -> String {
+        let first = match self {
+            Self::Case(error) => Some(&**error),
+            Self::Code(all) => first_error(all),
+        };
+        first.map_or(String::new(), |it| it.message.clone())
     }
 }
 

@@ -1,6 +1,7 @@
 //! From the sources of a case to a linked image with an entry.
 
 mod agree;
+mod checking;
 mod code;
 pub(crate) mod cpp;
 pub(crate) mod entry;
@@ -15,6 +16,7 @@ use ipu_asm::{Diagnostic, Files, Image, InlineStatement};
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Address, Mode};
 
+pub(crate) use self::checking::CheckingBuild;
 pub(crate) use self::code::{Code, link_options, objects};
 pub(crate) use self::recipe::Recipe;
 use crate::case::{Case, Entry, ReferenceProgram};
@@ -44,6 +46,8 @@ pub struct Program {
     pub(crate) is_compiled: bool,
     /// The same image as each vertex of a sequence enters it.
     pub(crate) steps: Vec<Program>,
+    /// The build that checks the local variables, if any code was compiled.
+    pub(crate) checking: Option<Arc<CheckingBuild>>,
 }
 
 impl Program {
@@ -96,8 +100,7 @@ impl Code {
             }
         };
         let whole = Program {
-            // A frame beyond the tile's memory is refused when the stacks are placed.
-            stack: image.stack_needed().min(1 << 24),
+            stack: stack_needed(&image),
             reference: None,
             compiler: ipu_compiler::compiler_of(&image),
             image,
@@ -106,10 +109,16 @@ impl Code {
             statement,
             warnings: self.warnings.clone(),
             is_compiled: self.signature.is_some(),
+            checking: self.checking.clone(),
             steps: Vec::new(),
         };
         self.with_steps(case, whole)
     }
+}
+
+/// A frame beyond the tile's memory is refused when the stacks are placed.
+fn stack_needed(image: &Image) -> u32 {
+    image.stack_needed().min(1 << 24)
 }
 
 /// The launch that starts one context of this kind.

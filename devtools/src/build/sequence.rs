@@ -1,5 +1,7 @@
 //! One image for all the vertices of a sequence.
 
+use std::sync::Arc;
+
 use ipu_asm::{Files, Image};
 use ipu_compiler::Wanted;
 use ipu_isa::abi::VertexKind;
@@ -7,7 +9,7 @@ use ipu_isa::abi::VertexKind;
 use super::agree::Signature;
 use super::code::{Code, link_options, objects};
 use super::cpp::{self, Units};
-use super::{Program, entry};
+use super::{CheckingBuild, Program, entry};
 use crate::case::{Case, sources};
 use crate::error::{Error, Result};
 
@@ -29,6 +31,7 @@ pub(super) fn build(case: &Case, files: &dyn Files) -> Result<Code> {
     });
     let target = steps[0].image.target();
     let (mut objects, mut warnings) = objects(case, sources::open(case, files)?, target, files)?;
+    let mut checking = None;
     if cpp::sources(case).next().is_some() && ipu_asm::link(&objects, &options).is_err() {
         let wanted = steps
             .iter()
@@ -38,7 +41,11 @@ pub(super) fn build(case: &Case, files: &dyn Files) -> Result<Code> {
                 _ => Wanted::Symbol(symbol.to_owned()),
             });
         let units = Units::open(case, target, files)?;
-        for unit in units.compile_all(&objects, &Vec::from_iter(wanted))? {
+        let wanted = Vec::from_iter(wanted);
+        let compiled = units.compile_all(&objects, &wanted)?;
+        let build = CheckingBuild::new(units.units, objects.clone(), wanted, options.clone());
+        checking = Some(Arc::new(build));
+        for unit in compiled {
             objects.push(unit.object);
             warnings.extend(unit.warnings);
         }
@@ -49,6 +56,7 @@ pub(super) fn build(case: &Case, files: &dyn Files) -> Result<Code> {
         link: Some((objects, options)),
         warnings,
         steps,
+        checking,
         ..Code::of_image(image)
     })
 }

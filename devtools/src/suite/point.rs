@@ -13,6 +13,7 @@ use crate::case::{
 use crate::compare::{self, Mismatch};
 use crate::error::Result;
 use crate::halt::Reason;
+use crate::locals::Locals;
 use crate::outcome::Outcome;
 use crate::run::Run;
 
@@ -74,6 +75,10 @@ impl Bench<'_> {
         let reason = outcome.halt.as_ref().map(|halt| &halt.reason);
         if !self.settings.unchecked && !matches!(reason, Some(Reason::CycleLimit(_))) {
             outcome = Run::load_checked(&case, &program)?.finish(Engine::Strict);
+        } else if let Some(locals) =
+            Locals::of(&case, &program).filter(|_| !self.settings.unchecked)
+        {
+            locals.check(&mut outcome);
         }
 
         report.printed = std::mem::take(&mut outcome.printed);

@@ -174,7 +174,7 @@ fn typed_programs_agree_with_the_host_and_are_clean() {
     for seed in seeds.clone() {
         let (source, cases) = program(seed);
         let entries = Vec::from_iter(cases.iter().map(|case| case.entry.clone()));
-        for build in Build::pair(seed) {
+        for build in Build::pair(seed).into_iter().chain([Build::checking(seed)]) {
             let outcome = build.compile(&source, &entries).and_then(|object| {
                 cases.iter().try_for_each(|case| {
                     run(&object, case).map_err(|it| format!("{}: {it}", case.entry))
