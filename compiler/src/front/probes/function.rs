@@ -48,14 +48,24 @@ impl<'a> Body<'a> {
             is_subscript: (head.contains("@_ZNSt5array") || head.contains("@_ZNKSt5array"))
                 && head.contains("EixEj("),
         };
-        for index in 0..body.lines.len() {
-            if let Action::Declare { address, variable } = body.lines[index].action
-                && let Some(variable) = Variable::read(metadata, variable)
-                && value(address).starts_with('%')
+        let (mut declared, mut sizes) = (Vec::new(), HashMap::<_, HashSet<_>>::new());
+        for (index, line) in body.lines.iter().enumerate() {
+            if let Action::Declare { address, variable } = line.action {
+                let variable = variable.and_then(|it| Variable::read(metadata, it));
+                let size = variable.as_ref().map(|it| it.size);
+                sizes.entry(value(address)).or_default().insert(size);
+                declared.extend(variable.map(|variable| (index, Watched { variable, address })));
+            }
+        }
+        for (index, watched) in declared {
+            let (name, variable) = (value(watched.address), &watched.variable);
+            // A member of an anonymous union, or a structured binding, is only a part of its object.
+            if sizes[name].len() == 1
+                && name.starts_with('%')
                 && (variable.has_array
-                    || !variable.starts_set && body.may_be_unset(index, value(address), &variable))
+                    || !variable.starts_set && body.may_be_unset(index, name, variable))
             {
-                (body.watched).insert(value(address), Watched { variable, address });
+                body.watched.insert(name, watched);
             }
         }
         body

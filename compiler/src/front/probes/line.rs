@@ -20,7 +20,8 @@ pub enum Action<'a> {
     /// The debug information's note that a variable's scope starts.
     Declare {
         address: Operand<'a>,
-        variable: NodeId,
+        /// Nothing, if the variable lies elsewhere than at the address itself.
+        variable: Option<NodeId>,
     },
     Load {
         ty: &'a str,
@@ -109,12 +110,9 @@ fn call<'a>(callee: &str, arguments: &[&'a str]) -> Option<Action<'a>> {
     Some(match *arguments {
         [address, variable, expression, ..] if is("llvm.dbg.declare") || is("#dbg_declare") => {
             let bare = |text| without(text, &["metadata"]);
-            match bare(expression) {
-                "!DIExpression()" => Action::Declare {
-                    address: bare(address),
-                    variable: node(bare(variable))?,
-                },
-                _ => Action::Hint,
+            Action::Declare {
+                address: bare(address),
+                variable: node(bare(variable)).filter(|_| bare(expression) == "!DIExpression()"),
             }
         }
         _ if is("llvm.dbg.") || is("#dbg_") || is("llvm.lifetime.") => Action::Hint,
