@@ -133,7 +133,12 @@ impl Linker<'_> {
             Err(error) if !is_entry_compiled => return Err(explain(error)),
             compiled => compiled?,
         };
-        let checking = CheckingBuild::new(units.units, objects.clone(), vec![wanted], link_options(symbol.clone()));
+        let checking = CheckingBuild::new(
+            units.units,
+            objects.clone(),
+            vec![wanted],
+            link_options(symbol.clone()),
+        );
         for unit in compiled {
             objects.push(unit.object);
             warnings.extend(unit.warnings);
