@@ -120,6 +120,7 @@ fn fields_agree_with_the_abi() {
             .map(|(name, text)| function(name, text));
         let source = DESCRIBE.to_owned() + &String::from_iter(functions);
         let build = Build {
+            check_locals: false,
             target,
             optimize: true,
         };

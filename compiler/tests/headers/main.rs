@@ -92,6 +92,7 @@ fn run_tests(source: &str, target: Target) {
     assert!(!names.is_empty());
     let whole = format!("{}#line 1\n{source}", include_str!("check.h"));
     let build = Build {
+        check_locals: false,
         target,
         optimize: true,
     };
