@@ -121,7 +121,9 @@ impl<'a> Lines<'a> {
                 sign * (self.frame_size - done).min(1 << 15) as i32
             ),
             place,
-            effects: Vec::from_iter((sign > 0).then_some(Effect::PopFrame)),
+            effects: Vec::from_iter(
+                (sign > 0).then_some(Effect::Pop((self.frame_size - done).min(1 << 15))),
+            ),
             ..Line::default()
         })
     }

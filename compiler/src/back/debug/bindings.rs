@@ -81,7 +81,8 @@ fn in_words(value: &Value, steps: &[&str], bytes: &Range<u32>) -> Option<Vec<Bin
     };
     let bits = match steps {
         _ if !is_as_in_memory => return None,
-        [] => ty.bits(),
+        // When clang widens a value, it keeps only the bits that the code goes on to use.
+        [] if ty.bits().div_ceil(8) as usize <= bytes.len() => ty.bits(),
         // A narrow integer is held with zeros above it.
         [
             "DW_OP_LLVM_convert",

@@ -28,7 +28,8 @@ pub(in crate::back) enum Effect {
     },
     /// These may change at any time within a call or an `asm` statement.
     Spoil(Registers),
-    PopFrame,
+    /// `$sp` rises by so many bytes. Nothing overwrites the frame before the return.
+    Pop(u32),
 }
 
 /// A bundle, or an instruction alone.
@@ -58,7 +59,7 @@ pub(super) type Sights = (Sight, Option<Sight>);
 #[derive(Clone, Default)]
 struct State {
     held: Vec<(Holder, Word)>,
-    has_no_frame: bool,
+    popped: u32,
 }
 
 struct Tracker<'a> {
@@ -225,7 +226,7 @@ impl<'a> Tracker<'a> {
                     );
                 }
                 Effect::Spoil(_) => {}
-                Effect::PopFrame => state.has_no_frame = true,
+                Effect::Pop(bytes) => state.popped += bytes,
             }
         }
         state
@@ -282,10 +283,10 @@ impl<'a> Tracker<'a> {
                         offset,
                     }),
                     _,
-                ) => self.in_frame(
+                ) => Some(self.in_frame(
                     (self.f.frame.locals_at() + distance).wrapping_add(offset),
                     state,
-                ),
+                )),
                 (_, Some(Place::Register(base))) => Some(Place::Memory {
                     base,
                     offset: distance.cast_signed(),
@@ -307,11 +308,11 @@ impl<'a> Tracker<'a> {
         }
     }
 
-    fn in_frame(&self, offset: u32, state: &State) -> Option<Place> {
-        (!state.has_no_frame).then_some(Place::Memory {
+    fn in_frame(&self, offset: u32, state: &State) -> Place {
+        Place::Memory {
             base: Register::SP,
-            offset: offset.cast_signed(),
-        })
+            offset: offset.wrapping_sub(state.popped).cast_signed(),
+        }
     }
 
     /// The oldest holder is chosen, so that a variable seldom moves.
@@ -333,7 +334,7 @@ impl<'a> Tracker<'a> {
         holders.find_map(|it| match it.0 {
             Holder::Register(register) if register.is_writable() => Some(Place::Register(register)),
             Holder::Register(_) => None,
-            Holder::Slot(slot) => self.in_frame(self.f.frame.spills_at() + slot, state),
+            Holder::Slot(slot) => Some(self.in_frame(self.f.frame.spills_at() + slot, state)),
         })
     }
 }
