@@ -10,6 +10,7 @@ mod locals;
 mod printing;
 mod reference;
 mod reports;
+pub mod values;
 mod without_clang;
 
 use serde_json::Value;

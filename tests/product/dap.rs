@@ -4,6 +4,7 @@ mod breakpoints;
 mod editor;
 mod protocol;
 mod running;
+mod values;
 mod views;
 
 const WORKER: i64 = 1;

@@ -136,7 +136,7 @@ fn so_do_those_that_need_clang() {
 }
 
 /// Whether `out` is the transcript, in which `...` stands for any text.
-fn is_shown(out: &str, transcript: &str) -> bool {
+pub fn is_shown(out: &str, transcript: &str) -> bool {
     let Some((start, rest)) = transcript.split_once("...") else {
         return out == transcript;
     };

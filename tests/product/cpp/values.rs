@@ -23,14 +23,19 @@ pub fn line(mark: &str) -> usize {
 fn answers(case: &str, mark: &str, table: &[(&str, &str)]) {
     let project = Workspace::new(&[("k.cpp", SOURCE), ("k.toml", case)]);
     let commands = String::from_iter(table.iter().map(|row| format!("{}\n", row.0)));
-    project.write("script", format!("tbreak k.cpp:{}\nrun\n{commands}", line(mark)));
+    project.write(
+        "script",
+        format!("tbreak k.cpp:{}\nrun\n{commands}", line(mark)),
+    );
     let report = project.ipu("debug k.toml --batch --json -x script").json();
     let answers = &report["commands"].as_array().unwrap()[2..];
     assert_eq!(answers.len(), table.len());
     let wrong = table.iter().zip(answers).filter_map(|(row, answer)| {
         let shown = answer["error"].as_str().or(answer["output"].as_str())?;
         let (command, expected) = *row;
-        let value = command.strip_prefix("p ").and_then(|it| shown.strip_prefix(&format!("{it} = ")));
+        let value = command
+            .strip_prefix("p ")
+            .and_then(|it| shown.strip_prefix(&format!("{it} = ")));
         let is_right = crate::docs::is_shown(value.unwrap_or(shown).trim_end(), expected);
         (!is_right).then(|| format!("{command}\n  gave {shown}\n  not  {expected}\n"))
     });
@@ -97,7 +102,11 @@ fn fields_are_shown_as_their_data() {
         ("p this->n + $vertex.n", "18"),
         ("info vertex", "...n  ...= 9"),
     ]);
-    answers(KINDS, "LAMBDA", &[("p {more, total, n, this->n}", "{1, 33, 9, 9}")]);
+    answers(
+        KINDS,
+        "LAMBDA",
+        &[("p {more, total, n, this->n}", "{1, 33, 9, 9}")],
+    );
 }
 
 #[test]
@@ -198,7 +207,8 @@ fn conditions_and_watchpoints_work_in_both_directions() {
 #[ignore = "needs clang"]
 fn a_watchpoint_on_a_local_belongs_to_one_call_of_a_recursion() {
     let stop = format!("tbreak k.cpp:{} if n == 3", line("FACTORIAL"));
-    let ended = "Watchpoint ... is deleted, because the call that holds `product` is not under way.\n...";
+    let ended =
+        "Watchpoint ... is deleted, because the call that holds `product` is not under way.\n...";
     #[rustfmt::skip]
     answers(KINDS, "FACTORIAL", &[
         (&stop, "..."),
