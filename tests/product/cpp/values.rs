@@ -9,7 +9,7 @@ x = { data = [1, 2.5, 4], address = 0x90000 }\ny = { len = 2 }\nh = { data = [0.
 rows = { data = [[1, 2], [3, 4, 5]] }\nlist = { data = [[6], [7, 8]] }
 scale = { data = 0.25 }\nn = { data = 9 }\n";
 
-const SUM: &str = "sources = ['k.cpp']\nvertex = 'Sum'\nfields.x = { data = [3, 5, 7] }\nfields.out = { len = 1 }\n";
+const SUM: &str = "sources = ['k.cpp']\nvertex = 'Sum'\nfields.x = { data = [3, 5, 7] }\nfields.out = {}\n";
 
 /// The number of the line that ends in this comment.
 pub fn line(mark: &str) -> usize {
@@ -147,8 +147,8 @@ fn huge_wild_and_circular_values_are_cut_short() {
         ("p huge", &zeros),
         ("p wild", "0xc"),
         ("p *wild", "...0x0000c..."),
-        ("p wild->next->id", "...tile memory..."),
-        ("p first@4000000000", "...tile memory..."),
+        ("p wild->next->id", "... do not fit the memory ..."),
+        ("p first@4000000000", "... do not fit the memory ..."),
         ("p grid[4000000000]", "..."),
         ("p ring", "{next = {next = ...mark = 7}"),
         ("set ring = 0", "that value is larger than tile memory"),
