@@ -92,7 +92,7 @@ impl Debugger<'_> {
                 [] => label.clone(),
             },
             Trigger::Data(places, _) if places.is_empty() => {
-                format!("{label}, which moves between registers")
+                format!("{label}, wherever the optimiser has kept it")
             }
             Trigger::Data(places, _) if places.len() == 1 && !breakpoint.watches_cpp() => {
                 match self.view().describe_place(&places[0]) {

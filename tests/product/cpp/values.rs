@@ -9,7 +9,8 @@ x = { data = [1, 2.5, 4], address = 0x90000 }\ny = { len = 2 }\nh = { data = [0.
 rows = { data = [[1, 2], [3, 4, 5]] }\nlist = { data = [[6], [7, 8]] }
 scale = { data = 0.25 }\nn = { data = 9 }\n";
 
-const SUM: &str = "sources = ['k.cpp']\nvertex = 'Sum'\nfields.x = { data = [3, 5, 7] }\nfields.out = {}\n";
+const SUM: &str =
+    "sources = ['k.cpp']\nvertex = 'Sum'\nfields.x = { data = [3, 5, 7] }\nfields.out = {}\n";
 
 /// The number of the line that ends in this comment.
 pub fn line(mark: &str) -> usize {
@@ -76,6 +77,7 @@ fn every_kind_of_variable_has_its_value_and_type() {
         ("whatis quad", "type = half4"),
         ("whatis &grid[1]", "type = int (*)[3]"),
         ("ptype flags", "type = struct Flags {\n  unsigned int low : 3;\n  int middle : 7;\n  bool top : 1;\n}"),
+        ("ptype *this", "type = struct Kinds {\n  Input<Vector<float>> x;\n..."),
         ("ptype Mode", "type = enum Mode {\n  Slow = 0,\n  Fast = 200,\n}"),
         ("info args", "...this  Kinds *  = 0x... <vertex state>"),
         ("info locals", "...n  ...= 0\n...tiny  ...= -100\n...total  ...= 0..."),
@@ -146,10 +148,10 @@ fn huge_wild_and_circular_values_are_cut_short() {
     answers(KINDS, "CALL", &[
         ("p huge", &zeros),
         ("p wild", "0xc"),
-        ("p *wild", "...0x0000c..."),
-        ("p wild->next->id", "... do not fit the memory ..."),
+        ("p *wild", "36 bytes at 0x0000c do not fit ..."),
+        ("p wild->next->id", "4 bytes at 0x00028 do not fit ..."),
         ("p first@4000000000", "... do not fit the memory ..."),
-        ("p grid[4000000000]", "..."),
+        ("p grid[4000000000]", "that index is far outside tile memory"),
         ("p ring", "{next = {next = ...mark = 7}"),
         ("set ring = 0", "that value is larger than tile memory"),
         ("set huge = 3", ""),
@@ -235,10 +237,11 @@ fn an_optimised_variable_is_followed_or_said_to_be_gone() {
         ("p unused", "<optimised away>"),
         ("p unused + 1", gone),
         ("set unused = 1", gone),
+        ("watch unused", gone),
         ("p x", "{3, 5, 7}"),
         ("p total", "3"),
         ("rwatch total", "`total` moves between registers, so only its changes can be watched..."),
-        ("watch total if total > 3", "Watchpoint 2 on total, which moves between registers..."),
+        ("watch total if total > 3", "Watchpoint 2 on total, wherever the optimiser has kept it..."),
         ("continue", "...New value = 10\n..."),
         ("continue", "...New value = 26\n..."),
         ("reverse-continue", "...New value = 26\n..."),

@@ -329,10 +329,18 @@ impl View<'_> {
                 scope: None,
                 ..self
             };
-            // Outside memory, the value may have been elsewhere.
-            let old = match object.address(self.image()) {
-                Some(_) => before.text(item, Format::Hex),
-                None => (before.item(&expr.root)).and_then(|old| before.text(&old, Format::Hex)),
+            let address = object.address(self.image());
+            let old = match address {
+                Some(_) if object.owner().is_none() => before.text(item, Format::Hex),
+                // A local variable may have been elsewhere, or not have existed.
+                _ => match before.item(&expr.root) {
+                    Ok(Item::Object(old))
+                        if address.is_none_or(|it| old.address(self.image()) == Some(it)) =>
+                    {
+                        before.object_text(&old, Format::Hex)
+                    }
+                    _ => return false,
+                },
             };
             return old.is_ok_and(|old| old != GONE && Ok(old) != self.text(item, Format::Hex));
         }

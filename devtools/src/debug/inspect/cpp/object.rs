@@ -122,6 +122,14 @@ impl Object {
         Self::new(variable.ty.clone(), Storage::Variable(variable.into(), 0))
     }
 
+    /// The frame of the variable that it is part of, unless it outlives all frames.
+    pub(in crate::debug::inspect) fn owner(&self) -> Option<FrameScope> {
+        match &self.storage {
+            Storage::Variable(variable, _) => variable.owner,
+            _ => None,
+        }
+    }
+
     /// The bytes that it spans.
     pub(super) fn size(&self, image: &Image) -> u32 {
         match &self.bits {
@@ -174,7 +182,9 @@ impl Object {
                 let offset = i32::try_from(i128::from(*start) + offset);
                 Storage::Variable(
                     variable.clone(),
-                    offset.or(Err(ExprError::Overflow))?.into(),
+                    offset
+                        .or_else(|_| unsuitable("that index is far outside tile memory"))?
+                        .into(),
                 )
             }
             Storage::Result(bits) => {
@@ -226,8 +236,19 @@ impl<'a> View<'a> {
         })
     }
 
+    /// Fails if an object is at an address that the tile does not have. It may reach past the end.
+    pub(super) fn require_start(self, object: &Object) -> Result<()> {
+        if let (Some(start), size @ 1..) = (object.address(self.image()), object.size(self.image()))
+            && self.tile.read(start, 1).is_err()
+        {
+            self.tile.read(start, size as usize)?;
+        }
+        Ok(())
+    }
+
     /// The bytes of something small, with the first as the lowest.
     fn raw(self, object: &Object) -> Result<u128> {
+        self.require_start(object)?;
         (0..object.size(self.image()).min(16)).try_fold(0, |bits, index| {
             let seat = object.seat(self.image(), index);
             let byte = self.byte(seat.ok_or_else(|| self.gone(object))?)?;

@@ -32,11 +32,8 @@ impl View<'_> {
         object: &Object,
         format: Format,
     ) -> Result<String> {
-        let (image, kind) = (self.image(), self.kind(object));
-        if let Some(address) = object.address(image).filter(|_| object.size(image) > 0) {
-            self.tile.read(address, 1)?;
-        }
-        let mut budget = match kind {
+        self.require_start(object)?;
+        let mut budget = match self.kind(object) {
             Kind::Struct { .. } => SHOWN_OF_CLASS,
             _ => SHOWN,
         };
@@ -113,11 +110,7 @@ impl View<'_> {
             Item::Object(object) => object,
             item => return self.write(&item, format, budget),
         };
-        if let Some(address) = object.address(self.image())
-            && object.size(self.image()) > 0
-        {
-            self.tile.read(address, 1)?;
-        }
+        self.require_start(&object)?;
         let text = self.write_object(&object, format, depth, budget)?;
         Ok(match self.note_of(&object, format) {
             Some(note) => format!("{text} <{note}>"),

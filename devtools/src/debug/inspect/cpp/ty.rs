@@ -80,6 +80,20 @@ pub(super) fn head(name: &str) -> &str {
     name.rsplit([':', ' ']).next().unwrap_or(name)
 }
 
+/// The name of a field's type, without the defaults and attributes that clang spells out.
+fn as_written(name: &str) -> String {
+    let name = name.replace(", (poplar::VectorLayout)0, 1U, false", "");
+    let name = name.replace(", 1U, false", "").replace("poplar::", "");
+    let vector = || {
+        let (before, rest) = name.split_once("__attribute__((__vector_size__(")?;
+        let (lanes, rest) = rest.split_once(" * sizeof(")?;
+        let (lane, rest) = rest.split_once(")))) ")?;
+        Some(format!("{before}{lane}{lanes}{}", rest.strip_prefix(lane)?))
+    };
+    let name = vector().unwrap_or_else(|| name.clone());
+    name.replace(" >", ">").replace("__fp16", "half")
+}
+
 pub(super) fn unqualified(name: &str) -> &str {
     let name = name.trim_start_matches("const ");
     name.trim_start_matches("volatile ")
@@ -266,7 +280,7 @@ impl Ty {
 impl DataMember {
     fn declaration(&self, image: &Image) -> String {
         let width = self.bits.as_ref().map(|bits| format!(" : {}", bits.len()));
-        let (ty, width) = (self.ty.name(image), width.unwrap_or_default());
+        let (ty, width) = (as_written(&self.ty.name(image)), width.unwrap_or_default());
         let bounds = ty.find('[').filter(|_| ty.ends_with(']'));
         let (ty, bounds) = ty.split_at(bounds.unwrap_or(ty.len()));
         let gap = if ty.ends_with(['*', '&']) { "" } else { " " };

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use ipu_asm::{Image, SourceFrame, SourceVariable};
+use ipu_asm::{Image, Piece, SourceFrame, SourceVariable};
 use ipu_isa::Address;
 
 use super::object::{Object, Storage};
@@ -43,10 +43,7 @@ fn same_variable(
 impl WatchedValue {
     /// The frame of the variable that it is part of, unless it outlives all frames.
     pub(in crate::debug) fn owner(&self) -> Option<FrameScope> {
-        match &self.object.storage {
-            Storage::Variable(variable, _) => variable.owner,
-            _ => None,
-        }
+        self.object.owner()
     }
 
     /// Whether it moves between registers and memory, so that only its value can be watched.
@@ -139,16 +136,28 @@ impl View<'_> {
             Item::Object(object) if !matches!(object.storage, Storage::Result(_)) => object,
             _ => return Ok(None),
         };
+        let moves = self.moves_of(&object);
+        if let (Some(moves), Storage::Variable(_, start)) = (&moves, &object.storage) {
+            let end = start + i64::from(object.size(self.image()));
+            let holds_some = |piece: &Piece| {
+                let is_inside =
+                    i64::from(piece.bytes.start) < end && *start < piece.bytes.end.into();
+                is_inside && !matches!(piece.place, ipu_asm::Place::Constant(_))
+            };
+            if !moves.values().flat_map(|it| &it.pieces).any(holds_some) {
+                return Err(self.not_in_memory(&object));
+            }
+        }
         Ok(Some(WatchedValue {
             expr: expr.clone(),
-            moves: self.moves_of(&object),
+            moves,
             object,
         }))
     }
 
     /// Whether an expression is a variable of some frame, or a part of one.
     pub fn is_local(self, expr: &Expr) -> bool {
-        matches!(self.watched(expr), Ok(Some(value)) if value.owner().is_some())
+        matches!(self.item(&expr.root), Ok(Item::Object(it)) if it.owner().is_some())
     }
 
     fn moves_of(self, object: &Object) -> Option<HashMap<Address, SourceVariable>> {
