@@ -140,13 +140,16 @@ pub(super) fn complete(
     table: &Table,
     declaration: Option<&Declaration>,
 ) -> Result<()> {
-    let source = match declaration.is_some_and(|it| it.is_compiled) {
+    let is_compiled = declaration.is_some_and(|it| it.is_compiled);
+    let source = match is_compiled {
         true => "the C++",
         false => "the mangled name",
     };
     for (field, (node, declared)) in case.fields.iter_mut().zip(members) {
         if let Some(declared) = declared.filter(|_| has_type(node)) {
-            declared.check(&field.name, &field.ty, source)?;
+            if is_compiled || !declared.is_passed_like(&field.ty) {
+                declared.check(&field.name, &field.ty, source)?;
+            }
             if let (Shape::Vector(given), Ok(ty)) = (&mut field.ty.shape, &declared.ty) {
                 given.align = given.align.max(ty.data_align());
             }
@@ -159,7 +162,9 @@ pub(super) fn complete(
             return ty.fail(format!("`{name}` returns nothing, and not `{given}`"));
         }
         (Some(ty), Some((_, Returns::Value(declared)))) => {
-            declared.check(&ty.with(RESULT.to_owned()), &ty.value, source)?;
+            if is_compiled || !declared.is_passed_like(&ty.value) {
+                declared.check(&ty.with(RESULT.to_owned()), &ty.value, source)?;
+            }
             (ty, Some(&**declared))
         }
         (Some(ty), _) => (ty, None),
@@ -204,6 +209,15 @@ pub(super) fn result(
 }
 
 impl Declared {
+    /// Whether both are addresses or integers that take one main register. Assembly often treats
+    /// one of those as another, whatever its mangled name says.
+    fn is_passed_like(&self, given: &FieldType) -> bool {
+        let is_word = |ty: &FieldType| {
+            is_address(ty) || !ty.element.scalar.is_float() && ty.element.size() <= 4
+        };
+        self.ty.as_ref().is_ok_and(is_word) && is_word(given)
+    }
+
     fn check(&self, name: &Located<String>, given: &FieldType, source: &str) -> Result<()> {
         let agrees = match (&self.ty, &self.record) {
             (Err(_), _) => true,

@@ -143,6 +143,12 @@ fn a_mangled_name_gives_the_types_and_refuses_others() {
         outputs(&function(PUT, PUT_BODY, case)),
         json!({"out": [0.0, 2.5]})
     );
+    let as_bits = case.replace("out = {", "out = { type = 'int*',");
+    let as_bits = as_bits.replace("at = {", "at = { type = 'int',");
+    assert_eq!(
+        outputs(&function(PUT, PUT_BODY, &as_bits)),
+        json!({"out": [0, 2.5_f32.to_bits()]})
+    );
     for (old, new, message) in [
         (
             "x = {",
@@ -150,11 +156,10 @@ fn a_mangled_name_gives_the_types_and_refuses_others() {
             "`float`, does not match the mangled name, which has `half`",
         ),
         (
-            "out = {",
-            "out = { type = 'int*',",
-            "`int*`, does not match the mangled name, which has `float*`",
+            "at = {",
+            "at = { type = 'float',",
+            "which has `unsigned int`",
         ),
-        ("at = {", "at = { type = 'int',", "which has `unsigned int`"),
         (
             "at = { data = 1 }",
             "",
