@@ -33,7 +33,7 @@ enum Duty {
     None,
     /// What the two of them have agreed, which is not known.
     Private,
-    /// `$sp`. The runtime survives the loss of the others, and PopLibs relies on that.
+    /// `$sp`, and perhaps `$m9`. PopLibs saves that one, but overwrites `$m7` and `$m8`.
     SupervisorVertex,
     /// The whole convention.
     Standard,
@@ -63,6 +63,8 @@ pub(crate) struct Convention {
     innermost: Activation,
     /// Its callers, outermost first.
     outer: Vec<Activation>,
+    /// Where the outermost returns to, if it has a duty.
+    return_to: Option<Address>,
     /// The registers that the innermost function has set and not yet read.
     unread: RegisterSet,
     /// Those of its unread values that a private callee overwrote, and the instructions that did.
@@ -115,7 +117,8 @@ impl Activation {
         let is_sp = register == Register::SP;
         let (who, severity) = match self.duty {
             Duty::SupervisorVertex if is_sp => ("vertex", Severity::Error),
-            Duty::SupervisorVertex => ("vertex", Severity::Warning),
+            Duty::SupervisorVertex if register == Register::m(9) => ("vertex", Severity::Warning),
+            Duty::SupervisorVertex => return,
             Duty::Standard => ("function", Severity::Error),
             Duty::Private | Duty::None => ("function", Severity::Warning),
         };
@@ -175,6 +178,9 @@ impl Convention {
         let value = |register| Some(tile.register(site.context, register));
         self.innermost = Activation::new(duty, site.cycle, value);
         self.outer.clear();
+        self.return_to = value(Register::LR)
+            .filter(|_| duty != Duty::None)
+            .map(Address);
         (self.unread, self.lost) = Default::default();
     }
 
@@ -288,15 +294,16 @@ impl Convention {
         }
     }
 
-    /// It has returned to the code that launched it.
-    pub(crate) fn finish(&mut self, tile: &Tile, end: Site, report: &mut Report) {
+    /// It has made a branch at `end`, which may be the return to the code that launched it.
+    pub(crate) fn jump(&mut self, tile: &Tile, end: Site, report: &mut Report) {
+        if self.return_to != Some(tile.pc(end.context)) {
+            return;
+        }
         while !self.outer.is_empty() {
             self.abandon();
         }
-        if self.innermost.duty != Duty::None {
-            for change in self.innermost.changes(tile, end.context) {
-                self.innermost.report(change, end, tile, report);
-            }
+        for change in self.innermost.changes(tile, end.context) {
+            self.innermost.report(change, end, tile, report);
         }
     }
 }

@@ -155,8 +155,11 @@ impl Halt {
         }
         let (notes, help) = match &self.reason {
             &Reason::Fault(cause) => {
-                let instruction =
-                    format!("the instruction is at {}", locate(image, map, self.culprit));
+                let place = locate(image, map, self.culprit);
+                let instruction = match backtrace.wild_jump {
+                    Some(_) => format!("the fault is at {place}"),
+                    None => format!("the instruction is at {place}"),
+                };
                 let addresses = data_addresses(cause)
                     .into_iter()
                     .map(|address| describe(map, address));

@@ -3,6 +3,7 @@
 mod blame;
 mod classes;
 mod compiled;
+mod convention;
 mod faults;
 mod floating;
 mod functions;
@@ -11,6 +12,7 @@ mod lu_statements;
 mod neighbours;
 mod runtime;
 mod sequences;
+mod stacks;
 mod state;
 mod undefined;
 mod vertices;

@@ -63,22 +63,12 @@ impl Tracker {
         match self.stacks.branch(tile, issue, jump, ended) {
             Some(Change::Call) => convention.call(self.stacks.stack(issue.context), scope),
             Some(Change::Return(call)) => convention.back(tile, issue.into(), &call, scope, report),
-            None => {}
+            None => convention.jump(tile, issue.into(), report),
         }
     }
 
     /// That issue was its last in the vertex.
-    pub(crate) fn leave(
-        &mut self,
-        tile: &Tile,
-        site: Site,
-        has_returned: bool,
-        report: &mut Report,
-    ) {
-        if has_returned {
-            self.conventions[site.context.index()].finish(tile, site, report);
-        }
-        let Site { context, cycle, .. } = site;
+    pub(crate) fn leave(&mut self, Site { context, cycle, .. }: Site) {
         for &call in self.stacks.stack(context) {
             self.past[context.index()].add(call, cycle);
         }

@@ -225,8 +225,7 @@ impl Checker {
         };
         if has_left || report.has_news {
             if has_left {
-                self.calls
-                    .leave(tile, site, plan.flow.jump.is_some(), report);
+                self.calls.leave(site);
             }
             self.conclude(context, has_left);
         }

@@ -19,6 +19,7 @@ mod reduce;
 mod rig;
 mod solve;
 mod sparse;
+mod stacks;
 mod support;
 mod system;
 mod views;
