@@ -6,14 +6,14 @@ use ipu_asm::{
 };
 use ipu_isa::{Address, Mode, Register, Target};
 
-/// `unsigned f(unsigned n)` calls the inlined `space::twice` on line 7, and then makes `n` 5.
+/// `unsigned f(unsigned n)` calls the inlined `space::twice` on line 7, and then makes `k` 5.
 const IR: &str = r#"
 @count = global i32 0, !dbg !30
 define i32 @f(i32 %n) !dbg !3 {
     #dbg_value(i32 %n, !6, !DIExpression(), !10)
   call void @llvm.dbg.value(metadata i32 %n, metadata !7, metadata !DIExpression()), !dbg !11
   %a = mul i32 %n, 77, !dbg !11
-    #dbg_value(i32 5, !6, !DIExpression(), !10)
+    #dbg_value(i32 5, !8, !DIExpression(), !10)
   store volatile i32 %a, ptr @count, !dbg !12
   ret i32 %a, !dbg !12
 }
@@ -26,6 +26,7 @@ define i32 @f(i32 %n) !dbg !3 {
 !5 = !DINamespace(name: "space", scope: null)
 !6 = !DILocalVariable(name: "n", arg: 1, scope: !3, file: !1, line: 6, type: !2)
 !7 = !DILocalVariable(name: "x", arg: 1, scope: !4, file: !1, line: 2, type: !2)
+!8 = !DILocalVariable(name: "k", scope: !3, file: !1, line: 8, type: !2)
 !10 = !DILocation(line: 7, column: 3, scope: !3)
 !11 = !DILocation(line: 3, column: 3, scope: !4, inlinedAt: !10)
 !12 = !DILocation(line: 8, column: 3, scope: !3)
@@ -67,7 +68,10 @@ fn frames_on_line(image: &Image, line: u32) -> Vec<SourceFrame> {
 fn an_inlined_call_is_a_frame_with_its_own_variables() {
     let image = image();
     let summary = |frame: &SourceFrame| {
-        let (line, variable) = (frame.line.as_ref().unwrap(), &frame.variables[0]);
+        let (line, variable) = (
+            frame.line.as_ref().unwrap(),
+            frame.variables.last().unwrap(),
+        );
         let text = format!("{}({}) at {line}", frame.function, variable.name);
         (text, frame.is_inlined, variable.pieces[0].place)
     };
@@ -81,7 +85,7 @@ fn an_inlined_call_is_a_frame_with_its_own_variables() {
     );
     assert_eq!(
         Vec::from_iter(frames_on_line(&image, 8).iter().map(summary)),
-        [("f(n) at f.cpp:8".into(), false, Place::Constant(5))]
+        [("f(k) at f.cpp:8".into(), false, Place::Constant(5))]
     );
     assert_eq!(image.prologue_end(image.entry().unwrap()), image.entry());
 }

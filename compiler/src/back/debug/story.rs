@@ -99,50 +99,42 @@ fn at_starts(function: &ir::Function, changes: &Changes) -> Vec<Option<State>> {
     starts
 }
 
-/// The call that an instruction was inlined at, and its line.
-type SourceLine = (Option<ir::NodeId>, i128);
-
-fn line_of(metadata: &Metadata, instruction: &ir::Instruction) -> Option<SourceLine> {
-    let location = metadata.node(instruction.debug?)?;
-    let call = location.node("inlinedAt").and_then(|it| it.id);
-    Some((call, location.integer("line")?))
-}
-
-/// Clang may move an instruction past a later assignment, and leave it its line. So a variable
-/// that changes is not shown as a constant, which has no line, or as the result of a later line.
-struct Order {
-    changing: HashSet<usize>,
-    lines: HashMap<ir::Local, SourceLine>,
-}
-
-impl Order {
-    fn of(function: &ir::Function, metadata: &Metadata, changes: &Changes) -> Self {
-        let (mut firsts, mut changing) = (HashMap::default(), HashSet::default());
-        for (_, variable, change) in changes.iter().flatten() {
-            let first = firsts.entry((*variable, change.bytes.start));
-            if **first.or_insert(&change.bindings) != change.bindings {
-                changing.insert(*variable);
-            }
-        }
-        let all = function.blocks.iter().flatten();
-        let lines = all.filter_map(|it| Some((it.result?, line_of(metadata, it)?)));
-        Self {
-            changing,
-            lines: lines.collect(),
+/// Clang moves instructions past assignments and leaves them their lines, so a variable that
+/// changes could show the value of another line. This drops all such values but those of a counter
+/// that changes only on the line that declares it, as each pass of its loop starts.
+fn drop_doubtful(
+    changes: &mut Changes,
+    function: &ir::Function,
+    metadata: &Metadata,
+    scopes: &Scopes,
+) {
+    let all = function.blocks.iter().flatten();
+    let makers: HashMap<_, _> = all.filter_map(|it| Some((it.result?, it))).collect();
+    let maker = |binding: &Binding| match binding.source {
+        Source::Word(local, _) => makers.get(&local),
+        _ => None,
+    };
+    let is_phi =
+        |binding: &Binding| maker(binding).is_some_and(|it| matches!(it.op, ir::Op::Phi(_)));
+    let line = |node: Option<ir::NodeId>| metadata.node(node?)?.integer("line");
+    let (mut firsts, mut changing) = (HashMap::default(), HashSet::default());
+    let (mut stepped, mut assigned) = (HashSet::default(), HashSet::default());
+    for (_, variable, change) in changes.iter().flatten() {
+        let first = firsts.entry((*variable, change.bytes.start));
+        let is_new = **first.or_insert(&change.bindings) != change.bindings;
+        changing.extend(is_new.then_some(*variable));
+        for binding in change.bindings.iter().filter(|it| is_new && !is_phi(it)) {
+            let declared = line(Some(scopes.variables[*variable].node));
+            match maker(binding).is_some_and(|it| line(it.debug) == declared) {
+                true => stepped.insert(*variable),
+                false => assigned.insert(*variable),
+            };
         }
     }
-
-    fn without_doubts(&self, moment: &Moment, here: Option<SourceLine>) -> Moment {
-        let is_sure = |(variable, binding): &&(usize, Binding)| match binding.source {
-            _ if !self.changing.contains(variable) => true,
-            Source::Word(local, _) => (self.lines.get(&local).zip(here))
-                .is_none_or(|(made, here)| made.0 != here.0 || made.1 <= here.1),
-            _ => false,
-        };
-        Moment {
-            bindings: moment.bindings.iter().filter(is_sure).cloned().collect(),
-            ..moment.clone()
-        }
+    for (_, variable, change) in changes.iter_mut().flatten() {
+        let is_counter = stepped.contains(variable) && !assigned.contains(variable);
+        let is_sure = |it: &Binding| !changing.contains(variable) || (is_counter && is_phi(it));
+        change.bindings.retain(is_sure);
     }
 }
 
@@ -157,9 +149,17 @@ impl Story {
             return story;
         };
         let mut finder = Finder::new(metadata, subprogram);
-        let changes = story.gather(function, &mut finder, optimize);
+        let mut changes = story.gather(function, &mut finder, optimize);
+        // The first record of an argument gives the value that it came with.
+        let mut start = State::default();
+        for (_, variable, change) in changes[0].iter().rev() {
+            if finder.scopes.variables[*variable].argument.is_some() {
+                start.apply(*variable, change);
+            }
+        }
+        story.start = start.moment(&finder.scopes, 0, 0);
+        drop_doubtful(&mut changes, function, metadata, &finder.scopes);
         let starts = at_starts(function, &changes);
-        let order = Order::of(function, metadata, &changes);
         for (block, (instructions, state)) in function.blocks.iter().zip(starts).enumerate() {
             let (mut state, mut own) =
                 (state.unwrap_or_default(), changes[block].iter().peekable());
@@ -172,19 +172,10 @@ impl Story {
                 let scope = instruction.debug.map_or(0, |it| finder.scope_at(it));
                 last.take_if(|it| it.scope != scope);
                 let moment = last.get_or_insert_with(|| state.moment(&finder.scopes, scope, block));
-                let moment = order.without_doubts(moment, line_of(metadata, instruction));
-                story.at_instruction.insert(instruction, moment);
+                story.at_instruction.insert(instruction, moment.clone());
             }
         }
         story.scopes = finder.scopes;
-        // The first record of an argument gives the value that it came with.
-        let mut start = State::default();
-        for (_, variable, change) in changes[0].iter().rev() {
-            if story.scopes.variables[*variable].argument.is_some() {
-                start.apply(*variable, change);
-            }
-        }
-        story.start = start.moment(&story.scopes, 0, 0);
         story
     }
 
