@@ -61,7 +61,7 @@ struct Kinds : Vertex {
     Shape *wild = (Shape *)12;
     auto &row = rows[1];
     int total = 0;
-    for (unsigned n = 0; n < 3; ++n) // LOOP
+    for (unsigned n = 0; n < 3; ++n)
       bump(&total, n + 10); // CALL
     auto add = [&](int more) {
       return total + more + n; // LAMBDA
@@ -78,10 +78,10 @@ struct Sum : Vertex {
   __attribute__((noinline)) int work(int seed) {
     int unused = seed * 3;
     int total = seed;
-    for (unsigned i = 0; i < x.size(); ++i) { // OPTIMISED
+    for (unsigned i = 0; i < x.size(); ++i) {
       int counter = x[i];
       bump(&counter, 1);
-      total = total * 2 + counter; // ADD
+      total = total * 2 + counter;
     }
     return total;
   }

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use ipu_asm::{Image, Piece, SourceFrame, SourceVariable};
-use ipu_isa::Address;
+use ipu_isa::{Address, Register};
 
 use super::object::{Object, Storage};
 use super::path::narrow;
@@ -38,6 +38,13 @@ fn same_variable(
     let is_same_call = |(one, other): (SourceFrame, &SourceFrame)| one.line == other.line;
     let mut namesakes = frame.variables.into_iter().filter(|it| it.name == name);
     (namesakes.nth_back(rank)).filter(|_| frames.zip(&own[1..]).all(is_same_call))
+}
+
+/// Whether a piece lies below `$sp`, where the epilogue leaves it without moving it.
+fn is_popped(piece: &Piece) -> bool {
+    use ipu_asm::Place::{Indirect, Memory};
+    matches!(piece.place, Memory { base, offset } | Indirect { base, offset }
+        if base == Register::SP && offset < 0)
 }
 
 impl WatchedValue {
@@ -175,10 +182,11 @@ impl View<'_> {
             Some((pc, variable.filter(|it| it.ty == now.ty)?))
         }));
         let body = image.prologue_end(scope.pc).unwrap_or(function.start);
-        let stays = |(pc, it): (&Address, &SourceVariable)| {
-            *pc < body || it.pieces.is_empty() || it.pieces == now.pieces
-        };
-        (object.address(image).is_none() || !moves.iter().all(stays)).then_some(moves)
+        let in_body = moves.iter().filter(|it| *it.0 >= body).map(|it| it.1);
+        let homes = in_body.chain([now]).map(|it| &it.pieces);
+        let homes = Vec::from_iter(homes.filter(|it| !it.is_empty() && !it.iter().any(is_popped)));
+        let stays = homes.iter().all(|it| *it == homes[0]);
+        (object.address(image).is_none() || !stays).then_some(moves)
     }
 
     /// The place that a bundle used, and what it held before and after, in the terms of the source.
