@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use ipu_asm::Image;
 use ipu_check::{CallStack, CallStacks};
 use ipu_emulator::{Context, Engine, Stop, Tile};
-use ipu_isa::{Address, Cycles, Instruction, MainOp, Op, Register};
+use ipu_isa::{Address, CO_ISSUE, Cycles, Instruction, MainOp, Op, Register};
 
 /// The end of every replay that is observed whole.
 const ENDING: Cycles = Cycles(1 << 16);
@@ -18,8 +18,11 @@ const SHORTEST: u64 = 48;
 const LONGEST: u64 = 1 << 20;
 /// A stretch without a stop must be this long for the fast engine to gain anything.
 const WORTHWHILE: u64 = 256;
-/// No instruction.
-const STOP: [u8; 4] = [0xff; 4];
+
+/// A word that is no instruction. A jump to a bundle can take longer, so the co-issue bit stays.
+fn stop_for(word: [u8; 4]) -> [u8; 4] {
+    (u32::from_le_bytes(word) & CO_ISSUE).to_le_bytes()
+}
 
 /// Runs a copy of `start` up to `cycle`. Returns that tile, and the stack of `context` in it.
 fn run(start: &Tile, stops: Stops, context: Context, cycle: Cycles) -> (Tile, CallStack) {
@@ -92,7 +95,8 @@ impl Stops {
         let mut window = SHORTEST;
         while !self.0.is_empty() && tile.now() < end {
             for address in lifted.drain(..) {
-                swap(tile, address, self.0[&address], STOP);
+                let word = self.0[&address];
+                swap(tile, address, word, stop_for(word));
             }
             let from = tile.now();
             // The observed run meets again whatever has stopped this one.
@@ -119,6 +123,45 @@ impl Stops {
 
     /// Puts an instruction back, if it has been replaced.
     fn lift(&self, tile: &mut Tile, address: Address) -> bool {
-        (self.0.get(&address)).is_some_and(|&word| swap(tile, address, STOP, word))
+        (self.0.get(&address)).is_some_and(|&word| swap(tile, address, stop_for(word), word))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use ipu_asm::{LinkOptions, MemoryFiles, Options, assemble, link};
+    use ipu_isa::Target;
+
+    /// Otherwise every long replay would be made a second time, on the strict engine.
+    #[test]
+    fn stops_change_neither_the_state_nor_the_timing() {
+        let calls = ["call $lr, g", "{call $lr, g; fnop}"];
+        for (padding, call) in ["", "nop"]
+            .into_iter()
+            .flat_map(|it| calls.map(|call| (it, call)))
+        {
+            let text = format!(
+                ".align 8; {padding}; 1: {call}; bri 1b; g: setzi $m0, 300; 2: brnzdec $m0, 2b; br $lr\n"
+            );
+            let files = MemoryFiles::new().with("k.S", text);
+            let object = assemble("k.S", &files, &Options::new(Target::Ipu2))
+                .unwrap()
+                .object;
+            let image = link(&[object], &LinkOptions::new()).unwrap();
+            let (mut plain, code) = (Tile::new(Target::Ipu2), &image.segments()[0]);
+            plain.write(code.address, &code.bytes).unwrap();
+            for worker in Context::WORKERS {
+                plain.start(worker, code.address);
+            }
+            let (mut stopped, end) = (plain.clone(), Cycles(50_000));
+            let (mut expected, mut stacks) = (CallStacks::new(), CallStacks::new());
+            assert_eq!(plain.run_observed(&mut expected, end), Stop::Deadline);
+            Stops::of(&image).run(&mut stopped, &mut stacks, end);
+            assert_eq!(stopped, plain, "{padding} {call}");
+            for worker in Context::WORKERS {
+                assert_eq!(stacks.stack(worker), expected.stack(worker));
+            }
+        }
     }
 }
