@@ -216,6 +216,9 @@ impl Halt {
             {
                 "a stack check of the compiler has failed; raise the case's `stack`"
             }
+            (Cause::Trap(0), _) if image.compiled_code().any(|it| it.contains(&self.pc)) => {
+                "unless the source asks for this trap, it stands for undefined behaviour, such as a missing `return` or an endless loop that does nothing; try `optimize = 0`"
+            }
             (Cause::BankConflict(..), _) => "put the two in different memory banks",
             (Cause::NotInterleaved(_), _) => {
                 "end the field's type with `true`, as in `Vector<float, SPAN, 16, true>`"

@@ -82,3 +82,11 @@ fn the_supervisor_launches_a_function_that_is_marked_for_workers() {
     let report = Workspace::cpp(source, case).clean_run();
     assert_eq!(report["fields"]["y"], json!([0.0, 0.5, 1.0, 1.5, 2.0, 2.5]));
 }
+
+#[test]
+#[ignore = "needs clang"]
+fn a_trap_for_undefined_behaviour_is_explained() {
+    let case = "sources = ['k.cpp']\nfunction = 'f'";
+    let project = Workspace::cpp("int f() { __builtin_unreachable(); }", case);
+    project.fails("run k.toml", 1, "it stands for undefined behaviour");
+}
