@@ -52,6 +52,7 @@ pub(crate) enum Content {
 }
 
 /// The entries, with the general ones before those for single contexts, which override them.
+/// Likewise a whole comes before its parts.
 pub(super) fn read(node: &Node, case: &Case, files: &DataFiles) -> Result<Vec<Setting>> {
     let reader = Reader {
         target: sources::target_of(case, files.files)?,
@@ -68,7 +69,17 @@ pub(super) fn read(node: &Node, case: &Case, files: &DataFiles) -> Result<Vec<Se
             settings.push(reader.setting(&inner, Some(contexts.clone()))?);
         }
     }
-    settings.sort_by_key(|it| std::cmp::Reverse(it.contexts.as_ref().map_or(usize::MAX, Vec::len)));
+    for (index, it) in settings.iter().enumerate() {
+        let is_twin =
+            |old: &Setting| old.name.value == it.name.value && old.contexts == it.contexts;
+        if settings[..index].iter().any(is_twin) {
+            return it.name.fail(format!("`{}` is given twice", it.name.value));
+        }
+    }
+    settings.sort_by_key(|it| {
+        let words = reader.words(&it.name.value[1..]).map(|words| words.len());
+        std::cmp::Reverse((it.contexts.as_ref().map_or(usize::MAX, Vec::len), words))
+    });
     Ok(settings)
 }
 

@@ -113,3 +113,10 @@ fn bad_state_is_refused_with_its_reason() {
         statement(1, &format!("{XY}[state]\n{state}")).fails("run c.toml", 2, message);
     }
 }
+
+#[test]
+fn a_part_overrides_the_whole_and_nothing_is_given_twice() {
+    let report = statement(2, "[state]\n'AACC[0]' = 7\nAACC = 1").json("c.toml --check", 0);
+    assert_eq!(report["fields"]["z"], json!([7.0, 1.0]));
+    statement(2, "[state]\nAACC = 0\n'$AACC' = 1").fails("run c.toml", 2, "`$AACC` is given twice");
+}
