@@ -6,6 +6,9 @@ use ipu_isa::abi::{Access, FieldType, Scalar, Shape};
 use super::{Case, Field, Origin, field};
 use crate::data::{Data, Grouping};
 
+/// What follows the name of a field in that of its metadata.
+pub(super) const SUFFIX: &str = ".metadata";
+
 /// Adds a field `x.metadata` for each field `x` of quarters that the compiler laid out. The pointer
 /// to it follows that to the data.
 pub(super) fn add(case: &mut Case, target: Target) {
@@ -19,7 +22,7 @@ pub(super) fn add(case: &mut Case, target: Target) {
             ty.access = Access::InOut;
         }
         let byte = (format as u8) << 7 | (scale.cast_unsigned() & 0x3f);
-        let name = field.name.with(format!("{}.metadata", field.name.value));
+        let name = field.name.with(format!("{}{SUFFIX}", field.name.value));
         (!matches!(field.ty.shape, Shape::Value(_))).then(|| Field {
             data: Data::new(Scalar::U8, Grouping::Single, vec![byte]),
             origin: Origin::Given,

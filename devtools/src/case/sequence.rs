@@ -25,6 +25,8 @@ struct Plan {
     class: Option<Arc<Declaration>>,
     /// The name of each of its fields, and of the shared one.
     links: Vec<(String, Located<String>)>,
+    /// Whether it takes every entry, only because nothing says which of them it uses.
+    takes_all: bool,
 }
 
 /// The steps of a case, before its fields have been read.
@@ -86,7 +88,13 @@ impl Plans {
                 Some(class) => declared_links(class, connections.as_ref(), &case)?,
                 None => listed_links(connections.as_ref(), &entries)?,
             };
-            Ok(Plan { case, class, links })
+            let takes_all = class.is_none() && connections.is_none() && list.list().len() > 1;
+            Ok(Plan {
+                case,
+                class,
+                links,
+                takes_all,
+            })
         };
         let plans = inline::steps(list)?
             .iter()
@@ -130,6 +138,7 @@ impl Plans {
             case: mut own,
             class,
             links,
+            takes_all,
         } in self.0
         {
             let mut shared = Vec::new();
@@ -147,6 +156,11 @@ impl Plans {
                         case.fields[index].ty = joined(field.ty, ty, link)?;
                         (field.ty.access, field.ty.shape) = (ty.access, ty.shape);
                     }
+                } else if field.ty.access == Access::Output
+                    && (takes_all || case.steps.iter().any(|it| it.shared.contains(&index)))
+                {
+                    // The type is that of the whole sequence, so another vertex may be the writer.
+                    field.ty.access = Access::InOut;
                 }
                 if case.scratch.contains(&link.value) {
                     own.scratch.push(name.clone());
@@ -207,7 +221,7 @@ impl Step {
             let is_owner = |it: &Field| members::is_within(&added.name.value, &it.name.value);
             let owner = self.case.fields.iter().position(is_owner).unwrap_or(0);
             let owner = &case.fields[self.shared[owner]];
-            let name = format!("{}.metadata", owner.name.value);
+            let name = format!("{}{}", owner.name.value, metadata::SUFFIX);
             let known = case.fields.iter().position(|it| it.name.value == name);
             self.shared.push(known.unwrap_or(case.fields.len()));
             if known.is_none() {

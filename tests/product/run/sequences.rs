@@ -199,6 +199,37 @@ fields.b = {{ type = 'InOut<Vector<float, ONE_PTR>>', len = 2 }}"
 }
 
 #[test]
+fn a_vertex_without_a_class_may_read_the_output_of_an_earlier_one() {
+    let case = |list: &str| {
+        let case = format!(
+            "sources = ['k.S', 'second.S']\nkind = 'multi'\nvertex = [{list}]
+fields.a = {{ type = 'Input<Vector<float, ONE_PTR>>', data = [1, 2] }}
+fields.b = {{ type = 'Output<Vector<float, ONE_PTR>>', len = 2 }}
+fields.c = {{ type = 'Output<Vector<float, ONE_PTR>>', len = 2 }}"
+        );
+        // `Second` is `Twice` from the second field to the third.
+        let second = (VERTICES[VERTICES.find(".section .text.twice").unwrap()..])
+            .replace("Twice", "Second")
+            .replace("$mvertex_base, 1", "$mvertex_base, 2")
+            .replace("$mvertex_base, 0", "$mvertex_base, 1");
+        Workspace::new(&[("k.S", VERTICES), ("second.S", &second), ("c.toml", &case)])
+    };
+    let twice = |fields| format!("{{ name = 'Twice', fields = [{fields}] }}, ");
+    for list in [
+        twice("'a', 'b'") + &twice("'b', 'c'"),
+        "'Twice', 'Second'".into(),
+    ] {
+        let report = case(&list).json("c.toml --check", 0);
+        assert_eq!(
+            report["fields"],
+            json!({ "b": [2.0, 4.0], "c": [4.0, 8.0] })
+        );
+    }
+    case("'Second', 'Twice'").fails("run c.toml --check", 1, "uninitialized");
+    case(&(twice("'a', 'b', 'c'") + "'Second'")).fails("run c.toml --check", 1, "`c` not written");
+}
+
+#[test]
 fn bad_lists_of_vertices_are_refused() {
     let twice = |fields| format!("'Load', 'Apply', {{ name = 'Twice', fields = {{ {fields} }} }}");
     for (list, message) in [
