@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use ipu_compiler::Record;
-use ipu_isa::abi::{ClassField, FieldType, Shape};
+use ipu_isa::abi::{Access, ClassField, FieldType, Shape};
 
 use super::contents::{self, DataFiles};
 use super::document::{Node, Table};
-use super::{Field, field, members};
+use super::{Field, Located, Origin, field, members};
 use crate::data::{Data, Output};
 use crate::error::{Result, choices};
 
@@ -30,6 +30,14 @@ impl Column {
             bytes: start..start + field.ty.element.size() as usize,
             stride: record.size as usize,
             field,
+        }
+    }
+
+    /// Puts the member into the bytes of the whole field.
+    fn store(&self, structs: &mut [u8]) {
+        let given = self.field.data.bytes().chunks(self.bytes.len());
+        for (to, from) in structs.chunks_mut(self.stride).zip(given) {
+            to[self.bytes.clone()].copy_from_slice(from);
         }
     }
 
@@ -119,10 +127,7 @@ pub(super) fn read(
             ..field::returned(name, ty)
         };
         let column = Column::new(field, member, record);
-        let given = column.field.data.bytes().chunks(column.bytes.len());
-        for (to, from) in structs.chunks_mut(column.stride).zip(given) {
-            to[column.bytes.clone()].copy_from_slice(from);
-        }
+        column.store(&mut structs);
         columns.push(column);
     }
     Ok((blank.with_bytes(structs), columns))
@@ -136,6 +141,43 @@ pub(super) fn returned(result: &Field, record: &Record) -> Vec<Column> {
         Column::new(field, member, record)
     };
     record.members.iter().map(column).collect()
+}
+
+/// The struct `name` as one value, if `fields` have each of its members as a plain value, as those
+/// of a vertex do.
+pub(super) fn gathered(
+    name: Located<String>,
+    mut ty: FieldType,
+    record: &Record,
+    fields: &[Field],
+) -> Option<Field> {
+    (ty.shape, ty.access) = (Shape::Value(1), Access::Member);
+    let mut whole = field::returned(name, ty);
+    whole.origin = Origin::Given;
+    whole.columns = returned(&whole, record);
+    let mut bytes = whole.data.bytes().to_vec();
+    for column in &mut whole.columns {
+        let own = fields.iter().find(|it| {
+            it.name.value == column.field.name.value
+                && matches!(it.ty.shape, Shape::Value(_))
+                && it.data.bytes().len() == column.bytes.len()
+        })?;
+        column.field.data = own.data.clone();
+        column.store(&mut bytes);
+    }
+    whole.data = whole.data.with_bytes(bytes);
+    Some(whole)
+}
+
+/// The member `name` of a struct that is one value in `fields`, as a field of its own.
+pub(super) fn member(name: &str, fields: &[Field]) -> Option<Field> {
+    let is_value = |it: &&Field| it.ty.shape == Shape::Value(1) && it.origin == Origin::Given;
+    let mut columns = fields.iter().filter(is_value).flat_map(|it| &it.columns);
+    let column = columns.find(|it| it.field.name.value == name)?;
+    Some(Field {
+        origin: Origin::Given,
+        ..column.field.clone()
+    })
 }
 
 /// The entry of `data` for each member, in order, or none if there is no `data`.

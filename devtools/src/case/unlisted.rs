@@ -1,6 +1,6 @@
-//! The outputs of an inline statement that its case does not list.
+//! The inline statements of a case, and their outputs that it does not list.
 
-use ipu_asm::{CppFile, Files, InlineStatement, OperandLocation};
+use ipu_asm::{CppFile, Files, InlineOptions, InlineStatement, OperandLocation};
 
 use super::{Case, Entry, Field, field, sources};
 use crate::build::inline;
@@ -11,11 +11,20 @@ pub(super) fn statement(case: &Case, files: &dyn Files) -> Option<InlineStatemen
     let Entry::Statement(number) = case.entry.value else {
         return None;
     };
+    let statements = read(case, files, &inline::options(case))?;
+    statements.into_iter().rfind(|it| it.number == number)
+}
+
+/// Each statement of a list by itself, in order.
+pub(super) fn of_sequence(case: &Case, files: &dyn Files) -> Vec<InlineStatement> {
+    let alone = |&number| read(case, files, &inline::options(case).sequence(&[number]))?.pop();
+    case.statements.sequence.iter().filter_map(alone).collect()
+}
+
+fn read(case: &Case, files: &dyn Files, inline: &InlineOptions) -> Option<Vec<InlineStatement>> {
     let source = case.sources.iter().find(|it| ipu_asm::is_cpp(&it.value))?;
     let options = case.options(sources::target_of(case, files).ok()?);
-    let inline = inline::options(case);
-    let statements = ipu_asm::inline_statements(&source.value, files, &options, &inline).ok()?;
-    statements.into_iter().rfind(|it| it.number == number)
+    ipu_asm::inline_statements(&source.value, files, &options, inline).ok()
 }
 
 pub(super) fn outputs(case: &Case, files: &dyn Files) -> Option<Vec<Field>> {
@@ -31,16 +40,10 @@ pub(super) fn outputs(case: &Case, files: &dyn Files) -> Option<Vec<Field>> {
     unlisted.peek()?;
     let file = CppFile::read(&source.value, files, &options).ok();
     // In a sequence, a variable is declared where the first statement that has it stands.
+    let sequence = of_sequence(case, files);
     let line_of = |name: &str| {
-        case.statements.sequence.iter().find_map(|&number| {
-            let only = inline::options(case).sequence(&[number]);
-            let all = ipu_asm::inline_statements(&source.value, files, &options, &only).ok()?;
-            let own = all.into_iter().next_back()?;
-            own.operands
-                .iter()
-                .any(|it| it.name == name)
-                .then_some(own.line)
-        })
+        let has_it = |own: &&InlineStatement| own.operands.iter().any(|it| it.name == name);
+        sequence.iter().find(has_it).map(|own| own.line)
     };
     let fields = unlisted.filter_map(|operand| {
         let OperandLocation::Register(registers) = operand.location else {

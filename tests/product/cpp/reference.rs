@@ -155,6 +155,87 @@ void plain(int x, int *y) { *y = x + 1; }"#;
 
 #[test]
 #[ignore = "needs clang"]
+fn a_later_vertex_of_a_list_is_under_test_too() {
+    let case = VERTEX.replace("'Next'", "['Idle', 'Next']");
+    let workspace = against("Next", "struct Idle : Vertex { void compute() {} };", &case);
+    assert_eq!(workspace.clean_run()["fields"]["y"][0], 42);
+    workspace.edit("k.S", "$m0, $m0, 1", "$m0, $m0, 2");
+    workspace.fails("run k.toml", 1, "is 43, expected 42 from the reference");
+    workspace.edit("k.cpp", "= true", "= false");
+    workspace.edit("k.toml", "'k.S', ", "");
+    workspace.fails("run k.toml", 2, "`Next` is the code under test");
+}
+
+const STATEMENTS: &str = r#"void idle() { asm volatile("nop"); }
+void fast(int x, int *y) {
+  asm(
+    "add %[y], %[x], 1" : [y] "=r"(*y) : [x] "r"(x));
+}
+void one(int x, int *y) { *y = x + 1; }
+void six(const int *x, int *y) { for (int w = 0; w < 6; ++w) y[w] = x[w] + 1; }"#;
+
+#[test]
+#[ignore = "needs clang"]
+fn a_later_statement_of_a_list_is_under_test_too() {
+    let case = "sources = ['k.cpp']\nasm = [1, 2]\nexpect.reference = 'one'
+        operands = { x = { type = 'int', data = 41 }, y = { type = 'int' } }";
+    let workspace = Workspace::cpp(STATEMENTS, case);
+    assert_eq!(workspace.clean_run()["fields"]["y"], 42);
+    workspace.edit("k.toml", "'one'", "'fast'");
+    workspace.fails("run k.toml", 2, "`fast` runs the code under test");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_reference_takes_the_operands_of_six_workers_through_pointers() {
+    let case = "sources = ['k.cpp']\nasm = 2\nkind = 'multi'\nexpect.reference = 'six'
+        operands = { x = { type = 'int', data = [1, 2, 3, 4, 5, 6] }, y = { type = 'int' } }";
+    let workspace = Workspace::cpp(STATEMENTS, case);
+    workspace
+        .ok("run k.toml")
+        .prints("As the reference six gives: y");
+    workspace.edit("k.toml", "'six'", "'one'");
+    workspace.fails("run k.toml", 2, "take the six values through a pointer");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn a_struct_in_a_vertex_matches_a_parameter() {
+    let source = "struct Line { char sign; int terms[2]; };
+struct Whole : Vertex { Line line; Output<int> y;
+  void compute() { *y = line.sign * (line.terms[0] + 10 * line.terms[1]); } };
+void copied(Line line, int *y) { *y = line.sign * (line.terms[0] + 10 * line.terms[1]); }
+void pointed(int *y, const Line &line) { *y = -line.terms[0] - 10 * line.terms[1]; }
+struct Other { int sign; int terms[2]; };
+void other(Other line, int *y) { *y = 0; }";
+    let vertex = "vertex = 'Whole'
+fields = { line.sign.data = -1, line.terms.data = [2, 4], y = {} }";
+    let function = "function = 'copied'
+arguments = { line.data = { sign = -1, terms = [2, 4] }, y.len = 1 }";
+    let against = |name, case| {
+        let case = format!("sources = ['k.cpp']\n{case}\nexpect.reference = '{name}'");
+        Workspace::cpp(source, &case)
+    };
+    for (name, case) in [("copied", vertex), ("pointed", vertex), ("Whole", function)] {
+        let run = against(name, case).ok("run k.toml").prints("-42");
+        run.prints(&format!("As the reference {name} gives: y"));
+    }
+    against("other", function).fails("run k.toml", 2, "line.sign, line.terms");
+}
+
+#[test]
+#[ignore = "needs clang"]
+fn the_metadata_of_an_output_is_compared() {
+    let source = "#include <poplar/QuarterFloat.hpp>
+template <int scale> struct Scaled : Vertex { Output<Vector<quarter>> y;
+  void compute() { *(unsigned *)&y[0] = 0; *(unsigned char *)y.getMetadata() = scale; } };";
+    let case = "sources = ['k.cpp']\ntarget = 'ipu21'\nvertex = 'Scaled<3>'\nfields.y.len = 4
+expect.reference = 'Scaled<4>'";
+    Workspace::cpp(source, case).fails("run k.toml", 1, "y.metadata is 3, expected 4");
+}
+
+#[test]
+#[ignore = "needs clang"]
 fn the_softmax_passes_and_a_bug_in_it_does_not() {
     let workspace = Workspace::new(&[
         (

@@ -6,7 +6,7 @@ use super::ReferenceProgram;
 use crate::case::declaration::Declared;
 use crate::case::{
     Case, DEFAULT_MAX_CYCLES, Declaration, Entry, Field, Located, Origin, Returns, field, function,
-    metadata,
+    metadata, record,
 };
 use crate::data::{Data, Grouping, Literal};
 use crate::error::{Error, Result, choices};
@@ -65,7 +65,7 @@ impl Subject<'_> {
         self.case.is_scratch(name)
             || self.case.is_temporary(field)
             || matches!(field.origin, Origin::Packed(_))
-            || name.ends_with(".metadata")
+            || name.ends_with(metadata::SUFFIX)
             || is_expected(name)
             || (!field.columns.is_empty() && members.all(is_expected))
     }
@@ -118,7 +118,13 @@ impl Subject<'_> {
             let data = data.ok_or_else(|| self.other_type(own, &ty))?;
             fields.push(Field { data, ..result });
         }
-        let is_taken = |own: &Field| fields.iter().any(|it| it.name.value == own.name.value);
+        let columns = record::columns(&fields);
+        let has = |own: &Field| {
+            (fields.iter().chain(columns.iter())).any(|it| it.name.value == own.name.value)
+        };
+        let is_taken = |own: &Field| {
+            has(own) || !own.columns.is_empty() && own.columns.iter().all(|it| has(&it.field))
+        };
         let mut own = self.case.fields.iter();
         match own.find(|it| !is_taken(it) && !self.is_optional(it)) {
             Some(lacking) => Err(self.differs(
@@ -129,10 +135,26 @@ impl Subject<'_> {
         }
     }
 
+    /// What the case has for `declared`. A struct is one parameter of a function, but each of its
+    /// members is a field of a vertex.
+    fn input(&self, declared: &Declared, ty: FieldType) -> Option<Field> {
+        let (name, fields) = (&declared.name, &self.case.fields);
+        let gathered = || {
+            let members = declared.record.as_ref()?;
+            record::gathered(self.name.with(name.clone()), ty, members, fields)
+        };
+        (self.field(name).cloned())
+            .or_else(|| record::member(name, fields))
+            .or_else(gathered)
+    }
+
     fn member(&self, declared: &Declared) -> Result<Field> {
         let mut ty = declared.ty.clone().map_err(Error::Case)?;
-        let own = self.field(&declared.name);
-        let Some(own) = own.filter(|it| !matches!(it.origin, Origin::Packed(_))) else {
+        let own = self.input(declared, ty);
+        let Some(own) = own
+            .as_ref()
+            .filter(|it| !matches!(it.origin, Origin::Packed(_)))
+        else {
             return self.size(declared, ty);
         };
         if let (Scalar::F8(_), given @ Scalar::F8(_)) = (ty.element.scalar, own.data.scalar()) {
@@ -192,6 +214,22 @@ impl Subject<'_> {
     fn other_type(&self, own: &Field, ty: &FieldType) -> Error {
         let [theirs, ours] = [ty, &own.ty].map(crate::save::spelling::field_type);
         let name = &own.name.value;
+        if own.is_by_worker() && self.case.statements.on_all_workers {
+            return self.differs(
+                &format!("has `{name}` as `{theirs}`, which cannot hold a `{ours}` for each of six workers"),
+                "the reference runs once, so take the six values through a pointer",
+            );
+        }
+        if !own.columns.is_empty() {
+            let members = Vec::from_iter(own.columns.iter().map(|it| &*it.field.name.value));
+            return self.differs(
+                &format!("has `{name}` in a type that cannot hold the case's structs"),
+                format!(
+                    "it needs as many structs, with these members in the same types and order: {}",
+                    members.join(", ")
+                ),
+            );
+        }
         self.differs(
             &format!("has `{name}` as `{theirs}`, which cannot hold the case's `{ours}`"),
             "layouts may differ, but the numbers must be of one type, and as many",

@@ -3,7 +3,7 @@
 use std::slice;
 use std::sync::Arc;
 
-use ipu_asm::{Files, Image, Object};
+use ipu_asm::{Files, Image, InlineStatement, Object};
 use ipu_isa::abi::{ENTRY_PREFIX, VertexKind};
 use ipu_isa::{Address, Mode};
 
@@ -11,7 +11,7 @@ use super::{blame, not_independent};
 use crate::build::cpp::{self, Units};
 use crate::build::{Code, Program, entry};
 use crate::case::class::{self, Assembled};
-use crate::case::{Case, Declaration, Entry, Located};
+use crate::case::{Case, Declaration, Entry, Located, unlisted};
 use crate::error::{Error, Result, choices};
 
 /// Renames the member that leaves a class's code to assembly, so that its `compute` is compiled.
@@ -49,6 +49,7 @@ impl ReferenceProgram {
             return Err(not_independent(name, "is"));
         };
         let is_own_name = search.case.sources.len() < case.sources.len();
+        let statements = unlisted::of_sequence(case, files);
         let case = search.case;
         let program = Code::build(&case, files).and_then(|code| code.program(&case));
         let program = program.map_err(|error| match is_own_name {
@@ -60,7 +61,7 @@ impl ReferenceProgram {
         }
         Ok(Some(Arc::new(Self {
             name: name.value.clone(),
-            forbidden: copies(subject, &program.image),
+            forbidden: copies(subject, &statements, &program.image),
             declaration: declaration.map(|it| *it),
             case,
             program,
@@ -217,7 +218,7 @@ impl<'a> Search<'a> {
     }
 
     fn is_subject(&self, symbol: &str) -> bool {
-        entry_names(self.subject).any(|it| it == symbol)
+        entry_names(self.subject).any(|it| it.0 == symbol)
     }
 
     fn unknown(&self, units: &Units, objects: &[Object]) -> Error {
@@ -239,23 +240,34 @@ fn vertex(name: &str, kind: VertexKind) -> Entry {
     Entry::Vertex { name, kind }
 }
 
-fn entry_names(program: &Program) -> impl Iterator<Item = &str> {
+/// The symbols at the entry, or at that of any vertex of a sequence, with their addresses.
+fn entry_names(program: &Program) -> impl Iterator<Item = (&str, Address)> {
+    let is_entry = move |at| at == program.entry || program.steps.iter().any(|it| it.entry == at);
     let symbols = program.image.symbols().iter();
-    let at_entry = symbols.filter(|it| it.address == program.entry && !it.is_absolute);
-    at_entry.map(|it| it.name.as_str())
+    let at_entry = symbols.filter(move |it| is_entry(it.address) && !it.is_absolute);
+    at_entry.map(|it| (it.name.as_str(), it.address))
 }
 
-/// The addresses at which `image` has the entry of `subject`, or its inline statement.
-fn copies(subject: &Program, image: &Image) -> Vec<Address> {
-    let line = subject.image.line_at(subject.entry);
-    if let (Some(statement), Some(line)) = (&subject.statement, line) {
-        let lines = statement.line..=line.line.max(statement.line);
+/// The addresses at which `image` has an entry of `subject`, or one of its inline statements.
+/// `sequence` has those, if there are several.
+fn copies(subject: &Program, sequence: &[InlineStatement], image: &Image) -> Vec<Address> {
+    let ours = &subject.image;
+    if let Some(end) = subject.statement_end() {
+        let words = (subject.entry.0..end.0).step_by(4);
+        let lines = Vec::from_iter(words.filter_map(|it| ours.line_at(Address(it))));
+        // Compiled code has a whole statement at the line of its `asm`.
+        let is_start = |line| (subject.statement.iter().chain(sequence)).any(|it| it.line == line);
         let is_copy = |&address: &Address| {
-            (image.line_at(address))
-                .is_some_and(|it| it.file == line.file && lines.contains(&it.line))
+            image.line_at(address).is_some_and(|it| {
+                let mut own = lines.iter().filter(|own| own.file == it.file);
+                own.any(|own| own.line == it.line || is_start(it.line))
+            })
         };
         return code_addresses(image).filter(is_copy).collect();
     }
-    let named = entry_names(subject).filter_map(|name| Some(image.symbol(name)?.address));
-    named.filter(|&it| image.line_at(it) == line).collect()
+    let copy = |(name, entry): (&str, Address)| {
+        let address = image.symbol(name)?.address;
+        (image.line_at(address) == ours.line_at(entry)).then_some(address)
+    };
+    entry_names(subject).filter_map(copy).collect()
 }

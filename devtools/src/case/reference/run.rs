@@ -11,7 +11,7 @@ use ipu_isa::abi::Shape;
 use super::fields::Subject;
 use super::{ReferenceProgram, blame, not_independent};
 use crate::build::Program;
-use crate::case::{Case, ExpectedField, Located};
+use crate::case::{Case, ExpectedField, Located, metadata};
 use crate::data::Output;
 use crate::error::{Error, Result};
 use crate::halt::Reason;
@@ -44,7 +44,11 @@ impl Case {
             name,
         };
         let mut given = code.run(&subject.case_of(code)?, name)?;
-        given.retain(|it| outputs.contains(&it.name) && !self.is_scratch(&it.name));
+        // Metadata is `scratch` for the checkers, but it says what the bytes of its field mean.
+        given.retain(|Output { name, .. }| {
+            let field = name.strip_suffix(metadata::SUFFIX).unwrap_or(name);
+            outputs.contains(name) && !self.is_scratch(field)
+        });
         subject.check_covered(&given, program)?;
 
         let expected = given.into_iter().map(|Output { name: output, data }| {
