@@ -14,6 +14,7 @@ mod schedule;
 mod select;
 mod simplify;
 
+pub use debug::Assignments;
 pub(crate) use legalise::parts;
 use std::collections::HashSet;
 use std::fmt::{Display, Write};
@@ -45,6 +46,8 @@ pub struct Request {
     pub worker_functions: HashSet<Name>,
     /// The passes whose output is wanted, by their names in [`PASSES`].
     pub dumps: Vec<String>,
+    /// Which variables of optimised code can be shown in the debugger.
+    pub assignments: Assignments,
 }
 
 /// The passes, in order.

@@ -15,7 +15,7 @@ use super::rewrite::{Purpose, rewrite};
 use super::sources::Sources;
 use super::survey::Role;
 use super::{Error, ErrorKind, Options, Unit, entry, messages, probes, stamp};
-use crate::back::{self, Refusal, Request};
+use crate::back::{self, Assignments, Refusal, Request};
 use crate::ir::{self, Module, Name, Place};
 use crate::runtime;
 
@@ -137,8 +137,12 @@ impl Unit {
                 }
             })
         };
+        let request = Request {
+            assignments: self.assignments(roots)?,
+            ..self.request(&module, roots)
+        };
         let generated = check_initialisers(&module)
-            .and_then(|()| back::generate(&module, &self.request(&module, roots), &mut runtime))
+            .and_then(|()| back::generate(&module, &request, &mut runtime))
             .map_err(|refusal| failure.unwrap_or_else(|| self.quote(refusal, &input)))?;
         let dumps = [("preprocess", &input), ("clang", &ir.text)].into_iter();
         let dumps = dumps.filter(|dump| self.options.dumps.iter().any(|it| it == dump.0));
@@ -155,6 +159,15 @@ impl Unit {
             dumps: dumps.map(|dump| dump.1.as_str()).collect::<String>() + &generated.dumps,
             messages: [self.preprocessed()?.messages.clone(), ir.messages],
         })
+    }
+
+    /// Code that is not optimised has every variable in memory, and needs none.
+    fn assignments(&self, roots: &[Root]) -> Result<Assignments, Error> {
+        if !self.options.optimize {
+            return Ok(Assignments::default());
+        }
+        let (_, ir) = self.optimise(roots, &format!("-O0 {UNTOUCHED}"))?;
+        Ok(Assignments::of(&self.read_ir(&ir.text)?))
     }
 
     /// The text that clang is given, and its IR.
@@ -244,6 +257,7 @@ impl Unit {
                 .map(|it| (Name::from(it.0.as_str()), mode(it.1)))
                 .collect(),
             dumps: dumps.cloned().collect(),
+            assignments: Assignments::default(),
         }
     }
 

@@ -24,6 +24,7 @@ fn assembly(ir: &str, target: Target, mode: Mode, optimize: bool) -> Result<Stri
         worker_entries: Default::default(),
         worker_functions: Default::default(),
         dumps: Vec::new(),
+        assignments: Default::default(),
     };
     Ok(generate(&module, &request, &mut |_| Ok(None))?.assembly)
 }

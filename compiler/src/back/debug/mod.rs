@@ -3,6 +3,7 @@
 //! A [`Story`] says which value each variable has at each moment of the source, and every
 //! instruction keeps its moment in its place. [`track`] finds those values in the final code.
 
+mod assignments;
 mod bindings;
 mod dwarf;
 mod ranges;
@@ -15,6 +16,7 @@ use foldhash::HashMap;
 
 use super::program::Job;
 use crate::ir::{self, NodeId};
+pub use assignments::Assignments;
 pub(super) use dwarf::dwarf;
 pub(super) use ranges::{DescribedFunction, MARK, PADDING, describe};
 pub(super) use story::Story;

@@ -64,7 +64,10 @@ pub(in crate::back) fn describe(
     number: usize,
 ) -> (String, Option<DescribedFunction>) {
     let lines = Vec::from_iter(text.lines());
-    let points = points(&lines, sights);
+    let points = match sights.is_empty() {
+        true => Vec::new(),
+        false => points(&lines, sights),
+    };
     let label = |line: usize| format!(".Lat{number}_{line}");
     let mut is_labelled = vec![false; lines.len() + 1];
     let described = (!points.is_empty()).then(|| {

@@ -5,8 +5,10 @@ use std::rc::Rc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::super::Request;
 use super::super::code::{Word, reverse_postorder};
 use super::super::legalise::successors;
+use super::assignments::Assigned;
 use super::bindings::{Binding, Change, Source, change, is_in_memory};
 use super::scopes::{Finder, Scopes};
 use crate::ir::{self, Metadata};
@@ -107,34 +109,26 @@ fn drop_doubtful(
     function: &ir::Function,
     metadata: &Metadata,
     scopes: &Scopes,
+    request: &Request,
 ) {
     let all = function.blocks.iter().flatten();
-    let makers: HashMap<_, _> = all.filter_map(|it| Some((it.result?, it))).collect();
-    let maker = |binding: &Binding| match binding.source {
-        Source::Word(local, _) => makers.get(&local),
-        _ => None,
-    };
+    let phis = all.filter(|it| matches!(it.op, ir::Op::Phi(_)));
+    let phis = HashSet::from_iter(phis.filter_map(|it| it.result));
     let is_phi =
-        |binding: &Binding| maker(binding).is_some_and(|it| matches!(it.op, ir::Op::Phi(_)));
-    let line = |node: Option<ir::NodeId>| metadata.node(node?)?.integer("line");
+        |it: &Binding| matches!(it.source, Source::Word(local, _) if phis.contains(&local));
     let (mut firsts, mut changing) = (HashMap::default(), HashSet::default());
-    let (mut stepped, mut assigned) = (HashSet::default(), HashSet::default());
     for (_, variable, change) in changes.iter().flatten() {
         let first = firsts.entry((*variable, change.bytes.start));
         let is_new = **first.or_insert(&change.bindings) != change.bindings;
         changing.extend(is_new.then_some(*variable));
-        for binding in change.bindings.iter().filter(|it| is_new && !is_phi(it)) {
-            let declared = line(Some(scopes.variables[*variable].node));
-            match maker(binding).is_some_and(|it| line(it.debug) == declared) {
-                true => stepped.insert(*variable),
-                false => assigned.insert(*variable),
-            };
-        }
     }
     for (_, variable, change) in changes.iter_mut().flatten() {
-        let is_counter = stepped.contains(variable) && !assigned.contains(variable);
-        let is_sure = |it: &Binding| !changing.contains(variable) || (is_counter && is_phi(it));
-        change.bindings.retain(is_sure);
+        let node = metadata.node(scopes.variables[*variable].node);
+        match request.assignments.get(node) {
+            Assigned::Once if !changing.contains(variable) => {}
+            Assigned::OnItsLine => change.bindings.retain(is_phi),
+            _ => change.bindings.clear(),
+        }
     }
 }
 
@@ -142,14 +136,14 @@ impl Story {
     pub(in crate::back) fn of(
         function: &ir::Function,
         metadata: &Metadata,
-        optimize: bool,
+        request: &Request,
     ) -> Self {
         let mut story = Self::default();
         let Some(subprogram) = function.debug else {
             return story;
         };
         let mut finder = Finder::new(metadata, subprogram);
-        let mut changes = story.gather(function, &mut finder, optimize);
+        let mut changes = story.gather(function, &mut finder, request.optimize);
         // The first record of an argument gives the value that it came with.
         let mut start = State::default();
         for (_, variable, change) in changes[0].iter().rev() {
@@ -158,7 +152,7 @@ impl Story {
             }
         }
         story.start = start.moment(&finder.scopes, 0, 0);
-        drop_doubtful(&mut changes, function, metadata, &finder.scopes);
+        drop_doubtful(&mut changes, function, metadata, &finder.scopes, request);
         let starts = at_starts(function, &changes);
         for (block, (instructions, state)) in function.blocks.iter().zip(starts).enumerate() {
             let (mut state, mut own) =
