@@ -13,7 +13,7 @@ const EXAMPLES: &str = "\
 Examples:
   ipu init axpy.S axpy.cpp -o mine.toml    With the fields of the C++ class
   ipu init axpy.S --vertex Axpy -o a.toml  From assembly alone; you add the fields
-  ipu init dot.cpp --function dot          A function and its arguments
+  ipu init dot.S --function _Z3dotPfS_j    A function and its arguments
   ipu init codelets.cpp --statement 3      An asm statement and its operands";
 
 /// Write a starter case for a vertex, a function or an inline asm statement

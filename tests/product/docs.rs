@@ -35,6 +35,7 @@ fn pages() -> Vec<(PathBuf, String)> {
 fn reader() -> Workspace {
     let workspace = Workspace::new(&[
         ("kernel.S", "start: exitz $mzero"),
+        ("dot.S", ".globl _Z3dotPfS_j\n_Z3dotPfS_j: br $lr"),
         ("codelets.cpp", STATEMENTS),
         ("setup.gdb", "step\n"),
         ("A.mtx", MATRIX),

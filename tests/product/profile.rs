@@ -138,7 +138,7 @@ fn a_test_of_exactly_one_run_has_a_profile_even_if_it_fails() {
     let workspace = Workspace::new(&[("k.S", "k: exitz $mzero"), ("k.toml", case)]);
     let several = "2 are selected; name one, such as k.toml --point n=1";
     workspace.fails("test k.toml --profile p.html", 2, several);
-    workspace.fails("test --point n=3 --profile p.html", 2, "0 are selected");
+    workspace.fails("test --point m=3 --profile p.html", 2, "0 are selected");
     workspace.fails("test --point n=2 --profile k.S", 2, "k.S");
     workspace.fails("test --point n=2 --profile r --junit r", 2, "two outputs");
     assert_eq!(workspace.names(), ["k.S", "k.toml"]);
