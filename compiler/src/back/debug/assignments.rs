@@ -16,7 +16,7 @@ pub(super) enum Assigned {
     Anywhere,
 }
 
-/// How the variables of a file get their values. One that is not listed may get them anywhere.
+/// How the variables of a file get their values. The default takes the IR's records on trust.
 #[derive(Clone, Debug, Default)]
 pub struct Assignments(HashMap<(String, i128), Assigned>);
 
@@ -102,6 +102,10 @@ impl Assignments {
 
     pub(super) fn get(&self, variable: Option<Node>) -> Assigned {
         let known = variable.and_then(key).and_then(|key| self.0.get(&key));
-        known.copied().unwrap_or(Assigned::Anywhere)
+        match known {
+            Some(&assigned) => assigned,
+            None if self.0.is_empty() => Assigned::Once,
+            None => Assigned::Anywhere,
+        }
     }
 }
