@@ -195,6 +195,12 @@ impl Halt {
     fn cure(&self, cause: Cause, image: &Image) -> Option<&'static str> {
         let mut code = image.segments().iter().filter(|segment| segment.is_code);
         let in_code = code.any(|segment| segment.range().contains(&self.pc));
+        // A function that is only a trap may have no column to show that it was compiled.
+        let is_compiled = || {
+            let is_cpp = (image.line_at(self.pc)).is_some_and(|it| ipu_asm::is_cpp(&*it.file));
+            image.compiled_code().any(|it| it.contains(&self.pc))
+                || is_cpp && ipu_compiler::compiler_of(image).is_some()
+        };
         Some(match (cause, self.context.mode()) {
             (_, Mode::Worker) if !in_code => {
                 "a worker must end with an exit, such as `exitz $mzero`"
@@ -216,7 +222,7 @@ impl Halt {
             {
                 "a stack check of the compiler has failed; raise the case's `stack`"
             }
-            (Cause::Trap(0), _) if image.compiled_code().any(|it| it.contains(&self.pc)) => {
+            (Cause::Trap(0), _) if is_compiled() => {
                 "unless the source asks for this trap, it stands for undefined behaviour, such as a missing `return` or an endless loop that does nothing; try `optimize = 0`"
             }
             (Cause::BankConflict(..), _) => "put the two in different memory banks",

@@ -87,6 +87,10 @@ fn the_supervisor_launches_a_function_that_is_marked_for_workers() {
 #[ignore = "needs clang"]
 fn a_trap_for_undefined_behaviour_is_explained() {
     let case = "sources = ['k.cpp']\nfunction = 'f'";
-    let project = Workspace::cpp("int f() { __builtin_unreachable(); }", case);
-    project.fails("run k.toml", 1, "it stands for undefined behaviour");
+    for source in [
+        "int f() { __builtin_unreachable(); }",
+        "int g; int f() { if (g) { while (g) {} }\nelse { while (!g) {} }\nreturn 1; }",
+    ] {
+        Workspace::cpp(source, case).fails("run k.toml", 1, "it stands for undefined behaviour");
+    }
 }

@@ -216,7 +216,7 @@ impl Subject<'_> {
         let name = &own.name.value;
         if own.is_by_worker() && self.case.statements.on_all_workers {
             return self.differs(
-                &format!("has `{name}` as `{theirs}`, which cannot hold a `{ours}` for each of six workers"),
+                &format!("has `{name}` as `{theirs}`, which cannot hold one `{ours}` for each of six workers"),
                 "the reference runs once, so take the six values through a pointer",
             );
         }
