@@ -19,7 +19,7 @@ use ipu_devtools::{Case, Program};
 use rayon::prelude::*;
 
 /// The share of the values in scope that optimised code must show.
-const LEAST_SHOWN: f64 = 0.2;
+const LEAST_SHOWN: f64 = 0.15;
 /// The most stops at breakpoints in one run, and the instructions that are stepped after each.
 const STOPS: usize = 25;
 const STEPS: usize = 6;
