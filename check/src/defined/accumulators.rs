@@ -34,23 +34,32 @@ impl Entries for AuxPropagation<'_, '_> {
 }
 
 impl AmpUnits for AuxPropagation<'_, '_> {
-    type Inputs<const N: usize> = Shadow;
+    /// With the weight word.
+    type Inputs<const N: usize> = (Shadow, usize);
 
-    fn inputs<const N: usize>(&mut self) -> Shadow {
+    fn inputs<const N: usize>(&mut self, word: usize, _: usize) -> (Shadow, usize) {
         let format = match N {
             8 => self.quarter_format(),
             _ => Shadow::DEFINED,
         };
-        any([self.sources[0], self.sources[1], format])
-    }
-
-    fn weight(&mut self, unit: usize, word: usize) -> Words {
-        self.shadows.weight(4 * unit + word)
+        (any([self.sources[0], self.sources[1], format]), word)
     }
 
     #[inline(always)]
-    fn add_dot<const N: usize>(&mut self, sum: Shadow, inputs: &Shadow, word: Words) -> Shadow {
-        self.add(sum, any([*inputs, word[0], word[1]]))
+    fn add_dot<const N: usize>(
+        &mut self,
+        sum: Shadow,
+        &(inputs, word): &(Shadow, usize),
+        unit: usize,
+    ) -> Shadow {
+        let [low, high] = self.shadows.weight(4 * unit + word);
+        self.add(sum, any([inputs, low, high]))
+    }
+
+    #[inline(always)]
+    fn add_scaled(&mut self, sum: Shadow, input: Shadow, unit: usize, weight: usize) -> Shadow {
+        let weight = self.shadows.weight(4 * unit + weight / 2)[weight % 2];
+        self.add_product(sum, input, weight)
     }
 
     fn keep_input(&mut self, input: Shadow) {
@@ -59,7 +68,9 @@ impl AmpUnits for AuxPropagation<'_, '_> {
 }
 
 impl Accumulate for AuxPropagation<'_, '_> {
-    const NOTHING: Shadow = Shadow::DEFINED;
+    fn nothing(&self) -> Shadow {
+        Shadow::DEFINED
+    }
 
     fn sources(&self) -> [Shadow; 4] {
         self.sources

@@ -49,7 +49,7 @@ impl ResultSource {
 /// [`Accumulate::accumulate`] gives the meaning of each instruction.
 pub trait Accumulate: AmpUnits + Sized {
     /// What stands for a word of the result that the instruction does not have.
-    const NOTHING: Self::Value;
+    fn nothing(&self) -> Self::Value;
     /// Two words of each source, or four of a lone one. Their f16 lanes are numbered 0 to 7.
     fn sources(&self) -> [Self::Value; 4];
     /// The words in the first source, and in the result.
@@ -96,9 +96,12 @@ pub trait Accumulate: AmpUnits + Sized {
                 #[inline(always)]
                 |it, unit, sum| it.add_product(sum, s[unit], s[2 + unit]),
             ),
-            F32Aop => update(self, 4, |it, unit, sum| {
-                it.add_product(sum, s[unit % 2], s[2 + unit / 2])
-            }),
+            F32Aop => update(
+                self,
+                4,
+                #[inline(always)]
+                |it, unit, sum| it.add_product(sum, s[unit % 2], s[2 + unit / 2]),
+            ),
             F32Acc => add_lanes(self, 32, Plain),
             F32AbsAcc => add_lanes(self, 32, Magnitude),
             F32SqAcc => add_lanes(self, 32, Square),
@@ -107,21 +110,32 @@ pub trait Accumulate: AmpUnits + Sized {
             F16SqAcc => add_lanes(self, 16, Square),
             F16Cmac => {
                 self.note(Assumptions::DOT_PRODUCT);
-                update(self, words, |it, unit, sum| {
-                    it.add_pair_dot(sum, s[unit], s[2 + unit])
-                })
+                update(
+                    self,
+                    words,
+                    #[inline(always)]
+                    |it, unit, sum| it.add_pair_dot(sum, s[unit], s[2 + unit]),
+                )
             }
             F32Axpy => {
                 let (previous, scale) = (self.head(0), self.tas());
-                update(self, 2, |it, unit, _| {
-                    it.multiply_add(scale, s[unit], s[2 + unit])
-                });
+                update(
+                    self,
+                    2,
+                    #[inline(always)]
+                    |it, unit, _| it.multiply_add(scale, s[unit], s[2 + unit]),
+                );
                 self.read_out_singles(previous)
             }
             F16Mix => {
                 self.note(Assumptions::DOT_PRODUCT);
                 let (previous, scales) = (gacc(self), self.tas());
-                update(self, 4, |it, unit, _| it.weigh_lanes(scales, unit));
+                update(
+                    self,
+                    4,
+                    #[inline(always)]
+                    |it, unit, _| it.weigh_lanes(scales, unit),
+                );
                 previous
             }
             F16Gacc => gacc(self),
@@ -165,22 +179,27 @@ fn update<P: Accumulate>(
         let sum = new(pipe, unit, sum);
         pipe.set_accumulator(2 * unit, sum);
     }
-    [P::NOTHING; 2]
+    [pipe.nothing(); 2]
 }
 
 #[inline(always)]
 fn add_lanes<P: Accumulate>(pipe: &mut P, bits: usize, term: Term) -> [P::Value; 2] {
-    update(pipe, pipe.widths().0 * 32 / bits, |it, unit, sum| {
-        it.add_lane(sum, bits, unit, term)
-    })
+    update(
+        pipe,
+        pipe.widths().0 * 32 / bits,
+        #[inline(always)]
+        |it, unit, sum| it.add_lane(sum, bits, unit, term),
+    )
 }
 
+#[inline(always)]
 fn gacc<P: Accumulate>(pipe: &mut P) -> [P::Value; 2] {
-    let sums = [0, 2, 4, 6].map(|index| pipe.accumulator(index));
-    pipe.read_out_halves(&sums)
+    let ([a, b], [c, d]) = (pipe.head(0), pipe.head(4));
+    pipe.read_out_halves(&[a, b, c, d])
 }
 
 /// Moves on the chain that a `gina` names: bit 0 picks the odd entries, and (assumed) bit 1 the set.
+#[inline(always)]
 fn gina<P: Accumulate>(pipe: &mut P, entering: [P::Value; 2]) -> [P::Value; 2] {
     let second_set = pipe.constant() & 2 != 0 && pipe.target().amp_units() > 8;
     if second_set {
@@ -193,6 +212,7 @@ fn gina<P: Accumulate>(pipe: &mut P, entering: [P::Value; 2]) -> [P::Value; 2] {
 }
 
 /// Moves raw bits from the chain that starts at `from` to the first `count` odd entries.
+#[inline(always)]
 fn stage(entries: &mut impl Entries, from: usize, count: usize) {
     for index in 0..count {
         let value = entries.accumulator(from + 2 * index);
@@ -222,7 +242,9 @@ impl AuxPipe<'_> {
 }
 
 impl Accumulate for AuxPipe<'_> {
-    const NOTHING: u32 = 0;
+    fn nothing(&self) -> u32 {
+        0
+    }
 
     fn sources(&self) -> [u32; 4] {
         self.sources

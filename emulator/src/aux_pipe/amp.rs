@@ -222,6 +222,7 @@ impl Move {
 }
 
 /// The forms with an f32 input. `$TAS` carries the input to the second set.
+#[inline(always)]
 fn single_input<P: Accumulate>(
     pipe: &mut P,
     flow: Dataflow,
@@ -234,10 +235,12 @@ fn single_input<P: Accumulate>(
     for (set, offered) in offered.iter_mut().enumerate().take(sets) {
         let input = if set == 0 { x } else { pipe.tas() };
         let moved = Move::single(flow, flags, set);
-        *offered = moved.run(pipe, entering, |pipe, unit, sum| {
-            let weight = pipe.weight(unit, moved.weight / 2)[moved.weight % 2];
-            pipe.add_product(sum, input, weight)
-        });
+        *offered = moved.run(
+            pipe,
+            entering,
+            #[inline(always)]
+            |pipe, unit, sum| pipe.add_scaled(sum, input, unit, moved.weight),
+        );
     }
     if sets == 2 {
         pipe.keep_input(x);
@@ -246,25 +249,29 @@ fn single_input<P: Accumulate>(
 }
 
 /// The forms with `N` narrow inputs: four f16, or eight FP8.
+#[inline(always)]
 fn narrow_input<P: Accumulate, const N: usize>(
     pipe: &mut P,
     flow: Dataflow,
     flags: AmpFlags,
     partials: Partials,
 ) -> [P::Value; 2] {
-    let ([.., low, high], inputs) = (pipe.sources(), pipe.inputs::<N>());
     let is_half = partials == Partials::Half;
-    let (sets, mut sums) = (if is_half { pipe.widths().1 } else { 1 }, [[low; 2]; 2]);
+    let sets = if is_half { pipe.widths().1 } else { 1 };
+    let ([.., low, high], inputs) = (pipe.sources(), pipe.inputs::<N>(flags.weight_word(), sets));
+    let mut sums = [[low; 2]; 2];
     for (set, sums) in sums.iter_mut().enumerate().take(sets) {
         let entering = match is_half {
             true => pipe.admit_halves(2 + set),
             false => pipe.admit_singles([low, high]),
         };
         let moved = Move::half(flow, flags, set);
-        *sums = moved.run(pipe, entering, |pipe, unit, sum| {
-            let weights = pipe.weight(unit, moved.weight);
-            pipe.add_dot(sum, &inputs, weights)
-        });
+        *sums = moved.run(
+            pipe,
+            entering,
+            #[inline(always)]
+            |pipe, unit, sum| pipe.add_dot(sum, &inputs, unit),
+        );
     }
     pipe.note(Assumptions::DOT_PRODUCT);
     if partials == Partials::Single {
@@ -279,44 +286,53 @@ fn narrow_input<P: Accumulate, const N: usize>(
 pub trait AmpUnits: Entries {
     /// The `N` lanes of the first source, ready to be multiplied.
     type Inputs<const N: usize>;
-    /// Reads them: four f16, or eight FP8.
-    fn inputs<const N: usize>(&mut self) -> Self::Inputs<N>;
-    /// One of a unit's four weight words.
-    fn weight(&mut self, unit: usize, word: usize) -> [Self::Value; 2];
-    /// Adds the dot product of the inputs and a weight word to a sum.
+    /// Reads them, as four f16 or eight FP8, for this weight word of the units of so many sets.
+    fn inputs<const N: usize>(&mut self, word: usize, sets: usize) -> Self::Inputs<N>;
+    /// Adds the dot product of the inputs and that word of a unit to a sum.
     fn add_dot<const N: usize>(
         &mut self,
         sum: Self::Value,
         inputs: &Self::Inputs<N>,
-        weights: [Self::Value; 2],
+        unit: usize,
+    ) -> Self::Value;
+    /// Adds the product of an f32 input and one of a unit's eight f32 weights to a sum.
+    fn add_scaled(
+        &mut self,
+        sum: Self::Value,
+        input: Self::Value,
+        unit: usize,
+        weight: usize,
     ) -> Self::Value;
     /// Leaves an f32 input in `$TAS`.
     fn keep_input(&mut self, input: Self::Value);
 }
 
 impl AmpUnits for AuxPipe<'_> {
-    /// With the format of FP8 weights, and the scale of their products.
-    type Inputs<const N: usize> = ([f32; N], Quarter, f32);
+    /// With the weight word, the format of FP8 weights, and the scale of their products.
+    type Inputs<const N: usize> = ([f32; N], usize, Quarter, f32);
 
     #[inline(always)]
-    fn inputs<const N: usize>(&mut self) -> Self::Inputs<N> {
+    fn inputs<const N: usize>(&mut self, word: usize, _: usize) -> Self::Inputs<N> {
         let formats = self.core.floating.format[self.lane];
         let scale = quarter::scale_factor(self.core.floating.scale[self.lane]);
         let lanes = self.narrow_lanes(Quarter::of_registers(formats), &self.sources.clone());
-        (lanes, Quarter::of_weights(formats), scale)
+        (lanes, word, Quarter::of_weights(formats), scale)
     }
 
     #[inline(always)]
-    fn weight(&mut self, unit: usize, word: usize) -> [u32; 2] {
-        split(self.core.weights[unit & 15][word & 3])
-    }
-
-    #[inline(always)]
-    fn add_dot<const N: usize>(&mut self, sum: u32, x: &Self::Inputs<N>, word: [u32; 2]) -> u32 {
-        let (x, format, scale) = x;
-        let product = dot(x, &self.narrow_lanes::<N>(*format, &word));
+    fn add_dot<const N: usize>(&mut self, sum: u32, x: &Self::Inputs<N>, unit: usize) -> u32 {
+        let (x, word, format, scale) = x;
+        let product = dot(
+            x,
+            &self.narrow_lanes::<N>(*format, &self.weight(unit, *word)),
+        );
         let product = if N == 8 { product * scale } else { product };
         single::accumulate(sum, product, &mut self.flags)
+    }
+
+    #[inline(always)]
+    fn add_scaled(&mut self, sum: u32, input: u32, unit: usize, weight: usize) -> u32 {
+        self.add_product(sum, input, self.weight(unit, weight / 2)[weight % 2])
     }
 
     fn keep_input(&mut self, input: u32) {
@@ -325,6 +341,11 @@ impl AmpUnits for AuxPipe<'_> {
 }
 
 impl AuxPipe<'_> {
+    #[inline(always)]
+    fn weight(&self, unit: usize, word: usize) -> [u32; 2] {
+        split(self.core.weights[unit & 15][word & 3])
+    }
+
     #[inline(always)]
     fn narrow_lanes<const N: usize>(&mut self, format: Quarter, words: &[u32]) -> [f32; N] {
         from_fn(|i| match N {

@@ -96,6 +96,16 @@ impl Tile {
         })
     }
 
+    /// The same under a monitor. The strict engine has it observe every issue.
+    pub fn run_monitored(
+        &mut self,
+        _engine: Engine,
+        monitor: &mut dyn crate::Monitor,
+        deadline: Cycles,
+    ) -> Stop {
+        self.run_observed(monitor, deadline)
+    }
+
     /// The same, on the strict engine, telling an observer of every issue.
     pub fn run_observed(&mut self, observer: &mut dyn Observer, deadline: Cycles) -> Stop {
         with_cache(self, deadline, |tile, cache, deadline| {
