@@ -2,21 +2,22 @@
 
 use crate::Failure;
 use crate::measure::{IPU, command, medians, time};
+use crate::options::OPTIONS;
 use crate::table::{Goal, figure, publish};
 use ipu_asm::Object;
 use std::fs;
 use tempfile::TempDir;
 
 /// A function for each assembler, in which `\id` stands for its number.
-const OURS: &str = include_str!("source/function.S");
+pub const OURS: &str = include_str!("source/function.S");
 const THEIRS: &str = include_str!("source/function.riscv.s");
-const FUNCTIONS: usize = 4000;
+pub const FUNCTIONS: usize = 4000;
 const INSTRUCTIONS: usize = 19;
 
 /// Without relaxation, GNU as has fewer relocations to write.
 const GNU_AS: &[&str] = &["riscv64-linux-gnu-as", "-mno-relax"];
 
-fn written_out(function: &str) -> String {
+pub fn written_out(function: &str) -> String {
     String::from_iter((0..FUNCTIONS).map(|id| function.replace("\\id", &id.to_string())))
 }
 
@@ -55,9 +56,12 @@ fn row(name: &str, source: fn(&str) -> String) -> Result<String, Failure> {
 }
 
 pub fn compare() -> Result<(), Failure> {
+    if !OPTIONS.wants("assembler") {
+        return Ok(());
+    }
     let rows = [
         row("Written out", written_out)?,
         row("From a macro", from_a_macro)?,
     ];
-    publish("Source | `ipu asm` | GNU as | Ratio | Target", &rows)
+    publish("Source | `ipu asm` | GNU as | Ratio | Target", &rows, true)
 }

@@ -2,8 +2,9 @@
 
 use crate::Failure;
 use crate::measure::{IPU, command, medians, time};
-use crate::peer::QEMU;
-use crate::table::{Goal, figure, publish};
+use crate::options::OPTIONS;
+use crate::peer;
+use crate::table::{Goal, milliseconds, publish};
 use ipu_data::npy;
 use ipu_data::random::unit_interval;
 use ipu_host::Scalar;
@@ -94,7 +95,7 @@ impl Problem {
     }
 
     fn run_on_qemu(&self, program: &Path) -> Result<f64, Failure> {
-        let seconds = time(QEMU.run(program).stdout(File::create(self.path("lu"))?))?;
+        let seconds = time(peer::qemu(program).stdout(File::create(self.path("lu"))?))?;
         let (n, bytes) = (self.a.nrows(), self.take("lu")?);
         let (factors, swaps) = (bytes.as_chunks().0)
             .split_at_checked(n * n)
@@ -109,25 +110,26 @@ impl Problem {
 }
 
 pub fn compare() -> Result<(), Failure> {
+    if !OPTIONS.wants("chip/lu") {
+        return Ok(());
+    }
     let (small, large) = (Problem::new(ORDER)?, Problem::new(LARGER_ORDER)?);
-    let program = QEMU.build(
+    let program = peer::build(
         include_str!("other/lu.riscv.s"),
         &small.path("lu.elf"),
         &[("N", ORDER as u32)],
     )?;
-    let [qemu, two, one, memory, large_time, large_memory] = medians([
+    let [qemu, two, one, large_time] = medians([
         &|| small.run_on_qemu(&program),
         &|| small.run(&[], "2"),
         &|| small.run(&[], "1"),
-        &|| small.memory(),
         &|| large.run(&[], "2"),
-        &|| large.memory(),
     ])?;
-    let ms = |seconds: f64| format!("{} ms", figure(1e3 * seconds));
+    let (memory, large_memory) = (small.memory()?, large.memory()?);
     let ratio = |name: &str, value| format!("{name} | {}", Goal::None.judge(value, ""));
     let rows = [
-        format!("Time on QEMU | {} | none", ms(qemu)),
-        format!("Time on two cores | {} | none", ms(two)),
+        format!("Time on QEMU | {} | none", milliseconds(qemu)),
+        format!("Time on two cores | {} | none", milliseconds(two)),
         format!(
             "Share of QEMU's time | {}",
             Goal::AtMost(0.25).judge(two / qemu, "")
@@ -140,5 +142,9 @@ pub fn compare() -> Result<(), Failure> {
             large_memory / memory,
         ),
     ];
-    publish(&format!("LU of {ORDER} x {ORDER} | Figure | Target"), &rows)
+    publish(
+        &format!("LU of {ORDER} x {ORDER} | Figure | Target"),
+        &rows,
+        true,
+    )
 }

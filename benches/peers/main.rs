@@ -1,32 +1,44 @@
-//! `cargo bench --bench peers`: our workloads and their peers, in turn. An argument picks workloads
+//! `cargo bench --bench peers`: our workloads and their peers, in turn. Arguments pick workloads
 //! by name. It prints the tables of `docs/performance.md`, which has the method.
 
 mod assembler;
-mod case;
+mod commands;
 mod emulated;
-mod expected;
+mod entries;
+mod loops;
 mod lu;
 mod measure;
+mod operations;
+mod options;
 mod peer;
+mod suite;
 mod table;
-mod workloads;
+
+use options::OPTIONS;
 
 type Failure = Box<dyn std::error::Error>;
 
-fn main() -> Result<(), Failure> {
-    let filter = std::env::args()
-        .skip(1)
-        .find(|argument| !argument.starts_with('-'));
-    let wanted = |name: &str| filter.as_ref().is_none_or(|filter| name.contains(filter));
-    workloads::compare(&wanted)?;
-    if wanted("lu") {
-        lu::compare()?;
+/// The top of the repository.
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+fn main() -> std::process::ExitCode {
+    let parts = [
+        suite::compare,
+        loops::compare,
+        entries::measure,
+        lu::compare,
+        assembler::compare,
+    ];
+    // A part that fails does not cost the others their figures.
+    let failures = parts.into_iter().filter_map(|part| part().err());
+    let mut failures = Vec::from_iter(failures.map(|failure| failure.to_string()));
+    failures.extend(
+        OPTIONS
+            .unused()
+            .map(|name| format!("no workload has `{name}` in its name")),
+    );
+    for failure in &failures {
+        eprintln!("error: {failure}");
     }
-    if wanted("assembler") {
-        assembler::compare()?;
-    }
-    if wanted("case") {
-        case::measure()?;
-    }
-    Ok(())
+    u8::from(!failures.is_empty()).into()
 }

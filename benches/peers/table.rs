@@ -1,9 +1,8 @@
-//! Results as Markdown tables. With `IPU_BLESS=1` their rows replace those of `docs/performance.md`.
+//! Results as Markdown tables. With `IPU_BLESS=1` they replace those of `docs/performance.md`.
 
-use crate::Failure;
+use crate::options::OPTIONS;
+use crate::{Failure, ROOT};
 use std::fs;
-
-const PAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/docs/performance.md");
 
 /// What a figure should be.
 #[derive(Clone, Copy)]
@@ -31,37 +30,49 @@ impl Goal {
 /// A number with two or three digits that matter.
 pub fn figure(value: f64) -> String {
     match value {
+        ..0.1 => format!("{value:.3}"),
         ..10.0 => format!("{value:.2}"),
         ..100.0 => format!("{value:.1}"),
         _ => format!("{value:.0}"),
     }
 }
 
-/// Prints a table. The heading and each row are cells with ` | ` between them.
-pub fn publish(heading: &str, rows: &[String]) -> Result<(), Failure> {
+/// Seconds, as milliseconds with their unit.
+pub fn milliseconds(seconds: f64) -> String {
+    format!("{} ms", figure(1e3 * seconds))
+}
+
+/// Prints a table. The heading and each row are cells with ` | ` between them. A table that a filter
+/// has left incomplete stays out of the page, so that a table's figures are all from one run.
+pub fn publish(heading: &str, rows: &[String], is_complete: bool) -> Result<(), Failure> {
     if rows.is_empty() {
         return Ok(());
     }
-    let rule = "| --- ".repeat(heading.split(" | ").count());
-    println!("| {heading} |\n{rule}|");
-    rows.iter().for_each(|row| println!("| {row} |"));
-    println!();
-    if std::env::var_os("IPU_BLESS").is_some_and(|value| value == "1") {
-        bless(heading, rows)?;
+    let rule = vec!["---"; heading.split(" | ").count()].join(" | ");
+    let lines = [heading, &rule]
+        .into_iter()
+        .chain(rows.iter().map(String::as_str));
+    let table = Vec::from_iter(lines.map(|cells| format!("| {cells} |")));
+    println!("{}\n", table.join("\n"));
+    match (OPTIONS.bless, is_complete) {
+        (true, true) => bless(&table)?,
+        (true, false) => println!("That table is not blessed, because it lacks rows.\n"),
+        (false, _) => {}
     }
     Ok(())
 }
 
-/// A row is known by its table's heading and its first cell.
-fn bless(heading: &str, rows: &[String]) -> Result<(), Failure> {
-    let mut lines = Vec::from_iter(fs::read_to_string(PAGE)?.lines().map(str::to_owned));
-    let heading = format!("| {heading} |");
-    for row in rows {
-        let name = format!("| {} |", row.split(" | ").next().unwrap_or(row));
-        let line = (lines.iter_mut().skip_while(|line| **line != heading))
-            .take_while(|line| line.starts_with('|'))
-            .find(|line| line.starts_with(&name));
-        *line.ok_or(format!("{PAGE} has no row {name} under {heading}"))? = format!("| {row} |");
-    }
-    Ok(fs::write(PAGE, lines.join("\n") + "\n")?)
+/// Replaces the table of the page that has the same heading.
+fn bless(table: &[String]) -> Result<(), Failure> {
+    let path = format!("{ROOT}/docs/performance.md");
+    let page = fs::read_to_string(&path)?;
+    let mut lines = Vec::from_iter(page.lines());
+    let start = (lines.iter().position(|&line| line == table[0]))
+        .ok_or(format!("{path} has no table with the heading {}", table[0]))?;
+    let old = lines[start..]
+        .iter()
+        .take_while(|line| line.starts_with('|'));
+    let end = start + old.count();
+    lines.splice(start..end, table.iter().map(String::as_str));
+    Ok(fs::write(path, lines.join("\n") + "\n")?)
 }

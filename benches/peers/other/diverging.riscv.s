@@ -1,4 +1,4 @@
-# The loop of tile/branchy.S, ROWS times: 11 instructions on an odd state, and 6 on an even one.
+# The loop of cases/loops/diverging.S, ROWS times: 11 instructions on an odd state, and 6 on an even one.
     .globl _start
 _start:
     li s0, ROWS

@@ -1,5 +1,10 @@
 // A 16-bit shift register picks one of two paths, $m2 times. Each worker starts in another state.
 // One path adds an entry of the table at $m0 to a sum, and the other mixes the state in.
+
+#include "start.h"
+
+VERTEX Diverging
+  START
   get $m3, $WSR
   mul $m3, $m3, 9973
   add $m3, $m3, 1
@@ -19,3 +24,4 @@
   brnzdec $m2, 1b
   st32 $m5, $m1, 0
   exitz $mzero
+END_VERTEX Diverging

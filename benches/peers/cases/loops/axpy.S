@@ -1,8 +1,12 @@
 // y += a * x over TRIPS pairs, again and again. The sign of a alternates, so y stays bounded.
 // Each worker has its own x at $m0 and y at $m1, and $m2 counts the rows.
-.allow_optimizations
+
+#include "start.h"
+
+VERTEX Axpy
+  START
   ld32 $a6, $m0, 0
-.align 8
+  .align 8
 1:
   { mov $m3, $m0                          ; f32sub $a6, $azero, $a6 }
   { mov $m4, $m1                          ; fnop }
@@ -14,3 +18,4 @@
   { st64step $a2:3, $mzero, $m5+=, 1      ; fnop }
   brnzdec $m2, 1b
   exitz $mzero
+END_VERTEX Axpy
