@@ -71,7 +71,7 @@ impl Core {
             FpSts => self.floating.status[lane],
             FpCtl => self.floating.control[lane],
             Prng0Low | Prng0High | Prng1Low | Prng1High => {
-                self.floating.generators[lane].word(generator_word(csr))
+                self.floating.generators[generator_word(csr)][lane]
             }
             Tas => self.floating.tas[lane],
             FpNfmt => self.floating.format[lane],
@@ -101,9 +101,9 @@ impl Core {
             }
             FpCtl => floating.control[lane] = value & FpControl::all().bits(),
             Prng0Low | Prng0High | Prng1Low | Prng1High => {
-                floating.generators[lane].set_word(generator_word(csr), value);
+                floating.generators[generator_word(csr)][lane] = value;
             }
-            PrngSeed => floating.generators[lane] = Generator::seeded(value),
+            PrngSeed => floating.set_generator(lane, Generator::seeded(value)),
             Tas => floating.tas[lane] = value,
             // The format of the weights comes from `$FP_INFMT` alone.
             FpNfmt => floating.format[lane] = floating.format[lane] & 1 | value & 2,

@@ -57,6 +57,8 @@ impl Slot {
     pub(crate) const SINK: Self = Self(0).plus(28);
     /// A quad in which the fast engine keeps the sources of an aux half.
     pub(crate) const KEPT: Self = Self(0).plus(32);
+    /// A pair in which it keeps the result of one that runs before the main half.
+    pub(crate) const STAGED: Self = Self(0).plus(36);
     /// A power of two, so that a masked slot needs no bounds check.
     const ROWS: usize = 64;
 
@@ -177,7 +179,20 @@ pub(crate) struct Floating {
     pub(crate) control: Row,
     pub(crate) format: Row,
     pub(crate) scale: Row,
-    pub(crate) generators: [Generator; 8],
+    /// The four words of each worker's [`Generator`].
+    pub(crate) generators: [Row; 4],
+}
+
+impl Floating {
+    pub(crate) fn generator(&self, lane: usize) -> Generator<u32> {
+        Generator(std::array::from_fn(|word| self.generators[word][lane]))
+    }
+
+    pub(crate) fn set_generator(&mut self, lane: usize, generator: Generator<u32>) {
+        for (row, word) in self.generators.iter_mut().zip(generator.0) {
+            row[lane] = word;
+        }
+    }
 }
 
 /// The state of a tile.
@@ -259,6 +274,26 @@ impl Core {
 
     pub(crate) const fn is_syncing(&self) -> bool {
         self.is_active(SUPERVISOR) && self.next[SUPERVISOR] == u64::MAX
+    }
+
+    /// Whether the supervisor has no position in the barrel, or no use for one.
+    pub(crate) const fn only_workers_issue(&self) -> bool {
+        self.active & ALL_WORKERS == ALL_WORKERS || self.next[SUPERVISOR] == u64::MAX
+    }
+
+    /// The workers that are at the same instruction as this one, in the same loop or in none.
+    pub(crate) fn beside(&self, worker: usize) -> u8 {
+        let place = |lane: usize| match self.repeat.count[lane] {
+            0 => (self.pc[lane], 0, 0),
+            _ => (
+                self.pc[lane],
+                self.repeat.first[lane],
+                self.repeat.end[lane],
+            ),
+        };
+        (0..WORKERS).fold(0, |all, lane| {
+            all | u8::from(place(lane) == place(worker)) << lane
+        })
     }
 
     /// Starts a context at its first chance from `earliest` on. A launch keeps the registers and

@@ -131,7 +131,7 @@ impl Accumulate for AuxPropagation<'_, '_> {
         self.multiply_add(scales, self.half(lane), self.half(4 + lane))
     }
 
-    fn join_lanes(&self, lane: usize) -> Shadow {
+    fn join_lanes(&mut self, lane: usize) -> Shadow {
         self.half(lane).only(LOW) | self.half(4 + lane).only(HIGH)
     }
 }

@@ -81,7 +81,7 @@ pub trait Accumulate: AmpUnits + Sized {
     /// The dot product of two f16 scales with this f16 lane of each source, as an entry.
     fn weigh_lanes(&mut self, scales: Self::Value, lane: usize) -> Self::Value;
     /// This f16 lane of each source, as the halves of one word.
-    fn join_lanes(&self, lane: usize) -> Self::Value;
+    fn join_lanes(&mut self, lane: usize) -> Self::Value;
 
     /// Executes one of [`ipu_isa::accumulator_ops`], and returns the words of its result, if any.
     #[inline(always)]
@@ -158,7 +158,8 @@ pub trait Accumulate: AmpUnits + Sized {
                 let head = self.head(1);
                 stage(self, 5, 2 - 2 * phase);
                 for lane in 0..4 {
-                    self.set_accumulator(4 * lane + 2 * phase, self.join_lanes(lane));
+                    let joined = self.join_lanes(lane);
+                    self.set_accumulator(4 * lane + 2 * phase, joined);
                 }
                 head
             }
@@ -327,11 +328,12 @@ impl Accumulate for AuxPipe<'_> {
 
     #[inline(always)]
     fn weigh_lanes(&mut self, scales: u32, lane: usize) -> u32 {
-        let terms = self.half_operands(self.join_lanes(lane));
+        let joined = self.join_lanes(lane);
+        let terms = self.half_operands(joined);
         single::pack(dot(&self.half_operands(scales), &terms), &mut self.flags)
     }
 
-    fn join_lanes(&self, lane: usize) -> u32 {
+    fn join_lanes(&mut self, lane: usize) -> u32 {
         self.half(lane) | self.half(4 + lane) << 16
     }
 }

@@ -112,7 +112,7 @@ impl Amp {
 
 /// What one set does in one instruction.
 #[derive(Clone, Copy)]
-pub(crate) struct Move {
+struct Move {
     /// The sums start from the staged partials, and the old sums are staged.
     swap: bool,
     /// The sums start from those of the next engine, or from the entering partials.
@@ -123,16 +123,16 @@ pub(crate) struct Move {
     offers_staged: bool,
     /// The set's first accumulator.
     base: usize,
-    pub(crate) units: usize,
-    pub(crate) phase: usize,
+    units: usize,
+    phase: usize,
     /// Which of a unit's eight f32 weights, or of its four words of narrow ones, it uses.
-    pub(crate) weight: usize,
+    weight: usize,
 }
 
 impl Move {
     /// With an f32 input. The second set runs one instruction behind the first.
     #[inline(always)]
-    pub(crate) const fn single(flow: Dataflow, flags: AmpFlags, set: usize) -> Self {
+    const fn single(flow: Dataflow, flags: AmpFlags, set: usize) -> Self {
         let (phase, first_weight) = match flow {
             Dataflow::Amp => ((flags.amp_phase() + 7 * set) % 8, 0),
             Dataflow::Slic => (flags.slic_phase() ^ set, 2 * flags.weight_word()),
@@ -147,7 +147,7 @@ impl Move {
 
     /// With f16 or FP8 inputs.
     #[inline(always)]
-    pub(crate) const fn half(flow: Dataflow, flags: AmpFlags, set: usize) -> Self {
+    const fn half(flow: Dataflow, flags: AmpFlags, set: usize) -> Self {
         Self::new(flow, flags, set, flags.weight_word())
     }
 
@@ -168,13 +168,13 @@ impl Move {
 
     /// The entries that a set offers as its result.
     #[inline(always)]
-    pub(crate) fn offered<E: Entries>(self, entries: &mut E) -> [E::Value; 2] {
+    fn offered<E: Entries>(self, entries: &mut E) -> [E::Value; 2] {
         entries.head((self.base + usize::from(self.offers_staged)) & 17)
     }
 
     /// The value that a unit adds to.
     #[inline(always)]
-    pub(crate) fn addend<E: Entries>(
+    fn addend<E: Entries>(
         self,
         entries: &mut E,
         entering: &[E::Value; 2],
@@ -188,12 +188,7 @@ impl Move {
     }
 
     #[inline(always)]
-    pub(crate) fn commit<E: Entries>(
-        self,
-        entries: &mut E,
-        entering: &[E::Value; 2],
-        sums: &[E::Value; 8],
-    ) {
+    fn commit<E: Entries>(self, entries: &mut E, entering: &[E::Value; 2], sums: &[E::Value; 8]) {
         if self.shift {
             let from = self.base + usize::from(!self.swap);
             entries.shift(self.base + 1, from, *entering, self.units);

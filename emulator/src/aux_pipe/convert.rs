@@ -3,6 +3,7 @@
 use super::{AuxPipe, Words, collect, lane_of};
 use crate::float::quarter::{self, Quarter};
 use crate::float::{half, single};
+use crate::random::{Draw, gaussian};
 
 impl AuxPipe<'_> {
     pub(super) fn half_to_single(&mut self) -> Words {
@@ -51,14 +52,14 @@ impl AuxPipe<'_> {
     }
 
     pub(super) fn single_gaussians(&mut self) -> Words {
-        let draw = self.draw();
-        [0, 1].map(|i| draw.gaussian(i).to_bits())
+        let Draw([a, b, c, d]) = self.draw();
+        [gaussian(a, b), gaussian(c, d)]
     }
 
     pub(super) fn half_gaussians(&mut self) -> Words {
-        let (draw, narrowing) = (self.draw(), self.nearest().half(0));
+        let (values, narrowing) = (self.single_gaussians(), self.nearest().half(0));
         collect(16, 2, |i| {
-            half::pack(draw.gaussian(i), narrowing, &mut self.flags)
+            half::pack(f32::from_bits(values[i]), narrowing, &mut self.flags)
         })
     }
 

@@ -100,8 +100,8 @@ impl AuxPipe<'_> {
     pub(super) fn single_function(&mut self, function: Function) -> Words {
         let special = function.is_special(single::read(self.sources[0]));
         self.take_time(special);
-        if !special && !matches!(function, Function::Sqrt | Function::Reciprocal) {
-            self.assume(Assumptions::TRANSCENDENTALS);
+        if !special {
+            self.assume(function.single_assumptions());
         }
         [function.single(self.sources[0], &mut self.flags), 0]
     }
@@ -110,9 +110,8 @@ impl AuxPipe<'_> {
         let special =
             (0..2).all(|i| function.is_special_half(half::operand(self.half(i), &mut self.flags)));
         self.take_time(special);
-        // The manual has the other f16 functions correctly rounded.
-        if !special && function == Function::Sigmoid {
-            self.assume(Assumptions::TRANSCENDENTALS);
+        if !special {
+            self.assume(function.half_assumptions());
         }
         let narrowing = self.nearest().half(0);
         self.halves(|x, _, flags| function.half(x, narrowing, flags))

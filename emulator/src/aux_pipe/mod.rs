@@ -15,7 +15,7 @@ use crate::state::Core;
 use crate::vector::{Lanes, Vector};
 use crate::{Assumptions, csr, permute, timing};
 pub use accumulate::{Accumulate, ResultSource, Term};
-pub(crate) use amp::{Amp, Dataflow, Move, Partials};
+pub(crate) use amp::Amp;
 pub use amp::{AmpUnits, Entries};
 use ipu_isa::{AuxOp, FpControl, Op, Slots};
 use std::cmp::Ordering::{Equal, Greater, Less};
@@ -56,6 +56,10 @@ pub(crate) fn bitwise<V: Vector>(op: AuxOp, [x0, x1, y0, y1]: [V; 4], imm: V) ->
         ipu_isa::permutation_ops!() => [permute::permute(Op::Aux(op), x0, y0); 2],
         _ => return None,
     })
+}
+
+pub(crate) fn is_bitwise(op: AuxOp) -> bool {
+    bitwise(op, [0; 4], 0).is_some()
 }
 
 /// What the engine needs to know of an executed instruction.
@@ -149,7 +153,7 @@ struct AuxPipe<'a> {
 #[derive(Clone, Copy)]
 struct Rounding {
     nanoo: bool,
-    draw: Option<Draw>,
+    draw: Option<Draw<u32>>,
 }
 
 impl Rounding {
@@ -212,8 +216,11 @@ impl AuxPipe<'_> {
         self.core.floating.control[self.lane] & bit.bits() != 0
     }
 
-    fn draw(&mut self) -> Draw {
-        self.core.floating.generators[self.lane].draw()
+    fn draw(&mut self) -> Draw<u32> {
+        let mut generator = self.core.floating.generator(self.lane);
+        let draw = generator.draw();
+        self.core.floating.set_generator(self.lane, generator);
+        draw
     }
 
     /// Rounding to nearest, whatever the mode.
@@ -289,15 +296,9 @@ impl AuxPipe<'_> {
             F32CmpGe => self.compare_singles(|order| matches!(order, Some(Greater | Equal))),
             F32Class => self.classes(32, order::class::<Single>),
             F32Div => self.divide(),
-            F32Sqrt => self.single_function(Function::Sqrt),
-            F32Oox => self.single_function(Function::Reciprocal),
-            F32Oorx => self.single_function(Function::ReciprocalRoot),
-            F32Exp => self.single_function(Function::Exp),
-            F32Exp2 => self.single_function(Function::Exp2),
-            F32Ln => self.single_function(Function::Ln),
-            F32Log2 => self.single_function(Function::Log2),
-            F32Sigm => self.single_function(Function::Sigmoid),
-            F32Tanh => self.single_function(Function::Tanh),
+            F32Sqrt | F32Oox | F32Oorx | F32Exp | F32Exp2 | F32Ln | F32Log2 | F32Sigm | F32Tanh => {
+                self.single_function(Function::of(op))
+            }
 
             F16Add => self.half_arithmetic(|x, y| x + y),
             F16Sub => self.half_arithmetic(|x, y| x - y),
@@ -319,12 +320,9 @@ impl AuxPipe<'_> {
             F8Class => self.quarter_classes(),
             F16Maxc => self.pair_maxima(),
             F16Sum => self.pair_sums(),
-            F16Exp => self.half_function(Function::Exp),
-            F16Exp2 => self.half_function(Function::Exp2),
-            F16Ln => self.half_function(Function::Ln),
-            F16Log2 => self.half_function(Function::Log2),
-            F16Sigm => self.half_function(Function::Sigmoid),
-            F16Tanh => self.half_function(Function::Tanh),
+            F16Exp | F16Exp2 | F16Ln | F16Log2 | F16Sigm | F16Tanh => {
+                self.half_function(Function::of(op))
+            }
 
             F16ToF32 => self.half_to_single(),
             F32ToF16 => self.single_to_half(),
@@ -343,7 +341,10 @@ impl AuxPipe<'_> {
             ],
             F32SuFromU => [x0, x1].map(|x| single::symmetric_unit(x, 32).to_bits()),
             F16SuFromU => self.half_units(),
-            Urand => crate::decode::split(self.draw().0[0]),
+            Urand => {
+                let Draw([low, high, ..]) = self.draw();
+                [low, high]
+            }
             F32Grand => self.single_gaussians(),
             F16Grand => self.half_gaussians(),
             F32Rmask => self.random_mask(32),

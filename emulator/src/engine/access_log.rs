@@ -1,23 +1,45 @@
-//! The words that workers use while each runs alone.
+//! The words that workers use while they run out of time order, and how to undo their stores.
 
-use crate::memory::{self, Ram};
-use crate::state::{ALL_WORKERS, Row};
+use crate::main_pipe::Data;
+use crate::memory::Ram;
+use crate::state::{Row, lanes_of};
 use crate::vector::{Lanes, One};
-use ipu_isa::WORKERS;
+use crate::{AccessKind, Stream};
 use std::cell::{Cell, RefCell};
 
 const WORDS: usize = size_of::<Ram>() / 4;
-/// In a mark, above the bits of the workers that used the word.
-const STORED: u16 = 1 << WORKERS;
-/// The rest of a mark numbers the attempt that it belongs to.
-const ATTEMPT: u16 = STORED << 1;
+const PAGE_WORDS: usize = 128;
+const PAGE_BYTES: usize = 4 * PAGE_WORDS;
+/// In a mark, above a bit for each context that has used the word.
+const STORED: u8 = 1 << 7;
+/// The marks of a loop are set in pieces of this length, which most strides divide.
+const PATTERN: usize = 48;
 
-/// Who has used which words in the present attempt, and how to undo its stores.
+/// What has been done to a page.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+enum Use {
+    None,
+    Loaded,
+    Stored,
+}
+
+/// Who has used which words in the present attempt.
 pub(super) struct AccessLog {
-    marks: Box<[Cell<u16>; WORDS]>,
-    attempt: Cell<u16>,
-    raced: Cell<bool>,
-    undo: RefCell<Vec<(u32, [u8; 4])>>,
+    marks: Box<[Cell<u8>; WORDS]>,
+    uses: [Cell<Use>; WORDS / PAGE_WORDS],
+    used_pages: RefCell<Vec<usize>>,
+    /// The pages that have been stored to, as they were before.
+    originals: RefCell<Vec<(usize, [u8; PAGE_BYTES])>>,
+}
+
+#[inline(always)]
+const fn mark(lane: usize, kind: AccessKind) -> u8 {
+    1 << (lane & 7)
+        | if matches!(kind, AccessKind::Store) {
+            STORED
+        } else {
+            0
+        }
 }
 
 impl AccessLog {
@@ -25,9 +47,9 @@ impl AccessLog {
         let marks = vec![Cell::new(0); WORDS].into_boxed_slice().try_into();
         Self {
             marks: marks.expect("the vector has this length"),
-            attempt: Cell::new(0),
-            raced: Cell::new(false),
-            undo: RefCell::default(),
+            uses: [const { Cell::new(Use::None) }; _],
+            used_pages: RefCell::default(),
+            originals: RefCell::default(),
         }
     }
 
@@ -40,25 +62,140 @@ impl AccessLog {
         }
     }
 
-    /// Whether the order of issues may matter: workers shared a word, or stored below `code_end`.
+    #[inline(always)]
+    fn touch(&self, ram: &Ram, page: usize, kind: AccessKind) {
+        let wanted = if kind == AccessKind::Store {
+            Use::Stored
+        } else {
+            Use::Loaded
+        };
+        if self.uses[page].get() < wanted {
+            self.open(ram, page, wanted);
+        }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn open(&self, ram: &Ram, page: usize, wanted: Use) {
+        if self.uses[page].replace(wanted) == Use::None {
+            self.used_pages.borrow_mut().push(page);
+        }
+        if wanted == Use::Stored {
+            self.originals
+                .borrow_mut()
+                .push((page, ram.as_chunks().0[page]));
+        }
+    }
+
+    /// Notes an aligned access of `N` words that is about to be made.
+    #[inline(always)]
+    fn note_words<const N: usize>(&self, ram: &Ram, lane: usize, kind: AccessKind, address: u32) {
+        let word = address as usize / 4 % WORDS;
+        self.touch(ram, word / PAGE_WORDS, kind);
+        for own in &self.marks.as_chunks::<N>().0[word / N] {
+            own.set(own.get() | mark(lane, kind));
+        }
+    }
+
+    #[inline(always)]
+    fn note(&self, ram: &Ram, lane: usize, kind: AccessKind, address: u32, size: u32) {
+        match size {
+            8 => self.note_words::<2>(ram, lane, kind, address),
+            16 => self.note_words::<4>(ram, lane, kind, address),
+            _ => self.note_words::<1>(ram, lane, kind, address),
+        }
+    }
+
+    /// Notes an access of some contexts that is about to be made.
+    #[inline(always)]
+    pub(super) fn note_round(&self, ram: &Ram, members: u8, stream: &Stream) {
+        for lane in lanes_of(members) {
+            self.note(ram, lane, stream.kind, stream.start[lane], stream.size);
+        }
+    }
+
+    /// The same in so many passes.
+    #[inline(always)]
+    pub(super) fn note_passes(&self, ram: &Ram, mut members: u8, stream: &Stream, passes: u32) {
+        let &Stream {
+            kind, size, stride, ..
+        } = stream;
+        let (period, words) = (stride as usize / 4, size as usize / 4);
+        if words == 0 || stride <= 0 || !PATTERN.is_multiple_of(period) {
+            for lane in lanes_of(members) {
+                for pass in 0..passes {
+                    let address = stream.start[lane].wrapping_add_signed(stride * pass as i32);
+                    self.note(ram, lane, kind, address, size);
+                }
+            }
+            return;
+        }
+        // Workers that take turns within a stride share a pattern.
+        while let Some(first) = lanes_of(members)
+            .map(|lane| stream.start[lane] as usize / 4)
+            .min()
+        {
+            let mut pattern = [0; PATTERN];
+            for lane in lanes_of(members) {
+                let offset = stream.start[lane] as usize / 4 - first;
+                if offset + words <= period {
+                    pattern[offset..][..words]
+                        .iter_mut()
+                        .for_each(|it| *it |= mark(lane, kind));
+                    members &= !(1 << lane);
+                }
+            }
+            for word in period..PATTERN {
+                pattern[word] = pattern[word - period];
+            }
+            let end = (first + period * passes as usize).min(WORDS);
+            for page in first / PAGE_WORDS..end.div_ceil(PAGE_WORDS) {
+                self.touch(ram, page, kind);
+            }
+            let (pieces, rest) = self.marks[first..end].as_chunks::<PATTERN>();
+            let add = |marks: &[Cell<u8>]| {
+                marks
+                    .iter()
+                    .zip(pattern)
+                    .for_each(|(own, new)| own.set(own.get() | new))
+            };
+            pieces.iter().for_each(|piece| add(piece));
+            add(rest);
+        }
+    }
+
+    fn marks_of(&self, page: usize) -> &[Cell<u8>; PAGE_WORDS] {
+        &self.marks.as_chunks().0[page]
+    }
+
+    /// Whether the order of issues may matter: contexts shared a word, or stored below `code_end`.
     pub(super) fn has_race(&self, code_end: u32) -> bool {
-        let undo = self.undo.borrow();
-        self.raced.get() || undo.iter().any(|&(address, _)| address < code_end)
+        self.originals.borrow().iter().any(|&(page, _)| {
+            let (marks, code_words) = (
+                self.marks_of(page),
+                (code_end as usize / 4).saturating_sub(page * PAGE_WORDS),
+            );
+            let is_shared = |mark: u8| (mark > STORED) & (mark & mark.wrapping_sub(1) != STORED);
+            marks
+                .iter()
+                .fold(false, |any, it| any | is_shared(it.get()))
+                || marks.iter().take(code_words).any(|it| it.get() > STORED)
+        })
     }
 
     pub(super) fn undo(&self, ram: &mut Ram) {
-        for &(address, bytes) in self.undo.borrow().iter().rev() {
-            memory::store(ram, address, bytes);
+        for &(page, bytes) in &*self.originals.borrow() {
+            ram.as_chunks_mut().0[page] = bytes;
         }
     }
 
+    /// Forgets the last attempt.
     pub(super) fn begin(&self) {
-        self.attempt.set(self.attempt.get().wrapping_add(ATTEMPT));
-        if self.attempt.get() == 0 {
-            self.marks.iter().for_each(|mark| mark.set(0));
+        for page in self.used_pages.borrow_mut().drain(..) {
+            self.uses[page].set(Use::None);
+            self.marks_of(page).iter().for_each(|mark| mark.set(0));
         }
-        self.raced.set(false);
-        self.undo.borrow_mut().clear();
+        self.originals.borrow_mut().clear();
     }
 }
 
@@ -67,41 +204,6 @@ impl AccessLog {
 pub(super) struct Tracked<'a> {
     one: One,
     log: &'a AccessLog,
-}
-
-impl Tracked<'_> {
-    pub(super) const fn lane(self) -> usize {
-        self.one.0
-    }
-
-    /// Notes so many words from an address on, which are about to be loaded or stored.
-    #[inline(always)]
-    pub(super) fn note(self, ram: &Ram, address: u32, words: usize, stores: bool) {
-        let (first, attempt) = (address as usize / 4 % WORDS, self.log.attempt.get());
-        let (own, mut raced) = (1 << self.one.0, false);
-        let (others, stored) = (
-            u16::from(ALL_WORKERS) & !own,
-            if stores { STORED } else { 0 },
-        );
-        for mark in &self.log.marks[first..][..words] {
-            let earlier = if mark.get() ^ attempt < ATTEMPT {
-                mark.get()
-            } else {
-                attempt
-            };
-            let used = earlier | stored;
-            mark.set(used | own);
-            raced |= (used & STORED != 0) & (used & others != 0);
-        }
-        if raced {
-            self.log.raced.set(true);
-        }
-        if stores {
-            let old = ram.as_chunks().0[first..][..words].iter().enumerate();
-            let old = old.map(|(word, &bytes)| (address + 4 * word as u32, bytes));
-            self.log.undo.borrow_mut().extend(old);
-        }
-    }
 }
 
 impl Lanes for Tracked<'_> {
@@ -125,27 +227,27 @@ impl Lanes for Tracked<'_> {
     fn members(self) -> u8 {
         self.one.members()
     }
-    fn lane(value: u32, _: usize) -> u32 {
-        value
+    fn row(value: u32) -> Row {
+        One::row(value)
+    }
+    #[inline(always)]
+    fn note(self, ram: &Ram, kind: AccessKind, address: u32, data: Data) {
+        self.log.note(ram, self.one.0, kind, address, data.size());
     }
     #[inline(always)]
     fn load32(self, ram: &Ram, address: u32) -> u32 {
-        self.note(ram, address, 1, false);
         self.one.load32(ram, address)
     }
     #[inline(always)]
     fn load64(self, ram: &Ram, address: u32) -> [u32; 2] {
-        self.note(ram, address, 2, false);
         self.one.load64(ram, address)
     }
-    #[inline(never)]
+    #[inline(always)]
     fn store32(self, ram: &mut Ram, address: u32, value: u32) {
-        self.note(ram, address, 1, true);
         self.one.store32(ram, address, value);
     }
-    #[inline(never)]
+    #[inline(always)]
     fn store64(self, ram: &mut Ram, address: u32, value: [u32; 2]) {
-        self.note(ram, address, 2, true);
         self.one.store64(ram, address, value);
     }
     #[inline(always)]

@@ -1,35 +1,41 @@
 //! The fast engine: which of its ways to try next. The choice affects only the speed.
 
-use super::alone::{Alone, Attempt};
-use super::fused::Scratch;
-use super::lockstep::Lockstep;
-use super::region::Regions;
-use super::{Nobody, ROUND, Stop, strict};
-use crate::Tile;
+use super::apart::{Apart, Outcome};
+use super::lockstep::{Groups, Turn, Vectors};
+use super::strict::{self, Limit};
+use super::{Nobody, ROUND, Stop};
 use crate::decode::Cache;
-use crate::state::{ALL_WORKERS, Core, lanes_of};
-use crate::vector::{Task, Wide};
+use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
+use crate::vector::{Outside, Task, Wide};
+use crate::{Monitor, Tile};
 use std::any::Any;
 use std::cell::RefCell;
+use std::ops::ControlFlow::{self, Break, Continue};
 
-/// How long workers may stay diverged before they are run alone.
-const GRACE: u64 = 4 * ROUND;
-/// The least and the most cycles for which they are then run alone, or else left to the strict engine.
+/// How long workers may be out of step before they are run apart.
+const GRACE: u64 = 3 * ROUND;
+/// The least, the first and the most cycles for which they are then run.
 const SHORTEST: u64 = 32 * ROUND;
-const LONGEST: u64 = 4096 * ROUND;
+const FIRST: u64 = 1024 * ROUND;
+const LONGEST: u64 = 16_384 * ROUND;
+/// The cycles that a turn in step must gain, and an attempt apart, to repay what it costs to begin.
+const WORTH_A_TURN: u64 = 16 * ROUND;
+const WORTH_AN_ATTEMPT: u64 = 48 * ROUND;
+/// Under a monitor, the strict engine is so many times slower.
+const OBSERVED_COST: u64 = 8;
 
 /// A run of a tile up to a deadline.
 pub(super) struct Run<'a> {
     pub(super) tile: &'a mut Tile,
     pub(super) cache: &'a mut Cache,
+    pub(super) monitor: Option<&'a mut dyn Monitor>,
     pub(super) deadline: u64,
 }
 
 /// What a thread keeps from one run to the next.
 struct Kept<W> {
-    regions: Regions<Lockstep<W>>,
-    scratch: Scratch,
-    alone: Alone,
+    vectors: Vectors<W>,
+    apart: Apart,
 }
 
 thread_local! {
@@ -37,23 +43,44 @@ thread_local! {
     static KEPT: RefCell<Vec<Box<dyn Any>>> = const { RefCell::new(Vec::new()) };
 }
 
-impl<W: Wide> Kept<W> {
-    fn take() -> Box<Self> {
-        let kept = KEPT.with_borrow_mut(|all| {
-            let index = all.iter().position(|kept| kept.is::<Self>())?;
-            all.swap_remove(index).downcast().ok()
-        });
-        kept.unwrap_or_else(|| {
-            Box::new(Self {
-                regions: Regions::new(),
-                scratch: Scratch::default(),
-                alone: Alone::new::<W>(),
-            })
-        })
-    }
+impl Task for Run<'_> {
+    type Output = Stop;
 
-    fn put_back(self: Box<Self>) {
-        KEPT.with_borrow_mut(|all| all.push(self));
+    #[inline(always)]
+    fn run<W: Wide>(mut self) -> Stop {
+        let kept = KEPT.with_borrow_mut(|all| {
+            let index = all.iter().position(|kept| kept.is::<Kept<W>>())?;
+            all.swap_remove(index).downcast::<Kept<W>>().ok()
+        });
+        let mut kept = kept.unwrap_or_else(|| {
+            Box::new(Kept {
+                vectors: Vectors::new(),
+                apart: Apart::new(),
+            })
+        });
+        let Break(stop) = self.drive(&mut kept.vectors, &mut kept.apart);
+        KEPT.with_borrow_mut(|all| all.push(kept));
+        stop
+    }
+}
+
+/// How long a way is left alone. That grows while it does not pay.
+#[derive(Default)]
+struct Rest {
+    rounds: u64,
+}
+
+impl Rest {
+    const MOST_ROUNDS: u64 = 4096;
+
+    fn after(&mut self, has_paid: bool) -> u64 {
+        let rounds = if has_paid { 0 } else { self.rounds };
+        self.rounds = if has_paid {
+            0
+        } else {
+            (rounds + rounds / 3 + 1).min(Self::MOST_ROUNDS)
+        };
+        ROUND * rounds
     }
 }
 
@@ -64,94 +91,148 @@ fn end_of_round(core: &Core) -> u64 {
     let first = workers().min_by_key(|&lane| core.next[lane]);
     let behind = workers().filter(|&lane| Some(core.pc[lane]) == first.map(|it| core.pc[it]));
     let last = behind.map(|lane| core.next[lane] + 1).max();
-    last.unwrap_or(u64::MAX).min(core.now + ROUND)
+    last.unwrap_or(u64::MAX)
+        .clamp(core.now + 1, core.now + ROUND)
 }
 
-/// What has lately worked for workers that have diverged.
-struct Diverged {
-    /// No attempt is made before this cycle.
-    resume: u64,
-    span: u64,
-    pause: u64,
-}
-
-impl Diverged {
-    const fn new(now: u64) -> Self {
-        Self {
-            resume: now + GRACE,
-            span: SHORTEST,
-            pause: GRACE,
-        }
-    }
-
-    /// Returns the cycle up to which the strict engine must go on.
+impl Run<'_> {
     #[inline(never)]
-    fn advance(
+    fn drive(
         &mut self,
-        tile: &mut Tile,
-        cache: &mut Cache,
-        alone: &mut Alone,
-        deadline: u64,
-    ) -> u64 {
-        let (core, ram) = (&mut tile.core, tile.memory.ram_mut());
-        let now = core.now;
-        if now < self.resume || now >= deadline {
-            let rounds = (self.pause / SHORTEST).min(15);
-            return end_of_round(core).max(now + 1) + ROUND * rounds;
-        }
-        let end = (now + self.span).min(deadline);
-        match alone.attempt(core, ram, cache, end) {
-            Attempt::Done => {
-                (self.span, self.pause) = ((2 * self.span).min(LONGEST), GRACE);
-                return end;
-            }
-            Attempt::Blocked(event) if event > now + SHORTEST => {
-                self.span = SHORTEST;
-                if let Attempt::Done = alone.attempt(core, ram, cache, event) {
-                    return event + 1;
-                }
-            }
-            Attempt::Blocked(_) | Attempt::Undone => self.span = SHORTEST,
-        }
-        self.pause = (2 * self.pause).min(LONGEST);
-        self.resume = now + self.pause;
-        now + ROUND
-    }
-}
-
-impl Task for Run<'_> {
-    type Output = Stop;
-
-    #[inline(always)]
-    fn run<W: Wide>(self) -> Stop {
-        let Self {
-            tile,
-            cache,
-            deadline,
-        } = self;
-        let (mut diverged, mut kept) = (Diverged::new(tile.core.now), Kept::<W>::take());
-        let stop = loop {
-            let (core, ram) = (&mut tile.core, tile.memory.ram_mut());
-            let until = match Lockstep::run(
-                core,
-                ram,
-                cache,
-                &mut kept.regions,
-                &mut kept.scratch,
-                deadline,
-            ) {
-                Some(until) => {
-                    diverged = Diverged::new(until);
-                    until
-                }
-                None => diverged.advance(tile, cache, &mut kept.alone, deadline),
-            };
-            match strict::run::<false>(tile, cache, &mut Nobody, until.min(deadline)) {
-                Stop::Deadline if until < deadline => {}
-                stop => break stop,
-            }
+        groups: &mut dyn Groups,
+        apart: &mut Apart,
+    ) -> ControlFlow<Stop, std::convert::Infallible> {
+        let scale = if self.monitor.is_some() {
+            OBSERVED_COST
+        } else {
+            1
         };
-        kept.put_back();
-        stop
+        let (mut turns, mut attempts) = (Rest::default(), Rest::default());
+        let (mut next_attempt, mut span) = (self.tile.core.now + GRACE, FIRST);
+        loop {
+            if !self.tile.core.only_workers_issue() {
+                self.strict(Limit::Launch(self.deadline))?;
+            }
+            let start = self.tile.core.now;
+            let until = if let Some(until) = self.in_step(groups) {
+                next_attempt = next_attempt.max(until + GRACE);
+                until
+                    + turns
+                        .after(scale * (until - start - ROUND.min(until - start)) >= WORTH_A_TURN)
+            } else if start < next_attempt || start >= self.deadline {
+                end_of_round(&self.tile.core)
+                    + turns
+                        .after(false)
+                        .min(next_attempt.saturating_sub(start).next_multiple_of(ROUND))
+            } else {
+                self.apart(groups, apart, &mut span)?;
+                let now = self.tile.core.now;
+                let has_paid = scale * (now - start) >= WORTH_AN_ATTEMPT;
+                next_attempt = now + attempts.after(has_paid);
+                if has_paid {
+                    turns = Rest::default();
+                    now
+                } else {
+                    now + ROUND
+                }
+            };
+            self.strict(Limit::Cycle(until))?;
+        }
+    }
+
+    /// Breaks if the run is over.
+    fn strict(&mut self, limit: Limit) -> ControlFlow<Stop> {
+        let limit = limit.at_most(self.deadline);
+        let stop = match &mut self.monitor {
+            Some(monitor) => strict::run::<true>(self.tile, self.cache, *monitor, limit),
+            None => strict::run::<false>(self.tile, self.cache, &mut Nobody, limit),
+        };
+        match stop {
+            Stop::Deadline if self.tile.core.now < self.deadline => Continue(()),
+            stop => Break(stop),
+        }
+    }
+
+    fn parts(&mut self) -> (&mut Core, Outside<'_>, &mut Cache) {
+        let outside = Outside::new(self.tile.memory.ram_mut(), &mut self.monitor);
+        (&mut self.tile.core, outside, self.cache)
+    }
+
+    /// If the workers are at one instruction in one round of the barrel, runs them for as long as
+    /// they stay so. Returns the cycle after the round that follows.
+    fn in_step(&mut self, groups: &mut dyn Groups) -> Option<u64> {
+        let deadline = self.deadline;
+        let (core, mut outside, cache) = self.parts();
+        let members = core.active & ALL_WORKERS;
+        let leader = lanes_of(members).min_by_key(|&lane| core.next[lane])?;
+        let last = lanes_of(members).map(|lane| core.next[lane]).max()?;
+        if last - core.next[leader] >= ROUND
+            || last >= deadline
+            || core.beside(leader) & members != members
+        {
+            return None;
+        }
+        let turn = Turn {
+            members,
+            leader,
+            budget: (deadline - last).div_ceil(ROUND),
+            log: None,
+        };
+        let ran = groups.run(turn, core, &mut outside, cache);
+        if ran.issues != 0 {
+            core.now = last + ROUND * (ran.slots - 1 - ran.last_extra) + 1;
+        }
+        Some(last + ROUND * ran.slots + 1)
+    }
+
+    /// Runs the workers apart for up to `span` cycles, and adapts that.
+    fn apart(
+        &mut self,
+        groups: &mut dyn Groups,
+        apart: &mut Apart,
+        span: &mut u64,
+    ) -> ControlFlow<Stop> {
+        let (start, deadline) = (self.tile.core.now, self.deadline);
+        let (mut end, mut is_blocked) = ((start + *span).min(deadline), false);
+        loop {
+            let (core, mut outside, cache) = self.parts();
+            match apart.attempt(groups, core, &mut outside, cache, end) {
+                Outcome::Done => break,
+                Outcome::Blocked(event) if event > start + GRACE && !is_blocked => {
+                    (end, is_blocked) = (event, true)
+                }
+                Outcome::Blocked(event) => return self.strict(Limit::Cycle(event + 1)),
+                // A worker that reads ahead into another's share may do so long after that was stored.
+                Outcome::Raced if end - start > SHORTEST => {
+                    *span = ((end - start) / 4).max(SHORTEST);
+                    (end, is_blocked) = (start + *span, false);
+                }
+                Outcome::Raced => return Continue(()),
+            }
+        }
+        if !is_blocked {
+            *span = (2 * *span).min(LONGEST);
+        }
+        self.catch_up(end + u64::from(is_blocked))
+    }
+
+    /// Has the strict engine make the few issues that are left before `end`, and skips the cycles
+    /// between them. It stops early after the last exit.
+    fn catch_up(&mut self, end: u64) -> ControlFlow<Stop> {
+        while self.tile.core.now < end && self.tile.core.active & ALL_WORKERS != 0 {
+            let core = &mut self.tile.core;
+            let issuers = if core.only_workers_issue() {
+                SUPERVISOR
+            } else {
+                SUPERVISOR + 1
+            };
+            let next = core.next[..issuers]
+                .iter()
+                .fold(end, |first, &next| first.min(next));
+            core.now = core.now.max(next.min(self.deadline));
+            let until = end.min(core.now + ROUND);
+            self.strict(Limit::Cycle(until))?;
+        }
+        Continue(())
     }
 }

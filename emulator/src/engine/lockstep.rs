@@ -1,105 +1,133 @@
-//! The fast engine's way with workers that are at one instruction in one round of the barrel, while
-//! the supervisor cannot issue: one step serves them all. Whatever they cannot do together (a
-//! fault, an exit, a branch that parts them) is left untouched.
+//! A group of workers that are at one instruction: one step serves them all, in the host's vectors.
+//! Whatever they cannot do together (a fault, an exit, a branch that parts them) is left untouched.
 
-use super::fused::{Passes, Plan, Scratch};
-use super::quick::Shared;
+use super::ROUND;
+use super::access_log::AccessLog;
+use super::direct::{self, Journal, Shared};
+use super::fused::{Plan, Request, Scratch};
 use super::region::shape::{Free, Pairs, Scalars, Shape};
 use super::region::step::{Chained, Handler, RegionStep, Then, Work};
 use super::region::{Progress, Regions, Workers};
 use super::saved::Saved;
-use super::{ROUND, quick};
-use crate::aux_pipe;
 use crate::decode::{Cache, Decoded};
-use crate::memory::Ram;
-use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
-use crate::vector::{Group, Lanes, One, Wide};
+use crate::state::{Core, lanes_of};
+use crate::vector::{Group, One, Outside, Wide};
+use crate::{aux_pipe, timing};
 use ipu_isa::{AuxOp, Slots};
 use std::marker::PhantomData;
+use std::rc::Rc;
 
-/// A stretch of rounds in lock step. It holds what all its workers have in common.
+/// Workers that are to run together, and for how long.
+pub(super) struct Turn<'a> {
+    pub(super) members: u8,
+    /// The one that issues first.
+    pub(super) leader: usize,
+    /// Issues may begin in so many slots.
+    pub(super) budget: u64,
+    /// Where their accesses go, if they are not in one round of the barrel.
+    pub(super) log: Option<&'a Rc<AccessLog>>,
+}
+
+/// What workers have done in a turn.
+#[derive(Clone, Copy)]
+pub(super) struct Ran {
+    pub(super) issues: u64,
+    pub(super) slots: u64,
+    /// The slots that the last issue took beyond its first.
+    pub(super) last_extra: u64,
+    /// Beyond all code that they have run.
+    pub(super) code_end: u32,
+}
+
+/// Runs groups of workers. It hides the vector type, so that its users are compiled only once.
+pub(super) trait Groups {
+    fn run(&mut self, turn: Turn, core: &mut Core, outside: &mut Outside, cache: &mut Cache)
+    -> Ran;
+}
+
+/// What is kept for one vector type from one turn to the next.
+pub(super) struct Vectors<W> {
+    workers: Lockstep<W>,
+    regions: Regions<Lockstep<W>>,
+}
+
+impl<W: Wide> Vectors<W> {
+    #[inline(always)]
+    pub(super) fn new() -> Self {
+        let workers = Lockstep {
+            group: Group::new(0, 0),
+            progress: Progress::new(0),
+            log: None,
+            shared: Shared::default(),
+            journal: Journal::new(),
+            scratch: Scratch::default(),
+        };
+        Self {
+            workers,
+            regions: Regions::new(),
+        }
+    }
+}
+
+impl<W: Wide> Groups for Vectors<W> {
+    fn run(
+        &mut self,
+        turn: Turn,
+        core: &mut Core,
+        outside: &mut Outside,
+        cache: &mut Cache,
+    ) -> Ran {
+        W::out_of_line(
+            #[inline(always)]
+            || {
+                let (workers, group) = (&mut self.workers, Group::new(turn.members, turn.leader));
+                (workers.group, workers.progress) = (group, Progress::new(turn.budget));
+                workers.log = turn.log.cloned();
+                workers.shared.read_modes(group, core);
+                workers.shared.weights.update(&core.weights);
+                let saved = Saved::take(core);
+                let pc = self
+                    .regions
+                    .run(workers, core, outside, cache, core.pc[turn.leader]);
+                saved.restore(group, core);
+                workers.progress.hand_back(core, turn.members, pc)
+            },
+        )
+    }
+}
+
+/// The workers of a turn.
 pub(super) struct Lockstep<W> {
     group: Group<W>,
     progress: Progress<W>,
+    log: Option<Rc<AccessLog>>,
     shared: Shared,
+    journal: Journal,
     scratch: Scratch,
 }
 
 impl<W: Wide> Lockstep<W> {
-    /// Runs the workers for as long as they stay in step, if they are. Returns the cycle after the
-    /// round that follows.
+    /// Executes an aux half, or passes it on.
     #[inline(always)]
-    pub(super) fn run(
+    fn execute(
+        &mut self,
+        op: AuxOp,
         core: &mut Core,
-        ram: &mut Ram,
-        cache: &mut Cache,
-        regions: &mut Regions<Self>,
-        scratch: &mut Scratch,
-        deadline: u64,
-    ) -> Option<u64> {
-        let (group, pc, last) = Self::gather(core).filter(|&(_, _, last)| last < deadline)?;
-        let mut lockstep = Self {
-            group,
-            progress: Progress::new((deadline - last).div_ceil(ROUND)),
-            shared: Shared::new(group, core),
-            scratch: std::mem::take(scratch),
-        };
-        let saved = Saved::take(core);
-        let pc = regions.run(&mut lockstep, core, ram, cache, pc);
-        std::mem::swap(scratch, &mut lockstep.scratch);
-        saved.restore(group, core);
-        Some(lockstep.hand_back(core, pc, last))
-    }
-
-    /// The running workers if they are in step, their pc, and the cycle of the last one's issue.
-    #[inline(always)]
-    fn gather(core: &Core) -> Option<(Group<W>, u32, u64)> {
-        let members = core.active & ALL_WORKERS;
-        if members == 0 || members != ALL_WORKERS && core.next[SUPERVISOR] != u64::MAX {
-            return None;
+        decoded: &Decoded,
+        step: &RegionStep<Self>,
+    ) -> Then<Self> {
+        if !direct::execute(
+            op,
+            self.group,
+            core,
+            decoded,
+            &mut self.shared,
+            &mut self.journal,
+        ) {
+            return Then::Instead(Self::handler::<OneByOne>());
         }
-        let (mut leader, mut last) = (members.trailing_zeros() as usize & 7, 0);
-        let pc = Group::<W>::new(members, leader).uniform(W::from_row(&core.pc))?;
-        for lane in lanes_of(members) {
-            last = last.max(core.next[lane]);
-            if core.next[lane] < core.next[leader] {
-                leader = lane;
-            }
-        }
-        let (group, repeat) = (Group::<W>::new(members, leader), &core.repeat);
-        if !group.agreed(group.get(&repeat.count).is_zero())? {
-            group.uniform(group.get(&repeat.first))?;
-            group.uniform(group.get(&repeat.end))?;
-        }
-        (last - core.next[leader] < ROUND).then_some((group, pc, last))
-    }
-
-    #[inline(always)]
-    fn hand_back(&self, core: &mut Core, pc: u32, last: u64) -> u64 {
-        let (progress, slots) = (&self.progress, self.progress.slots());
-        for lane in lanes_of(self.group.members) {
-            core.next[lane] += ROUND * slots;
-            core.issues[lane] += progress.issues;
-            core.pc[lane] = core.repeat.going_on(lane, pc);
-        }
-        if progress.issues != 0 {
-            let (issue, extra) = progress.latest_extra;
-            let latest = slots - 1 - if issue == progress.issues { extra } else { 0 };
-            core.now = last + ROUND * latest + 1;
-        }
-        last + ROUND * slots + 1
-    }
-
-    /// Counts an aux half that was executed on ordinary values, or else passes it on.
-    #[inline(always)]
-    fn count(&mut self, step: &RegionStep<Self>, slots: Option<Slots>) -> Then<Self> {
-        match slots {
-            Some(slots) => {
-                self.progress.take(step, slots);
-                Then::Next
-            }
-            None => Then::Instead(Self::handler::<OneByOne>()),
-        }
+        self.progress.take(step, timing::float(op));
+        Then::Next
     }
 }
 
@@ -128,11 +156,15 @@ impl<W: Wide> Workers for Lockstep<W> {
         W::routine::<Chained<Self, T>>()
     }
 
+    fn takes(_: &Decoded, _: bool) -> bool {
+        true
+    }
+
     fn aux(decoded: &Decoded) -> Handler<Self> {
         macro_rules! known {
             ($($name:ident($($shape:ty),*))*) => {
                 match decoded.aux.op {
-                    $(AuxOp::$name => {
+                    $(AuxOp::$name if W::IS_REGISTER => {
                         struct Op;
                         impl Known for Op {
                             const OP: AuxOp = AuxOp::$name;
@@ -147,7 +179,9 @@ impl<W: Wide> Workers for Lockstep<W> {
             };
         }
         known!(
-            And() Or() Setzi() F32Mac() F32Axpy() F32Gina() F16Add() F16Mul()
+            And() Or() Setzi() Sort4x16lo() Sort4x16hi() Sort4x32lo() Sort4x32hi()
+            F32Mac() F32Axpy() F32Gina() F32Acc()
+            F16Add() F16Mul() F16Cmac() F16ToF32() F32ToF16()
             F32Add(Scalars, Pairs<false>) F32Sub(Scalars, Pairs<false>)
             F32Mul(Scalars, Pairs<false>, Pairs<true>)
         )
@@ -159,22 +193,29 @@ impl<W: Wide> Workers for Lockstep<W> {
     }
 
     #[inline(always)]
-    fn raises_nothing(&mut self, core: &mut Core, step: &RegionStep<Self>) -> bool {
-        quick::raises_nothing(self.group, core, &step.decoded, &mut self.shared)
+    fn log(&self) -> Option<&AccessLog> {
+        self.log.as_deref()
     }
 
     #[inline(always)]
-    fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool {
-        plan.run(&mut Passes {
-            count: passes,
-            group: &self.group,
-            reach: &self.progress.reach,
-            tracked: None,
-            core,
-            ram,
-            shared: &mut self.shared,
-            scratch: &mut self.scratch,
-        })
+    fn undo_aux(&mut self, core: &mut Core) {
+        self.journal.undo(core, W::splat(!0));
+    }
+
+    #[inline(always)]
+    fn fuse(&mut self, plan: &Plan, core: &mut Core, outside: &mut Outside, passes: u32) -> u32 {
+        plan.run(
+            passes,
+            &mut Request {
+                group: &self.group,
+                reach: &self.progress.reach,
+                log: self.log.as_deref(),
+                core,
+                outside: outside.reborrow(),
+                shared: &mut self.shared,
+                scratch: &mut self.scratch,
+            },
+        )
     }
 }
 
@@ -190,32 +231,31 @@ impl<W: Wide, K: Known, S: Shape> Work<Lockstep<W>> for Aux<K, S> {
     fn work(
         lockstep: &mut Lockstep<W>,
         core: &mut Core,
-        _: &mut Ram,
+        _: &mut Outside,
         step: &RegionStep<Lockstep<W>>,
     ) -> Then<Lockstep<W>> {
-        let decoded = S::of(&step.decoded);
-        let slots = quick::execute(K::OP, lockstep.group, core, &decoded, &mut lockstep.shared);
-        lockstep.count(step, slots)
+        lockstep.execute(K::OP, core, &S::of(&step.decoded), step)
     }
 }
 
 struct AnyAux;
 
 impl<W: Wide> Work<Lockstep<W>> for AnyAux {
+    const IS_BULKY: bool = true;
+
     #[inline(always)]
     fn work(
         lockstep: &mut Lockstep<W>,
         core: &mut Core,
-        _: &mut Ram,
+        _: &mut Outside,
         step: &RegionStep<Lockstep<W>>,
     ) -> Then<Lockstep<W>> {
-        let slots = quick::execute_any(lockstep.group, core, &step.decoded, &mut lockstep.shared);
-        lockstep.count(step, slots)
+        lockstep.execute(step.decoded.aux.op, core, &step.decoded, step)
     }
 }
 
-/// Executes an aux half for each worker in turn. Lock step ends if they take different times, or
-/// if their traps change.
+/// Has the aux pipe execute an aux half for the workers whose values are not ordinary. The turn
+/// ends if their traps change, or if workers of one round take different times.
 struct OneByOne;
 
 impl<W: Wide> Work<Lockstep<W>> for OneByOne {
@@ -225,24 +265,31 @@ impl<W: Wide> Work<Lockstep<W>> for OneByOne {
     fn work(
         lockstep: &mut Lockstep<W>,
         core: &mut Core,
-        _: &mut Ram,
+        _: &mut Outside,
         step: &RegionStep<Lockstep<W>>,
     ) -> Then<Lockstep<W>> {
-        let (members, main) = (lockstep.group.members, lockstep.progress.taken(step));
-        let mut taken = [Slots(u64::MAX); 8];
-        for lane in lanes_of(members) {
-            let sources = aux_pipe::sources(One(lane), core, &step.decoded.aux);
-            taken[lane] = main.max(aux_pipe::execute_any(core, lane, &step.decoded, sources).slots);
+        if step.may_trap {
+            lockstep.undo_aux(core);
+            return Then::Refuse;
         }
-        let least = taken.into_iter().min().unwrap_or(main);
+        let (group, decoded, main) = (lockstep.group, &step.decoded, lockstep.progress.taken(step));
+        let mut taken = [main.max(timing::float(decoded.aux.op)); 8];
+        for lane in lanes_of(lockstep.journal.settle(group, core, decoded)) {
+            let sources = aux_pipe::sources(One(lane), core, &decoded.aux);
+            taken[lane] = main.max(aux_pipe::execute_any(core, lane, decoded, sources).slots);
+        }
+        let (mut least, mut most) = (Slots(u64::MAX), main);
+        for lane in lanes_of(group.members) {
+            (least, most) = (least.min(taken[lane]), most.max(taken[lane]));
+        }
         lockstep.progress.take(step, least);
-        let (traps, mut diverged) = (lockstep.shared.traps, false);
-        for lane in lanes_of(members) {
+        for lane in lanes_of(group.members) {
             core.next[lane] += ROUND * (taken[lane].0 - least.0);
-            diverged |= taken[lane] != least;
         }
-        lockstep.shared.read_modes(lockstep.group, core);
-        if diverged || lockstep.shared.traps != traps {
+        lockstep.progress.cut(most.0 - least.0);
+        let traps = lockstep.shared.traps;
+        lockstep.shared.read_modes(group, core);
+        if most != least && lockstep.log.is_none() || lockstep.shared.traps != traps {
             lockstep.progress.budget = 0;
             return Then::Leave;
         }

@@ -1,24 +1,26 @@
 //! The two ways to run a tile. They give the same state, faults and cycles.
 
 mod access_log;
-mod alone;
+mod apart;
+mod direct;
 mod fast;
 mod fused;
-mod group_of_one;
 mod lockstep;
 mod ordinary;
-mod quick;
+mod preview;
 mod region;
 mod saved;
+mod solo;
 mod strict;
 mod supervisor;
 mod worker;
 
 use crate::decode::Cache;
 use crate::state::END_OF_TIME;
-use crate::{Fault, Observer, Tile, vector};
+use crate::{Fault, Monitor, Observer, Tile, vector};
 use ipu_isa::Cycles;
 use std::fmt;
+use strict::Limit;
 
 /// The cycles of one round of the barrel.
 const ROUND: u64 = ipu_isa::WORKERS as u64;
@@ -84,11 +86,14 @@ impl Tile {
     /// Runs until no context is left, a fault occurs, or [`Tile::now`] reaches the deadline.
     pub fn run(&mut self, engine: Engine, deadline: Cycles) -> Stop {
         with_cache(self, deadline, |tile, cache, deadline| match engine {
-            Engine::Strict => strict::run::<false>(tile, cache, &mut Nobody, deadline),
-            Engine::Fast | Engine::Avx2 | Engine::Portable => vector::dispatch(
+            Engine::Strict => {
+                strict::run::<false>(tile, cache, &mut Nobody, Limit::Cycle(deadline))
+            }
+            _ => vector::dispatch(
                 fast::Run {
                     tile,
                     cache,
+                    monitor: None,
                     deadline,
                 },
                 engine,
@@ -96,20 +101,34 @@ impl Tile {
         })
     }
 
-    /// The same under a monitor. The strict engine has it observe every issue.
-    pub fn run_monitored(
-        &mut self,
-        _engine: Engine,
-        monitor: &mut dyn crate::Monitor,
-        deadline: Cycles,
-    ) -> Stop {
-        self.run_observed(monitor, deadline)
-    }
-
     /// The same, on the strict engine, telling an observer of every issue.
     pub fn run_observed(&mut self, observer: &mut dyn Observer, deadline: Cycles) -> Stop {
         with_cache(self, deadline, |tile, cache, deadline| {
-            strict::run::<true>(tile, cache, observer, deadline)
+            strict::run::<true>(tile, cache, observer, Limit::Cycle(deadline))
+        })
+    }
+
+    /// The same under a monitor. The strict engine has it observe every issue. If it pauses the
+    /// fast engine, some workers may have run ahead of [`Tile::now`].
+    pub fn run_monitored(
+        &mut self,
+        engine: Engine,
+        monitor: &mut dyn Monitor,
+        deadline: Cycles,
+    ) -> Stop {
+        if engine == Engine::Strict {
+            return self.run_observed(monitor, deadline);
+        }
+        with_cache(self, deadline, |tile, cache, deadline| {
+            vector::dispatch(
+                fast::Run {
+                    tile,
+                    cache,
+                    monitor: Some(monitor),
+                    deadline,
+                },
+                engine,
+            )
         })
     }
 }

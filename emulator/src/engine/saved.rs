@@ -6,6 +6,7 @@ use crate::vector::{Group, Wide};
 pub(super) struct Saved {
     rows: [Row; WRITTEN_ROWS],
     status: Row,
+    generators: [Row; 4],
 }
 
 impl Saved {
@@ -14,6 +15,7 @@ impl Saved {
         let mut saved = Self {
             rows: [Row::default(); _],
             status: core.floating.status,
+            generators: core.floating.generators,
         };
         let mut rest = &mut saved.rows[..];
         for rows in core.written_rows() {
@@ -36,5 +38,8 @@ impl Saved {
             rest = later;
         }
         group.merge(&mut core.floating.status, &self.status);
+        for (row, kept) in core.floating.generators.iter_mut().zip(&self.generators) {
+            group.merge(row, kept);
+        }
     }
 }

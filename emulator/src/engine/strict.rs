@@ -6,20 +6,37 @@ use super::{Stop, supervisor, worker};
 use crate::decode::{Cache, Decoded, split};
 use crate::memory::Ram;
 use crate::state::{Core, SUPERVISOR};
-use crate::vector::One;
 use crate::{Cause, Context, Effects, Fault, Issue, Observer, Tile, host_call, timing};
 use ipu_isa::{Address, Cycles, WORKERS};
 use std::ops::ControlFlow::{self, Break, Continue};
 
-/// Runs until `deadline`. The observer is used only if `OBSERVED`. An observed run never takes a
+/// Where a run ends with [`Stop::Deadline`].
+#[derive(Clone, Copy)]
+pub(super) enum Limit {
+    Cycle(u64),
+    /// There, or as soon as the supervisor has left the barrel to the workers.
+    Launch(u64),
+}
+
+impl Limit {
+    pub(super) fn at_most(self, deadline: u64) -> Self {
+        match self {
+            Self::Cycle(cycle) => Self::Cycle(cycle.min(deadline)),
+            Self::Launch(cycle) => Self::Launch(cycle.min(deadline)),
+        }
+    }
+}
+
+/// Runs up to a limit. The observer is used only if `OBSERVED`. An observed run never takes a
 /// short way in its first cycle, so runs of one cycle each are the oracle for the short ways.
 #[inline(never)]
 pub(super) fn run<const OBSERVED: bool>(
     tile: &mut Tile,
     cache: &mut Cache,
     observer: &mut dyn Observer,
-    deadline: u64,
+    limit: Limit,
 ) -> Stop {
+    let (Limit::Cycle(mut deadline) | Limit::Launch(mut deadline)) = limit;
     let start = tile.core.now;
     let mut position = (start % WORKERS as u64) as usize;
     while tile.core.active != 0 {
@@ -54,6 +71,9 @@ pub(super) fn run<const OBSERVED: bool>(
         }
         tile.core.now += 1;
         position = following(position);
+        if matches!(limit, Limit::Launch(_)) && tile.core.only_workers_issue() {
+            deadline = tile.core.now;
+        }
     }
     let core = &mut tile.core;
     core.now = core
@@ -134,7 +154,7 @@ fn issue_in_turn(
 ) -> Option<()> {
     loop {
         let lane = turn.position & 7;
-        let (pc, latency) = plain.execute(has_aux, One(lane), lane, core, ram)?;
+        let (pc, latency) = plain.execute(has_aux, lane, core, ram, None)?;
         (core.pc[lane], core.next[lane]) = (pc, turn.now + latency.0);
         core.issues[lane] += 1;
         turn.pass();
@@ -192,7 +212,7 @@ fn watch_in_turn(
         observer.before(tile, &issue).map_break(|()| Stop::Paused)?;
         let (core, ram) = (&mut tile.core, tile.memory.ram_mut());
         effects.rewind();
-        match plain.execute_logged(has_aux, One(lane), lane, core, ram, Some(&mut effects)) {
+        match plain.execute(has_aux, lane, core, ram, Some(&mut effects)) {
             Some((pc, latency)) => {
                 (core.pc[lane], core.next[lane]) = (pc, core.now + latency.0);
                 effects.latency = latency;

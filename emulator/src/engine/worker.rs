@@ -4,7 +4,7 @@ use crate::decode::{self, Cache, Decoded, Traits};
 use crate::main_pipe::{self, Flow, MainPipe, Reach};
 use crate::memory::{self, Ram, Window};
 use crate::state::{Core, WRITTEN_ROWS};
-use crate::vector::{Lanes, One};
+use crate::vector::One;
 use crate::{Cause, Effects, aux_pipe, csr, timing};
 use ipu_isa::{AuxOp, Csr, Cycles, FpControl, MainOp, Mode, Slots, WORKERS};
 
@@ -113,29 +113,17 @@ impl<'a> Plain<'a> {
     }
 
     /// Returns the worker's next pc and the cycles until it issues there, or else changes nothing.
+    /// `effects` notes its accesses and flags.
     #[inline(always)]
     pub(super) fn execute(
         &self,
         has_aux: bool,
-        lanes: impl Lanes<V = u32>,
-        lane: usize,
-        core: &mut Core,
-        ram: &mut Ram,
-    ) -> Option<(u32, Cycles)> {
-        self.execute_logged(has_aux, lanes, lane, core, ram, None)
-    }
-
-    /// The same, perhaps noting its accesses and flags.
-    #[inline(always)]
-    pub(super) fn execute_logged(
-        &self,
-        has_aux: bool,
-        lanes: impl Lanes<V = u32>,
         lane: usize,
         core: &mut Core,
         ram: &mut Ram,
         mut effects: Option<&mut Effects>,
     ) -> Option<(u32, Cycles)> {
+        let lanes = One(lane);
         let Self {
             decoded,
             pc,

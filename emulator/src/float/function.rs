@@ -2,6 +2,8 @@
 //! manual allows an error, the result is the correctly rounded one. `libm` computes it in f64.
 
 use super::{Flags, Narrowing, half, single};
+use crate::Assumptions;
+use ipu_isa::AuxOp;
 
 /// A function of one operand.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -18,10 +20,55 @@ pub(crate) enum Function {
 }
 
 impl Function {
+    pub(crate) const COUNT: usize = Self::Sigmoid as usize + 1;
+
+    /// The one that an instruction applies.
+    #[inline(always)]
+    pub(crate) fn of(op: AuxOp) -> Self {
+        use AuxOp::*;
+        match op {
+            F32Sqrt => Self::Sqrt,
+            F32Oox => Self::Reciprocal,
+            F32Oorx => Self::ReciprocalRoot,
+            F32Exp | F16Exp => Self::Exp,
+            F32Exp2 | F16Exp2 => Self::Exp2,
+            F32Ln | F16Ln => Self::Ln,
+            F32Log2 | F16Log2 => Self::Log2,
+            F32Tanh | F16Tanh => Self::Tanh,
+            F32Sigm | F16Sigm => Self::Sigmoid,
+            _ => unreachable!("no function"),
+        }
+    }
+
+    /// What an f32 result that is not special assumes.
+    #[inline(always)]
+    pub(crate) const fn single_assumptions(self) -> Assumptions {
+        match self {
+            Self::Sqrt | Self::Reciprocal => Assumptions::empty(),
+            _ => Assumptions::TRANSCENDENTALS,
+        }
+    }
+
+    /// The manual has the other f16 functions correctly rounded.
+    #[inline(always)]
+    pub(crate) const fn half_assumptions(self) -> Assumptions {
+        match self {
+            Self::Sigmoid => Assumptions::TRANSCENDENTALS,
+            _ => Assumptions::empty(),
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) const fn needs_positive(self) -> bool {
+        matches!(
+            self,
+            Self::Sqrt | Self::ReciprocalRoot | Self::Ln | Self::Log2
+        )
+    }
+
     /// Whether the answer needs no computing: the operand is not finite, zero or outside the domain.
     pub(crate) fn is_special(self, x: f32) -> bool {
-        use Function::*;
-        !x.is_finite() || x == 0.0 || x < 0.0 && matches!(self, Sqrt | ReciprocalRoot | Ln | Log2)
+        !x.is_finite() || x == 0.0 || x < 0.0 && self.needs_positive()
     }
 
     /// The same for an f16 result, where an exponential that rounds to zero needs none either.

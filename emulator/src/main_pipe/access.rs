@@ -36,6 +36,23 @@ impl Data {
         1 << self.shift()
     }
 
+    /// What a load of up to a word takes from the word that holds its address.
+    #[inline(always)]
+    pub(crate) fn take<V: Vector>(self, mut word: V, address: V) -> V {
+        if self != Self::Word {
+            word = word.zip(address, |word, address| word >> (address % 4 * 8));
+        }
+        match self {
+            Self::Z8 => word.mask(0xff),
+            Self::S8 => word.left(24).right_signed(24),
+            Self::B8 => word.map(|word| (word & 0xff).wrapping_mul(0x0101_0101)),
+            Self::Z16 => word.mask(0xffff),
+            Self::S16 => word.left(16).right_signed(16),
+            Self::B16 => word.mask(0xffff).or(word.left(16)),
+            _ => word,
+        }
+    }
+
     #[inline(always)]
     const fn needs_interleaving(self) -> bool {
         matches!(self, Self::InterleavedPair | Self::Quad)
@@ -132,7 +149,7 @@ fn check_each<L: Lanes, const N: usize>(
         check_exactly(
             map,
             window,
-            &accesses.map(|(address, data)| (L::lane(address, lane), data)),
+            &accesses.map(|(address, data)| (L::row(address)[lane], data)),
         )
     })
 }
@@ -159,6 +176,7 @@ impl<L: Lanes> MainPipe<'_, L> {
 
     #[inline(always)]
     fn record(&mut self, kind: AccessKind, address: L::V, data: Data) {
+        self.lanes.note(self.ram, kind, address, data);
         if let Some(effects) = &mut self.effects {
             let address = self.lanes.first(address);
             let overwritten = match (kind, data) {
@@ -187,20 +205,10 @@ impl<L: Lanes> MainPipe<'_, L> {
             }
             return;
         }
-        let mut word = self.lanes.load32(self.ram, address);
-        if data != Data::Word {
-            word = word.zip(address, |word, address| word >> (address % 4 * 8));
-        }
-        let value = match data {
-            Data::Z8 => word.mask(0xff),
-            Data::S8 => word.left(24).right_signed(24),
-            Data::B8 => word.map(|word| (word & 0xff).wrapping_mul(0x0101_0101)),
-            Data::Z16 => word.mask(0xffff),
-            Data::S16 => word.left(16).right_signed(16),
-            Data::B16 => word.mask(0xffff).or(word.left(16)),
-            _ => word,
-        };
-        self.set(slot, value);
+        self.set(
+            slot,
+            data.take(self.lanes.load32(self.ram, address), address),
+        );
     }
 
     /// The two words of an operand, of which a 32-bit store uses the first.

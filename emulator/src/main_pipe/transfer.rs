@@ -15,7 +15,7 @@ pub(crate) fn stride_field<V: Vector>(strides: V, field: u32) -> V {
 
 impl<L: Lanes> MainPipe<'_, L> {
     #[inline(always)]
-    pub(super) fn transfer(&mut self, op: MainOp) -> Result<Flow, Cause> {
+    pub(crate) fn transfer(&mut self, op: MainOp) -> Result<Flow, Cause> {
         use MainOp::*;
         match op {
             Ldz8 => self.load_indexed(Data::Z8),

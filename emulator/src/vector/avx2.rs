@@ -215,9 +215,6 @@ impl Wide for Avx2 {
             unsafe { transmute::<__m256i, [[u8; 8]; 4]>(_mm256_unpackhi_epi32(low.0, high.0)) };
         Offsets::new(self).scatter(ram, [a, b, c, d, e, f]);
     }
-    binary! {
-        float_div = _mm256_div_ps;
-    }
 }
 
 impl Simd for Avx2 {
@@ -254,12 +251,27 @@ impl Simd for Avx2 {
     #[inline(always)]
     fn widen(self) -> [Self; 2] {
         unsafe {
-            let packed = _mm256_packus_epi32(self.mask(0xffff).0, self.right(16).0);
-            let sorted = _mm256_permute4x64_epi64::<0xd8>(packed);
+            let order = _mm_setr_epi8(0, 1, 4, 5, 8, 9, 12, 13, 2, 3, 6, 7, 10, 11, 14, 15);
+            let parted = _mm256_shuffle_epi8(self.0, _mm256_broadcastsi128_si256(order));
+            Self(_mm256_permute4x64_epi64::<0xd8>(parted)).unpack()
+        }
+    }
+    #[inline(always)]
+    fn unpack(self) -> [Self; 2] {
+        unsafe {
             [
-                Self::from(_mm256_cvtph_ps(_mm256_castsi256_si128(sorted))),
-                Self::from(_mm256_cvtph_ps(_mm256_extracti128_si256::<1>(sorted))),
+                Self::from(_mm256_cvtph_ps(_mm256_castsi256_si128(self.0))),
+                Self::from(_mm256_cvtph_ps(_mm256_extracti128_si256::<1>(self.0))),
             ]
+        }
+    }
+    #[inline(always)]
+    fn pack([low, high]: [Self; 2]) -> Self {
+        unsafe {
+            Self(_mm256_setr_m128i(
+                _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(low.bits()),
+                _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(high.bits()),
+            ))
         }
     }
     #[inline(always)]

@@ -11,11 +11,12 @@ mod routine;
 #[cfg(test)]
 mod tests;
 
-use crate::Engine;
+use crate::main_pipe::Data;
 use crate::memory::{self, Ram};
 use crate::state::{Row, lanes_of};
+use crate::{AccessKind, Engine};
 use ipu_isa::WORKERS;
-pub(crate) use routine::{Compiled, Routine, Site, routine};
+pub(crate) use routine::{Compiled, Outside, Routine, Site, routine};
 
 /// Words that are operated on lane by lane. A comparison gives all ones or all zeros.
 pub(crate) trait Vector: Copy {
@@ -137,6 +138,18 @@ pub(crate) trait Simd: Vector {
     /// `self + x * weight` in f64, where the product must be exact.
     fn add_product(self, x: Self, weight: f64) -> Self;
 
+    /// All the f16 as f32, in whatever order is quickest.
+    #[inline(always)]
+    fn unpack(self) -> [Self; 2] {
+        self.widen()
+    }
+
+    /// The reverse, rounding to nearest even.
+    #[inline(always)]
+    fn pack(values: [Self; 2]) -> Self {
+        Self::narrow(values)
+    }
+
     /// Each lane's own number.
     #[inline(always)]
     fn numbers() -> Self {
@@ -176,7 +189,6 @@ pub(crate) trait Wide: Simd + 'static {
     /// Stores for the workers' lanes, lowest first.
     fn scatter32(self, ram: &mut Ram, value: Self);
     fn scatter64(self, ram: &mut Ram, value: [Self; 2]);
-    fn float_div(self, other: Self) -> Self;
 }
 
 /// Work that can be compiled for vectors of any length.
@@ -216,8 +228,8 @@ pub(crate) trait Lanes: Copy {
     fn first(self, value: Self::V) -> u32;
     /// One bit for each context's lane.
     fn members(self) -> u8;
-    /// The value of the context in this lane.
-    fn lane(value: Self::V, lane: usize) -> u32;
+    /// Each context's value in its lane.
+    fn row(value: Self::V) -> Row;
     fn load32(self, ram: &Ram, address: Self::V) -> Self::V;
     fn load64(self, ram: &Ram, address: Self::V) -> [Self::V; 2];
     fn store32(self, ram: &mut Ram, address: Self::V, value: Self::V);
@@ -225,12 +237,15 @@ pub(crate) trait Lanes: Copy {
     /// Whether one context may load from the address that another stores to.
     fn crosses(self, load: Self::V, store: Self::V) -> bool;
 
+    /// Is told of each access before it is made.
+    #[inline(always)]
+    fn note(self, _: &Ram, _: AccessKind, _: Self::V, _: Data) {}
+
     /// The least value of any context.
     #[inline(always)]
     fn least(self, value: Self::V) -> u32 {
         self.uniform(value).unwrap_or_else(|| {
-            lanes_of(self.members())
-                .fold(u32::MAX, |least, lane| least.min(Self::lane(value, lane)))
+            lanes_of(self.members()).fold(u32::MAX, |least, lane| least.min(Self::row(value)[lane]))
         })
     }
 
@@ -276,8 +291,8 @@ impl Lanes for One {
     fn members(self) -> u8 {
         1 << self.0
     }
-    fn lane(value: u32, _: usize) -> u32 {
-        value
+    fn row(value: u32) -> Row {
+        Row([value; 8])
     }
     #[inline(always)]
     fn load32(self, ram: &Ram, address: u32) -> u32 {
@@ -385,8 +400,8 @@ impl<W: Wide> Lanes for Group<W> {
         self.members
     }
     #[inline(always)]
-    fn lane(value: W, lane: usize) -> u32 {
-        value.to_row()[lane & 7]
+    fn row(value: W) -> Row {
+        value.to_row()
     }
     #[inline(always)]
     fn load32(self, ram: &Ram, address: W) -> W {

@@ -58,9 +58,6 @@ impl Wide for Row {
     fn scatter64(self, ram: &mut Ram, [low, high]: [Self; 2]) {
         (0..WORKERS).for_each(|lane| ANY.store64(ram, self[lane], [low[lane], high[lane]]));
     }
-    fn float_div(self, other: Self) -> Self {
-        floats(self, other, |x, y| x / y)
-    }
 }
 
 impl Simd for Row {
@@ -121,7 +118,7 @@ impl Simd for Row {
 impl Row {
     /// Its pairs of lanes as f64.
     #[inline(always)]
-    pub(crate) fn doubles(self) -> [f64; 4] {
+    fn doubles(self) -> [f64; 4] {
         from_fn(|i| f64::from_bits(u64::from(self[2 * i + 1]) << 32 | u64::from(self[2 * i])))
     }
 

@@ -1,11 +1,31 @@
 //! Functions that are called through pointers, and compiled for a vector type's instruction set.
 
+use crate::Monitor;
 use crate::memory::Ram;
 use crate::state::Core;
 
+/// What lies outside a tile's core.
+pub(crate) struct Outside<'a> {
+    pub(crate) ram: &'a mut Ram,
+    pub(crate) monitor: Option<&'a mut dyn Monitor>,
+}
+
+impl<'a> Outside<'a> {
+    #[inline(always)]
+    pub(crate) fn new(ram: &'a mut Ram, monitor: &'a mut Option<&mut dyn Monitor>) -> Self {
+        let monitor = monitor.as_mut().map(|it| &mut **it as &mut dyn Monitor);
+        Self { ram, monitor }
+    }
+
+    #[inline(always)]
+    pub(crate) fn reborrow(&mut self) -> Outside<'_> {
+        Outside::new(self.ram, &mut self.monitor)
+    }
+}
+
 /// What a routine needs only now and then. As one argument, it leaves the host more registers.
 pub(crate) struct Site<'a, S> {
-    pub(crate) ram: &'a mut Ram,
+    pub(crate) outside: Outside<'a>,
     pub(crate) steps: &'a [S],
 }
 

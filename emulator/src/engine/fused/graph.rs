@@ -1,38 +1,9 @@
 //! One pass of a loop as a graph of values, each a word.
 
-use crate::engine::ordinary::Binary;
-use crate::state::{Core, Row, Slot};
+use crate::decode::{Aux, Broadcast};
+use crate::engine::ordinary::{Format, Kernel, Machine, Place, kernel};
+use ipu_isa::AuxOp;
 use std::array::from_fn;
-
-/// Where a word lives from one pass to the next.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Place {
-    Register(Slot),
-    Accumulator(u8),
-    Tas,
-}
-
-impl Place {
-    #[inline(always)]
-    pub(super) fn row(self, core: &mut Core) -> &mut Row {
-        match self {
-            Self::Register(slot) => &mut core.registers[slot],
-            Self::Accumulator(index) => &mut core.floating.accumulators[usize::from(index & 31)],
-            Self::Tas => &mut core.floating.tas,
-        }
-    }
-}
-
-/// An operation on the bits of two words.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Bits {
-    And,
-    Or,
-    Xor,
-    Roll16,
-    Sort4x16Lo,
-    Sort4x16Hi,
-}
 
 /// What a node computes from its inputs.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -47,79 +18,32 @@ pub(super) enum Op {
         access: u8,
         words: u8,
     },
-    Bits(Bits),
-    /// Nothing, but its input must be an ordinary f32.
-    Check,
-    Binary(Binary),
-    /// Two f32 from a word of f16.
-    Widen,
-    Narrow,
-    /// Two words of f16 as the eight halves of their f64 forms, for an AMP weight word.
-    Factors {
-        word: u8,
-    },
-    /// The first two inputs, plus the dot products of factors and the weights of two units.
-    AddDots {
-        unit: u8,
-        word: u8,
-    },
-    /// The first input, plus the second times one of a unit's f32 weights.
-    AddScaled {
-        unit: u8,
-        weight: u8,
-    },
+    /// The four words of a draw, by its number in the pass.
+    Draw(u8),
+    Kernel(kernel::Op),
     /// What a place holds after its inputs were added to it in turn. Only the last pass has a value.
     Sum(Place),
 }
 
 impl Op {
+    pub(super) const ADD: Self = Self::Kernel(kernel::Op::Add(kernel::Add));
+    pub(super) const CHECK: Self = Self::Kernel(kernel::Op::Check(kernel::Check));
+
     pub(super) const fn outputs(self) -> u8 {
         match self {
-            Self::Check => 0,
             Self::Load { words, .. } => words,
-            Self::Widen | Self::AddDots { .. } => 2,
-            Self::Factors { .. } => 8,
+            Self::Draw(_) => 4,
+            Self::Kernel(op) => op.outputs(),
             _ => 1,
-        }
-    }
-
-    /// Whether an input must be an ordinary f32. What is added need not be, if the sum is.
-    pub(super) const fn needs_single(self, input: usize) -> bool {
-        match self {
-            Self::Binary(operation) => !operation.is_sum(),
-            Self::Check | Self::Sum(_) => true,
-            Self::AddDots { .. } => input < 2,
-            Self::AddScaled { .. } => input == 1,
-            _ => false,
-        }
-    }
-
-    /// Whether its outputs are ordinary f32 values, or else the run fails.
-    pub(super) const fn gives_singles(self) -> bool {
-        matches!(
-            self,
-            Self::Binary(_) | Self::Widen | Self::AddDots { .. } | Self::AddScaled { .. }
-        )
-    }
-
-    /// Whether the run fails if an input is not finite.
-    pub(super) const fn shows_infinities(self) -> bool {
-        match self {
-            Self::Binary(operation) => operation.is_arithmetic(),
-            _ => matches!(self, Self::Narrow | Self::Sum(_)),
         }
     }
 
     /// Whether it could raise a flag on the chip, and so counts even if its outputs are unused.
     pub(super) const fn is_watched(self) -> bool {
-        !matches!(
-            self,
-            Self::Carried(_)
-                | Self::Repeated(_)
-                | Self::Constant(_)
-                | Self::Load { .. }
-                | Self::Bits(_)
-        )
+        match self {
+            Self::Kernel(op) => !matches!(op, kernel::Op::Bitwise(_)),
+            _ => matches!(self, Self::Sum(_)),
+        }
     }
 }
 
@@ -142,14 +66,21 @@ pub(super) struct Graph {
     pub(super) written: Vec<(Place, Value)>,
     /// The words that each storing access stores.
     pub(super) stored: Vec<(u8, Vec<Value>)>,
+    /// The formats in which it reads the weights.
+    pub(super) formats: Vec<Format>,
+    is_stochastic: bool,
+    draws: u8,
 }
 
 impl Graph {
-    pub(super) const fn new() -> Self {
+    pub(super) const fn new(is_stochastic: bool) -> Self {
         Self {
             nodes: Vec::new(),
             written: Vec::new(),
             stored: Vec::new(),
+            formats: Vec::new(),
+            is_stochastic,
+            draws: 0,
         }
     }
 
@@ -172,8 +103,16 @@ impl Graph {
         self.outputs::<1>(op, inputs)[0]
     }
 
-    pub(super) fn constant(&mut self, value: u32) -> Value {
-        self.value(Op::Constant(value), &[])
+    /// As [`crate::aux_pipe::sources`].
+    pub(super) fn sources(&mut self, aux: &Aux) -> [Value; 4] {
+        let [x0, x1, y0, y1] = aux.read.map(|slot| self.read(Place::Register(slot)));
+        let op = match aux.broadcast {
+            Broadcast::None => return [x0, x1, y0, y1],
+            Broadcast::Low => AuxOp::Sort4x16lo,
+            Broadcast::High => AuxOp::Sort4x16hi,
+        };
+        let [repeated] = self.apply(kernel::Bitwise(op, 0), [x0, x0]);
+        [repeated, repeated, y0, y1]
     }
 
     pub(super) fn has(&self, wanted: impl Fn(Op) -> bool) -> bool {
@@ -184,8 +123,39 @@ impl Graph {
         let mut written = self.written.iter();
         written.find_map(|&(it, value)| (it == place).then_some(value))
     }
+}
 
-    pub(super) fn read(&mut self, place: Place) -> Value {
+impl Machine for Graph {
+    type Value = Value;
+
+    fn constant(&mut self, bits: u32) -> Value {
+        self.value(Op::Constant(bits), &[])
+    }
+
+    fn apply<const I: usize, const O: usize>(
+        &mut self,
+        kernel: impl Kernel<I, O>,
+        inputs: [Value; I],
+    ) -> [Value; O] {
+        self.outputs(Op::Kernel(kernel.into()), &inputs)
+    }
+
+    fn draw(&mut self) -> [Value; 4] {
+        self.draws += 1;
+        self.outputs(Op::Draw(self.draws), &[])
+    }
+
+    fn is_stochastic(&mut self) -> bool {
+        self.is_stochastic
+    }
+
+    fn use_weights(&mut self, format: Format) {
+        if !self.formats.contains(&format) {
+            self.formats.push(format);
+        }
+    }
+
+    fn read(&mut self, place: Place) -> Value {
         match (self.last_written(place), place) {
             (Some(value), _) => value,
             (_, Place::Register(slot)) if slot.is_zero() => self.constant(0),
@@ -193,7 +163,7 @@ impl Graph {
         }
     }
 
-    pub(super) fn write(&mut self, place: Place, value: Value) {
+    fn write(&mut self, place: Place, value: Value) {
         self.written.retain(|&(it, _)| it != place);
         let is_sink = matches!(place, Place::Register(slot) if slot.is_sink());
         if !is_sink && self.nodes[value.node].op != Op::Carried(place) {

@@ -1,9 +1,9 @@
 //! Whether a loop's accesses are free of faults, and may be made with all loads before all stores.
 
 use super::pointers::Access;
-use crate::engine::access_log::Tracked;
-use crate::main_pipe::Reach;
-use crate::memory::{Map, Ram};
+use crate::AccessKind;
+use crate::main_pipe::{Data, Reach};
+use crate::memory::Map;
 use crate::state::{Core, Row};
 use crate::vector::{Group, Lanes, Wide};
 use ipu_isa::{BANK_BYTES, WORKERS};
@@ -16,6 +16,7 @@ pub(super) struct Stream {
     /// For each worker. Other lanes hold 0, which is far from any address.
     pub(super) start: Row,
     pub(super) stride: i32,
+    pub(super) data: Data,
     pub(super) size: u32,
     bundle: u8,
     stores: bool,
@@ -51,6 +52,7 @@ impl Stream {
         Some(Self {
             start: start.to_row(),
             stride,
+            data: access.data,
             size,
             bundle: access.bundle,
             stores: access.stores,
@@ -58,18 +60,18 @@ impl Stream {
         })
     }
 
-    #[inline(never)]
-    pub(super) fn note(&self, worker: Tracked, ram: &Ram, passes: u32) {
-        let (mut address, words) = (self.start[worker.lane() & 7], self.size as usize / 4);
-        if self.stride == self.size as i32 {
-            return worker.note(ram, address, words * passes as usize, self.stores);
-        }
-        for _ in 0..passes {
-            match words {
-                2 => worker.note(ram, address, 2, self.stores),
-                _ => worker.note(ram, address, words, self.stores),
-            }
-            address = address.wrapping_add_signed(self.stride);
+    /// As the log and a monitor know it.
+    pub(super) const fn described(&self) -> crate::Stream {
+        crate::Stream {
+            kind: if self.stores {
+                AccessKind::Store
+            } else {
+                AccessKind::Load
+            },
+            size: self.size,
+            stride: self.stride,
+            bundle: self.bundle,
+            start: self.start,
         }
     }
 

@@ -1,7 +1,9 @@
 //! Finds loops that treat the two words of every pair alike. Their graph can be halved, so that a
 //! value stands for a pair.
 
-use super::graph::{Bits, Graph, Op, Place, Value};
+use super::graph::{Graph, Op, Value};
+use crate::engine::ordinary::{Machine, Place, kernel};
+use ipu_isa::AuxOp;
 use std::collections::BTreeMap;
 
 /// Which places make a pair.
@@ -17,7 +19,7 @@ impl Twins {
         match place {
             Place::Register(slot) => Place::Register(slot.twin()),
             Place::Accumulator(index) => Place::Accumulator(index ^ self.gap),
-            Place::Tas => Place::Tas,
+            Place::Tas | Place::Status => place,
         }
     }
 
@@ -25,9 +27,14 @@ impl Twins {
         match place {
             Place::Register(slot) => slot == slot.first_of_pair(),
             Place::Accumulator(index) => index & self.gap == 0,
-            Place::Tas => false,
+            Place::Tas | Place::Status => false,
         }
     }
+}
+
+/// Whether columns of pairs serve a kernel with so many inputs and outputs.
+pub(super) const fn fits(inputs: usize, outputs: usize) -> bool {
+    inputs <= 3 && outputs <= 2
 }
 
 struct Halving<'a> {
@@ -55,10 +62,11 @@ impl Halving<'_> {
                 (self.twins.is_first(first) && self.twins.of(first) == second).then_some(())?;
                 self.half.value(low.op, &[])
             }
-            (
-                op @ (Op::Constant(_) | Op::Bits(_) | Op::Binary(_) | Op::Widen | Op::Narrow),
-                other,
-            ) if op == other && outputs[0] == outputs[1] => {
+            (op @ (Op::Constant(_) | Op::Kernel(_)), other)
+                if op == other
+                    && outputs[0] == outputs[1]
+                    && fits(low.inputs.len(), op.outputs().into()) =>
+            {
                 let inputs = low.inputs.iter().zip(&high.inputs);
                 let inputs: Option<Vec<_>> = inputs.map(|(&x, &y)| self.pair([x, y])).collect();
                 self.half.outputs::<2>(op, &inputs?)[usize::from(outputs[0])]
@@ -77,7 +85,9 @@ impl Halving<'_> {
                 Op::Load { .. } | Op::Carried(_) | Op::Repeated(_)
             ) {
                 // It may have no whole column, or be in memory, where another store could reach it.
-                value = self.half.value(Op::Bits(Bits::Or), &[value, value]);
+                [value] = self
+                    .half
+                    .apply(kernel::Bitwise(AuxOp::Or, 0), [value, value]);
             }
             self.half.stored.push((*access, vec![value]));
         }
@@ -91,9 +101,9 @@ impl Halving<'_> {
         }
         for (number, node) in self.whole.nodes.iter().enumerate() {
             let mut pairs = self.pairs.iter();
-            if node.op == Op::Check {
+            if node.op == Op::CHECK {
                 let (_, &value) = pairs.find(|(words, _)| words.contains(&node.inputs[0]))?;
-                self.half.outputs::<0>(Op::Check, &[value]);
+                self.half.outputs::<0>(Op::CHECK, &[value]);
             } else if node.op.is_watched() {
                 pairs.find(|(words, _)| words.iter().any(|word| word.node == number))?;
             }
@@ -104,12 +114,13 @@ impl Halving<'_> {
 
 /// The graph of pairs, if there is one.
 pub(super) fn halve(whole: &Graph) -> Option<(Graph, Twins)> {
+    (!whole.has(|op| matches!(op, Op::Draw(_)))).then_some(())?;
     [2, 4].into_iter().find_map(|gap| {
         let twins = Twins { gap };
         let halving = Halving {
             whole,
             twins,
-            half: Graph::new(),
+            half: Graph::new(false),
             pairs: BTreeMap::new(),
         };
         Some((halving.halve()?, twins))

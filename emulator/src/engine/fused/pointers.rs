@@ -1,7 +1,8 @@
 //! The main halves of a loop: where each access starts, and how far pointers move in a pass.
 
-use super::graph::{Graph, Op, Place};
+use super::graph::{Graph, Op};
 use crate::decode::Main;
+use crate::engine::ordinary::{Machine, Place};
 use crate::main_pipe::{Data, stride_field};
 use crate::packed::{pack, unpack};
 use crate::state::{Core, Slot};
@@ -143,7 +144,10 @@ impl Follower<'_> {
     }
 
     fn load(&mut self, slot: Slot, address: &Linear, data: Data) {
-        let (access, words) = (self.access(address, data, false), data.size() as u8 / 4);
+        let (access, words) = (
+            self.access(address, data, false),
+            data.size().div_ceil(4) as u8,
+        );
         let values: [_; 4] = self.graph.outputs(Op::Load { access, words }, &[]);
         for (word, value) in (0..words).zip(values) {
             self.graph.write(Place::Register(slot.plus(word)), value);
@@ -213,14 +217,27 @@ impl Follower<'_> {
     }
 
     fn follow(&mut self) -> Option<()> {
-        use Data::{InterleavedPair, Pair, Quad, Word};
+        use Data::{B16, InterleavedPair, Pair, Quad, Word, Z8, Z16};
         use MainOp::*;
         let (op, [first, second, ..]) = (self.main.op, self.main.write);
-        let steps = matches!(op, Ld32Step | Ld64Step | Ld128Step | St32Step | St64Step);
+        let steps = matches!(
+            op,
+            Ldz8Step
+                | Ldz16Step
+                | Ldb16Step
+                | Ld32Step
+                | Ld64Step
+                | Ld128Step
+                | St32Step
+                | St64Step
+        );
         match op {
             Add if self.main.read[1] == first => {
                 self.step(0, Term::Register(first), &self.value(2, 0))
             }
+            Ldz8 | Ldz8Step => self.single(Z8, false, steps),
+            Ldz16 | Ldz16Step => self.single(Z16, false, steps),
+            Ldb16 | Ldb16Step => self.single(B16, false, steps),
             Ld32 | Ld32Step => self.single(Word, false, steps),
             Ld64 | Ld64Step => self.single(Pair, false, steps),
             Ld128 | Ld128Step => self.single(Quad, false, steps),
@@ -228,6 +245,7 @@ impl Follower<'_> {
             St64 | St64Step => self.single(Pair, true, steps),
             Ld2x64Pace => self.paced(2, &[(first, Pair), (second, Pair)], false),
             Ld64a32Pace => self.paced(2, &[(first, Pair), (second, Word)], false),
+            Ld64b16Pace => self.paced(2, &[(first, Pair), (second, B16)], false),
             St64Pace => self.paced(1, &[], true),
             Ldst64Pace => self.paced(2, &[(first, Pair)], true),
             Ld2xst64Pace => self.paced(2, &[(first, Pair), (first.plus(2), InterleavedPair)], true),

@@ -1,12 +1,14 @@
 //! Puts a graph's nodes in order, and gives their values columns.
 
-use super::graph::{Graph, Node, Op, Place, Value};
+use super::chains;
+use super::graph::{Graph, Node, Op, Value};
 use super::pairing::Twins;
-use crate::engine::ordinary::Binary;
-use std::collections::{BTreeMap, BTreeSet};
+use crate::engine::ordinary::Place;
+use std::collections::BTreeMap;
 
-/// There is room for so many columns of words, or half as many of pairs.
-pub(super) const COLUMNS: u8 = 128;
+/// There is room for so many columns of words, or of pairs.
+pub(super) const COLUMNS: u8 = 255;
+pub(super) const PAIR_COLUMNS: u8 = 64;
 
 /// A node, with columns for its values.
 pub(super) struct Task {
@@ -14,31 +16,19 @@ pub(super) struct Task {
     pub(super) inputs: u8,
     /// Those of the inputs, and then those of the outputs.
     pub(super) columns: [u8; Self::OPERANDS],
-    /// For a product, how many of its inputs, which come first, are not yet known to be factors in
-    /// the sense of the watch. For what a place holds, whether it must be one.
-    pub(super) unchecked: u8,
-    /// For a product, whether another task fails unless it is finite.
-    pub(super) shows_later: bool,
 }
 
 impl Task {
-    pub(super) const OPERANDS: usize = 12;
-
-    const fn check(column: u8) -> Self {
-        Self {
-            op: Op::Check,
-            inputs: 1,
-            columns: [column; _],
-            unchecked: 0,
-            shows_later: false,
-        }
-    }
+    pub(super) const OPERANDS: usize = 18;
 }
 
 pub(super) struct Schedule {
     /// If a value stands for a pair, the places that make one.
     pub(super) twins: Option<Twins>,
+    /// The draws come first.
     pub(super) tasks: Vec<Task>,
+    /// How many columns they use.
+    pub(super) width: usize,
     /// Each storing access, with the columns of its words.
     pub(super) stores: Vec<(u8, [u8; 2])>,
     /// The places that the loop writes, with the columns whose last pass they take.
@@ -54,13 +44,13 @@ fn additions(
 ) -> Option<Vec<(usize, Value)>> {
     let reaches = |mut value: Value| loop {
         match &graph.nodes[value.node] {
-            node if node.op == Op::Binary(Binary::Add) => value = node.inputs[0],
+            node if node.op == Op::ADD => value = node.inputs[0],
             node => break node.op == Op::Carried(place),
         }
     };
     let mut found = Vec::new();
     while let Node {
-        op: Op::Binary(Binary::Add),
+        op: Op::ADD,
         inputs,
     } = &graph.nodes[value.node]
     {
@@ -111,6 +101,11 @@ fn close(graph: &mut Graph, most_terms: usize) -> Vec<usize> {
     for (index, &(place, value)) in written.iter().enumerate() {
         if let Some(found) = additions(graph, place, value, most_terms) {
             let terms: Vec<_> = found.iter().rev().map(|&(_, term)| term).collect();
+            for &term in &terms {
+                if !matches!(graph.nodes[term.node].op, Op::Kernel(op) if op.gives_terms()) {
+                    graph.outputs::<0>(Op::CHECK, &[term]);
+                }
+            }
             replaced.extend(found.iter().map(|&(node, _)| node));
             graph.written[index].1 = graph.value(Op::Sum(place), &terms);
         }
@@ -126,7 +121,8 @@ fn close(graph: &mut Graph, most_terms: usize) -> Vec<usize> {
 impl Schedule {
     pub(super) fn new(mut graph: Graph, twins: Option<Twins>) -> Option<Self> {
         let most_terms = twins.map_or(Task::OPERANDS - 1, |_| 1);
-        let replaced = close(&mut graph, most_terms);
+        let mut replaced = chains::merge(&mut graph);
+        replaced.extend(close(&mut graph, most_terms));
         let stored = graph.stored.iter().flat_map(|(_, words)| words);
         let kept: Vec<Value> =
             (stored.chain(graph.written.iter().map(|it| &it.1)).copied()).collect();
@@ -137,13 +133,23 @@ impl Schedule {
         };
         let watched = (0..graph.nodes.len())
             .filter(|node| graph.nodes[*node].op.is_watched() && !replaced.contains(node));
-        for node in watched.chain(kept.iter().map(|value| value.node)) {
+        let draws =
+            (0..graph.nodes.len()).filter(|&node| matches!(graph.nodes[node].op, Op::Draw(_)));
+        for node in draws
+            .chain(watched)
+            .chain(kept.iter().map(|value| value.node))
+        {
             order.visit(node)?;
         }
         let (tasks, columns) = allocate(&graph, &order.list, &kept, twins.is_some())?;
         let pair = |words: &[Value]| [0, words.len() - 1].map(|word| columns[&words[word]]);
         Some(Self {
             twins,
+            width: tasks
+                .iter()
+                .flat_map(|it| it.columns)
+                .max()
+                .map_or(1, |last| usize::from(last) + 1),
             tasks,
             stores: (graph
                 .stored
@@ -156,23 +162,6 @@ impl Schedule {
                 .map(|(place, value)| (*place, columns[value])))
             .collect(),
         })
-    }
-}
-
-/// If a value comes from a `trusted` operation or from places, the nodes that read those places.
-fn origins(graph: &Graph, mut value: Value, trusted: fn(Op) -> bool) -> Option<Vec<usize>> {
-    let mut found = Vec::new();
-    loop {
-        let node = &graph.nodes[value.node];
-        if trusted(node.op) {
-            return Some(found);
-        }
-        matches!(node.op, Op::Carried(_) | Op::Repeated(_)).then_some(())?;
-        found.push(value.node);
-        match node.inputs.first() {
-            Some(&earlier) => value = earlier,
-            None => return Some(found),
-        }
     }
 }
 
@@ -189,38 +178,18 @@ fn allocate(
         last_uses.extend(graph.nodes[node].inputs.iter().map(|&value| (value, node)));
     }
     last_uses.extend(kept.iter().map(|&value| (value, usize::MAX)));
-    let mut free: Vec<u8> = (0..COLUMNS >> u8::from(of_pairs)).rev().collect();
-    let (mut tasks, mut made) = (Vec::<Task>::new(), BTreeMap::<usize, usize>::new());
-    let (mut columns, mut checked) = (BTreeMap::new(), BTreeSet::new());
+    let mut free: Vec<u8> = (0..if of_pairs { PAIR_COLUMNS } else { COLUMNS })
+        .rev()
+        .collect();
+    let (mut tasks, mut columns) = (Vec::new(), BTreeMap::new());
     for &node in list {
-        let (Node { op, inputs }, result) = (&graph.nodes[node], Value { node, output: 0 });
-        let (mut values, is_product) = (inputs.clone(), *op == Op::Binary(Binary::Mul));
-        let mut users = list.iter().map(|&it| &graph.nodes[it]);
+        let Node { op, inputs } = &graph.nodes[node];
+        let mut values = inputs.clone();
         let mut task = Task {
             op: *op,
             inputs: inputs.len() as u8,
             columns: [0; _],
-            unchecked: 0,
-            shows_later: is_product
-                && users.any(|it| it.op.shows_infinities() && it.inputs.contains(&result)),
         };
-        for (index, &input) in inputs.iter().enumerate() {
-            if !op.needs_single(index) || !checked.insert((input, is_product)) {
-                continue;
-            }
-            let trusted = match is_product {
-                true => |op| op == Op::Widen,
-                false => Op::gives_singles,
-            };
-            match origins(graph, input, trusted) {
-                Some(nodes) => nodes.iter().for_each(|it| tasks[made[it]].unchecked = 1),
-                None if is_product => {
-                    values.swap(task.unchecked.into(), index);
-                    task.unchecked += 1;
-                }
-                None => tasks.push(Task::check(columns[&input])),
-            }
-        }
         for output in 0..op.outputs() {
             values.push(Value { node, output });
             columns.insert(Value { node, output }, free.pop()?);
@@ -228,10 +197,7 @@ fn allocate(
         for (column, value) in task.columns.iter_mut().zip(&values) {
             *column = columns[value];
         }
-        if *op != Op::Check {
-            made.insert(node, tasks.len());
-            tasks.push(task);
-        }
+        tasks.push(task);
         for value in &values {
             if !of_pairs && last_uses.get(value).is_none_or(|&last| last == node) {
                 free.extend(columns.remove(value));

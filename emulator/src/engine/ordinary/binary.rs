@@ -7,7 +7,7 @@ use ipu_isa::AuxOp;
 
 /// A key by which ordinary f32 values sort as signed integers, with -0 below +0.
 #[inline(always)]
-pub(in crate::engine) fn rank<W: Simd>(value: W) -> W {
+fn rank<W: Simd>(value: W) -> W {
     value.xor(value.right_signed(31).right(1))
 }
 
@@ -17,13 +17,31 @@ fn greater_of<W: Simd>(x: W, y: W) -> W {
 }
 
 #[inline(always)]
-pub(in crate::engine) fn magnitude<W: Simd>(value: W) -> W {
+pub(super) fn magnitude<W: Simd>(value: W) -> W {
     value.mask(!Single::SIGN)
 }
 
 #[inline(always)]
-pub(in crate::engine) fn not<W: Simd>(value: W) -> W {
+pub(super) fn not<W: Simd>(value: W) -> W {
     value.xor(W::splat(u32::MAX))
+}
+
+/// Compares two ordinary f32 values. Adding zero turns -0 into +0.
+#[inline(always)]
+pub(super) fn compare<W: Simd>(op: AuxOp, x: W, y: W) -> W {
+    use AuxOp::*;
+    let (x, y) = (
+        rank(x.float_add(W::splat(0))),
+        rank(y.float_add(W::splat(0))),
+    );
+    match op {
+        F32CmpEq | F16CmpEq => x.equals(y),
+        F32CmpNe | F16CmpNe => not(x.equals(y)),
+        F32CmpLt | F16CmpLt => x.less(y),
+        F32CmpGe | F16CmpGe => not(x.less(y)),
+        F32CmpGt | F16CmpGt => y.less(x),
+        _ => not(y.less(x)),
+    }
 }
 
 /// An operation on two ordinary f32 values.
@@ -39,38 +57,24 @@ pub(in crate::engine) enum Binary {
 }
 
 impl Binary {
-    /// The operation that an instruction applies to each f32.
+    /// The operation that an instruction applies to each lane.
     #[inline(always)]
-    pub(in crate::engine) const fn of_singles(op: AuxOp) -> Option<Self> {
-        Some(match op {
-            AuxOp::F32Add => Self::Add,
-            AuxOp::F32Sub => Self::Sub,
-            AuxOp::F32Mul => Self::Mul,
-            AuxOp::F32AbsAdd => Self::AbsAdd,
-            AuxOp::F32AbsMax => Self::AbsMax,
-            AuxOp::F32Max => Self::Max,
-            AuxOp::F32Min => Self::Min,
-            _ => return None,
-        })
-    }
-
-    /// The operation that an instruction applies to each f16.
-    #[inline(always)]
-    pub(in crate::engine) const fn of_halves(op: AuxOp) -> Option<Self> {
-        Some(match op {
-            AuxOp::F16Add => Self::Add,
-            AuxOp::F16Sub => Self::Sub,
-            AuxOp::F16Mul => Self::Mul,
-            AuxOp::F16AbsAdd => Self::AbsAdd,
-            AuxOp::F16AbsMax => Self::AbsMax,
-            AuxOp::F16Max => Self::Max,
-            AuxOp::F16Min => Self::Min,
-            _ => return None,
-        })
+    pub(super) fn of(op: AuxOp) -> Self {
+        use AuxOp::*;
+        match op {
+            F16Add => Self::Add,
+            F32Sub | F16Sub => Self::Sub,
+            F16Mul => Self::Mul,
+            F32AbsAdd | F16AbsAdd => Self::AbsAdd,
+            F32AbsMax | F16AbsMax => Self::AbsMax,
+            F32Max | F16Max => Self::Max,
+            F32Min | F16Min => Self::Min,
+            _ => unreachable!("it has a kernel of its own"),
+        }
     }
 
     #[inline(always)]
-    pub(in crate::engine) fn apply<W: Simd>(self, x: W, y: W) -> W {
+    pub(super) fn apply<W: Simd>(self, x: W, y: W) -> W {
         match self {
             Self::Add => x.float_add(y),
             Self::Sub => x.float_add(y.xor(W::splat(Single::SIGN))),
@@ -82,13 +86,8 @@ impl Binary {
         }
     }
 
-    /// Whether an ordinary result is right whatever the operands are.
-    pub(in crate::engine) const fn is_sum(self) -> bool {
-        matches!(self, Self::Add | Self::Sub | Self::AbsAdd)
-    }
-
     /// Whether an operand that is not finite always shows in the result, which may need rounding.
-    pub(in crate::engine) const fn is_arithmetic(self) -> bool {
+    pub(super) const fn is_arithmetic(self) -> bool {
         matches!(self, Self::Add | Self::Sub | Self::Mul | Self::AbsAdd)
     }
 }

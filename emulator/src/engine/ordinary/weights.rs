@@ -1,105 +1,224 @@
-//! The AMP weights, and exact dot products with them.
+//! The AMP weights, prepared for use, and exact dot products with them.
 
 use super::Watch;
 use crate::decode::split;
-use crate::state::Row;
-use crate::vector::{Simd, Vector, Wide};
+use crate::float::quarter::{Quarter, scale_factor};
+use crate::float::{Flags, half};
+use crate::vector::{Simd, Vector};
+use std::array::from_fn;
 
+const UNITS: usize = 16;
 /// Four products of 22 bits sum exactly in an f64 if their exponents lie within this of each other.
-const EXACT_SPREAD: u32 = 29;
+const HALF_SPREAD: u32 = 29;
+/// The same for eight products of 8 bits.
+const QUARTER_SPREAD: u32 = 42;
 
-/// The AMP weights, prepared for use.
-pub(in crate::engine) struct Weights {
-    /// As f32: the eight of each unit.
-    pub(in crate::engine) singles: [Row; 16],
-    /// No f32 weight is denormal.
-    pub(in crate::engine) normal: bool,
-    /// As f16: for each unit, the low halves of its eight 32-bit words, and the high halves.
-    halves: [[[f64; 8]; 2]; 16],
-    /// In lane `2k`, the greatest spread of exponents within any unit's weight word `k`. It is too
-    /// great if a weight is not finite.
-    spreads: Row,
+/// Each of the four weight words of every unit, as `N` numbers.
+struct Narrow<const N: usize> {
+    values: [[[f64; N]; UNITS]; 4],
+    /// The greatest spread of exponents within a word, in the first set and in both.
+    spreads: [[u32; 2]; 4],
 }
 
-/// The least exponent of the non-zero f32 values, less one, and the greatest.
+/// The least exponent of the non-zero f32 values, subtracted from the greatest.
 #[inline(always)]
-fn exponents<W: Vector, const N: usize>(values: [W; N]) -> (W, W) {
-    let (mut least, mut most) = (W::splat(u32::MAX), W::splat(0));
+fn spread<V: Vector, const N: usize>(values: [V; N]) -> V {
+    let (mut least, mut most) = (V::splat(u32::MAX), V::splat(0));
     for value in values {
         let exponent = value.left(1).right(24);
         (least, most) = (least.least(exponent.offset(u32::MAX)), most.most(exponent));
     }
-    (least, most)
-}
-
-#[inline(always)]
-fn spread<W: Vector>((least, most): (W, W)) -> W {
     most.minus(least.offset(1))
 }
 
-#[inline(always)]
-fn doubles<W: Wide>(values: W) -> [f64; 8] {
-    let [low, high] = values.to_double();
-    let ([a, b, c, d], [e, f, g, h]) = (low.to_row().doubles(), high.to_row().doubles());
-    [a, b, c, d, e, f, g, h]
+impl<const N: usize> Narrow<N> {
+    fn new(words: &[[u64; 4]; UNITS], widen: impl Fn(u32) -> f32) -> Self {
+        let mut narrow = Self {
+            values: [[[0.0; N]; UNITS]; 4],
+            spreads: [[0; 2]; 4],
+        };
+        for (word, (values, spreads)) in narrow
+            .values
+            .iter_mut()
+            .zip(&mut narrow.spreads)
+            .enumerate()
+        {
+            let mut most = 0;
+            for unit in 0..UNITS {
+                let lane = |lane| (words[unit][word] >> (64 / N * lane)) as u32 % (1 << (64 / N));
+                let weights: [f32; N] = from_fn(|index| widen(lane(index)));
+                values[unit] = weights.map(f64::from);
+                most = most.max(spread(weights.map(f32::to_bits)));
+                spreads[unit / 8] = most;
+            }
+        }
+        narrow
+    }
+
+    /// The exact dot products, each rounded once. One is zero or at least 2^-48, and a value that
+    /// is not finite shows in it.
+    #[inline(always)]
+    fn dots<L: Simd, const O: usize>(
+        &self,
+        word: u8,
+        limit: u32,
+        watch: &mut Watch<L>,
+        inputs: [L; N],
+    ) -> [L; O] {
+        let word = usize::from(word & 3);
+        watch.refuse(L::splat(limit).less(spread(inputs).offset(self.spreads[word][O / 8 - 1])));
+        let (mut factors, mut dots) = ([[inputs[0]; 2]; N], [inputs[0]; O]);
+        for term in 0..N {
+            factors[term] = inputs[term].to_double();
+        }
+        for (dot, weights) in dots.iter_mut().zip(&self.values[word]) {
+            let mut sums = [
+                factors[0][0].product(weights[0]),
+                factors[0][1].product(weights[0]),
+            ];
+            for term in 1..N {
+                let ([low, high], weight) = (factors[term], weights[term]);
+                sums = [
+                    sums[0].add_product(low, weight),
+                    sums[1].add_product(high, weight),
+                ];
+            }
+            *dot = L::from_double(sums);
+        }
+        dots
+    }
 }
+
+/// The weights as FP8, for one value of `$FP_NFMT` and of `$FP_SCL`.
+struct Quarters {
+    modes: [u32; 2],
+    weights: Narrow<8>,
+    /// The f32 for each byte of an input.
+    inputs: [u32; 256],
+    scale: u32,
+}
+
+/// The weights in each form that has been asked for since they changed.
+#[derive(Default)]
+pub(in crate::engine) struct Weights {
+    words: [[u64; 4]; UNITS],
+    /// Each unit's eight, and then 1. One that is too small to be a factor is NaN, so that it shows.
+    singles: Option<[[u32; 9]; UNITS]>,
+    halves: Option<Narrow<4>>,
+    quarters: Option<Quarters>,
+}
+
+/// The format in which an instruction reads the weights.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(in crate::engine) enum Format {
+    Single,
+    Half,
+    Quarter,
+}
+
+const PREPARED: &str = "the recipe has asked for them";
 
 impl Weights {
+    /// The number of a weight that is 1.
+    pub(in crate::engine) const ONE: u8 = 8;
+
+    pub(in crate::engine) fn update(&mut self, words: &[[u64; 4]; UNITS]) {
+        if self.words != *words {
+            (self.words, self.singles, self.halves, self.quarters) = (*words, None, None, None);
+        }
+    }
+
+    /// `modes` are `$FP_NFMT` and `$FP_SCL`.
     #[inline(always)]
-    pub(in crate::engine) fn new<W: Wide>(words: &[[u64; 4]; 16]) -> Self {
-        let mut weights = Self {
-            singles: [Row::default(); 16],
-            normal: false,
-            halves: [[[0.0; 8]; 2]; 16],
-            spreads: Row::default(),
+    pub(in crate::engine) fn prepare(&mut self, format: Format, modes: [u32; 2]) {
+        let is_ready = match format {
+            Format::Single => self.singles.is_some(),
+            Format::Half => self.halves.is_some(),
+            Format::Quarter => self.quarters.as_ref().is_some_and(|it| it.modes == modes),
         };
-        let neighbour = W::numbers().xor(W::splat(1));
-        let (mut spreads, mut watch) = (W::splat(0), Watch::new());
-        for (unit, words) in words.iter().enumerate() {
-            weights.singles[unit].copy_from_slice(words.map(split).as_flattened());
-            let [low, high] = watch.term(W::from_row(&weights.singles[unit])).widen();
-            weights.halves[unit] = [doubles(low), doubles(high)];
-            let (least, most) = exponents([low, high]);
-            let most = most.most(most.permute(neighbour));
-            let spread = spread((least.least(least.permute(neighbour)), most));
-            spreads = spreads.most(spread.or(most.equals(W::splat(0xff)).mask(0xff)));
+        if !is_ready {
+            self.convert(format, modes);
         }
-        weights.normal = watch.amiss().disjoint(W::splat(u32::MAX));
-        weights.spreads = spreads.to_row();
-        weights
     }
 
-    /// The four f16 of a unit's weight word.
-    #[inline(always)]
-    pub(in crate::engine) fn halves(&self, unit: usize, word: usize) -> [f64; 4] {
-        let ([low, high], at) = (&self.halves[unit & 15], 2 * (word & 3));
-        [low[at], high[at], low[at + 1], high[at + 1]]
+    #[inline(never)]
+    fn convert(&mut self, format: Format, modes @ [formats, scale]: [u32; 2]) {
+        match format {
+            Format::Single => {
+                let factor = |bits| {
+                    let mut watch = Watch::new();
+                    watch.factor(bits);
+                    if watch.amiss() == 0 {
+                        bits
+                    } else {
+                        f32::NAN.to_bits()
+                    }
+                };
+                self.singles = Some(self.words.map(|words| {
+                    from_fn(|it| {
+                        words
+                            .get(it / 2)
+                            .map_or(1_f32.to_bits(), |&word| factor(split(word)[it % 2]))
+                    })
+                }));
+            }
+            Format::Half => {
+                self.halves = Some(Narrow::new(&self.words, |bits| {
+                    half::operand(bits, &mut Flags::empty())
+                }));
+            }
+            Format::Quarter => {
+                let widen = |format: Quarter, bits| format.operand(bits, &mut Flags::empty());
+                self.quarters = Some(Quarters {
+                    modes,
+                    weights: Narrow::new(&self.words, |bits| {
+                        widen(Quarter::of_weights(formats), bits)
+                    }),
+                    inputs: from_fn(|byte| {
+                        widen(Quarter::of_registers(formats), byte as u32).to_bits()
+                    }),
+                    scale: scale_factor(scale).to_bits(),
+                });
+            }
+        }
     }
 
-    /// Four widened f16 as the factors of a [`dot`] with any unit's weight word.
     #[inline(always)]
-    pub(in crate::engine) fn factors<W: Simd>(
+    pub(super) fn single<L: Simd>(&self, unit: u8, weight: u8) -> L {
+        L::splat(
+            self.singles.as_ref().expect(PREPARED)[usize::from(unit) % UNITS]
+                [usize::from(weight.min(Self::ONE))],
+        )
+    }
+
+    #[inline(always)]
+    pub(super) fn half_dots<L: Simd, const O: usize>(
         &self,
-        word: usize,
-        [a, b, c, d]: [W; 4],
-        watch: &mut Watch<W>,
-    ) -> [[W; 2]; 4] {
-        let spread = spread(exponents([a, b, c, d])).offset(self.spreads[2 * (word & 3)]);
-        watch.refuse(W::splat(EXACT_SPREAD).less(spread));
-        [a.to_double(), b.to_double(), c.to_double(), d.to_double()]
+        word: u8,
+        watch: &mut Watch<L>,
+        [low, high]: [L; 2],
+    ) -> [L; O] {
+        let ([a, b], [c, d]) = (low.widen(), high.widen());
+        (self.halves.as_ref().expect(PREPARED)).dots(word, HALF_SPREAD, watch, [a, b, c, d])
     }
-}
 
-/// The exact dot product, rounded once. It is zero or at least 2^-48, so adding it to an f32 that
-/// is zero or normal cannot give a denormal.
-#[inline(always)]
-pub(in crate::engine) fn dot<W: Simd>(factors: [[W; 2]; 4], weights: [f64; 4]) -> W {
-    let mut sums = factors[0];
-    for (half, sum) in sums.iter_mut().enumerate() {
-        *sum = sum.product(weights[0]);
-        for term in 1..4 {
-            *sum = sum.add_product(factors[term][half], weights[term]);
+    /// Scaled, a dot product is still zero or at least 2^-66, and far from overflowing.
+    #[inline(always)]
+    pub(super) fn quarter_dots<L: Simd>(
+        &self,
+        word: u8,
+        watch: &mut Watch<L>,
+        words: [L; 2],
+    ) -> [L; UNITS] {
+        let (quarters, mut inputs) = (self.quarters.as_ref().expect(PREPARED), [words[0]; 8]);
+        for (lane, input) in inputs.iter_mut().enumerate() {
+            *input = words[lane / 4]
+                .map(|word| quarters.inputs[usize::from(word.to_le_bytes()[lane % 4])]);
         }
+        let mut dots: [L; UNITS] = quarters.weights.dots(word, QUARTER_SPREAD, watch, inputs);
+        for dot in &mut dots {
+            *dot = dot.float_mul(L::splat(quarters.scale));
+        }
+        dots
     }
-    W::from_double(sums)
 }

@@ -1,15 +1,16 @@
 //! Decodes a region, and gives each issue its steps.
 
-use super::step::{Handler, RegionStep};
-use super::work::{self, EndPass, Keep, Leave, Nothing, Trial};
-use super::{Key, Region, Workers};
+use super::step::{Done, Handler, RegionStep};
+use super::work::{self, Announce, EndPass, Keep, Leave, Nothing, Unstage};
+use super::{Announced, Key, Region, Workers};
 use crate::decode::{Broadcast, Cache, Decoded, Traits};
 use crate::engine::fused::Plan;
+use crate::engine::preview;
 use crate::engine::worker::LOOK_AHEAD;
 use crate::memory::{Map, Ram, Window};
 use crate::state::Slot;
-use crate::{main_pipe, timing};
-use ipu_isa::{BANK_BYTES, MainOp, Op};
+use crate::{aux_pipe, main_pipe, timing};
+use ipu_isa::{AuxOp, BANK_BYTES, MainOp, Op};
 use std::rc::Rc;
 
 /// A region ends here at the latest, unless it is in an `rpt` body.
@@ -36,7 +37,7 @@ impl Placed {
 }
 
 /// The issues of a region. They stop before the first that only the strict engine executes.
-fn issues(key: Key, map: Map, ram: &Ram, cache: &mut Cache) -> Vec<Placed> {
+fn issues<C: Workers>(key: Key, map: Map, ram: &Ram, cache: &mut Cache) -> Vec<Placed> {
     let (mut issues, mut pc) = (Vec::new(), key.start);
     let (mut body, mut furthest) = (key.start..key.body_end, pc);
     // The next bank may hold data, which the window of a region must leave out.
@@ -48,7 +49,9 @@ fn issues(key: Key, map: Map, ram: &Ram, cache: &mut Cache) -> Vec<Placed> {
             false => Traits::WORKER,
         };
         let fetched = cache.fetch(ram, pc);
-        let Some(&decoded) = fetched.filter(|it| it.is_plain_in(place) && work::exists(it)) else {
+        let is_taken =
+            |it: &&Decoded| it.is_plain_in(place) && work::can_run(it) && C::takes(it, key.traps);
+        let Some(&decoded) = fetched.filter(is_taken) else {
             break;
         };
         let following = pc + u32::from(decoded.bytes);
@@ -73,14 +76,14 @@ fn issues(key: Key, map: Map, ram: &Ram, cache: &mut Cache) -> Vec<Placed> {
     issues
 }
 
-/// Whether the aux half must have its sources set aside before the main half runs.
-fn needs_keeping(decoded: &Decoded) -> bool {
+/// Whether the main half writes a source of the aux half.
+fn is_overwritten(decoded: &Decoded) -> bool {
     let is_loaded = |source: &Slot| {
         source
             .aux_number()
             .is_some_and(|n| decoded.loads >> n & 1 != 0)
     };
-    decoded.aux.broadcast != Broadcast::None || decoded.aux.read.iter().any(is_loaded)
+    decoded.aux.read.iter().any(is_loaded)
 }
 
 fn worst_slots(decoded: &Decoded) -> u16 {
@@ -88,42 +91,71 @@ fn worst_slots(decoded: &Decoded) -> u16 {
     timing::worst_slots(main).max(timing::worst_slots(aux)).0 as u16
 }
 
+/// A step that has yet to get its place.
+struct Part<C> {
+    run: Handler<C>,
+    decoded: Decoded,
+    may_trap: bool,
+    done: Done,
+}
+
 /// The work of one issue, in order, with `main` as the step for its main half.
-fn halves<C: Workers>(
-    mut decoded: Decoded,
-    traps: bool,
-    main: Handler<C>,
-) -> Vec<(Handler<C>, Decoded)> {
-    let mut work = Vec::new();
-    let has_aux = decoded.traits.contains(Traits::AUX);
-    if has_aux && traps {
-        work.push((C::handler::<Trial>(), decoded));
+fn parts<C: Workers>(whole: Decoded, key: Key, main: Handler<C>) -> Vec<Part<C>> {
+    let (mut parts, mut decoded, mut done) = (Vec::new(), whole, Done::default());
+    let mut add = |run, decoded, may_trap, done| {
+        parts.push(Part {
+            run,
+            decoded,
+            may_trap,
+            done,
+        })
+    };
+    match (key.announced, preview::has_accesses(&whole)) {
+        (Announced::Nothing, _) | (Announced::Accesses, false) => {}
+        (_, true) => add(C::handler::<Announce<true>>(), whole, false, done),
+        (_, false) => add(C::handler::<Announce<false>>(), whole, false, done),
     }
-    if has_aux && needs_keeping(&decoded) {
-        work.push((C::handler::<Keep>(), decoded));
+    done.announced = key.announced == Announced::Issues;
+    let (op, has) = (whole.aux.op, |half| whole.traits.contains(half));
+    let is_harmless = aux_pipe::is_bitwise(op) || matches!(op, AuxOp::Uget | AuxOp::Uput);
+    let may_trap = key.traps && has(Traits::AUX) && !is_harmless;
+    if has(Traits::AUX)
+        && (whole.aux.broadcast != Broadcast::None || !may_trap && is_overwritten(&whole))
+    {
+        add(C::handler::<Keep>(), whole, false, done);
         decoded.aux.read = [0, 1, 2, 3].map(|word| Slot::KEPT.plus(word));
         decoded.aux.broadcast = Broadcast::None;
     }
-    if decoded.traits.contains(Traits::MAIN) {
-        work.push((main, decoded));
+    if may_trap && has(Traits::MAIN) {
+        for (word, slot) in (0..whole.aux.results).zip(&mut decoded.aux.write) {
+            *slot = Slot::STAGED.plus(word);
+        }
+        add(C::aux(&decoded), decoded, true, done);
+        add(main, whole, false, Done { aux: true, ..done });
+        if whole.aux.results != 0 {
+            add(C::handler::<Unstage>(), whole, false, done);
+        }
+        return parts;
     }
-    if has_aux {
-        work.push((C::aux(&decoded), decoded));
+    if has(Traits::MAIN) {
+        add(main, whole, false, done);
     }
-    work
+    if has(Traits::AUX) {
+        add(C::aux(&decoded), decoded, may_trap, done);
+    }
+    parts
 }
 
-/// A loop is fused after its `rpt`. If the region begins within it, then after any pass.
-fn plan(key: Key, issues: &[Placed], index: usize) -> Option<Plan> {
-    let Placed {
-        decoded, ends_body, ..
-    } = issues[index];
-    let body = match decoded.main.op {
-        MainOp::Rpt => issues.get(index + 1..index + 2 + usize::from(decoded.main.body))?,
-        _ if ends_body == key.start && key.body_end != 0 => &issues[..=index],
-        _ => return None,
-    };
-    Plan::new(body.iter().map(|it| it.decoded).collect())
+/// For each issue, the plan of the loop that it starts or is in.
+fn plans(key: Key, issues: &[Placed]) -> Vec<Option<Rc<Plan>>> {
+    let mut plans = vec![None; issues.len()];
+    for (last, issue) in issues.iter().enumerate().filter(|it| it.1.ends_body != 0) {
+        let first = issues.partition_point(|it| it.pc < issue.ends_body);
+        let body = issues[first..=last].iter().map(|it| it.decoded).collect();
+        let plan = Plan::new(issue.ends_body, body, key.target).map(Rc::new);
+        plans[first.saturating_sub(1)..=last].fill(plan);
+    }
+    plans
 }
 
 /// For each issue, the most slots from it until the budget is next looked at.
@@ -138,8 +170,15 @@ fn worst_stretches(issues: &[Placed]) -> Vec<u16> {
 
 impl<C: Workers> Region<C> {
     /// Adds the steps of an issue, which are yet to be linked.
-    fn add(&mut self, issues: &[Placed], index: usize, worst: u16, ram: &Ram) {
-        let (issue, plan) = (&issues[index], plan(self.key, issues, index).map(Rc::new));
+    fn add(
+        &mut self,
+        issues: &[Placed],
+        index: usize,
+        worst: u16,
+        plan: Option<Rc<Plan>>,
+        ram: &Ram,
+    ) {
+        let issue = &issues[index];
         let (decoded, is_last) = (issue.decoded, index + 1 == issues.len());
         let (has_aux, target) = (decoded.traits.contains(Traits::AUX), issue.target());
         let linked = work::linked::<C>(decoded.main.op).filter(|_| {
@@ -148,28 +187,35 @@ impl<C: Workers> Region<C> {
         });
         let leaves = has_aux || is_last && decoded.main.op == MainOp::Rpt;
         let main = linked.unwrap_or_else(|| work::main(&decoded, leaves));
-        let mut work = halves(decoded, self.key.traps, main);
-        if issue.ends_body != 0 && plan.is_none() && !is_last {
-            work.push((C::handler::<EndPass>(), decoded));
-        } else if issue.ends_body != 0 || is_last || has_aux && work::jumps(decoded.main.op) {
-            work.push((C::handler::<Leave>(), decoded));
-        } else if work.is_empty() {
-            work.push((C::handler::<Nothing>(), decoded));
-        }
+        let mut parts = parts(decoded, self.key, main);
+        let last = if issue.ends_body != 0 && !is_last {
+            Some(C::handler::<EndPass>())
+        } else if is_last || has_aux && work::jumps(decoded.main.op) {
+            Some(C::handler::<Leave>())
+        } else {
+            parts.is_empty().then(C::handler::<Nothing>)
+        };
+        parts.extend(last.map(|run| Part {
+            run,
+            decoded,
+            may_trap: false,
+            done: Done::default(),
+        }));
         self.entries[(issue.pc - self.key.start) as usize / 4] = Some(self.steps.len() as u16);
-        self.steps
-            .extend(work.into_iter().map(|(run, decoded)| RegionStep {
-                run,
-                decoded,
-                pc: issue.pc,
-                ends_body: issue.ends_body,
-                ordinal: index as u16,
-                horizon: index as u16 + worst,
-                target,
-                link: u16::MAX,
-                plan: plan.clone(),
-                fewest_passes: plan.as_deref().map_or(i32::MAX as u32, Plan::fewest_passes),
-            }));
+        self.steps.extend(parts.into_iter().map(|part| RegionStep {
+            run: part.run,
+            decoded: part.decoded,
+            may_trap: part.may_trap,
+            done: part.done,
+            pc: issue.pc,
+            ends_body: issue.ends_body,
+            ordinal: index as u16,
+            horizon: index as u16 + worst,
+            target,
+            link: u16::MAX,
+            plan: plan.clone(),
+            fewest_passes: plan.as_deref().map_or(i32::MAX as u32, Plan::fewest_passes),
+        }));
     }
 
     fn link(&mut self) {
@@ -188,7 +234,7 @@ pub(super) fn region<C: Workers>(
     ram: &Ram,
     cache: &mut Cache,
 ) -> Option<Box<Region<C>>> {
-    let issues = issues(key, map, ram, cache);
+    let issues = issues::<C>(key, map, ram, cache);
     let end = issues
         .last()
         .map(|it| it.pc + u32::from(it.decoded.bytes))?;
@@ -202,8 +248,12 @@ pub(super) fn region<C: Workers>(
         steps: Vec::new(),
         entries: vec![None; (end - key.start) as usize / 4],
     };
-    for (index, &worst) in worst_stretches(&issues)[..issues.len()].iter().enumerate() {
-        region.add(&issues, index, worst, ram);
+    for (index, (plan, worst)) in plans(key, &issues)
+        .into_iter()
+        .zip(worst_stretches(&issues))
+        .enumerate()
+    {
+        region.add(&issues, index, worst, plan, ram);
     }
     region.link();
     let unused = RegionStep {

@@ -1,22 +1,26 @@
 //! Regions: stretches of a worker's code, decoded once into steps that call each other. The same
-//! steps serve six workers in lock step and one worker alone.
+//! steps serve a group of workers in vectors, and one worker alone.
 
 mod build;
 pub(super) mod shape;
 pub(super) mod step;
 mod work;
 
+use super::ROUND;
+use super::access_log::AccessLog;
 use super::fused::Plan;
+use super::lockstep::Ran;
 use crate::decode::{Cache, Decoded};
 use crate::main_pipe::Reach;
 use crate::memory::{Ram, Window};
-use crate::state::Core;
+use crate::state::{Core, lanes_of};
 use crate::timing;
-use crate::vector::{Lanes, Site, Vector};
+use crate::vector::{Lanes, Outside, Site, Vector};
 use ipu_isa::{Slots, Target};
 use std::mem::take;
 use std::ops::ControlFlow::{self, Break, Continue};
 use step::{Exit, Handler, RegionStep, Work};
+pub(super) use work::can_run;
 
 /// The workers that run a region, and what they keep while they do.
 pub(super) trait Workers: Sized + 'static {
@@ -31,14 +35,18 @@ pub(super) trait Workers: Sized + 'static {
     fn progress(&mut self) -> &mut Progress<Self::V>;
     /// Compiles a step's work for these workers' instruction set.
     fn handler<T: Work<Self>>() -> Handler<Self>;
+    /// Whether its regions may hold an issue, with or without traps enabled.
+    fn takes(decoded: &Decoded, traps: bool) -> bool;
     /// The step that executes an aux half.
     fn aux(decoded: &Decoded) -> Handler<Self>;
     /// Whether a floating-point trap is enabled.
     fn traps(&self) -> bool;
-    /// Whether the aux half of a step is sure to raise no flag.
-    fn raises_nothing(&mut self, core: &mut Core, step: &RegionStep<Self>) -> bool;
-    /// Tries to run so many passes of a loop at once. It leaves `$REPEAT_COUNT` alone.
-    fn fuse(&mut self, plan: &Plan, core: &mut Core, ram: &mut Ram, passes: u32) -> bool;
+    /// Where a step must note their accesses.
+    fn log(&self) -> Option<&AccessLog>;
+    /// Takes back an aux half that could have trapped.
+    fn undo_aux(&mut self, core: &mut Core);
+    /// Runs up to so many passes of a loop at once, and says how many. It leaves `$REPEAT_COUNT` alone.
+    fn fuse(&mut self, plan: &Plan, core: &mut Core, outside: &mut Outside, passes: u32) -> u32;
 }
 
 /// How far the workers have got.
@@ -58,7 +66,6 @@ pub(super) struct Progress<V> {
     /// Where the main half of the present issue has jumped to, or 0.
     jump: u32,
     /// Of the region that is running.
-    pub(super) window: Window,
     pub(super) reach: Reach<V>,
 }
 
@@ -73,7 +80,6 @@ impl<V: Vector> Progress<V> {
             leash: 0,
             code_end: 0,
             jump: 0,
-            window: Window { first: 0, last: 0 },
             reach: Reach::nowhere(),
         }
     }
@@ -81,6 +87,30 @@ impl<V: Vector> Progress<V> {
     #[inline(always)]
     pub(super) const fn slots(&self) -> u64 {
         self.issues + self.extra
+    }
+
+    /// Some of the workers have used so many slots more than is counted here.
+    #[inline(always)]
+    pub(super) const fn cut(&mut self, slots: u64) {
+        self.budget = self.budget.saturating_sub(slots);
+        self.leash = self.leash.saturating_sub(slots);
+    }
+
+    /// Ends the workers' turn at `pc`.
+    #[inline(always)]
+    pub(super) fn hand_back(&self, core: &mut Core, members: u8, pc: u32) -> Ran {
+        for lane in lanes_of(members) {
+            core.next[lane] += ROUND * self.slots();
+            core.issues[lane] += self.issues;
+            core.pc[lane] = core.repeat.going_on(lane, pc);
+        }
+        let (issue, extra) = self.latest_extra;
+        Ran {
+            issues: self.issues,
+            slots: self.slots(),
+            last_extra: if issue == self.issues { extra } else { 0 },
+            code_end: self.code_end,
+        }
     }
 
     /// The slots that a step's issue is known to take.
@@ -116,6 +146,16 @@ impl<V: Vector> Progress<V> {
     }
 }
 
+/// What the steps of a region tell of before it happens.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Announced {
+    Nothing,
+    /// For the log.
+    Accesses,
+    /// For a monitor, and perhaps for the log.
+    Issues,
+}
+
 /// All that a region depends on, apart from its code.
 #[derive(Clone, Copy, PartialEq, Eq)]
 struct Key {
@@ -124,6 +164,7 @@ struct Key {
     body_end: u32,
     return_address: u32,
     traps: bool,
+    announced: Announced,
     target: Target,
 }
 
@@ -164,7 +205,8 @@ impl<C: Workers> Regions<C> {
 
     #[inline(always)]
     fn find(&mut self, key: Key, core: &Core, ram: &Ram, cache: &mut Cache) -> Option<&Region<C>> {
-        let kept = &mut self.0[key.start as usize / 4 % KEPT];
+        let variant = key.announced as usize * 2 + usize::from(key.traps);
+        let kept = &mut self.0[(key.start as usize / 4 + variant * (KEPT / 6)) % KEPT];
         let holds = |region: &Region<C>| {
             region.key == key && ram[key.start as usize..].starts_with(&region.code)
         };
@@ -181,24 +223,23 @@ impl<C: Workers> Regions<C> {
         &mut self,
         workers: &mut C,
         core: &mut Core,
-        ram: &mut Ram,
+        outside: &mut Outside,
         cache: &mut Cache,
         mut pc: u32,
     ) -> u32 {
         loop {
-            let key = key(workers, core, pc);
-            let Some(region) = self.find(key, core, ram, cache) else {
+            let key = key(workers, core, outside, pc);
+            let Some(region) = self.find(key, core, outside.ram, cache) else {
                 return pc;
             };
             let Some(mut steps) = region.steps_from(pc) else {
                 return pc;
             };
             let progress = workers.progress();
-            progress.window = region.window;
             progress.reach = Reach::new(core.map, region.window);
             progress.code_end = progress.code_end.max(region.window.last);
             loop {
-                match region.run(workers, core, ram, steps) {
+                match region.run(workers, core, outside, steps) {
                     Continue(next) => pc = next,
                     Break(left) => return left,
                 }
@@ -212,52 +253,86 @@ impl<C: Workers> Regions<C> {
 }
 
 impl<C: Workers> Region<C> {
-    /// Runs steps until they return, and gives the address that follows.
+    /// Runs a fused loop, or else steps until they return. Gives the address that follows.
     #[inline(always)]
     fn run(
         &self,
         workers: &mut C,
         core: &mut Core,
-        ram: &mut Ram,
+        outside: &mut Outside,
         steps: &[RegionStep<C>],
     ) -> ControlFlow<u32, u32> {
-        let (first, progress) = (&steps[0], workers.progress());
+        let first = &steps[0];
+        if let Some(plan) = first.plan.as_deref().filter(|it| it.start() == first.pc) {
+            let (counts, used) = (
+                workers.lanes().get(&core.repeat.count),
+                workers.progress().slots(),
+            );
+            let passes = workers.lanes().least(counts);
+            if let done @ 1.. = fuse(workers, plan, core, outside, passes, used) {
+                workers
+                    .lanes()
+                    .set(&mut core.repeat.count, counts.minus(C::V::splat(done - 1)));
+                return end_pass(
+                    workers.lanes(),
+                    core,
+                    first.pc,
+                    first.pc + 8 * plan.bundles(),
+                );
+            }
+        }
+        let progress = workers.progress();
         if progress.slots() + u64::from(first.horizon - first.ordinal) > progress.budget {
             return Break(first.pc);
         }
         progress.leash = progress.budget.min(progress.slots() + LEASH);
         progress.issues = progress.issues.wrapping_sub(first.ordinal.into());
         let mut site = Site {
-            ram,
+            outside: outside.reborrow(),
             steps: &self.steps,
         };
         let Exit { left, to } = (first.run)(workers, core, &mut site, steps);
         let last = &self.steps[self.steps.len() - left as usize];
         let progress = workers.progress();
         progress.issues = progress.number(last);
-        let mut to = match to {
+        match to {
             Exit::REFUSED => {
-                progress.issues -= 1;
-                return Break(last.pc);
+                refuse(workers, core, outside, last);
+                Break(last.pc)
             }
-            Exit::OPEN if progress.jump != 0 => return Continue(take(&mut progress.jump)),
-            Exit::OPEN => last.following(),
-            target => return Continue(target),
-        };
-        if last.ends_body != 0 {
-            to = end_pass(workers.lanes(), core, last.ends_body, to)?;
+            Exit::OPEN if progress.jump != 0 => Continue(take(&mut progress.jump)),
+            Exit::OPEN if last.ends_body != 0 => {
+                end_pass(workers.lanes(), core, last.ends_body, last.following())
+            }
+            Exit::OPEN => Continue(last.following()),
+            target => Continue(target),
         }
-        if let Some(plan) = &last.plan
-            && fuse(workers, plan, core, ram)
-        {
-            to = end_pass(workers.lanes(), core, to, to + 8 * plan.bundles())?;
-        }
-        Continue(to)
     }
 }
 
+/// Takes back what the steps before this one have done of the last issue.
 #[inline(always)]
-fn key<C: Workers>(workers: &C, core: &Core, pc: u32) -> Key {
+fn refuse<C: Workers>(
+    workers: &mut C,
+    core: &mut Core,
+    outside: &mut Outside,
+    step: &RegionStep<C>,
+) {
+    if step.done.aux {
+        workers.undo_aux(core);
+    }
+    if let Some(monitor) = outside.monitor.as_mut().filter(|_| step.done.announced) {
+        monitor.retract();
+    }
+    let progress = workers.progress();
+    if progress.latest_extra.0 == progress.issues {
+        progress.extra -= take(&mut progress.latest_extra).1;
+    }
+    progress.issues -= 1;
+}
+
+#[inline(always)]
+fn key<C: Workers>(workers: &C, core: &Core, outside: &Outside, pc: u32) -> Key {
     let (lanes, repeat) = (workers.lanes(), &core.repeat);
     let (mut start, mut body_end) = (pc, 0);
     if lanes.any(lanes.get(&repeat.count)) {
@@ -269,6 +344,11 @@ fn key<C: Workers>(workers: &C, core: &Core, pc: u32) -> Key {
         body_end,
         return_address: core.return_address,
         traps: workers.traps(),
+        announced: match (&outside.monitor, workers.log()) {
+            (Some(_), _) => Announced::Issues,
+            (None, Some(_)) => Announced::Accesses,
+            (None, None) => Announced::Nothing,
+        },
         target: core.target,
     }
 }
@@ -289,28 +369,26 @@ fn end_pass<L: Lanes>(lanes: L, core: &mut Core, start: u32, end: u32) -> Contro
     }
 }
 
-/// Runs as many passes at once as it can. If it ran any, the last is yet to be counted.
+/// Runs as many of `passes` at once as it can, after `used` slots of the budget, and says how many.
 #[inline(always)]
-fn fuse<C: Workers>(workers: &mut C, plan: &Plan, core: &mut Core, ram: &mut Ram) -> bool {
-    let counts = workers.lanes().get(&core.repeat.count);
-    let (fewest, bundles) = (workers.lanes().least(counts), u64::from(plan.bundles()));
-    let progress = workers.progress();
-    let mut left = fewest;
-    if progress.slots() + u64::from(fewest) * bundles > progress.budget {
-        left = (progress.budget.saturating_sub(progress.slots()) / bundles) as u32;
+fn fuse<C: Workers>(
+    workers: &mut C,
+    plan: &Plan,
+    core: &mut Core,
+    outside: &mut Outside,
+    mut passes: u32,
+    used: u64,
+) -> u32 {
+    let room = workers.progress().budget.saturating_sub(used);
+    if u64::from(passes) * plan.slots() > room {
+        passes = (room / plan.slots()) as u32;
     }
-    let mut done = 0;
-    while left >= plan.fewest_passes() {
-        let passes = left.min(Plan::MOST_PASSES);
-        if !workers.fuse(plan, core, ram, passes) {
-            break;
-        }
-        (done, left) = (done + passes, left - passes);
+    if passes < plan.fewest_passes() || plan.is_resting() {
+        return 0;
     }
-    if done != 0 {
-        workers.progress().issues += u64::from(done) * bundles;
-        let counts = counts.minus(C::V::splat(done - 1));
-        workers.lanes().set(&mut core.repeat.count, counts);
-    }
-    done != 0
+    let done = workers.fuse(plan, core, outside, passes);
+    let (progress, issues) = (workers.progress(), u64::from(done * plan.bundles()));
+    progress.issues = progress.issues.wrapping_add(issues);
+    progress.extra += u64::from(done) * plan.slots() - issues;
+    done
 }

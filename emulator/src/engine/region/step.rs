@@ -5,9 +5,8 @@
 use super::{OPTIMISED, Workers};
 use crate::decode::Decoded;
 use crate::engine::fused::Plan;
-use crate::memory::Ram;
 use crate::state::Core;
-use crate::vector::{Routine, Site};
+use crate::vector::{Outside, Routine, Site};
 use std::marker::PhantomData;
 use std::rc::Rc;
 
@@ -30,10 +29,21 @@ pub(in crate::engine) struct RegionStep<C> {
     pub(super) target: u32,
     /// The step there, if it is in the region.
     pub(super) link: u16,
-    /// For a loop whose pass begins after this issue.
+    /// Whether it is an aux half that runs before the main one, so as to be refused if it could trap.
+    pub(in crate::engine) may_trap: bool,
+    /// What earlier steps of the issue have done, which must be undone if this one refuses.
+    pub(super) done: Done,
+    /// The loop that the issue starts or is in.
     pub(super) plan: Option<Rc<Plan>>,
     /// That loop is fused if it has so many passes to go.
     pub(super) fewest_passes: u32,
+}
+
+/// The parts of an issue that come before its main half.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Done {
+    pub(super) announced: bool,
+    pub(super) aux: bool,
 }
 
 impl<C> RegionStep<C> {
@@ -67,7 +77,7 @@ pub(in crate::engine) enum Then<C> {
     /// The linked step, if the budget allows.
     Link,
     Jump(u32),
-    /// The issue is complete, but the driver must find where it leads, and count or fuse passes.
+    /// The issue is complete, but the driver must find where it leads, and count the pass.
     Leave,
     Refuse,
     /// This other handler takes over the step.
@@ -80,7 +90,12 @@ pub(in crate::engine) trait Work<C> {
     const IS_BULKY: bool = false;
 
     /// Must be `#[inline(always)]`, to take on the instruction set of the workers.
-    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C>;
+    fn work(
+        workers: &mut C,
+        core: &mut Core,
+        outside: &mut Outside,
+        step: &RegionStep<C>,
+    ) -> Then<C>;
 }
 
 /// Keeps a path out of the way of the usual one.
@@ -115,10 +130,10 @@ impl<C: Workers, T: Work<C>> Routine for Chained<C, T> {
         let then = if const { T::IS_BULKY || C::IS_BULKY || !OPTIMISED } {
             C::out_of_line(
                 #[inline(always)]
-                || T::work(workers, core, site.ram, step),
+                || T::work(workers, core, &mut site.outside, step),
             )
         } else {
-            T::work(workers, core, site.ram, step)
+            T::work(workers, core, &mut site.outside, step)
         };
         match then {
             Then::Next => (next.run)(workers, core, site, &steps[1..]),

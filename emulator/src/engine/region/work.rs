@@ -4,17 +4,17 @@ use super::Workers;
 use super::shape::{Free, Shape, Walk};
 use super::step::{Handler, RegionStep, Then, Work};
 use crate::decode::Decoded;
-use crate::engine::fused::Plan;
+use crate::engine::ROUND;
+use crate::engine::preview::Preview;
 use crate::main_pipe::{self, Flow, MainPipe};
-use crate::memory::Ram;
 use crate::state::{Core, Slot, lanes_of};
-use crate::vector::{Lanes, Vector};
+use crate::vector::{Lanes, Outside, Vector};
 use crate::{aux_pipe, timing};
 use ipu_isa::{Csr, MainOp};
 use std::marker::PhantomData;
 
 /// Whether there are steps for an issue.
-pub(super) fn exists(decoded: &Decoded) -> bool {
+pub(in crate::engine) fn can_run(decoded: &Decoded) -> bool {
     use MainOp::*;
     match decoded.main.op {
         // These do not depend on the time or on the program counter.
@@ -54,10 +54,15 @@ struct Main<K, S>(PhantomData<(K, S)>);
 
 impl<C: Workers, K: Known, S: Shape> Work<C> for Main<K, S> {
     #[inline(always)]
-    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+    fn work(
+        workers: &mut C,
+        core: &mut Core,
+        outside: &mut Outside,
+        step: &RegionStep<C>,
+    ) -> Then<C> {
         let reach = workers.progress().reach.without_window();
         let decoded = S::of(&step.decoded);
-        let mut pipe = MainPipe::new(workers.lanes(), core, ram, &decoded, step.pc, reach);
+        let mut pipe = MainPipe::new(workers.lanes(), core, outside.ram, &decoded, step.pc, reach);
         pipe.zeros = S::ZEROS;
         match pipe.execute_as(K::OP) {
             Ok(Flow::Next) => Then::Next,
@@ -66,7 +71,7 @@ impl<C: Workers, K: Known, S: Shape> Work<C> for Main<K, S> {
             }
             Ok(Flow::Repeat) => Then::Onward,
             Ok(Flow::Jump(target)) => {
-                let slots = main_pipe::jump_slots(core, ram, target);
+                let slots = main_pipe::jump_slots(core, outside.ram, target);
                 workers.progress().take(step, slots);
                 Then::Jump(target)
             }
@@ -77,33 +82,37 @@ impl<C: Workers, K: Known, S: Shape> Work<C> for Main<K, S> {
     }
 }
 
-/// Whether the loop whose pass begins after a step has enough passes to go.
+/// Whether the loop whose pass begins after a step has enough passes to go, and has rested.
 #[inline(always)]
 fn is_worth_fusing<C: Workers>(workers: &C, core: &Core, step: &RegionStep<C>) -> bool {
     let counts = workers.lanes().get(&core.repeat.count);
     !(workers.lanes()).any(counts.less(C::V::splat(step.fewest_passes)))
+        && step.plan.as_ref().is_some_and(|plan| plan.is_due())
 }
 
-/// Follows an `rpt`, and runs its whole loop at once. The driver does that in parts if it must.
+/// Follows an `rpt`, and runs its whole loop at once. The driver takes over if the counts differ.
 struct Fuse;
 
 impl<C: Workers> Work<C> for Fuse {
     #[inline(always)]
-    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+    fn work(
+        workers: &mut C,
+        core: &mut Core,
+        outside: &mut Outside,
+        step: &RegionStep<C>,
+    ) -> Then<C> {
         let passes = workers
             .lanes()
             .uniform(workers.lanes().get(&core.repeat.count));
-        let (Some(plan), Some(passes @ ..=Plan::MOST_PASSES)) = (&step.plan, passes) else {
+        let (Some(plan), Some(passes)) = (&step.plan, passes) else {
             return Then::Leave;
         };
-        let (issues, progress) = (u64::from(passes * plan.bundles()), workers.progress());
-        let fits = progress.number(step) + progress.extra + issues <= progress.budget;
-        if !(fits && workers.fuse(plan, core, ram, passes)) {
-            return Then::Leave;
-        }
-        workers.progress().issues = workers.progress().issues.wrapping_add(issues);
-        workers.lanes().set(&mut core.repeat.count, C::V::splat(0));
-        Then::Link
+        let used = workers.progress().number(step) + workers.progress().extra;
+        let left = passes - super::fuse(workers, plan, core, outside, passes, used);
+        workers
+            .lanes()
+            .set(&mut core.repeat.count, C::V::splat(left));
+        if left == 0 { Then::Link } else { Then::Onward }
     }
 }
 
@@ -112,9 +121,22 @@ struct Linked<K>(PhantomData<K>);
 
 impl<C: Workers, K: Known> Work<C> for Linked<K> {
     #[inline(always)]
-    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+    fn work(
+        workers: &mut C,
+        core: &mut Core,
+        outside: &mut Outside,
+        step: &RegionStep<C>,
+    ) -> Then<C> {
         let reach = workers.progress().reach;
-        match MainPipe::new(workers.lanes(), core, ram, &step.decoded, step.pc, reach).decide(K::OP)
+        match MainPipe::new(
+            workers.lanes(),
+            core,
+            outside.ram,
+            &step.decoded,
+            step.pc,
+            reach,
+        )
+        .decide(K::OP)
         {
             Some(true) => Then::Link,
             Some(false) => Then::Next,
@@ -139,12 +161,12 @@ pub(super) fn linked<C: Workers>(op: MainOp) -> Option<Handler<C>> {
     known!(Bri Brneg Brnz Brnzdec Brpos Brz)
 }
 
-/// Counts a pass of a loop that is not to be fused from here, if all workers agree on what follows.
+/// Counts a pass of a loop, if all workers agree on what follows.
 pub(super) struct EndPass;
 
 impl<C: Workers> Work<C> for EndPass {
     #[inline(always)]
-    fn work(workers: &mut C, core: &mut Core, _: &mut Ram, _: &RegionStep<C>) -> Then<C> {
+    fn work(workers: &mut C, core: &mut Core, _: &mut Outside, step: &RegionStep<C>) -> Then<C> {
         let (lanes, one) = (workers.lanes(), C::V::splat(1));
         let counts = lanes.get(&core.repeat.count);
         let left = counts.minus(one);
@@ -156,7 +178,10 @@ impl<C: Workers> Work<C> for EndPass {
             return Then::Leave;
         };
         lanes.set(&mut core.repeat.count, left);
-        then
+        match is_worth_fusing(workers, core, step) {
+            true => Then::Jump(step.ends_body),
+            false => then,
+        }
     }
 }
 
@@ -167,14 +192,26 @@ impl<C: Workers> Work<C> for AnyMain {
     const IS_BULKY: bool = true;
 
     #[inline(always)]
-    fn work(workers: &mut C, core: &mut Core, ram: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+    fn work(
+        workers: &mut C,
+        core: &mut Core,
+        outside: &mut Outside,
+        step: &RegionStep<C>,
+    ) -> Then<C> {
         let reach = workers.progress().reach;
-        let flow =
-            MainPipe::new(workers.lanes(), core, ram, &step.decoded, step.pc, reach).execute();
+        let flow = MainPipe::new(
+            workers.lanes(),
+            core,
+            outside.ram,
+            &step.decoded,
+            step.pc,
+            reach,
+        )
+        .execute();
         match flow {
             Ok(Flow::Next | Flow::Repeat) => {}
             Ok(Flow::Jump(target)) => {
-                let slots = main_pipe::jump_slots(core, ram, target);
+                let slots = main_pipe::jump_slots(core, outside.ram, target);
                 workers.progress().take(step, slots);
                 workers.progress().jump = target;
             }
@@ -188,7 +225,7 @@ struct Get;
 
 impl<C: Workers> Work<C> for Get {
     #[inline(always)]
-    fn work(workers: &mut C, core: &mut Core, _: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+    fn work(workers: &mut C, core: &mut Core, _: &mut Outside, step: &RegionStep<C>) -> Then<C> {
         let Some(csr) = step.decoded.csr[0] else {
             return Then::Refuse;
         };
@@ -222,6 +259,7 @@ pub(super) fn main<C: Workers>(decoded: &Decoded, leaves: bool) -> Handler<C> {
     known!(
         Add And Andc Cmpeq Cmpne Cmpslt Cmpult Max Min Movz Mul Or Setzi Shl Shr Shrs Sub Xor
         Br Bri Brneg Brnz Brnzdec Brpos Brz Call Rpt
+        Sort4x16lo Sort4x16hi Roll16 Ldd16a32 Ldd16a64 Ldd16b16 Ldd16v2a32 Ld64b16Pace Ld64a32Pace
         Ldz8 Ldz16 Ldb16 Ld32 Ld64 Ldz16Step Ldb16Step Ld32Step(Walk<false>) Ld64Step(Walk<true>) Ld128Step
         St32 St64 St32Step(Walk<false>) St64Step(Walk<true>) Stm32
         Tapack Ld2x64Pace Ldst64Pace Ld2xst64Pace St64Pace
@@ -233,7 +271,7 @@ pub(super) struct Keep;
 
 impl<C: Workers> Work<C> for Keep {
     #[inline(always)]
-    fn work(workers: &mut C, core: &mut Core, _: &mut Ram, step: &RegionStep<C>) -> Then<C> {
+    fn work(workers: &mut C, core: &mut Core, _: &mut Outside, step: &RegionStep<C>) -> Then<C> {
         let lanes = workers.lanes();
         let sources = aux_pipe::sources(lanes, core, &step.decoded.aux);
         for word in 0..4 {
@@ -246,16 +284,56 @@ impl<C: Workers> Work<C> for Keep {
     }
 }
 
-/// Comes first in an issue whose aux half could trap.
-pub(super) struct Trial;
+/// Puts the result of an aux half where it belongs, after the main half.
+pub(super) struct Unstage;
 
-impl<C: Workers> Work<C> for Trial {
+impl<C: Workers> Work<C> for Unstage {
     #[inline(always)]
-    fn work(workers: &mut C, core: &mut Core, _: &mut Ram, step: &RegionStep<C>) -> Then<C> {
-        match workers.raises_nothing(core, step) {
-            true => Then::Next,
-            false => Then::Refuse,
-        }
+    fn work(workers: &mut C, core: &mut Core, _: &mut Outside, step: &RegionStep<C>) -> Then<C> {
+        let (lanes, [low, high]) = (workers.lanes(), step.decoded.aux.write);
+        let staged = [
+            lanes.get(&core.registers[Slot::STAGED]),
+            lanes.get(&core.registers[Slot::STAGED.plus(1)]),
+        ];
+        lanes.set(&mut core.registers[low], staged[0]);
+        lanes.set(&mut core.registers[high], staged[1]);
+        Then::Next
+    }
+}
+
+/// Tells the log and the monitor of an issue before it is made.
+pub(super) struct Announce<const HAS_ACCESSES: bool>;
+
+impl<C: Workers, const HAS_ACCESSES: bool> Work<C> for Announce<HAS_ACCESSES> {
+    const IS_BULKY: bool = true;
+
+    #[inline(always)]
+    fn work(
+        workers: &mut C,
+        core: &mut Core,
+        outside: &mut Outside,
+        step: &RegionStep<C>,
+    ) -> Then<C> {
+        let progress = workers.progress();
+        let (reach, elapsed) = (
+            progress.reach,
+            ROUND * (progress.number(step) - 1 + progress.extra),
+        );
+        let preview = Preview {
+            lanes: workers.lanes(),
+            decoded: &step.decoded,
+            pc: step.pc,
+            reach,
+            elapsed,
+        };
+        let may_go_on = if !HAS_ACCESSES {
+            preview.announce(&[], core, outside, None)
+        } else if let Some(accesses) = &preview.accesses(core, outside.ram) {
+            preview.announce(accesses.streams(), core, outside, workers.log())
+        } else {
+            false
+        };
+        if may_go_on { Then::Next } else { Then::Refuse }
     }
 }
 
@@ -264,7 +342,7 @@ pub(super) struct Leave;
 
 impl<C> Work<C> for Leave {
     #[inline(always)]
-    fn work(_: &mut C, _: &mut Core, _: &mut Ram, _: &RegionStep<C>) -> Then<C> {
+    fn work(_: &mut C, _: &mut Core, _: &mut Outside, _: &RegionStep<C>) -> Then<C> {
         Then::Leave
     }
 }
@@ -274,7 +352,7 @@ pub(super) struct Nothing;
 
 impl<C> Work<C> for Nothing {
     #[inline(always)]
-    fn work(_: &mut C, _: &mut Core, _: &mut Ram, _: &RegionStep<C>) -> Then<C> {
+    fn work(_: &mut C, _: &mut Core, _: &mut Outside, _: &RegionStep<C>) -> Then<C> {
         Then::Next
     }
 }

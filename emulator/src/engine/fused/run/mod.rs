@@ -3,11 +3,12 @@
 mod pairs;
 mod words;
 
-use super::graph::{Bits, Op, Place};
+use super::graph::Op;
 use super::hazards::Stream;
 use super::pairing::Twins;
-use super::schedule::{COLUMNS, Schedule, Task};
-use crate::engine::ordinary::{Binary, Watch, Weights, dot};
+use super::schedule::{Schedule, Task};
+use crate::engine::ordinary::kernel::Visitor;
+use crate::engine::ordinary::{Kernel, Place, Watch, Weights};
 use crate::memory::{Memory, Ram};
 use crate::state::Core;
 use crate::vector::{Group, Lanes, LongTask, Simd, Wide};
@@ -15,23 +16,17 @@ use crate::vector::{Group, Lanes, LongTask, Simd, Wide};
 /// Room for fused loops to work in, which is taken when the first one runs.
 #[derive(Default)]
 pub(in crate::engine) struct Scratch {
-    streams: Vec<Stream>,
-    columns: Option<Memory>,
-}
-
-impl Scratch {
-    #[inline(always)]
-    pub(super) fn parts(&mut self) -> (&mut Vec<Stream>, &mut Ram) {
-        let columns = self.columns.get_or_insert_with(Memory::new);
-        (&mut self.streams, columns.ram_mut())
-    }
+    pub(super) streams: Vec<Stream>,
+    /// The same, as the log and a monitor know them.
+    pub(super) described: Vec<crate::Stream>,
+    pub(super) columns: Option<Memory>,
 }
 
 /// Computes the columns and, if all values were ordinary, writes memory and registers.
 pub(super) struct Job<'a, W> {
     pub(super) schedule: &'a Schedule,
     pub(super) streams: &'a [Stream],
-    pub(super) weights: Option<&'a Weights>,
+    pub(super) weights: &'a Weights,
     pub(super) group: &'a Group<W>,
     pub(super) passes: usize,
     pub(super) columns: &'a mut Ram,
@@ -62,15 +57,6 @@ impl<W: Wide> Job<'_, W> {
         let values = self.group.only(W::from_row(place.row(self.core)));
         self.ordinary(values)
     }
-
-    /// Fails unless what a place holds for the members is ordinary, even as a factor.
-    #[inline(always)]
-    fn admit(&mut self, place: Place) -> Option<()> {
-        let (mut watch, values) = (Watch::new(), W::from_row(place.row(self.core)));
-        watch.finite(values);
-        watch.factor(values);
-        (!self.group.any(watch.amiss())).then_some(())
-    }
 }
 
 struct InPairs<'a, 'b, W>(&'a mut Job<'b, W>, Twins);
@@ -80,8 +66,8 @@ impl<W: Wide> LongTask for InPairs<'_, '_, W> {
 
     #[inline(always)]
     fn run<L: Simd>(self) -> Option<()> {
-        let schedule = self.0.schedule;
-        run::<L>(pairs::Pairs::new(self.0, self.1), schedule, None)
+        let (schedule, weights) = (self.0.schedule, self.0.weights);
+        run::<L>(&mut pairs::Pairs::new(self.0, self.1), schedule, weights)
     }
 }
 
@@ -93,7 +79,11 @@ impl<W: Wide> LongTask for InWords<'_, '_, W> {
     #[inline(always)]
     fn run<L: Simd>(self) -> Option<()> {
         let (schedule, weights) = (self.0.schedule, self.0.weights);
-        run::<L>(words::Words::new(self.0), schedule, weights)
+        let mut words = words::Words::new(self.0);
+        let generator = words.draw();
+        run::<L>(&mut words, schedule, weights)?;
+        words.keep_generator(generator);
+        Some(())
     }
 }
 
@@ -108,8 +98,6 @@ trait Layout<L: Simd> {
     );
     /// Repeats what a place holds. `alone` also puts it in the place of its twin.
     fn fill(&mut self, place: Place, alone: bool, column: u8);
-    /// Fails unless what would be repeated is ordinary, even as a factor.
-    fn admit(&mut self, place: Place, alone: bool) -> Option<()>;
     /// The first pass gets what a place holds, and each later one what the pass before left there.
     fn carry(&mut self, place: Place, from: u8, to: u8);
     fn load(&mut self, access: u8, columns: &[u8]);
@@ -121,14 +109,10 @@ trait Layout<L: Simd> {
 }
 
 #[inline(always)]
-fn run<L: Simd>(
-    mut layout: impl Layout<L>,
-    schedule: &Schedule,
-    weights: Option<&Weights>,
-) -> Option<()> {
+fn run<L: Simd>(layout: &mut impl Layout<L>, schedule: &Schedule, weights: &Weights) -> Option<()> {
     let mut watch = Watch::new();
     for task in &schedule.tasks {
-        compute(&mut layout, task, &mut watch, weights)?;
+        compute(layout, task, &mut watch, weights)?;
     }
     watch.amiss().disjoint(L::splat(!0)).then_some(())?;
     for &(place, column) in &schedule.results {
@@ -140,105 +124,67 @@ fn run<L: Simd>(
     Some(())
 }
 
+/// A task that is about to learn the type of its kernel.
+struct Mapping<'a, T, L> {
+    layout: &'a mut T,
+    task: &'a Task,
+    watch: &'a mut Watch<L>,
+    weights: &'a Weights,
+}
+
+impl<T: Layout<L>, L: Simd> Visitor for Mapping<'_, T, L> {
+    #[inline(always)]
+    fn visit<const I: usize, const O: usize>(self, kernel: impl Kernel<I, O>) {
+        let Self {
+            layout,
+            task,
+            watch,
+            weights,
+        } = self;
+        L::out_of_line(
+            #[inline(always)]
+            move || {
+                // A watch of its own stays in registers, and only the parts that it uses are merged.
+                let mut own = Watch::new();
+                layout.map(
+                    task,
+                    &mut own,
+                    #[inline(always)]
+                    |watch, inputs| kernel.apply(weights, watch, inputs),
+                );
+                watch.merge(own);
+            },
+        );
+    }
+}
+
 #[inline(always)]
 fn compute<L: Simd>(
     layout: &mut impl Layout<L>,
     task: &Task,
     watch: &mut Watch<L>,
-    weights: Option<&Weights>,
+    weights: &Weights,
 ) -> Option<()> {
-    macro_rules! map {
-        (|$watch:pat_param, $inputs:pat_param| $outputs:expr) => {
-            layout.map(
-                task,
-                watch,
-                #[inline(always)]
-                |$watch, $inputs| $outputs,
-            )
-        };
-    }
-    macro_rules! binary {
-        ($name:ident) => {
-            map!(|watch, [x, y]| {
-                let result = Binary::$name.apply(x, y);
-                if Binary::$name.is_arithmetic() {
-                    watch.single(result);
-                }
-                [result]
-            })
-        };
-    }
     let ([first, second, ..], inputs) = (task.columns, usize::from(task.inputs));
     match task.op {
-        Op::Carried(place) | Op::Repeated(place) => {
-            let alone = matches!(task.op, Op::Repeated(_));
-            if task.unchecked != 0 {
-                layout.admit(place, alone)?;
-            }
-            match inputs {
-                0 => layout.fill(place, alone, first),
-                _ => layout.carry(place, first, second),
-            }
-        }
-        Op::Constant(value) => map!(|_, []| [L::splat(value)]),
+        Op::Carried(place) if inputs != 0 => layout.carry(place, first, second),
+        Op::Carried(place) => layout.fill(place, false, first),
+        Op::Repeated(place) => layout.fill(place, true, first),
+        Op::Constant(value) => layout.map(
+            task,
+            watch,
+            #[inline(always)]
+            |_, []| [L::splat(value)],
+        ),
         Op::Load { access, words } => layout.load(access, &task.columns[..words.into()]),
-        Op::Bits(Bits::And) => map!(|_, [x, y]| [x.and(y)]),
-        Op::Bits(Bits::Or) => map!(|_, [x, y]| [x.or(y)]),
-        Op::Bits(Bits::Xor) => map!(|_, [x, y]| [x.xor(y)]),
-        Op::Bits(Bits::Roll16) => map!(|_, [x, y]| [x.right(16).or(y.left(16))]),
-        Op::Bits(Bits::Sort4x16Lo) => map!(|_, [x, y]| [x.mask(0xffff).or(y.left(16))]),
-        Op::Bits(Bits::Sort4x16Hi) => map!(|_, [x, y]| [x.right(16).or(y.mask(0xffff_0000))]),
-        Op::Check => map!(|watch, [x]| {
-            watch.single(x);
-            []
+        Op::Draw(_) => {}
+        Op::Kernel(op) => op.accept(Mapping {
+            layout,
+            task,
+            watch,
+            weights,
         }),
-        Op::Binary(Binary::Mul) => match (task.unchecked, task.shows_later) {
-            (0, true) => map!(|_, [x, y]| [x.float_mul(y)]),
-            (1, true) => map!(|watch, [x, y]| [watch.factor(x).float_mul(y)]),
-            (_, true) => map!(|watch, [x, y]| [watch.factor(x).float_mul(watch.factor(y))]),
-            (_, false) => map!(|watch, [x, y]| {
-                let product = watch.factor(x).float_mul(watch.factor(y));
-                [watch.finite(product)]
-            }),
-        },
-        Op::Binary(Binary::Add) => binary!(Add),
-        Op::Binary(Binary::Sub) => binary!(Sub),
-        Op::Binary(Binary::AbsAdd) => binary!(AbsAdd),
-        Op::Binary(Binary::AbsMax) => binary!(AbsMax),
-        Op::Binary(Binary::Max) => binary!(Max),
-        Op::Binary(Binary::Min) => binary!(Min),
-        Op::Widen => map!(|watch, [word]| watch.halves(word).widen()),
-        Op::Narrow => map!(|watch, [low, high]| [watch.halves(L::narrow([low, high]))]),
         Op::Sum(place) => layout.sum(place, &task.columns[..inputs], task.columns[inputs])?,
-        Op::Factors { word } => {
-            let weights = weights?;
-            map!(|watch, [low, high]| {
-                let ([a, b], [c, d]) = (watch.halves(low).widen(), watch.halves(high).widen());
-                let [[a, b], [c, d], [e, f], [g, h]] =
-                    weights.factors(word.into(), [a, b, c, d], watch);
-                [a, b, c, d, e, f, g, h]
-            });
-        }
-        Op::AddDots { unit, word } => {
-            // With finite factors and weights, a dot product is too small to make a sum overflow.
-            let (weights, unit) = (weights?, usize::from(unit));
-            let (even, odd) = (
-                weights.halves(unit, word.into()),
-                weights.halves(unit + 1, word.into()),
-            );
-            map!(|_, [x, y, a, b, c, d, e, f, g, h]| {
-                let factors = [[a, b], [c, d], [e, f], [g, h]];
-                [
-                    x.float_add(dot(factors, even)),
-                    y.float_add(dot(factors, odd)),
-                ]
-            });
-        }
-        Op::AddScaled { unit, weight } => {
-            let weights = &weights?.singles[usize::from(unit & 15)];
-            let weight = watch.term(L::splat(weights[usize::from(weight & 7)]));
-            map!(|watch, [sum, x]| [watch.single(sum.float_add(x.float_mul(weight)))]);
-        }
     }
     Some(())
 }

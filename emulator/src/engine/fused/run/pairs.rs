@@ -1,9 +1,10 @@
 //! Columns of pairs, for a loop that treats both words alike and goes straight through memory. A
 //! column has a part for each worker, and a loaded one stays where it is.
 
-use super::{COLUMNS, Job, Layout, Place, Task};
+use super::{Job, Layout, Place, Task};
 use crate::engine::fused::Plan;
-use crate::engine::fused::pairing::Twins;
+use crate::engine::fused::pairing::{self, Twins};
+use crate::engine::fused::schedule::PAIR_COLUMNS;
 use crate::engine::ordinary::Watch;
 use crate::memory::Ram;
 use crate::state::{Row, lanes_of};
@@ -58,7 +59,7 @@ fn part(bytes: &mut Ram, start: usize) -> &mut [u8; PART] {
 
 #[inline(always)]
 const fn bit(column: u8) -> u64 {
-    1 << (column % (COLUMNS / 2))
+    1 << (column % PAIR_COLUMNS)
 }
 
 /// Where a column begins.
@@ -135,9 +136,8 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
         watch: &mut Watch<L>,
         compute: impl Fn(&mut Watch<L>, [L; I]) -> [L; O],
     ) {
-        // AMP has no twins, and alone has more operands.
-        if I + O > 3 {
-            return watch.refuse(L::splat(1));
+        if const { !pairing::fits(I, O) } {
+            unreachable!("no graph of pairs has this kernel");
         }
         let mut sources = [Parts::default(); I];
         for (source, column) in sources.iter_mut().zip(task.columns) {
@@ -178,15 +178,6 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
             value.write(own(self.job.columns, column, lane));
         }
         self.repeated |= bit(column);
-    }
-
-    #[inline(always)]
-    fn admit(&mut self, place: Place, alone: bool) -> Option<()> {
-        self.job.admit(place)?;
-        if !alone {
-            self.job.admit(self.twins.of(place))?;
-        }
-        Some(())
     }
 
     #[inline(always)]

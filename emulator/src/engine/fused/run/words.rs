@@ -1,10 +1,12 @@
 //! Columns of words, which serve any loop. A column holds one pass after another, each with a word
-//! for every member. The rest of its last vector is harmless, so tasks can ignore it.
+//! for every member. The rest of its last vector repeats its first word, so tasks can ignore it.
 
-use super::{COLUMNS, Job, Layout, Place, Task};
+use super::{Job, Layout, Op, Place, Task};
 use crate::engine::fused::Plan;
+use crate::engine::fused::schedule::COLUMNS;
 use crate::engine::ordinary::Watch;
 use crate::memory::Ram;
+use crate::random::Generator;
 use crate::state::{Row, lanes_of};
 use crate::vector::{Lanes, Simd, Wide};
 use ipu_isa::WORKERS;
@@ -13,7 +15,7 @@ use std::marker::PhantomData;
 /// The bytes of the longest column.
 const LONGEST: usize = 4 * WORKERS * Plan::MOST_PASSES as usize;
 /// That, and room for a vector that overhangs it.
-const ROOM: usize = LONGEST + 128;
+const ROOM: usize = LONGEST + 192;
 /// Beyond all columns.
 const SPARE: usize = COLUMNS as usize * ROOM;
 
@@ -101,8 +103,9 @@ impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
         let numbers: [u8; WORDS] = std::array::from_fn(|word| numbers[word]);
         let (mut addresses, stride, first) = self.addresses(access);
         let (vectors, passes) = (self.offsets(Self::BYTES), self.offsets(self.pitch));
+        let data = self.job.streams[usize::from(access)].data;
         let (columns, ram) = (&mut *self.job.columns, &*self.job.ram);
-        if let Some(first) = first {
+        if let Some(first) = first.filter(|_| data.size() >= 4) {
             for at in vectors {
                 let words = deal::<L, WORDS>(&ram[first + WORDS * at..]);
                 for word in 0..WORDS {
@@ -112,7 +115,8 @@ impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
         } else {
             for at in passes {
                 if WORDS == 1 {
-                    (addresses.gather32(ram)).write(&mut column(columns, numbers[0])[at..]);
+                    data.take(addresses.gather32(ram), addresses)
+                        .write(&mut column(columns, numbers[0])[at..]);
                 }
                 for pair in 0..WORDS / 2 {
                     let [low, high] = addresses.offset(8 * pair as u32).gather64(ram);
@@ -123,7 +127,48 @@ impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
             }
         }
         for number in numbers {
-            L::splat(0).write(&mut column(columns, number)[self.length.min(LONGEST)..]);
+            self.pad(number);
+        }
+    }
+
+    #[inline(always)]
+    fn pad(&mut self, number: u8) {
+        let column = column(self.job.columns, number);
+        let first = u32::from_le_bytes(column.as_chunks().0[0]);
+        L::splat(first).write(&mut column[self.length.min(LONGEST)..]);
+    }
+
+    /// Fills the columns of all draws, and returns the generators as they would be afterwards.
+    #[inline(always)]
+    pub(super) fn draw(&mut self) -> Option<Generator<W>> {
+        let tasks = &self.job.schedule.tasks;
+        let draws = &tasks[..tasks
+            .iter()
+            .take_while(|it| matches!(it.op, Op::Draw(_)))
+            .count()];
+        draws.first()?;
+        let mut generator = Generator([self.lanes; 4]);
+        for word in 0..4 {
+            generator.0[word] =
+                W::from_row(&self.job.core.floating.generators[word]).permute(self.lanes);
+        }
+        for at in self.offsets(self.pitch) {
+            for task in draws {
+                let draw = generator.draw();
+                for word in 0..4 {
+                    draw.0[word].write(&mut column(self.job.columns, task.columns[word])[at..]);
+                }
+            }
+        }
+        Some(generator)
+    }
+
+    #[inline(always)]
+    pub(super) fn keep_generator(&mut self, generator: Option<Generator<W>>) {
+        if let Some(Generator(words)) = generator {
+            for (row, word) in self.job.core.floating.generators.iter_mut().zip(words) {
+                self.job.group.set(row, word.permute(self.places));
+            }
         }
     }
 }
@@ -158,12 +203,7 @@ impl<W: Wide, L: Simd> Layout<L> for Words<'_, '_, W, L> {
             #[inline(always)]
             |at| pass.write(&mut column[at..]),
         );
-        L::splat(0).write(&mut column[self.length.min(LONGEST)..]);
-    }
-
-    #[inline(always)]
-    fn admit(&mut self, place: Place, _: bool) -> Option<()> {
-        self.job.admit(place)
+        self.pad(number);
     }
 
     #[inline(always)]
