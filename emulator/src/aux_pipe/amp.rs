@@ -9,7 +9,6 @@ use crate::float::quarter::{self, Quarter};
 use crate::float::single::{self, Single};
 use crate::float::{Format, half};
 use ipu_isa::{AmpFlags, AuxOp};
-use std::array::from_fn;
 
 /// The 32 accumulators of a worker, or what stands for them.
 pub trait Entries {
@@ -343,9 +342,13 @@ impl AuxPipe<'_> {
 
     #[inline(always)]
     fn narrow_lanes<const N: usize>(&mut self, format: Quarter, words: &[u32]) -> [f32; N] {
-        from_fn(|i| match N {
-            8 => format.operand(lane_of(words, 8, i), &mut self.flags),
-            _ => half::operand(lane_of(words, 16, i), &mut self.flags),
-        })
+        let mut lanes = [0.0; N];
+        for (index, lane) in lanes.iter_mut().enumerate() {
+            *lane = match N {
+                8 => format.operand(lane_of(words, 8, index), &mut self.flags),
+                _ => half::operand(lane_of(words, 16, index), &mut self.flags),
+            };
+        }
+        lanes
     }
 }

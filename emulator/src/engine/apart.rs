@@ -1,11 +1,11 @@
 //! The fast engine's way with workers that are not in one round of the barrel. They run up to one
 //! cycle in whatever order is quickest: together while they are at one instruction, however far
-//! apart in time, and otherwise one after another. If they shared no word, the order made no
-//! difference. Otherwise all is undone.
+//! apart in time, and otherwise one after another. If they shared no word out of time order,
+//! that made no difference. Otherwise all is undone.
 
 use super::access_log::AccessLog;
-use super::lockstep::{Groups, Turn};
-use super::preview::{self, Accesses, Preview};
+use super::lockstep::{Groups, Ran, Turn};
+use super::preview::{Accesses, Preview};
 use super::solo::Scalars;
 use super::supervisor::{self, LOCAL_ZONE};
 use super::{ROUND, region, worker};
@@ -15,25 +15,24 @@ use crate::main_pipe::Reach;
 use crate::memory::Window;
 use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
 use crate::vector::{One, Outside};
-use ipu_isa::MainOp;
+use ipu_isa::{Csr, MainOp};
+use std::cell::RefCell;
 use std::rc::Rc;
 
-/// So many issues are made one by one, to let workers that have parted meet again.
-const ALLOWANCE: u64 = 96;
-/// A turn costs about as much as so many of those, and each of those as `WORTH` issues in a turn.
-const TURN_COST: u64 = 4;
-const WORTH: u64 = 8;
+/// A turn costs about as much as so many issues of one worker alone: of light code, and of other code.
+const TURN_COST: [u64; 2] = [64, 8];
 /// What may be spent on keeping workers together before it has to pay.
-const CREDIT: u64 = 300;
-/// With fewer slots to go, a turn is not tried.
-const FEWEST_SLOTS: u64 = 8;
+const CREDIT: u64 = 1500;
 /// How many issues ahead the supervisor's `sync` is looked for.
 const FORESIGHT: usize = 48;
 
 /// The outcome of [`Apart::attempt`].
 pub(super) enum Outcome {
     /// Every worker has reached the end, or is about to exit.
-    Done,
+    Done {
+        /// Whether the strict engine would have been quick on that code.
+        is_light: bool,
+    },
     /// Nothing has changed, because the issue in this cycle needs the strict engine.
     Blocked(u64),
     /// Nothing has changed, because the order of issues may matter.
@@ -78,14 +77,15 @@ impl Apart {
             cache,
             end,
             code_end: 0,
-            in_vectors: 0,
+            seen: RefCell::default(),
+            is_light: true,
             may_exit: None,
         };
         attempt.run();
-        let (event, code_end) = (attempt.end, attempt.code_end);
-        let has_race = self.log.has_race(code_end);
+        let (event, code_end, is_light) = (attempt.end, attempt.code_end, attempt.is_light);
+        let has_race = self.log.has_race(outside.ram, code_end);
         if !has_race && event == end {
-            return Outcome::Done;
+            return Outcome::Done { is_light };
         }
         self.log.undo(outside.ram);
         *core = before;
@@ -112,57 +112,59 @@ struct Attempt<'a> {
     open: u8,
     /// Beyond all code that has been run.
     code_end: u32,
-    /// The workers that have met code for which even a group of one is quicker.
-    in_vectors: u8,
+    /// Whether all that code is light.
+    is_light: bool,
+    /// Room for the accesses of an issue.
+    seen: RefCell<Accesses>,
     /// Whether an exit leaves the other workers undisturbed, once that has been asked.
     may_exit: Option<bool>,
 }
 
 impl Attempt<'_> {
+    /// The workers at the lowest address are mostly behind, so they run until they meet the next.
     fn run(&mut self) {
-        // Workers that were stopped within a loop meet at the start of its next pass.
-        for lane in lanes_of(self.open) {
-            let is_in_pass = |core: &Core| {
-                core.repeat.count[lane] != 0 && core.pc[lane] != core.repeat.first[lane]
+        let (mut cost, mut issues) = (0, 0);
+        loop {
+            let late = lanes_of(self.open).filter(|&lane| self.core.next[lane] >= self.end);
+            self.open &= !late.fold(0, |all, lane| all | 1 << lane);
+            let Some(leader) = lanes_of(self.open).min_by_key(|&lane| self.core.pc[lane]) else {
+                return;
             };
-            while is_in_pass(self.core) && self.issue(lane) {}
-        }
-        let (mut allowance, mut cost, mut issues) = (ALLOWANCE, 0, 0);
-        // The worker at the lowest address is mostly the one that is behind.
-        while let Some(leader) = lanes_of(self.open).min_by_key(|&lane| self.core.pc[lane]) {
-            if cost > CREDIT + issues / WORTH {
+            if cost > CREDIT + issues {
                 return lanes_of(self.open).for_each(|lane| self.run_alone(lane));
             }
             let members = self.core.beside(leader) & self.open;
-            let (mut budget, repeat) = (self.budget(members), &self.core.repeat);
-            let (count, is_whole) = (u64::from(members.count_ones()), members == self.open);
-            let is_looping = !is_whole && repeat.count[leader] != 0;
-            if is_looping {
-                // They wait for the others at the end of the loop.
-                let bundles = (repeat.end[leader] - repeat.first[leader]) / 8;
-                budget = budget.min(u64::from(repeat.count[leader] * bundles));
+            let others = lanes_of(self.open).map(|lane| self.core.pc[lane]);
+            let meeting = others
+                .filter(|&pc| pc > self.core.pc[leader])
+                .min()
+                .unwrap_or(u32::MAX);
+            let ran = self.turn(members, leader, meeting);
+            cost += TURN_COST[usize::from(!ran.is_light)];
+            issues += ran.issues * u64::from(members.count_ones());
+            let is_stuck = self.core.beside(leader) & members == members
+                && self.core.pc[leader] < meeting
+                && self.budget(members) != 0;
+            if is_stuck || ran.issues == 0 {
+                lanes_of(members).for_each(|lane| _ = self.issue(lane));
             }
-            if is_whole {
-                allowance = ALLOWANCE;
-            }
-            if is_looping || budget >= FEWEST_SLOTS && (is_whole || allowance < count) {
-                let made = self.turn(members, leader, budget);
-                (cost, issues) = (cost + TURN_COST, issues + made * count);
-                if is_looping && made != 0 {
-                    continue;
-                }
-            }
-            (allowance, cost) = (allowance.saturating_sub(count), cost + count);
-            lanes_of(members).for_each(|lane| _ = self.issue(lane));
         }
     }
 
+    /// Once a worker meets code that is not light, it is a group of one.
     fn run_alone(&mut self, lane: usize) {
+        let mut is_light = true;
         loop {
+            let next = self.fetch(self.core.pc[lane]);
+            is_light &= next.is_some_and(|it| Scalars::suit(self.core, lane, &it));
             let budget = self.budget(1 << lane);
-            if budget >= FEWEST_SLOTS {
-                self.turn(1 << lane, lane, budget);
-            }
+            let ran = match is_light {
+                true => {
+                    (self.apart.scalars).run(lane, budget, self.core, &mut self.outside, self.cache)
+                }
+                false => self.turn(1 << lane, lane, u32::MAX),
+            };
+            self.code_end = self.code_end.max(ran.code_end);
             if !self.issue(lane) {
                 return;
             }
@@ -177,34 +179,23 @@ impl Attempt<'_> {
             .div_ceil(ROUND)
     }
 
-    /// Runs workers that are at one instruction. Returns how many issues each has made.
-    fn turn(&mut self, members: u8, leader: usize, budget: u64) -> u64 {
-        let Self {
-            apart,
-            core,
-            outside,
-            cache,
-            ..
-        } = self;
-        let is_scalar = members.is_power_of_two()
-            && members & self.in_vectors == 0
-            && core.repeat.count[leader] == 0;
-        let ran = match is_scalar {
-            true => apart.scalars.run(leader, budget, core, outside, cache),
-            false => self.groups.run(
-                Turn {
-                    members,
-                    leader,
-                    budget,
-                    log: Some(&apart.log),
-                },
-                core,
-                outside,
-                cache,
-            ),
+    /// Runs workers that are at one instruction.
+    fn turn(&mut self, members: u8, leader: usize, meeting: u32) -> Ran {
+        let (budget, log) = (self.budget(members), Some(&self.apart.log));
+        self.apart.log.set_clock(self.core, members);
+        let turn = Turn {
+            members,
+            leader,
+            budget,
+            meeting,
+            log,
         };
+        let ran = self
+            .groups
+            .run(turn, self.core, &mut self.outside, self.cache);
         self.code_end = self.code_end.max(ran.code_end);
-        ran.issues
+        self.is_light &= ran.is_light;
+        ran
     }
 
     /// Makes one issue of a worker, or else closes it.
@@ -238,17 +229,16 @@ impl Attempt<'_> {
         if !region::can_run(decoded) {
             return false;
         }
-        self.in_vectors |= u8::from(!Scalars::suits(self.core, lane, decoded)) << lane;
-        let preview = preview(self.core, lane, decoded);
-        let Some(accesses) = accesses(&preview, self.core, &mut self.outside) else {
-            return false;
-        };
-        if !preview.announce(
-            accesses.streams(),
-            self.core,
-            &mut self.outside,
-            Some(&self.apart.log),
-        ) {
+        let (preview, log) = (preview(self.core, lane, decoded), &*self.apart.log);
+        log.set_clock(self.core, 1 << lane);
+        if !(preview.find_accesses(&self.seen, self.core, self.outside.ram)
+            && preview.announce(
+                self.seen.borrow().streams(),
+                self.core,
+                &mut self.outside,
+                Some(log),
+            ))
+        {
             return false;
         }
         // A fault ends the attempt, which is undone.
@@ -270,26 +260,31 @@ impl Attempt<'_> {
     /// waits for the other workers. Its loads go into the log.
     fn foresee_sync(&mut self) -> Option<()> {
         let mut core = self.core.clone();
+        self.apart.log.stop_clock();
         for _ in 0..FORESIGHT {
             use MainOp::*;
             let decoded = self.fetch(core.pc[SUPERVISOR])?;
-            if matches!(decoded.main.op, ipu_isa::system_ops!()) {
+            // These CSRs matter only to its own later issues, and to later launches.
+            let is_private = matches!(decoded.main.op, Get | Put)
+                && matches!(
+                    decoded.csr[1],
+                    Some(Csr::Cccsload | Csr::FpIctl | Csr::FpInfmt | Csr::FpIscl)
+                );
+            if matches!(decoded.main.op, ipu_isa::system_ops!()) && !is_private {
                 return (decoded.main.op == Sync
                     && decoded.main.imm == LOCAL_ZONE
                     && decoded.bytes == 4)
                     .then_some(());
             }
-            for stream in accesses(
-                &preview(&core, SUPERVISOR, &decoded),
-                &mut core,
-                &mut self.outside,
-            )?
-            .streams()
-            {
+            let preview = preview(&core, SUPERVISOR, &decoded);
+            preview
+                .find_accesses(&self.seen, &mut core, self.outside.ram)
+                .then_some(())?;
+            for stream in self.seen.borrow().streams() {
                 (stream.kind == AccessKind::Load).then_some(())?;
                 self.apart
                     .log
-                    .note_round(self.outside.ram, 1 << SUPERVISOR, stream);
+                    .note_round(self.outside.ram, 1 << SUPERVISOR, stream, 0);
             }
             supervisor::execute(&mut core, self.outside.ram, &decoded, None).ok()?;
         }
@@ -313,12 +308,5 @@ fn preview<'a>(core: &Core, lane: usize, decoded: &'a Decoded) -> Preview<'a, On
         pc,
         reach,
         elapsed: 0,
-    }
-}
-
-fn accesses(preview: &Preview<One>, core: &mut Core, outside: &mut Outside) -> Option<Accesses> {
-    match preview::has_accesses(preview.decoded) {
-        true => preview.accesses(core, outside.ram),
-        false => Some(Accesses::default()),
     }
 }

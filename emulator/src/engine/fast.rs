@@ -16,13 +16,13 @@ use std::ops::ControlFlow::{self, Break, Continue};
 const GRACE: u64 = 3 * ROUND;
 /// The least, the first and the most cycles for which they are then run.
 const SHORTEST: u64 = 32 * ROUND;
-const FIRST: u64 = 1024 * ROUND;
-const LONGEST: u64 = 16_384 * ROUND;
+const FIRST: u64 = 2048 * ROUND;
+const LONGEST: u64 = 8192 * ROUND;
 /// The cycles that a turn in step must gain, and an attempt apart, to repay what it costs to begin.
 const WORTH_A_TURN: u64 = 16 * ROUND;
 const WORTH_AN_ATTEMPT: u64 = 48 * ROUND;
-/// Under a monitor, the strict engine is so many times slower.
-const OBSERVED_COST: u64 = 8;
+/// The strict engine is so many times slower under a monitor, or on code that is not light.
+const SLOWDOWN: u64 = 8;
 
 /// A run of a tile up to a deadline.
 pub(super) struct Run<'a> {
@@ -95,6 +95,14 @@ fn end_of_round(core: &Core) -> u64 {
         .clamp(core.now + 1, core.now + ROUND)
 }
 
+/// Whether some workers have left a loop that others are still in.
+fn has_parted(core: &Core) -> bool {
+    let mut counts = lanes_of(core.active & ALL_WORKERS).map(|lane| core.repeat.count[lane] == 0);
+    counts
+        .next()
+        .is_some_and(|first| counts.any(|it| it != first))
+}
+
 impl Run<'_> {
     #[inline(never)]
     fn drive(
@@ -102,11 +110,6 @@ impl Run<'_> {
         groups: &mut dyn Groups,
         apart: &mut Apart,
     ) -> ControlFlow<Stop, std::convert::Infallible> {
-        let scale = if self.monitor.is_some() {
-            OBSERVED_COST
-        } else {
-            1
-        };
         let (mut turns, mut attempts) = (Rest::default(), Rest::default());
         let (mut next_attempt, mut span) = (self.tile.core.now + GRACE, FIRST);
         loop {
@@ -114,20 +117,21 @@ impl Run<'_> {
                 self.strict(Limit::Launch(self.deadline))?;
             }
             let start = self.tile.core.now;
-            let until = if let Some(until) = self.in_step(groups) {
+            let until = if let Some((until, gain)) = self.in_step(groups) {
+                let rest = turns.after(gain >= WORTH_A_TURN);
+                if rest == 0 && has_parted(&self.tile.core) {
+                    continue;
+                }
                 next_attempt = next_attempt.max(until + GRACE);
-                until
-                    + turns
-                        .after(scale * (until - start - ROUND.min(until - start)) >= WORTH_A_TURN)
+                until + rest
             } else if start < next_attempt || start >= self.deadline {
                 end_of_round(&self.tile.core)
                     + turns
                         .after(false)
                         .min(next_attempt.saturating_sub(start).next_multiple_of(ROUND))
             } else {
-                self.apart(groups, apart, &mut span)?;
+                let has_paid = self.apart(groups, apart, &mut span)? >= WORTH_AN_ATTEMPT;
                 let now = self.tile.core.now;
-                let has_paid = scale * (now - start) >= WORTH_AN_ATTEMPT;
                 next_attempt = now + attempts.after(has_paid);
                 if has_paid {
                     turns = Rest::default();
@@ -138,6 +142,16 @@ impl Run<'_> {
             };
             self.strict(Limit::Cycle(until))?;
         }
+    }
+
+    /// What so many cycles would have cost the strict engine, in those of light code.
+    fn gain(&self, cycles: u64, is_light: bool) -> u64 {
+        cycles
+            * if is_light && self.monitor.is_none() {
+                1
+            } else {
+                SLOWDOWN
+            }
     }
 
     /// Breaks if the run is over.
@@ -159,8 +173,8 @@ impl Run<'_> {
     }
 
     /// If the workers are at one instruction in one round of the barrel, runs them for as long as
-    /// they stay so. Returns the cycle after the round that follows.
-    fn in_step(&mut self, groups: &mut dyn Groups) -> Option<u64> {
+    /// they stay so. Returns the cycle after the round that follows, and the gain.
+    fn in_step(&mut self, groups: &mut dyn Groups) -> Option<(u64, u64)> {
         let deadline = self.deadline;
         let (core, mut outside, cache) = self.parts();
         let members = core.active & ALL_WORKERS;
@@ -176,44 +190,50 @@ impl Run<'_> {
             members,
             leader,
             budget: (deadline - last).div_ceil(ROUND),
+            meeting: u32::MAX,
             log: None,
         };
         let ran = groups.run(turn, core, &mut outside, cache);
         if ran.issues != 0 {
             core.now = last + ROUND * (ran.slots - 1 - ran.last_extra) + 1;
         }
-        Some(last + ROUND * ran.slots + 1)
+        Some((
+            last + ROUND * ran.slots + 1,
+            self.gain(ROUND * ran.slots, ran.is_light),
+        ))
     }
 
-    /// Runs the workers apart for up to `span` cycles, and adapts that.
+    /// Runs the workers apart for up to `span` cycles, and adapts that. Returns the gain.
     fn apart(
         &mut self,
         groups: &mut dyn Groups,
         apart: &mut Apart,
         span: &mut u64,
-    ) -> ControlFlow<Stop> {
+    ) -> ControlFlow<Stop, u64> {
         let (start, deadline) = (self.tile.core.now, self.deadline);
         let (mut end, mut is_blocked) = ((start + *span).min(deadline), false);
-        loop {
+        let is_light = loop {
             let (core, mut outside, cache) = self.parts();
             match apart.attempt(groups, core, &mut outside, cache, end) {
-                Outcome::Done => break,
+                Outcome::Done { is_light } => break is_light,
                 Outcome::Blocked(event) if event > start + GRACE && !is_blocked => {
                     (end, is_blocked) = (event, true)
                 }
-                Outcome::Blocked(event) => return self.strict(Limit::Cycle(event + 1)),
-                // A worker that reads ahead into another's share may do so long after that was stored.
+                Outcome::Blocked(event) => {
+                    return self.strict(Limit::Cycle(event + 1)).map_continue(|()| 0);
+                }
                 Outcome::Raced if end - start > SHORTEST => {
                     *span = ((end - start) / 4).max(SHORTEST);
                     (end, is_blocked) = (start + *span, false);
                 }
-                Outcome::Raced => return Continue(()),
+                Outcome::Raced => return Continue(0),
             }
-        }
+        };
         if !is_blocked {
             *span = (2 * *span).min(LONGEST);
         }
-        self.catch_up(end + u64::from(is_blocked))
+        self.catch_up(end + u64::from(is_blocked))?;
+        Continue(self.gain(self.tile.core.now - start, is_light))
     }
 
     /// Has the strict engine make the few issues that are left before `end`, and skips the cycles

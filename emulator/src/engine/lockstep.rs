@@ -5,7 +5,7 @@ use super::ROUND;
 use super::access_log::AccessLog;
 use super::direct::{self, Journal, Shared};
 use super::fused::{Plan, Request, Scratch};
-use super::region::shape::{Free, Pairs, Scalars, Shape};
+use super::region::shape::{AllEngines, Free, Pairs, Scalars, Shape, Widths};
 use super::region::step::{Chained, Handler, RegionStep, Then, Work};
 use super::region::{Progress, Regions, Workers};
 use super::saved::Saved;
@@ -24,6 +24,8 @@ pub(super) struct Turn<'a> {
     pub(super) leader: usize,
     /// Issues may begin in so many slots.
     pub(super) budget: u64,
+    /// If they have a log, they stop before this address and any higher one.
+    pub(super) meeting: u32,
     /// Where their accesses go, if they are not in one round of the barrel.
     pub(super) log: Option<&'a Rc<AccessLog>>,
 }
@@ -37,6 +39,8 @@ pub(super) struct Ran {
     pub(super) last_extra: u64,
     /// Beyond all code that they have run.
     pub(super) code_end: u32,
+    /// Whether that code's aux halves are cheap for a single worker.
+    pub(super) is_light: bool,
 }
 
 /// Runs groups of workers. It hides the vector type, so that its users are compiled only once.
@@ -82,7 +86,7 @@ impl<W: Wide> Groups for Vectors<W> {
             || {
                 let (workers, group) = (&mut self.workers, Group::new(turn.members, turn.leader));
                 (workers.group, workers.progress) = (group, Progress::new(turn.budget));
-                workers.log = turn.log.cloned();
+                (workers.log, workers.progress.meeting) = (turn.log.cloned(), turn.meeting);
                 workers.shared.read_modes(group, core);
                 workers.shared.weights.update(&core.weights);
                 let saved = Saved::take(core);
@@ -107,6 +111,24 @@ pub(super) struct Lockstep<W> {
 }
 
 impl<W: Wide> Lockstep<W> {
+    /// Counts each worker's own slots for an aux half. Returns whether they can stay together.
+    #[inline(always)]
+    fn take_each(&mut self, taken: [Slots; 8], core: &mut Core, step: &RegionStep<Self>) -> bool {
+        let (members, main) = (self.group.members, self.progress.taken(step));
+        let slots = || lanes_of(members).map(|lane| main.max(taken[lane]));
+        let (least, most) = (slots().min().unwrap_or(main), slots().max().unwrap_or(main));
+        self.progress.take(step, least);
+        self.progress.cut(most.0 - least.0);
+        for (lane, own) in lanes_of(members).zip(slots()) {
+            core.next[lane] += ROUND * (own.0 - least.0);
+        }
+        let log = self
+            .log
+            .as_ref()
+            .inspect(|log| log.set_clock(core, members));
+        most == least || log.is_some()
+    }
+
     /// Executes an aux half, or passes it on.
     #[inline(always)]
     fn execute(
@@ -172,19 +194,24 @@ impl<W: Wide> Workers for Lockstep<W> {
                         $(if <$shape>::fits(decoded) {
                             return Self::handler::<Aux<Op, $shape>>();
                         })*
-                        Self::handler::<Aux<Op, Free>>()
                     })*
-                    _ => Self::handler::<AnyAux>(),
+                    _ => {}
                 }
             };
         }
         known!(
-            And() Or() Setzi() Sort4x16lo() Sort4x16hi() Sort4x32lo() Sort4x32hi()
-            F32Mac() F32Axpy() F32Gina() F32Acc()
-            F16Add() F16Mul() F16Cmac() F16ToF32() F32ToF16()
-            F32Add(Scalars, Pairs<false>) F32Sub(Scalars, Pairs<false>)
-            F32Mul(Scalars, Pairs<false>, Pairs<true>)
-        )
+            And(Free) Or(Free) Setzi(Free)
+            Sort4x16lo(Free) Sort4x16hi(Free) Sort4x32lo(Free) Sort4x32hi(Free)
+            F32Add(Scalars, Pairs<false>, Free) F32Sub(Scalars, Pairs<false>)
+            F32Mul(Scalars, Pairs<false>, Pairs<true>) F32Mac(Widths<1, 0>, Widths<2, 0>)
+            F32Axpy(Free) F32Gina(Free) F32Acc(Widths<4, 0>)
+            F16Add(Free) F16Mul(Free) F16ToF32(Free) F32ToF16(Free) F16Mix(Free)
+            F16Cmac(Widths<2, 0>) F16Acc(Widths<2, 0>, Widths<4, 0>) F16Gina(Free)
+            F16Stacc(Free) F16Istacc(Free)
+            F32SisoV2Amp(AllEngines) F16SisoAmp(AllEngines) F16HihoV4Amp(AllEngines)
+            F16HihoV4Slic(AllEngines)
+        );
+        Self::handler::<AnyAux>()
     }
 
     #[inline(always)]
@@ -203,10 +230,18 @@ impl<W: Wide> Workers for Lockstep<W> {
     }
 
     #[inline(always)]
-    fn fuse(&mut self, plan: &Plan, core: &mut Core, outside: &mut Outside, passes: u32) -> u32 {
+    fn fuse(
+        &mut self,
+        plan: &Plan,
+        core: &mut Core,
+        outside: &mut Outside,
+        passes: u32,
+        used: u64,
+    ) -> u32 {
         plan.run(
             passes,
             &mut Request {
+                elapsed: ROUND * used,
                 group: &self.group,
                 reach: &self.progress.reach,
                 log: self.log.as_deref(),
@@ -272,24 +307,23 @@ impl<W: Wide> Work<Lockstep<W>> for OneByOne {
             lockstep.undo_aux(core);
             return Then::Refuse;
         }
-        let (group, decoded, main) = (lockstep.group, &step.decoded, lockstep.progress.taken(step));
-        let mut taken = [main.max(timing::float(decoded.aux.op)); 8];
+        let (group, decoded) = (lockstep.group, &step.decoded);
+        let mut taken = [timing::float(decoded.aux.op); 8];
         for lane in lanes_of(lockstep.journal.settle(group, core, decoded)) {
             let sources = aux_pipe::sources(One(lane), core, &decoded.aux);
-            taken[lane] = main.max(aux_pipe::execute_any(core, lane, decoded, sources).slots);
+            taken[lane] = aux_pipe::execute(core, lane, decoded, sources).slots;
         }
-        let (mut least, mut most) = (Slots(u64::MAX), main);
-        for lane in lanes_of(group.members) {
-            (least, most) = (least.min(taken[lane]), most.max(taken[lane]));
-        }
-        lockstep.progress.take(step, least);
-        for lane in lanes_of(group.members) {
-            core.next[lane] += ROUND * (taken[lane].0 - least.0);
-        }
-        lockstep.progress.cut(most.0 - least.0);
-        let traps = lockstep.shared.traps;
-        lockstep.shared.read_modes(group, core);
-        if most != least && lockstep.log.is_none() || lockstep.shared.traps != traps {
+        let goes_on = match decoded.aux.op {
+            AuxOp::Uput => {
+                let traps = lockstep.shared.traps;
+                lockstep.shared.read_modes(group, core);
+                lockstep.shared.traps == traps
+            }
+            op => {
+                timing::float(op) == timing::WORKER_PLAIN || lockstep.take_each(taken, core, step)
+            }
+        };
+        if !goes_on {
             lockstep.progress.budget = 0;
             return Then::Leave;
         }

@@ -38,17 +38,48 @@ pub(super) struct Preview<'a, L: Lanes> {
 }
 
 impl<L: Lanes> Preview<'_, L> {
-    /// Lends its accesses, unless they cannot be made. Nothing is changed.
+    /// Notes its accesses, and says whether they can be made. Nothing else is changed.
     #[inline(always)]
-    pub(super) fn accesses(&self, core: &mut Core, ram: &mut Ram) -> Option<Accesses> {
-        let seen = RefCell::new(Accesses::default());
+    pub(super) fn find_accesses(
+        &self,
+        seen: &RefCell<Accesses>,
+        core: &mut Core,
+        ram: &mut Ram,
+    ) -> bool {
+        seen.borrow_mut().count = 0;
+        if !has_accesses(self.decoded) {
+            return true;
+        }
+        self.dry_run(
+            self.decoded.main.op,
+            core,
+            ram,
+            #[inline(always)]
+            |_, stream| {
+                let seen = &mut *seen.borrow_mut();
+                seen.streams[seen.count] = stream;
+                seen.count += 1;
+            },
+        )
+    }
+
+    /// The same for a load or a store, whose accesses go to `note`.
+    #[inline(always)]
+    pub(super) fn dry_run(
+        &self,
+        op: MainOp,
+        core: &mut Core,
+        ram: &mut Ram,
+        note: impl Fn(&Ram, Stream) + Copy,
+    ) -> bool {
         let lanes = Dry {
             lanes: self.lanes,
-            seen: &seen,
+            note,
         };
-        let flow = MainPipe::new(lanes, core, ram, self.decoded, self.pc, self.reach)
-            .transfer(self.decoded.main.op);
-        matches!(flow, Ok(Flow::Next)).then(|| seen.into_inner())
+        matches!(
+            MainPipe::new(lanes, core, ram, self.decoded, self.pc, self.reach).transfer(op),
+            Ok(Flow::Next)
+        )
     }
 
     /// Tells the log and the monitor. Returns whether the issue may be made.
@@ -74,7 +105,7 @@ impl<L: Lanes> Preview<'_, L> {
         }
         if let Some(log) = log {
             for stream in streams {
-                log.note_round(outside.ram, members, stream);
+                log.note_round(outside.ram, members, stream, self.elapsed);
             }
         }
         true
@@ -97,12 +128,12 @@ impl Accesses {
 
 /// Contexts that only note their accesses.
 #[derive(Clone, Copy)]
-struct Dry<'a, L> {
+struct Dry<L, F> {
     lanes: L,
-    seen: &'a RefCell<Accesses>,
+    note: F,
 }
 
-impl<L: Lanes> Lanes for Dry<'_, L> {
+impl<L: Lanes, F: Fn(&Ram, Stream) + Copy> Lanes for Dry<L, F> {
     type V = L::V;
     #[inline(always)]
     fn get(self, row: &Row) -> L::V {
@@ -127,11 +158,17 @@ impl<L: Lanes> Lanes for Dry<'_, L> {
         L::row(value)
     }
     #[inline(always)]
-    fn note(self, _: &Ram, kind: AccessKind, address: L::V, data: Data) {
-        let seen = &mut *self.seen.borrow_mut();
-        let stream = &mut seen.streams[seen.count];
-        (stream.kind, stream.size, stream.start) = (kind, data.size(), L::row(address));
-        seen.count += 1;
+    fn note(self, ram: &Ram, kind: AccessKind, address: L::V, data: Data) {
+        (self.note)(
+            ram,
+            Stream {
+                kind,
+                size: data.size(),
+                start: L::row(address),
+                stride: 0,
+                bundle: 0,
+            },
+        );
     }
     #[inline(always)]
     fn load32(self, _: &Ram, _: L::V) -> L::V {

@@ -33,8 +33,8 @@ impl Scalars {
         }
     }
 
-    /// Whether a worker's issue is of that kind.
-    pub(super) fn suits(core: &Core, lane: usize, decoded: &Decoded) -> bool {
+    /// Whether they can make a worker's next issue.
+    pub(super) fn suit(core: &Core, lane: usize, decoded: &Decoded) -> bool {
         core.repeat.count[lane] == 0 && Solo::takes(decoded, has_traps(core, lane))
     }
 
@@ -49,11 +49,19 @@ impl Scalars {
         cache: &mut Cache,
     ) -> Ran {
         let solo = &mut self.solo;
+        solo.log.expect_tracked();
         (solo.lane, solo.traps, solo.progress) =
             (lane, has_traps(core, lane), Progress::new(budget));
         let pc = self.regions.run(solo, core, outside, cache, core.pc[lane]);
         solo.progress.hand_back(core, 1 << lane, pc)
     }
+}
+
+/// Whether an issue has no aux half, or one that is cheap for a single worker.
+pub(super) fn is_light(decoded: &Decoded) -> bool {
+    use AuxOp::*;
+    aux_pipe::is_bitwise(decoded.aux.op)
+        || matches!(decoded.aux.op, F32Add | F32Sub | F32Mul | F32Mac)
 }
 
 fn has_traps(core: &Core, lane: usize) -> bool {
@@ -93,12 +101,9 @@ impl Workers for Solo {
     }
 
     fn takes(decoded: &Decoded, traps: bool) -> bool {
-        use AuxOp::*;
-        let op = decoded.aux.op;
-        let is_light = !decoded.traits.contains(Traits::AUX)
-            || aux_pipe::is_bitwise(op)
-            || !traps && matches!(op, F32Add | F32Sub | F32Mul | F32Mac);
-        is_light && decoded.main.op != MainOp::Rpt
+        is_light(decoded)
+            && decoded.main.op != MainOp::Rpt
+            && !(traps && decoded.traits.contains(Traits::AUX))
     }
 
     fn aux(_: &Decoded) -> Handler<Self> {
@@ -118,7 +123,7 @@ impl Workers for Solo {
         unreachable!("it takes no aux half that could trap");
     }
 
-    fn fuse(&mut self, _: &Plan, _: &mut Core, _: &mut Outside, _: u32) -> u32 {
+    fn fuse(&mut self, _: &Plan, _: &mut Core, _: &mut Outside, _: u32, _: u64) -> u32 {
         unreachable!("it takes no loop");
     }
 }

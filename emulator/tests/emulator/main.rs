@@ -3,4 +3,5 @@
 mod engines;
 mod float;
 mod generate;
+mod monitored;
 mod observed;

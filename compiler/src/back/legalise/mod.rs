@@ -60,7 +60,7 @@ pub(super) fn legalise(
     source: &ir::Function,
 ) -> std::result::Result<(Function, Story), Refusal> {
     let story = match job.module {
-        0 => Story::of(source, &program.module(job).metadata, &program.request),
+        0 => Story::of(source, &program.module(job).metadata, program.request),
         _ => Story::default(),
     };
     let mut legaliser = Legaliser {

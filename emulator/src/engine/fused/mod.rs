@@ -23,7 +23,7 @@ use crate::main_pipe::Reach;
 use crate::memory::Memory;
 use crate::state::Core;
 use crate::vector::{Group, Lanes, Outside, Wide};
-use crate::{Assumptions, Crew, Issue, Passes, timing};
+use crate::{AccessKind, Assumptions, Crew, Issue, Passes, timing};
 use graph::Graph;
 use hazards::Stream;
 use ipu_isa::{Target, WORKERS};
@@ -62,6 +62,8 @@ pub(super) struct Plan {
 
 /// What passes are run on.
 pub(super) struct Request<'a, W> {
+    /// How far the workers have got beyond their `next` cycles.
+    pub(super) elapsed: u64,
     pub(super) group: &'a Group<W>,
     pub(super) reach: &'a Reach<W>,
     pub(super) log: Option<&'a AccessLog>,
@@ -148,6 +150,7 @@ impl Plan {
             };
             self.rest.set(1);
             left -= done;
+            request.elapsed += super::ROUND * self.slots * u64::from(done);
         }
         passes - left
     }
@@ -192,7 +195,7 @@ impl Program {
         let (formats, words) = (graph.formats.clone(), Schedule::new(graph, None)?);
         let fitting = (CACHE_BYTES / (4 * WORKERS * words.width)) as u32;
         Some(Self {
-            most_passes: fitting.clamp(2 * FEWEST_PASSES, Plan::MOST_PASSES),
+            most_passes: fitting.clamp(Plan::MOST_PASSES / 4, Plan::MOST_PASSES),
             pointers,
             words,
             pairs,
@@ -240,8 +243,17 @@ impl Program {
             (count >= plan.fewest_passes).then_some(())?;
         }
         if let Some(log) = request.log {
-            for stream in described.iter() {
-                log.note_passes(outside.ram, members, stream, count);
+            let period = (super::ROUND * plan.slots) as u16;
+            for kind in [AccessKind::Load, AccessKind::Store] {
+                for stream in described.iter().filter(|it| it.kind == kind) {
+                    log.note_passes(
+                        outside.ram,
+                        members,
+                        stream,
+                        request.elapsed,
+                        [count as u16, period],
+                    );
+                }
             }
         }
         let is_straight = |_: &_| count >= FEWEST_PASSES && streams.iter().all(|it| it.stride == 8);

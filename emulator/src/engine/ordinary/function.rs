@@ -187,7 +187,7 @@ pub(super) fn single<L: Simd>(function: Function, watch: &mut Watch<L>, x: L) ->
             settle(function, x, estimates)
         },
     );
-    watch.finite(result)
+    watch.single(result)
 }
 
 #[cold]

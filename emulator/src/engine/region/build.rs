@@ -1,7 +1,7 @@
 //! Decodes a region, and gives each issue its steps.
 
 use super::step::{Done, Handler, RegionStep};
-use super::work::{self, Announce, EndPass, Keep, Leave, Nothing, Unstage};
+use super::work::{self, Announce, EndPass, Gate, Keep, Leave, Nothing, Unstage};
 use super::{Announced, Key, Region, Workers};
 use crate::decode::{Broadcast, Cache, Decoded, Traits};
 use crate::engine::fused::Plan;
@@ -111,7 +111,9 @@ fn parts<C: Workers>(whole: Decoded, key: Key, main: Handler<C>) -> Vec<Part<C>>
         })
     };
     match (key.announced, preview::has_accesses(&whole)) {
-        (Announced::Nothing, _) | (Announced::Accesses, false) => {}
+        (Announced::Nothing, _) => {}
+        (Announced::Accesses, false) => add(C::handler::<Gate>(), whole, false, done),
+        (Announced::Accesses, true) => add(work::log(whole.main.op), whole, false, done),
         (_, true) => add(C::handler::<Announce<true>>(), whole, false, done),
         (_, false) => add(C::handler::<Announce<false>>(), whole, false, done),
     }
@@ -245,6 +247,9 @@ pub(super) fn region<C: Workers>(
             first: key.start,
             last: end - 4 + LOOK_AHEAD,
         },
+        is_light: issues
+            .iter()
+            .all(|it| crate::engine::solo::is_light(&it.decoded)),
         steps: Vec::new(),
         entries: vec![None; (end - key.start) as usize / 4],
     };
@@ -253,6 +258,12 @@ pub(super) fn region<C: Workers>(
         .zip(worst_stretches(&issues))
         .enumerate()
     {
+        // Announced issues look at the budget themselves.
+        let worst = if key.announced == Announced::Nothing {
+            worst
+        } else {
+            1
+        };
         region.add(&issues, index, worst, plan, ram);
     }
     region.link();

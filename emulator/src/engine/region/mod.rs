@@ -45,8 +45,16 @@ pub(super) trait Workers: Sized + 'static {
     fn log(&self) -> Option<&AccessLog>;
     /// Takes back an aux half that could have trapped.
     fn undo_aux(&mut self, core: &mut Core);
-    /// Runs up to so many passes of a loop at once, and says how many. It leaves `$REPEAT_COUNT` alone.
-    fn fuse(&mut self, plan: &Plan, core: &mut Core, outside: &mut Outside, passes: u32) -> u32;
+    /// Runs up to so many passes of a loop at once, after `used` slots, and says how many.
+    /// It leaves `$REPEAT_COUNT` alone.
+    fn fuse(
+        &mut self,
+        plan: &Plan,
+        core: &mut Core,
+        outside: &mut Outside,
+        passes: u32,
+        used: u64,
+    ) -> u32;
 }
 
 /// How far the workers have got.
@@ -61,6 +69,10 @@ pub(super) struct Progress<V> {
     pub(super) budget: u64,
     /// The same until steps must return to the driver.
     leash: u64,
+    /// Announced issues stop before this address and any higher one.
+    pub(super) meeting: u32,
+    /// Whether the aux halves of all regions so far are cheap for a single worker.
+    is_light: bool,
     /// Beyond all code that has been run.
     pub(super) code_end: u32,
     /// Where the main half of the present issue has jumped to, or 0.
@@ -78,6 +90,8 @@ impl<V: Vector> Progress<V> {
             latest_extra: (0, 0),
             budget,
             leash: 0,
+            meeting: u32::MAX,
+            is_light: true,
             code_end: 0,
             jump: 0,
             reach: Reach::nowhere(),
@@ -87,6 +101,18 @@ impl<V: Vector> Progress<V> {
     #[inline(always)]
     pub(super) const fn slots(&self) -> u64 {
         self.issues + self.extra
+    }
+
+    /// The cycles from the start of the turn to that of a step's issue.
+    #[inline(always)]
+    fn elapsed<C>(&self, step: &RegionStep<C>) -> u64 {
+        ROUND * (self.number(step) - 1 + self.extra)
+    }
+
+    /// Whether a step's issue may begin.
+    #[inline(always)]
+    fn is_open<C>(&self, step: &RegionStep<C>) -> bool {
+        self.number(step) + self.extra <= self.budget && step.pc < self.meeting
     }
 
     /// Some of the workers have used so many slots more than is counted here.
@@ -110,6 +136,7 @@ impl<V: Vector> Progress<V> {
             slots: self.slots(),
             last_extra: if issue == self.issues { extra } else { 0 },
             code_end: self.code_end,
+            is_light: self.is_light,
         }
     }
 
@@ -173,6 +200,7 @@ struct Region<C> {
     code: Vec<u8>,
     /// Takes in the fetch window of every issue, so no step can store to the region's code.
     window: Window,
+    is_light: bool,
     steps: Vec<RegionStep<C>>,
     /// For each word, the first step of the issue that begins there.
     entries: Vec<Option<u16>>,
@@ -237,6 +265,7 @@ impl<C: Workers> Regions<C> {
             };
             let progress = workers.progress();
             progress.reach = Reach::new(core.map, region.window);
+            progress.is_light &= region.is_light;
             progress.code_end = progress.code_end.max(region.window.last);
             loop {
                 match region.run(workers, core, outside, steps) {
@@ -383,10 +412,11 @@ fn fuse<C: Workers>(
     if u64::from(passes) * plan.slots() > room {
         passes = (room / plan.slots()) as u32;
     }
-    if passes < plan.fewest_passes() || plan.is_resting() {
+    let is_met = workers.progress().meeting < plan.start() + 8 * plan.bundles();
+    if passes < plan.fewest_passes() || plan.is_resting() || is_met {
         return 0;
     }
-    let done = workers.fuse(plan, core, outside, passes);
+    let done = workers.fuse(plan, core, outside, passes, used);
     let (progress, issues) = (workers.progress(), u64::from(done * plan.bundles()));
     progress.issues = progress.issues.wrapping_add(issues);
     progress.extra += u64::from(done) * plan.slots() - issues;

@@ -2,6 +2,7 @@
 
 use crate::decode::Decoded;
 use crate::state::Slot;
+use ipu_isa::AmpFlags;
 
 /// An arrangement of operands.
 pub(in crate::engine) trait Shape: 'static {
@@ -75,5 +76,25 @@ impl<const BROADCAST: bool> Shape for Pairs<BROADCAST> {
         let [y0, y1] = pair(aux.read[2]);
         (aux.read, aux.write) = ([x0, x1, y0, y1], pair(aux.write[0]));
         (aux.words, aux.results) = (2, 2);
+    }
+}
+
+/// An aux half whose first source has so many words, and whose result has so many.
+pub(in crate::engine) struct Widths<const WORDS: u8, const RESULTS: u8>;
+
+impl<const WORDS: u8, const RESULTS: u8> Shape for Widths<WORDS, RESULTS> {
+    #[inline(always)]
+    fn impose(Decoded { aux, .. }: &mut Decoded) {
+        (aux.words, aux.results) = (WORDS, RESULTS);
+    }
+}
+
+/// AMP or SLIC on all four engines of a set, with a pair as its result.
+pub(in crate::engine) struct AllEngines;
+
+impl Shape for AllEngines {
+    #[inline(always)]
+    fn impose(Decoded { aux, .. }: &mut Decoded) {
+        (aux.imm, aux.results) = (aux.imm | u32::from(AmpFlags::amp(4, 0).0), 2);
     }
 }

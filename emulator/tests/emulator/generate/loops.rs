@@ -4,8 +4,8 @@
 use super::Generator;
 use ipu_emulator::{Context, Tile, pack_addresses};
 use ipu_isa::{
-    Address, AmpFlags, CO_ISSUE, Csr, Form, Instruction, Lane, OperandKind, Register, RegisterFile,
-    Suffix,
+    Address, AmpFlags, CO_ISSUE, Csr, Form, FpControl, Instruction, Lane, OperandKind, Register,
+    RegisterFile, Suffix, Target,
 };
 
 // `$m0` to `$m2` are pointers, `$m4:5` holds three more, and these are the other roles.
@@ -17,6 +17,8 @@ const DATA: i64 = 8;
 const ROWS: i64 = 9;
 const WAIT: i64 = 10;
 const ZERO: i64 = 15;
+
+const ESR: u32 = FpControl::ESR.bits();
 
 /// Bytes of data on each side of where a stream starts.
 const REACH: u32 = 0x1800;
@@ -50,7 +52,10 @@ impl Generator {
             11 | 12 => self.emit_as("st64step", "ammc", &[stored, ZERO, delta, stride]),
             13 => self.emit_as("st32step", "ammc", &[stored, ZERO, delta, stride]),
             14 => self.emit_as("add", "mmc", &[pointer, pointer, 8 * stride.abs()]),
-            _ => match self.below(3) {
+            _ => match self.below(6) {
+                3 => self.emit_as("ldb16step", "ammc", &[word, ZERO, pointer, 4 * stride - 1]),
+                4 => self.emit_as("ldz8step", "mmmc", &[DATA, ZERO, pointer, 3]),
+                5 => self.emit("ld64b16pace", &[0, 2, PACKED, STRIDES, selectors & 15]),
                 0 => self.emit_as("ld32step", "mmmc", &[DATA, ZERO, pointer, 2]),
                 1 => self.emit_as("st32", "mmmc", &[DATA, delta, ZERO, 0]),
                 _ => self.plain_main(ipu_isa::Mode::Worker),
@@ -139,7 +144,7 @@ impl Generator {
                 .any(|it| form.mnemonic().ends_with(it))
         };
         if self.one_in(3) {
-            let form = self.form(|form| is_amp(form) && !form.mnemonic().starts_with("f8"));
+            let form = self.form(is_amp);
             let (engines, single) = (self.pick(&[4, 4, 3, 1]), form.mnemonic().starts_with("f32"));
             for phase in 0..self.pick(&[if single { 8 } else { 4 }, 4, 2, 1]) {
                 self.streaming_main(stride);
@@ -148,6 +153,11 @@ impl Generator {
                 self.streaming_aux(form, false, flags);
             }
             return;
+        }
+        if self.one_in(3) {
+            let form = self.form(|form| form.lane() == Lane::Aux);
+            self.streaming_main(stride);
+            return self.streaming_aux(form, false, None);
         }
         let prefix = self.pick(&["f32", "f16"]);
         for bundle in 0..=self.below(4) {
@@ -168,11 +178,22 @@ impl Generator {
             self.tameness = tameness;
             return value;
         }
-        self.below(u32::MAX) & 0x83ff_8fff | top << 16 | 0x3000
+        self.below(u32::MAX) & (0x03ff_0fff | self.signs) | top << 16 | 0x3000
     }
 
     /// A tile that is about to run such a loop twice.
     pub fn looping_tile(&mut self) -> Tile {
+        self.tile_that_loops(None)
+    }
+
+    /// The same for a loop around one instruction. Its values may be all positive, as some need.
+    pub fn tile_that_loops_on(&mut self, form: &'static Form) -> Tile {
+        self.target = Target::Ipu21;
+        self.signs = self.pick(&[0, self.signs]);
+        self.tile_that_loops(Some(form))
+    }
+
+    fn tile_that_loops(&mut self, form: Option<&'static Form>) -> Tile {
         self.tameness = u32::MAX;
         let (spacing, stride) = self.pick(&[
             (1024, 1),
@@ -185,7 +206,12 @@ impl Generator {
             (192, 1),
         ]);
         let entry = self.here();
-        if stride == 1 && !self.one_in(3) {
+        if let Some(form) = form {
+            self.emit_as("ld64step", "ammc", &[0, ZERO, 0, stride]);
+            self.streaming_aux(form, false, None);
+            self.emit_as("st64step", "ammc", &[4, ZERO, 2, stride]);
+            self.streaming_aux(form, false, None);
+        } else if stride == 1 && !self.one_in(3) {
             self.straight_body();
         } else {
             self.streaming_body(stride);
@@ -198,6 +224,11 @@ impl Generator {
         self.words.append(&mut code);
         self.emit("brnzdec", &[ROWS, i64::from(entry / 4)]);
         self.emit("exitz", &[ZERO]);
+        // A supervisor that waits for a position, and then uses a word of the workers' on its way to a `sync`.
+        let supervisor = self.here();
+        let access = self.pick(&["ld32", "ld32", "st32"]);
+        self.emit_as(access, "mmmc", &[1, 0, ZERO, 0]);
+        self.emit("sync", &[2]);
 
         let mut tile = Tile::new(self.target);
         self.fill_memory(&mut tile);
@@ -223,11 +254,16 @@ impl Generator {
             areas[self.pick(&[0, 1])].wrapping_add_signed(self.pick(&[0, 0, 8, -8, 16, -16, 400]));
         let edge = self.target.memory().end.0 - 5 * spacing - 200;
         let stored = self.pick(&[areas[2], areas[2], areas[2], near, near, near, edge]);
-        let (passes, uneven) = (self.pick(&[4, 12, 13, 16, 17, 31, 32, 70]), self.one_in(4));
-        let modes = self.pick(&[0, 0, 0, 0, 7, 1 << 19, 1 << 20]);
+        let (passes, uneven) = (
+            self.pick(&[4, 12, 13, 16, 17, 31, 32, 70, 140]),
+            self.one_in(4),
+        );
+        let modes = self.pick(&[0, 0, 0, 7, ESR, ESR, 7 | ESR, FpControl::NANOO.bits()]);
         tile.set_csr(Context::SUPERVISOR, Csr::FpIctl, modes);
+        tile.set_csr(Context::SUPERVISOR, Csr::FpInfmt, self.below(4));
+        tile.set_csr(Context::SUPERVISOR, Csr::FpIscl, self.below(64));
         tile.idle_until(ipu_isa::Cycles(self.below(6).into()));
-        let (few, waits) = (self.one_in(4), self.pick(&[1, 1, 9]));
+        let (few, waits) = (self.one_in(4), self.pick(&[1, 1, 3, 9, 90]));
         let preloads = self.one_in(2);
         for worker in Context::WORKERS {
             let pointers =
@@ -262,6 +298,16 @@ impl Generator {
             if !few || self.one_in(2) {
                 tile.start(worker, Address(entry));
             }
+            if self.one_in(40) {
+                tile.set_csr(worker, Csr::FpCtl, modes ^ ESR);
+                tile.set_csr(worker, Csr::FpScl, self.below(64));
+            }
+        }
+        if self.one_in(3) {
+            let used = self.pick(&[areas[0], stored]) + 8 * self.below(40);
+            tile.set_register(Context::SUPERVISOR, Register::m(0), used);
+            tile.set_return_address(Address(self.here()));
+            tile.start(Context::SUPERVISOR, Address(supervisor));
         }
         tile
     }
