@@ -71,14 +71,14 @@ struct Rest {
 }
 
 impl Rest {
-    const MOST_ROUNDS: u64 = 4096;
+    const MOST_ROUNDS: u64 = 1 << 14;
 
     fn after(&mut self, has_paid: bool) -> u64 {
         let rounds = if has_paid { 0 } else { self.rounds };
         self.rounds = if has_paid {
             0
         } else {
-            (rounds + rounds / 3 + 1).min(Self::MOST_ROUNDS)
+            (rounds + rounds / 2 + 1).min(Self::MOST_ROUNDS)
         };
         ROUND * rounds
     }

@@ -1,4 +1,4 @@
-//! A run of AMP steps adds to each sum in turn. Merged, the additions keep the sum in a register.
+//! Cheaper kernels for values that go on to sums.
 
 use super::graph::{Graph, Node, Op, Value};
 use crate::engine::ordinary::kernel::{self, AddFour, AddFourScaled, AddScaled};
@@ -15,7 +15,19 @@ fn link(graph: &Graph, node: usize) -> Option<Option<AddScaled>> {
     }
 }
 
-/// Merges runs of up to four. Returns the nodes that are no longer needed.
+/// A product that is added to something needs no test of its own for overflow.
+pub(super) fn trust_products(graph: &mut Graph) {
+    let sums = graph.nodes.iter().filter(|it| it.op == Op::ADD);
+    for term in Vec::from_iter(sums.flat_map(|it| it.inputs.clone())) {
+        let op = &mut graph.nodes[term.node].op;
+        if *op == Op::Kernel(kernel::Mul.into()) {
+            *op = Op::Kernel(kernel::Product.into());
+        }
+    }
+}
+
+/// A run of AMP steps adds to each sum in turn. This merges up to four additions, which then keep
+/// the sum in a register. Returns the nodes that are no longer needed.
 pub(super) fn merge(graph: &mut Graph) -> Vec<usize> {
     let mut users = vec![0; graph.nodes.len()];
     let inputs = graph.nodes.iter().flat_map(|it| &it.inputs);

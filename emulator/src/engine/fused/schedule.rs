@@ -121,6 +121,7 @@ fn close(graph: &mut Graph, most_terms: usize) -> Vec<usize> {
 impl Schedule {
     pub(super) fn new(mut graph: Graph, twins: Option<Twins>) -> Option<Self> {
         let most_terms = twins.map_or(Task::OPERANDS - 1, |_| 1);
+        chains::trust_products(&mut graph);
         let mut replaced = chains::merge(&mut graph);
         replaced.extend(close(&mut graph, most_terms));
         let stored = graph.stored.iter().flat_map(|(_, words)| words);

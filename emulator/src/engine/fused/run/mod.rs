@@ -141,19 +141,11 @@ impl<T: Layout<L>, L: Simd> Visitor for Mapping<'_, T, L> {
             watch,
             weights,
         } = self;
-        L::out_of_line(
+        layout.map(
+            task,
+            watch,
             #[inline(always)]
-            move || {
-                // A watch of its own stays in registers, and only the parts that it uses are merged.
-                let mut own = Watch::new();
-                layout.map(
-                    task,
-                    &mut own,
-                    #[inline(always)]
-                    |watch, inputs| kernel.apply(weights, watch, inputs),
-                );
-                watch.merge(own);
-            },
+            |watch, inputs| kernel.apply(weights, watch, inputs),
         );
     }
 }

@@ -13,8 +13,8 @@ use ipu_isa::WORKERS;
 use std::array::from_fn;
 use std::marker::PhantomData;
 
-/// The room for a worker's part of a column.
-const PART: usize = 8 * Plan::MOST_PASSES as usize;
+/// The room for a worker's part of a column. A power of two would crowd the parts in the host's cache.
+const PART: usize = 8 * Plan::MOST_PASSES as usize + 64;
 /// The bytes of a column that is not in memory, and where its parts start.
 const LENGTH: usize = WORKERS * PART;
 const PARTS: Row = {
