@@ -275,7 +275,7 @@ impl<'a, M: Machine> Recipe<'a, M> {
             Urand | F32Grand | F16Grand | F32Rmask | F16Rmask => self.random(op),
 
             ipu_isa::accumulator_ops!() => self.accumulate(op),
-            Uget | F32Class | F16Class | F8Class | F8ToF16 | F16ToF8 => return None,
+            _ => return None,
         })
     }
 
