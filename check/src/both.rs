@@ -10,11 +10,13 @@ use ipu_isa::Register;
 pub struct Both<'a>(pub &'a mut dyn Observer, pub &'a mut dyn Observer);
 
 impl Observer for Both<'_> {
+    #[inline]
     fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
         self.0.before(tile, issue)?;
         self.1.before(tile, issue)
     }
 
+    #[inline]
     fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
         let first = self.0.after(tile, issue, effects);
         self.1.after(tile, issue, effects)?;

@@ -8,7 +8,8 @@ use ipu_emulator::{Issue, Tile};
 use ipu_isa::{Mode, Target};
 
 use crate::defined::Footprints;
-use crate::plan::Plan;
+use crate::locals::Locals;
+use crate::plan::{Jump, Plan};
 
 const THREAD_ENTRIES: usize = 4096;
 const TILE_ENTRIES: usize = 512;
@@ -20,6 +21,12 @@ pub(crate) struct Entry {
     target: Target,
     pub(crate) plan: Plan,
     pub(crate) footprints: Footprints,
+    /// Whether it is a probe, a load of weights, a `call` or a `br`.
+    pub(crate) is_always_observed: bool,
+}
+
+thread_local! {
+    static SHARED: RefCell<Vec<Option<Arc<Entry>>>> = RefCell::new(vec![None; THREAD_ENTRIES]);
 }
 
 #[inline(always)]
@@ -36,6 +43,9 @@ impl Entry {
             mode: issue.context.mode(),
             target: tile.target(),
             footprints: Footprints::new(tile, issue, &plan),
+            is_always_observed: Locals::is_probe(issue)
+                || plan.transfer.weight.is_some()
+                || plan.flow.jump.is_some_and(|jump| jump != Jump::Direct),
             plan,
         }
     }
@@ -48,9 +58,6 @@ impl Entry {
     #[cold]
     #[inline(never)]
     fn shared(tile: &Tile, issue: &Issue) -> Arc<Self> {
-        thread_local! {
-            static SHARED: RefCell<Vec<Option<Arc<Entry>>>> = RefCell::new(vec![None; THREAD_ENTRIES]);
-        }
         SHARED.with_borrow_mut(|shared| match &mut shared[place(issue, THREAD_ENTRIES)] {
             Some(entry) if entry.serves(issue) && entry.target == tile.target() => entry.clone(),
             other => other.insert(Arc::new(Self::new(tile, issue))).clone(),
@@ -77,6 +84,24 @@ impl Cache {
     pub(crate) fn held(&self, issue: &Issue) -> Option<&Entry> {
         let held = self.0[place(issue, TILE_ENTRIES)].as_deref();
         held.filter(|entry| entry.serves(issue))
+    }
+
+    /// The same if the thread has it.
+    #[inline(always)]
+    pub(crate) fn known(&mut self, issue: &Issue, target: Target) -> Option<&Entry> {
+        if self.held(issue).is_none() {
+            self.borrow(issue, target)?;
+        }
+        self.0[place(issue, TILE_ENTRIES)].as_deref()
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn borrow(&mut self, issue: &Issue, target: Target) -> Option<()> {
+        let entry = SHARED.with_borrow(|shared| shared[place(issue, THREAD_ENTRIES)].clone());
+        let entry = entry.filter(|entry| entry.serves(issue) && entry.target == target)?;
+        self.0[place(issue, TILE_ENTRIES)] = Some(entry);
+        Some(())
     }
 
     /// The same in any case.

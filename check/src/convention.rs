@@ -9,7 +9,7 @@ use ipu_isa::{Address, Cycles, Register};
 
 use crate::calls::OpenCall;
 use crate::finding::{Kind, Related, Severity, Site};
-use crate::plan::Plan;
+use crate::plan::{Flow, Plan};
 use crate::registers::{RegisterSet, Slot};
 use crate::report::{Details, Report};
 use crate::scope::Scope;
@@ -70,6 +70,25 @@ pub(crate) struct Convention {
     /// Those of its unread values that a private callee overwrote, and the instructions that did.
     lost: RegisterSet,
     losses: [Option<Site>; KEPT.len()],
+}
+
+/// The sets of a [`Convention`] and its innermost function that every issue bears on.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Traffic {
+    watched: RegisterSet,
+    saved: RegisterSet,
+    unread: RegisterSet,
+    lost: RegisterSet,
+}
+
+impl Traffic {
+    /// Follows an issue. Returns whether its site must be noted.
+    #[inline(always)]
+    pub(crate) fn follow(&mut self, &Flow { read, written, .. }: &Flow) -> bool {
+        self.saved |= read & self.watched;
+        self.unread = (self.unread | written) - read;
+        !((written & self.watched) | ((read | written) & self.lost)).is_empty()
+    }
 }
 
 fn set_of(register: Register) -> RegisterSet {
@@ -177,6 +196,9 @@ impl Convention {
         };
         let value = |register| Some(tile.register(site.context, register));
         self.innermost = Activation::new(duty, site.cycle, value);
+        if duty == Duty::None {
+            self.innermost.watched = RegisterSet::default();
+        }
         self.outer.clear();
         self.return_to = value(Register::LR)
             .filter(|_| duty != Duty::None)
@@ -187,13 +209,33 @@ impl Convention {
     /// It has made an issue. This comes before any call or return that the issue makes.
     #[inline(always)]
     pub(crate) fn issue(&mut self, issue: &Issue, plan: &Plan, report: &mut Report) {
-        let (read, written) = (plan.flow.read, plan.flow.written);
-        let function = &mut self.innermost;
-        function.saved |= read & function.watched;
-        self.unread = (self.unread | written) - read;
-        if !((written & function.watched) | ((read | written) & self.lost)).is_empty() {
+        let mut traffic = self.traffic();
+        let is_notable = traffic.follow(&plan.flow);
+        self.set_traffic(traffic);
+        if is_notable {
             self.note(issue.into(), plan, report);
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn traffic(&self) -> Traffic {
+        Traffic {
+            watched: self.innermost.watched,
+            saved: self.innermost.saved,
+            unread: self.unread,
+            lost: self.lost,
+        }
+    }
+
+    /// Takes what [`Traffic::follow`] has changed.
+    #[inline(always)]
+    pub(crate) fn set_traffic(&mut self, traffic: Traffic) {
+        (self.innermost.saved, self.unread) = (traffic.saved, traffic.unread);
+    }
+
+    /// Where the launched function returns to, if it has a duty.
+    pub(crate) fn return_to(&self) -> Option<Address> {
+        self.return_to
     }
 
     #[cold]

@@ -82,10 +82,4 @@ impl History {
     fn page() -> Box<[Word; PAGE_WORDS]> {
         Box::new([Word::default(); _])
     }
-
-    pub(crate) fn is_stored(&self, address: Address) -> bool {
-        let index = address.0 as usize / 4;
-        let page = self.0.get(index / PAGE_WORDS).and_then(Option::as_ref);
-        page.is_some_and(|page| page[index % PAGE_WORDS].store.is_some())
-    }
 }

@@ -4,8 +4,8 @@
 //! [`Vertex`] list that is about to run.
 //!
 //! ```
-//! use ipu_check::{Checker, Field, Kind, Vertex, Workspace};
-//! use ipu_emulator::{Context, Tile};
+//! use ipu_check::{Checker, Checks, Field, Kind, Vertex, Workspace};
+//! use ipu_emulator::{Context, Engine, Tile};
 //! use ipu_isa::abi::{Access, VertexKind};
 //! use ipu_isa::{Address, Cycles, Target};
 //!
@@ -20,7 +20,7 @@
 //! let mut checker = Checker::new(Target::Ipu2, Workspace::default());
 //! checker.begin(&tile, vec![vertex]);
 //! tile.start(Context::WORKERS[0], entry);
-//! tile.run_observed(&mut checker, Cycles(1000));
+//! checker.run(&mut tile, Engine::Fast, Cycles(1000));
 //! checker.end(&tile);
 //! assert_eq!(checker.findings()[0].kind, Kind::UnwrittenOutput);
 //! # Ok::<(), ipu_emulator::OutsideMemory>(())
@@ -37,8 +37,10 @@ mod defined;
 mod finding;
 mod history;
 mod locals;
+mod marks;
 mod plan;
 mod race;
+mod ranges;
 mod registers;
 mod report;
 mod scope;
@@ -46,10 +48,11 @@ mod step;
 mod truncation;
 mod usage;
 mod vertex;
+mod walk;
 
 pub use both::Both;
 pub use calls::{Branch, CallStack, CallStacks, OpenCall};
-pub use checker::Checker;
+pub use checker::{Checker, Checks};
 pub use defined::{Definedness, StateWord};
 pub use finding::{Finding, Kind, Related, Severity, Site};
 pub use locals::Declaration;

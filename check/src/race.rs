@@ -5,6 +5,7 @@ use ipu_isa::{Address, Cycles};
 
 use crate::finding::{Kind, Related, Severity, Site};
 use crate::history::{History, Stamp};
+use crate::marks::Marks;
 use crate::report::{Details, Report};
 use crate::scope::Scope;
 
@@ -35,7 +36,8 @@ impl Order {
 /// The race checker of one step.
 #[derive(Clone, Debug)]
 pub(crate) struct Races {
-    pub(crate) history: History,
+    history: History,
+    pub(crate) marks: Marks,
     start: Cycles,
     order: Order,
 }
@@ -44,6 +46,7 @@ impl Races {
     pub(crate) fn new(start: Cycles) -> Self {
         Self {
             history: History::default(),
+            marks: Marks::default(),
             start,
             order: Order::default(),
         }
@@ -58,11 +61,14 @@ impl Races {
         stamp.site(self.start)
     }
 
-    /// The supervisor has made an issue, which may be a `sync`.
-    pub(crate) fn supervise(&mut self, site: Site, is_sync: bool) {
-        if std::mem::replace(&mut self.order.is_syncing, is_sync) {
+    /// The supervisor has made an issue, which may be a `sync`. Returns whether it has just found
+    /// all workers ended.
+    pub(crate) fn supervise(&mut self, site: Site, is_sync: bool) -> bool {
+        let has_synced = std::mem::replace(&mut self.order.is_syncing, is_sync);
+        if has_synced {
             self.order.joined = self.stamp(site);
         }
+        has_synced && !self.order.launched.iter().any(|launch| launch.is_some())
     }
 
     /// Workers may have been started, at this site at the latest.
@@ -72,6 +78,7 @@ impl Races {
             let launched = &mut self.order.launched[worker.index()];
             if !launched.is_some() && tile.status(worker) != Status::Idle {
                 *launched = stamp;
+                self.marks.share();
             }
         }
     }

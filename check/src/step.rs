@@ -1,15 +1,19 @@
 //! The checkers that remember nothing from one step to the next: all but that of undefined values.
 
+use std::ops::Range;
+
 use ipu_emulator::{Access, AccessKind, Context, Tile};
 use ipu_isa::Address;
 
-use crate::bounds::{self, Attempt, Bounds};
+use crate::bounds::{self, Asker, Attempt, Bounds};
 use crate::clobber::Clobbers;
 use crate::finding::Site;
 use crate::history::Stamp;
+use crate::marks::Marks;
 use crate::plan::{Base, Load, Plan, Special};
 use crate::race::Races;
-use crate::registers::{RegisterSet, Slot};
+use crate::ranges::Ranges;
+use crate::registers::RegisterSet;
 use crate::report::Report;
 use crate::scope::Scope;
 use crate::truncation::Numbers;
@@ -18,12 +22,12 @@ use crate::vertex::Call;
 
 /// What is known of one context's registers, and when.
 #[derive(Clone, Debug, Default)]
-struct Registers {
-    usage: Usage,
-    numbers: Numbers,
+pub(crate) struct Registers {
+    pub(crate) usage: Usage,
+    pub(crate) numbers: Numbers,
     /// Those that can hold bytes just as they were loaded.
-    verbatim: RegisterSet,
-    /// Its latest issue in the vertex.
+    pub(crate) verbatim: RegisterSet,
+    /// Its latest observed issue in the vertex.
     last: Stamp,
 }
 
@@ -55,13 +59,19 @@ impl<'a> Made<'a> {
 /// The state of those checkers while the vertices of one step run.
 #[derive(Clone, Debug)]
 pub(crate) struct StepCheckers {
-    bounds: Bounds,
+    pub(crate) bounds: Bounds,
     races: Races,
     /// One for each context that runs a statement.
     clobbers: Vec<Clobbers>,
     registers: [Registers; 8],
     /// By vertex: the latest of the contexts that have left it.
     last_issues: Vec<Stamp>,
+    /// Whether some issues may have been followed, and not observed.
+    pub(crate) has_followed: bool,
+    /// The words for which that may have mattered.
+    contended: Vec<Range<Address>>,
+    /// That of the bounds, once it has been needed.
+    read_only: Option<Ranges>,
 }
 
 impl StepCheckers {
@@ -72,7 +82,43 @@ impl StepCheckers {
             clobbers: Vec::new(),
             registers: Default::default(),
             last_issues: vec![Stamp::default(); scope.vertices.len()],
+            has_followed: false,
+            contended: Vec::new(),
+            read_only: None,
         }
+    }
+
+    /// What is known of a context's registers, unless it runs a statement.
+    #[inline]
+    pub(crate) fn registers(&self, context: Context) -> Option<&Registers> {
+        let is_watched = self.clobbers.iter().any(|it| it.context == context);
+        (!is_watched).then(|| &self.registers[context.index()])
+    }
+
+    #[inline]
+    pub(crate) fn registers_mut(&mut self, context: Context) -> &mut Registers {
+        &mut self.registers[context.index()]
+    }
+
+    #[inline(always)]
+    pub(crate) fn marks(&mut self) -> &mut Marks {
+        &mut self.races.marks
+    }
+
+    /// The words so far for which the order of followed issues may have mattered.
+    pub(crate) fn contended(&mut self) -> &mut Vec<Range<Address>> {
+        if self.has_followed {
+            let read_only = (self.read_only).get_or_insert_with(|| self.bounds.read_only());
+            self.races.marks.contended(read_only, &mut self.contended);
+        }
+        &mut self.contended
+    }
+
+    #[inline(never)]
+    fn join(&mut self) {
+        let words: Ranges = self.contended().drain(..).collect();
+        self.contended.extend(words.iter());
+        self.races.marks.join();
     }
 
     /// A context is about to make its first issue in a vertex.
@@ -104,7 +150,9 @@ impl StepCheckers {
     #[inline]
     pub(crate) fn supervise(&mut self, tile: &Tile, site: Site, plan: &Plan) {
         let special = plan.flow.special;
-        self.races.supervise(site, matches!(special, Special::Sync));
+        if self.races.supervise(site, matches!(special, Special::Sync)) {
+            self.join();
+        }
         if let Special::Launch = special {
             self.races.launch(tile, site);
         }
@@ -138,14 +186,22 @@ impl StepCheckers {
     ) {
         let Made { site, plan, .. } = made;
         let load = &plan.transfer.loads[number % 2];
-        // A load into `$mzero` or `$azeros` only moves its pointer.
-        if access.kind == AccessKind::Load && load.slots[0] == Slot::NONE {
+        if plan.transfer.discards(access.kind, number) {
             return;
         }
-        let is_writable = match QUICK && plan.flow.base != Base::State {
-            true => self.bounds.is_writable(made.vertex, site, number, access),
+        let asker = Asker {
+            scope: made.scope,
+            vertex: made.vertex,
+            context: site.context,
+        };
+        let zone = match QUICK && plan.flow.base != Base::State {
+            true => (self.bounds).zone(asker, (site.pc, number), access.address, access.size),
             false => None,
         };
+        let is_writable = zone.map(|zone| zone.is_writable);
+        if access.kind == AccessKind::Store || is_writable != Some(false) {
+            (self.marks()).access(site.context, access.kind, access.address.0, access.size);
+        }
         if access.kind == AccessKind::Store {
             if is_writable != Some(true) {
                 let verbatim = self.registers[site.context.index()].verbatim;
@@ -195,16 +251,8 @@ impl StepCheckers {
     /// That issue has no more accesses.
     #[inline(always)]
     pub(crate) fn retire<const QUICK: bool>(&mut self, context: Context, plan: &Plan) {
-        let (flow, verbatim) = (&plan.flow, &mut self.registers[context.index()].verbatim);
-        let mut after = (*verbatim - flow.written) | plan.transfer.filled();
-        if !QUICK || !(flow.copied & *verbatim).is_empty() {
-            for step in flow.moves() {
-                if step.is_verbatim && !(step.from & *verbatim).is_empty() {
-                    after |= step.replaced;
-                }
-            }
-        }
-        *verbatim = after;
+        let verbatim = &mut self.registers[context.index()].verbatim;
+        *verbatim = verbatim_after::<QUICK>(*verbatim, plan);
     }
 
     /// All vertices have ended.
@@ -219,9 +267,24 @@ impl StepCheckers {
         for (vertex, &last) in scope.vertices.iter().zip(&self.last_issues) {
             if last.is_some() {
                 let site = self.races.site(last);
-                bounds::unwritten_outputs(vertex, &self.races.history, site, report);
+                bounds::unwritten_outputs(vertex, &self.races.marks, site, report);
             }
             report.name(Some(vertex));
         }
     }
+}
+
+/// The registers that can hold bytes just as they were loaded, after an issue.
+#[inline(always)]
+pub(crate) fn verbatim_after<const QUICK: bool>(before: RegisterSet, plan: &Plan) -> RegisterSet {
+    let flow = &plan.flow;
+    let mut after = (before - flow.written) | plan.transfer.filled();
+    if !QUICK || !(flow.copied & before).is_empty() {
+        for step in flow.moves() {
+            if step.is_verbatim && !(step.from & before).is_empty() {
+                after |= step.replaced;
+            }
+        }
+    }
+    after
 }

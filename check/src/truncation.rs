@@ -1,6 +1,7 @@
 //! Counts and strides that lose their upper bits.
 
 use ipu_emulator::Tile;
+use ipu_isa::{Register, Target};
 
 use crate::finding::{Kind, Site};
 use crate::plan::{Flow, STRIDE_BITS, Special};
@@ -8,43 +9,83 @@ use crate::registers::{RegisterSet, Slot};
 use crate::report::{Details, Report};
 
 /// The registers of one context that hold a single number, as opposed to packed strides.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Numbers(RegisterSet);
+
+/// A register of which an issue takes only the low bits.
+#[derive(Clone, Copy)]
+pub(crate) enum Narrowed {
+    Count(Register),
+    Stride(Register),
+}
+
+impl Narrowed {
+    #[inline(always)]
+    pub(crate) const fn register(self) -> Register {
+        let (Self::Count(register) | Self::Stride(register)) = self;
+        register
+    }
+
+    #[inline(always)]
+    pub(crate) fn fits(self, value: u32, target: Target) -> bool {
+        match self {
+            Self::Count(_) => value <= target.max_repeat(),
+            Self::Stride(_) => meant_stride(value) == signed(value, STRIDE_BITS),
+        }
+    }
+}
 
 impl Numbers {
     /// Checks and follows a completed issue. Neither `rpt` nor a `pace` changes its count or strides.
     #[inline(always)]
     pub(crate) fn issue(&mut self, tile: &Tile, site: Site, flow: &Flow, report: &mut Report) {
-        let mut made = RegisterSet::default();
-        match flow.special {
-            Special::Number(result, sources) if (sources - self.0).is_empty() => {
-                made = result.into()
+        if let Some(narrowed) = self.narrowed(flow) {
+            let value = tile.register(site.context, narrowed.register());
+            if !narrowed.fits(value, tile.target()) {
+                report.error(Kind::Truncated, site, || match narrowed {
+                    Narrowed::Count(_) => long_repeat(value, tile.target().max_repeat()),
+                    Narrowed::Stride(register) => long_stride(value, register),
+                });
             }
-            Special::Repeat(register) => {
-                let (count, limit) = (
-                    tile.register(site.context, register),
-                    tile.target().max_repeat(),
-                );
-                if count > limit {
-                    report.error(Kind::Truncated, site, || long_repeat(count, limit));
-                }
-            }
-            Special::Stride(register) if self.0.contains(Slot::of(register)) => {
-                let value = tile.register(site.context, register);
-                // A short logical shift of a negative stride clears its top bits.
-                let meant = signed(value, u32::BITS - STRIDE_BITS);
-                let taken = signed(value, STRIDE_BITS);
-                if meant != taken {
-                    report.error(Kind::Truncated, site, || Details {
-                        message: format!("the stride {meant} in {register} does not fit {STRIDE_BITS} bits, and acts as {taken}"),
-                        help: Some("strides run from -512 to 511; a `step` instruction takes any".to_owned()),
-                        ..Details::default()
-                    });
-                }
-            }
-            _ => {}
         }
+        self.follow(flow);
+    }
+
+    /// What an issue could truncate.
+    #[inline(always)]
+    pub(crate) fn narrowed(self, flow: &Flow) -> Option<Narrowed> {
+        match flow.special {
+            Special::Repeat(register) => Some(Narrowed::Count(register)),
+            Special::Stride(register) if self.0.contains(Slot::of(register)) => {
+                Some(Narrowed::Stride(register))
+            }
+            _ => None,
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn follow(&mut self, flow: &Flow) {
+        let made = match flow.special {
+            Special::Number(result, sources) if (sources - self.0).is_empty() => result.into(),
+            _ => RegisterSet::default(),
+        };
         self.0 = (self.0 - flow.written) | made;
+    }
+}
+
+/// A short logical shift of a negative stride clears its top bits.
+fn meant_stride(value: u32) -> i32 {
+    signed(value, u32::BITS - STRIDE_BITS)
+}
+
+fn long_stride(value: u32, register: Register) -> Details {
+    let (meant, taken) = (meant_stride(value), signed(value, STRIDE_BITS));
+    Details {
+        message: format!(
+            "the stride {meant} in {register} does not fit {STRIDE_BITS} bits, and acts as {taken}"
+        ),
+        help: Some("strides run from -512 to 511; a `step` instruction takes any".to_owned()),
+        ..Details::default()
     }
 }
 

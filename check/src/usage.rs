@@ -16,11 +16,35 @@ const WIDEST: usize = 4;
 /// One word of a load.
 pub(crate) type Load = (Address, Stamp);
 
+/// Where in the window the next load goes.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Window(u8);
+
+impl Window {
+    /// Makes room for the loads of an issue. Returns whether that has begun another half.
+    #[inline(always)]
+    fn turn(&mut self) -> bool {
+        let next = usize::from(self.0);
+        let is_full = next % HALF + WIDEST >= HALF;
+        if is_full {
+            self.0 = (next.next_multiple_of(HALF) % WINDOW) as u8;
+        }
+        is_full
+    }
+
+    /// Passes over an issue that loads so many words.
+    #[inline(always)]
+    pub(crate) fn skip(&mut self, words: u8) {
+        self.turn();
+        self.0 += words;
+    }
+}
+
 /// The last loads of one worker, and the registers that their values have reached.
 #[derive(Clone, Debug)]
 pub(crate) struct Usage {
     loads: [Load; WINDOW],
-    next: usize,
+    next: Window,
     /// The loads that have not been used yet.
     unused: u64,
     /// The slots whose values can depend on those.
@@ -33,7 +57,7 @@ impl Default for Usage {
     fn default() -> Self {
         Self {
             loads: [Load::default(); _],
-            next: 0,
+            next: Window(0),
             unused: 0,
             live: RegisterSet::default(),
             reached: [0; _],
@@ -45,6 +69,21 @@ impl Usage {
     /// Forgets every load.
     pub(crate) fn clear(&mut self) {
         (self.unused, self.live) = Default::default();
+    }
+
+    pub(crate) fn window(&self) -> Window {
+        self.next
+    }
+
+    /// Forgets every load, and goes on from this place.
+    pub(crate) fn restart(&mut self, window: Window) {
+        self.clear();
+        self.next = window;
+    }
+
+    /// The words whose loads may yet be used.
+    pub(crate) fn pending(&self) -> impl Iterator<Item = Address> {
+        ones(self.behind(self.live)).map(|index| self.loads[index].0)
     }
 
     /// The unused loads that these registers depend on.
@@ -69,9 +108,8 @@ impl Usage {
         }
         self.live = self.live - plan.transfer.filled();
         let mut dropped = 0;
-        if self.next % HALF + WIDEST >= HALF {
-            self.next = self.next.next_multiple_of(HALF) % WINDOW;
-            dropped = u64::from(u32::MAX) << self.next;
+        if self.next.turn() {
+            dropped = u64::from(u32::MAX) << self.next.0;
             used |= self.forget(dropped) & self.unused;
         }
         if used | dropped != 0 {
@@ -120,7 +158,7 @@ impl Usage {
     /// That issue has loaded `words` words, from `address` on.
     #[inline(always)]
     pub(crate) fn load(&mut self, load: &plan::Load, words: usize, (address, stamp): Load) {
-        let first = self.next % WINDOW;
+        let first = usize::from(self.next.0) % WINDOW;
         for (word, slot) in load.slots.into_iter().enumerate().take(words) {
             let index = (first + word) % WINDOW;
             self.loads[index] = (address + 4 * word as u32, stamp);
@@ -128,6 +166,6 @@ impl Usage {
         }
         self.unused |= ((1 << words) - 1) << first;
         self.live |= load.filled;
-        self.next += words;
+        self.next.0 += words as u8;
     }
 }

@@ -50,6 +50,7 @@ pub mod reference;
 pub mod report;
 mod run;
 pub mod save;
+mod screen;
 mod starter;
 mod state_watch;
 mod steps;

@@ -69,7 +69,7 @@ impl Locals {
             .map_err(|error| format!("cannot be loaded: {}", error.reason()))?;
         let Outcome {
             mut findings, halt, ..
-        } = run.finish(Engine::Strict);
+        } = run.finish(Engine::Fast);
         findings.retain(|it| it.local.is_some());
         for finding in findings.iter_mut().filter(|_| case.optimize) {
             let help = finding.found.help.get_or_insert_default();
@@ -110,7 +110,7 @@ impl Program {
         };
         let mut short = case.clone();
         short.max_cycles = short.max_cycles.min(Cycles(DEBUGGER_LOOKS_AHEAD));
-        let outcome = Run::load_checked(&short, &checking).map(|mut it| it.finish(Engine::Strict));
+        let outcome = Run::load_checked(&short, &checking).map(|mut it| it.finish(Engine::Fast));
         if !outcome.is_ok_and(|it| it.findings.iter().any(|it| it.local.is_some())) {
             return Ok(real);
         }

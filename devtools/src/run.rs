@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::sync::Arc;
 
 use ipu_asm::Image;
-use ipu_check::{Both, CallStack, Kind, Severity, Site};
+use ipu_check::{Both, CallStack, Checks, Kind, Severity, Site};
 use ipu_emulator::{Assumptions, Context, Engine, Observer, Status, Stop, Tile};
 use ipu_host::replay_stack;
 use ipu_isa::Cycles;
@@ -21,6 +21,7 @@ use crate::load::{Loaded, Probe, load};
 use crate::locals::Locals;
 use crate::outcome::{Activity, Outcome};
 use crate::place::MemoryMap;
+use crate::screen::{self, Screen};
 use crate::state_watch::StateWatch;
 use crate::steps::{self, Steps};
 use crate::trace::Trace;
@@ -145,14 +146,18 @@ impl Run {
         replay_stack(&self.image, &self.start, site.context, site.pc, site.cycle).map(Arc::new)
     }
 
-    /// Runs to the end, a fault or the cycle limit. A checked run always uses the strict engine.
+    /// Runs to the end, a fault or the cycle limit. Every engine gives the same outcome.
     pub fn finish(&mut self, engine: Engine) -> Outcome {
         let deadline = self.origin + self.limit;
         let stop = loop {
             let stop = match (&mut self.checking, &mut self.watch) {
-                (Some(checking), watch) => {
-                    watched(&mut self.tile, watch, &mut checking.checker, deadline)
-                }
+                (Some(checking), watch) => checked(
+                    &mut self.tile,
+                    watch,
+                    &mut checking.checker,
+                    engine,
+                    deadline,
+                ),
                 (None, Some(watch)) => watch.run(&mut self.tile, engine, deadline),
                 (None, None) => self.tile.run(engine, deadline),
             };
@@ -176,6 +181,24 @@ impl Run {
             ),
             None => watched(tile, watch, observer, deadline),
         };
+        (stop != Stop::Paused).then(|| self.conclude(stop))
+    }
+
+    /// The same under a screen. A checked run stays on the fast engine, and ends at a pause.
+    pub(crate) fn finish_screened(&mut self, screen: &mut impl Screen) -> Option<Outcome> {
+        let Some(checking) = &mut self.checking else {
+            return self.observe(screen);
+        };
+        let deadline = self.origin + self.limit;
+        let stop = screen::with(screen, &mut checking.checker, |both| {
+            checked(
+                &mut self.tile,
+                &mut self.watch,
+                both,
+                Engine::Fast,
+                deadline,
+            )
+        });
         (stop != Stop::Paused).then(|| self.conclude(stop))
     }
 
@@ -313,5 +336,19 @@ fn watched(
     match watch {
         Some(watch) => tile.run_observed(&mut Both(observer, watch), deadline),
         None => tile.run_observed(observer, deadline),
+    }
+}
+
+/// The same under checkers, on any engine.
+fn checked(
+    tile: &mut Tile,
+    watch: &mut Option<StateWatch>,
+    checks: &mut impl Checks,
+    engine: Engine,
+    deadline: Cycles,
+) -> Stop {
+    match watch {
+        Some(watch) => screen::with(watch, checks, |both| both.run(tile, engine, deadline)),
+        None => checks.run(tile, engine, deadline),
     }
 }

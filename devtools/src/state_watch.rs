@@ -8,13 +8,17 @@ use std::ops::{ControlFlow, Range};
 use std::sync::Arc;
 
 use ipu_asm::Image;
-use ipu_emulator::{Access, AccessKind, Context, Effects, Engine, Issue, Observer, Stop, Tile};
+use ipu_emulator::{
+    Access, AccessKind, Context, Crew, Effects, Engine, Issue, Observer, Passes, Round, Stop,
+    Stream, Tile,
+};
 use ipu_isa::{Address, Csr, Cycles, Instruction, Register};
 
 use crate::build::Program;
 use crate::case::{Case, Entry};
 use crate::compare::Mismatch;
 use crate::place::{MemoryMap, Role};
+use crate::screen::Screen;
 
 /// The part of every run that is watched.
 const OPENING: Cycles = Cycles(4096);
@@ -22,6 +26,8 @@ const OPENING: Cycles = Cycles(4096);
 const NEAR: u32 = 256;
 /// The same for a load through `$mvertex_base`: as far as a constant offset reaches.
 const FAR: u32 = 1 << 15;
+/// How many loads have their bases remembered.
+const KNOWN: usize = 64;
 const VERTEX_BASE: Register = Register::m(13);
 const ZERO: Register = Register::m(15);
 const AUX_ZEROS: [Register; 2] = [Register::a(14), Register::a(15)];
@@ -38,6 +44,8 @@ pub(crate) struct StateWatch {
     /// The instruction, and the offset that it read.
     found: Option<(Address, u32)>,
     image: Arc<Image>,
+    /// By address: the word of a load, and whether [`is_from_base`] holds for it.
+    known: [(u32, bool); KNOWN],
 }
 
 impl StateWatch {
@@ -73,6 +81,7 @@ impl StateWatch {
             fields,
             is_suspect: reaches_past(program, bytes),
             found: None,
+            known: [(0, false); _],
             image: program.image.clone().into(),
         })
     }
@@ -115,10 +124,58 @@ impl StateWatch {
             return None;
         }
         let load = issue.instructions().next().filter(|&it| keeps_value(it))?;
-        let is_from_base = reads(load).any(|register| register == VERTEX_BASE)
-            && tile.csr(issue.context, Csr::VertexBase) == Some(self.fields.start.0)
-            && reads(load).all(|register| [VERTEX_BASE, ZERO].contains(&register));
-        (is_from_base || self.vacant.contains(&address)).then_some(address)
+        let base = tile.csr(issue.context, Csr::VertexBase);
+        let barred = self.barred(is_from_base(load) && base == Some(self.fields.start.0));
+        barred.contains(&address).then_some(address)
+    }
+
+    /// Where the last word of a load must not be.
+    fn barred(&self, is_from_fields: bool) -> Range<Address> {
+        match is_from_fields {
+            true => self.fields.end..self.fields.end + FAR,
+            false => self.vacant.clone(),
+        }
+    }
+
+    /// Whether so many passes of a stream are sure to have no load past the fields.
+    #[inline]
+    fn is_clear(&mut self, crew: Crew, issue: &Issue, stream: &Stream, passes: u32) -> bool {
+        if stream.kind != AccessKind::Load || self.found.is_some() {
+            return true;
+        }
+        let (word, known) = (
+            issue.words()[0],
+            &mut self.known[issue.pc.0 as usize / 4 % KNOWN],
+        );
+        if known.0 != word {
+            *known = (word, issue.instructions().next().is_some_and(is_from_base));
+        }
+        let travel = i64::from(stream.stride) * i64::from(passes.saturating_sub(1));
+        let meets = |address: Address, range: &Range<Address>| {
+            let last = i64::from(address.0) + i64::from(last_word(stream.size));
+            last + travel.min(0) < range.end.0.into()
+                && last + travel.max(0) >= range.start.0.into()
+        };
+        let from_base = known.1;
+        crew.workers().all(|worker| {
+            let barred =
+                self.barred(from_base && crew.register(worker, VERTEX_BASE) == self.fields.start.0);
+            !meets(stream.address(worker), &barred)
+        })
+    }
+}
+
+impl Screen for StateWatch {
+    #[inline]
+    fn ignores(&mut self, round: &Round) -> bool {
+        (round.streams.iter()).all(|stream| self.is_clear(round.crew, &round.issue, stream, 1))
+    }
+
+    fn ignores_passes(&mut self, passes: &Passes) -> bool {
+        passes.streams.iter().all(|stream| {
+            let issue = &passes.body[usize::from(stream.bundle)];
+            self.is_clear(passes.crew, issue, stream, passes.count)
+        })
     }
 }
 
@@ -136,6 +193,12 @@ impl Observer for StateWatch {
 /// The offset of the last word of a load of this size.
 fn last_word(size: u32) -> u32 {
     size.saturating_sub(4)
+}
+
+/// Whether a load names `$mvertex_base`, and reads no register that varies.
+fn is_from_base(load: Instruction) -> bool {
+    reads(load).any(|register| register == VERTEX_BASE)
+        && reads(load).all(|register| [VERTEX_BASE, ZERO].contains(&register))
 }
 
 fn keeps_value(load: Instruction) -> bool {

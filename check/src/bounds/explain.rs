@@ -5,7 +5,7 @@ use ipu_isa::abi::Access;
 
 use super::Attempt;
 use crate::finding::{Kind, Site};
-use crate::history::History;
+use crate::marks::Marks;
 use crate::plan::Base;
 use crate::report::{Details, Report, bytes};
 use crate::vertex::{Field, NEAR_BYTES, Vertex};
@@ -119,21 +119,14 @@ pub(super) fn overflow(attempt: &Attempt) -> Details {
 }
 
 /// Reports each `Output` of a vertex that has words with no store. `site` is the vertex's last issue.
-pub(crate) fn unwritten_outputs(
-    vertex: &Vertex,
-    history: &History,
-    site: Site,
-    report: &mut Report,
-) {
+pub(crate) fn unwritten_outputs(vertex: &Vertex, marks: &Marks, site: Site, report: &mut Report) {
     for field in vertex
         .fields
         .iter()
         .filter(|field| field.access == Access::Output && !field.is_scratch)
     {
         let (start, end) = (field.range.start.0, field.range.end.0);
-        let words = (start & !3..end)
-            .step_by(4)
-            .filter(|&word| !history.is_stored(Address(word)));
+        let words = marks.unstored(start..end);
         let mut missing = words
             .map(|word| word.max(start)..end.min(word + 4))
             .filter(|part| !part.is_empty());

@@ -1,7 +1,6 @@
 //! Bounds: what a vertex may load and store, to the byte.
 
 mod explain;
-mod ranges;
 
 use std::ops::Range;
 
@@ -11,11 +10,11 @@ use ipu_isa::{Address, Csr, Mode, WORKERS};
 
 use crate::finding::{Kind, Site};
 use crate::plan::Base;
+use crate::ranges::{Ranges, Zone};
 use crate::report::Report;
 use crate::scope::Scope;
 use crate::vertex::{Vertex, Workspace};
 pub(crate) use explain::unwritten_outputs;
-use ranges::{Ranges, Zone};
 
 /// How far below a stack an access through `$sp` is taken for an overflow, not a stray pointer.
 const LARGEST_FRAME: u32 = 1 << 16;
@@ -62,11 +61,20 @@ impl Extent {
         }
     }
 
+    /// The zone that has all of an access. A frame counts as one, unless a field shares its memory.
     #[inline(never)]
-    fn zone(&self, &Access { address, size, .. }: &Access) -> Option<Zone> {
+    fn zone(&self, asker: Asker, address: Address, size: u32) -> Option<Zone> {
         let index = self.zones.partition_point(|zone| zone.end <= address);
-        let zone = self.zones.get(index).copied();
-        zone.filter(|zone| zone.covers(address, size))
+        let covers = |zone: &Zone| zone.covers(address, size);
+        self.zones.get(index).copied().filter(covers).or_else(|| {
+            let &Range { start, end } = asker.frame(address)?;
+            let zone = Zone {
+                start,
+                end,
+                is_writable: true,
+            };
+            Some(zone).filter(|zone| covers(zone) && !self.readable.touches(start, end.0 - start.0))
+        })
     }
 }
 
@@ -91,6 +99,44 @@ pub(crate) struct Bounds {
     recent: [[Zone; RECENT]; 8],
 }
 
+/// A context in a vertex.
+#[derive(Clone, Copy)]
+pub(crate) struct Asker<'a> {
+    pub(crate) scope: &'a Scope,
+    /// The vertex's position in the scope.
+    pub(crate) vertex: usize,
+    pub(crate) context: Context,
+}
+
+impl<'a> Asker<'a> {
+    fn stack(self) -> &'a Range<Address> {
+        let workspace = &self.scope.workspace;
+        let worker = workspace.worker_stacks.get(self.context.index());
+        worker.unwrap_or(&workspace.supervisor_stack)
+    }
+
+    /// The stack or scratch space that holds an address, if the context may use it.
+    fn frame(self, address: Address) -> Option<&'a Range<Address>> {
+        let workspace = &self.scope.workspace;
+        let (scratch, shared) = match self.context.mode() {
+            Mode::Supervisor => (&workspace.worker_scratch[..], None),
+            Mode::Worker => (
+                &workspace.worker_scratch[self.context.index()..][..1],
+                (self.scope.vertices[self.vertex].kind == VertexKind::Supervisor)
+                    .then_some(&workspace.supervisor_stack),
+            ),
+        };
+        let mut frames = [self.stack()].into_iter().chain(scratch).chain(shared);
+        frames.find(|frame| frame.contains(&address))
+    }
+}
+
+/// Whether a load at a constant offset from `$mvertex_base`, which holds `base`, is past the state.
+#[inline]
+pub(crate) fn passes_state(vertex: &Vertex, base: Option<u32>, address: Address) -> bool {
+    address >= vertex.state.end && base == Some(vertex.state.start.0)
+}
+
 /// An access, and who makes it.
 #[derive(Clone, Copy)]
 pub(crate) struct Attempt<'a> {
@@ -108,26 +154,20 @@ impl Attempt<'_> {
         &self.scope.vertices[self.vertex]
     }
 
-    fn stack(&self) -> &Range<Address> {
-        let workspace = &self.scope.workspace;
-        let worker = workspace.worker_stacks.get(self.site.context.index());
-        worker.unwrap_or(&workspace.supervisor_stack)
+    fn asker(&self) -> Asker<'_> {
+        Asker {
+            scope: self.scope,
+            vertex: self.vertex,
+            context: self.site.context,
+        }
     }
 
-    /// Whether it lies in a stack or scratch space that its context may use.
-    #[inline]
+    fn stack(&self) -> &Range<Address> {
+        self.asker().stack()
+    }
+
     fn is_in_frame(&self) -> bool {
-        let (workspace, context) = (&self.scope.workspace, self.site.context);
-        let holds = |range: &Range<Address>| range.contains(&self.access.address);
-        holds(self.stack())
-            || match context.mode() {
-                Mode::Supervisor => workspace.worker_scratch.iter().any(holds),
-                Mode::Worker => {
-                    holds(&workspace.worker_scratch[context.index()])
-                        || holds(&workspace.supervisor_stack)
-                            && self.vertex().kind == VertexKind::Supervisor
-                }
-            }
+        self.asker().frame(self.access.address).is_some()
     }
 
     fn overflows_stack(&self) -> bool {
@@ -136,10 +176,8 @@ impl Attempt<'_> {
     }
 
     fn passes_state(&self) -> bool {
-        let state = &self.vertex().state;
-        self.base == Base::State
-            && self.access.address >= state.end
-            && self.tile.csr(self.site.context, Csr::VertexBase) == Some(state.start.0)
+        let base = || self.tile.csr(self.site.context, Csr::VertexBase);
+        self.base == Base::State && passes_state(self.vertex(), base(), self.access.address)
     }
 }
 
@@ -154,22 +192,29 @@ impl Bounds {
         }
     }
 
-    /// Whether the `number`th access of an issue is to writable memory, if it lies in one zone. That
-    /// settles a store to a writable zone, and any load that is not an offset from the vertex state.
+    /// The zone that has all of the `number`th access of the issue at `pc`. That settles a store
+    /// to a writable zone, and any load that is not an offset from the vertex state.
     #[inline(always)]
-    pub(crate) fn is_writable(
+    pub(crate) fn zone(
         &mut self,
-        vertex: usize,
-        site: Site,
-        number: usize,
-        access: &Access,
-    ) -> Option<bool> {
-        let place = (site.pc.0 as usize / 2 + number) % RECENT;
-        let zone = &mut self.recent[site.context.index()][place];
-        if !zone.covers(access.address, access.size) {
-            *zone = self.extents[vertex].zone(access)?;
+        asker: Asker,
+        (pc, number): (Address, usize),
+        address: Address,
+        size: u32,
+    ) -> Option<Zone> {
+        let place = (pc.0 as usize / 2 + number) % RECENT;
+        let zone = &mut self.recent[asker.context.index()][place];
+        if !zone.covers(address, size) {
+            *zone = self.extents[asker.vertex].zone(asker, address, size)?;
         }
-        Some(zone.is_writable)
+        Some(*zone)
+    }
+
+    /// The memory that some vertex may only read.
+    pub(crate) fn read_only(&self) -> Ranges {
+        let zones = self.extents.iter().flat_map(|extent| &extent.zones);
+        let zones = zones.filter(|zone| !zone.is_writable);
+        zones.map(|zone| zone.start..zone.end).collect()
     }
 
     /// A context is entering a vertex.

@@ -65,6 +65,16 @@ pub struct Branch {
     pub through: Option<Register>,
 }
 
+impl Branch {
+    pub(crate) const fn direct(from: Address, target: Address) -> Self {
+        Self {
+            from,
+            target,
+            through: None,
+        }
+    }
+}
+
 /// What a branch did to a stack.
 #[derive(Clone, Copy, Debug)]
 enum Change {
@@ -193,7 +203,7 @@ impl CallStacks {
 
 /// The address of the next instruction or bundle in memory.
 #[inline]
-fn after(issue: &Issue) -> Address {
+pub(crate) fn after(issue: &Issue) -> Address {
     issue.pc + 4 * issue.words().len() as u32
 }
 

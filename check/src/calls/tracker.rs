@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use ipu_emulator::{Context, Issue, Tile};
+use ipu_isa::Address;
 
 use super::past::PastCalls;
-use super::{CallStack, CallStacks, Change};
-use crate::convention::Convention;
+use super::{Branch, CallStack, CallStacks, Change};
+use crate::convention::{Convention, Traffic};
 use crate::finding::Site;
 use crate::plan::{Jump, Plan};
 use crate::report::Report;
@@ -25,6 +26,28 @@ pub(crate) struct Tracker {
 impl Tracker {
     pub(crate) fn stacks(&self) -> &CallStacks {
         &self.stacks
+    }
+
+    #[inline]
+    pub(crate) fn traffic(&self, context: Context) -> Traffic {
+        self.conventions[context.index()].traffic()
+    }
+
+    #[inline]
+    pub(crate) fn set_traffic(&mut self, context: Context, traffic: Traffic) {
+        self.conventions[context.index()].set_traffic(traffic);
+    }
+
+    /// The targets that can make a return of a direct branch. Address 0, which is no code, fills up.
+    #[inline]
+    pub(crate) fn returns(&self, context: Context) -> [Address; 2] {
+        let inner = self.stacks.stack(context).last().map(|call| call.return_to);
+        [inner, self.conventions[context.index()].return_to()].map(Option::unwrap_or_default)
+    }
+
+    #[inline]
+    pub(crate) fn set_last_branch(&mut self, context: Context, branch: Option<Branch>) {
+        self.stacks.0[context.index()].last_branch = branch;
     }
 
     /// A context is about to make its first issue in a vertex.

@@ -1,5 +1,7 @@
 //! All the checkers of one tile, as one observer.
 
+mod follow;
+mod run;
 #[cfg(test)]
 mod tests;
 
@@ -19,6 +21,8 @@ use crate::report::Report;
 use crate::scope::Scope;
 use crate::step::{Made, StepCheckers};
 use crate::vertex::{Vertex, Workspace};
+use follow::Follower;
+pub use run::Checks;
 
 /// Watches one tile. A clone is a checkpoint.
 #[derive(Clone, Debug)]
@@ -32,6 +36,8 @@ pub struct Checker {
     report: Report,
     /// The vertices that are still to come, each with the launch code that leads to it.
     queue: VecDeque<(Address, Vertex)>,
+    /// While the fast engine runs.
+    follower: Option<Box<Follower>>,
 }
 
 impl Checker {
@@ -50,6 +56,7 @@ impl Checker {
             step: None,
             report: Report::default(),
             queue: VecDeque::new(),
+            follower: None,
         }
     }
 
@@ -89,6 +96,9 @@ impl Checker {
         let Some(mut step) = self.step.take() else {
             return;
         };
+        if let Some(follower) = &mut self.follower {
+            follower.contended.append(step.contended());
+        }
         step.end(tile, &self.scope, &mut self.report);
         self.defined.end(tile, &self.scope, &mut self.report);
         self.report.name(
@@ -250,6 +260,7 @@ impl Checker {
 
 impl Observer for Checker {
     fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
+        self.catch_up(tile);
         let has_passed = self.scope.index(issue.context).is_some()
             && (self.cache.held(issue))
                 .is_some_and(|entry| self.defined.pass(issue, &entry.footprints));

@@ -30,22 +30,35 @@ fn slot(csr: Csr) -> Option<(Slot, u32)> {
     })
 }
 
+/// Whether a write leaves a CSR as it is.
+fn is_read_only(csr: Csr) -> bool {
+    use Csr::*;
+    matches!(
+        csr,
+        Pc | Wsr | VertexBase | WorkerBase | RepeatCount | RepeatFirst | RepeatEnd
+    ) || matches!(
+        csr,
+        CountL | CountU | FpSts | Ssr | TileId | ScountL | ScountU | CtxtSts
+    )
+}
+
 impl Propagation<'_> {
     pub(super) fn read_csr(&mut self, csr: Option<Csr>) -> Shadow {
-        self.footprint.is_plain = false;
         csr.map_or(Shadow::DEFINED, |csr| match slot(csr) {
             Some((slot, _)) => self.get(slot),
-            None => self.kept[csr as usize],
+            None => {
+                self.footprint.is_plain &= is_read_only(csr);
+                self.kept[csr as usize]
+            }
         })
     }
 
     pub(super) fn write_csr(&mut self, csr: Option<Csr>, word: Word) {
         use Csr::*;
-        self.footprint.is_plain = false;
-        let Some(csr) = csr else { return };
+        let Some(csr) = csr.filter(|&csr| !is_read_only(csr)) else {
+            return;
+        };
         match (csr, slot(csr)) {
-            (Pc | Wsr | VertexBase | WorkerBase | RepeatCount | RepeatFirst | RepeatEnd, _)
-            | (CountL | CountU | FpSts | Ssr | TileId | ScountL | ScountU | CtxtSts, _) => {}
             (FpNfmt, _) => {
                 let formats = self.get(Slot::MODES[1]).only(1) | word.shadow.only(2);
                 self.set(Slot::MODES[1], formats);
@@ -58,6 +71,7 @@ impl Propagation<'_> {
             }
             (FpClr, _) => self.clear(word),
             (Cr, _) => {
+                self.footprint.is_plain = false;
                 self.require(word.shadow.only(7), Use::Branch);
                 if word.least() & ZERO_WEIGHTS != 0 {
                     self.weights.clear();
@@ -65,7 +79,10 @@ impl Propagation<'_> {
             }
             (Worker0Base | Worker1Base | Worker2Base | Worker3Base | Worker4Base, _)
             | (Worker5Base, _) => self.require(word.shadow.only(ADDRESS), Use::Address),
-            _ => self.kept[csr as usize] = word.shadow,
+            _ => {
+                self.footprint.is_plain = false;
+                self.kept[csr as usize] = word.shadow;
+            }
         }
     }
 
@@ -74,6 +91,8 @@ impl Propagation<'_> {
         let status = self.get(Slot::STATUS).only(!word.least());
         self.set(Slot::STATUS, status | word.shadow.only(7));
         for slot in (0..32).map(Slot::accumulator) {
+            // The value decides whether they are written, so the issue is plain only if they are defined.
+            self.footprint.reads |= slot.bit();
             if word.least() & ZERO_ACCUMULATORS != 0 {
                 self.set(slot, Shadow::DEFINED);
             }

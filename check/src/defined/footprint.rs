@@ -14,10 +14,16 @@ use crate::plan::Plan;
 pub(crate) struct Footprints {
     pub(super) main: Footprint,
     pub(super) aux: Footprint,
-    pub(super) both: Footprint,
+    both: Footprint,
 }
 
 impl Footprints {
+    /// The slots that are undefined after the issue but for its loads, if all that it reads is defined.
+    #[inline(always)]
+    pub(crate) fn pass(&self, slots: u64, weights: u64) -> Option<u64> {
+        (self.both.is_quick(slots, weights)).then_some(slots & !self.both.writes)
+    }
+
     pub(crate) fn new(tile: &Tile, issue: &Issue, plan: &Plan) -> Self {
         let (mut file, mut weights) = (File::DEFINED, Weights::DEFINED);
         let mut shadows = Propagation {

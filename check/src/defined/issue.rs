@@ -16,16 +16,17 @@ impl Defined {
     /// if all that the issue reads is defined.
     #[inline(always)]
     pub(crate) fn pass(&mut self, issue: &Issue, footprints: &Footprints) -> bool {
-        let (lane, both) = (issue.context.index(), &footprints.both);
+        let lane = issue.context.index();
         let file = &mut self.files[lane];
         let is_new = self.last[lane].is_none_or(|(cycle, _)| cycle != issue.cycle);
-        let passes = is_new && both.is_quick(file, &self.weights);
-        if passes {
-            file.undefined &= !both.writes;
-            self.last[lane] = Some((issue.cycle, issue.pc));
-            (self.stored[0].mask, self.stored[1].mask) = (0, 0);
-        }
-        passes
+        let passed = footprints.pass(file.undefined, self.weights.undefined);
+        let Some(undefined) = passed.filter(|_| is_new) else {
+            return false;
+        };
+        file.undefined = undefined;
+        self.last[lane] = Some((issue.cycle, issue.pc));
+        (self.stored[0].mask, self.stored[1].mask) = (0, 0);
+        true
     }
 
     /// The same for any issue. Misuses are reported now, as the issue may fault.
@@ -47,7 +48,7 @@ impl Defined {
         let (site, labels) = (Site::from(issue), &self.labels);
         let (file, in_aux) = (&mut self.files[issue.context.index()], Cell::new(false));
         let quick = [&footprints.main, &footprints.aux]
-            .map(|half| QUICK && half.is_quick(file, &self.weights));
+            .map(|half| QUICK && half.is_quick(file.undefined, self.weights.undefined));
         let mut step = Propagation {
             tile,
             context: issue.context,

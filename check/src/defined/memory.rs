@@ -1,12 +1,12 @@
 //! The shadow of a tile's memory. It costs nothing for pages that no vertex has used.
 
 use super::shadow::{Origin, Shadow, Source, Stamp};
+use crate::walk::{Flags, PAGE_BYTES, PAGE_WORDS, Walk, group, pages, place as index};
+use ipu_emulator::AccessKind;
 use ipu_isa::Address;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-const PAGE_WORDS: usize = 256;
-const PAGE_BYTES: u32 = 4 * PAGE_WORDS as u32;
 /// Tile memory ends below this on every target.
 const END: u32 = 1 << 20;
 
@@ -25,7 +25,7 @@ struct Page {
 
 /// For each byte, whether it is defined and whether it is open to the running vertices.
 #[derive(Clone, Default)]
-pub(super) struct Memory {
+pub(crate) struct Memory {
     pages: Vec<Option<Box<Page>>>,
     /// What was last stored in words that are only partly open. A vertex may use all of such a word
     /// as scratch, and put the neighbour's bytes back afterwards.
@@ -61,9 +61,20 @@ fn runs(range: Range<u32>) -> impl Iterator<Item = (u32, Range<usize>, u8)> {
     })
 }
 
-#[inline]
-const fn index(address: u32) -> usize {
-    address as usize / 4 % PAGE_WORDS
+/// The flags that each word of a plain access has.
+#[inline(always)]
+const fn plain(kind: AccessKind) -> u8 {
+    match kind {
+        AccessKind::Load => DEFINED | OPEN,
+        AccessKind::Store => OPEN,
+    }
+}
+
+impl Flags for Memory {
+    #[inline(always)]
+    fn flags(&mut self, address: u32) -> &mut [u8; PAGE_WORDS] {
+        &mut self.page_mut(address).states
+    }
 }
 
 impl Memory {
@@ -108,7 +119,7 @@ impl Memory {
         }
     }
 
-    pub(super) fn define(&mut self, range: Range<u32>) {
+    pub(crate) fn define(&mut self, range: Range<u32>) {
         for (word, places, bytes) in runs(range) {
             self.page_mut(word).raise(places, bytes);
         }
@@ -184,14 +195,39 @@ impl Memory {
     /// Whether an aligned access meets only defined, open words.
     #[inline]
     pub(super) fn is_plain(&self, address: u32, size: u32) -> bool {
-        let Some(page) = self.page(address) else {
-            return false;
-        };
-        // An aligned access lies within a group of four words, whose states are tested at once.
-        let states = u32::from_le_bytes(page.states.as_chunks().0[index(address) / 4]);
-        let used = (u32::MAX >> (32 - 2 * size.max(4))) << (index(address) % 4 * 8);
-        const { assert!(DEFINED | OPEN == u8::MAX) };
-        !states & used == 0
+        self.is_plain_for(AccessKind::Load, address, size)
+    }
+
+    /// The same for a load. A store needs only open words.
+    #[inline(always)]
+    pub(crate) fn is_plain_for(&self, kind: AccessKind, address: u32, size: u32) -> bool {
+        let (group, flags) = group(address, size, plain(kind));
+        let states = |page: &Page| u32::from_le_bytes(page.states.as_chunks().0[group]);
+        self.page(address)
+            .is_some_and(|page| !states(page) & flags == 0)
+    }
+
+    /// The same for all accesses within a range.
+    #[inline]
+    pub(crate) fn are_plain(&self, kind: AccessKind, range: Range<u32>) -> bool {
+        pages(range).all(|(address, places)| {
+            (self.page(address)).is_some_and(|page| !page.common(places) & plain(kind) == 0)
+        })
+    }
+
+    /// Follows an access of defined values if it is plain, and says whether it is.
+    #[inline(always)]
+    pub(crate) fn take_plain(&mut self, kind: AccessKind, address: u32, size: u32) -> bool {
+        let is_plain = self.is_plain_for(kind, address, size);
+        if is_plain && kind == AccessKind::Store {
+            self.raise(address, size, DEFINED);
+        }
+        is_plain
+    }
+
+    /// Follows plain stores of defined values.
+    pub(crate) fn define_walk(&mut self, walk: Walk) {
+        walk.raise(self, DEFINED);
     }
 
     /// What a load finds in an aligned word.

@@ -23,13 +23,13 @@ mod state;
 mod transfer;
 
 pub(crate) use footprint::Footprints;
+pub(crate) use memory::Memory;
 pub use preset::StateWord;
 
 use crate::locals::Variable;
 use crate::registers::Slot;
 use ipu_emulator::Context;
 use ipu_isa::{Address, Csr, Cycles, Register};
-use memory::Memory;
 use shadow::Shadow;
 use state::{File, Weights};
 use std::collections::BTreeMap;
@@ -103,7 +103,7 @@ pub(crate) struct Defined {
     /// By context, a bit for each register that the host gave. With these, each vertex also finds
     /// the weights, the accumulators and `$TAS` as they are.
     preset: Option<[u64; 8]>,
-    /// The latest issue of each context in this step, and the vertex that it was called to run.
+    /// The latest observed issue of each context in this step, and the vertex that it was called to run.
     last: [Option<(Cycles, Address)>; 8],
     called: [Option<usize>; 8],
     /// What the issue under way stores.
@@ -129,6 +129,28 @@ impl Defined {
             called: [None; _],
             stored: [Shadow::DEFINED; 2],
         }
+    }
+
+    /// A bit for each slot of a context that is not wholly defined.
+    #[inline]
+    pub(crate) fn undefined_slots(&self, context: Context) -> u64 {
+        self.files[context.index()].undefined
+    }
+
+    /// Puts back some or all of those bits, while the context has made only plain issues.
+    #[inline]
+    pub(crate) fn set_undefined_slots(&mut self, context: Context, slots: u64) {
+        self.files[context.index()].undefined = slots;
+    }
+
+    #[inline]
+    pub(crate) fn undefined_weights(&self) -> u64 {
+        self.weights.undefined
+    }
+
+    #[inline]
+    pub(crate) fn memory(&mut self) -> &mut Memory {
+        &mut self.memory
     }
 
     pub(crate) fn define(&mut self, range: Range<Address>) {

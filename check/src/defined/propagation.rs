@@ -26,9 +26,10 @@ impl Footprint {
         is_plain: true,
     };
 
+    /// Whether it does only that, while these slots and weights are undefined.
     #[inline(always)]
-    pub(super) const fn is_quick(&self, file: &File, weights: &Weights) -> bool {
-        self.is_plain & (file.undefined & self.reads | weights.undefined & self.weights == 0)
+    pub(super) const fn is_quick(&self, slots: u64, weights: u64) -> bool {
+        self.is_plain & (slots & self.reads | weights & self.weights == 0)
     }
 }
 

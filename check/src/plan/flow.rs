@@ -1,13 +1,13 @@
 //! How values move between the registers of an issue, and which of them it uses.
 
 use ipu_emulator::ResultSource;
-use ipu_isa::{AuxOp, Class, Csr, Instruction, MainOp, Op, Register, RegisterGroup};
+use ipu_isa::{Address, AuxOp, Class, Csr, Instruction, MainOp, Op, Register, RegisterGroup};
 
 use super::transfer::Transfer;
 use crate::registers::{RegisterSet, Slot};
 
 const WORKER_BASE: Register = Register::m(12);
-const VERTEX_BASE: Register = Register::m(13);
+pub(crate) const VERTEX_BASE: Register = Register::m(13);
 const ZERO: Register = Register::m(15);
 /// The width of a stride in the `pace` instructions (manual 3.7.5).
 pub(crate) const STRIDE_BITS: u32 = 10;
@@ -94,6 +94,8 @@ pub(crate) struct Flow {
     pub(crate) base: Base,
     pub(crate) special: Special,
     pub(crate) jump: Option<Jump>,
+    /// Where a [`Jump::Direct`] goes if it is taken.
+    pub(crate) target: Option<Address>,
 }
 
 impl Flow {
@@ -105,6 +107,10 @@ impl Flow {
     /// Adds one half of the issue.
     pub(super) fn include(&mut self, instruction: Instruction, transfer: &Transfer) {
         self.jump = self.jump.or(Jump::of(instruction));
+        if Jump::of(instruction) == Some(Jump::Direct) {
+            let words = instruction.values().last();
+            self.target = words.map(|words| Address(4 * words as u32));
+        }
         self.written |= instruction.written().collect();
         self.read |= sources(instruction).collect();
         match (instruction.form().op(), transfer.destinations) {

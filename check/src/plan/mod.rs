@@ -10,7 +10,7 @@ use ipu_isa::{Op, Target};
 use crate::finding::Site;
 use crate::registers::Slot;
 
-pub(crate) use flow::{Base, Flow, Jump, MOVES, STRIDE_BITS, Special};
+pub(crate) use flow::{Base, Flow, Jump, MOVES, STRIDE_BITS, Special, VERTEX_BASE};
 pub(crate) use halves::{Aux, Main, Operand};
 pub(crate) use transfer::{Fill, Load, Transfer};
 

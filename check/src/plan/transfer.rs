@@ -2,6 +2,8 @@
 
 use std::array::from_fn;
 
+use ipu_emulator::AccessKind;
+
 use super::halves::Operand;
 use crate::registers::{RegisterSet, Slot};
 
@@ -53,6 +55,12 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
+    /// Whether its `number`th access is a load that fills no register, and only moves its pointer.
+    #[inline(always)]
+    pub(crate) fn discards(&self, kind: AccessKind, number: usize) -> bool {
+        kind == AccessKind::Load && self.loads[number % 2].slots[0] == Slot::NONE
+    }
+
     /// The registers that it loads.
     #[inline]
     pub(crate) fn filled(&self) -> RegisterSet {

@@ -69,12 +69,12 @@ impl Bench<'_> {
         let case = case.with_reference(&program)?;
         judged.expects_outputs = case.expect.outputs().any(|it| !it.data.bytes().is_empty());
 
-        // The checkers would take many times as long to find that a loop never ends.
+        // The checkers can take many times as long to find that a loop never ends.
         let mut run = Run::load(&case, &program)?;
         let mut outcome = run.finish(Engine::Fast);
         let reason = outcome.halt.as_ref().map(|halt| &halt.reason);
         if !self.settings.unchecked && !matches!(reason, Some(Reason::CycleLimit(_))) {
-            outcome = Run::load_checked(&case, &program)?.finish(Engine::Strict);
+            outcome = Run::load_checked(&case, &program)?.finish(Engine::Fast);
         } else if let Some(locals) =
             Locals::of(&case, &program).filter(|_| !self.settings.unchecked)
         {

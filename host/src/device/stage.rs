@@ -5,7 +5,7 @@ use crate::TileId;
 use crate::compile::Compiled;
 use crate::compile::plan::{Block, Launch, Name};
 use ipu_asm::Image;
-use ipu_check::Both;
+use ipu_check::{Both, Checks};
 use ipu_emulator::{Context, Engine, Observer, Stop, Tile};
 use ipu_isa::{Address, Cycles};
 use std::ops::Range;
@@ -116,7 +116,7 @@ impl<'a> TileStage<'a> {
         if self.stop == Stop::Paused {
             let deadline = self.setting.deadline;
             self.stop = match self.checker.as_deref_mut() {
-                Some(checker) => self.tile.run_observed(checker, deadline),
+                Some(checker) => checker.run(self.tile, self.setting.engine, deadline),
                 None => self.tile.run(self.setting.engine, deadline),
             };
         }

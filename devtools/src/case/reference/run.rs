@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::ops::ControlFlow;
 
 use ipu_asm::{Diagnostic, DiskFiles, Severity};
-use ipu_emulator::{Engine, Issue, Observer, Tile};
+use ipu_emulator::{Engine, Issue, Observer, Passes, Round, Tile};
 use ipu_isa::Address;
 use ipu_isa::abi::Shape;
 
@@ -17,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::halt::Reason;
 use crate::load::load;
 use crate::run::Run;
+use crate::screen::Screen;
 
 impl Case {
     /// The case with the outputs of its reference among its expectations. The reference runs unless
@@ -96,13 +97,13 @@ impl ReferenceProgram {
     /// Always under the checkers: a value that was never set would pass for an expected zero.
     fn run(&self, case: &Case, name: &Located<String>) -> Result<Vec<Output>> {
         let unloaded = |error| blame(name, "cannot be loaded", error);
-        // The checkers would take many times as long to find that a loop never ends.
+        // The checkers can take many times as long to find that a loop never ends.
         let mut run = Run::load(case, &self.program).map_err(unloaded)?;
         let mut outcome = run.finish(Engine::Fast);
         let reason = outcome.halt.as_ref().map(|halt| &halt.reason);
         if !matches!(reason, Some(Reason::CycleLimit(_))) {
             run = Run::load_checked(case, &self.program).map_err(unloaded)?;
-            let ended = run.observe(&mut Avoid(&self.forbidden));
+            let ended = run.finish_screened(&mut Avoid(&self.forbidden));
             outcome = ended.ok_or_else(|| not_independent(name, "runs"))?;
         }
         let problems = outcome.diagnostics(&self.program.image, run.map(), &DiskFiles);
@@ -119,6 +120,7 @@ impl ReferenceProgram {
 }
 
 /// Stops a run before it issues from one of these addresses.
+#[derive(Clone)]
 struct Avoid<'a>(&'a [Address]);
 
 impl Observer for Avoid<'_> {
@@ -127,5 +129,15 @@ impl Observer for Avoid<'_> {
             true => ControlFlow::Break(()),
             false => ControlFlow::Continue(()),
         }
+    }
+}
+
+impl Screen for Avoid<'_> {
+    fn ignores(&mut self, round: &Round) -> bool {
+        !self.0.contains(&round.issue.pc)
+    }
+
+    fn ignores_passes(&mut self, passes: &Passes) -> bool {
+        !passes.body.iter().any(|issue| self.0.contains(&issue.pc))
     }
 }

@@ -4,7 +4,7 @@ use super::bytes;
 use crate::compile::movement::{LocalCopy, Unit};
 use crate::compile::storage::{Segment, Storage};
 use ipu_check::Checker;
-use ipu_emulator::{Access, AccessKind, Context};
+use ipu_emulator::{Access, AccessKind, Context, Crew, Stream};
 use ipu_isa::Address;
 use std::ops::Range;
 
@@ -81,6 +81,24 @@ impl Copy {
                 checker.set_definedness(to.piece(index).start, &moved);
             }
         }
+    }
+
+    /// How many of these passes come before the first with an access that it does not allow.
+    pub(super) fn allowed(&mut self, crew: Crew, streams: &[Stream], mut passes: u32) -> u32 {
+        for stream in streams {
+            let mut access = Access::default();
+            (access.kind, access.size) = (stream.kind, stream.size);
+            for worker in crew.workers() {
+                access.address = stream.address(worker);
+                let stray = (0..passes).find(|_| {
+                    let is_allowed = self.allows(worker, &access);
+                    access.address.0 = access.address.0.wrapping_add_signed(stream.stride);
+                    !is_allowed
+                });
+                passes = stray.unwrap_or(passes);
+            }
+        }
+        passes
     }
 
     /// A piece smaller than a word is stored by reading and rewriting the word around it.

@@ -7,8 +7,10 @@ use crate::compile::Compiled;
 use crate::compile::plan::{Block, Job, Launch};
 use crate::compile::storage::BufferId;
 use crate::device::PlacedVertex;
-use ipu_check::{Checker, Field, Finding, Kind, Vertex};
-use ipu_emulator::{Context, Effects, Issue, Observer, Stop, Tile};
+use ipu_check::{Checker, Checks, Field, Finding, Kind, Vertex};
+use ipu_emulator::{
+    Context, Crew, Effects, Issue, Monitor, Observer, Passes, Round, Stop, Stream, Tile,
+};
 use ipu_isa::abi::Access;
 use ipu_isa::{Address, Register};
 use std::collections::BTreeMap;
@@ -219,5 +221,54 @@ impl Observer for StageChecker {
         if self.in_vertices {
             self.checker.retry(tile, issue, register);
         }
+    }
+}
+
+impl StageChecker {
+    /// How many of these passes a copy makes within its rows, if one is under way.
+    fn copied(&mut self, crew: Crew, streams: &[Stream], passes: u32) -> u32 {
+        (self.copy.as_mut()).map_or(passes, |copy| copy.allowed(crew, streams, passes))
+    }
+}
+
+impl Monitor for StageChecker {
+    fn follow(&mut self, round: &Round) -> bool {
+        match self.in_vertices {
+            true => self.checker.follow(round),
+            false => self.copied(round.crew, round.streams, 1) == 1,
+        }
+    }
+
+    fn retract(&mut self) {
+        if self.in_vertices {
+            self.checker.retract();
+        }
+    }
+
+    fn admit(&mut self, passes: &Passes) -> u32 {
+        match self.in_vertices {
+            true => self.checker.admit(passes),
+            false => self.copied(passes.crew, passes.streams, passes.count),
+        }
+    }
+
+    fn follow_passes(&mut self, passes: &Passes) {
+        if self.in_vertices {
+            self.checker.follow_passes(passes);
+        }
+    }
+
+    fn mark(&mut self) {
+        self.checker.mark();
+    }
+
+    fn rewind(&mut self) {
+        self.checker.rewind();
+    }
+}
+
+impl Checks for StageChecker {
+    fn checker(&mut self) -> &mut Checker {
+        &mut self.checker
     }
 }

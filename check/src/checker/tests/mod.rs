@@ -1,5 +1,8 @@
 //! The short cuts change no finding: random programs run with and without them.
 
+mod engines;
+mod loops;
+
 use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 
@@ -38,6 +41,8 @@ const LINES: &str = "ldz8 M, $m8, $mzero, N | lds16 M, $m9, $mzero, N | ldb16 A,
     | brz M, 1f; nop; 1: | or A, A, A | sort4x16lo A, A, A | sort4x32hi P, P, P | zero P \
     | f32add A, A, A | f32v2mul P, P, P | f16v4add P, P, P | f32v2axpy P, P, P | f32v2mac P, P \
     | f32v2gina P, P, 0 | f16v4sisoamp P, P, P, 0 | setzi $a0, 8; uput $FP_CLR, $a0 \
+    | uput $TAS, A | uget A, $TAS | uget A, $FP_STS | get M, $WSR | uput $PRNG_SEED, A | urand32 A \
+    | and $a1, A, 15; uput $FP_CLR, $a1 \
     | { ld64 $a0:1, $m8, $mzero, N ;f32v2add $a2:3, P, P } | { st64 P, $m9, $mzero, N ;not64 P, P }";
 
 /// A checker that takes no short cut.
@@ -63,12 +68,20 @@ fn bytes(start: u32, len: u32) -> Range<Address> {
 struct Dice(TestRng);
 
 impl Dice {
+    fn new(seed: u64) -> Self {
+        let seed = [seed.to_le_bytes(); 4];
+        Self(TestRng::from_seed(
+            RngAlgorithm::ChaCha,
+            seed.as_flattened(),
+        ))
+    }
+
     fn below(&mut self, limit: u32) -> u32 {
         self.0.next_u32() % limit
     }
 
-    fn line(&mut self) -> String {
-        let lines = Vec::from_iter(LINES.split(" | "));
+    fn line(&mut self, lines: &str) -> String {
+        let lines = Vec::from_iter(lines.split(" | "));
         let line = lines[self.below(lines.len() as u32) as usize];
         let filled = line.split_inclusive([' ', ',']).map(|part| {
             let (name, rest) = part.split_at(part.trim_end_matches([' ', ',']).len());
@@ -100,7 +113,7 @@ impl Dice {
         }
         text += "2:\n";
         for _ in 0..2 + self.below(16) {
-            text += &self.line();
+            text += &self.line(LINES);
         }
         text + "brnzdec $m10, 2b\nexitz $mzero\n"
     }
@@ -120,21 +133,29 @@ impl Dice {
     }
 }
 
-/// A tile and its checker, at the start of a step of one vertex for each worker.
-fn start(seed: u64) -> (Tile, Checker, Address) {
-    let seed = [seed.to_le_bytes(); 4];
-    let mut dice = Dice(TestRng::from_seed(
-        RngAlgorithm::ChaCha,
-        seed.as_flattened(),
-    ));
-    let files = MemoryFiles::new().with("test.S", dice.program());
+/// A tile that holds a program, and the program's first address.
+fn load(text: String) -> (Tile, Address) {
+    let files = MemoryFiles::new().with("test.S", text);
     let assembly = assemble("test.S", &files, &Options::new(TARGET));
     let object = assembly.unwrap_or_else(|error| panic!("{error}")).object;
     let image = link(&[object], &LinkOptions::new()).unwrap();
-    let code = &image.segments()[0];
-
-    let (mut tile, mut workspace) = (Tile::new(TARGET), Workspace::default());
+    let (code, mut tile) = (&image.segments()[0], Tile::new(TARGET));
     tile.write(code.address, &code.bytes).unwrap();
+    (tile, code.address)
+}
+
+/// Starts each worker on a vertex of [`start`], which depends on the round.
+fn launch(tile: &mut Tile, entry: Address, round: u32) {
+    for (number, worker) in (round..).zip(Context::WORKERS) {
+        tile.set_csr(worker, Csr::VertexBase, STATES + 8 * (number % 6));
+        tile.start(worker, entry);
+    }
+}
+
+/// A tile and its checker, at the start of a step of one vertex for each worker.
+fn start(seed: u64) -> (Tile, Checker, Address) {
+    let mut dice = Dice::new(seed);
+    let ((mut tile, entry), mut workspace) = (load(dice.program()), Workspace::default());
     let mut vertices = Vec::new();
     for (number, worker) in (0..).zip(Context::WORKERS) {
         let stack = bytes(STACKS + 128 * number, 64);
@@ -142,7 +163,7 @@ fn start(seed: u64) -> (Tile, Checker, Address) {
         tile.set_register(worker, Register::m(number as u8), 1);
         workspace.worker_stacks[worker.index()] = stack;
         let pointers = AREAS.map(|area| (area + 16 * dice.below(4)).to_le_bytes());
-        let vertex = dice.vertex(number, code.address);
+        let vertex = dice.vertex(number, entry);
         tile.write(vertex.state.start, pointers.as_flattened())
             .unwrap();
         vertices.push(vertex);
@@ -154,7 +175,7 @@ fn start(seed: u64) -> (Tile, Checker, Address) {
         checker.define(bytes(area + dice.below(8), AREA_BYTES));
     }
     checker.begin(&tile, vertices);
-    (tile, checker, code.address)
+    (tile, checker, entry)
 }
 
 /// The findings and the undefined bytes, after each worker has run two of the vertices.
@@ -163,10 +184,7 @@ fn outcome(
     run: impl Fn(&mut Tile, &mut Checker) -> Stop,
 ) -> (Vec<Finding>, [Vec<Range<u32>>; 2]) {
     for round in 0..2 {
-        for (number, worker) in (round..).zip(Context::WORKERS) {
-            tile.set_csr(worker, Csr::VertexBase, STATES + 8 * (number % 6));
-            tile.start(worker, entry);
-        }
+        launch(&mut tile, entry, round);
         assert_eq!(run(&mut tile, &mut checker), Stop::Idle);
     }
     let undefined = |area| Vec::from_iter(checker.definedness(bytes(area, AREA_BYTES)).undefined());

@@ -6,40 +6,56 @@ use ipu_isa::Address;
 
 /// Readable memory, of which all or none is writable.
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Zone {
-    start: Address,
-    pub(super) end: Address,
-    pub(super) is_writable: bool,
+pub(crate) struct Zone {
+    pub(crate) start: Address,
+    pub(crate) end: Address,
+    pub(crate) is_writable: bool,
 }
 
 impl Zone {
     #[inline(always)]
-    pub(super) fn covers(&self, address: Address, size: u32) -> bool {
+    pub(crate) fn covers(&self, address: Address, size: u32) -> bool {
         self.start <= address && address + size <= self.end
     }
 }
 
 /// Ranges in order, of which none is empty and no two touch.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Ranges(Vec<Range<Address>>);
+pub(crate) struct Ranges(Vec<Range<Address>>);
 
 impl Ranges {
+    #[inline(always)]
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn iter(&self) -> impl Iterator<Item = Range<Address>> {
+        self.0.iter().cloned()
+    }
+
+    /// What it has of a range.
+    pub(crate) fn parts(&self, of: Range<Address>) -> impl Iterator<Item = Range<Address>> {
+        let later = &self.0[self.0.partition_point(|range| range.end <= of.start)..];
+        let touching = later.iter().take_while(move |range| range.start < of.end);
+        touching.map(move |range| range.start.max(of.start)..range.end.min(of.end))
+    }
+
     /// Whether it has all of `size` bytes.
     #[inline]
-    pub(super) fn covers(&self, address: Address, size: u32) -> bool {
+    pub(crate) fn covers(&self, address: Address, size: u32) -> bool {
         self.reaching(address)
             .is_some_and(|range| range.start <= address && address + size <= range.end)
     }
 
     /// Whether it has any of them.
     #[inline]
-    pub(super) fn touches(&self, address: Address, size: u32) -> bool {
+    pub(crate) fn touches(&self, address: Address, size: u32) -> bool {
         self.reaching(address)
             .is_some_and(|range| range.start < address + size)
     }
 
     /// Its ranges in order, cut at the edges of the subset that is writable.
-    pub(super) fn zones(&self, writable: &Self) -> Vec<Zone> {
+    pub(crate) fn zones(&self, writable: &Self) -> Vec<Zone> {
         let zone = |start, end, is_writable| Zone {
             start,
             end,

@@ -1,0 +1,138 @@
+//! Which contexts have used each word since the workers were last joined. Marks have no times, so
+//! they may be made in any order. They show where a race is possible, and not whether there is one.
+
+use std::ops::Range;
+
+use ipu_emulator::{AccessKind, Context};
+use ipu_isa::Address;
+
+use crate::ranges::Ranges;
+use crate::walk::{Flags, PAGE_BYTES, PAGE_WORDS, Walk, pages, place};
+
+/// In a word's mark, above a bit for each context.
+const STORED: u8 = 0x80;
+
+type Page = [u8; PAGE_WORDS];
+
+/// A mark for each word, in pages that are made when first used.
+#[derive(Clone, Debug, Default)]
+struct Table {
+    pages: Vec<Option<Box<Page>>>,
+    /// The numbers of those that exist.
+    made: Vec<usize>,
+}
+
+impl Table {
+    #[cold]
+    #[inline(never)]
+    fn make(&mut self, number: usize) {
+        if self.pages.len() <= number {
+            self.pages.resize(number + 1, None);
+        }
+        self.pages[number] = Some(Box::new([0; _]));
+        self.made.push(number);
+    }
+
+    fn page(&self, address: u32) -> &Page {
+        let page = self.pages.get((address / PAGE_BYTES) as usize);
+        page.and_then(Option::as_deref).unwrap_or(&[0; _])
+    }
+}
+
+impl Flags for Table {
+    #[inline(always)]
+    fn flags(&mut self, address: u32) -> &mut Page {
+        let number = (address / PAGE_BYTES) as usize;
+        if !matches!(self.pages.get(number), Some(Some(_))) {
+            self.make(number);
+        }
+        self.pages[number].as_mut().expect("it has been made")
+    }
+}
+
+/// The marks of one step.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Marks {
+    present: Table,
+    /// Those that are ordered before all later accesses. Only [`STORED`] matters here.
+    past: Table,
+    /// Whether a worker has been launched since the last join.
+    is_shared: bool,
+}
+
+#[inline(always)]
+fn mark(context: Context, kind: AccessKind) -> u8 {
+    1 << context.index() | if kind == AccessKind::Store { STORED } else { 0 }
+}
+
+/// Whether the word has been stored to, and used by two contexts.
+fn is_contended(mark: u8) -> bool {
+    let users = mark & !STORED;
+    (mark >= STORED) & (users & users.wrapping_sub(1) != 0)
+}
+
+impl Marks {
+    /// A worker has been launched, so the supervisor's accesses can race.
+    pub(crate) fn share(&mut self) {
+        self.is_shared = true;
+    }
+
+    /// Marks an aligned access.
+    #[inline(always)]
+    pub(crate) fn access(&mut self, context: Context, kind: AccessKind, address: u32, size: u32) {
+        if context != Context::SUPERVISOR || self.is_shared {
+            self.present.raise(address, size, mark(context, kind));
+        } else if kind == AccessKind::Store {
+            self.past.raise(address, size, STORED);
+        }
+    }
+
+    /// Marks the accesses of a worker's loop.
+    pub(crate) fn walk(&mut self, worker: Context, kind: AccessKind, walk: Walk) {
+        walk.raise(&mut self.present, mark(worker, kind));
+    }
+
+    /// Adds the words for which the order of two contexts may matter. Loads from `read_only` leave
+    /// no marks, so any store there counts.
+    pub(crate) fn contended(&self, read_only: &Ranges, words: &mut Vec<Range<Address>>) {
+        for &number in &self.present.made {
+            let start = number as u32 * PAGE_BYTES;
+            let page = self.present.page(start);
+            let mut add = |places: Range<usize>, test: fn(u8) -> bool| {
+                let found = places.filter(|&place| test(page[place]));
+                let found = found.map(|place| Address(start + 4 * place as u32));
+                words.extend(found.map(|word| word..word + 4));
+            };
+            if (page.iter()).fold(false, |any, &mark| any | is_contended(mark)) {
+                add(0..PAGE_WORDS, is_contended);
+            }
+            for part in read_only.parts(Address(start)..Address(start + PAGE_BYTES)) {
+                let places = place(part.start.0)..place(part.end.0 - 1) + 1;
+                add(places, |mark| mark >= STORED);
+            }
+        }
+    }
+
+    /// All accesses so far come before any that follow.
+    pub(crate) fn join(&mut self) {
+        self.is_shared = false;
+        for number in self.present.made.drain(..) {
+            if let Some(page) = self.present.pages[number].take() {
+                let past = self.past.flags(number as u32 * PAGE_BYTES);
+                (past.iter_mut().zip(*page)).for_each(|(past, mark)| *past |= mark);
+            }
+        }
+    }
+
+    /// The words of a range that nothing has stored to in this step.
+    pub(crate) fn unstored(&self, range: Range<u32>) -> impl Iterator<Item = u32> {
+        pages(range).flat_map(|(address, places)| {
+            let (present, past) = (self.present.page(address), self.past.page(address));
+            let marks = present[places.clone()].iter().zip(&past[places.clone()]);
+            let all = marks.fold(STORED, |all, (present, past)| all & (present | past));
+            let places = if all == STORED { 0..0 } else { places };
+            let missing = places.filter(move |&place| present[place] | past[place] < STORED);
+            missing.map(move |place| address - address % PAGE_BYTES + 4 * place as u32)
+        })
+    }
+}
