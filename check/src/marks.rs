@@ -71,6 +71,21 @@ fn is_contended(mark: u8) -> bool {
     (mark >= STORED) & (users & users.wrapping_sub(1) != 0)
 }
 
+/// Adds the words at these places of a page whose marks pass a test.
+fn add(
+    words: &mut Vec<Range<Address>>,
+    start: u32,
+    page: &Page,
+    places: Range<usize>,
+    test: impl Fn(u8) -> bool,
+) {
+    if (page[places.clone()].iter()).fold(false, |any, &mark| any | test(mark)) {
+        let found = places.filter(|&place| test(page[place]));
+        let found = found.map(|place| Address(start + 4 * place as u32));
+        words.extend(found.map(|word| word..word + 4));
+    }
+}
+
 impl Marks {
     /// A worker has been launched, so the supervisor's accesses can race.
     pub(crate) fn share(&mut self) {
@@ -92,23 +107,42 @@ impl Marks {
         walk.raise(&mut self.present, mark(worker, kind));
     }
 
+    /// Marks a range along which these workers take turns, each with `size` bytes of whole words.
+    pub(crate) fn turns(
+        &mut self,
+        workers: impl Iterator<Item = Context>,
+        kind: AccessKind,
+        size: u32,
+        range: Range<u32>,
+    ) {
+        let (mut pattern, mut period) = ([0; 2 * PAGE_WORDS], 0);
+        for worker in workers {
+            pattern[period..][..4].fill(mark(worker, kind));
+            period += size as usize / 4;
+        }
+        let mut filled = period;
+        while filled < PAGE_WORDS + period {
+            let copied = filled.min(PAGE_WORDS + period - filled);
+            pattern.copy_within(..copied, filled);
+            filled += copied;
+        }
+        for (address, places) in pages(range.clone()) {
+            let pattern = &pattern[(address - range.start) as usize / 4 % period..];
+            let marks = self.present.flags(address)[places].iter_mut();
+            marks.zip(pattern).for_each(|(mark, new)| *mark |= new);
+        }
+    }
+
     /// Adds the words for which the order of two contexts may matter. Loads from `read_only` leave
     /// no marks, so any store there counts.
     pub(crate) fn contended(&self, read_only: &Ranges, words: &mut Vec<Range<Address>>) {
         for &number in &self.present.made {
             let start = number as u32 * PAGE_BYTES;
             let page = self.present.page(start);
-            let mut add = |places: Range<usize>, test: fn(u8) -> bool| {
-                let found = places.filter(|&place| test(page[place]));
-                let found = found.map(|place| Address(start + 4 * place as u32));
-                words.extend(found.map(|word| word..word + 4));
-            };
-            if (page.iter()).fold(false, |any, &mark| any | is_contended(mark)) {
-                add(0..PAGE_WORDS, is_contended);
-            }
+            add(words, start, page, 0..PAGE_WORDS, is_contended);
             for part in read_only.parts(Address(start)..Address(start + PAGE_BYTES)) {
                 let places = place(part.start.0)..place(part.end.0 - 1) + 1;
-                add(places, |mark| mark >= STORED);
+                add(words, start, page, places, |mark| mark >= STORED);
             }
         }
     }

@@ -21,13 +21,17 @@ pub(crate) type Load = (Address, Stamp);
 pub(crate) struct Window(u8);
 
 impl Window {
+    #[inline(always)]
+    fn is_full(self) -> bool {
+        usize::from(self.0) % HALF + WIDEST >= HALF
+    }
+
     /// Makes room for the loads of an issue. Returns whether that has begun another half.
     #[inline(always)]
     fn turn(&mut self) -> bool {
-        let next = usize::from(self.0);
-        let is_full = next % HALF + WIDEST >= HALF;
+        let is_full = self.is_full();
         if is_full {
-            self.0 = (next.next_multiple_of(HALF) % WINDOW) as u8;
+            self.0 = (usize::from(self.0).next_multiple_of(HALF) % WINDOW) as u8;
         }
         is_full
     }
@@ -38,6 +42,12 @@ impl Window {
         self.turn();
         self.0 += words;
     }
+}
+
+/// The slots whose loads an issue can use, pass on or drop.
+#[inline(always)]
+pub(crate) fn touched(plan: &Plan) -> RegisterSet {
+    plan.flow.used | plan.flow.moved | plan.flow.replaced | plan.transfer.filled()
 }
 
 /// The last loads of one worker, and the registers that their values have reached.
@@ -84,6 +94,13 @@ impl Usage {
     /// The words whose loads may yet be used.
     pub(crate) fn pending(&self) -> impl Iterator<Item = Address> {
         ones(self.behind(self.live)).map(|index| self.loads[index].0)
+    }
+
+    /// The slots that hold those. An issue changes nothing here if it [touches](touched) none of them
+    /// and loads no writable word. `None` if any issue would.
+    pub(crate) fn holders(&self) -> Option<RegisterSet> {
+        let holders = (self.live.slots()).filter(|&slot| self.behind(slot.into()) != 0);
+        (!self.next.is_full()).then(|| holders.collect())
     }
 
     /// The unused loads that these registers depend on.

@@ -137,38 +137,54 @@ impl StateWatch {
         }
     }
 
+    /// Whether a load may be one for which [`is_from_base`] holds.
+    #[inline(always)]
+    fn may_be_from_base(&self, issue: &Issue) -> bool {
+        self.known[issue.pc.0 as usize / 4 % KNOWN] != (issue.words()[0], false)
+    }
+
     /// Whether so many passes of a stream are sure to have no load past the fields.
-    #[inline]
+    #[inline(never)]
     fn is_clear(&mut self, crew: Crew, issue: &Issue, stream: &Stream, passes: u32) -> bool {
         if stream.kind != AccessKind::Load || self.found.is_some() {
             return true;
         }
-        let (word, known) = (
-            issue.words()[0],
-            &mut self.known[issue.pc.0 as usize / 4 % KNOWN],
-        );
+        let word = issue.words()[0];
+        let known = &mut self.known[issue.pc.0 as usize / 4 % KNOWN];
         if known.0 != word {
             *known = (word, issue.instructions().next().is_some_and(is_from_base));
         }
-        let travel = i64::from(stream.stride) * i64::from(passes.saturating_sub(1));
-        let meets = |address: Address, range: &Range<Address>| {
-            let last = i64::from(address.0) + i64::from(last_word(stream.size));
-            last + travel.min(0) < range.end.0.into()
-                && last + travel.max(0) >= range.start.0.into()
-        };
         let from_base = known.1;
+        let travel = i64::from(stream.stride) * i64::from(passes.saturating_sub(1));
         crew.workers().all(|worker| {
-            let barred =
-                self.barred(from_base && crew.register(worker, VERTEX_BASE) == self.fields.start.0);
-            !meets(stream.address(worker), &barred)
+            let is_from_fields =
+                from_base && crew.register(worker, VERTEX_BASE) == self.fields.start.0;
+            let Range { start, end } = self.barred(is_from_fields);
+            let last = i64::from(stream.address(worker).0) + i64::from(last_word(stream.size));
+            last + travel.min(0) >= end.0.into() || last + travel.max(0) < start.0.into()
+        })
+    }
+
+    /// A quick test that no lane of a stream, in the crew or not, meets the vacant bytes.
+    #[inline(always)]
+    fn avoids_vacant(&self, stream: &Stream) -> bool {
+        let start = self.vacant.start.0.wrapping_sub(last_word(stream.size));
+        let bytes = self.vacant.end.0.saturating_sub(self.vacant.start.0);
+        let lanes = stream.addresses().iter();
+        lanes.fold(true, |all, address| {
+            all & (address.wrapping_sub(start) >= bytes)
         })
     }
 }
 
 impl Screen for StateWatch {
-    #[inline]
+    #[inline(always)]
     fn ignores(&mut self, round: &Round) -> bool {
-        (round.streams.iter()).all(|stream| self.is_clear(round.crew, &round.issue, stream, 1))
+        round.streams.iter().all(|stream| {
+            stream.kind != AccessKind::Load
+                || self.avoids_vacant(stream) && !self.may_be_from_base(&round.issue)
+                || self.is_clear(round.crew, &round.issue, stream, 1)
+        })
     }
 
     fn ignores_passes(&mut self, passes: &Passes) -> bool {

@@ -1,6 +1,7 @@
 //! Bounds: what a vertex may load and store, to the byte.
 
 mod explain;
+mod permits;
 
 use std::ops::Range;
 
@@ -15,6 +16,7 @@ use crate::report::Report;
 use crate::scope::Scope;
 use crate::vertex::{Vertex, Workspace};
 pub(crate) use explain::unwritten_outputs;
+use permits::Permits;
 
 /// How far below a stack an access through `$sp` is taken for an overflow, not a stray pointer.
 const LARGEST_FRAME: u32 = 1 << 16;
@@ -31,6 +33,8 @@ struct Extent {
     /// What a loop may read ahead into.
     tolerated: Ranges,
     zones: Vec<Zone>,
+    /// The zone that was last searched for. Workers often want the same one in turn.
+    latest: Zone,
 }
 
 impl Extent {
@@ -55,6 +59,7 @@ impl Extent {
         let readable: Ranges = read.cloned().chain(shared()).collect();
         Self {
             zones: readable.zones(&writable),
+            latest: Zone::default(),
             writable,
             readable,
             tolerated: widened.collect(),
@@ -63,10 +68,13 @@ impl Extent {
 
     /// The zone that has all of an access. A frame counts as one, unless a field shares its memory.
     #[inline(never)]
-    fn zone(&self, asker: Asker, address: Address, size: u32) -> Option<Zone> {
-        let index = self.zones.partition_point(|zone| zone.end <= address);
+    fn zone(&mut self, asker: Asker, address: Address, size: u32) -> Option<Zone> {
         let covers = |zone: &Zone| zone.covers(address, size);
-        self.zones.get(index).copied().filter(covers).or_else(|| {
+        if !covers(&self.latest) {
+            let index = self.zones.partition_point(|zone| zone.end <= address);
+            self.latest = self.zones.get(index).copied().unwrap_or_default();
+        }
+        Some(self.latest).filter(covers).or_else(|| {
             let &Range { start, end } = asker.frame(address)?;
             let zone = Zone {
                 start,
@@ -97,6 +105,7 @@ pub(crate) struct Bounds {
     saved: [Vec<Range<Address>>; 8],
     /// By context, instruction and access: the zone of its vertex that it last lay in.
     recent: [[Zone; RECENT]; 8],
+    pub(crate) permits: Permits,
 }
 
 /// A context in a vertex.
@@ -189,6 +198,7 @@ impl Bounds {
             spills: Vec::new(),
             saved: Default::default(),
             recent: [[Zone::default(); _]; _],
+            permits: Permits::default(),
         }
     }
 
@@ -221,6 +231,7 @@ impl Bounds {
     pub(crate) fn enter(&mut self, context: Context) {
         if self.extents.len() > 1 {
             self.recent[context.index()].fill(Zone::default());
+            self.permits.clear(context);
         }
     }
 

@@ -147,20 +147,51 @@ impl<'a> Reach<'a> {
 
     #[inline(always)]
     fn access(&mut self, used: Use, kind: AccessKind) -> Option<u8> {
-        let (size, mut writable) = (used.stream.size, 0);
-        for worker in self.crew.workers() {
-            let (zone, address) = (self.zone(used, worker)?, used.stream.address(worker));
-            if !self.barred.is_empty() && self.barred.touches(address, size)
-                || !self.memory.take_plain(kind, address.0, size)
-            {
-                return None;
-            }
-            if zone.is_writable {
-                writable |= 1 << worker.index();
-                self.step.marks().access(worker, kind, address.0, size);
-            }
+        let (crew, size, mut writable) = (self.crew, used.stream.size, 0);
+        let is_routine = used.base != Base::State;
+        for worker in crew.workers() {
+            let address = used.stream.address(worker);
+            let is_writable = match self.step.bounds.permits.is_writable(worker, address) {
+                Some(is_writable) if is_routine => is_writable,
+                _ => self.permit(&used, worker)?,
+            };
+            writable |= u8::from(is_writable) << worker.index();
         }
-        (self.agrees(writable)).then(|| if writable == 0 { 0 } else { used.words() })
+        let is_barred = |worker| self.barred.touches(used.stream.address(worker), size);
+        if kind == AccessKind::Store && writable != crew.bits()
+            || !self.barred.is_empty() && (!self.agrees(writable) || crew.workers().any(is_barred))
+        {
+            return None;
+        }
+        match size {
+            16 => self.take(used.stream, kind, 16, writable),
+            8 => self.take(used.stream, kind, 8, writable),
+            _ => self.take(used.stream, kind, 4, writable),
+        }?;
+        Some(if writable == 0 { 0 } else { used.words() })
+    }
+
+    /// Whether a worker's access is to a writable zone, if it is to any that it may use.
+    #[inline(never)]
+    fn permit(&mut self, used: &Use, worker: Context) -> Option<bool> {
+        let zone = self.zone(*used, worker)?;
+        if used.base != Base::State {
+            (self.step.bounds.permits).enter(worker, zone, used.stream.address(worker));
+        }
+        Some(zone.is_writable)
+    }
+
+    /// Is compiled separately for each number of words.
+    #[inline(always)]
+    fn take(&mut self, stream: &Stream, kind: AccessKind, size: u32, writable: u8) -> Option<()> {
+        for worker in self.crew.workers() {
+            (self.memory.take_plain(kind, stream.address(worker).0, size)).then_some(())?;
+        }
+        let marks = self.step.marks();
+        for worker in super::workers(writable) {
+            marks.access(worker, kind, stream.address(worker).0, size);
+        }
+        Some(())
     }
 
     /// From the lowest byte of the crew's accesses to the highest, unless those are far apart.
@@ -172,7 +203,13 @@ impl<'a> Reach<'a> {
     }
 
     /// How many of the first `count` passes have only plain accesses. `None` stands for none.
-    pub(super) fn admit(&mut self, passes: &Passes, count: u32, cache: &mut Cache) -> Option<u32> {
+    pub(super) fn admit(
+        &mut self,
+        passes: &Passes,
+        count: u32,
+        has_parked: bool,
+        cache: &mut Cache,
+    ) -> Option<u32> {
         let mut count = (count != 0).then_some(count)?;
         each_use(passes, (cache, self.scope), |used| {
             let (&Stream { kind, size, .. }, mut writable) = (used.stream, 0);
@@ -181,7 +218,8 @@ impl<'a> Reach<'a> {
                 writable |= u8::from(zone.is_writable) << worker.index();
                 count = used.walk(worker, count).within(zone.start.0..zone.end.0);
             }
-            self.agrees(writable).then_some(())?;
+            (self.agrees(writable) && !(has_parked && writable != 0 && used.words() != 0))
+                .then_some(())?;
             let is_free = |start, size| !self.barred.touches(Address(start), size);
             let is_plain = |hull: Range<u32>| {
                 is_free(hull.start, hull.end - hull.start) && self.memory.are_plain(kind, hull)
@@ -213,21 +251,33 @@ impl<'a> Reach<'a> {
         words: &mut [u8],
     ) -> Option<()> {
         each_use(passes, (cache, self.scope), |used| {
-            let (kind, mut is_writable) = (used.stream.kind, false);
+            let (kind, mut writable) = (used.stream.kind, 0);
             for worker in self.crew.workers() {
-                is_writable = self.zone(used, worker)?.is_writable;
-                if is_writable {
-                    let walk = used.walk(worker, passes.count);
-                    self.step.marks().walk(worker, kind, walk);
-                }
+                writable |= u8::from(self.zone(used, worker)?.is_writable) << worker.index();
             }
+            self.mark(used, passes.count, writable);
             if kind == AccessKind::Store {
                 self.define(used, passes.count);
             } else if let Some(words) = words.get_mut(usize::from(used.stream.bundle)) {
-                *words += u8::from(is_writable) * used.words();
+                *words += u8::from(writable != 0) * used.words();
             }
             Some(())
         })
+    }
+
+    fn mark(&mut self, used: Use, count: u32, writable: u8) {
+        let &Stream { kind, size, .. } = used.stream;
+        if writable == self.crew.bits()
+            && writable.count_ones() > 1
+            && size >= 4
+            && self.is_interleaved(used)
+            && let Some(hull) = self.hull(used, count)
+        {
+            return (self.step.marks()).turns(self.crew.workers(), kind, size, hull);
+        }
+        for worker in super::workers(writable) {
+            (self.step.marks()).walk(worker, kind, used.walk(worker, count));
+        }
     }
 
     fn define(&mut self, used: Use, count: u32) {

@@ -14,7 +14,7 @@ use crate::registers::{RegisterSet, Slot};
 use crate::scope::Scope;
 use crate::step::verbatim_after;
 use crate::truncation::Numbers;
-use crate::usage::Window;
+use crate::usage::{self, Window};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(super) struct Masks {
@@ -27,6 +27,8 @@ pub(super) struct Masks {
     returns: [Address; 2],
     /// It bears only on races, so it is kept only while some words are barred.
     window: Option<Window>,
+    /// While the load of a barred word may yet be used: the slots that hold any unused load.
+    pub(super) parked: RegisterSet,
 }
 
 /// What else decides whether an issue is plain.
@@ -63,7 +65,10 @@ impl Masks {
         let values = |register| workers(members).map(move |it| around.crew.register(it, register));
         let undefined = entry.footprints.pass(self.undefined, around.weights)?;
         self.undefined = undefined & !plan.transfer.filled().bits();
-        if entry.is_always_observed || self.traffic.follow(flow) {
+        if entry.is_always_observed
+            || !(usage::touched(plan) & self.parked).is_empty()
+            || self.traffic.follow(flow)
+        {
             return None;
         }
         if let Some(narrow) = self.numbers.narrowed(flow)
@@ -112,8 +117,9 @@ impl Checker {
         self.scope.index(worker)?;
         let registers = step.registers(worker)?;
         let window = (!barred.is_empty()).then(|| registers.usage.window());
+        let mut parked = RegisterSet::default();
         if window.is_some() && (registers.usage.pending()).any(|word| barred.touches(word, 4)) {
-            return None;
+            parked = registers.usage.holders()?;
         }
         Some(Masks {
             undefined: self.defined.undefined_slots(worker),
@@ -122,6 +128,7 @@ impl Checker {
             traffic: self.calls.traffic(worker),
             returns: self.calls.returns(worker),
             window,
+            parked,
         })
     }
 
@@ -132,7 +139,7 @@ impl Checker {
         if let Some(step) = &mut self.step {
             let registers = step.registers_mut(worker);
             (registers.numbers, registers.verbatim) = (masks.numbers, masks.verbatim);
-            if let Some(window) = masks.window {
+            if let Some(window) = masks.window.filter(|_| masks.parked.is_empty()) {
                 registers.usage.restart(window);
             }
         }

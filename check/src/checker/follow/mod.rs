@@ -34,6 +34,8 @@ struct Teams {
     /// By team, on two sides: as they are now, and as they were one issue earlier.
     masks: [[Masks; WORKERS]; 2],
     side: bool,
+    /// Whether some team has parked loads, and so must load nothing writable.
+    has_parked: bool,
 }
 
 impl Teams {
@@ -43,6 +45,7 @@ impl Teams {
     }
 
     fn add(&mut self, worker: Context, masks: Masks) {
+        self.has_parked = self.has_parked && self.count != 0 || !masks.parked.is_empty();
         let team = self.present().iter().position(|&known| known == masks);
         let team = team.unwrap_or_else(|| {
             self.members[self.count] = 0;
@@ -80,6 +83,13 @@ pub(super) struct Follower {
     pub(super) barred: Ranges,
     /// Those that should have been, in the steps that have ended.
     pub(super) contended: Vec<Range<Address>>,
+}
+
+#[cfg(test)]
+impl Follower {
+    pub(super) fn has_parked(&self) -> bool {
+        self.teams.has_parked
+    }
 }
 
 impl Checker {
@@ -176,6 +186,7 @@ impl Checker {
             let step = self.step.as_mut()?;
             let mut reach = Reach::new(*crew, step, &mut self.defined, &self.scope, barred);
             words = reach.follow(issue, &entry.plan, round.streams)?;
+            (words == 0 || !teams.has_parked).then_some(())?;
         }
         if !barred.is_empty() {
             for masks in &mut after[..teams.count] {
@@ -233,9 +244,10 @@ impl Checker {
     fn admit_passes(&mut self, passes: &Passes) -> Option<u32> {
         self.hold(passes.crew, passes.body.first()?)?;
         let count = self.rehearse(passes)?;
-        let (step, barred) = (self.step.as_mut()?, &self.follower.as_ref()?.barred);
+        let (step, Follower { teams, barred, .. }) =
+            (self.step.as_mut()?, self.follower.as_deref()?);
         let mut reach = Reach::new(passes.crew, step, &mut self.defined, &self.scope, barred);
-        reach.admit(passes, count, &mut self.cache)
+        reach.admit(passes, count, teams.has_parked, &mut self.cache)
     }
 
     fn take_passes(&mut self, passes: &Passes) -> Option<()> {

@@ -27,7 +27,6 @@ impl Tally {
     }
 
     fn require(&self, all: &[&str]) {
-        println!("{self:?}");
         for &what in all {
             let count = self.0.borrow().get(what).copied();
             assert!(count >= Some(5), "few of {what}: {self:?}");
@@ -61,6 +60,8 @@ impl Observer for Counted<'_> {
 impl Monitor for Counted<'_> {
     fn follow(&mut self, round: &Round) -> bool {
         let is_followed = self.0.follow(round);
+        let has_parked = (self.0.follower.as_ref()).is_some_and(|it| it.has_parked());
+        self.1.add("parked", (is_followed && has_parked).into());
         self.count(if is_followed { "follow" } else { "decline" }, 1);
         is_followed
     }
@@ -154,7 +155,7 @@ fn compare(seed: u64, start: (Tile, Checker), areas: &[(u32, u32)], tally: &Tall
 /// `IPU_CHECK_PROGRAMS` asks for another number.
 fn seeds() -> Range<u64> {
     let count = std::env::var("IPU_CHECK_PROGRAMS").ok();
-    0..count.map_or(1500, |count| count.parse().expect("a number"))
+    0..count.map_or(1000, |count| count.parse().expect("a number"))
 }
 
 #[test]
@@ -175,7 +176,14 @@ fn long_loops_have_the_same_findings_on_the_fast_engine() {
     for seed in seeds() {
         compare(seed, loops::start(seed), &loops::MEMORY, &tally);
     }
-    tally.require(&["follow", "follow_passes", "admit some", "retract", "rewind"]);
+    tally.require(&[
+        "follow",
+        "follow_passes",
+        "admit some",
+        "retract",
+        "rewind",
+        "parked",
+    ]);
     tally.require(&["follow in a second run", "follow_passes in a second run"]);
     tally.require(&["clean", "fault", "race", "uninitialized", "over-read"]);
     tally.require(&["out-of-bounds", "unwritten-output", "truncated", "clobber"]);

@@ -143,6 +143,10 @@ impl Dice {
             7 => "or $m5, $m5, 0x100000\n",
             _ => "",
         };
+        if self.one_in(3) {
+            // A load of another worker's word, whose value may lie unused for long.
+            text += &self.line("ld64 P, $m1, $mzero, N | ld32 $a7, $m2, $mzero, N");
+        }
         if self.one_in(2) {
             let skew = [1, 1, 7, 40][self.below(4) as usize];
             text += &format!("mul $m7, $m7, {skew}\n1: brnzdec $m7, 1b\n");
