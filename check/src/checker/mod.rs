@@ -23,6 +23,7 @@ use crate::step::{Made, StepCheckers};
 use crate::vertex::{Vertex, Workspace};
 use follow::Follower;
 pub use run::Checks;
+use run::Credit;
 
 /// Watches one tile. A clone is a checkpoint.
 #[derive(Clone, Debug)]
@@ -38,6 +39,7 @@ pub struct Checker {
     queue: VecDeque<(Address, Vertex)>,
     /// While the fast engine runs.
     follower: Option<Box<Follower>>,
+    credit: Credit,
 }
 
 impl Checker {
@@ -57,6 +59,7 @@ impl Checker {
             report: Report::default(),
             queue: VecDeque::new(),
             follower: None,
+            credit: Credit::default(),
         }
     }
 

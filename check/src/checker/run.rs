@@ -9,8 +9,30 @@ use super::Checker;
 use super::follow::Follower;
 use crate::ranges::Ranges;
 
-/// The cycles that a run observes first. A shorter one would not repay its checkpoint.
-const OPENING: Cycles = Cycles(8192);
+/// What the fast engine has saved one tile so far, in the time of so many observed cycles. A short
+/// run does not repay its checkpoint, so this decides how long a run must prove to be.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Credit(u64);
+
+impl Credit {
+    const CHECKPOINT: u64 = 4096;
+    const MOST: u64 = 16 * Self::CHECKPOINT;
+
+    /// The cycles that a run observes before it takes a checkpoint.
+    fn opening(self) -> Cycles {
+        Cycles(match self.0 >= Self::CHECKPOINT {
+            true => Self::CHECKPOINT / 8,
+            false => Self::CHECKPOINT * 2,
+        })
+    }
+
+    /// Observed cycles earn a little too, so that a checkpoint is tried now and then.
+    fn earn(&mut self, observed: Cycles, fast: Cycles) {
+        let cost = if fast.0 == 0 { 0 } else { Self::CHECKPOINT };
+        let earned = observed.0 / 32 + fast.0 / 4 * 3;
+        self.0 = (self.0 + earned).saturating_sub(cost).min(Self::MOST);
+    }
+}
 
 /// A [`Checker`], perhaps within a larger monitor. A clone must be a checkpoint.
 pub trait Checks: Monitor + Clone {
@@ -23,14 +45,18 @@ pub trait Checks: Monitor + Clone {
     /// The other engines must run a step to its end in one call. If it goes on after a deadline or a
     /// pause, a race with an access from before that may be missed.
     fn run(&mut self, tile: &mut Tile, engine: Engine, deadline: Cycles) -> Stop {
-        let opening = match engine {
-            Engine::Strict => deadline,
-            _ => deadline.min(tile.now() + OPENING),
-        };
-        match tile.run_observed(self, opening) {
-            Stop::Deadline if opening < deadline => run_fast(self, tile, engine, deadline),
-            stop => stop,
+        if engine == Engine::Strict {
+            return tile.run_observed(self, deadline);
         }
+        let start = tile.now();
+        let opening = deadline.min(start + self.checker().credit.opening());
+        let mut stop = tile.run_observed(self, opening);
+        let opened = tile.now();
+        if stop == Stop::Deadline && opening < deadline {
+            stop = run_fast(self, tile, engine, deadline);
+        }
+        (self.checker().credit).earn(opened - start, tile.now() - opened);
+        stop
     }
 }
 
