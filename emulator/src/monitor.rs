@@ -9,7 +9,7 @@ use ipu_isa::{Address, Register};
 /// Each issue is either followed or observed. Observed issues come in time order, and so do all the
 /// issues of one worker. Apart from that, followed issues come early, and in any order.
 pub trait Monitor: Observer {
-    /// Some workers are about to make one issue, whose accesses are valid. If the monitor takes
+    /// Some workers are about to make one issue, whose addresses are mapped and aligned. If the monitor takes
     /// account of it and says so, it is not observed. Otherwise the monitor must be as it was.
     fn follow(&mut self, round: &Round) -> bool;
 
@@ -26,8 +26,8 @@ pub trait Monitor: Observer {
     /// What is followed from here on may be taken back. Nothing is observed until that is settled.
     fn mark(&mut self);
 
-    /// Nothing that was followed since the mark has happened. Unless two workers have used one word
-    /// and one of them has stored to it, the same issues will be made again.
+    /// Nothing that was followed since the mark has happened. The same issues will be made again,
+    /// unless a fault comes first, or one context changes a word, code or weights that another uses.
     fn rewind(&mut self);
 }
 

@@ -3,6 +3,7 @@
 
 mod amp;
 mod amp_kernels;
+mod apart;
 mod c600;
 mod faults;
 mod fused;

@@ -91,12 +91,7 @@ pub(crate) fn execute(
 
 /// The same, out of line.
 #[inline(never)]
-pub(crate) fn execute_any(
-    core: &mut Core,
-    lane: usize,
-    decoded: &Decoded,
-    sources: [u32; 4],
-) -> Outcome {
+fn execute_any(core: &mut Core, lane: usize, decoded: &Decoded, sources: [u32; 4]) -> Outcome {
     commit(
         core,
         lane,

@@ -6,7 +6,7 @@
 use super::access_log::AccessLog;
 use super::lockstep::{Groups, Ran, Turn};
 use super::preview::{Accesses, Preview};
-use super::solo::Scalars;
+use super::solo::Soloist;
 use super::supervisor::{self, LOCAL_ZONE};
 use super::{ROUND, region, worker};
 use crate::AccessKind;
@@ -42,14 +42,14 @@ pub(super) enum Outcome {
 /// What is kept from one attempt to the next.
 pub(super) struct Apart {
     log: Rc<AccessLog>,
-    scalars: Scalars,
+    soloist: Soloist,
 }
 
 impl Apart {
     pub(super) fn new() -> Self {
         let log = Rc::new(AccessLog::new());
         Self {
-            scalars: Scalars::new(log.clone()),
+            soloist: Soloist::new(log.clone()),
             log,
         }
     }
@@ -83,6 +83,10 @@ impl Apart {
         };
         attempt.run();
         let (event, code_end, is_light) = (attempt.end, attempt.code_end, attempt.is_light);
+        // What a jump costs depends on the word that it leads to.
+        let targets =
+            lanes_of(core.active & ALL_WORKERS).map(|lane| core.pc[lane].saturating_add(8));
+        let code_end = targets.fold(code_end, u32::max);
         let has_race = self.log.has_race(outside.ram, code_end);
         if !has_race && event == end {
             return Outcome::Done { is_light };
@@ -156,11 +160,11 @@ impl Attempt<'_> {
         let mut is_light = true;
         loop {
             let next = self.fetch(self.core.pc[lane]);
-            is_light &= next.is_some_and(|it| Scalars::suit(self.core, lane, &it));
+            is_light &= next.is_some_and(|it| Soloist::suits(self.core, lane, &it));
             let budget = self.budget(1 << lane);
             let ran = match is_light {
                 true => {
-                    (self.apart.scalars).run(lane, budget, self.core, &mut self.outside, self.cache)
+                    (self.apart.soloist).run(lane, budget, self.core, &mut self.outside, self.cache)
                 }
                 false => self.turn(1 << lane, lane, u32::MAX),
             };

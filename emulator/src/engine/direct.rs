@@ -1,6 +1,6 @@
 //! One aux half for a group of workers at once, by its recipe.
 
-use super::ordinary::{Format, Kernel, Machine, Place, Recipe, Watch, Weights};
+use super::ordinary::{Kernel, Machine, Place, Recipe, Watch, WeightFormat, Weights};
 use crate::decode::Decoded;
 use crate::random::Generator;
 use crate::state::{Core, Row};
@@ -30,8 +30,13 @@ impl Shared {
 
     /// Prepares the weights for the first worker. The result is not zero for one that they do not serve.
     #[inline(always)]
-    pub(super) fn prepare<W: Wide>(&mut self, format: Format, group: Group<W>, core: &Core) -> W {
-        if format != Format::Quarter {
+    pub(super) fn prepare<W: Wide>(
+        &mut self,
+        format: WeightFormat,
+        group: Group<W>,
+        core: &Core,
+    ) -> W {
+        if format != WeightFormat::Quarter {
             self.weights.prepare(format, [0; 2]);
             return W::splat(0);
         }
@@ -202,7 +207,7 @@ impl<W: Wide> Machine for Direct<'_, W> {
     }
 
     #[inline(always)]
-    fn use_weights(&mut self, format: Format) {
+    fn use_weights(&mut self, format: WeightFormat) {
         let others = self.shared.prepare(format, self.group, self.core);
         self.watch.refuse(others);
     }

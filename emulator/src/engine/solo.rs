@@ -14,12 +14,12 @@ use ipu_isa::{AuxOp, MainOp};
 use std::rc::Rc;
 
 /// Runs lone workers, and keeps their regions.
-pub(super) struct Scalars {
+pub(super) struct Soloist {
     solo: Solo,
     regions: Regions<Solo>,
 }
 
-impl Scalars {
+impl Soloist {
     pub(super) fn new(log: Rc<AccessLog>) -> Self {
         let solo = Solo {
             lane: 0,
@@ -33,8 +33,8 @@ impl Scalars {
         }
     }
 
-    /// Whether they can make a worker's next issue.
-    pub(super) fn suit(core: &Core, lane: usize, decoded: &Decoded) -> bool {
+    /// Whether it can make a worker's next issue.
+    pub(super) fn suits(core: &Core, lane: usize, decoded: &Decoded) -> bool {
         core.repeat.count[lane] == 0 && Solo::takes(decoded, has_traps(core, lane))
     }
 

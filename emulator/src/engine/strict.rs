@@ -95,12 +95,12 @@ const fn following(position: usize) -> usize {
 
 /// A cycle, and its position in the barrel.
 #[derive(Clone, Copy)]
-struct Turn {
+struct Moment {
     now: u64,
     position: usize,
 }
 
-impl Turn {
+impl Moment {
     #[inline(always)]
     fn pass(&mut self) {
         (self.now, self.position) = (self.now + 1, following(self.position));
@@ -117,7 +117,7 @@ fn run_plain(
     position: usize,
     deadline: u64,
 ) -> usize {
-    let mut turn = Turn {
+    let mut turn = Moment {
         now: core.now,
         position,
     };
@@ -147,7 +147,7 @@ fn run_plain(
 fn issue_in_turn(
     plain: &Plain,
     has_aux: bool,
-    turn: &mut Turn,
+    turn: &mut Moment,
     core: &mut Core,
     ram: &mut Ram,
     deadline: u64,

@@ -216,9 +216,6 @@ fn a_monitor_learns_what_an_observer_does_on_every_path() {
         reached.rewinds,
     ];
     assert!(counts.iter().all(|&count| count > 100), "{counts:?}");
-    // Its two sets need all eight phases in one loop.
-    let is_fused = |it| reached.fused.contains(&(Op::Aux(AuxOp::F32SisoV2Amp), it));
-    assert!(is_fused(false) && is_fused(true));
 }
 
 #[test]
@@ -228,15 +225,7 @@ fn every_instruction_that_can_be_fused_is_right_in_both_rounding_modes() {
     let is_left = |op| {
         matches!(
             op,
-            Uget | Uput
-                | F32Class
-                | F16Class
-                | F8Class
-                | F8ToF16
-                | F16ToF8
-                | F16AbsAcc
-                | F32AbsAcc
-                | F32SisoV2Amp
+            Uget | Uput | F32Class | F16Class | F8Class | F8ToF16 | F16ToF8 | F16AbsAcc | F32AbsAcc
         )
     };
     let (mut missed, mut seeds) = (Vec::new(), 0..);

@@ -23,7 +23,7 @@ const MOST_SHARED: usize = 128;
 
 /// What has been done to a page.
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Use {
+enum PageUse {
     None,
     Marked,
     Stored,
@@ -32,7 +32,7 @@ enum Use {
 /// Who has used which words in the present attempt.
 pub(super) struct AccessLog {
     marks: RefCell<Marks>,
-    uses: [Cell<Use>; WORDS / PAGE_WORDS],
+    uses: [Cell<PageUse>; WORDS / PAGE_WORDS],
     used_pages: RefCell<Vec<usize>>,
     /// The pages that have been stored to, as they were before.
     originals: RefCell<Vec<(usize, [u8; PAGE_BYTES])>>,
@@ -57,7 +57,7 @@ impl AccessLog {
     pub(super) fn new() -> Self {
         Self {
             marks: RefCell::new(Marks::new()),
-            uses: [const { Cell::new(Use::None) }; _],
+            uses: [const { Cell::new(PageUse::None) }; _],
             used_pages: RefCell::default(),
             originals: RefCell::default(),
             records: RefCell::default(),
@@ -69,7 +69,7 @@ impl AccessLog {
     /// Forgets the last attempt.
     pub(super) fn begin(&self) {
         for page in self.used_pages.borrow_mut().drain(..) {
-            self.uses[page].set(Use::None);
+            self.uses[page].set(PageUse::None);
             self.marks.borrow_mut().clear(page);
         }
         self.originals.borrow_mut().clear();
@@ -107,9 +107,9 @@ impl AccessLog {
     #[inline(always)]
     fn touch(&self, ram: &Ram, page: usize, kind: AccessKind) {
         let wanted = if kind == AccessKind::Store {
-            Use::Stored
+            PageUse::Stored
         } else {
-            Use::Marked
+            PageUse::Marked
         };
         if self.uses[page].get() < wanted {
             self.open(ram, page, wanted);
@@ -118,11 +118,11 @@ impl AccessLog {
 
     #[cold]
     #[inline(never)]
-    fn open(&self, ram: &Ram, page: usize, wanted: Use) {
-        if self.uses[page].replace(wanted) == Use::None {
+    fn open(&self, ram: &Ram, page: usize, wanted: PageUse) {
+        if self.uses[page].replace(wanted) == PageUse::None {
             self.used_pages.borrow_mut().push(page);
         }
-        if wanted == Use::Stored {
+        if wanted == PageUse::Stored {
             self.originals
                 .borrow_mut()
                 .push((page, ram.as_chunks().0[page]));
@@ -183,7 +183,7 @@ impl AccessLog {
 
     #[inline(always)]
     fn is_stored(&self, page: usize) -> bool {
-        self.uses[page].get() == Use::Stored
+        self.uses[page].get() == PageUse::Stored
     }
 
     /// Whether the order of emulation may have mattered: contexts shared a word out of time order,

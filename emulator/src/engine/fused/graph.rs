@@ -1,7 +1,7 @@
 //! One pass of a loop as a graph of values, each a word.
 
 use crate::decode::{Aux, Broadcast};
-use crate::engine::ordinary::{Format, Kernel, Machine, Place, kernel};
+use crate::engine::ordinary::{Kernel, Machine, Place, WeightFormat, kernel};
 use ipu_isa::AuxOp;
 use std::array::from_fn;
 
@@ -67,7 +67,7 @@ pub(super) struct Graph {
     /// The words that each storing access stores.
     pub(super) stored: Vec<(u8, Vec<Value>)>,
     /// The formats in which it reads the weights.
-    pub(super) formats: Vec<Format>,
+    pub(super) formats: Vec<WeightFormat>,
     is_stochastic: bool,
     draws: u8,
 }
@@ -149,7 +149,7 @@ impl Machine for Graph {
         self.is_stochastic
     }
 
-    fn use_weights(&mut self, format: Format) {
+    fn use_weights(&mut self, format: WeightFormat) {
         if !self.formats.contains(&format) {
             self.formats.push(format);
         }

@@ -15,7 +15,7 @@ mod schedule;
 
 use super::access_log::AccessLog;
 use super::direct::Shared;
-use super::ordinary::{Format, Machine, Place, Recipe};
+use super::ordinary::{Machine, Place, Recipe, WeightFormat};
 use super::preview;
 use crate::aux_pipe::Amp;
 use crate::decode::{Decoded, Traits};
@@ -79,10 +79,11 @@ impl Plan {
     pub(super) fn new(start: u32, body: Vec<Decoded>, target: Target) -> Option<Self> {
         let is_heavy = body.len() >= 8 || body.iter().any(|it| Amp::of(it.aux.op).is_some());
         let places = (start..).step_by(8).zip(&body);
+        let issues = places.map(|(pc, it)| preview::issue(0, pc, it)).collect();
         (body.len() <= MOST_BUNDLES).then(|| Self {
-            issues: places.map(|(pc, it)| preview::issue(0, pc, it)).collect(),
+            issues,
             slots: body.iter().map(|it| timing::float(it.aux.op).0).sum(),
-            body: body.clone(),
+            body,
             target,
             fewest_passes: if is_heavy {
                 FEWEST_HEAVY_PASSES
@@ -164,7 +165,7 @@ struct Program {
     /// How many passes are run at once.
     most_passes: u32,
     assumed: Assumptions,
-    formats: Vec<Format>,
+    formats: Vec<WeightFormat>,
 }
 
 impl Program {

@@ -2,7 +2,7 @@
 
 use super::binary::Binary;
 use super::kernel::*;
-use super::weights::Format;
+use super::weights::WeightFormat;
 use super::{Machine, Place, Recipe};
 use crate::{Accumulate, AmpUnits, Assumptions, Entries, Term};
 use ipu_isa::Target;
@@ -30,9 +30,9 @@ impl<M: Machine> AmpUnits for Recipe<'_, M> {
     fn inputs<const N: usize>(&mut self, word: usize, sets: usize) -> [M::Value; 16] {
         let (words, word) = ([self.sources[0], self.sources[1]], word as u8);
         self.machine.use_weights(if N == 8 {
-            Format::Quarter
+            WeightFormat::Quarter
         } else {
-            Format::Half
+            WeightFormat::Half
         });
         match (N, sets) {
             (8, _) => self.machine.apply(QuarterDots(word), words),
@@ -63,7 +63,7 @@ impl<M: Machine> AmpUnits for Recipe<'_, M> {
         unit: usize,
         weight: usize,
     ) -> M::Value {
-        self.machine.use_weights(Format::Single);
+        self.machine.use_weights(WeightFormat::Single);
         self.machine.apply(CheckFactor, [input]);
         self.one(AddScaled(unit as u8, weight as u8), [sum, input])
     }

@@ -102,7 +102,7 @@ kernels! {
         let product = watch.term(scale).float_mul(watch.term(x));
         [watch.single(product.float_add(y))]
     };
-    /// Any operation but a product.
+    /// The operations that have no kernel of their own.
     Singles(operation: Binary): 2 -> 1 = |_, watch, [x, y]| match operation.is_arithmetic() {
         true => [watch.single(operation.apply(x, y))],
         false => [operation.apply(watch.single(x), watch.single(y))],
@@ -228,7 +228,7 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            Add(_) | Mul(_) | Product(_) | Singles(_) | Widen(_) | PairDot(_)
+            Add(_) | Product(_) | Singles(_) | Widen(_) | PairDot(_)
         ) || self.gives_dots()
     }
 

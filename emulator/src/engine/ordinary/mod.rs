@@ -17,4 +17,4 @@ mod weights;
 pub(super) use kernel::Kernel;
 pub(super) use recipe::{Machine, Place, Recipe};
 pub(super) use watch::Watch;
-pub(super) use weights::{Format, Weights};
+pub(super) use weights::{WeightFormat, Weights};

@@ -2,7 +2,7 @@
 
 use super::binary::Binary;
 use super::kernel::*;
-use super::weights::Format;
+use super::weights::WeightFormat;
 use crate::decode::Decoded;
 use crate::float::function::Function;
 use crate::state::{Core, Row, Slot};
@@ -46,7 +46,7 @@ pub(in crate::engine) trait Machine {
     /// Whether the workers round stochastically.
     fn is_stochastic(&mut self) -> bool;
     /// The kernels that follow read the weights in this format.
-    fn use_weights(&mut self, format: Format);
+    fn use_weights(&mut self, format: WeightFormat);
 }
 
 /// An aux half on its way into a machine.

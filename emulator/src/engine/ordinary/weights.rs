@@ -110,7 +110,7 @@ pub(in crate::engine) struct Weights {
 
 /// The format in which an instruction reads the weights.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(in crate::engine) enum Format {
+pub(in crate::engine) enum WeightFormat {
     Single,
     Half,
     Quarter,
@@ -130,11 +130,11 @@ impl Weights {
 
     /// `modes` are `$FP_NFMT` and `$FP_SCL`.
     #[inline(always)]
-    pub(in crate::engine) fn prepare(&mut self, format: Format, modes: [u32; 2]) {
+    pub(in crate::engine) fn prepare(&mut self, format: WeightFormat, modes: [u32; 2]) {
         let is_ready = match format {
-            Format::Single => self.singles.is_some(),
-            Format::Half => self.halves.is_some(),
-            Format::Quarter => self.quarters.as_ref().is_some_and(|it| it.modes == modes),
+            WeightFormat::Single => self.singles.is_some(),
+            WeightFormat::Half => self.halves.is_some(),
+            WeightFormat::Quarter => self.quarters.as_ref().is_some_and(|it| it.modes == modes),
         };
         if !is_ready {
             self.convert(format, modes);
@@ -142,9 +142,9 @@ impl Weights {
     }
 
     #[inline(never)]
-    fn convert(&mut self, format: Format, modes @ [formats, scale]: [u32; 2]) {
+    fn convert(&mut self, format: WeightFormat, modes @ [formats, scale]: [u32; 2]) {
         match format {
-            Format::Single => {
+            WeightFormat::Single => {
                 let factor = |bits| {
                     let mut watch = Watch::new();
                     watch.factor(bits);
@@ -162,12 +162,12 @@ impl Weights {
                     })
                 }));
             }
-            Format::Half => {
+            WeightFormat::Half => {
                 self.halves = Some(Narrow::new(&self.words, |bits| {
                     half::operand(bits, &mut Flags::empty())
                 }));
             }
-            Format::Quarter => {
+            WeightFormat::Quarter => {
                 let widen = |format: Quarter, bits| format.operand(bits, &mut Flags::empty());
                 self.quarters = Some(Quarters {
                     modes,

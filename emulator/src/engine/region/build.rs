@@ -1,7 +1,8 @@
 //! Decodes a region, and gives each issue its steps.
 
+use super::announce::{self, Announce, Gate};
 use super::step::{Done, Handler, RegionStep};
-use super::work::{self, Announce, EndPass, Gate, Keep, Leave, Nothing, Unstage};
+use super::work::{self, EndPass, Keep, Leave, Nothing, Unstage};
 use super::{Announced, Key, Region, Workers};
 use crate::decode::{Broadcast, Cache, Decoded, Traits};
 use crate::engine::fused::Plan;
@@ -113,7 +114,7 @@ fn parts<C: Workers>(whole: Decoded, key: Key, main: Handler<C>) -> Vec<Part<C>>
     match (key.announced, preview::has_accesses(&whole)) {
         (Announced::Nothing, _) => {}
         (Announced::Accesses, false) => add(C::handler::<Gate>(), whole, false, done),
-        (Announced::Accesses, true) => add(work::log(whole.main.op), whole, false, done),
+        (Announced::Accesses, true) => add(announce::log(whole.main.op), whole, false, done),
         (_, true) => add(C::handler::<Announce<true>>(), whole, false, done),
         (_, false) => add(C::handler::<Announce<false>>(), whole, false, done),
     }
@@ -240,12 +241,15 @@ pub(super) fn region<C: Workers>(
     let end = issues
         .last()
         .map(|it| it.pc + u32::from(it.decoded.bytes))?;
+    // A body may go on beyond the last issue that a region can hold.
+    let loops = issues.iter().filter(|it| it.decoded.main.op == MainOp::Rpt);
+    let body_end = loops.map(Placed::target).fold(key.body_end, u32::max);
     let mut region = Region {
         key,
         code: ram[key.start as usize..end as usize].to_vec(),
         window: Window {
             first: key.start,
-            last: end - 4 + LOOK_AHEAD,
+            last: body_end.max(end - 4 + LOOK_AHEAD),
         },
         is_light: issues
             .iter()

@@ -1,22 +1,24 @@
 //! Regions: stretches of a worker's code, decoded once into steps that call each other. The same
 //! steps serve a group of workers in vectors, and one worker alone.
 
+mod announce;
 mod build;
+mod progress;
 pub(super) mod shape;
 pub(super) mod step;
 mod work;
 
-use super::ROUND;
 use super::access_log::AccessLog;
 use super::fused::Plan;
-use super::lockstep::Ran;
+
 use crate::decode::{Cache, Decoded};
 use crate::main_pipe::Reach;
 use crate::memory::{Ram, Window};
-use crate::state::{Core, lanes_of};
-use crate::timing;
+use crate::state::Core;
+
 use crate::vector::{Lanes, Outside, Site, Vector};
-use ipu_isa::{Slots, Target};
+use ipu_isa::Target;
+pub(super) use progress::Progress;
 use std::mem::take;
 use std::ops::ControlFlow::{self, Break, Continue};
 use step::{Exit, Handler, RegionStep, Work};
@@ -55,122 +57,6 @@ pub(super) trait Workers: Sized + 'static {
         passes: u32,
         used: u64,
     ) -> u32;
-}
-
-/// How far the workers have got.
-pub(super) struct Progress<V> {
-    /// The issues so far. While steps run, this counts those before the start of their region.
-    pub(super) issues: u64,
-    /// The slots that issues have taken beyond their first.
-    pub(super) extra: u64,
-    /// The last issue to take any, counted from 1, and how many it took.
-    pub(super) latest_extra: (u64, u64),
-    /// Issues may begin in so many slots.
-    pub(super) budget: u64,
-    /// The same until steps must return to the driver.
-    leash: u64,
-    /// Announced issues stop before this address and any higher one.
-    pub(super) meeting: u32,
-    /// Whether the aux halves of all regions so far are cheap for a single worker.
-    is_light: bool,
-    /// Beyond all code that has been run.
-    pub(super) code_end: u32,
-    /// Where the main half of the present issue has jumped to, or 0.
-    jump: u32,
-    /// Of the region that is running.
-    pub(super) reach: Reach<V>,
-}
-
-impl<V: Vector> Progress<V> {
-    #[inline(always)]
-    pub(super) fn new(budget: u64) -> Self {
-        Self {
-            issues: 0,
-            extra: 0,
-            latest_extra: (0, 0),
-            budget,
-            leash: 0,
-            meeting: u32::MAX,
-            is_light: true,
-            code_end: 0,
-            jump: 0,
-            reach: Reach::nowhere(),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) const fn slots(&self) -> u64 {
-        self.issues + self.extra
-    }
-
-    /// The cycles from the start of the turn to that of a step's issue.
-    #[inline(always)]
-    fn elapsed<C>(&self, step: &RegionStep<C>) -> u64 {
-        ROUND * (self.number(step) - 1 + self.extra)
-    }
-
-    /// Whether a step's issue may begin.
-    #[inline(always)]
-    fn is_open<C>(&self, step: &RegionStep<C>) -> bool {
-        self.number(step) + self.extra <= self.budget && step.pc < self.meeting
-    }
-
-    /// Some of the workers have used so many slots more than is counted here.
-    #[inline(always)]
-    pub(super) const fn cut(&mut self, slots: u64) {
-        self.budget = self.budget.saturating_sub(slots);
-        self.leash = self.leash.saturating_sub(slots);
-    }
-
-    /// Ends the workers' turn at `pc`.
-    #[inline(always)]
-    pub(super) fn hand_back(&self, core: &mut Core, members: u8, pc: u32) -> Ran {
-        for lane in lanes_of(members) {
-            core.next[lane] += ROUND * self.slots();
-            core.issues[lane] += self.issues;
-            core.pc[lane] = core.repeat.going_on(lane, pc);
-        }
-        let (issue, extra) = self.latest_extra;
-        Ran {
-            issues: self.issues,
-            slots: self.slots(),
-            last_extra: if issue == self.issues { extra } else { 0 },
-            code_end: self.code_end,
-            is_light: self.is_light,
-        }
-    }
-
-    /// The slots that a step's issue is known to take.
-    #[inline(always)]
-    pub(super) fn taken<C>(&self, step: &RegionStep<C>) -> Slots {
-        let (issue, extra) = self.latest_extra;
-        Slots(1 + if issue == self.number(step) { extra } else { 0 })
-    }
-
-    /// Notes that a step's issue takes at least so many slots.
-    #[inline(always)]
-    pub(super) fn take<C>(&mut self, step: &RegionStep<C>, slots: Slots) {
-        if slots > timing::WORKER_PLAIN && slots > self.taken(step) {
-            self.extra += slots.0 - self.taken(step).0;
-            self.latest_extra = (self.number(step), slots.0 - 1);
-        }
-    }
-
-    /// Moves from the end of one issue to the start of another, unless steps must return first.
-    #[inline(always)]
-    fn passes<C>(&mut self, from: &RegionStep<C>, to: &RegionStep<C>) -> bool {
-        let issues = self.number(from).wrapping_sub(to.ordinal.into());
-        let fits = issues.wrapping_add(self.extra + u64::from(to.horizon)) <= self.leash;
-        if fits {
-            self.issues = issues;
-        }
-        fits
-    }
-
-    #[inline(always)]
-    fn number<C>(&self, step: &RegionStep<C>) -> u64 {
-        self.issues.wrapping_add(u64::from(step.ordinal) + 1)
-    }
 }
 
 /// What the steps of a region tell of before it happens.

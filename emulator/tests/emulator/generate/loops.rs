@@ -207,10 +207,14 @@ impl Generator {
         ]);
         let entry = self.here();
         if let Some(form) = form {
-            self.emit_as("ld64step", "ammc", &[0, ZERO, 0, stride]);
-            self.streaming_aux(form, false, None);
-            self.emit_as("st64step", "ammc", &[4, ZERO, 2, stride]);
-            self.streaming_aux(form, false, None);
+            let is_amp = form.mnemonic().ends_with("amp");
+            for bundle in 0..if is_amp { 8 } else { 2 } {
+                match bundle % 2 {
+                    0 => self.emit_as("ld64step", "ammc", &[0, ZERO, 0, stride]),
+                    _ => self.emit_as("st64step", "ammc", &[4, ZERO, 2, stride]),
+                }
+                self.streaming_aux(form, false, is_amp.then(|| AmpFlags::amp(4, bundle).0));
+            }
         } else if stride == 1 && !self.one_in(3) {
             self.straight_body();
         } else {

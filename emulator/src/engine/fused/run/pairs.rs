@@ -39,7 +39,7 @@ pub(super) struct Pairs<'a, 'b, W, L> {
 struct Parts {
     in_memory: bool,
     /// The bits of an offset that count: all, or none if the column is repeated.
-    offsets: usize,
+    offset_mask: usize,
     starts: Row,
 }
 
@@ -115,7 +115,7 @@ impl<'a, 'b, W: Wide, L: Simd> Pairs<'a, 'b, W, L> {
         };
         Parts {
             in_memory,
-            offsets: usize::from(self.repeated & bit(column) == 0).wrapping_neg(),
+            offset_mask: usize::from(self.repeated & bit(column) == 0).wrapping_neg(),
             starts: starts.to_row(),
         }
     }
@@ -150,7 +150,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
                 let mut inputs = [[L::splat(0); I]; BLOCK];
                 for input in 0..I {
                     let part = sources[input].of(lane, ram, columns);
-                    if sources[input].offsets == 0 {
+                    if sources[input].offset_mask == 0 {
                         inputs.iter_mut().for_each(|it| it[input] = L::read(part));
                         continue;
                     }
@@ -196,7 +196,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
             let first = [low[lane], high[lane]].map(u32::to_le_bytes);
             own(columns, to, lane)[..8].copy_from_slice(first.as_flattened());
             for at in blocks::<L>(8 * self.job.passes - 8, PART - 8).flatten() {
-                let moved = L::read(&from.of(lane, ram, columns)[at & from.offsets..]);
+                let moved = L::read(&from.of(lane, ram, columns)[at & from.offset_mask..]);
                 moved.write(&mut own(columns, to, lane)[8 + at..]);
             }
         }
@@ -213,7 +213,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     #[inline(always)]
     fn sum(&mut self, place: Place, terms: &[u8], to: u8) -> Option<()> {
         let (term, job) = (self.parts(terms[0]), &mut *self.job);
-        (term.offsets != 0).then_some(())?;
+        (term.offset_mask != 0).then_some(())?;
         let low = job.singles(place)?.to_row();
         let high = job.singles(self.twins.of(place))?.to_row();
         // Other lanes repeat the terms of a member.
@@ -247,7 +247,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     #[inline(always)]
     fn keep_last(&mut self, place: Place, column: u8) {
         let (parts, job) = (self.parts(column), &mut *self.job);
-        let last = (8 * (job.passes - 1)) & parts.offsets;
+        let last = (8 * (job.passes - 1)) & parts.offset_mask;
         let last = W::from_row(&parts.starts).offset(last as u32);
         let bytes = if parts.in_memory {
             &job.ram

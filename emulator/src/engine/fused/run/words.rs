@@ -1,5 +1,5 @@
 //! Columns of words, which serve any loop. A column holds one pass after another, each with a word
-//! for every member. The rest of its last vector repeats its first word, so tasks can ignore it.
+//! for every member. Tasks ignore the rest of its last vector, which at worst makes a run fail.
 
 use super::{Job, Layout, Op, Place, Task};
 use crate::engine::fused::Plan;
