@@ -36,6 +36,7 @@ fn loops_of_any_length_fit_a_small_stack() {
         for bundle in [
             "{ add $m1, $m1, 1 ; f32v2add $a2:3, $a4:5, $a6:7 }",
             "{ add $m1, $m1, 1 ; f32exp $a2, $a4 }",
+            "{ lds8step $m3, $mvertex_base, $m1+=, 1 ; f16v4hihov4amp $a2:3, $a4:5, $a6:7, 0x31 }",
             "{ lds8step $m3, $mvertex_base, $m1+=, 1 ; f16v4mix $a2:3, $a4:5, $a6:7 }",
         ] {
             for copies in [1, 40, 256] {

@@ -142,7 +142,9 @@ struct Direct<'a, W> {
 impl<W: Wide> Direct<'_, W> {
     #[inline(always)]
     fn overwrite(&mut self, number: usize, value: W) {
-        self.rows[number] = std::mem::replace(numbered_row(self.core, number), value.to_row());
+        let row = numbered_row(self.core, number);
+        self.rows[number] = W::from_row(row).to_row();
+        *row = value.to_row();
         self.written |= 1 << number;
     }
 }

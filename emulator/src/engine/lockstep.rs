@@ -262,6 +262,8 @@ trait Known {
 struct Aux<K, S>(PhantomData<(K, S)>);
 
 impl<W: Wide, K: Known, S: Shape> Work<Lockstep<W>> for Aux<K, S> {
+    const IS_BULKY: bool = S::IS_BULKY;
+
     #[inline(always)]
     fn work(
         lockstep: &mut Lockstep<W>,

@@ -26,15 +26,10 @@ pub(super) fn with_noise<L: Simd>([low, high]: [L; 2], word: u8, fields: L, byte
             high.plus(fields.right(16).mask(DROPPED)).mask(!DROPPED),
         ]);
     }
-    L::out_of_line(
-        #[inline(always)]
-        move || {
-            let (draw, lane) = (
-                Draw([fields, fields, bytes, bytes]),
-                2 * usize::from(word & 1),
-            );
-            let low = low.zip(draw.half_noise(lane), half::round_with_noise);
-            low.or((high.zip(draw.half_noise(lane + 1), half::round_with_noise)).left(16))
-        },
-    )
+    let (draw, lane) = (
+        Draw([fields, fields, bytes, bytes]),
+        2 * usize::from(word & 1),
+    );
+    let low = low.zip(draw.half_noise(lane), half::round_with_noise);
+    low.or((high.zip(draw.half_noise(lane + 1), half::round_with_noise)).left(16))
 }

@@ -75,6 +75,15 @@ impl<W: Vector> Watch<W> {
         self.odd = self.odd.or(amiss);
     }
 
+    /// Takes on what another has seen.
+    #[inline(always)]
+    pub(in crate::engine) fn merge(&mut self, other: Self) {
+        self.least = self.least.least(other.least);
+        self.least_factor = self.least_factor.least(other.least_factor);
+        self.most = self.most.most(other.most);
+        self.refuse(other.odd);
+    }
+
     /// Non-zero in the lanes that have held a value that is not ordinary, or is nearly denormal.
     #[inline(always)]
     pub(in crate::engine) fn amiss(self) -> W {

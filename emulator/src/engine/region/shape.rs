@@ -8,6 +8,8 @@ use ipu_isa::AmpFlags;
 pub(in crate::engine) trait Shape: 'static {
     /// As [`crate::main_pipe::MainPipe::zeros`].
     const ZEROS: u8 = 0;
+    /// As [`super::step::Work::IS_BULKY`].
+    const IS_BULKY: bool = false;
 
     /// Overwrites what the shape settles with constants, or with other operands.
     fn impose(decoded: &mut Decoded);
@@ -93,6 +95,8 @@ impl<const WORDS: u8, const RESULTS: u8> Shape for Widths<WORDS, RESULTS> {
 pub(in crate::engine) struct AllEngines;
 
 impl Shape for AllEngines {
+    const IS_BULKY: bool = true;
+
     #[inline(always)]
     fn impose(Decoded { aux, .. }: &mut Decoded) {
         (aux.imm, aux.results) = (aux.imm | u32::from(AmpFlags::amp(4, 0).0), 2);

@@ -178,7 +178,7 @@ impl Generator {
             self.tameness = tameness;
             return value;
         }
-        self.below(u32::MAX) & (0x03ff_0fff | self.signs) | top << 16 | 0x3000
+        self.below(u32::MAX) & (0x037f_0f7f | self.signs) | top << 16 | 0x3000
     }
 
     /// A tile that is about to run such a loop twice.

@@ -31,7 +31,7 @@ pub struct Generator {
     tameness: u32,
     /// Whether workers start with different integers, and so part at branches.
     diverging: bool,
-    /// The sign bits that the values of a loop may have.
+    /// The sign bits that the values of a loop may have, in any format.
     signs: u32,
 }
 
@@ -45,7 +45,7 @@ impl Generator {
             words: Vec::new(),
             tameness: 1,
             diverging: false,
-            signs: 0x8000_8000,
+            signs: 0x8080_8080,
         };
         generator.target =
             generator.pick(&[Target::Ipu1, Target::Ipu2, Target::Ipu21, Target::Ipu21]);

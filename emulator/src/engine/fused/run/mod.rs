@@ -141,11 +141,19 @@ impl<T: Layout<L>, L: Simd> Visitor for Mapping<'_, T, L> {
             watch,
             weights,
         } = self;
-        layout.map(
-            task,
-            watch,
+        L::out_of_line(
             #[inline(always)]
-            |watch, inputs| kernel.apply(weights, watch, inputs),
+            move || {
+                // A watch of its own stays in registers, and only the parts that it uses are merged.
+                let mut own = Watch::new();
+                layout.map(
+                    task,
+                    &mut own,
+                    #[inline(always)]
+                    |watch, inputs| kernel.apply(weights, watch, inputs),
+                );
+                watch.merge(own);
+            },
         );
     }
 }
