@@ -12,7 +12,7 @@ struct [[poplar::constraint("elem(*a) != elem(*out)", "elem(*rows) != elem(*a)")
   Input<T> a; Vector<Input<Vector<T>>, VectorLayout::ONE_PTR> rows;
   Output<Vector<Word, VectorLayout::ONE_PTR>> out;
 };
-struct Odd : Vertex { double x; };"#;
+struct Odd : Vertex { int x : 3; };"#;
 
 fn with_cpp() -> Graph {
     let entry = "__runCodelet_At___unsigned_int_2";
