@@ -4,8 +4,11 @@
 //! are nested `DW_TAG_inlined_subroutine` entries, as inlined functions would be.
 
 mod compiled;
+mod output;
 mod read;
 mod write;
+
+pub use output::Output;
 
 pub(crate) use compiled::{Compiled, DROPPED, LENGTHS};
 pub(crate) use read::{DwarfError, MAX_DEPTH, read};

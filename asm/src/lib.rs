@@ -48,6 +48,8 @@ pub use debug::{
 };
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};
 pub use disassemble::{Disassembly, Row, RowContents};
+#[doc(hidden)]
+pub use dwarf::Output as DwarfOutput;
 pub use elf::{Binary, ElfError};
 pub use files::{DiskFiles, Files, MemoryFiles, decode};
 pub use image::{Image, ImageSymbol, Segment};

@@ -6,12 +6,12 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use gimli::write::{
-    self, Address, AttributeValue, DwarfUnit, EndianVec, FileId, LineProgram, LineString,
-    RelocateWriter, Sections, UnitEntryId,
+    self, Address, AttributeValue, DwarfUnit, FileId, LineProgram, LineString, Sections,
+    UnitEntryId,
 };
-use gimli::{Encoding, Format, LineEncoding, LittleEndian};
+use gimli::{Encoding, Format, LineEncoding};
 
-use super::{INCLUDE, SECTIONS};
+use super::{INCLUDE, Output, SECTIONS};
 use crate::object::c_string;
 use crate::object::{
     Expansion, ExpansionKind, Object, Relocation, RelocationKind, RelocationTarget, Section,
@@ -57,10 +57,7 @@ pub(crate) fn write(contents: &Object, addresses: Option<&[ipu_isa::Address]>) -
             },
         });
     }
-    let mut output = Sections::new(Output {
-        bytes: EndianVec::new(LittleEndian),
-        relocations: Vec::new(),
-    });
+    let mut output = Sections::new(Output::default());
     let Ok(()) = output.for_each_mut(|id, output| {
         write::Writer::write(&mut output.bytes, compiled.bytes(id)).expect("a vector can grow");
         Ok::<_, Infallible>(())
@@ -267,28 +264,6 @@ impl Unit {
 /// Compares one step, and not the steps outside it.
 fn is_same_step(one: &Expansion, other: &Expansion) -> bool {
     (one.at.line, &one.at.file, &one.kind) == (other.at.line, &other.at.file, &other.kind)
-}
-
-#[derive(Clone)]
-struct Output {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<write::Relocation>,
-}
-
-impl RelocateWriter for Output {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
-    }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
-    }
-
-    fn relocate(&mut self, relocation: write::Relocation) {
-        self.relocations.push(relocation);
-    }
 }
 
 impl Output {

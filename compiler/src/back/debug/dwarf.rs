@@ -4,11 +4,11 @@ use std::fmt::Write;
 use std::ops::Range;
 
 use gimli::write::{
-    self, Address, AttributeValue, DwarfUnit, EndianVec, Expression, LineProgram, LineString,
-    Location, LocationList, RangeList, RelocateWriter, RelocationTarget, Sections, UnitEntryId,
+    self, Address, AttributeValue, DwarfUnit, Expression, LineProgram, LineString, Location,
+    LocationList, RangeList, RelocationTarget, Sections, UnitEntryId,
 };
-use gimli::{Encoding, Format, LineEncoding, LittleEndian};
-use ipu_asm::{Piece, Place};
+use gimli::{Encoding, Format, LineEncoding};
+use ipu_asm::{DwarfOutput as Output, Piece, Place};
 
 use super::super::code::Registers;
 use super::scopes::{Scope, is_users, size_of};
@@ -297,62 +297,41 @@ impl<'a> Writer<'a> {
 
     fn finish(mut self) -> String {
         self.types.finish(&mut self.dwarf.unit);
-        let mut sections = Sections::new(Output {
-            bytes: EndianVec::new(LittleEndian),
-            relocations: Vec::new(),
-        });
+        let mut sections = Sections::new(Output::default());
         // Only a place of thousands of pieces is too long for DWARF, and code matters more.
         if self.dwarf.write(&mut sections).is_err() {
             return String::new();
         }
         let mut text = String::from("\n");
-        _ = sections.for_each(|id, output| output.write(&mut text, id.name(), &self.symbols));
+        _ = sections
+            .for_each(|id, output| write_section(&mut text, output, id.name(), &self.symbols));
         text
     }
 }
 
-#[derive(Clone)]
-struct Output {
-    bytes: EndianVec<LittleEndian>,
-    relocations: Vec<write::Relocation>,
-}
-
-impl RelocateWriter for Output {
-    type Writer = EndianVec<LittleEndian>;
-
-    fn writer(&self) -> &Self::Writer {
-        &self.bytes
+fn write_section(
+    text: &mut String,
+    output: &Output,
+    name: &str,
+    symbols: &[&str],
+) -> std::fmt::Result {
+    let (bytes, mut done) = (output.bytes.slice(), 0);
+    if bytes.is_empty() {
+        return Ok(());
     }
-
-    fn writer_mut(&mut self) -> &mut Self::Writer {
-        &mut self.bytes
+    writeln!(text, "  .section .ipu{name}")?;
+    let mut relocations = Vec::from_iter(&output.relocations);
+    relocations.sort_by_key(|it| it.offset);
+    for run in relocations.chunk_by(|a, b| a.offset + 4 == b.offset) {
+        write_string(text, &bytes[done..run[0].offset])?;
+        let words = run.iter().map(|it| match it.target {
+            RelocationTarget::Symbol(index) => symbols[index].to_owned(),
+            RelocationTarget::Section(id) => format!(".ipu{}+{}", id.name(), it.addend),
+        });
+        writeln!(text, "  .long {}", Vec::from_iter(words).join(", "))?;
+        done = run[0].offset + 4 * run.len();
     }
-
-    fn relocate(&mut self, relocation: write::Relocation) {
-        self.relocations.push(relocation);
-    }
-}
-
-impl Output {
-    fn write(&self, text: &mut String, name: &str, symbols: &[&str]) -> std::fmt::Result {
-        let (bytes, mut done) = (self.bytes.slice(), 0);
-        if bytes.is_empty() {
-            return Ok(());
-        }
-        writeln!(text, "  .section .ipu{name}")?;
-        let mut relocations = Vec::from_iter(&self.relocations);
-        relocations.sort_by_key(|it| it.offset);
-        for run in relocations.chunk_by(|a, b| a.offset + 4 == b.offset) {
-            write_string(text, &bytes[done..run[0].offset])?;
-            let words = run.iter().map(|it| match it.target {
-                RelocationTarget::Symbol(index) => symbols[index].to_owned(),
-                RelocationTarget::Section(id) => format!(".ipu{}+{}", id.name(), it.addend),
-            });
-            writeln!(text, "  .long {}", Vec::from_iter(words).join(", "))?;
-            done = run[0].offset + 4 * run.len();
-        }
-        write_string(text, &bytes[done..])
-    }
+    write_string(text, &bytes[done..])
 }
 
 /// Writes bytes so that neither the assembler nor its preprocessor sees anything else in them.
