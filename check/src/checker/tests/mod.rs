@@ -1,5 +1,6 @@
 //! The short cuts change no finding: random programs run with and without them.
 
+mod dice;
 mod engines;
 mod loops;
 
@@ -10,10 +11,9 @@ use ipu_asm::{LinkOptions, MemoryFiles, Options, assemble, link};
 use ipu_emulator::{Context, Effects, Issue, Observer, Stop, Tile};
 use ipu_isa::abi::{Access, VertexKind};
 use ipu_isa::{Address, Csr, Cycles, Register, Target};
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 
 use crate::{Checker, Field, Finding, Kind, Vertex, Workspace};
+use dice::Dice;
 
 const TARGET: Target = Target::Ipu2;
 /// Each vertex has 8 bytes of state, which point into the two areas.
@@ -65,21 +65,7 @@ fn bytes(start: u32, len: u32) -> Range<Address> {
     Address(start)..Address(start + len)
 }
 
-struct Dice(TestRng);
-
 impl Dice {
-    fn new(seed: u64) -> Self {
-        let seed = [seed.to_le_bytes(); 4];
-        Self(TestRng::from_seed(
-            RngAlgorithm::ChaCha,
-            seed.as_flattened(),
-        ))
-    }
-
-    fn below(&mut self, limit: u32) -> u32 {
-        self.0.next_u32() % limit
-    }
-
     fn line(&mut self, lines: &str) -> String {
         let lines = Vec::from_iter(lines.split(" | "));
         let line = lines[self.below(lines.len() as u32) as usize];

@@ -1,10 +1,12 @@
 //! Random programs, each run with different garbage in everything that is undefined. Whatever the
 //! checker calls defined must come out the same every time.
 
+#[path = "../../../src/checker/tests/dice.rs"]
+mod dice;
+
 use super::*;
+use dice::Dice;
 use ipu_isa::{CO_ISSUE, Class, Form, Instruction, Lane, MainOp, Mode, Op, OperandKind, forms};
-use proptest::prelude::Rng;
-use proptest::test_runner::{RngAlgorithm, TestRng};
 
 const WORK: u32 = CODE + 0x800;
 /// The bytes of the field at [`X`]. Some are undefined, and programs also read on both sides of it.
@@ -39,21 +41,7 @@ const PATTERNS: &str = "ldz8 M, $m8, $m10, 1 | lds8 M, $m8, $m10, 3 | ldb8 A, $m
     | uput $PRNG_SEED, A | uput $PRNG_1_0, A | uget A, $PRNG_0_1 | uget A, $FP_CTL | uget A, $FP_STS \
     | put $DBG_DATA, M; get M, $DBG_DATA";
 
-struct Dice(TestRng);
-
 impl Dice {
-    fn new(seed: u64) -> Self {
-        let seed = [seed.to_le_bytes(); 4];
-        Self(TestRng::from_seed(
-            RngAlgorithm::ChaCha,
-            seed.as_flattened(),
-        ))
-    }
-
-    fn below(&mut self, limit: u32) -> u32 {
-        self.0.next_u32() % limit
-    }
-
     fn pick<'a, T>(&mut self, choices: &'a [T]) -> &'a T {
         &choices[self.below(choices.len() as u32) as usize]
     }
@@ -64,7 +52,7 @@ impl Dice {
             0, 0, 1, 8, 0xffff, 0x8000, 0x3c00, 0x3f80, 0x7bff, 0x7c01, 0x7f7f, 0x7f80,
         ];
         match self.below(3) {
-            0 => self.0.next_u32(),
+            0 => self.word(),
             _ => self.pick(&HALVES) << 16 | self.pick(&HALVES),
         }
     }
@@ -75,7 +63,7 @@ impl Dice {
                 OperandKind::Register { .. } => (0, 7),
                 _ => kind.range().into_inner(),
             };
-            let value = least + i64::from(self.0.next_u32()) % (most - least + 1);
+            let value = least + i64::from(self.word()) % (most - least + 1);
             value & !(kind.granule() - 1)
         };
         let values: Vec<_> = form.operands().iter().map(&mut value).collect();
