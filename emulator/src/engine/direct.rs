@@ -1,6 +1,6 @@
 //! One aux half for a group of workers at once, by its recipe.
 
-use super::ordinary::{Kernel, Machine, Place, Recipe, Watch, WeightFormat, Weights};
+use super::ordinary::{Kernel, Machine, Outputs, Place, Recipe, Watch, WeightFormat, Weights};
 use crate::decode::Decoded;
 use crate::random::Generator;
 use crate::state::{Core, Row};
@@ -56,6 +56,7 @@ impl Shared {
 const TAS: usize = 32;
 const STATUS: usize = 33;
 const GENERATOR: usize = 34;
+const ROWS: usize = GENERATOR + 4;
 
 #[inline(always)]
 fn numbered_row(core: &mut Core, number: usize) -> &mut Row {
@@ -71,15 +72,19 @@ fn numbered_row(core: &mut Core, number: usize) -> &mut Row {
 pub(super) struct Journal {
     /// One bit for each of `rows` that counts.
     written: u64,
-    rows: [Row; GENERATOR + 4],
+    rows: [Row; ROWS],
     /// Not zero for the workers that have met a value that is not ordinary.
     amiss: Row,
     /// What the others are to get.
     result: [Row; 2],
     assumed: Assumptions,
+    /// What the core had assumed before, if [`Self::WHOLE`] is written.
+    earlier: Assumptions,
 }
 
 impl Journal {
+    const WHOLE: u64 = 1 << ROWS;
+
     pub(super) fn new() -> Self {
         Self {
             written: 0,
@@ -87,13 +92,41 @@ impl Journal {
             amiss: Row::default(),
             result: [Row::default(); 2],
             assumed: Assumptions::empty(),
+            earlier: Assumptions::empty(),
         }
     }
 
-    /// Takes back all but the result, for the workers whose `lanes` are all ones.
+    /// Also keeps whatever else the aux pipe could change, apart from the result.
     #[inline(always)]
-    pub(super) fn undo<W: Wide>(&self, core: &mut Core, lanes: W) {
-        let mut written = self.written;
+    pub(super) fn keep_the_rest(&mut self, op: AuxOp, core: &mut Core, earlier: Assumptions) {
+        use AuxOp::*;
+        let first = if matches!(op, ipu_isa::accumulator_ops!()) {
+            0
+        } else {
+            STATUS
+        };
+        for number in first..ROWS {
+            if self.written >> number & 1 == 0 {
+                self.rows[number] = *numbered_row(core, number);
+            }
+        }
+        self.written |= 2 * Self::WHOLE - (1 << first);
+        self.earlier = earlier;
+    }
+
+    /// Takes back all but the result.
+    #[inline(always)]
+    pub(super) fn undo<W: Wide>(&self, core: &mut Core) {
+        self.restore(core, W::splat(!0));
+        if self.written & Self::WHOLE != 0 {
+            core.assumed = self.earlier;
+        }
+    }
+
+    /// Puts back the rows, for the workers whose `lanes` are all ones.
+    #[inline(always)]
+    fn restore<W: Wide>(&self, core: &mut Core, lanes: W) {
+        let mut written = self.written % Self::WHOLE;
         while written != 0 {
             let number = written.trailing_zeros() as usize;
             let row = numbered_row(core, number);
@@ -114,7 +147,7 @@ impl Journal {
         decoded: &Decoded,
     ) -> u8 {
         let done = W::from_row(&self.amiss).is_zero();
-        self.undo(core, done.is_zero());
+        self.restore(core, done.is_zero());
         if !group.any(done) {
             return group.members;
         }
@@ -134,7 +167,7 @@ struct Direct<'a, W> {
     group: Group<W>,
     core: &'a mut Core,
     shared: &'a mut Shared,
-    rows: &'a mut [Row; GENERATOR + 4],
+    rows: &'a mut [Row; ROWS],
     written: u64,
     watch: Watch<W>,
 }
@@ -163,7 +196,12 @@ impl<W: Wide> Machine for Direct<'_, W> {
         kernel: impl Kernel<I, O>,
         inputs: [W; I],
     ) -> [W; O] {
-        kernel.apply(&self.shared.weights, &mut self.watch, inputs)
+        let outputs = kernel.apply(&self.shared.weights, &mut self.watch, inputs);
+        let mut words = [W::splat(0); O];
+        for (index, word) in words.iter_mut().enumerate() {
+            *word = outputs.word(index);
+        }
+        words
     }
 
     #[inline(always)]

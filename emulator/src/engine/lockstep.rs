@@ -53,6 +53,7 @@ pub(super) trait Groups {
 pub(super) struct Vectors<W> {
     workers: Lockstep<W>,
     regions: Regions<Lockstep<W>>,
+    saved: Saved,
 }
 
 impl<W: Wide> Vectors<W> {
@@ -69,6 +70,7 @@ impl<W: Wide> Vectors<W> {
         Self {
             workers,
             regions: Regions::new(),
+            saved: Saved::new(),
         }
     }
 }
@@ -89,11 +91,11 @@ impl<W: Wide> Groups for Vectors<W> {
                 (workers.log, workers.progress.meeting) = (turn.log.cloned(), turn.meeting);
                 workers.shared.read_modes(group, core);
                 workers.shared.weights.update(&core.weights);
-                let saved = Saved::take(core);
+                self.saved.take(core);
                 let pc = self
                     .regions
                     .run(workers, core, outside, cache, core.pc[turn.leader]);
-                saved.restore(group, core);
+                self.saved.restore(group, core);
                 workers.progress.hand_back(core, turn.members, pc)
             },
         )
@@ -209,7 +211,7 @@ impl<W: Wide> Workers for Lockstep<W> {
             F16Cmac(Widths<2, 0>) F16Acc(Widths<2, 0>, Widths<4, 0>) F16Gina(Free)
             F16Stacc(Free) F16Istacc(Free)
             F32SisoV2Amp(AllEngines) F16SisoAmp(AllEngines) F16HihoV4Amp(AllEngines)
-            F16HihoV4Slic(AllEngines)
+            F16HihoV4Slic(AllEngines) F8HihoV4Amp(AllEngines)
         );
         Self::handler::<AnyAux>()
     }
@@ -226,7 +228,7 @@ impl<W: Wide> Workers for Lockstep<W> {
 
     #[inline(always)]
     fn undo_aux(&mut self, core: &mut Core) {
-        self.journal.undo(core, W::splat(!0));
+        self.journal.undo::<W>(core);
     }
 
     #[inline(always)]
@@ -292,7 +294,8 @@ impl<W: Wide> Work<Lockstep<W>> for AnyAux {
 }
 
 /// Has the aux pipe execute an aux half for the workers whose values are not ordinary. The turn
-/// ends if their traps change, or if workers of one round take different times.
+/// ends if their traps change, or if workers of one round take different times. The issue is refused
+/// if it traps, or if it could and its time varies.
 struct OneByOne;
 
 impl<W: Wide> Work<Lockstep<W>> for OneByOne {
@@ -305,15 +308,30 @@ impl<W: Wide> Work<Lockstep<W>> for OneByOne {
         _: &mut Outside,
         step: &RegionStep<Lockstep<W>>,
     ) -> Then<Lockstep<W>> {
-        if step.may_trap {
+        let (group, decoded) = (lockstep.group, &step.decoded);
+        let mut taken = [timing::float(decoded.aux.op); 8];
+        if step.may_trap && taken[0] != timing::WORKER_PLAIN {
             lockstep.undo_aux(core);
             return Then::Refuse;
         }
-        let (group, decoded) = (lockstep.group, &step.decoded);
-        let mut taken = [timing::float(decoded.aux.op); 8];
-        for lane in lanes_of(lockstep.journal.settle(group, core, decoded)) {
+        let ([low, high], assumed) = (decoded.aux.write, core.assumed);
+        let (overwritten, mut trapped) = ([core.registers[low], core.registers[high]], 0);
+        let left = lockstep.journal.settle(group, core, decoded);
+        if step.may_trap {
+            lockstep
+                .journal
+                .keep_the_rest(decoded.aux.op, core, assumed);
+        }
+        for lane in lanes_of(left) {
             let sources = aux_pipe::sources(One(lane), core, &decoded.aux);
-            taken[lane] = aux_pipe::execute(core, lane, decoded, sources).slots;
+            let outcome = aux_pipe::execute(core, lane, decoded, sources);
+            taken[lane] = outcome.slots;
+            trapped |= outcome.raised.bits() & core.floating.control[lane];
+        }
+        if trapped != 0 {
+            lockstep.undo_aux(core);
+            [core.registers[low], core.registers[high]] = overwritten;
+            return Then::Refuse;
         }
         let goes_on = match decoded.aux.op {
             AuxOp::Uput => {

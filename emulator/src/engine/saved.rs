@@ -10,20 +10,23 @@ pub(super) struct Saved {
 }
 
 impl Saved {
-    #[inline(always)]
-    pub(super) fn take(core: &mut Core) -> Self {
-        let mut saved = Self {
+    pub(super) fn new() -> Self {
+        Self {
             rows: [Row::default(); _],
-            status: core.floating.status,
-            generators: core.floating.generators,
-        };
-        let mut rest = &mut saved.rows[..];
+            status: Row::default(),
+            generators: Default::default(),
+        }
+    }
+
+    #[inline(always)]
+    pub(super) fn take(&mut self, core: &mut Core) {
+        (self.status, self.generators) = (core.floating.status, core.floating.generators);
+        let mut rest = &mut self.rows[..];
         for rows in core.written_rows() {
             let (kept, later) = rest.split_at_mut(rows.len());
             kept.copy_from_slice(rows);
             rest = later;
         }
-        saved
     }
 
     /// Puts back all lanes but the group's.
