@@ -34,6 +34,7 @@ impl Target {
         }
     }
 
+    #[inline]
     const fn by_mark(self, mk1: u32, mk2: u32) -> u32 {
         match self {
             Self::Ipu1 => mk1,
@@ -56,6 +57,7 @@ impl Target {
     }
 
     /// The largest count that `rpt` takes without cutting it.
+    #[inline]
     pub const fn max_repeat(self) -> u32 {
         self.by_mark(0xfff, 0xffff)
     }

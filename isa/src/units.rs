@@ -36,12 +36,14 @@ pub struct Cycles(pub u64);
 
 impl Add for Cycles {
     type Output = Self;
+    #[inline]
     fn add(self, other: Self) -> Self {
         Self(self.0.saturating_add(other.0))
     }
 }
 
 impl AddAssign for Cycles {
+    #[inline]
     fn add_assign(&mut self, other: Self) {
         *self = *self + other;
     }
@@ -49,6 +51,7 @@ impl AddAssign for Cycles {
 
 impl Sub for Cycles {
     type Output = Self;
+    #[inline]
     fn sub(self, other: Self) -> Self {
         Self(self.0.saturating_sub(other.0))
     }
@@ -66,6 +69,7 @@ pub struct Slots(pub u64);
 
 impl Slots {
     /// The tile cycles that pass meanwhile.
+    #[inline]
     pub const fn cycles(self) -> Cycles {
         Cycles(self.0.saturating_mul(WORKERS as u64))
     }

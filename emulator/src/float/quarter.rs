@@ -35,6 +35,10 @@ impl Quarter {
         Self::by_bit(formats >> 1)
     }
 
+    pub(crate) const fn fraction_bits(self) -> u32 {
+        self.0.fraction_bits()
+    }
+
     /// The value of a byte. The NaN is a signalling one.
     pub(crate) fn operand(self, bits: u32, flags: &mut Flags) -> f32 {
         flags.raise(Flags::INV, bits == NAN);
@@ -63,7 +67,7 @@ impl Quarter {
         let class = match bits & LARGEST {
             _ if bits == NAN => Class::SignallingNan,
             0 => Class::Zero,
-            magnitude if magnitude >> self.0.fraction_bits() == 0 => Class::Denormal,
+            magnitude if magnitude >> self.fraction_bits() == 0 => Class::Denormal,
             _ => Class::Normal,
         };
         class.code(bits > NAN)

@@ -2,6 +2,7 @@
 //! value stands for a pair.
 
 use super::graph::{Graph, Op, Value};
+use super::schedule::MOST_LAG;
 use crate::engine::ordinary::{Machine, Place, kernel};
 use ipu_isa::AuxOp;
 use std::collections::BTreeMap;
@@ -77,13 +78,21 @@ impl Halving<'_> {
         Some(value)
     }
 
+    /// Whether a value comes from a kernel or a constant, in this pass or one of the last few.
+    fn is_computed(&self, value: Value) -> bool {
+        let op = |value: &Value| self.whole.nodes[value.node].op;
+        let earlier = |value: &Value| match op(value) {
+            Op::Carried(place) => self.whole.last_written(place),
+            _ => None,
+        };
+        (std::iter::successors(Some(value), earlier).take(MOST_LAG.into()))
+            .any(|it| matches!(op(&it), Op::Kernel(_) | Op::Constant(_)))
+    }
+
     fn halve(mut self) -> Option<Graph> {
         for (access, words) in &self.whole.stored {
             let mut value = self.pair(words[..].try_into().ok()?)?;
-            if matches!(
-                self.half.nodes[value.node].op,
-                Op::Load { .. } | Op::Carried(_) | Op::Repeated(_)
-            ) {
+            if !self.is_computed(words[0]) {
                 // It may have no whole column, or be in memory, where another store could reach it.
                 [value] = self
                     .half

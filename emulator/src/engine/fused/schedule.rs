@@ -4,18 +4,30 @@ use super::chains;
 use super::graph::{Graph, Node, Op, Value};
 use super::pairing::Twins;
 use crate::engine::ordinary::Place;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 /// There is room for so many columns of words, or of pairs.
 pub(super) const COLUMNS: u8 = 255;
 pub(super) const PAIR_COLUMNS: u8 = 64;
+
+/// A column has room for so many passes before its first.
+pub(super) const MOST_LAG: u8 = 8;
+
+/// Where a value is kept. One that is carried from the pass before may be the same column as the
+/// value that was left there, begun a pass earlier.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Column {
+    pub(super) number: u8,
+    /// The passes by which it begins early.
+    pub(super) lag: u8,
+}
 
 /// A node, with columns for its values.
 pub(super) struct Task {
     pub(super) op: Op,
     pub(super) inputs: u8,
     /// Those of the inputs, and then those of the outputs.
-    pub(super) columns: [u8; Self::OPERANDS],
+    pub(super) columns: [Column; Self::OPERANDS],
 }
 
 impl Task {
@@ -30,9 +42,9 @@ pub(super) struct Schedule {
     /// How many columns they use.
     pub(super) width: usize,
     /// Each storing access, with the columns of its words.
-    pub(super) stores: Vec<(u8, [u8; 2])>,
+    pub(super) stores: Vec<(u8, [Column; 2])>,
     /// The places that the loop writes, with the columns whose last pass they take.
-    pub(super) results: Vec<(Place, u8)>,
+    pub(super) results: Vec<(Place, Column)>,
 }
 
 /// If a pass only adds to a place, at `most` so often, the additions and their terms, last first.
@@ -148,7 +160,7 @@ impl Schedule {
             twins,
             width: tasks
                 .iter()
-                .flat_map(|it| it.columns)
+                .flat_map(|it| it.columns.map(|column| column.number))
                 .max()
                 .map_or(1, |last| usize::from(last) + 1),
             tasks,
@@ -173,7 +185,7 @@ fn allocate(
     list: &[usize],
     kept: &[Value],
     of_pairs: bool,
-) -> Option<(Vec<Task>, BTreeMap<Value, u8>)> {
+) -> Option<(Vec<Task>, BTreeMap<Value, Column>)> {
     let mut last_uses = BTreeMap::new();
     for &node in list {
         last_uses.extend(graph.nodes[node].inputs.iter().map(|&value| (value, node)));
@@ -182,26 +194,53 @@ fn allocate(
     let mut free: Vec<u8> = (0..if of_pairs { PAIR_COLUMNS } else { COLUMNS })
         .rev()
         .collect();
-    let (mut tasks, mut columns) = (Vec::new(), BTreeMap::new());
+    let (mut tasks, mut columns) = (Vec::new(), BTreeMap::<Value, Column>::new());
+    let mut lagged = BTreeSet::new();
     for &node in list {
         let Node { op, inputs } = &graph.nodes[node];
+        // Other columns of pairs may be in memory, or have only one vector.
+        let may_lag = |from: &&Value| {
+            let (is_computed, lag) = (
+                matches!(graph.nodes[from.node].op, Op::Kernel(_)),
+                columns[from].lag,
+            );
+            matches!(op, Op::Carried(_))
+                && (!of_pairs || is_computed || lag != 0)
+                && lag < MOST_LAG
+                && lagged.insert(**from)
+        };
+        let earlier = inputs.first().filter(may_lag).map(|from| columns[from]);
         let mut values = inputs.clone();
+        for output in 0..op.outputs() {
+            let column = match earlier {
+                Some(Column { number, lag }) => Column {
+                    number,
+                    lag: lag + 1,
+                },
+                None => Column {
+                    number: free.pop()?,
+                    lag: 0,
+                },
+            };
+            values.push(Value { node, output });
+            columns.insert(Value { node, output }, column);
+        }
         let mut task = Task {
             op: *op,
             inputs: inputs.len() as u8,
-            columns: [0; _],
+            columns: Default::default(),
         };
-        for output in 0..op.outputs() {
-            values.push(Value { node, output });
-            columns.insert(Value { node, output }, free.pop()?);
-        }
         for (column, value) in task.columns.iter_mut().zip(&values) {
             *column = columns[value];
         }
         tasks.push(task);
         for value in &values {
-            if !of_pairs && last_uses.get(value).is_none_or(|&last| last == node) {
-                free.extend(columns.remove(value));
+            if !of_pairs
+                && last_uses.get(value).is_none_or(|&last| last == node)
+                && let Some(Column { number, .. }) = columns.remove(value)
+                && columns.values().all(|it| it.number != number)
+            {
+                free.push(number);
             }
         }
     }

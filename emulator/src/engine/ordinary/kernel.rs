@@ -13,7 +13,25 @@ pub(in crate::engine) trait Kernel<const I: usize, const O: usize>:
     Copy + Into<Op>
 {
     /// Must be `#[inline(always)]`, to take on the instruction set of its caller.
-    fn apply<L: Simd>(self, weights: &Weights, watch: &mut Watch<L>, inputs: [L; I]) -> [L; O];
+    fn apply<'a, L: Simd>(
+        self,
+        weights: &'a Weights,
+        watch: &mut Watch<L>,
+        inputs: [L; I],
+    ) -> impl Outputs<L, O> + use<'a, Self, L, I, O>;
+}
+
+/// The words that a kernel gives. If there are more than the host has registers, each is computed
+/// when it is asked for.
+pub(in crate::engine) trait Outputs<L, const O: usize> {
+    fn word(&self, index: usize) -> L;
+}
+
+impl<L: Copy, const O: usize> Outputs<L, O> for [L; O] {
+    #[inline(always)]
+    fn word(&self, index: usize) -> L {
+        self[index]
+    }
 }
 
 /// Does something with a kernel whose type is known only from its [`Op`].
@@ -35,7 +53,12 @@ macro_rules! kernels {
 
             impl Kernel<$inputs, $outputs> for $name {
                 #[inline(always)]
-                fn apply<L: Simd>(self, $weights: &Weights, $watch: &mut Watch<L>, $words: [L; $inputs]) -> [L; $outputs] {
+                fn apply<'a, L: Simd>(
+                    self,
+                    $weights: &'a Weights,
+                    $watch: &mut Watch<L>,
+                    $words: [L; $inputs],
+                ) -> impl Outputs<L, $outputs> + use<'a, L> {
                     let Self $(($($field),*))? = self;
                     $body
                 }
@@ -197,9 +220,9 @@ kernels! {
     };
 
     /// Four f16 times this weight word of each unit of the first set. They go on to sums.
-    SetDots(word: u8): 2 -> 8 = |weights, watch, words| weights.half_dots(word, watch, words);
+    SetDots(word: u8): 2 -> 8 = |weights, watch, words| weights.half_dots(word, 1, watch, words);
     /// The same for both sets.
-    AllDots(word: u8): 2 -> 16 = |weights, watch, words| weights.half_dots(word, watch, words);
+    AllDots(word: u8): 2 -> 16 = |weights, watch, words| weights.half_dots(word, 2, watch, words);
     /// The same for eight FP8.
     QuarterDots(word: u8): 2 -> 16 = |weights, watch, words| weights.quarter_dots(word, watch, words);
     /// Adds four dot products in turn.

@@ -14,7 +14,7 @@ mod rounding;
 mod watch;
 mod weights;
 
-pub(super) use kernel::Kernel;
+pub(super) use kernel::{Kernel, Outputs};
 pub(super) use recipe::{Machine, Place, Recipe};
 pub(super) use watch::Watch;
 pub(super) use weights::{WeightFormat, Weights};

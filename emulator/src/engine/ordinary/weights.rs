@@ -1,6 +1,6 @@
 //! The AMP weights, prepared for use, and exact dot products with them.
 
-use super::Watch;
+use super::{Outputs, Watch};
 use crate::decode::split;
 use crate::float::quarter::{Quarter, scale_factor};
 use crate::float::{Flags, half};
@@ -55,47 +55,85 @@ impl<const N: usize> Narrow<N> {
         narrow
     }
 
-    /// The exact dot products, each rounded once. One is zero or at least 2^-48, and a value that
-    /// is not finite shows in it.
+    /// The dot products with this word of the units of so many sets. They are exact unless the
+    /// exponents are spread beyond `limit`.
     #[inline(always)]
-    fn dots<L: Simd, const O: usize>(
+    fn dots<L: Simd>(
         &self,
         word: u8,
+        sets: usize,
         limit: u32,
         watch: &mut Watch<L>,
         inputs: [L; N],
-    ) -> [L; O] {
+    ) -> Dots<'_, L, N> {
         let word = usize::from(word & 3);
-        watch.refuse(L::splat(limit).less(spread(inputs).offset(self.spreads[word][O / 8 - 1])));
-        let (mut factors, mut dots) = ([[inputs[0]; 2]; N], [inputs[0]; O]);
+        watch.refuse(L::splat(limit).less(spread(inputs).offset(self.spreads[word][sets - 1])));
+        let mut factors = [[inputs[0]; 2]; N];
         for term in 0..N {
             factors[term] = inputs[term].to_double();
         }
-        for (dot, weights) in dots.iter_mut().zip(&self.values[word]) {
-            let mut sums = [
-                factors[0][0].product(weights[0]),
-                factors[0][1].product(weights[0]),
-            ];
-            for term in 1..N {
-                let ([low, high], weight) = (factors[term], weights[term]);
-                sums = [
-                    sums[0].add_product(low, weight),
-                    sums[1].add_product(high, weight),
-                ];
-            }
-            *dot = L::from_double(sums);
+        Dots {
+            factors,
+            weights: &self.values[word],
         }
-        dots
     }
 }
 
-/// The weights as FP8, for one value of `$FP_NFMT` and of `$FP_SCL`.
-struct Quarters {
+/// The dot product of some inputs with the weights of each unit, rounded once. One is zero or at
+/// least 2^-66, and a value that is not finite shows in it.
+pub(super) struct Dots<'a, L, const N: usize> {
+    factors: [[L; 2]; N],
+    weights: &'a [[f64; N]; UNITS],
+}
+
+impl<L: Simd, const N: usize, const O: usize> Outputs<L, O> for Dots<'_, L, N> {
+    #[inline(always)]
+    fn word(&self, unit: usize) -> L {
+        let ([low, high], weights) = (self.factors[0], &self.weights[unit]);
+        let mut sums = [low.product(weights[0]), high.product(weights[0])];
+        for term in 1..N {
+            let ([low, high], weight) = (self.factors[term], weights[term]);
+            sums = [
+                sums[0].add_product(low, weight),
+                sums[1].add_product(high, weight),
+            ];
+        }
+        L::from_double(sums)
+    }
+}
+
+/// What FP8 bytes stand for, with one value of `$FP_NFMT` and of `$FP_SCL`.
+struct Bytes {
     modes: [u32; 2],
-    weights: Narrow<8>,
-    /// The f32 for each byte of an input.
-    inputs: [u32; 256],
-    scale: u32,
+    /// These include the scale. It is a power of two, so that changes no rounding.
+    weights: [f32; 256],
+    /// How far the bits of an input lie below their places in an f32.
+    shift: u32,
+    /// The f32 of the least normal input.
+    least_normal: u32,
+}
+
+impl Bytes {
+    fn new(modes @ [formats, scale]: [u32; 2]) -> Self {
+        let widen = |format: Quarter, bits| format.operand(bits, &mut Flags::empty());
+        let inputs = Quarter::of_registers(formats);
+        Self {
+            modes,
+            weights: from_fn(|byte| {
+                widen(Quarter::of_weights(formats), byte as u32) * scale_factor(scale)
+            }),
+            shift: 23 - inputs.fraction_bits(),
+            least_normal: widen(inputs, 1 << inputs.fraction_bits()).to_bits(),
+        }
+    }
+
+    /// The low byte as an f32, unless it is the NaN. A denormal is first read as if it were normal.
+    #[inline(always)]
+    fn input<L: Simd>(&self, word: L) -> L {
+        let normal = (word.mask(0x7f).left(self.shift)).offset(self.least_normal - (1 << 23));
+        let denormal = (normal.offset(1 << 23)).float_add(L::splat(self.least_normal | 1 << 31));
+        normal.least(denormal).or(word.mask(0x80).left(24))
+    }
 }
 
 /// The weights in each form that has been asked for since they changed.
@@ -105,7 +143,8 @@ pub(in crate::engine) struct Weights {
     /// Each unit's eight, and then 1. One that is too small to be a factor is NaN, so that it shows.
     singles: Option<[[u32; 9]; UNITS]>,
     halves: Option<Narrow<4>>,
-    quarters: Option<Quarters>,
+    quarters: Option<Narrow<8>>,
+    bytes: Option<Bytes>,
 }
 
 /// The format in which an instruction reads the weights.
@@ -134,7 +173,9 @@ impl Weights {
         let is_ready = match format {
             WeightFormat::Single => self.singles.is_some(),
             WeightFormat::Half => self.halves.is_some(),
-            WeightFormat::Quarter => self.quarters.as_ref().is_some_and(|it| it.modes == modes),
+            WeightFormat::Quarter => {
+                self.quarters.is_some() && self.bytes.as_ref().is_some_and(|it| it.modes == modes)
+            }
         };
         if !is_ready {
             self.convert(format, modes);
@@ -142,7 +183,7 @@ impl Weights {
     }
 
     #[inline(never)]
-    fn convert(&mut self, format: WeightFormat, modes @ [formats, scale]: [u32; 2]) {
+    fn convert(&mut self, format: WeightFormat, modes: [u32; 2]) {
         match format {
             WeightFormat::Single => {
                 let factor = |bits| {
@@ -168,17 +209,11 @@ impl Weights {
                 }));
             }
             WeightFormat::Quarter => {
-                let widen = |format: Quarter, bits| format.operand(bits, &mut Flags::empty());
-                self.quarters = Some(Quarters {
-                    modes,
-                    weights: Narrow::new(&self.words, |bits| {
-                        widen(Quarter::of_weights(formats), bits)
-                    }),
-                    inputs: from_fn(|byte| {
-                        widen(Quarter::of_registers(formats), byte as u32).to_bits()
-                    }),
-                    scale: scale_factor(scale).to_bits(),
-                });
+                self.bytes.take_if(|it| it.modes != modes);
+                let bytes = self.bytes.get_or_insert_with(|| Bytes::new(modes));
+                self.quarters = Some(Narrow::new(&self.words, |bits| {
+                    bytes.weights[bits as usize]
+                }));
             }
         }
     }
@@ -192,33 +227,30 @@ impl Weights {
     }
 
     #[inline(always)]
-    pub(super) fn half_dots<L: Simd, const O: usize>(
+    pub(super) fn half_dots<L: Simd>(
         &self,
         word: u8,
+        sets: usize,
         watch: &mut Watch<L>,
         [low, high]: [L; 2],
-    ) -> [L; O] {
+    ) -> Dots<'_, L, 4> {
         let ([a, b], [c, d]) = (low.widen(), high.widen());
-        (self.halves.as_ref().expect(PREPARED)).dots(word, HALF_SPREAD, watch, [a, b, c, d])
+        (self.halves.as_ref().expect(PREPARED)).dots(word, sets, HALF_SPREAD, watch, [a, b, c, d])
     }
 
-    /// Scaled, a dot product is still zero or at least 2^-66, and far from overflowing.
     #[inline(always)]
     pub(super) fn quarter_dots<L: Simd>(
         &self,
         word: u8,
         watch: &mut Watch<L>,
         words: [L; 2],
-    ) -> [L; UNITS] {
-        let (quarters, mut inputs) = (self.quarters.as_ref().expect(PREPARED), [words[0]; 8]);
-        for (lane, input) in inputs.iter_mut().enumerate() {
-            *input = words[lane / 4]
-                .map(|word| quarters.inputs[usize::from(word.to_le_bytes()[lane % 4])]);
+    ) -> Dots<'_, L, 8> {
+        let (bytes, mut inputs) = (self.bytes.as_ref().expect(PREPARED), [words[0]; 8]);
+        for (lane, input) in (0..).zip(&mut inputs) {
+            *input = bytes.input(words[lane as usize / 4].right(lane % 4 * 8));
+            // The NaN has the bits that -0 would have.
+            watch.refuse(input.equals(L::splat(1 << 31)));
         }
-        let mut dots: [L; UNITS] = quarters.weights.dots(word, QUARTER_SPREAD, watch, inputs);
-        for dot in &mut dots {
-            *dot = dot.float_mul(L::splat(quarters.scale));
-        }
-        dots
+        (self.quarters.as_ref().expect(PREPARED)).dots(word, 2, QUARTER_SPREAD, watch, inputs)
     }
 }

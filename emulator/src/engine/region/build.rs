@@ -1,7 +1,7 @@
 //! Decodes a region, and gives each issue its steps.
 
 use super::announce::{self, Announce, Gate};
-use super::step::{Done, Handler, RegionStep};
+use super::step::{Done, Handler, Link, RegionStep};
 use super::work::{self, EndPass, Keep, Leave, Nothing, Unstage};
 use super::{Announced, Key, Region, Workers};
 use crate::decode::{Broadcast, Cache, Decoded, Traits};
@@ -215,7 +215,7 @@ impl<C: Workers> Region<C> {
             ordinal: index as u16,
             horizon: index as u16 + worst,
             target,
-            link: u16::MAX,
+            link: Link::NONE,
             plan: plan.clone(),
             fewest_passes: plan.as_deref().map_or(i32::MAX as u32, Plan::fewest_passes),
         }));
@@ -224,7 +224,11 @@ impl<C: Workers> Region<C> {
     fn link(&mut self) {
         for index in 0..self.steps.len() {
             if let Some(rest) = self.steps_from(self.steps[index].target) {
-                self.steps[index].link = (self.steps.len() - rest.len()) as u16;
+                self.steps[index].link = Link {
+                    index: (self.steps.len() - rest.len()) as u16,
+                    back: self.steps[index].ordinal as i16 + 1 - rest[0].ordinal as i16,
+                    horizon: rest[0].horizon,
+                };
             }
         }
     }

@@ -108,11 +108,11 @@ impl<V: Vector> Progress<V> {
         }
     }
 
-    /// Moves from the end of one issue to the start of another, unless steps must return first.
+    /// Moves on to an issue that is so many `back` from the next, unless steps must return first.
     #[inline(always)]
-    pub(super) fn passes<C>(&mut self, from: &RegionStep<C>, to: &RegionStep<C>) -> bool {
-        let issues = self.number(from).wrapping_sub(to.ordinal.into());
-        let fits = issues.wrapping_add(self.extra + u64::from(to.horizon)) <= self.leash;
+    pub(super) fn passes(&mut self, back: i16, horizon: u16) -> bool {
+        let issues = self.issues.wrapping_add_signed(back.into());
+        let fits = issues.wrapping_add(self.extra + u64::from(horizon)) <= self.leash;
         if fits {
             self.issues = issues;
         }

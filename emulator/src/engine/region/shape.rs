@@ -35,6 +35,18 @@ impl Shape for Free {
     fn impose(_: &mut Decoded) {}
 }
 
+/// A main half whose third operand is a constant.
+pub(super) struct Constant;
+
+impl Shape for Constant {
+    const ZEROS: u8 = 0b100;
+
+    #[inline(always)]
+    fn impose(Decoded { main, .. }: &mut Decoded) {
+        main.read[2] = Slot::ZERO;
+    }
+}
+
 /// A `step` form with a constant stride and `$mzero` as its base.
 pub(super) struct Walk<const PAIR: bool>;
 

@@ -28,7 +28,7 @@ pub(in crate::engine) struct RegionStep<C> {
     /// Where the issue branches or loops to. For an `rpt`, the end of its body.
     pub(super) target: u32,
     /// The step there, if it is in the region.
-    pub(super) link: u16,
+    pub(super) link: Link,
     /// Whether it is an aux half that runs before the main one, so as to be refused if it could trap.
     pub(in crate::engine) may_trap: bool,
     /// What earlier steps of the issue have done, which must be undone if this one refuses.
@@ -37,6 +37,24 @@ pub(in crate::engine) struct RegionStep<C> {
     pub(super) plan: Option<Rc<Plan>>,
     /// That loop is fused if it has so many passes to go.
     pub(super) fewest_passes: u32,
+}
+
+/// The way from the end of an issue to a step.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    pub(super) index: u16,
+    /// How far back that leads, in issues.
+    pub(super) back: i16,
+    /// That of the step.
+    pub(super) horizon: u16,
+}
+
+impl Link {
+    pub(super) const NONE: Self = Self {
+        index: u16::MAX,
+        back: 0,
+        horizon: 0,
+    };
 }
 
 /// The parts of an issue that come before its main half.
@@ -137,12 +155,14 @@ impl<C: Workers, T: Work<C>> Routine for Chained<C, T> {
         };
         match then {
             Then::Next => (next.run)(workers, core, site, &steps[1..]),
-            Then::Onward if workers.progress().passes(step, next) => {
+            Then::Onward if workers.progress().passes(0, next.horizon) => {
                 (next.run)(workers, core, site, &steps[1..])
             }
             Then::Onward => exit(step.following()),
-            Then::Link => match site.steps.get(step.link.into()..) {
-                Some(linked @ [target, ..]) if workers.progress().passes(step, target) => {
+            Then::Link => match site.steps.get(step.link.index.into()..) {
+                Some(linked @ [target, ..])
+                    if workers.progress().passes(step.link.back, step.link.horizon) =>
+                {
                     (target.run)(workers, core, site, linked)
                 }
                 _ => exit(step.target),

@@ -1,7 +1,7 @@
 //! What steps do, apart from executing aux halves, which is up to the workers.
 
 use super::Workers;
-use super::shape::{Free, Shape, Walk};
+use super::shape::{Constant, Free, Shape, Walk};
 use super::step::{Handler, RegionStep, Then, Work};
 use crate::decode::Decoded;
 use crate::main_pipe::{self, Flow, MainPipe};
@@ -257,7 +257,8 @@ pub(super) fn main<C: Workers>(decoded: &Decoded, leaves: bool) -> Handler<C> {
         };
     }
     known!(
-        Add And Andc Cmpeq Cmpne Cmpslt Cmpult Max Min Movz Mul Or Setzi Shl Shr Shrs Sub Xor
+        Add(Constant) And(Constant) Shl(Constant) Shr(Constant)
+        Andc Cmpeq Cmpne Cmpslt Cmpult Max Min Movz Mul Or Setzi Shrs Sub Xor
         Br Bri Brneg Brnz Brnzdec Brpos Brz Call Rpt
         Sort4x16lo Sort4x16hi Roll16 Ldd16a32 Ldd16a64 Ldd16b16 Ldd16v2a32 Ld64b16Pace Ld64a32Pace
         Ldz8 Ldz16 Ldb16 Ld32 Ld64 Ldz16Step Ldb16Step Ld32Step(Walk<false>) Ld64Step(Walk<true>) Ld128Step

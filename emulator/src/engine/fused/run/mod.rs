@@ -6,9 +6,9 @@ mod words;
 use super::graph::Op;
 use super::hazards::Stream;
 use super::pairing::Twins;
-use super::schedule::{Schedule, Task};
+use super::schedule::{Column, Schedule, Task};
 use crate::engine::ordinary::kernel::Visitor;
-use crate::engine::ordinary::{Kernel, Place, Watch, Weights};
+use crate::engine::ordinary::{Kernel, Outputs, Place, Watch, Weights};
 use crate::memory::{Memory, Ram};
 use crate::state::Core;
 use crate::vector::{Group, Lanes, LongTask, Simd, Wide};
@@ -90,22 +90,23 @@ impl<W: Wide> LongTask for InWords<'_, '_, W> {
 /// How columns are kept.
 trait Layout<L: Simd> {
     /// Runs a task whose every lane depends only on the same lane of its inputs.
-    fn map<const I: usize, const O: usize>(
+    fn map<const I: usize, const O: usize, R: Outputs<L, O>>(
         &mut self,
         task: &Task,
         watch: &mut Watch<L>,
-        compute: impl Fn(&mut Watch<L>, [L; I]) -> [L; O],
+        compute: impl Fn(&mut Watch<L>, [L; I]) -> R,
     );
     /// Repeats what a place holds. `alone` also puts it in the place of its twin.
-    fn fill(&mut self, place: Place, alone: bool, column: u8);
+    fn fill(&mut self, place: Place, alone: bool, column: Column);
     /// The first pass gets what a place holds, and each later one what the pass before left there.
-    fn carry(&mut self, place: Place, from: u8, to: u8);
-    fn load(&mut self, access: u8, columns: &[u8]);
+    /// If `to` lags, the later ones are there already.
+    fn carry(&mut self, place: Place, from: Column, to: Column);
+    fn load(&mut self, access: u8, columns: &[Column]);
     /// Adds terms to what a place holds, in the order of issue, and leaves that as the last pass.
-    fn sum(&mut self, place: Place, terms: &[u8], to: u8) -> Option<()>;
+    fn sum(&mut self, place: Place, terms: &[Column], to: Column) -> Option<()>;
     /// Sets a place to the last pass of a column.
-    fn keep_last(&mut self, place: Place, column: u8);
-    fn store(&mut self, access: u8, columns: [u8; 2]);
+    fn keep_last(&mut self, place: Place, column: Column);
+    fn store(&mut self, access: u8, columns: [Column; 2]);
 }
 
 #[inline(always)]
@@ -165,7 +166,7 @@ fn compute<L: Simd>(
     watch: &mut Watch<L>,
     weights: &Weights,
 ) -> Option<()> {
-    let ([first, second, ..], inputs) = (task.columns, usize::from(task.inputs));
+    let (&[first, second, ..], inputs) = (&task.columns, usize::from(task.inputs));
     match task.op {
         Op::Carried(place) if inputs != 0 => layout.carry(place, first, second),
         Op::Carried(place) => layout.fill(place, false, first),

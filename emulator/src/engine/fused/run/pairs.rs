@@ -1,10 +1,10 @@
 //! Columns of pairs, for a loop that treats both words alike and goes straight through memory. A
 //! column has a part for each worker, and a loaded one stays where it is.
 
-use super::{Job, Layout, Place, Task};
+use super::{Column, Job, Layout, Outputs, Place, Task};
 use crate::engine::fused::Plan;
 use crate::engine::fused::pairing::{self, Twins};
-use crate::engine::fused::schedule::PAIR_COLUMNS;
+use crate::engine::fused::schedule::{MOST_LAG, PAIR_COLUMNS};
 use crate::engine::ordinary::Watch;
 use crate::memory::Ram;
 use crate::state::{Row, lanes_of};
@@ -13,8 +13,10 @@ use ipu_isa::WORKERS;
 use std::array::from_fn;
 use std::marker::PhantomData;
 
-/// The room for a worker's part of a column. A power of two would crowd the parts in the host's cache.
-const PART: usize = 8 * Plan::MOST_PASSES as usize + 64;
+/// The room before a worker's part of a column.
+const HEAD: usize = 8 * MOST_LAG as usize;
+/// From one part to the next. A power of two would crowd the parts in the host's cache.
+const PART: usize = 8 * Plan::MOST_PASSES as usize + HEAD;
 /// The bytes of a column that is not in memory, and where its parts start.
 const LENGTH: usize = WORKERS * PART;
 const PARTS: Row = {
@@ -58,19 +60,19 @@ fn part(bytes: &mut Ram, start: usize) -> &mut [u8; PART] {
 }
 
 #[inline(always)]
-const fn bit(column: u8) -> u64 {
-    1 << (column % PAIR_COLUMNS)
+const fn bit(column: Column) -> u64 {
+    1 << (column.number % PAIR_COLUMNS)
 }
 
 /// Where a column begins.
 #[inline(always)]
-const fn start(column: u8) -> usize {
-    column as usize * LENGTH
+const fn start(column: Column) -> usize {
+    column.number as usize * LENGTH + (HEAD as u8).wrapping_sub(column.lag.wrapping_mul(8)) as usize
 }
 
 /// A part of a column that is not in memory.
 #[inline(always)]
-fn own(columns: &mut Ram, column: u8, lane: usize) -> &mut [u8; PART] {
+fn own(columns: &mut Ram, column: Column, lane: usize) -> &mut [u8; PART] {
     part(columns, start(column) + lane * PART)
 }
 
@@ -101,13 +103,13 @@ impl<'a, 'b, W: Wide, L: Simd> Pairs<'a, 'b, W, L> {
 
     /// A column that is in memory keeps only where its parts start.
     #[inline(always)]
-    fn place_in_memory(&mut self, column: u8, starts: W) {
+    fn place_in_memory(&mut self, column: Column, starts: W) {
         self.in_memory |= bit(column);
         starts.write(own(self.job.columns, column, 0));
     }
 
     #[inline(always)]
-    fn parts(&mut self, column: u8) -> Parts {
+    fn parts(&mut self, column: Column) -> Parts {
         let in_memory = self.in_memory & bit(column) != 0;
         let starts = match in_memory {
             true => W::read(own(self.job.columns, column, 0)),
@@ -130,20 +132,23 @@ impl<'a, 'b, W: Wide, L: Simd> Pairs<'a, 'b, W, L> {
 
 impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     #[inline(always)]
-    fn map<const I: usize, const O: usize>(
+    fn map<const I: usize, const O: usize, R: Outputs<L, O>>(
         &mut self,
         task: &Task,
         watch: &mut Watch<L>,
-        compute: impl Fn(&mut Watch<L>, [L; I]) -> [L; O],
+        compute: impl Fn(&mut Watch<L>, [L; I]) -> R,
     ) {
         if const { !pairing::fits(I, O) } {
             unreachable!("no graph of pairs has this kernel");
         }
         let mut sources = [Parts::default(); I];
-        for (source, column) in sources.iter_mut().zip(task.columns) {
+        for (source, &column) in sources.iter_mut().zip(&task.columns) {
             *source = self.parts(column);
         }
-        let (members, numbers) = (self.job.group.members, task.columns);
+        let (members, ends) = (
+            self.job.group.members,
+            from_fn::<_, O, _>(|output| task.columns[I + output]),
+        );
         let (ram, columns) = (&*self.job.ram, &mut *self.job.columns);
         for block in blocks::<L>(8 * self.job.passes, PART) {
             for lane in lanes_of(members) {
@@ -161,8 +166,8 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
                 for index in 0..BLOCK {
                     let outputs = compute(watch, inputs[index]);
                     for output in 0..O {
-                        let part = own(columns, numbers[I + output], lane);
-                        outputs[output].write(&mut part[block[index]..]);
+                        let part = own(columns, ends[output], lane);
+                        outputs.word(output).write(&mut part[block[index]..]);
                     }
                 }
             }
@@ -170,7 +175,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     }
 
     #[inline(always)]
-    fn fill(&mut self, place: Place, alone: bool, column: u8) {
+    fn fill(&mut self, place: Place, alone: bool, column: Column) {
         let ([low, high], is_low) = (self.rows(place), L::numbers().mask(1).is_zero());
         let (high, members) = (if alone { &low } else { &high }, self.job.group.members);
         for lane in lanes_of(members) {
@@ -181,7 +186,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     }
 
     #[inline(always)]
-    fn carry(&mut self, place: Place, from: u8, to: u8) {
+    fn carry(&mut self, place: Place, from: Column, to: Column) {
         let (group, from, [low, high]) = (*self.job.group, self.parts(from), self.rows(place));
         // A loop that loads a pass ahead has mostly begun with the pair before its first.
         if from.in_memory {
@@ -195,6 +200,9 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
         for lane in lanes_of(group.members) {
             let first = [low[lane], high[lane]].map(u32::to_le_bytes);
             own(columns, to, lane)[..8].copy_from_slice(first.as_flattened());
+            if to.lag != 0 {
+                continue;
+            }
             for at in blocks::<L>(8 * self.job.passes - 8, PART - 8).flatten() {
                 let moved = L::read(&from.of(lane, ram, columns)[at & from.offset_mask..]);
                 moved.write(&mut own(columns, to, lane)[8 + at..]);
@@ -203,7 +211,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     }
 
     #[inline(always)]
-    fn load(&mut self, access: u8, columns: &[u8]) {
+    fn load(&mut self, access: u8, columns: &[Column]) {
         let starts = W::from_row(&self.job.streams[usize::from(access)].start);
         self.place_in_memory(columns[0], starts);
     }
@@ -211,7 +219,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     /// There is one term, which must not be repeated. The workers go side by side, as each addition
     /// waits for the one before.
     #[inline(always)]
-    fn sum(&mut self, place: Place, terms: &[u8], to: u8) -> Option<()> {
+    fn sum(&mut self, place: Place, terms: &[Column], to: Column) -> Option<()> {
         let (term, job) = (self.parts(terms[0]), &mut *self.job);
         (term.offset_mask != 0).then_some(())?;
         let low = job.singles(place)?.to_row();
@@ -245,7 +253,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     }
 
     #[inline(always)]
-    fn keep_last(&mut self, place: Place, column: u8) {
+    fn keep_last(&mut self, place: Place, column: Column) {
         let (parts, job) = (self.parts(column), &mut *self.job);
         let last = (8 * (job.passes - 1)) & parts.offset_mask;
         let last = W::from_row(&parts.starts).offset(last as u32);
@@ -260,7 +268,7 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
     }
 
     #[inline(always)]
-    fn store(&mut self, access: u8, [column, _]: [u8; 2]) {
+    fn store(&mut self, access: u8, [column, _]: [Column; 2]) {
         let (starts, members) = (
             self.job.streams[usize::from(access)].start,
             self.job.group.members,

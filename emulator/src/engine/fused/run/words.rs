@@ -1,23 +1,28 @@
 //! Columns of words, which serve any loop. A column holds one pass after another, each with a word
 //! for every member. Tasks ignore the rest of its last vector, which at worst makes a run fail.
 
-use super::{Job, Layout, Op, Place, Task};
+use super::{Column, Job, Layout, Op, Outputs, Place, Task};
 use crate::engine::fused::Plan;
-use crate::engine::fused::schedule::COLUMNS;
+use crate::engine::fused::schedule::{COLUMNS, MOST_LAG};
 use crate::engine::ordinary::Watch;
 use crate::memory::Ram;
 use crate::random::Generator;
 use crate::state::{Row, lanes_of};
 use crate::vector::{Lanes, Simd, Wide};
 use ipu_isa::WORKERS;
+use std::array::from_fn;
 use std::marker::PhantomData;
 
 /// The bytes of the longest column.
 const LONGEST: usize = 4 * WORKERS * Plan::MOST_PASSES as usize;
 /// That, and room for a vector that overhangs it.
-const ROOM: usize = LONGEST + 192;
+const ROOM: usize = LONGEST + 128;
+/// The room before a column, for the passes by which it lags and a vector that overhangs those.
+const HEAD: usize = 4 * WORKERS * MOST_LAG as usize + 64;
+/// From one column to the next. It is an odd number of the host's cache lines.
+const SPACING: usize = HEAD + ROOM + 64;
 /// Beyond all columns.
-const SPARE: usize = COLUMNS as usize * ROOM;
+const SPARE: usize = COLUMNS as usize * SPACING;
 
 pub(super) struct Words<'a, 'b, W, L> {
     job: &'a mut Job<'b, W>,
@@ -33,8 +38,10 @@ pub(super) struct Words<'a, 'b, W, L> {
 }
 
 #[inline(always)]
-fn column(columns: &mut Ram, number: u8) -> &mut [u8; ROOM] {
-    &mut columns.as_chunks_mut().0[usize::from(number)]
+fn column(columns: &mut Ram, start: usize) -> &mut [u8; ROOM] {
+    (&mut columns[start..start + ROOM])
+        .try_into()
+        .expect("the range has this length")
 }
 
 impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
@@ -70,6 +77,18 @@ impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
         })
     }
 
+    /// Where a column begins. The bound never bites, but spares its users their checks.
+    #[inline(always)]
+    fn start(&self, Column { number, lag }: Column) -> usize {
+        (HEAD + usize::from(number) * SPACING - usize::from(lag) * self.pitch).min(SPARE)
+    }
+
+    /// The same for a column that a task fills, and which therefore does not lag.
+    #[inline(always)]
+    fn own_start(column: Column) -> usize {
+        HEAD + usize::from(column.number) * SPACING
+    }
+
     /// What a place holds, as a pass.
     #[inline(always)]
     fn pass(&mut self, place: Place) -> W {
@@ -77,8 +96,9 @@ impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
     }
 
     #[inline(always)]
-    fn last_pass(&mut self, number: u8) -> &mut [u8] {
-        &mut column(self.job.columns, number)[(self.length - self.pitch).min(LONGEST)..]
+    fn last_pass(&mut self, of: Column) -> &mut [u8] {
+        let start = self.start(of);
+        &mut column(self.job.columns, start)[(self.length - self.pitch).min(LONGEST)..]
     }
 
     /// The addresses of an access in the first pass, and its stride. If the members' elements follow
@@ -99,8 +119,8 @@ impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
     }
 
     #[inline(always)]
-    fn load_words<const WORDS: usize>(&mut self, access: u8, numbers: &[u8]) {
-        let numbers: [u8; WORDS] = std::array::from_fn(|word| numbers[word]);
+    fn load_words<const WORDS: usize>(&mut self, access: u8, loaded: &[Column]) {
+        let starts: [usize; WORDS] = from_fn(|word| Self::own_start(loaded[word]));
         let (mut addresses, stride, first) = self.addresses(access);
         let (vectors, passes) = (self.offsets(Self::BYTES), self.offsets(self.pitch));
         let data = self.job.streams[usize::from(access)].data;
@@ -109,31 +129,31 @@ impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
             for at in vectors {
                 let words = deal::<L, WORDS>(&ram[first + WORDS * at..]);
                 for word in 0..WORDS {
-                    words[word].write(&mut column(columns, numbers[word])[at..]);
+                    words[word].write(&mut column(columns, starts[word])[at..]);
                 }
             }
         } else {
             for at in passes {
                 if WORDS == 1 {
                     data.take(addresses.gather32(ram), addresses)
-                        .write(&mut column(columns, numbers[0])[at..]);
+                        .write(&mut column(columns, starts[0])[at..]);
                 }
                 for pair in 0..WORDS / 2 {
                     let [low, high] = addresses.offset(8 * pair as u32).gather64(ram);
-                    low.write(&mut column(columns, numbers[2 * pair])[at..]);
-                    high.write(&mut column(columns, numbers[2 * pair + 1])[at..]);
+                    low.write(&mut column(columns, starts[2 * pair])[at..]);
+                    high.write(&mut column(columns, starts[2 * pair + 1])[at..]);
                 }
                 addresses = addresses.offset(stride);
             }
         }
-        for number in numbers {
-            self.pad(number);
+        for start in starts {
+            self.pad(start);
         }
     }
 
     #[inline(always)]
-    fn pad(&mut self, number: u8) {
-        let column = column(self.job.columns, number);
+    fn pad(&mut self, start: usize) {
+        let column = column(self.job.columns, start);
         let first = u32::from_le_bytes(column.as_chunks().0[0]);
         L::splat(first).write(&mut column[self.length.min(LONGEST)..]);
     }
@@ -156,7 +176,9 @@ impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
             for task in draws {
                 let draw = generator.draw();
                 for word in 0..4 {
-                    draw.0[word].write(&mut column(self.job.columns, task.columns[word])[at..]);
+                    draw.0[word].write(
+                        &mut column(self.job.columns, Self::own_start(task.columns[word]))[at..],
+                    );
                 }
             }
         }
@@ -175,40 +197,49 @@ impl<'a, 'b, W: Wide, L: Simd> Words<'a, 'b, W, L> {
 
 impl<W: Wide, L: Simd> Layout<L> for Words<'_, '_, W, L> {
     #[inline(always)]
-    fn map<const I: usize, const O: usize>(
+    fn map<const I: usize, const O: usize, R: Outputs<L, O>>(
         &mut self,
         task: &Task,
         watch: &mut Watch<L>,
-        compute: impl Fn(&mut Watch<L>, [L; I]) -> [L; O],
+        compute: impl Fn(&mut Watch<L>, [L; I]) -> R,
     ) {
-        let (offsets, numbers) = (self.offsets(Self::BYTES), task.columns);
-        let columns = &mut *self.job.columns;
+        let sources: [usize; I] = from_fn(|input| self.start(task.columns[input]));
+        let ends: [Column; O] = from_fn(|output| task.columns[I + output]);
+        let (offsets, columns) = (self.offsets(Self::BYTES), &mut *self.job.columns);
         for at in offsets {
             let mut inputs = [L::splat(0); I];
             for input in 0..I {
-                inputs[input] = L::read(&column(columns, numbers[input])[at..]);
+                inputs[input] = L::read(&column(columns, sources[input])[at..]);
             }
             let outputs = compute(watch, inputs);
             for output in 0..O {
-                outputs[output].write(&mut column(columns, numbers[I + output])[at..]);
+                outputs
+                    .word(output)
+                    .write(&mut column(columns, Self::own_start(ends[output]))[at..]);
             }
         }
     }
 
     #[inline(always)]
-    fn fill(&mut self, place: Place, _: bool, number: u8) {
+    fn fill(&mut self, place: Place, _: bool, to: Column) {
         let (pass, passes) = (self.pass(place), self.offsets(self.pitch));
-        let column = column(self.job.columns, number);
+        let column = column(self.job.columns, Self::own_start(to));
         passes.for_each(
             #[inline(always)]
             |at| pass.write(&mut column[at..]),
         );
-        self.pad(number);
+        self.pad(Self::own_start(to));
     }
 
     #[inline(always)]
-    fn carry(&mut self, place: Place, from: u8, to: u8) {
+    fn carry(&mut self, place: Place, from: Column, to: Column) {
         let (first, offsets) = (self.pass(place), self.offsets(Self::BYTES));
+        let (lags, from, to) = (to.lag != 0, self.start(from), self.start(to));
+        if lags {
+            // This vector ends where the second pass begins.
+            let moved = first.permute(W::numbers().offset(self.pitch as u32 / 4));
+            return moved.write(&mut self.job.columns[from - 4 * W::LANES..]);
+        }
         let (pitch, columns) = (self.pitch.min(4 * WORKERS), &mut *self.job.columns);
         first.write(column(columns, to));
         for at in offsets {
@@ -218,7 +249,7 @@ impl<W: Wide, L: Simd> Layout<L> for Words<'_, '_, W, L> {
     }
 
     #[inline(always)]
-    fn load(&mut self, access: u8, columns: &[u8]) {
+    fn load(&mut self, access: u8, columns: &[Column]) {
         match columns.len() {
             1 => self.load_words::<1>(access, columns),
             2 => self.load_words::<2>(access, columns),
@@ -227,12 +258,21 @@ impl<W: Wide, L: Simd> Layout<L> for Words<'_, '_, W, L> {
     }
 
     #[inline(always)]
-    fn sum(&mut self, place: Place, terms: &[u8], to: u8) -> Option<()> {
+    fn sum(&mut self, place: Place, terms: &[Column], to: Column) -> Option<()> {
         let mut sums = self.job.singles(place)?.permute(self.lanes);
         let used = W::numbers().less(W::splat(self.pitch as u32 / 4));
-        for at in self.offsets(self.pitch) {
-            for &term in terms {
-                sums = sums.float_add(W::read(&column(self.job.columns, term)[at..]).and(used));
+        if let [term] = *terms {
+            let (passes, start) = (self.offsets(self.pitch), self.start(term));
+            let term = column(self.job.columns, start);
+            for at in passes {
+                sums = sums.float_add(W::read(&term[at..]).and(used));
+            }
+        } else {
+            for at in self.offsets(self.pitch) {
+                for &term in terms {
+                    let term = self.start(term);
+                    sums = sums.float_add(W::read(&column(self.job.columns, term)[at..]).and(used));
+                }
             }
         }
         self.job.ordinary(sums.permute(self.places))?;
@@ -241,13 +281,14 @@ impl<W: Wide, L: Simd> Layout<L> for Words<'_, '_, W, L> {
     }
 
     #[inline(always)]
-    fn keep_last(&mut self, place: Place, column: u8) {
+    fn keep_last(&mut self, place: Place, column: Column) {
         let last = W::read(self.last_pass(column)).permute(self.places);
         self.job.group.set(place.row(self.job.core), last);
     }
 
     #[inline(always)]
-    fn store(&mut self, access: u8, [low, high]: [u8; 2]) {
+    fn store(&mut self, access: u8, [low, high]: [Column; 2]) {
+        let (low, high) = (self.start(low), self.start(high));
         let (mut addresses, stride, first) = self.addresses(access);
         let (size, length) = (self.job.streams[usize::from(access)].size, self.length);
         let (vectors, passes) = (self.offsets(Self::BYTES), self.offsets(self.pitch));
