@@ -91,8 +91,7 @@ impl<L: Simd, const N: usize, const O: usize> Outputs<L, O> for Dots<'_, L, N> {
     fn word(&self, unit: usize) -> L {
         let ([low, high], weights) = (self.factors[0], &self.weights[unit]);
         let mut sums = [low.product(weights[0]), high.product(weights[0])];
-        for term in 1..N {
-            let ([low, high], weight) = (self.factors[term], weights[term]);
+        for (&[low, high], &weight) in self.factors[1..].iter().zip(&weights[1..]) {
             sums = [
                 sums[0].add_product(low, weight),
                 sums[1].add_product(high, weight),

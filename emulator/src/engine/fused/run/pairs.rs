@@ -165,8 +165,8 @@ impl<W: Wide, L: Simd> Layout<L> for Pairs<'_, '_, W, L> {
                 }
                 for index in 0..BLOCK {
                     let outputs = compute(watch, inputs[index]);
-                    for output in 0..O {
-                        let part = own(columns, ends[output], lane);
+                    for (output, &end) in ends.iter().enumerate() {
+                        let part = own(columns, end, lane);
                         outputs.word(output).write(&mut part[block[index]..]);
                     }
                 }

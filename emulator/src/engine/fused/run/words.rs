@@ -212,10 +212,10 @@ impl<W: Wide, L: Simd> Layout<L> for Words<'_, '_, W, L> {
                 inputs[input] = L::read(&column(columns, sources[input])[at..]);
             }
             let outputs = compute(watch, inputs);
-            for output in 0..O {
+            for (output, &end) in ends.iter().enumerate() {
                 outputs
                     .word(output)
-                    .write(&mut column(columns, Self::own_start(ends[output]))[at..]);
+                    .write(&mut column(columns, Self::own_start(end))[at..]);
             }
         }
     }
