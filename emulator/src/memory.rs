@@ -5,6 +5,7 @@ use ipu_isa::{Address, BANK_BYTES, Target};
 use memmap2::MmapMut;
 use std::alloc::{Layout, handle_alloc_error};
 use std::ops::Range;
+use std::sync::Mutex;
 
 /// Every target's memory lies below this, so a masked address needs no bounds check.
 const SPACE: usize = 1 << 20;
@@ -23,22 +24,46 @@ pub struct OutsideMemory {
 }
 
 /// Zeroed bytes that take up host memory only once they are written.
-pub(crate) struct Memory(MmapMut);
+pub(crate) struct Memory(Option<MmapMut>);
+
+/// A few mappings are used again, since a short run would spend most of its time in page faults.
+static SPARE: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
+const MOST_SPARE: usize = 16;
+
+impl Drop for Memory {
+    fn drop(&mut self) {
+        if let Ok(mut spare) = SPARE.try_lock()
+            && spare.len() < MOST_SPARE
+        {
+            spare.extend(self.0.take());
+        }
+    }
+}
 
 impl Memory {
     pub(crate) fn new() -> Self {
-        let map = MmapMut::map_anon(SPACE);
-        Self(map.unwrap_or_else(|_| handle_alloc_error(Layout::new::<Ram>())))
+        let Some(mut map) = SPARE.try_lock().ok().and_then(|mut spare| spare.pop()) else {
+            let map = MmapMut::map_anon(SPACE);
+            return Self(Some(
+                map.unwrap_or_else(|_| handle_alloc_error(Layout::new::<Ram>())),
+            ));
+        };
+        for page in map.chunks_mut(PAGE).filter(|page| **page != [0; PAGE]) {
+            page.fill(0);
+        }
+        Self(Some(map))
     }
 
     #[inline(always)]
     pub(crate) fn ram(&self) -> &Ram {
-        self.0.first_chunk().expect("the mapping has this size")
+        let map = self.0.as_ref().and_then(|map| map.first_chunk());
+        map.expect("the mapping has this size")
     }
 
     #[inline(always)]
     pub(crate) fn ram_mut(&mut self) -> &mut Ram {
-        self.0.first_chunk_mut().expect("the mapping has this size")
+        let map = self.0.as_mut().and_then(|map| map.first_chunk_mut());
+        map.expect("the mapping has this size")
     }
 
     /// A copy in which untouched pages stay untouched.
@@ -155,5 +180,21 @@ impl Map {
             return Err(Cause::FetchConflict(Address(address)));
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn memory_that_is_used_again_is_zero() {
+        for _ in 0..2 * MOST_SPARE {
+            let mut memory = Memory::new();
+            assert!(memory.ram().iter().all(|&byte| byte == 0));
+            for at in [0, PAGE - 1, SPACE / 2, SPACE - 1] {
+                memory.ram_mut()[at] = 1;
+            }
+        }
     }
 }
