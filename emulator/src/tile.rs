@@ -2,7 +2,7 @@
 
 use crate::memory::{self, Memory, OutsideMemory};
 use crate::state::{Core, END_OF_TIME, SUPERVISOR, Slot};
-use crate::{Activity, Assumptions, Cause, Context, Status};
+use crate::{Activity, Assumptions, Cause, Context, Interrupt, Status};
 use ipu_isa::{Address, Csr, Cycles, Register, Target};
 use std::fmt;
 
@@ -10,6 +10,7 @@ use std::fmt;
 pub struct Tile {
     pub(crate) core: Core,
     pub(crate) memory: Memory,
+    pub(crate) interrupt: Option<Interrupt>,
 }
 
 impl Tile {
@@ -18,6 +19,7 @@ impl Tile {
         Self {
             core: Core::new(target),
             memory: Memory::new(),
+            interrupt: None,
         }
     }
 
@@ -115,6 +117,11 @@ impl Tile {
     /// the supervisor, a function or an inline statement returns to the host.
     pub fn set_return_address(&mut self, address: Address) {
         self.core.return_address = address.0;
+    }
+
+    /// Lets its runs, and those of its later clones, be ended from outside.
+    pub fn set_interrupt(&mut self, interrupt: Option<Interrupt>) {
+        self.interrupt = interrupt;
     }
 
     /// The cycles since reset, which is also the next cycle to be emulated.
@@ -222,6 +229,7 @@ impl Clone for Tile {
         Self {
             core: self.core.clone(),
             memory: self.memory.copy(self.target()),
+            interrupt: self.interrupt.clone(),
         }
     }
 }

@@ -17,7 +17,7 @@ mod worker;
 
 use crate::decode::Cache;
 use crate::state::END_OF_TIME;
-use crate::{Fault, Monitor, Observer, Tile, vector};
+use crate::{Fault, Interrupt, Monitor, Observer, Tile, vector};
 use ipu_isa::Cycles;
 use std::fmt;
 use strict::Limit;
@@ -64,6 +64,8 @@ pub enum Stop {
     Paused,
     /// An instruction faulted. Another run would try it again.
     Fault(Fault),
+    /// The tile's [`Interrupt`] is raised.
+    Interrupted,
 }
 
 /// The observer of a run that has none.
@@ -74,12 +76,30 @@ impl Observer for Nobody {}
 fn with_cache(
     tile: &mut Tile,
     deadline: Cycles,
-    run: impl FnOnce(&mut Tile, &mut Cache, u64) -> Stop,
+    mut run: impl FnMut(&mut Tile, &mut Cache, u64) -> Stop,
 ) -> Stop {
     tile.core.exception = None;
-    Cache::with(tile.target(), |cache| {
-        run(tile, cache, deadline.0.min(END_OF_TIME))
-    })
+    let deadline = deadline.0.min(END_OF_TIME);
+    loop {
+        let period_end = match &tile.interrupt {
+            Some(interrupt) if interrupt.is_raised() => return Stop::Interrupted,
+            Some(_) => (tile.core.now + 1).next_multiple_of(Interrupt::PERIOD),
+            None => u64::MAX,
+        };
+        let stop = Cache::with(tile.target(), |cache| {
+            run(tile, cache, deadline.min(period_end))
+        });
+        if let Some(interrupt) = tile
+            .interrupt
+            .as_ref()
+            .filter(|_| tile.core.now >= period_end)
+        {
+            interrupt.poll(tile.now());
+        }
+        if stop != Stop::Deadline || tile.core.now >= deadline {
+            return stop;
+        }
+    }
 }
 
 impl Tile {
@@ -124,7 +144,7 @@ impl Tile {
                 fast::Run {
                     tile,
                     cache,
-                    monitor: Some(monitor),
+                    monitor: Some(&mut *monitor),
                     deadline,
                 },
                 engine,

@@ -1,7 +1,7 @@
 //! Every engine must give the same state, faults and cycles, wherever a run is cut.
 
 use crate::generate::Generator;
-use ipu_emulator::{Context, Effects, Engine, Issue, Observer, Stop, Tile};
+use ipu_emulator::{Context, Effects, Engine, Interrupt, Issue, Observer, Stop, Tile};
 use ipu_isa::{CO_ISSUE, Csr, Cycles, MainOp, Op, Target, forms};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -119,5 +119,28 @@ proptest! {
         tile.write(entry, &code).unwrap();
         started.into_iter().for_each(|context| tile.start(context, entry));
         compare(tile, || 500, &mut Coverage::default())?;
+    }
+}
+
+#[test]
+fn an_interrupt_changes_nothing_until_it_ends_an_endless_loop() {
+    let (mut tile, entry) = (Tile::new(Target::Ipu2), Target::Ipu2.executable().start);
+    let branch = forms().find(|form| form.mnemonic() == "bri").unwrap();
+    tile.write(entry, &(branch.fixed_bits() | (entry.0 / 4)).to_le_bytes())
+        .unwrap();
+    Context::WORKERS
+        .into_iter()
+        .for_each(|worker| tile.start(worker, entry));
+    for engine in [Engine::Strict, Engine::Fast] {
+        let (mut plain, mut polled) = (tile.clone(), tile.clone());
+        polled.set_interrupt(Some(Interrupt::polling(|now| match now.0 {
+            ..1_000_000 => ControlFlow::Continue(()),
+            _ => ControlFlow::Break(()),
+        })));
+        assert_eq!(polled.run(engine, Cycles(u64::MAX)), Stop::Interrupted);
+        assert_eq!(polled.run(engine, Cycles(u64::MAX)), Stop::Interrupted);
+        assert!((1_000_000..2_000_000).contains(&polled.now().0));
+        assert_eq!(plain.run(engine, polled.now()), Stop::Deadline);
+        assert_eq!(plain, polled);
     }
 }
