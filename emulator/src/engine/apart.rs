@@ -143,9 +143,18 @@ impl Attempt<'_> {
                 .filter(|&pc| pc > self.core.pc[leader])
                 .min()
                 .unwrap_or(u32::MAX);
-            let ran = self.turn(members, leader, meeting);
+            let most = if members.is_power_of_two() && self.is_light {
+                CREDIT
+            } else {
+                u64::MAX
+            };
+            let ran = self.turn(members, leader, meeting, most);
             cost += TURN_COST[usize::from(!ran.is_light)];
-            issues += ran.issues * u64::from(members.count_ones());
+            // In light code, a group of one is slower than a worker alone.
+            match members.count_ones() {
+                1 if ran.is_light && ran.slots > CREDIT / 2 => cost += ran.issues,
+                count => issues += ran.issues * u64::from(count),
+            }
             let is_stuck = self.core.beside(leader) & members == members
                 && self.core.pc[leader] < meeting
                 && self.budget(members) != 0;
@@ -166,7 +175,7 @@ impl Attempt<'_> {
                 true => {
                     (self.apart.soloist).run(lane, budget, self.core, &mut self.outside, self.cache)
                 }
-                false => self.turn(1 << lane, lane, u32::MAX),
+                false => self.turn(1 << lane, lane, u32::MAX, budget),
             };
             self.code_end = self.code_end.max(ran.code_end);
             if !self.issue(lane) {
@@ -183,9 +192,9 @@ impl Attempt<'_> {
             .div_ceil(ROUND)
     }
 
-    /// Runs workers that are at one instruction.
-    fn turn(&mut self, members: u8, leader: usize, meeting: u32) -> Ran {
-        let (budget, log) = (self.budget(members), Some(&self.apart.log));
+    /// Runs workers that are at one instruction, for at `most` so many slots.
+    fn turn(&mut self, members: u8, leader: usize, meeting: u32, most: u64) -> Ran {
+        let (budget, log) = (self.budget(members).min(most), Some(&self.apart.log));
         self.apart.log.set_clock(self.core, members);
         let turn = Turn {
             members,

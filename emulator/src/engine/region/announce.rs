@@ -117,7 +117,8 @@ pub(super) fn log<C: Workers>(op: MainOp) -> Handler<C> {
         };
     }
     known!(
-        Ld32 Ld64 Ld32Step Ld64Step Ldz16Step Ldb16Step Ldd16a32 Ldd16a64 St32 St64 St32Step St64Step
+        Ldz8 Ldz16 Ldb16 Ld32 Ld64 Ld32Step Ld64Step Ldz16Step Ldb16Step Ldd16a32 Ldd16a64
+        St32 St64 St32Step St64Step
         Ld2x64Pace Ldst64Pace Ld2xst64Pace St64Pace
     )
 }
