@@ -4,8 +4,10 @@ use ipu_emulator::Context;
 use ipu_isa::{Address, Cycles};
 
 use crate::finding::Site;
+use crate::pages::{END, Pages};
 
 const PAGE_WORDS: usize = 128;
+const PAGES: usize = END as usize / 4 / PAGE_WORDS;
 const PC_BITS: u32 = 19;
 const CONTEXT_BITS: u32 = 3;
 const CYCLE_SHIFT: u32 = PC_BITS + CONTEXT_BITS;
@@ -54,32 +56,15 @@ pub(crate) struct Word {
     pub(crate) loads: [Stamp; 2],
 }
 
-/// A [`Word`] for each address, in pages that are made when first used.
+/// A [`Word`] for each address.
 #[derive(Clone, Debug, Default)]
-pub(crate) struct History(Vec<Option<Box<[Word; PAGE_WORDS]>>>);
+pub(crate) struct History(Pages<[Word; PAGE_WORDS], PAGES>);
 
 impl History {
     /// Those of an aligned access, which cannot cross a page.
     #[inline(always)]
     pub(crate) fn words<const N: usize>(&mut self, address: Address) -> &mut [Word; N] {
-        let index = address.0 as usize / 4;
-        let page = index / PAGE_WORDS;
-        if page >= self.0.len() {
-            self.grow(page + 1);
-        }
-        let (groups, _) = self.0[page].get_or_insert_with(Self::page).as_chunks_mut();
-        &mut groups[index % PAGE_WORDS / N]
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn grow(&mut self, pages: usize) {
-        self.0.resize(pages, None);
-    }
-
-    #[cold]
-    #[inline(never)]
-    fn page() -> Box<[Word; PAGE_WORDS]> {
-        Box::new([Word::default(); _])
+        let page = self.0.get_or_make(address.0, || [Word::default(); _]);
+        &mut page.as_chunks_mut().0[address.0 as usize / 4 % PAGE_WORDS / N]
     }
 }

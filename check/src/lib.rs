@@ -38,6 +38,7 @@ mod finding;
 mod history;
 mod locals;
 mod marks;
+mod pages;
 mod plan;
 mod race;
 mod ranges;

@@ -6,47 +6,26 @@ use std::ops::Range;
 use ipu_emulator::{AccessKind, Context};
 use ipu_isa::Address;
 
+use crate::pages::Pages;
 use crate::ranges::Ranges;
-use crate::walk::{Flags, PAGE_BYTES, PAGE_WORDS, Walk, pages, place};
+use crate::walk::{Flags, PAGE_BYTES, PAGE_WORDS, PAGES, Page, Walk, pages, place, raise};
 
 /// In a word's mark, above a bit for each context.
 const STORED: u8 = 0x80;
 
-type Page = [u8; PAGE_WORDS];
-
-/// A mark for each word, in pages that are made when first used.
-#[derive(Clone, Debug, Default)]
-struct Table {
-    pages: Vec<Option<Box<Page>>>,
-    /// The numbers of those that exist.
-    made: Vec<usize>,
-}
+/// A mark for each word.
+type Table = Pages<Page, PAGES>;
 
 impl Table {
-    #[cold]
-    #[inline(never)]
-    fn make(&mut self, number: usize) {
-        if self.pages.len() <= number {
-            self.pages.resize(number + 1, None);
-        }
-        self.pages[number] = Some(Box::new([0; _]));
-        self.made.push(number);
-    }
-
     fn page(&self, address: u32) -> &Page {
-        let page = self.pages.get((address / PAGE_BYTES) as usize);
-        page.and_then(Option::as_deref).unwrap_or(&[0; _])
+        self.get(address).unwrap_or(&[0; _])
     }
 }
 
 impl Flags for Table {
     #[inline(always)]
     fn flags(&mut self, address: u32) -> &mut Page {
-        let number = (address / PAGE_BYTES) as usize;
-        if !matches!(self.pages.get(number), Some(Some(_))) {
-            self.make(number);
-        }
-        self.pages[number].as_mut().expect("it has been made")
+        self.get_or_make(address, || [0; _])
     }
 }
 
@@ -96,9 +75,10 @@ impl Marks {
     #[inline(always)]
     pub(crate) fn access(&mut self, context: Context, kind: AccessKind, address: u32, size: u32) {
         if context != Context::SUPERVISOR || self.is_shared {
-            self.present.raise(address, size, mark(context, kind));
+            let page = self.present.flags(address);
+            raise(page, address, size, mark(context, kind));
         } else if kind == AccessKind::Store {
-            self.past.raise(address, size, STORED);
+            raise(self.past.flags(address), address, size, STORED);
         }
     }
 
@@ -136,9 +116,7 @@ impl Marks {
     /// Adds the words for which the order of two contexts may matter. Loads from `read_only` leave
     /// no marks, so any store there counts.
     pub(crate) fn contended(&self, read_only: &Ranges, words: &mut Vec<Range<Address>>) {
-        for &number in &self.present.made {
-            let start = number as u32 * PAGE_BYTES;
-            let page = self.present.page(start);
+        for &(start, ref page) in self.present.iter() {
             add(words, start, page, 0..PAGE_WORDS, is_contended);
             for part in read_only.parts(Address(start)..Address(start + PAGE_BYTES)) {
                 let places = place(part.start.0)..place(part.end.0 - 1) + 1;
@@ -150,12 +128,11 @@ impl Marks {
     /// All accesses so far come before any that follow.
     pub(crate) fn join(&mut self) {
         self.is_shared = false;
-        for number in self.present.made.drain(..) {
-            if let Some(page) = self.present.pages[number].take() {
-                let past = self.past.flags(number as u32 * PAGE_BYTES);
-                (past.iter_mut().zip(*page)).for_each(|(past, mark)| *past |= mark);
-            }
+        for (start, page) in self.present.iter() {
+            let past = self.past.flags(*start).iter_mut();
+            past.zip(page).for_each(|(past, mark)| *past |= mark);
         }
+        self.present.clear();
     }
 
     /// The words of a range that nothing has stored to in this step.

@@ -34,7 +34,7 @@ impl Order {
 }
 
 /// The race checker of one step.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Races {
     history: History,
     pub(crate) marks: Marks,
@@ -43,13 +43,9 @@ pub(crate) struct Races {
 }
 
 impl Races {
-    pub(crate) fn new(start: Cycles) -> Self {
-        Self {
-            history: History::default(),
-            marks: Marks::default(),
-            start,
-            order: Order::default(),
-        }
+    /// The step starts in this cycle.
+    pub(crate) fn begin(&mut self, start: Cycles) {
+        self.start = start;
     }
 
     #[inline(always)]

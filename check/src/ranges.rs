@@ -20,7 +20,7 @@ impl Zone {
 }
 
 /// Ranges in order, of which none is empty and no two touch.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Ranges(Vec<Range<Address>>);
 
 impl Ranges {
@@ -52,6 +52,16 @@ impl Ranges {
     pub(crate) fn touches(&self, address: Address, size: u32) -> bool {
         self.reaching(address)
             .is_some_and(|range| range.start < address + size)
+    }
+
+    /// The part of a zone around an address that it has nothing of. It must not have the address.
+    pub(crate) fn gap(&self, zone: Zone, address: Address) -> Zone {
+        let (below, above) = (self.0).split_at(self.0.partition_point(|it| it.end <= address));
+        Zone {
+            start: below.last().map_or(zone.start, |it| it.end.max(zone.start)),
+            end: above.first().map_or(zone.end, |it| it.start.min(zone.end)),
+            ..zone
+        }
     }
 
     /// Its ranges in order, cut at the edges of the subset that is writable.

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ipu_emulator::{Access, AccessKind, Context, Tile};
+use ipu_emulator::{Access, AccessKind, Context, Issue, Tile};
 use ipu_isa::Address;
 
 use crate::bounds::{self, Asker, Attempt, Bounds};
@@ -38,7 +38,7 @@ pub(crate) struct Made<'a> {
     pub(crate) scope: &'a Scope,
     /// The vertex's position in the scope.
     pub(crate) vertex: usize,
-    pub(crate) site: Site,
+    pub(crate) issue: &'a Issue,
     pub(crate) plan: &'a Plan,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Made<'a> {
             tile: self.tile,
             scope: self.scope,
             vertex: self.vertex,
-            site: self.site,
+            site: self.issue.into(),
             access,
             base: self.plan.flow.base,
         }
@@ -57,7 +57,7 @@ impl<'a> Made<'a> {
 }
 
 /// The state of those checkers while the vertices of one step run.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct StepCheckers {
     pub(crate) bounds: Bounds,
     races: Races,
@@ -75,17 +75,13 @@ pub(crate) struct StepCheckers {
 }
 
 impl StepCheckers {
-    pub(crate) fn new(tile: &Tile, scope: &Scope) -> Self {
-        Self {
-            bounds: Bounds::new(scope),
-            races: Races::new(tile.now()),
-            clobbers: Vec::new(),
-            registers: Default::default(),
-            last_issues: vec![Stamp::default(); scope.vertices.len()],
-            has_followed: false,
-            contended: Vec::new(),
-            read_only: None,
-        }
+    /// They are large, so they are made in place.
+    pub(crate) fn new(tile: &Tile, scope: &Scope) -> Box<Self> {
+        let mut step = Box::<Self>::default();
+        step.bounds.begin(scope);
+        step.races.begin(tile.now());
+        step.last_issues = vec![Stamp::default(); scope.vertices.len()];
+        step
     }
 
     /// What is known of a context's registers, unless it runs a statement.
@@ -161,13 +157,15 @@ impl StepCheckers {
     /// A context has made an issue in a vertex. Its accesses follow, and then [`StepCheckers::retire`].
     #[inline(always)]
     pub(crate) fn issue<const QUICK: bool>(&mut self, made: Made, report: &mut Report) {
-        let Made { site, plan, .. } = made;
-        if let Some(clobbers) = (self.clobbers.iter_mut()).find(|it| it.context == site.context) {
-            clobbers.issue(site, plan);
+        let Made { issue, plan, .. } = made;
+        if let Some(clobbers) = (self.clobbers.iter_mut()).find(|it| it.context == issue.context) {
+            clobbers.issue(issue.into(), plan);
         }
-        let registers = &mut self.registers[site.context.index()];
-        registers.last = self.races.stamp(site);
-        registers.numbers.issue(made.tile, site, &plan.flow, report);
+        let registers = &mut self.registers[issue.context.index()];
+        registers.last = self.races.stamp(issue.into());
+        registers
+            .numbers
+            .issue(made.tile, issue, &plan.flow, report);
         registers.usage.issue::<QUICK>(
             plan,
             #[inline(always)]
@@ -184,27 +182,21 @@ impl StepCheckers {
         access: &Access,
         report: &mut Report,
     ) {
-        let Made { site, plan, .. } = made;
+        let Made { issue, plan, .. } = made;
         let load = &plan.transfer.loads[number % 2];
         if plan.transfer.discards(access.kind, number) {
             return;
         }
-        let asker = Asker {
-            scope: made.scope,
-            vertex: made.vertex,
-            context: site.context,
-        };
-        let zone = match QUICK && plan.flow.base != Base::State {
-            true => (self.bounds).zone(asker, (site.pc, number), access.address, access.size),
+        let is_writable = match QUICK {
+            true => self.is_writable(made, number, access),
             false => None,
         };
-        let is_writable = zone.map(|zone| zone.is_writable);
         if access.kind == AccessKind::Store || is_writable != Some(false) {
-            (self.marks()).access(site.context, access.kind, access.address.0, access.size);
+            (self.marks()).access(issue.context, access.kind, access.address.0, access.size);
         }
         if access.kind == AccessKind::Store {
             if is_writable != Some(true) {
-                let verbatim = self.registers[site.context.index()].verbatim;
+                let verbatim = self.registers[issue.context.index()].verbatim;
                 let verbatim = plan.transfer.stored.map(|slot| verbatim.contains(slot));
                 self.bounds.store(&made.attempt(access), verbatim, report);
             }
@@ -214,10 +206,28 @@ impl StepCheckers {
         }
     }
 
+    /// Whether an access is to writable memory, if it lies plainly within what the vertex may use.
+    #[inline(always)]
+    fn is_writable(&mut self, made: Made, number: usize, access: &Access) -> Option<bool> {
+        let key = match made.plan.flow.base {
+            Base::State if made.attempt(access).passes_state() => return None,
+            // These are seldom in a loop, and all lie in one zone, so they share an entry.
+            Base::State => (Address(0), 0),
+            _ => (made.issue.pc, number),
+        };
+        let asker = Asker {
+            scope: made.scope,
+            vertex: made.vertex,
+            context: made.issue.context,
+        };
+        let zone = (self.bounds).zone(asker, key, access.address, access.size)?;
+        Some(zone.is_writable)
+    }
+
     /// A load from memory that another context could store to.
     #[inline(always)]
     fn load(&mut self, made: Made, access: &Access, load: &Load, report: &mut Report) {
-        let (context, first) = (made.site.context, Address(access.address.0 & !3));
+        let (context, first) = (made.issue.context, Address(access.address.0 & !3));
         let Registers { usage, last, .. } = &mut self.registers[context.index()];
         match access.size {
             _ if context == Context::SUPERVISOR => {
@@ -235,7 +245,7 @@ impl StepCheckers {
     fn store(&mut self, made: Made, access: &Access, report: &mut Report) {
         let (address, stamp) = (
             access.address,
-            self.registers[made.site.context.index()].last,
+            self.registers[made.issue.context.index()].last,
         );
         let is_unchanged = |word| {
             let before = ((access.overwritten >> (32 * word)) as u32).to_le_bytes();

@@ -1,9 +1,9 @@
 //! Counts and strides that lose their upper bits.
 
-use ipu_emulator::Tile;
+use ipu_emulator::{Issue, Tile};
 use ipu_isa::{Register, Target};
 
-use crate::finding::{Kind, Site};
+use crate::finding::Kind;
 use crate::plan::{Flow, STRIDE_BITS, Special};
 use crate::registers::{RegisterSet, Slot};
 use crate::report::{Details, Report};
@@ -38,11 +38,11 @@ impl Narrowed {
 impl Numbers {
     /// Checks and follows a completed issue. Neither `rpt` nor a `pace` changes its count or strides.
     #[inline(always)]
-    pub(crate) fn issue(&mut self, tile: &Tile, site: Site, flow: &Flow, report: &mut Report) {
+    pub(crate) fn issue(&mut self, tile: &Tile, issue: &Issue, flow: &Flow, report: &mut Report) {
         if let Some(narrowed) = self.narrowed(flow) {
-            let value = tile.register(site.context, narrowed.register());
+            let value = tile.register(issue.context, narrowed.register());
             if !narrowed.fits(value, tile.target()) {
-                report.error(Kind::Truncated, site, || match narrowed {
+                report.error(Kind::Truncated, issue.into(), || match narrowed {
                     Narrowed::Count(_) => long_repeat(value, tile.target().max_repeat()),
                     Narrowed::Stride(register) => long_stride(value, register),
                 });

@@ -2,9 +2,12 @@
 
 use std::ops::Range;
 
+use crate::pages::END;
+
 /// The words in a page of [`Flags`].
 pub(crate) const PAGE_WORDS: usize = 256;
 pub(crate) const PAGE_BYTES: u32 = 4 * PAGE_WORDS as u32;
+pub(crate) const PAGES: usize = (END / PAGE_BYTES) as usize;
 
 /// A word's place in its page.
 #[inline(always)]
@@ -12,27 +15,54 @@ pub(crate) const fn place(address: u32) -> usize {
     address as usize / 4 % PAGE_WORDS
 }
 
-/// For an aligned access, which lies within a group of four words: that group's place in its page,
-/// and `flags` in each byte of the group's that belongs to a word of the access.
+/// A byte of flags for each word of a page.
+pub(crate) type Page = [u8; PAGE_WORDS];
+
+/// Those of up to four words, so that one operation serves them all.
 #[inline(always)]
-pub(crate) const fn group(address: u32, size: u32, flags: u8) -> (usize, u32) {
-    let bits = if size < 4 { 8 } else { 2 * size };
-    let bytes = u32::from_le_bytes([flags; 4]) >> (32 - bits);
-    (place(address) / 4, bytes << (place(address) % 4 * 8))
+fn pack<const WORDS: usize>(flags: [u8; WORDS]) -> u32 {
+    let mut bytes = [0; 4];
+    bytes[..WORDS].copy_from_slice(&flags);
+    u32::from_le_bytes(bytes)
+}
+
+#[inline(always)]
+fn words_have<const WORDS: usize>(page: &Page, address: u32, flags: u8) -> bool {
+    let words = page.as_chunks::<WORDS>().0[place(address) / WORDS];
+    !pack(words) & pack([flags; WORDS]) == 0
+}
+
+#[inline(always)]
+fn raise_words<const WORDS: usize>(page: &mut Page, address: u32, flags: u8) {
+    let words = &mut page.as_chunks_mut::<WORDS>().0[place(address) / WORDS];
+    let raised = pack(*words) | pack([flags; WORDS]);
+    words.copy_from_slice(&raised.to_le_bytes()[..WORDS]);
+}
+
+/// Whether all the words of an aligned access have these flags.
+#[inline(always)]
+pub(crate) fn has(page: &Page, address: u32, size: u32, flags: u8) -> bool {
+    match size {
+        16 => words_have::<4>(page, address, flags),
+        8 => words_have::<2>(page, address, flags),
+        _ => words_have::<1>(page, address, flags),
+    }
+}
+
+/// Gives them these flags.
+#[inline(always)]
+pub(crate) fn raise(page: &mut Page, address: u32, size: u32, flags: u8) {
+    match size {
+        16 => raise_words::<4>(page, address, flags),
+        8 => raise_words::<2>(page, address, flags),
+        _ => raise_words::<1>(page, address, flags),
+    }
 }
 
 /// A byte of flags for each word of memory.
 pub(crate) trait Flags {
     /// The page that holds an address.
-    fn flags(&mut self, address: u32) -> &mut [u8; PAGE_WORDS];
-
-    /// Raises flags of the words of an aligned access.
-    #[inline(always)]
-    fn raise(&mut self, address: u32, size: u32, flags: u8) {
-        let (index, bits) = group(address, size, flags);
-        let bytes = &mut self.flags(address).as_chunks_mut().0[index];
-        *bytes = (u32::from_le_bytes(*bytes) | bits).to_le_bytes();
-    }
+    fn flags(&mut self, address: u32) -> &mut Page;
 }
 
 /// The words that a range touches, a page at a time: an address in the page, and their places.
@@ -105,17 +135,13 @@ impl Walk {
     }
 
     fn raise_each<const WORDS: usize>(self, table: &mut impl Flags, flags: u8) {
-        let (hull, step) = (self.hull(), self.stride.unsigned_abs() as usize);
-        let mut address = hull.start as usize;
-        while address < hull.end as usize {
-            let end = (hull.end as usize).min((address | (PAGE_BYTES as usize - 1)) + 1);
-            let (accesses, _) = table.flags(address as u32).as_chunks_mut::<WORDS>();
+        let (hull, step) = (self.hull(), self.stride.unsigned_abs());
+        let mut address = hull.start;
+        while address < hull.end {
+            let end = hull.end.min((address | (PAGE_BYTES - 1)) + 1);
+            let page = table.flags(address);
             while address < end {
-                let bytes = &mut accesses[address / (4 * WORDS) % (PAGE_WORDS / WORDS)];
-                let mut wide = [0; 4];
-                wide[..WORDS].copy_from_slice(bytes);
-                let raised = u32::from_le_bytes(wide) | u32::from_le_bytes([flags; 4]);
-                bytes.copy_from_slice(&raised.to_le_bytes()[..WORDS]);
+                raise_words::<WORDS>(page, address, flags);
                 address = address.wrapping_add(step);
             }
         }

@@ -16,7 +16,7 @@ use crate::report::Report;
 use crate::scope::Scope;
 use crate::vertex::{Vertex, Workspace};
 pub(crate) use explain::unwritten_outputs;
-use permits::Permits;
+pub(crate) use permits::Permits;
 
 /// How far below a stack an access through `$sp` is taken for an overflow, not a stray pointer.
 const LARGEST_FRAME: u32 = 1 << 16;
@@ -33,7 +33,7 @@ struct Extent {
     /// What a loop may read ahead into.
     tolerated: Ranges,
     zones: Vec<Zone>,
-    /// The zone that was last searched for. Workers often want the same one in turn.
+    /// The zone that was last found. Workers often want the same one in turn.
     latest: Zone,
 }
 
@@ -72,7 +72,7 @@ impl Extent {
         let covers = |zone: &Zone| zone.covers(address, size);
         if !covers(&self.latest) {
             let index = self.zones.partition_point(|zone| zone.end <= address);
-            self.latest = self.zones.get(index).copied().unwrap_or_default();
+            self.latest = (self.zones.get(index).copied().filter(covers)).unwrap_or(self.latest);
         }
         Some(self.latest).filter(covers).or_else(|| {
             let &Range { start, end } = asker.frame(address)?;
@@ -141,9 +141,13 @@ impl<'a> Asker<'a> {
 }
 
 /// Whether a load at a constant offset from `$mvertex_base`, which holds `base`, is past the state.
-#[inline]
-pub(crate) fn passes_state(vertex: &Vertex, base: Option<u32>, address: Address) -> bool {
-    address >= vertex.state.end && base == Some(vertex.state.start.0)
+#[inline(always)]
+pub(crate) fn passes_state(
+    vertex: &Vertex,
+    base: impl FnOnce() -> Option<u32>,
+    address: Address,
+) -> bool {
+    address >= vertex.state.end && base() == Some(vertex.state.start.0)
 }
 
 /// An access, and who makes it.
@@ -184,26 +188,34 @@ impl Attempt<'_> {
         self.base == Base::Stack && (1..=LARGEST_FRAME).contains(&depth)
     }
 
-    fn passes_state(&self) -> bool {
+    #[inline(always)]
+    pub(crate) fn passes_state(&self) -> bool {
         let base = || self.tile.csr(self.site.context, Csr::VertexBase);
-        self.base == Base::State && passes_state(self.vertex(), base(), self.access.address)
+        self.base == Base::State && passes_state(self.vertex(), base, self.access.address)
     }
 }
 
-impl Bounds {
-    pub(crate) fn new(scope: &Scope) -> Self {
-        let extent = |vertex| Extent::new(vertex, &scope.workspace);
+impl Default for Bounds {
+    fn default() -> Self {
         Self {
-            extents: scope.vertices.iter().map(extent).collect(),
+            extents: Vec::new(),
             spills: Vec::new(),
             saved: Default::default(),
             recent: [[Zone::default(); _]; _],
             permits: Permits::default(),
         }
     }
+}
+
+impl Bounds {
+    /// The step runs the vertices of this scope.
+    pub(crate) fn begin(&mut self, scope: &Scope) {
+        let extent = |vertex| Extent::new(vertex, &scope.workspace);
+        self.extents = scope.vertices.iter().map(extent).collect();
+    }
 
     /// The zone that has all of the `number`th access of the issue at `pc`. That settles a store
-    /// to a writable zone, and any load that is not an offset from the vertex state.
+    /// to a writable zone, and any load that does not [pass the state](passes_state).
     #[inline(always)]
     pub(crate) fn zone(
         &mut self,

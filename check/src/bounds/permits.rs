@@ -1,9 +1,9 @@
-//! A quick way to the zones that each worker has been found to use.
+//! A quick way to the zones that each worker has been found to use, less the barred words.
 
 use std::ops::Range;
 
 use ipu_emulator::Context;
-use ipu_isa::Address;
+use ipu_isa::{Address, WORKERS};
 
 use crate::ranges::Zone;
 
@@ -25,11 +25,16 @@ pub(crate) struct Permits {
 }
 
 impl Permits {
-    /// Whether a worker's access is to a writable zone, if its zone has been entered.
+    /// Given an address for each worker: a bit for each whose zone has been entered, and one for each
+    /// whose zone is also writable.
     #[inline(always)]
-    pub(crate) fn is_writable(&self, worker: Context, address: Address) -> Option<bool> {
-        let grain = self.grains.as_ref()?[(address.0 / GRAIN) as usize % GRAINS] >> worker.index();
-        (grain & READS != 0).then_some(grain & WRITES != 0)
+    pub(crate) fn find(&self, addresses: &[u32; 8]) -> [u8; 2] {
+        let Some(grains) = &self.grains else {
+            return [0; 2];
+        };
+        let grain = |worker: usize| grains[(addresses[worker] / GRAIN) as usize % GRAINS];
+        let own = (0..WORKERS).map(|worker| grain(worker) & (READS | WRITES) << worker);
+        own.fold(0, |all, bits| all | bits).to_le_bytes()
     }
 
     /// Enters the whole grains of a zone around an address, unless that is at the zone's edge.

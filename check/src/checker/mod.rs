@@ -78,7 +78,7 @@ impl Checker {
                 .filter(|field| field.access == Access::Member);
             tables.for_each(|table| self.defined.define(table.range.clone()));
         }
-        self.step = Some(Box::new(StepCheckers::new(tile, &self.scope)));
+        self.step = Some(StepCheckers::new(tile, &self.scope));
         self.defined.begin(&self.scope);
     }
 
@@ -205,14 +205,14 @@ impl Checker {
         issue: &Issue,
         accesses: &(impl AsRef<[ipu_emulator::Access]> + ?Sized),
     ) {
-        let (context, site) = (issue.context, Site::from(issue));
+        let context = issue.context;
         assert!(!WORKER || context != Context::SUPERVISOR);
         let Self { scope, report, .. } = self;
         let (Some(step), Some(plan)) = (&mut self.step, self.cache.fetched(issue)) else {
             return;
         };
         if context == Context::SUPERVISOR {
-            step.supervise(tile, site, plan);
+            step.supervise(tile, issue.into(), plan);
         }
         let Some(vertex) = scope.index(context) else {
             return;
@@ -221,7 +221,7 @@ impl Checker {
             tile,
             scope,
             vertex,
-            site,
+            issue,
             plan,
         };
         step.issue::<QUICK>(made, report);
@@ -238,7 +238,7 @@ impl Checker {
         };
         if has_left || report.has_news {
             if has_left {
-                self.calls.leave(site);
+                self.calls.leave(issue.into());
             }
             self.conclude(context, has_left);
         }
@@ -262,6 +262,7 @@ impl Checker {
 }
 
 impl Observer for Checker {
+    #[inline]
     fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
         self.catch_up(tile);
         let has_passed = self.scope.index(issue.context).is_some()
@@ -273,6 +274,7 @@ impl Observer for Checker {
         ControlFlow::Continue(())
     }
 
+    #[inline]
     fn after(&mut self, tile: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
         if Locals::is_probe(issue) {
             (self.locals).probe(tile, issue, &mut self.defined, &mut self.report);

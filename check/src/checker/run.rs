@@ -1,13 +1,13 @@
 //! A checked run on the fast engine, with just the findings of one on the strict engine.
 
-use std::ops::Range;
-
 use ipu_emulator::{Engine, Monitor, Stop, Tile};
-use ipu_isa::{Address, Cycles};
+use ipu_isa::Cycles;
 
 use super::Checker;
-use super::follow::Follower;
 use crate::ranges::Ranges;
+
+/// The cycles that are followed before the first look for contended words.
+const FIRST_SPAN: Cycles = Cycles(4096);
 
 /// What the fast engine has saved one tile so far, in the time of so many observed cycles. A short
 /// run does not repay its checkpoint, so this decides how long a run must prove to be.
@@ -53,7 +53,7 @@ pub trait Checks: Monitor + Clone {
         let mut stop = tile.run_observed(self, opening);
         let opened = tile.now();
         if stop == Stop::Deadline && opening < deadline {
-            stop = run_fast(self, tile, engine, deadline);
+            stop = run_fast(self, tile, engine, FIRST_SPAN, deadline);
         }
         (self.checker().credit).earn(opened - start, tile.now() - opened);
         stop
@@ -71,20 +71,15 @@ pub(super) fn run_fast(
     checks: &mut impl Checks,
     tile: &mut Tile,
     engine: Engine,
+    first_span: Cycles,
     deadline: Cycles,
 ) -> Stop {
     let checkpoint = (checks.clone(), tile.clone());
     let (mut barred, mut until) = (Ranges::default(), deadline);
     loop {
-        let mut follower = Box::<Follower>::default();
-        follower.barred.clone_from(&barred);
-        checks.checker().follower = Some(follower);
-        let mut stop = tile.run_monitored(engine, checks, until);
-        let contended = checks.checker().stop_following(tile);
-        let is_covered =
-            |words: &Range<Address>| barred.covers(words.start, words.end.0 - words.start.0);
-        let mut is_exact = contended.iter().all(is_covered);
-        barred = barred.iter().chain(contended).collect();
+        let (mut stop, contended) = attempt(checks, tile, engine, &barred, first_span, until);
+        let mut is_exact = contended == barred;
+        barred = contended;
         match stop {
             // Stores from beyond the fault may have been followed, and have defined their words.
             Stop::Fault(fault) if fault.cycle < until => (until, is_exact) = (fault.cycle, false),
@@ -100,14 +95,32 @@ pub(super) fn run_fast(
     }
 }
 
-impl Checker {
-    /// Returns the words for which the order of followed issues may have mattered.
-    fn stop_following(&mut self, tile: &Tile) -> Vec<Range<Address>> {
-        self.catch_up(tile);
-        let mut words = (self.follower.take()).map_or_else(Vec::new, |it| it.contended);
-        if let Some(step) = &mut self.step {
-            words.append(step.contended());
+/// Follows a run in spans that double. Also returns the words that are barred, or should have been.
+///
+/// An attempt that has to be repeated is given up after the first span that adds no such word. To
+/// give up sooner would cost a repeat for each span, if contention spreads all through the run.
+fn attempt(
+    checks: &mut impl Checks,
+    tile: &mut Tile,
+    engine: Engine,
+    barred: &Ranges,
+    mut span: Cycles,
+    deadline: Cycles,
+) -> (Stop, Ranges) {
+    checks.checker().start_following(barred.clone());
+    let mut known = barred.clone();
+    loop {
+        let end = deadline.min(tile.now() + span);
+        let stop = tile.run_monitored(engine, checks, end);
+        let contended = known
+            .iter()
+            .chain(checks.checker().take_contended())
+            .collect();
+        let is_futile = contended == known && known != *barred;
+        if stop != Stop::Deadline || end == deadline || is_futile {
+            checks.checker().stop_following(tile);
+            return (stop, contended);
         }
-        words
+        (known, span) = (contended, span + span);
     }
 }

@@ -1,14 +1,12 @@
 //! The shadow of a tile's memory. It costs nothing for pages that no vertex has used.
 
 use super::shadow::{Origin, Shadow, Source, Stamp};
-use crate::walk::{Flags, PAGE_BYTES, PAGE_WORDS, Walk, group, pages, place as index};
+use crate::pages::{END, Pages};
+use crate::walk::{Flags, PAGE_BYTES, PAGE_WORDS, PAGES, Walk, has, pages, place as index, raise};
 use ipu_emulator::AccessKind;
 use ipu_isa::Address;
 use std::collections::BTreeMap;
 use std::ops::Range;
-
-/// Tile memory ends below this on every target.
-const END: u32 = 1 << 20;
 
 /// In a word's state, one bit for each byte that is wholly defined.
 const DEFINED: u8 = 0x0f;
@@ -21,12 +19,15 @@ struct Page {
     /// What was stored in the bytes that are not defined, and by whom. A byte with no bits here
     /// is unwritten.
     stored: Option<Box<[(Shadow, Stamp); PAGE_WORDS]>>,
+    /// From the lowest place that has had an entry there to the highest. A stack is forgotten at each
+    /// launch, and is seldom used far down.
+    spoilt: Range<usize>,
 }
 
 /// For each byte, whether it is defined and whether it is open to the running vertices.
 #[derive(Clone, Default)]
 pub(crate) struct Memory {
-    pages: Vec<Option<Box<Page>>>,
+    pages: Pages<Page, PAGES>,
     /// What was last stored in words that are only partly open. A vertex may use all of such a word
     /// as scratch, and put the neighbour's bytes back afterwards.
     edges: BTreeMap<u32, Shadow>,
@@ -78,33 +79,19 @@ impl Flags for Memory {
 }
 
 impl Memory {
-    #[inline]
-    fn page(&self, address: u32) -> Option<&Page> {
-        self.pages.get((address / PAGE_BYTES) as usize)?.as_deref()
-    }
-
-    #[inline]
-    fn existing_page(&mut self, address: u32) -> Option<&mut Page> {
-        let page = self.pages.get_mut((address / PAGE_BYTES) as usize)?;
-        page.as_deref_mut()
-    }
-
-    #[inline]
+    #[inline(always)]
     fn page_mut(&mut self, address: u32) -> &mut Page {
-        let number = (address / PAGE_BYTES) as usize;
-        if self.pages.len() <= number {
-            self.pages.resize(number + 1, None);
-        }
-        self.pages[number].get_or_insert_with(|| {
-            Box::new(Page {
-                states: [0; _],
-                stored: None,
-            })
+        self.pages.get_or_make(address, || Page {
+            states: [0; _],
+            stored: None,
+            spoilt: 0..0,
         })
     }
 
     fn state(&self, word: u32) -> u8 {
-        self.page(word).map_or(0, |page| page.states[index(word)])
+        self.pages
+            .get(word)
+            .map_or(0, |page| page.states[index(word)])
     }
 
     /// Lets the running vertices use these bytes, or stops them.
@@ -113,7 +100,7 @@ impl Memory {
         for (word, places, bytes) in runs(range) {
             if open {
                 self.page_mut(word).raise(places, bytes << 4);
-            } else if let Some(page) = self.existing_page(word) {
+            } else if let Some(page) = self.pages.get_mut(word) {
                 page.lower(places, bytes << 4);
             }
         }
@@ -128,10 +115,12 @@ impl Memory {
     /// Makes these bytes unwritten.
     pub(super) fn forget(&mut self, range: Range<u32>) {
         for (word, places, bytes) in runs(range) {
-            if let Some(page) = self.existing_page(word) {
+            if let Some(page) = self.pages.get_mut(word) {
                 page.lower(places.clone(), bytes);
                 if let Some(stored) = &mut page.stored {
-                    for (shadow, _) in &mut stored[places] {
+                    let spoilt =
+                        places.start.max(page.spoilt.start)..places.end.min(page.spoilt.end);
+                    for (shadow, _) in stored.get_mut(spoilt).unwrap_or_default() {
                         shadow.mask &= !bits_of(bytes);
                     }
                 }
@@ -151,7 +140,7 @@ impl Memory {
     }
 
     fn stored(&self, word: u32) -> (Shadow, Stamp) {
-        let stored = self.page(word).and_then(|page| page.stored.as_ref());
+        let stored = self.pages.get(word).and_then(|page| page.stored.as_ref());
         stored.map_or((Shadow::DEFINED, Stamp::NONE), |stored| stored[index(word)])
     }
 
@@ -181,7 +170,7 @@ impl Memory {
     pub(super) fn undefined(&self, range: Range<u32>) -> impl Iterator<Item = u32> {
         let patchy = runs(range).filter(|(word, places, bytes)| {
             let common = |page: &Page| page.common(places.clone());
-            !self.page(*word).map_or(0, common) & bytes != 0
+            !self.pages.get(*word).map_or(0, common) & bytes != 0
         });
         let words = patchy.flat_map(move |(first, places, bytes)| {
             let words = (first..).step_by(4).take(places.len());
@@ -201,26 +190,26 @@ impl Memory {
     /// The same for a load. A store needs only open words.
     #[inline(always)]
     pub(crate) fn is_plain_for(&self, kind: AccessKind, address: u32, size: u32) -> bool {
-        let (group, flags) = group(address, size, plain(kind));
-        let states = |page: &Page| u32::from_le_bytes(page.states.as_chunks().0[group]);
-        self.page(address)
-            .is_some_and(|page| !states(page) & flags == 0)
+        (self.pages.get(address)).is_some_and(|page| has(&page.states, address, size, plain(kind)))
     }
 
     /// The same for all accesses within a range.
     #[inline]
     pub(crate) fn are_plain(&self, kind: AccessKind, range: Range<u32>) -> bool {
         pages(range).all(|(address, places)| {
-            (self.page(address)).is_some_and(|page| !page.common(places) & plain(kind) == 0)
+            (self.pages.get(address)).is_some_and(|page| !page.common(places) & plain(kind) == 0)
         })
     }
 
     /// Follows an access of defined values if it is plain, and says whether it is.
     #[inline(always)]
     pub(crate) fn take_plain(&mut self, kind: AccessKind, address: u32, size: u32) -> bool {
-        let is_plain = self.is_plain_for(kind, address, size);
+        let Some(Page { states, .. }) = self.pages.get_mut(address) else {
+            return false;
+        };
+        let is_plain = has(states, address, size, plain(kind));
         if is_plain && kind == AccessKind::Store {
-            self.raise(address, size, DEFINED);
+            raise(states, address, size, DEFINED);
         }
         is_plain
     }
@@ -243,7 +232,7 @@ impl Memory {
     /// Stores to an aligned word. Only its open bytes stay as they are now when the vertices end.
     #[inline]
     pub(super) fn store(&mut self, word: u32, shadow: Shadow, store: Stamp) {
-        if let Some(page) = self.existing_page(word) {
+        if let Some(page) = self.pages.get_mut(word) {
             let open = page.states[index(word)] >> 4;
             page.states[index(word)] |= open;
             if !shadow.is_defined() {
@@ -278,8 +267,14 @@ impl Page {
     #[inline(never)]
     fn spoil(&mut self, word: u32, shadow: Shadow, store: Stamp) {
         self.states[index(word)] &= !bytes_of(shadow.mask);
+        let (place, Range { start, end }) = (index(word), self.spoilt.clone());
+        self.spoilt = if start == end {
+            place
+        } else {
+            start.min(place)
+        }..end.max(place + 1);
         let unwritten = || Box::new([(Shadow::DEFINED, Stamp::NONE); _]);
-        self.stored.get_or_insert_with(unwritten)[index(word)] = (shadow, store);
+        self.stored.get_or_insert_with(unwritten)[place] = (shadow, store);
     }
 }
 

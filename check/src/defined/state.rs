@@ -12,6 +12,8 @@ use crate::registers::Slot;
 pub(super) struct File {
     /// One bit for each word with undefined bits. The other entries of `words` are stale.
     pub(super) undefined: u64,
+    /// One bit for each word that is as in [`LEFT_OVER`]. These are stale too.
+    left_over: u64,
     words: [Shadow; Slot::COUNT],
 }
 
@@ -32,13 +34,16 @@ static LEFT_OVER: LazyLock<File> = LazyLock::new(|| {
 impl File {
     pub(super) const DEFINED: Self = Self {
         undefined: 0,
+        left_over: 0,
         words: [Shadow::DEFINED; _],
     };
 
     #[inline]
-    pub(super) const fn get(&self, slot: Slot) -> Shadow {
+    pub(super) fn get(&self, slot: Slot) -> Shadow {
         if self.undefined & slot.bit() == 0 {
             Shadow::DEFINED
+        } else if self.left_over & slot.bit() != 0 {
+            LEFT_OVER.words[slot.index()]
         } else {
             self.words[slot.index()]
         }
@@ -50,13 +55,14 @@ impl File {
             self.undefined &= !slot.bit();
         } else {
             self.undefined |= slot.bit();
+            self.left_over &= !slot.bit();
             self.words[slot.index()] = shadow;
         }
     }
 
     /// Makes it a context as a vertex finds it. Modes and the generator are the runtime's to set.
     pub(super) fn leave_over(&mut self, mode: Mode, target: Target) {
-        (self.undefined, self.words) = (LEFT_OVER.undefined, LEFT_OVER.words);
+        (self.undefined, self.left_over) = (LEFT_OVER.undefined, !0);
         for absent in 2 * target.amp_units() as usize..32 {
             self.set(Slot::accumulator(absent), Shadow::DEFINED);
         }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ipu_emulator::{AccessKind, Context, Crew, Issue, Passes, Stream};
-use ipu_isa::Address;
+use ipu_isa::{Address, WORKERS};
 
 use crate::bounds::{Asker, passes_state};
 use crate::cache::Cache;
@@ -107,8 +107,8 @@ impl<'a> Reach<'a> {
         let (scope, address) = (self.scope, used.stream.address(context));
         let vertex = scope.index(context)?;
         if used.base == Base::State {
-            let base = self.crew.register(context, VERTEX_BASE);
-            if passes_state(&scope.vertices[vertex], Some(base), address) {
+            let base = || Some(self.crew.register(context, VERTEX_BASE));
+            if passes_state(&scope.vertices[vertex], base, address) {
                 return None;
             }
         }
@@ -147,20 +147,16 @@ impl<'a> Reach<'a> {
 
     #[inline(always)]
     fn access(&mut self, used: Use, kind: AccessKind) -> Option<u8> {
-        let (crew, size, mut writable) = (self.crew, used.stream.size, 0);
-        let is_routine = used.base != Base::State;
-        for worker in crew.workers() {
-            let address = used.stream.address(worker);
-            let is_writable = match self.step.bounds.permits.is_writable(worker, address) {
-                Some(is_writable) if is_routine => is_writable,
-                _ => self.permit(&used, worker)?,
-            };
-            writable |= u8::from(is_writable) << worker.index();
+        let (crew, size) = (self.crew, used.stream.size);
+        let [known, mut writable] = match used.base {
+            Base::State => [0; 2],
+            _ => self.step.bounds.permits.find(used.stream.addresses()),
+        };
+        writable &= crew.bits();
+        for worker in super::workers(crew.bits() & !known) {
+            writable |= u8::from(self.permit(&used, worker)?) << worker.index();
         }
-        let is_barred = |worker| self.barred.touches(used.stream.address(worker), size);
-        if kind == AccessKind::Store && writable != crew.bits()
-            || !self.barred.is_empty() && (!self.agrees(writable) || crew.workers().any(is_barred))
-        {
+        if kind == AccessKind::Store && writable != crew.bits() || !self.agrees(writable) {
             return None;
         }
         match size {
@@ -171,25 +167,32 @@ impl<'a> Reach<'a> {
         Some(if writable == 0 { 0 } else { used.words() })
     }
 
-    /// Whether a worker's access is to a writable zone, if it is to any that it may use.
+    /// Whether a worker's access is to a writable zone, if it is to any that it may use, and to no
+    /// barred word.
     #[inline(never)]
     fn permit(&mut self, used: &Use, worker: Context) -> Option<bool> {
-        let zone = self.zone(*used, worker)?;
+        let (zone, address) = (self.zone(*used, worker)?, used.stream.address(worker));
+        if self.barred.touches(address, used.stream.size) {
+            return None;
+        }
         if used.base != Base::State {
-            (self.step.bounds.permits).enter(worker, zone, used.stream.address(worker));
+            (self.step.bounds.permits).enter(worker, self.barred.gap(zone, address), address);
         }
         Some(zone.is_writable)
     }
 
-    /// Is compiled separately for each number of words.
+    /// Is compiled separately for each number of words, and its loops for each worker.
     #[inline(always)]
     fn take(&mut self, stream: &Stream, kind: AccessKind, size: u32, writable: u8) -> Option<()> {
-        for worker in self.crew.workers() {
-            (self.memory.take_plain(kind, stream.address(worker).0, size)).then_some(())?;
+        let (crew, memory) = (self.crew.bits(), &mut *self.memory);
+        for (index, &address) in stream.addresses()[..WORKERS].iter().enumerate() {
+            (crew >> index & 1 == 0 || memory.take_plain(kind, address, size)).then_some(())?;
         }
         let marks = self.step.marks();
-        for worker in super::workers(writable) {
-            marks.access(worker, kind, stream.address(worker).0, size);
+        for (index, &address) in stream.addresses()[..WORKERS].iter().enumerate() {
+            if writable >> index & 1 != 0 {
+                marks.access(Context::WORKERS[index], kind, address, size);
+            }
         }
         Some(())
     }

@@ -13,6 +13,7 @@ use ipu_emulator::{Context, Crew, Issue, Monitor, Passes, Round, Tile};
 use ipu_isa::{Address, WORKERS};
 
 use super::Checker;
+use crate::bounds::Permits;
 use crate::calls::{self, Branch};
 use crate::ranges::Ranges;
 use crate::registers::{RegisterSet, ones};
@@ -93,6 +94,34 @@ impl Follower {
 }
 
 impl Checker {
+    pub(super) fn start_following(&mut self, barred: Ranges) {
+        if let Some(step) = &mut self.step {
+            step.bounds.permits = Permits::default();
+        }
+        self.follower = Some(Box::new(Follower {
+            barred,
+            ..Follower::default()
+        }));
+    }
+
+    pub(super) fn stop_following(&mut self, tile: &Tile) {
+        self.catch_up(tile);
+        self.follower = None;
+    }
+
+    /// The words for which the order of followed issues may have mattered. Those that an earlier
+    /// call gave may be left out.
+    pub(super) fn take_contended(&mut self) -> Vec<Range<Address>> {
+        let mut words = Vec::new();
+        if let Some(follower) = &mut self.follower {
+            words.append(&mut follower.contended);
+        }
+        if let Some(step) = &mut self.step {
+            words.append(step.contended());
+        }
+        words
+    }
+
     /// Brings the checkers up to date with what has been followed.
     #[inline(always)]
     pub(super) fn catch_up(&mut self, tile: &Tile) {

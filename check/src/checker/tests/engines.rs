@@ -4,12 +4,13 @@ use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::ops::{ControlFlow, Range};
 
-use ipu_emulator::{Effects, Engine, Issue, Monitor, Observer, Passes, Round, Stop, Tile};
+use ipu_emulator::{Context, Effects, Engine, Issue, Monitor, Observer, Passes, Round, Stop, Tile};
 use ipu_isa::Cycles;
+use ipu_isa::abi::{Access, VertexKind};
 
-use super::{AREA_BYTES, AREAS, bytes, loops};
+use super::{AREA_BYTES, AREAS, STATES, TARGET, bytes, load, loops};
 use crate::checker::run::run_fast;
-use crate::{CallStacks, Checker, Checks, Finding};
+use crate::{CallStacks, Checker, Checks, Field, Finding, Vertex, Workspace};
 
 const LIMIT: Cycles = Cycles(1_000_000);
 
@@ -26,10 +27,13 @@ impl Tally {
         }
     }
 
+    fn get(&self, what: &str) -> u64 {
+        self.0.borrow().get(what).copied().unwrap_or(0)
+    }
+
     fn require(&self, all: &[&str]) {
         for &what in all {
-            let count = self.0.borrow().get(what).copied();
-            assert!(count >= Some(5), "few of {what}: {self:?}");
+            assert!(self.get(what) >= 5, "few of {what}: {self:?}");
         }
     }
 }
@@ -122,12 +126,13 @@ fn left(mut checker: Checker, tile: &Tile, stop: Stop, areas: &[(u32, u32)]) -> 
         stop,
         findings: checker.findings().to_vec(),
         undefined,
-        undefined_slots: ipu_emulator::Context::ALL.map(|it| checker.defined.undefined_slots(it)),
+        undefined_slots: Context::ALL.map(|it| checker.defined.undefined_slots(it)),
         stacks: checker.stacks().clone(),
     }
 }
 
-/// Runs a launched tile both ways. The seed decides the engine, and how much is observed first.
+/// Runs a launched tile both ways. The seed decides the engine, how much is observed first, and the
+/// length of the spans.
 fn compare(seed: u64, start: (Tile, Checker), areas: &[(u32, u32)], tally: &Tally) {
     let deadline = match seed % 8 {
         0 => Cycles(300 + seed % 3000),
@@ -139,8 +144,9 @@ fn compare(seed: u64, start: (Tile, Checker), areas: &[(u32, u32)], tally: &Tall
 
     let (mut tile, mut counted) = (start.0, Counted(start.1, tally));
     let engine = [Engine::Fast, Engine::Avx2, Engine::Portable][seed as usize % 3];
+    let span = Cycles([1, 20, 50, 130, 400, 4096, LIMIT.0][seed as usize % 7]);
     let stop = match tile.run_observed(&mut counted, Cycles(seed % 5 * 70)) {
-        Stop::Deadline => run_fast(&mut counted, &mut tile, engine, deadline),
+        Stop::Deadline => run_fast(&mut counted, &mut tile, engine, span, deadline),
         stop => stop,
     };
     assert_eq!(left(counted.0, &tile, stop, areas), expected, "seed {seed}");
@@ -187,4 +193,43 @@ fn long_loops_have_the_same_findings_on_the_fast_engine() {
     tally.require(&["follow in a second run", "follow_passes in a second run"]);
     tally.require(&["clean", "fault", "race", "uninitialized", "over-read"]);
     tally.require(&["out-of-bounds", "unwritten-output", "truncated", "clobber"]);
+}
+
+/// A launched tile. Each worker stores a word of its own, and then uses another's between two
+/// loops of so many passes.
+fn racing(before: u32, after: u32) -> (Tile, Checker) {
+    let area = AREAS[0];
+    let (mut tile, entry) = load(format!(
+        "get $m0, $WSR\nand $m0, $m0, 7\nsetzi $m1, {area}\n\
+         setzi $m2, 100\n1: brnzdec $m2, 1b\nstm32 $m0, $m1, $m0\n\
+         setzi $m2, {before}\n1: brnzdec $m2, 1b\n\
+         sub $m0, 5, $m0\nld32 $m3, $m1, $mzero, $m0\nbrz $m3, 1f\n\
+         1: setzi $m2, {after}\n1: brnzdec $m2, 1b\nexitz $mzero\n"
+    ));
+    let mut vertex = Vertex::new("V", VertexKind::Multi, entry, bytes(STATES, 8));
+    (vertex.fields).push(Field::new("x", Access::Output, bytes(area, 24)));
+    let mut checker = Checker::new(TARGET, Workspace::default());
+    checker.begin(&tile, vec![vertex]);
+    for worker in Context::WORKERS {
+        tile.start(worker, entry);
+    }
+    (tile, checker)
+}
+
+#[test]
+fn a_race_is_found_however_many_spans_lie_between_its_accesses() {
+    let tally = Tally::default();
+    for seed in 0..100 {
+        compare(seed, racing(50 * seed as u32, 300), &[], &tally);
+    }
+    tally.require(&["race", "follow in a second run"]);
+}
+
+#[test]
+fn early_contention_repeats_a_small_part_of_the_run() {
+    let (tally, (mut tile, checker)) = (Tally::default(), racing(0, 100_000));
+    let stop = Counted(checker, &tally).run(&mut tile, Engine::Fast, LIMIT);
+    assert_eq!(stop, Stop::Idle);
+    let second = tally.get("follow in a second run");
+    assert!(tally.get("follow") - second < second / 10, "{tally:?}");
 }
