@@ -71,6 +71,16 @@ const fn plain(kind: AccessKind) -> u8 {
     }
 }
 
+/// The same for an aligned access, which may take only some bytes of its word.
+#[inline(always)]
+const fn plain_bytes(kind: AccessKind, address: u32, size: u32) -> u8 {
+    match size {
+        1 => plain(kind) & 0x11 << (address % 4),
+        2 => plain(kind) & 0x33 << (address & 2),
+        _ => plain(kind),
+    }
+}
+
 impl Flags for Memory {
     #[inline(always)]
     fn flags(&mut self, address: u32) -> &mut [u8; PAGE_WORDS] {
@@ -181,7 +191,7 @@ impl Memory {
             .flat_map(|(word, bytes)| (word..word + 4).filter(move |at| bytes >> (at % 4) & 1 != 0))
     }
 
-    /// Whether an aligned access meets only defined, open words.
+    /// Whether an aligned access meets only defined, open bytes.
     #[inline]
     pub(super) fn is_plain(&self, address: u32, size: u32) -> bool {
         self.is_plain_for(AccessKind::Load, address, size)
@@ -190,7 +200,8 @@ impl Memory {
     /// The same for a load. A store needs only open words.
     #[inline(always)]
     pub(crate) fn is_plain_for(&self, kind: AccessKind, address: u32, size: u32) -> bool {
-        (self.pages.get(address)).is_some_and(|page| has(&page.states, address, size, plain(kind)))
+        let flags = plain_bytes(kind, address, size);
+        (self.pages.get(address)).is_some_and(|page| has(&page.states, address, size, flags))
     }
 
     /// The same for all accesses within a range.
@@ -207,7 +218,7 @@ impl Memory {
         let Some(Page { states, .. }) = self.pages.get_mut(address) else {
             return false;
         };
-        let is_plain = has(states, address, size, plain(kind));
+        let is_plain = has(states, address, size, plain_bytes(kind, address, size));
         if is_plain && kind == AccessKind::Store {
             raise(states, address, size, DEFINED);
         }

@@ -162,7 +162,9 @@ impl<'a> Reach<'a> {
         match size {
             16 => self.take(used.stream, kind, 16, writable),
             8 => self.take(used.stream, kind, 8, writable),
-            _ => self.take(used.stream, kind, 4, writable),
+            4 => self.take(used.stream, kind, 4, writable),
+            2 => self.take(used.stream, kind, 2, writable),
+            _ => self.take(used.stream, kind, 1, writable),
         }?;
         Some(if writable == 0 { 0 } else { used.words() })
     }
@@ -181,7 +183,7 @@ impl<'a> Reach<'a> {
         Some(zone.is_writable)
     }
 
-    /// Is compiled separately for each number of words, and its loops for each worker.
+    /// Is compiled separately for each size, and its loops for each worker.
     #[inline(always)]
     fn take(&mut self, stream: &Stream, kind: AccessKind, size: u32, writable: u8) -> Option<()> {
         let (crew, memory) = (self.crew.bits(), &mut *self.memory);
