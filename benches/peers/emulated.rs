@@ -64,6 +64,10 @@ impl Workload {
                 mode,
                 engine,
             };
+            // The first checked run of C++ also compiles its checking build.
+            if repeats == 1 {
+                trial.run()?;
+            }
             let (seconds, _) = trial.run()?;
             if seconds >= 0.75 * DURATION {
                 return Ok(trial);
