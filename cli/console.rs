@@ -1,7 +1,6 @@
 //! Standard output for results, and standard error for messages.
 
 use std::io::{self, IsTerminal, Write};
-use std::process::ExitCode;
 
 use ipu_asm::Diagnostic;
 use ipu_devtools::files::OutputError;
@@ -56,7 +55,7 @@ impl Console {
     }
 
     /// Tells the user why the command failed, and returns the exit status.
-    pub fn report(&self, failure: Failure) -> ExitCode {
+    pub fn report(&self, failure: Failure) -> u8 {
         let (status, report) = match failure {
             Failure::Quit => {
                 self.message(&failure.to_string());
@@ -86,7 +85,7 @@ impl Console {
             .map(|report| self.json(&report))
         {
             Some(Err(failure)) => self.report(failure),
-            _ => ExitCode::from(status),
+            _ => status,
         }
     }
 

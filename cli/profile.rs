@@ -4,13 +4,10 @@ use std::cell::Cell;
 use std::path::PathBuf;
 
 use ipu_devtools::files::{self, Batch, Kind};
-use ipu_devtools::profile::{Profile, Use};
+use ipu_devtools::profile::Profile;
 
 use crate::console::Console;
 use crate::failure::Failure;
-
-/// How many lines the summary lists.
-const HOTTEST: usize = 10;
 
 /// What to make of a run's profile.
 #[derive(Clone, Debug, clap::Args)]
@@ -66,11 +63,7 @@ impl Options {
         let written = self
             .outputs()
             .map(|(path, _)| format!("Wrote {}\n", path.display()));
-        Ok(format!(
-            "\n{}\n{}",
-            summary(profile),
-            String::from_iter(written)
-        ))
+        Ok(format!("\n{profile}\n{}", String::from_iter(written)))
     }
 }
 
@@ -99,7 +92,7 @@ impl Drop for Profiled {
 
 /// The command line without the options of the profile, as its title.
 pub fn command() -> String {
-    let mut words = std::env::args_os().skip(1);
+    let mut words = crate::words();
     let mut title = "ipu".to_owned();
     while let Some(word) = words.next() {
         let word = word.to_string_lossy();
@@ -118,39 +111,4 @@ pub fn print(summary: &str, console: &Console) -> Result<(), Failure> {
         true => Ok(()),
         false => console.print(summary),
     }
-}
-
-fn summary(profile: &Profile) -> String {
-    let total = profile.total();
-    let row = |count: u64, whole: u64, name: &str| {
-        let share = 100.0 * count as f64 / whole.max(1) as f64;
-        format!("{count:>13}  {share:5.1}%  {name}\n")
-    };
-    let (cycles, issues) = (total.cycles().0, total.of(Use::WorkerIssue).0);
-    let whose = profile
-        .chip
-        .as_ref()
-        .map_or("Cycles", |_| "Compute cycles of all tiles");
-    let mut text = format!("{whose} by use\n");
-    for purpose in Use::ALL.into_iter().filter(|&each| total.of(each).0 > 0) {
-        let stall = if purpose.is_stall() {
-            "supervisor stall: "
-        } else {
-            ""
-        };
-        text += &row(
-            total.of(purpose).0,
-            cycles,
-            &format!("{stall}{}", purpose.name()),
-        );
-    }
-    text += "Empty halves of the workers' issues\n";
-    text += &(row(total.empty_main, issues, "main") + &row(total.empty_aux, issues, "aux"));
-    text += "Hottest lines\n";
-    for (file, line) in profile.hottest_lines().iter().take(HOTTEST) {
-        let code = Vec::from_iter(line.text.split_whitespace()).join(" ");
-        let name = format!("{}:{}  {code}", file.path, line.number);
-        text += &row(line.own.cycles().0, cycles, &name);
-    }
-    text
 }

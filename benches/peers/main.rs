@@ -11,6 +11,7 @@ mod measure;
 mod operations;
 mod options;
 mod peer;
+mod python;
 mod suite;
 mod table;
 
@@ -26,6 +27,7 @@ fn main() -> std::process::ExitCode {
         suite::compare,
         loops::compare,
         entries::measure,
+        python::compare,
         lu::compare,
         assembler::compare,
     ];

@@ -72,9 +72,7 @@ pub(super) fn saving_command(fault: &VertexFault) -> Option<String> {
         .find(is_free);
     let name = name.as_deref().unwrap_or("FILE.toml");
 
-    let mut words = std::env::args_os()
-        .skip(1)
-        .map(|word| word.to_string_lossy().into_owned());
+    let mut words = crate::words().map(|word| word.to_string_lossy().into_owned());
     let (mut kept, mut operands) = (vec!["ipu".to_owned()], Vec::new());
     while let Some(word) = words.next() {
         match word.split_once('=') {

@@ -2,7 +2,6 @@
 
 mod choice;
 mod debugging;
-mod findings;
 pub mod histogram;
 pub mod lu;
 mod progress;
@@ -15,9 +14,10 @@ pub mod spmm;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use ipu_asm::{Diagnostic, DiskFiles};
+use ipu_asm::{Diagnostic, DiskFiles, MemoryFiles};
 use ipu_data::{Dtype, Shape, Source};
 use ipu_devtools::profile::GraphProfiler;
+use ipu_devtools::report::GraphFindingReport;
 use ipu_host::ops::arrays::{Error, Hook, Input, Job};
 use ipu_host::{Cycles, Device, Report, Target};
 
@@ -28,7 +28,6 @@ use crate::files;
 use crate::profile::Profiled;
 use crate::values::one_of;
 use debugging::Debugging;
-use findings::Found;
 use progress::Progress;
 
 const DTYPES: &[(&[&str], Dtype)] = &[(&["float"], Dtype::Float), (&["half"], Dtype::Half)];
@@ -76,7 +75,7 @@ struct Context<'a> {
     files_opened: usize,
     progress: Progress,
     debugging: Debugging,
-    findings: Vec<Found>,
+    findings: Vec<GraphFindingReport>,
     profiled: Profiled,
 }
 
@@ -187,8 +186,14 @@ impl Hook for Context<'_> {
             let error = self.debugging.explain(&error);
             Failure::Run(format!("{error}{}", String::from_iter(earlier)))
         })?;
-        self.findings = findings.map(|found| Found::new(found, image)).collect();
-        self.say(&Vec::from_iter(self.findings.iter().map(Found::diagnostic)));
+        self.findings = findings
+            .map(|found| GraphFindingReport::new(found, image))
+            .collect();
+        self.say(&Vec::from_iter(
+            self.findings
+                .iter()
+                .map(|it| it.diagnostic(&MemoryFiles::new())),
+        ));
         Ok(report)
     }
 }

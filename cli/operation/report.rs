@@ -10,7 +10,6 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Context;
-use super::findings::Found;
 use crate::failure::Failure;
 
 /// The name of a file, the type of its numbers, and the numbers.
@@ -89,7 +88,7 @@ impl Context<'_> {
         files: &[String],
     ) -> Result<(), Failure> {
         let mut report = json!(outcome);
-        let findings = self.findings.iter().map(Found::json).collect();
+        let findings = json!(self.findings);
         if let Some(keys) = report.as_object_mut() {
             for (key, value, next) in [
                 ("findings", findings, "left_out"),

@@ -19,6 +19,7 @@
 //! ```
 
 mod archive;
+mod array;
 mod entries;
 mod error;
 mod foreign;
@@ -37,6 +38,7 @@ mod table;
 mod text;
 mod value;
 
+pub use array::{Array, ElementError};
 pub use entries::Entries;
 pub use error::Error;
 use error::{DataError, Result};

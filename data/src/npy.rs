@@ -9,7 +9,7 @@ use nom::multi::many0;
 use nom::sequence::{delimited, terminated};
 use nom::{IResult, Parser};
 
-use super::{Literal, LiteralError, Number, Value};
+use super::{Array, ElementError, Number, Value};
 use crate::value::little_endian;
 
 const MAGIC: &[u8] = b"\x93NUMPY";
@@ -44,56 +44,38 @@ pub enum FieldError {
     File(#[from] NpyError),
     #[error("its shape is ({0}), which is more than a tile holds")]
     TooLarge(String),
-    #[error("at index {0}, {1}")]
-    Value(usize, LiteralError),
+    #[error(transparent)]
+    Value(#[from] ElementError),
 }
 
-/// An array of a tile type, in row-major order.
-pub struct Array {
-    /// The extent of each axis.
-    pub shape: Vec<usize>,
-    /// The values.
-    pub values: Vec<Value>,
+/// Refuses a shape that no field can have.
+pub fn check_size(shape: &[usize]) -> Result<(), FieldError> {
+    match (shape.iter()).fold(1u64, |count, &extent| {
+        count.saturating_mul(extent.max(1) as u64)
+    }) {
+        ..=MAX_VALUES => Ok(()),
+        _ => Err(FieldError::TooLarge(extents(shape))),
+    }
 }
 
 /// Reads a file and converts its numbers to `scalar`. Values of that very type keep their bits.
 pub fn read(file: &[u8], scalar: Scalar) -> Result<Array, FieldError> {
     let header = Header::read(file)?;
-    let bound = header.shape.iter().fold(1u64, |count, &extent| {
-        count.saturating_mul(extent.max(1) as u64)
-    });
-    if bound > MAX_VALUES {
-        return Err(FieldError::TooLarge(extents(&header.shape)));
-    }
-    let value = |(index, bits)| {
-        let number = match header.stored {
-            None => Literal::Float(f64::from_bits(bits)),
-            Some(stored) if stored == scalar => Literal::Bits(bits),
-            Some(stored) => Value::from_bits(stored, bits).into(),
-        };
-        number
-            .to_value(scalar)
-            .map_err(|error| FieldError::Value(index, error))
-    };
-    let values = header.bits(file)?.enumerate().map(value);
-    let values = values.collect::<Result<_, _>>()?;
-    Ok(Array {
-        shape: header.shape,
-        values,
-    })
+    check_size(&header.shape)?;
+    let bytes = header
+        .bits(file)?
+        .flat_map(|it| it.to_le_bytes().into_iter().take(header.size));
+    let array = Array::new(header.stored, header.shape.clone(), bytes.collect());
+    Ok(array.ok_or(NpyError::Header)?.convert(scalar)?)
 }
 
 /// A file with the little-endian, row-major `data` of an array, or `None` for an FP8 type, which
 /// NumPy lacks.
 pub fn write(scalar: Scalar, shape: &[usize], data: &[u8]) -> Option<Vec<u8>> {
-    let size = scalar.size() as usize;
-    let names_it =
-        |&kind: &char| stored_type(kind, size).is_ok_and(|it| it.unwrap_or(Scalar::F64) == scalar);
-    let kind = "biuf".chars().find(names_it)?;
+    let name = type_name(scalar)?;
     let (extents, comma) = (extents(shape), if shape.len() == 1 { "," } else { "" });
-    let text = format!(
-        "{{'descr': '<{kind}{size}', 'fortran_order': False, 'shape': ({extents}{comma}), }}"
-    );
+    let text =
+        format!("{{'descr': '{name}', 'fortran_order': False, 'shape': ({extents}{comma}), }}");
     // The data starts at a multiple of 64 bytes.
     let prefix = MAGIC.len() + 4;
     let length = (prefix + text.len() + 1).next_multiple_of(64) - prefix;
@@ -126,7 +108,7 @@ fn extents(shape: &[usize]) -> String {
 #[derive(Clone, Debug)]
 pub struct Header {
     big_endian: bool,
-    stored: Option<Scalar>,
+    stored: Scalar,
     size: usize,
     fortran_order: bool,
     shape: Vec<usize>,
@@ -200,10 +182,9 @@ impl Header {
         file: &[u8],
     ) -> Result<impl Iterator<Item = Number>, NpyError> {
         Ok(self.bits(file)?.map(|bits| match self.stored {
-            None => f64::from_bits(bits).into(),
-            Some(Scalar::I64) => bits.cast_signed().into(),
-            Some(Scalar::U64) => bits.into(),
-            Some(stored) => Value::from_bits(stored, bits).to_f64().into(),
+            Scalar::I64 => bits.cast_signed().into(),
+            Scalar::U64 => bits.into(),
+            stored => Value::from_bits(stored, bits).to_f64().into(),
         }))
     }
 
@@ -230,9 +211,9 @@ impl Header {
     }
 }
 
-/// The tile type with the same bits, or `None` for `float64`.
-fn stored_type(kind: char, size: usize) -> Result<Option<Scalar>, NpyError> {
-    Ok(Some(match (kind, size) {
+/// The tile type that has the bits of NumPy's type of this kind and size.
+pub fn stored_type(kind: char, size: usize) -> Result<Scalar, NpyError> {
+    Ok(match (kind, size) {
         ('b', 1) => Scalar::Bool,
         ('i', 1) => Scalar::I8,
         ('i', 2) => Scalar::I16,
@@ -244,10 +225,17 @@ fn stored_type(kind: char, size: usize) -> Result<Option<Scalar>, NpyError> {
         ('u', 8) => Scalar::U64,
         ('f', 2) => Scalar::F16,
         ('f', 4) => Scalar::F32,
-        ('f', 8) => return Ok(None),
+        ('f', 8) => Scalar::F64,
         ('c', _) => return Err(NpyError::Complex),
         _ => return Err(NpyError::Type),
-    }))
+    })
+}
+
+/// NumPy's name for a type, such as `<f4`. It has none for FP8.
+pub fn type_name(scalar: Scalar) -> Option<String> {
+    let size = scalar.size() as usize;
+    let names_it = |&kind: &char| stored_type(kind, size).is_ok_and(|it| it == scalar);
+    Some(format!("<{}{size}", "biuf".chars().find(names_it)?))
 }
 
 /// Where column-major order keeps the value that row-major order has at `index`.

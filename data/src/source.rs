@@ -12,8 +12,8 @@ use crate::npy::{Header, NpyError};
 use crate::sparse::{Entry, Sparse};
 use crate::table::Table;
 use crate::{
-    DataError, Decimal, Entries, Error, LeftOut, Matrix, Number, Result, RowOrder, Separator,
-    Shape, Width, foreign, market, scipy, smtx, text,
+    Array, DataError, Decimal, Entries, Error, LeftOut, Matrix, Number, Result, RowOrder,
+    Separator, Shape, Width, foreign, market, scipy, smtx, text,
 };
 
 /// What settles a file that can be read in two ways. What is `None` is detected.
@@ -71,6 +71,13 @@ impl Source {
         let next = || values.next().unwrap_or_default();
         let matrix = Matrix::new(Array2::from_shape_simple_fn((rows, columns), next));
         Self::in_memory(name, Contents::Array(matrix, array.ndim()))
+    }
+
+    /// The same for an array of any type, whose 64-bit integers keep all their digits.
+    pub fn from_typed(name: &str, array: Array) -> Result<Self, Error> {
+        let file = array.into_npy();
+        let header = Header::read(&file).map_err(|error| Error::read(name, error))?;
+        Ok(Self::in_memory(name, Contents::Npy(header, file)))
     }
 
     /// A vector whose 64-bit integers keep all their digits.

@@ -30,6 +30,7 @@
 //! ```
 
 mod build;
+pub mod call;
 mod case;
 mod check;
 mod compare;
@@ -61,7 +62,7 @@ mod trace;
 pub use build::Program;
 pub use case::{
     Case, Entry, Expect, ExpectedField, Field, Fp8, InvalidPoint, Located, Origin, Overrides,
-    Point, Reference, Statements, Tolerance,
+    Point, Reference, Statements, Tolerance, floating_point_mode,
 };
 pub use check::Finding;
 pub use compare::{CompilerChange, Mismatch};

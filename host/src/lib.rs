@@ -63,7 +63,9 @@ mod tensor;
 
 pub use backtrace::{Backtrace, Frame, replay_stack};
 pub use compile::Executable;
-pub use device::{Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault};
+pub use device::{
+    Cost, Device, DeviceOptions, Progress, Report, RunError, VertexFault, named_costs,
+};
 pub use device::{
     GraphFinding, ListedVertex, Monitor, PlacedField, PlacedVertex, StageChecker, Superstep,
     SuperstepKind, TileStage, TileWork, Traffic,
@@ -76,7 +78,8 @@ pub use half::f16;
 pub use ids::{ComputeSet, TileId};
 pub use ipu_check::Kind as FindingKind;
 pub use ipu_compiler::Options as SourceOptions;
-pub use ipu_emulator::{Printed, PrintedLine};
+pub use ipu_data::Array;
+pub use ipu_emulator::{Interrupt, Printed, PrintedLine};
 pub use ipu_isa::abi::{Scalar, VertexClass, VertexKind};
 pub use ipu_isa::{Cycles, Target};
 pub use memory::TileMemory;

@@ -245,7 +245,7 @@ fn crates_depend_as_the_architecture_says() {
         |directory: &str| fs::read_to_string(Path::new(ROOT).join(directory).join("Cargo.toml"));
     assert_eq!(
         rows.len(),
-        1 + manifest("").unwrap().matches("{ path = ").count()
+        2 + manifest("").unwrap().matches("{ path = ").count()
     );
     for row in rows {
         let name = row.split('`').nth(1).unwrap();

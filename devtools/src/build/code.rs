@@ -21,7 +21,7 @@ pub(crate) struct Code {
     pub(crate) image: Image,
     /// What the image was linked from, unless it is itself the source.
     pub(super) link: Option<(Vec<Object>, LinkOptions)>,
-    pub(super) warnings: Vec<Diagnostic>,
+    pub(crate) warnings: Vec<Diagnostic>,
     /// The entry's, if it was compiled.
     pub(super) signature: Option<Signature>,
     /// That of each vertex of a sequence, built alone.

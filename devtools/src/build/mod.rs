@@ -7,6 +7,7 @@ pub(crate) mod cpp;
 pub(crate) mod entry;
 pub(crate) mod inline;
 mod neighbours;
+mod programs;
 mod recipe;
 mod sequence;
 
@@ -18,6 +19,7 @@ use ipu_isa::{Address, Mode};
 
 pub(crate) use self::checking::CheckingBuild;
 pub(crate) use self::code::{Code, link_options, objects};
+pub(crate) use self::programs::Programs;
 pub(crate) use self::recipe::Recipe;
 use crate::case::{Case, Entry, ReferenceProgram};
 use crate::error::Result;

@@ -13,7 +13,7 @@ use crate::error::Result;
 use crate::memo::Memo;
 
 /// Those of one case file, by the code and the name of the class.
-pub(super) type Declarations = Memo<(Recipe, Option<String>), Result<Option<Arc<Declaration>>>>;
+pub(crate) type Declarations = Memo<(Recipe, Option<String>), Result<Option<Arc<Declaration>>>>;
 
 /// Something that the scanner may fail to read, for the case to supply.
 type Readable<T> = std::result::Result<T, Box<Diagnostic>>;

@@ -10,8 +10,8 @@ use toml_edit::{Item, TableLike, Value};
 use super::Located;
 use crate::error::{Error, Result, choices};
 
-/// The text of a case file.
-#[derive(Debug)]
+/// The text of a case file. That of a call is the default, which has no lines.
+#[derive(Debug, Default)]
 pub(super) struct Text {
     file: String,
     text: String,
@@ -29,7 +29,14 @@ impl Text {
         }
     }
 
+    fn is_of_call(&self) -> bool {
+        self.line_starts.is_empty()
+    }
+
     pub(super) fn excerpt(&self, span: Range<usize>) -> Excerpt {
+        if self.is_of_call() {
+            return Excerpt::new("", 0, "", span);
+        }
         let number = self
             .line_starts
             .partition_point(|&start| start <= span.start);
@@ -44,6 +51,8 @@ impl Text {
             text: self,
             key: "",
             key_span: None,
+            trail: [""; _],
+            is_bare: false,
             value: None,
             table: item.as_table_like(),
         }
@@ -56,16 +65,26 @@ pub(super) struct Node<'a> {
     text: &'a Text,
     pub(super) key: &'a str,
     key_span: Option<Range<usize>>,
+    /// The first keys that lead to it. In a call they stand for its place, as line 0.
+    trail: [&'a str; 3],
+    /// Whether it is a value that counts as a table with that `data`.
+    is_bare: bool,
     pub(super) value: Option<&'a Value>,
     table: Option<&'a dyn TableLike>,
 }
 
 impl<'a> Node<'a> {
     fn place<T>(&self, value: T, span: Option<Range<usize>>) -> Located<T> {
-        Located {
-            value,
-            at: span.map(|span| self.text.excerpt(span)),
-        }
+        let at = match self.text.is_of_call() {
+            true => Some(Excerpt::new(
+                "",
+                0,
+                self.trail.join(".").trim_end_matches('.'),
+                0..0,
+            )),
+            false => span.map(|span| self.text.excerpt(span)),
+        };
+        Located { value, at }
     }
 
     /// Gives `value` the place of this node.
@@ -81,6 +100,14 @@ impl<'a> Node<'a> {
         Self {
             key,
             ..self.clone()
+        }
+    }
+
+    /// The entry of a field, in which a value by itself is the `data`.
+    pub(super) fn or_data(self) -> Self {
+        Self {
+            is_bare: self.value.is_some() && !self.is_table(),
+            ..self
         }
     }
 
@@ -106,16 +133,33 @@ impl<'a> Node<'a> {
     }
 
     pub(super) fn is_table(&self) -> bool {
-        self.table.is_some()
+        self.table.is_some() || self.is_bare
     }
 
     /// The entries of a table whose keys are the user's own, in the order of the file.
     pub(super) fn entries(&self) -> Result<Vec<Self>> {
+        if self.is_bare {
+            return Ok(vec![Self {
+                is_bare: false,
+                ..self.renamed("data")
+            }]);
+        }
         let table = self.table.ok_or_else(|| self.wrong("a table"))?;
+        let trail = |key| {
+            let mut trail = self.trail;
+            trail
+                .iter_mut()
+                .find(|it| it.is_empty())
+                .into_iter()
+                .for_each(|it| *it = key);
+            trail
+        };
         let entry = |(key, item): (&'a str, &'a Item)| Self {
             text: self.text,
             key,
             key_span: table.key(key).and_then(toml_edit::Key::span),
+            trail: trail(key),
+            is_bare: false,
             value: item.as_value(),
             table: item.as_table_like(),
         };

@@ -6,7 +6,7 @@ use ipu_host::numbers::counted;
 use ipu_isa::Address;
 use ipu_isa::abi::{Access, DEFAULT_OVER_READ, FieldType, QuarterFormat, Scalar, Shape};
 
-use super::contents::{self, DataFiles, Written};
+use super::contents::{self, DataFiles, List, Written};
 use super::document::{Node, Table};
 use super::members::Member;
 use super::{Field, Located, Origin, class, fp8, inline, launch, record};
@@ -17,7 +17,7 @@ const KEYS: &[&str] = &[
     "type", "data", "len", "random", "address", "table", "padding", "pack", "format", "offset",
 ];
 /// More than any tile holds. It bounds what a case can make its reader allocate.
-const MAX_BYTES: usize = 1 << 20;
+pub(super) const MAX_BYTES: usize = 1 << 20;
 
 /// The most rows of one field that may have addresses of their own.
 const MAX_PINNED_ROWS: usize = 1 << 14;
@@ -252,16 +252,19 @@ pub(super) fn contents(
         .map(|data| contents::written(data, scalar, files))
         .transpose()?;
     let place = given.unwrap_or(node);
+    if let (Some(_), Some(Written::List(list))) = (files.arrays, &written) {
+        check_axes(place, name, ty, &list.shape)?;
+    }
     let lengths = match (lengths, &written) {
         (Some(lengths), _) => lengths,
-        (None, Some(Written::List { values, .. })) if !has_rows(ty) => vec![values.len()],
+        (None, Some(Written::List(list))) if !has_rows(ty) => vec![list.count],
         (
             None,
-            Some(Written::List {
+            Some(Written::List(List {
                 rows: Some(rows), ..
-            }),
+            })),
         ) => rows.clone(),
-        (None, Some(Written::List { .. })) => {
+        (None, Some(Written::List(_))) => {
             return place.fail(format!(
                 "`{name}` has rows; write an array of arrays, or give `len`"
             ));
@@ -288,40 +291,49 @@ pub(super) fn contents(
         _ if has_rows(ty) => Grouping::Rows(lengths),
         _ => Grouping::Flat,
     };
-    let blank = Data::collect(
-        scalar,
-        grouping,
-        repeat_n(Value::from_bits(scalar, 0), count),
-    );
-    written.map_or(Ok(blank.clone()), |written| {
-        fit(place, name, written, &blank)
-    })
+    let blank = Data::new(scalar, grouping, vec![0; count * scalar.size() as usize]);
+    match written {
+        Some(written) => fit(place, name, written, &blank),
+        None => Ok(blank),
+    }
+}
+
+/// Refuses more axes than a field has. The lanes of short vectors may make one, and an array in the
+/// vertex state may have any.
+fn check_axes(node: &Node, name: &str, ty: &FieldType, shape: &[usize]) -> Result<()> {
+    let lanes = ty.element.lanes as usize;
+    let own = 1 + usize::from(has_rows(ty));
+    let has_lanes = lanes > 1 && shape.len() == own + 1 && shape[own] == lanes;
+    if shape.len() <= own || has_lanes || matches!(ty.shape, Shape::Value(2..)) {
+        return Ok(());
+    }
+    let what = if has_rows(ty) {
+        "rows of values"
+    } else {
+        "one axis at most"
+    };
+    node.fail(format!(
+        "`{name}` takes {what}, and this has the shape {shape:?}"
+    ))
 }
 
 /// Gives written values the grouping of `model`, whose number of values they must have.
 pub(super) fn fit(node: &Node, name: &str, written: Written, model: &Data) -> Result<Data> {
     let count = model.values().len();
-    let values = match (written, model.grouping()) {
-        (Written::Fill(value), _) => vec![value; count],
-        (Written::List { values, .. }, _) if values.len() != count => {
-            let (given, room) = (values.len(), counted(count, "value"));
-            return node.fail(format!("`{name}` has room for {room}, not {given}"));
+    match (written, model.grouping()) {
+        (Written::Fill(value), _) => Ok(model.with_values(std::iter::repeat(value))),
+        (Written::List(list), _) if list.count != count => {
+            let (given, room) = (list.count, counted(count, "value"));
+            node.fail(format!("`{name}` has room for {room}, not {given}"))
         }
         (
-            Written::List {
+            Written::List(List {
                 rows: Some(rows), ..
-            },
+            }),
             Grouping::Rows(lengths),
-        ) if rows != *lengths => {
-            return node.fail(format!(
-                "these rows have other lengths than those of `{name}`"
-            ));
-        }
-        (Written::List { values, .. }, _) => values,
-    };
-    Ok(Data::collect(
-        model.scalar(),
-        model.grouping().clone(),
-        values,
-    ))
+        ) if rows != *lengths => node.fail(format!(
+            "these rows have other lengths than those of `{name}`"
+        )),
+        (Written::List(list), _) => Ok(model.with_bytes(list.bytes)),
+    }
 }

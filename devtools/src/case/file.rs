@@ -2,9 +2,11 @@
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ipu_asm::{Diagnostic, Files};
-use toml_edit::{Document, Item};
+use ipu_data::Array;
+use toml_edit::{Document, Item, Table};
 
 use super::arrangement::{self, Arrangement};
 use super::contents::DataFiles;
@@ -25,7 +27,7 @@ pub(crate) struct CaseFile {
     axes: Vec<Axis>,
     /// The parameters that were given values which the file does not list.
     unlisted: Vec<String>,
-    declarations: Declarations,
+    declarations: Arc<Declarations>,
     /// The bytes that were read.
     pub(crate) bytes: Vec<u8>,
     /// Never empty.
@@ -39,6 +41,25 @@ impl CaseFile {
             .read(path)
             .map_err(|error| Diagnostic::error(cannot_read(path, error)))?;
         let (text, template) = document(path, &bytes)?;
+        let mut file = Self::new(path, text, template, Arc::default())?;
+        file.bytes = bytes;
+        file.expand_placements(files, None, overrides)?;
+        file.points = sweep::points(&file.axes)?;
+        file.check_parameters(files, overrides)?;
+        Ok(file)
+    }
+
+    /// A case that has no text, with the declarations that others have read.
+    pub(crate) fn of_call(table: Table, declarations: Arc<Declarations>) -> Result<Self> {
+        Self::new(Path::new(""), Text::default(), table.into(), declarations)
+    }
+
+    fn new(
+        path: &Path,
+        text: Text,
+        template: Item,
+        declarations: Arc<Declarations>,
+    ) -> Result<Self> {
         let table = text.root(&template).table(parse::KEYS)?;
         let axes = table.read("sweep", sweep::read)?.unwrap_or_default();
         if axes.iter().any(|axis| axis.name.value == TARGET) {
@@ -55,20 +76,17 @@ impl CaseFile {
             template,
             axes,
             unlisted: Vec::new(),
-            declarations: Declarations::default(),
-            bytes,
+            declarations,
+            bytes: Vec::new(),
             counts,
         };
         if let (Some(_), Some(expect)) = (&file.counts, file.template.get_mut("expect")) {
             expect.as_table_like_mut().map(|it| it.remove("cycles"));
         }
-        file.expand_placements(files, overrides)?;
-        file.points = sweep::points(&file.axes)?;
-        file.check_parameters(files, overrides)?;
         Ok(file)
     }
 
-    /// The same, with the values of `overrides.point` that the sweep lacks in place of its own.
+    /// As [`Self::open`], with the values of `overrides.point` that the sweep lacks in place of its own.
     pub(crate) fn open_at(path: &Path, files: &dyn Files, overrides: &Overrides) -> Result<Self> {
         let mut file = Self::open(path, files, overrides)?;
         for axis in &mut file.axes {
@@ -79,7 +97,7 @@ impl CaseFile {
             }
         }
         if file.unlisted.iter().any(|name| name == PLACEMENT) {
-            file.expand_placements(files, overrides)?;
+            file.expand_placements(files, None, overrides)?;
         }
         if !file.unlisted.is_empty() {
             file.points = sweep::points(&file.axes)?;
@@ -110,14 +128,19 @@ impl CaseFile {
     }
 
     /// Some placements are named after fields, and only a case knows which those are.
-    fn expand_placements(&mut self, files: &dyn Files, overrides: &Overrides) -> Result<()> {
+    fn expand_placements(
+        &mut self,
+        files: &dyn Files,
+        arrays: Option<&[Array]>,
+        overrides: &Overrides,
+    ) -> Result<()> {
         let Some(index) = (self.axes.iter()).position(|axis| axis.name.value == PLACEMENT) else {
             return Ok(());
         };
         let first = self.axes.iter().fold(Point::default(), |point, axis| {
             point.with(&axis.name.value, &axis.values[0].value)
         });
-        let case = self.case(&first, files, overrides)?;
+        let case = self.case_with(&first, files, arrays, overrides)?;
         let words = self.axes[index].values.iter();
         let names = words.map(|word| arrangement::expand(word, &case.fields));
         let names = names.collect::<Result<Vec<_>>>()?.concat();
@@ -157,13 +180,58 @@ impl CaseFile {
         files: &dyn Files,
         overrides: &Overrides,
     ) -> Result<Case> {
+        self.case_with(point, files, None, overrides)
+    }
+
+    /// The case of a call.
+    pub(crate) fn only_case(mut self, files: &dyn Files, arrays: &[Array]) -> Result<Case> {
+        let (arrays, overrides) = (Some(arrays), Overrides::default());
+        self.expand_placements(files, arrays, &overrides)?;
+        match &sweep::points(&self.axes)?[..] {
+            [point] => self.case_with(point, files, arrays, &overrides),
+            [first, ..] => Err(Diagnostic::error(format!(
+                "a call is one run; choose one point, such as {first}"
+            ))
+            .into()),
+            [] => unreachable!("a sweep has a point"),
+        }
+    }
+
+    /// What a call says apart from the data of its fields.
+    pub(crate) fn outline(&self, files: &dyn Files) -> Result<parse::Outline> {
+        parse::outline(
+            &self.text.root(&self.template),
+            &self.data_files(files, None),
+            &self.declarations,
+        )
+    }
+
+    fn data_files<'a>(
+        &'a self,
+        files: &'a dyn Files,
+        arrays: Option<&'a [Array]>,
+    ) -> DataFiles<'a> {
+        let directory = self.path.parent().unwrap_or(Path::new(""));
+        DataFiles {
+            directory,
+            files,
+            arrays,
+        }
+    }
+
+    fn case_with(
+        &self,
+        point: &Point,
+        files: &dyn Files,
+        arrays: Option<&[Array]>,
+        overrides: &Overrides,
+    ) -> Result<Case> {
         let mut overrides = overrides.clone();
         let target = point.get(TARGET).and_then(|name| name.parse().ok());
         overrides.target = target.or(overrides.target);
         let mut item = self.template.clone();
         item.as_table_mut().map(|table| table.remove("sweep"));
-        let directory = self.path.parent().unwrap_or(Path::new(""));
-        let files = DataFiles::new(directory, files);
+        let files = self.data_files(files, arrays);
         let case = substitute::item(&mut item, point, &self.text).and_then(|()| {
             parse::read(
                 &self.text.root(&item),

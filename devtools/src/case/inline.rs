@@ -75,8 +75,8 @@ pub(super) fn listed(table: &Table, ty: &FieldType, files: &DataFiles) -> Option
     let node = table.get("data").filter(|_| ty.shape == Shape::Value(1))?;
     let (scalar, lanes) = (ty.element.scalar, ty.element.lanes as usize);
     match contents::written(node, scalar, files).ok()? {
-        Written::List { values, .. } if values.len() == WORKERS * lanes => {
-            Some(Data::collect(scalar, by_worker(lanes), values))
+        Written::List(list) if list.count == WORKERS * lanes => {
+            Some(Data::new(scalar, by_worker(lanes), list.bytes))
         }
         _ => None,
     }

@@ -33,6 +33,7 @@ use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{Diagnostic, Excerpt, Files, Options};
+use ipu_emulator::Interrupt;
 use ipu_isa::abi::{ClassField, Constraint, FieldType, Passing, Shape, VertexClass, VertexKind};
 use ipu_isa::{Address, Cycles, FpControl, Mode, Target};
 
@@ -40,14 +41,16 @@ use crate::data::Data;
 use crate::error::{Error, Result};
 pub(crate) use arrangement::{Arrangement, DEFAULT as DEFAULT_PLACEMENT};
 pub(crate) use class::{find as find_class, scan as scan_class};
+pub(crate) use contents::ARRAY_MARK;
 pub(crate) use counts::Counts;
-pub(crate) use declaration::Declaration;
+pub(crate) use declaration::{Declaration, Declarations};
 pub(crate) use file::CaseFile;
 pub use fp8::Fp8;
 pub(crate) use function::{Returns, check_type, find as find_function};
 pub use inline::Statements;
 pub(crate) use launch::Launch;
 pub(crate) use parse::MODES;
+pub use parse::floating_point_mode;
 pub use point::{InvalidPoint, Point};
 pub(crate) use record::Column;
 pub use reference::Reference;
@@ -132,6 +135,8 @@ pub struct Case {
     pub scratch: Vec<String>,
     /// The cycles after which the run is stopped.
     pub max_cycles: Cycles,
+    /// What can stop the run from outside. It then ends as it would at its cycle limit.
+    pub interrupt: Option<Interrupt>,
     /// What the run must give.
     pub expect: Expect,
     /// The point of the file's sweep that this is.
@@ -240,6 +245,7 @@ impl Case {
             intended_races: Vec::new(),
             scratch: Vec::new(),
             max_cycles: DEFAULT_MAX_CYCLES,
+            interrupt: None,
             expect: Expect::default(),
             point: Point::default(),
             arrangement: Arrangement::default(),

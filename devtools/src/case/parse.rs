@@ -1,5 +1,9 @@
 //! The top level of a case file.
 
+use std::sync::Arc;
+
+use ipu_asm::Diagnostic;
+use ipu_isa::abi::FieldType;
 use ipu_isa::{Cycles, FpControl, Mode};
 
 use super::contents::DataFiles;
@@ -11,7 +15,7 @@ use super::{
 };
 use super::{inline, sequence, state};
 use crate::build::cpp;
-use crate::error::{Result, choices};
+use crate::error::{Error, Result, choices};
 
 pub(super) const KEYS: &[&str] = &[
     "sources",
@@ -51,13 +55,20 @@ pub(crate) const MODES: [(&str, FpControl); 5] = [
     ("nan-on-overflow", FpControl::NANOO),
 ];
 
-pub(super) fn read(
+/// What a case says before its fields are read.
+struct Head {
+    case: Case,
+    plans: Option<sequence::Plans>,
+    declaration: Option<Arc<Declaration>>,
+}
+
+fn head(
     root: &Node,
-    files: DataFiles,
+    table: &Table,
+    files: &DataFiles,
     overrides: &Overrides,
     declarations: &Declarations,
-) -> Result<Case> {
-    let table = root.table(KEYS)?;
+) -> Result<Head> {
     let sources = table.each("sources", |node| Ok(node.locate(files.path(node)?)))?;
     if sources.is_empty() {
         let error = table
@@ -68,7 +79,7 @@ pub(super) fn read(
             .help("write `sources = [\"kernel.S\"]` above the first table")
             .into());
     }
-    let mut case = Case::new(sources, entry(root, &table)?);
+    let mut case = Case::new(sources, entry(root, table)?);
     case.includes = table.each("includes", |node| files.path(node))?;
     case.defines = table.each("defines", define)?;
     case.target = table.read("target", Node::parsed)?;
@@ -99,12 +110,61 @@ pub(super) fn read(
     if case.launch.generators.is_some() {
         table.forbid(&["seed"], "beside `launch.generators`")?;
     }
-    case.statements = inline::Statements::read(&table)?;
-    let plans = sequence::Plans::read(&case, &table, files.files, declarations)?;
+    case.statements = inline::Statements::read(table)?;
+    let plans = sequence::Plans::read(&case, table, files.files, declarations)?;
     let declaration = match &plans {
         Some(plans) => Some(plans.shared_class(&case)?.into()),
-        None => declaration::read(&mut case, &table, files.files, declarations)?,
+        None => declaration::read(&mut case, table, files.files, declarations)?,
     };
+    Ok(Head {
+        case,
+        plans,
+        declaration,
+    })
+}
+
+/// The case without its fields, unless it is a list of vertices, and the types that are known.
+pub(crate) type Outline = (Option<Case>, Vec<(String, FieldType)>);
+
+pub(super) fn outline(
+    root: &Node,
+    files: &DataFiles,
+    declarations: &Declarations,
+) -> Result<Outline> {
+    let table = root.table(KEYS)?;
+    let head = head(root, &table, files, &Overrides::default(), declarations)?;
+    let members = head.declaration.iter().flat_map(|it| &it.members);
+    let mut types =
+        Vec::from_iter(members.filter_map(|it| Some((it.name.clone(), it.ty.clone().ok()?))));
+    for entry in field_table(&table)
+        .map(Node::entries)
+        .transpose()?
+        .unwrap_or_default()
+    {
+        let given = Table::of(entry.clone().or_data().entries()?).read("type", Node::parsed)?;
+        types.extend(given.map(|ty| (entry.key.to_owned(), ty)));
+    }
+    Ok((head.plans.is_none().then_some(head.case), types))
+}
+
+fn field_table<'a, 'b>(table: &'b Table<'a>) -> Option<&'b Node<'a>> {
+    ["fields", "operands", "arguments"]
+        .iter()
+        .find_map(|key| table.get(key))
+}
+
+pub(super) fn read(
+    root: &Node,
+    files: DataFiles,
+    overrides: &Overrides,
+    declarations: &Declarations,
+) -> Result<Case> {
+    let table = root.table(KEYS)?;
+    let Head {
+        mut case,
+        plans,
+        declaration,
+    } = head(root, &table, &files, overrides, declarations)?;
     fields(&mut case, &table, declaration.as_deref(), &files)?;
     case.intended_races = table.each("intended_races", |node| writable(node, &case, Some("*")))?;
     case.scratch = table.each("scratch", |node| writable(node, &case, None))?;
@@ -137,9 +197,7 @@ fn fields(
         .map(|fp8| fp8.value)
         .unwrap_or_default()
         .format;
-    let node = ["fields", "operands", "arguments"]
-        .iter()
-        .find_map(|key| table.get(key));
+    let node = field_table(table);
     let mut constraints = table.each("constraints", |node| {
         Ok(node.locate(node.string()?.to_owned()))
     })?;
@@ -148,6 +206,7 @@ fn fields(
         Some(declaration) => members::in_order(entries, declaration, &case.entry)?,
         None => entries.into_iter().map(|entry| (entry, None)).collect(),
     };
+    let members = Vec::from_iter(members.into_iter().map(|(node, it)| (node.or_data(), it)));
     let are_operands = node.is_some_and(|node| node.key == "operands");
     case.fields = field::all(&members, are_operands, quarter, files)?;
     let unlisted = unlisted::outputs(case, files.files);
@@ -227,10 +286,21 @@ fn writable(node: &Node, case: &Case, wildcard: Option<&str>) -> Result<String> 
 }
 
 fn mode(node: &Node) -> Result<FpControl> {
-    let name = node.string()?;
+    floating_point_mode(node.string()?).map_err(|mut error| {
+        error.at = node.locate(()).at;
+        Error::Case(error)
+    })
+}
+
+/// The bit of `$FP_ICTL` that an item of a case's `fp` names.
+///
+/// # Errors
+///
+/// If there is no such mode.
+pub fn floating_point_mode(name: &str) -> std::result::Result<FpControl, Box<Diagnostic>> {
     let found = MODES.iter().find(|mode| mode.0 == name).map(|mode| mode.1);
     found.ok_or_else(|| {
-        let error = node.error(format!("unknown floating-point mode `{name}`"));
+        let error = Diagnostic::error(format!("unknown floating-point mode `{name}`"));
         error
             .help(choices(name, "modes", &MODES.map(|mode| mode.0)))
             .into()

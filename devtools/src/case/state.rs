@@ -7,7 +7,7 @@ use ipu_emulator::Context;
 use ipu_isa::abi::{FieldType, QuarterFormat, Scalar, Shape};
 use ipu_isa::{Csr, RegisterFile, RegisterGroup, Target, weight_index};
 
-use super::contents::{self, DataFiles, Written};
+use super::contents::{self, DataFiles, List, Written};
 use super::document::{Node, Table};
 use super::{Case, Located, formula, fp8, sources};
 use crate::data::{Data, Grouping, Value};
@@ -258,10 +258,10 @@ impl Reader<'_> {
         } else if let Some(node) = table.get("data") {
             match contents::written(node, scalar, self.files)? {
                 Written::Fill(value) => collect(vec![value; count]),
-                Written::List { values, rows } => {
+                Written::List(List { bytes, rows, .. }) => {
                     let rows = rows.filter(|_| name.value == format!("${WEIGHTS}"));
                     let grouping = rows.map_or(Grouping::Flat, Grouping::Rows);
-                    Data::collect(scalar, grouping, values)
+                    Data::new(scalar, grouping, bytes)
                 }
             }
         } else {

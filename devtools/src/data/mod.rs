@@ -1,5 +1,6 @@
 //! Typed values as they lie in tile memory.
 
+use ipu_data::Array;
 pub(crate) use ipu_data::{Literal, Value, npy, random};
 use ipu_isa::abi::Scalar;
 
@@ -93,6 +94,26 @@ impl Data {
             row
         });
         rows.collect()
+    }
+
+    /// The lengths of its rows, if they differ.
+    pub fn uneven_rows(&self) -> Option<&[usize]> {
+        match &self.grouping {
+            Grouping::Rows(rows) if rows.windows(2).any(|pair| pair[0] != pair[1]) => Some(rows),
+            _ => None,
+        }
+    }
+
+    /// As an array. Rows of one length make a matrix, and uneven ones follow one another.
+    pub fn into_array(self) -> Array {
+        let shape = match &self.grouping {
+            Grouping::Single => vec![],
+            Grouping::Rows(rows) if self.uneven_rows().is_none() => {
+                vec![rows.len(), rows.first().copied().unwrap_or(0)]
+            }
+            _ => vec![self.values().len()],
+        };
+        Array::new(self.scalar, shape, self.bytes).expect("the grouping covers the values")
     }
 
     /// The subscript of the value at `index` of [`Self::values`]: nothing, `[3]` or `[1][0]`.

@@ -158,6 +158,7 @@ pub(crate) fn load(case: &Case, program: &Program) -> Result<Loaded> {
             ));
         }
     }
+    tile.set_interrupt(case.interrupt.clone());
     Ok(Loaded {
         tile,
         map: placement.map,

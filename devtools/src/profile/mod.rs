@@ -36,6 +36,7 @@ mod perfetto;
 mod picture;
 mod record;
 mod sites;
+mod summary;
 mod tally;
 mod text;
 

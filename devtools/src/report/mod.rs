@@ -2,6 +2,7 @@
 
 mod code;
 mod compile;
+mod graph;
 mod link;
 mod run;
 mod suite;
@@ -15,6 +16,7 @@ use serde_json::{Value as Json, json};
 
 pub use code::{AsmReport, DisasmReport, Product};
 pub use compile::CompileReport;
+pub use graph::{GraphFaultReport, GraphFindingReport, GraphReport};
 pub use link::LinkReport;
 pub use run::{FindingReport, RunReport};
 pub use suite::SuiteReport;

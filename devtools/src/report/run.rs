@@ -70,7 +70,7 @@ fn fault(program: &Program, halt: &Halt) -> Json {
 }
 
 /// The frames, innermost first.
-fn stack(backtrace: &Backtrace) -> Json {
+pub(super) fn stack(backtrace: &Backtrace) -> Json {
     let frames = backtrace.frames.iter().map(|frame| {
         let (file, line) = source(frame.line.as_ref());
         json!({

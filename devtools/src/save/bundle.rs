@@ -34,7 +34,7 @@ pub fn check_path(path: &Path) -> Result<(), SaveError> {
 }
 
 /// `NAME.files` for `NAME.toml`.
-pub(super) fn directory_name(path: &Path) -> Result<String, SaveError> {
+pub(crate) fn directory_name(path: &Path) -> Result<String, SaveError> {
     let name = path.file_name().and_then(|name| name.to_str());
     let stem = name.and_then(|name| name.strip_suffix(".toml"));
     // A case would take `${` for a parameter.
@@ -90,12 +90,12 @@ pub(super) fn code(image: &Image, sources: &dyn Files) -> Vec<(String, Vec<u8>)>
     files
 }
 
-pub(super) struct Bundle {
-    pub(super) path: PathBuf,
-    pub(super) text: String,
-    pub(super) directory: PathBuf,
+pub(crate) struct Bundle {
+    pub(crate) path: PathBuf,
+    pub(crate) text: String,
+    pub(crate) directory: PathBuf,
     /// By their paths within `directory`.
-    pub(super) files: Vec<(String, Vec<u8>)>,
+    pub(crate) files: Vec<(String, Vec<u8>)>,
 }
 
 impl Bundle {
@@ -107,7 +107,7 @@ impl Bundle {
     }
 
     /// Writes all or nothing, and replaces nothing.
-    pub(super) fn write(&self) -> Result<(), SaveError> {
+    pub(crate) fn write(&self) -> Result<(), SaveError> {
         fs::create_dir(&self.directory).map_err(unwritable(&self.directory))?;
         let beside = self.files.iter().try_for_each(|(name, bytes)| {
             let path = self.directory.join(name);

@@ -20,7 +20,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod bundle;
+pub(crate) mod bundle;
 mod follow;
 pub(crate) mod spelling;
 mod state;
@@ -107,6 +107,8 @@ pub enum SaveError {
     Exists(PathBuf),
     #[error("cannot write {}: {source}", path.display())]
     Write { path: PathBuf, source: io::Error },
+    #[error("this run is of a case file already")]
+    IsFile,
     #[error("the runtime's own code is running here, and it is no vertex")]
     NoVertex,
     #[error("the tile stops before it launches {0}")]

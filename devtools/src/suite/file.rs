@@ -9,9 +9,9 @@ use ipu_emulator::TIMING_VERSION;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
 use super::point::{Bench, Judged};
-use super::programs::Programs;
 use super::report::{CaseReport, PointReport, Status};
 use super::{Open, Settings, bless, text};
+use crate::build::Programs;
 use crate::case::CaseFile;
 use crate::compare::CompilerChange;
 

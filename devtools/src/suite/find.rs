@@ -98,8 +98,7 @@ impl Search {
         let mut paths = paths.map_err(&unreadable)?;
         paths.sort();
         for path in paths {
-            let name = path.file_name().unwrap_or_default().to_string_lossy();
-            if name.starts_with('.') || FOREIGN.contains(&&*name) {
+            if is_passed_over(&path) {
                 continue;
             }
             if path.is_dir() {
@@ -107,7 +106,7 @@ impl Search {
                 if !path.join("CACHEDIR.TAG").exists() {
                     self.directory(&path)?;
                 }
-            } else if name.to_ascii_lowercase().ends_with(".toml") {
+            } else if is_toml(&path) {
                 match is_something_else(&path) {
                     true => self.others.push(path),
                     false => self.cases.push(path),
@@ -116,6 +115,21 @@ impl Search {
         }
         Ok(())
     }
+}
+
+/// Whether a search of its directory would take this file for a case.
+pub fn is_case(path: &Path) -> bool {
+    is_toml(path) && !is_passed_over(path) && !is_something_else(path)
+}
+
+fn is_toml(path: &Path) -> bool {
+    path.extension()
+        .is_some_and(|it| it.eq_ignore_ascii_case("toml"))
+}
+
+fn is_passed_over(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with('.') || FOREIGN.contains(&&*name)
 }
 
 /// Whether `path` is no regular file, or is sound TOML about something else.

@@ -6,8 +6,7 @@ use std::process::ExitCode;
 use libtest_mimic::{Arguments, Trial};
 
 use super::report::Status;
-use super::{Settings, Suite, file};
-use crate::case::CaseFile;
+use super::{Settings, Suite, run_file};
 
 /// Runs the cases in `paths` as `cargo test` runs tests: one for each file, named by its path.
 ///
@@ -42,7 +41,7 @@ fn trial(path: PathBuf) -> Trial {
             bless: std::env::var_os("IPU_BLESS").is_some_and(|value| value == "1"),
             ..Settings::default()
         };
-        let report = file::run(&path, &settings, CaseFile::open);
+        let report = run_file(&path, &settings);
         if report.status() >= Status::Failed {
             return Err(report.details(false).into());
         }

@@ -20,7 +20,6 @@ mod harness;
 mod junit;
 mod pairing;
 mod point;
-mod programs;
 mod report;
 mod shard;
 mod text;
@@ -30,12 +29,14 @@ use std::path::{Path, PathBuf};
 use std::sync::mpsc;
 
 use ipu_asm::{Diagnostic, DiskFiles, Files};
+use ipu_emulator::Interrupt;
 use ipu_isa::Cycles;
 use rayon::iter::{ParallelBridge, ParallelIterator};
 
 use crate::case::{Case, CaseFile, Overrides};
 use crate::error::Error;
 pub use comparison::{CompareError, ComparedLine, Comparison, LinePair, Totals};
+pub use find::is_case;
 pub use harness::cargo_test;
 pub use junit::write_junit;
 pub use report::{CaseReport, PointReport, Problem, ProblemKind, Status};
@@ -49,6 +50,8 @@ pub struct Settings {
     pub overrides: Overrides,
     /// The cycle limit, in place of each case's.
     pub max_cycles: Option<Cycles>,
+    /// What can stop the runs from outside. They then fail.
+    pub interrupt: Option<Interrupt>,
     /// Leave the checkers off, and use the fast engine.
     pub unchecked: bool,
     /// Write the cycle counts into the files whose runs are otherwise right.
@@ -56,6 +59,11 @@ pub struct Settings {
     /// A count must hold for the file as it stands, so this is ignored if `overrides` has a
     /// target, a define or a point.
     pub bless: bool,
+}
+
+/// Runs all the points of one case file.
+pub fn run_file(path: &Path, settings: &Settings) -> CaseReport {
+    file::run(path, settings, CaseFile::open)
 }
 
 /// A way to open a case file.

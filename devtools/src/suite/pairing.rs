@@ -7,7 +7,7 @@ use ipu_asm::{Diagnostic, DiskFiles};
 use ipu_emulator::Engine;
 use rayon::iter::{IntoParallelIterator, ParallelIterator};
 
-use super::programs::Programs;
+use crate::build::Programs;
 use crate::case::{CaseFile, Overrides, Point};
 use crate::error::Result;
 use crate::outcome::Outcome;
@@ -63,12 +63,12 @@ impl Side {
 
     fn run(&self, point: &Point) -> Result<Outcome> {
         let case = self.file.case(point, &DiskFiles, &self.overrides)?;
-        Ok(Run::load(&case, &*self.programs.get(&case)?)?.finish(Engine::Fast))
+        Ok(Run::load(&case, &*self.programs.get(&case, &DiskFiles)?)?.finish(Engine::Fast))
     }
 
     pub(super) fn profile(&self, path: &Path, point: &Point) -> Result<Profile> {
         let case = self.file.case(point, &DiskFiles, &self.overrides)?;
-        let program = self.programs.get(&case)?;
+        let program = self.programs.get(&case, &DiskFiles)?;
         Ok(Profile::of_run(path, &case, &program, &mut Run::load(&case, &program)?).1)
     }
 }

@@ -5,8 +5,8 @@ use ipu_emulator::Engine;
 use ipu_isa::abi::Shape;
 
 use super::Settings;
-use super::programs::Programs;
 use super::report::{PointReport, ProblemKind};
+use crate::build::Programs;
 use crate::case::{
     Case, CaseFile, Counts, DEFAULT_PLACEMENT, Expect, ExpectedField, Origin, PLACEMENT, Point,
 };
@@ -52,6 +52,7 @@ impl Bench<'_> {
     fn case(&self, point: &Point) -> Result<Case> {
         let mut case = (self.file).case(point, &DiskFiles, &self.settings.overrides)?;
         case.max_cycles = self.settings.max_cycles.unwrap_or(case.max_cycles);
+        case.interrupt.clone_from(&self.settings.interrupt);
         Ok(case)
     }
 
@@ -63,7 +64,7 @@ impl Bench<'_> {
         report.expected_cycles = case.expect.cycles;
         judged.count = case.expect.cycles.map(|_| case.expect.of_count());
         judged.has_budget = case.expect.budget.is_some();
-        let program = self.programs.get(&case)?;
+        let program = self.programs.get(&case, &DiskFiles)?;
         report.compiler.clone_from(&program.compiler);
         warnings.extend_from_slice(&program.warnings);
         let case = case.with_reference(&program)?;
@@ -145,7 +146,8 @@ impl Bench<'_> {
             return Ok(Vec::new());
         }
         let unmoved = self.case(&case.point.with(PLACEMENT, DEFAULT_PLACEMENT))?;
-        let unmoved = Run::load(&unmoved, &*self.programs.get(&unmoved)?)?.finish(Engine::Fast);
+        let unmoved =
+            Run::load(&unmoved, &*self.programs.get(&unmoved, &DiskFiles)?)?.finish(Engine::Fast);
         if unmoved.halt.is_some() {
             return Ok(Vec::new());
         }

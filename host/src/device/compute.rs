@@ -93,7 +93,7 @@ impl Compute<'_> {
         printed.append(std::mem::take(&mut work.printed));
         let (tile, fault) = match work.stopped {
             None => return Ok(work),
-            Some((_, Stop::Paused)) => return Err(RunError::Interrupted),
+            Some((_, Stop::Paused | Stop::Interrupted)) => return Err(RunError::Interrupted),
             Some((tile, Stop::Fault(fault))) => (tile, Some(fault)),
             Some((tile, _)) => (tile, None),
         };

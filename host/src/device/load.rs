@@ -69,6 +69,7 @@ pub(super) fn tile(compiled: &Compiled, image: &TileImage, options: &DeviceOptio
         Csr::FpIctl,
         options.floating_point.bits(),
     );
+    tile.set_interrupt(options.interrupt.clone());
     tile.set_return_address(compiled.symbols.finished);
     tile
 }

@@ -14,13 +14,14 @@ use crate::compile::storage::{Segment, check_writable};
 use crate::element::{self, Element};
 use crate::{Error, Executable, Result, Tensor, TileId};
 pub use check::{GraphFinding, StageChecker};
-use ipu_emulator::{Engine, Printed, Tile};
+use ipu_data::Array;
+use ipu_emulator::{Engine, Interrupt, Printed, Tile};
 use ipu_isa::{Address, Cycles, FpControl};
 pub use monitor::{Monitor, Superstep, SuperstepKind, TileWork, Traffic};
 pub use placed::{ListedVertex, PlacedField, PlacedVertex};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
-pub use report::{Cost, Progress, Report, RunError, VertexFault};
+pub use report::{Cost, Progress, Report, RunError, VertexFault, named_costs};
 pub use stage::TileStage;
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -35,7 +36,7 @@ pub struct DeviceOptions {
     /// Whether tensors, stacks, registers and accumulators start as NaNs and not as zeros, so that
     /// a use of something unwritten shows.
     pub poison: bool,
-    /// Whether the checkers watch every vertex, on the strict engine. See [`Device::findings`].
+    /// Whether the checkers watch every vertex. See [`Device::findings`].
     pub check: bool,
     /// The floating-point modes that workers start with. All are off by default.
     pub floating_point: FpControl,
@@ -46,6 +47,8 @@ pub struct DeviceOptions {
     /// Whether what vertices [print](Device::printed) also goes to standard error, after each compute
     /// set. It does by default.
     pub echo: bool,
+    /// What can end a run from outside, with [`RunError::Interrupted`].
+    pub interrupt: Option<Interrupt>,
 }
 
 impl Default for DeviceOptions {
@@ -59,6 +62,7 @@ impl Default for DeviceOptions {
             seed: 0,
             max_cycles: Cycles(1_000_000_000),
             echo: true,
+            interrupt: None,
         }
     }
 }
@@ -245,15 +249,29 @@ impl Device {
                 format!("{tensor:?} does not have {} elements", values.len()),
             ));
         }
-        let (segments, bytes) = (
-            self.locate::<T>("write", tensor)?,
-            element::to_bytes(values),
-        );
-        let (storage, mut rest) = (&self.executable.0.storage, &bytes[..]);
+        let segments = self.locate::<T>("write", tensor)?;
+        self.write_bytes(segments, size_of::<T>(), &element::to_bytes(values))
+    }
+
+    /// The same from an array of the tensor's shape and of any type. Floats are rounded, and a
+    /// number that would have to change in any other way is an error.
+    pub fn write_array(&mut self, tensor: &Tensor, array: Array) -> Result<()> {
+        if array.shape() != tensor.shape() {
+            let problem = format!("{tensor:?} does not have the shape {:?}", array.shape());
+            return Err(Error::argument("write", problem));
+        }
+        let (segments, scalar) = (self.segments("write", tensor)?, tensor.scalar());
+        let array =
+            (array.convert(scalar)).map_err(|it| Error::argument("write", it.to_string()))?;
+        self.write_bytes(segments, scalar.size() as usize, &array.into_bytes())
+    }
+
+    fn write_bytes(&mut self, segments: Vec<Segment>, size: usize, mut rest: &[u8]) -> Result<()> {
+        let storage = &self.executable.0.storage;
         check_writable(storage, &segments, || "the host".into())?;
         for segment in segments {
             let buffer = storage.buffer(segment.buffer);
-            for (offset, len) in stretches(segment, size_of::<T>()) {
+            for (offset, len) in stretches(segment, size) {
                 let (now, later) = rest.split_at(len);
                 allocated(
                     self.tiles.get_mut(buffer.tile),
@@ -276,16 +294,35 @@ impl Device {
     pub fn read<T: Element>(&self, tensor: &Tensor) -> Result<Vec<T>> {
         let segments = self.locate::<T>("read", tensor)?;
         let mut values = Vec::with_capacity(tensor.len());
+        self.read_bytes(segments, size_of::<T>(), |bytes| {
+            values.extend(element::from_bytes::<T>(bytes))
+        });
+        Ok(values)
+    }
+
+    /// The same as an array of the tensor's shape and type.
+    pub fn read_array(&self, tensor: &Tensor) -> Result<Array> {
+        let (segments, size) = (
+            self.segments("read", tensor)?,
+            tensor.scalar().size() as usize,
+        );
+        let mut all = Vec::with_capacity(tensor.len() * size);
+        self.read_bytes(segments, size, |bytes| all.extend_from_slice(bytes));
+        Ok(
+            Array::new(tensor.scalar(), tensor.shape(), all)
+                .expect("the segments cover the tensor"),
+        )
+    }
+
+    fn read_bytes(&self, segments: Vec<Segment>, size: usize, mut take: impl FnMut(&[u8])) {
         for segment in segments {
             let buffer = self.executable.0.storage.buffer(segment.buffer);
             self.tiles.with(buffer.tile, |Slot { tile, .. }| {
-                for (offset, len) in stretches(segment, size_of::<T>()) {
-                    let bytes = allocated(tile, buffer.address + offset, len);
-                    values.extend(element::from_bytes::<T>(bytes));
+                for (offset, len) in stretches(segment, size) {
+                    take(allocated(tile, buffer.address + offset, len));
                 }
             });
         }
-        Ok(values)
     }
 
     /// The first element of an exposed tensor that holds no defined value, in row-major order.

@@ -4,6 +4,7 @@ use crate::{Backtrace, GraphFinding, TileId};
 use ipu_asm::SourceLine;
 use ipu_emulator::{Assertion, Assumptions, Context, Fault};
 use ipu_isa::Cycles;
+use serde::{Serialize, Serializer};
 use std::fmt;
 use std::ops::AddAssign;
 
@@ -28,6 +29,30 @@ impl Cost {
     pub fn cycles(&self) -> Cycles {
         self.compute + self.exchange + self.sync
     }
+}
+
+/// The counts of the commands' JSON.
+impl Serialize for Cost {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map([
+            ("cycles", self.cycles().0),
+            ("compute_cycles", self.compute.0),
+            ("exchange_cycles", self.exchange.0),
+            ("sync_cycles", self.sync.0),
+            ("instructions", self.instructions),
+        ])
+    }
+}
+
+/// Serializes costs as a list of objects, each with its `name` and then its counts.
+pub fn named_costs<S: Serializer>(costs: &[(String, Cost)], to: S) -> Result<S::Ok, S::Error> {
+    #[derive(Serialize)]
+    struct Named<'a> {
+        name: &'a str,
+        #[serde(flatten)]
+        cost: &'a Cost,
+    }
+    to.collect_seq(costs.iter().map(|(name, cost)| Named { name, cost }))
 }
 
 impl AddAssign for Cost {
@@ -148,7 +173,7 @@ pub enum RunError {
     /// The program's own loops went on past the cycle limit.
     #[error("the program was still running after {0} cycles; raise `max_cycles` if it should be")]
     CycleLimit(Cycles),
-    /// A [`Monitor`](crate::Monitor) ended the run.
+    /// A [`Monitor`](crate::Monitor) or an [`Interrupt`](crate::Interrupt) ended the run.
     #[error("the run was interrupted")]
     Interrupted,
     /// The index of the program is out of range.

@@ -10,7 +10,7 @@ use crate::compile::Compiled;
 use crate::compile::plan::{Block, Decision, Exchange, Launch, Name, Node, Stage};
 use crate::exchange::{self, End, Transfer};
 use foldhash::HashMap;
-use ipu_emulator::{Assumptions, Printed};
+use ipu_emulator::{Assumptions, Interrupt, Printed};
 use ipu_isa::{Cycles, WORKERS};
 use std::io::{self, Write};
 use std::ops::ControlFlow;
@@ -142,6 +142,14 @@ impl<'a> Run<'a> {
             .for_each(|name| self.phases[name] += cost);
         if self.total.cycles() > self.options.max_cycles {
             return Err(RunError::CycleLimit(self.options.max_cycles));
+        }
+        if self
+            .options
+            .interrupt
+            .as_ref()
+            .is_some_and(Interrupt::is_raised)
+        {
+            return Err(RunError::Interrupted);
         }
         Ok(())
     }

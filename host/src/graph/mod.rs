@@ -11,7 +11,7 @@ use crate::element::{self, Element};
 use crate::ids::{ComputeSet, GraphId, TileId};
 use crate::program::Statement;
 use crate::tensor::{self, VariableId};
-use crate::{Error, Function, Program, Result, Tensor};
+use crate::{Array, Error, Function, Program, Result, Tensor};
 pub(crate) use code::Code;
 pub use inspect::Region;
 use ipu_isa::Target;
@@ -138,11 +138,17 @@ impl Graph {
                 format!("`{name}` has shape {shape:?} but {} values", values.len()),
             ));
         }
+        let array = Array::new(T::SCALAR, shape.into(), element::to_bytes(values));
+        self.add_constant_array(name, array.expect("the values fill the shape"))
+    }
+
+    /// The same, with the shape and the type of an array.
+    pub fn add_constant_array(&mut self, name: &str, array: Array) -> Result<Tensor> {
         let (id, tensor) = (
             self.variables.len(),
-            self.add_variable(name, T::SCALAR, shape)?,
+            self.add_variable(name, array.scalar(), array.shape())?,
         );
-        self.variables[id].contents = Some(element::to_bytes(values));
+        self.variables[id].contents = Some(array.into_bytes());
         Ok(tensor)
     }
 

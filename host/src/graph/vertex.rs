@@ -2,7 +2,7 @@
 
 use super::{ComputeSet, Graph, TileId};
 use crate::element::{self, Element};
-use crate::{Error, Result, Tensor};
+use crate::{Array, Error, Result, Tensor};
 use ipu_isa::abi::{Access, FieldType, Scalar, Shape};
 
 /// What a field has been given.
@@ -50,6 +50,13 @@ impl Graph {
             set: set.index,
             index,
         })
+    }
+
+    /// Takes back the vertex that was last added to a compute set, as after a mistake in its fields.
+    pub fn remove_last_vertex(&mut self, set: ComputeSet) -> Result<()> {
+        self.check_set(set)?;
+        self.sets[set.index].vertices.pop();
+        Ok(())
     }
 
     /// How messages name a vertex.
@@ -195,13 +202,33 @@ impl Vertex<'_> {
     /// Gives a field constant values, which are stored with the vertex: an array member, or any
     /// vector or scalar that the vertex only reads.
     pub fn set_all<T: Element>(self, field: &str, values: &[T]) -> Result<Self> {
+        self.set_bytes(field, T::SCALAR, element::to_bytes(values))
+    }
+
+    /// The same from an array of any type. Floats are rounded to the field's, and a number that
+    /// would have to change in any other way is an error.
+    pub fn set_array(self, field: &str, array: Array) -> Result<Self> {
+        let scalar = match self.graph.code.record(self.class(), field) {
+            Some(_) => array.scalar(),
+            None => self.field(field)?.1.element.scalar,
+        };
+        let array = (array.convert(scalar)).map_err(|it| self.problem(field, it.to_string()))?;
+        self.set_bytes(field, scalar, array.into_bytes())
+    }
+
+    fn set_bytes(self, field: &str, scalar: Scalar, bytes: Vec<u8>) -> Result<Self> {
         let (index, ty) = self.field(field)?;
         if ty.access.is_writable() || matches!(ty.shape, Shape::Nested { .. } | Shape::List { .. })
         {
             return Err(self.problem(field, "it needs a tensor, not values"));
         }
-        self.check_type(field, ty, T::SCALAR, || "the value".into())?;
-        self.check_count(field, ty, T::SCALAR, values.len())?;
-        Ok(self.give(index, Connection::Value(element::to_bytes(values))))
+        self.check_type(field, ty, scalar, || "the value".into())?;
+        self.check_count(field, ty, scalar, bytes.len() / scalar.size() as usize)?;
+        Ok(self.give(index, Connection::Value(bytes)))
+    }
+
+    /// The type of a field.
+    pub fn field_type(&self, field: &str) -> Result<FieldType> {
+        Ok(self.field(field)?.1)
     }
 }

@@ -52,6 +52,20 @@ fn a_parameter_takes_any_value() {
 }
 
 #[test]
+fn a_field_may_be_its_data_alone_and_a_row_may_be_a_file() {
+    let class = "class K : public poplar::Vertex { public:
+        poplar::Vector<poplar::InOut<poplar::Vector<int>>> rows; poplar::InOut<int> one; };";
+    let case = "sources = ['k.S', 'k.cpp']\nvertex = 'K'
+        [fields]\nrows = ['a.npy', [3], 'a.npy']\none = 7
+        [expect.fields]\nrows = [[1, 2], [3], [1, 2]]\none = 7";
+    let code = ".globl __runCodelet_K\n__runCodelet_K: exitz $mzero";
+    let workspace = Workspace::new(&[("k.S", code), ("k.cpp", class), ("k.toml", case)]);
+    let row = npy::write(Scalar::I32, &[2], &[1, 0, 0, 0, 2, 0, 0, 0]);
+    workspace.write("a.npy", row.unwrap());
+    workspace.ok("run k.toml");
+}
+
+#[test]
 fn outputs_are_written_as_arrays() {
     let case = "sources = ['k.S']\nvertex = 'k'\ntarget = 'ipu21'\n[fields]
         one = { type = 'InOut<int>', data = -7 }
@@ -77,11 +91,8 @@ fn outputs_are_written_as_arrays() {
             "{name}"
         );
         let array = npy::read(&file, Scalar::F32).unwrap();
-        assert_eq!(array.shape, shape);
-        assert_eq!(
-            Vec::from_iter(array.values.iter().map(|it| it.to_f64())),
-            values
-        );
+        assert_eq!(array.shape(), shape);
+        assert_eq!(Vec::from_iter(array.values().map(|it| it.to_f64())), values);
     }
 }
 

@@ -37,6 +37,7 @@ impl Subject<'_> {
         // A tight limit is meant for the code under test, which is usually the faster.
         case.max_cycles = own.max_cycles.max(DEFAULT_MAX_CYCLES);
         case.overlap = own.overlap;
+        case.interrupt.clone_from(&own.interrupt);
         case.fields = match &reference.declaration {
             Some(declaration) => self.declared(declaration)?,
             None => own.fields.clone(),

@@ -20,12 +20,12 @@ pub struct Outcome<T> {
     #[serde(flatten)]
     pub result: T,
     /// The cycles and instructions of the whole run.
-    #[serde(flatten, serialize_with = "cost")]
+    #[serde(flatten)]
     pub cost: Cost,
     /// The time that a real chip would take, without transfers to and from the host.
     pub seconds: f64,
     /// The cost of each phase, by name.
-    #[serde(serialize_with = "phases")]
+    #[serde(serialize_with = "crate::named_costs")]
     pub phases: Vec<(String, Cost)>,
     /// The memory of the fullest tile.
     #[serde(serialize_with = "memory")]
@@ -127,27 +127,6 @@ impl Job<'_> {
             target: self.target,
         }
     }
-}
-
-fn cost<S: Serializer>(cost: &Cost, to: S) -> Result<S::Ok, S::Error> {
-    to.collect_map(counts(cost))
-}
-
-fn counts(cost: &Cost) -> [(&'static str, u64); 5] {
-    [
-        ("cycles", cost.cycles().0),
-        ("compute_cycles", cost.compute.0),
-        ("exchange_cycles", cost.exchange.0),
-        ("sync_cycles", cost.sync.0),
-        ("instructions", cost.instructions),
-    ]
-}
-
-fn phases<S: Serializer>(phases: &[(String, Cost)], to: S) -> Result<S::Ok, S::Error> {
-    to.collect_seq(phases.iter().map(|(name, cost)| {
-        let counts = counts(cost).map(|(key, count)| (key, json!(count)));
-        Value::from_iter([("name", json!(name))].into_iter().chain(counts))
-    }))
 }
 
 fn memory<S: Serializer>(memory: &TileMemory, to: S) -> Result<S::Ok, S::Error> {

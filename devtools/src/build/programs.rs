@@ -1,11 +1,11 @@
-//! Compiling and assembling once for all the points of a case that share their code.
+//! Compiling and assembling once for all the cases that share their code.
 
 use std::sync::Arc;
 
-use ipu_asm::DiskFiles;
+use ipu_asm::Files;
 use ipu_isa::Address;
 
-use crate::build::{Code, Program, Recipe};
+use super::{Code, Program, Recipe};
 use crate::case::{Case, ReferenceProgram};
 use crate::error::Result;
 use crate::memo::Memo;
@@ -13,7 +13,7 @@ use crate::place::code_base;
 
 /// The programs that have been built.
 #[derive(Default)]
-pub(super) struct Programs {
+pub(crate) struct Programs {
     code: Memo<Recipe, Result<Arc<Code>>>,
     references: Memo<Recipe, Result<Option<Arc<ReferenceProgram>>>>,
     /// A placement may move the code.
@@ -21,21 +21,24 @@ pub(super) struct Programs {
 }
 
 impl Programs {
-    pub(super) fn get(&self, case: &Case) -> Result<Arc<Program>> {
-        let build = || Code::build(case, &DiskFiles).map(Arc::new);
-        let code = self.code.get(Recipe::of(case), build)?;
+    pub(crate) fn code(&self, case: &Case, files: &dyn Files) -> Result<Arc<Code>> {
+        (self.code).get(Recipe::of(case), || Code::build(case, files).map(Arc::new))
+    }
+
+    pub(crate) fn get(&self, case: &Case, files: &dyn Files) -> Result<Arc<Program>> {
+        let code = self.code(case, files)?;
         code.check(case)?;
         let base = code_base(case, code.image.target());
         (self.placed).get((Recipe::of(case), base), || {
             let mut program = code.program(case)?;
-            let build = || ReferenceProgram::build(case, &program, &DiskFiles);
+            let build = || ReferenceProgram::build(case, &program, files);
             program.reference = self.references.get(Recipe::of(case), build)?;
             Ok(Arc::new(program))
         })
     }
 
     /// Whether programs were built with different `defines`, and none of those changed a byte.
-    pub(super) fn ignore_defines(&self) -> bool {
+    pub(crate) fn ignore_defines(&self) -> bool {
         let all = self.code.entries();
         let mut firsts: Vec<(Recipe, &Code)> = Vec::new();
         for (recipe, code) in &all {

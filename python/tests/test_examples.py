@@ -1,0 +1,44 @@
+"""The repository's examples and the manual's Python."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import ipu
+import numpy as np
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+
+
+@pytest.mark.parametrize(
+    "case", sorted(ROOT.glob("examples/*/*.toml")), ids=lambda it: f"{it.parent.name}/{it.stem}"
+)
+def test_python_and_the_command_give_the_same_bits_and_cycles(case, command, tmp_path):
+    points = command("test", case)["cases"][0]["points"]
+    for point in points:
+        assert ipu.run_case(case, point=point["point"] or None).cycles == point["cycles"]
+    last = points[-1]["point"]
+    run = ipu.run_case(case, point=last or None, check=True)
+    chosen = ["--point", last] if last else []
+    report = command("run", case, *chosen, "--check", "--out", tmp_path)
+    assert run.fields.keys() == report.pop("fields").keys() and run.report == report
+    for name, value in run.fields.items():
+        ours = np.concatenate(value) if isinstance(value, list) else value
+        assert ours.tobytes() == np.load(tmp_path / f"{name}.npy").tobytes()
+
+
+def test_the_stencil_agrees_with_numpy():
+    done = subprocess.run([sys.executable, ROOT / "examples/stencil/heat.py"], capture_output=True, text=True)
+    assert "on 1472 tiles agree" in done.stdout, done.stderr
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_manuals_python_runs(page, tmp_path, monkeypatch):
+    blocks = re.findall(r"^```python\n(.*?)^```", (ROOT / page).read_text(encoding="utf-8"), re.M | re.S)
+    assert blocks
+    for source in ROOT.glob("examples/axpy/*"):
+        (tmp_path / source.name).write_bytes(source.read_bytes())
+    monkeypatch.chdir(tmp_path)
+    exec("\n".join(blocks), {})
