@@ -26,8 +26,9 @@ assumptions! {
     BRANCH_LATENCY = (8, "branch-latency", "A branch to a bundle at 4 modulo 8 takes 2 slots."),
     RUN = (9, "run", "`run` starts the lowest idle worker, and costs what `runall` does."),
     IPU1_TIMING = (10, "ipu1-timing", "ipu1 has the timing of ipu2."),
-    INERT_CSRS = (11, "inert-csrs", "Debug and exchange CSRs keep their values and do nothing."),
+    INERT_CSRS = (11, "inert-csrs", "Debug CSRs, and exchange CSRs that are unknown or on a lone tile, keep their values and do nothing."),
     RUNTIME_ROUTINES = (12, "runtime-routines", "The code links stand-ins for Graphcore's runtime routines, whose cycles are not the chip's."),
+    EXCHANGE = (13, "exchange", "Exchange and sync have the timing that is known for ipu21."),
 }
 
 impl Assumptions {

@@ -62,7 +62,7 @@ pub enum Status {
     Running,
     /// A worker inside an `rpt` body.
     Repeating,
-    /// The supervisor, in a `sync`, waiting for its workers.
+    /// The supervisor, in a `sync`, waiting for its workers or for other tiles.
     Syncing,
 }
 

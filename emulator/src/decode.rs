@@ -358,13 +358,15 @@ struct Entry(Decoded);
 const _: () = assert!(size_of::<Entry>() == 64);
 
 const ENTRIES: usize = 1 << 13;
+/// The supervisor has entries of its own, after those.
+const ALONE_BITS: u32 = 12;
 
 /// Decoded issues by address. An entry counts only while memory still holds its words, so tiles can
 /// share the cache and code can rewrite itself.
 pub(crate) struct Cache {
     target: Target,
     map: Map,
-    entries: Box<[Entry; ENTRIES]>,
+    entries: Box<[Entry; ENTRIES + (1 << ALONE_BITS)]>,
 }
 
 thread_local! {
@@ -373,7 +375,7 @@ thread_local! {
 
 impl Cache {
     fn new(target: Target) -> Self {
-        let entries = vec![Entry(Decoded::new(0, target)); ENTRIES]
+        let entries = vec![Entry(Decoded::new(0, target)); ENTRIES + (1 << ALONE_BITS)]
             .into_boxed_slice()
             .try_into();
         Self {
@@ -390,6 +392,28 @@ impl Cache {
         let result = run(&mut cache);
         CACHE.set(Some(cache));
         result
+    }
+
+    /// The same as [`Self::fetch`], for the supervisor. Each tile of a chip has its own code for that, so
+    /// its instructions are found by their words and not by their addresses.
+    #[inline(always)]
+    pub(crate) fn fetch_alone(&mut self, ram: &Ram, pc: u32) -> Option<&Decoded> {
+        if !self.map.is_executable(pc) {
+            return None;
+        }
+        let raw = memory::fetch(ram, pc);
+        let [word, _] = split(raw);
+        let raw = if word & CO_ISSUE == 0 {
+            word.into()
+        } else {
+            raw
+        };
+        let hash = word.wrapping_mul(0x9e37_79b1) >> (32 - ALONE_BITS);
+        let entry = &mut self.entries[ENTRIES + hash as usize].0;
+        if entry.raw != raw {
+            *entry = Decoded::new(raw, self.target);
+        }
+        Some(entry)
     }
 
     /// The issue at an address, unless that is not executable.

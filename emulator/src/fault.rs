@@ -39,7 +39,7 @@ pub enum FaultKind {
     InvalidPc = 10,
     /// An instruction that cannot be executed here.
     InvalidInstr = 12,
-    /// An instruction that involves other tiles.
+    /// An instruction that needs other tiles, or whose effect is not known.
     NotEmulated = 0,
 }
 
@@ -115,10 +115,25 @@ pub enum Cause {
     Abort,
     #[error("exit({0}) was called; a vertex ends by returning")]
     Exit(i32),
-    #[error("exchange instructions are not emulated")]
+    #[error(
+        "the instruction involves other tiles, and this one runs alone; a case lists them in `tiles`"
+    )]
     Exchange,
-    #[error("sync zone {0} involves other tiles and is not emulated; only the local zone (2) is")]
+    #[error("sync zone {0} is not emulated; zones 0 to 3, 7 and 15 are")]
     SyncZone(u8),
+    #[error(
+        "a `sendoff` with a delta other than 0 is not emulated, since its meaning is not known"
+    )]
+    SendDelta,
+    #[error("a tile that has signed with `sans` may exchange only after a `sync`")]
+    SignedAhead,
+    #[error(
+        "more than {} items and controls between two barriers are not emulated",
+        crate::port::MOST_ITEMS
+    )]
+    LongExchange,
+    #[error("`sendpicp` and its data word must be aligned to 8 bytes")]
+    MisalignedSend,
 }
 
 struct FlagNames(FpControl);
@@ -138,13 +153,15 @@ impl Cause {
             BankConflict(..) | FetchConflict(_) => FaultKind::Conflict,
             BadPc(_) => FaultKind::InvalidPc,
             Undefined(_) | NeedsTarget(_) | WrongMode(_) | BadBundle | BundleClash(_)
-            | InRepeat | WorkerBusy(_) => FaultKind::InvalidInstr,
+            | InRepeat | WorkerBusy(_) | MisalignedSend => FaultKind::InvalidInstr,
             WritesTwice(_) | OnePair(_) | UnknownCsr(_) | BadWeight(_) | BadEntry(_)
             | BadVertexBase(_) | BadRepeat(_) => FaultKind::InvalidOp,
             FloatTrap(_) => FaultKind::Fp,
             Trap(code) if code & 1 == 0 => FaultKind::Pbrk0,
             Trap(_) | Assertion(_) | Abort | Exit(_) => FaultKind::Pbrk1,
-            Exchange | SyncZone(_) => FaultKind::NotEmulated,
+            Exchange | SyncZone(_) | SendDelta | SignedAhead | LongExchange => {
+                FaultKind::NotEmulated
+            }
         }
     }
 

@@ -1,4 +1,5 @@
-//! What a Graphcore IPU tile does, cycle by cycle. The emulator sees only bytes in tile memory.
+//! What a Graphcore IPU does, cycle by cycle: a [`Tile`], and a [`Chip`] of them.
+//! The emulator sees only bytes in tile memory.
 //!
 //! ```
 //! use ipu_emulator::{Context, Engine, Stop, Tile};
@@ -20,6 +21,7 @@
 
 mod assumption;
 mod aux_pipe;
+mod chip;
 mod context;
 mod csr;
 mod decode;
@@ -35,6 +37,7 @@ mod monitor;
 mod observer;
 mod packed;
 mod permute;
+mod port;
 mod random;
 mod state;
 mod tile;
@@ -43,6 +46,10 @@ mod vector;
 
 pub use assumption::Assumptions;
 pub use aux_pipe::{Accumulate, AmpUnits, Entries, ResultSource, Term};
+pub use chip::{
+    BadSite, Chip, ChipStop, Delivery, Driver, Gravity, Mishap, MishapKind, Sending, Site, Spot,
+    Tally,
+};
 pub use context::{Activity, Context, Status};
 pub use effects::{Access, AccessKind, Effects};
 pub use engine::{Engine, Stop};
@@ -55,6 +62,6 @@ pub use observer::{Issue, Observer};
 pub use packed::pack_addresses;
 pub use tile::Tile;
 pub use timing::{
-    SUPERVISOR_RESULT, SUPERVISOR_RETRY, SupervisorCost, TIMING_VERSION, best_slots,
-    supervisor_cost, worst_slots,
+    SUPERVISOR_RESULT, SUPERVISOR_RETRY, SupervisorCost, TIMING_VERSION, best_slots, select_delay,
+    supervisor_cost, worst_slots, write_delay,
 };

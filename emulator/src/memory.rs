@@ -137,6 +137,15 @@ pub(crate) struct Window {
 }
 
 impl Window {
+    /// The supervisor fetches 64 bytes beyond its instruction.
+    #[inline(always)]
+    pub(crate) const fn of_supervisor(pc: u32) -> Self {
+        Self {
+            first: pc + 4,
+            last: pc + 64,
+        }
+    }
+
     /// The first address beyond the window's banks.
     #[inline(always)]
     pub(crate) const fn ceiling(self) -> u32 {
@@ -158,6 +167,14 @@ impl Map {
     pub(crate) const fn is_executable(self, address: u32) -> bool {
         // The rotation makes a misaligned address huge.
         address.wrapping_sub(self.start).rotate_right(2) < self.code_words
+    }
+
+    /// A bit for each bank of the memory elements that hold these addresses and those between.
+    #[inline]
+    pub(crate) const fn elements(self, first: u32, last: u32) -> u64 {
+        let low = (first / BANK_BYTES % 64) & !((first >= self.interleaved) as u32);
+        let high = (last / BANK_BYTES % 64) | (last >= self.interleaved) as u32;
+        u64::MAX << low & u64::MAX >> (63 - high)
     }
 
     /// Checks that a data access is aligned and mapped.

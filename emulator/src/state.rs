@@ -3,6 +3,7 @@
 
 use crate::host_call::Console;
 use crate::memory::Map;
+use crate::port::Port;
 use crate::random::Generator;
 use crate::{Activity, Assumptions, Context, FaultKind, timing};
 use ipu_isa::{Csr, Cycles, Register, RegisterFile, Target, WORKERS};
@@ -217,11 +218,16 @@ pub(crate) struct Core {
     /// The first cycle in which the supervisor may read each `$m` register.
     pub(crate) readable: [u64; 16],
     pub(crate) return_address: u32,
+    /// Where the supervisor pauses.
+    pub(crate) pause_address: u32,
+    pub(crate) port: Port,
     /// The exception that stopped the last run.
     pub(crate) exception: Option<(Context, FaultKind)>,
     /// Its `issues` are counted in the field of that name.
     pub(crate) activity: [Activity; 8],
     pub(crate) issues: [u64; 8],
+    /// Those that have been forgotten there.
+    pub(crate) earlier_issues: u64,
     /// The first issue of each context since it was last started.
     pub(crate) started: [u64; 8],
     pub(crate) assumed: Assumptions,
@@ -245,6 +251,9 @@ impl Core {
             next: [u64::MAX; 8],
             readable: [0; 16],
             return_address: u32::MAX,
+            pause_address: u32::MAX,
+            port: Port::default(),
+            earlier_issues: 0,
             exception: None,
             activity: Default::default(),
             issues: [0; 8],

@@ -119,6 +119,11 @@ impl Tile {
         self.core.return_address = address.0;
     }
 
+    /// Ends any run with [`Stop::Paused`](crate::Stop) while the supervisor is about to issue at this address.
+    pub fn set_pause_address(&mut self, address: Option<Address>) {
+        self.core.pause_address = address.map_or(u32::MAX, |address| address.0);
+    }
+
     /// Lets its runs, and those of its later clones, be ended from outside.
     pub fn set_interrupt(&mut self, interrupt: Option<Interrupt>) {
         self.interrupt = interrupt;
@@ -183,10 +188,15 @@ impl Tile {
         first.map_or(Cycles(0), |first| end - first)
     }
 
+    /// The issues of all its contexts since reset.
+    pub fn issues(&self) -> u64 {
+        self.core.earlier_issues + self.core.issues.iter().sum::<u64>()
+    }
+
     /// Forgets what the contexts have done, so that [`Tile::elapsed`] counts from here.
     pub fn reset_activity(&mut self) {
         let core = &mut self.core;
-        core.issues = [0; _];
+        core.earlier_issues += std::mem::take(&mut core.issues).iter().sum::<u64>();
         for lane in 0..Context::ALL.len() {
             core.started[lane] = core.started[lane].max(core.now);
             let first_issue = core.is_active(lane).then_some(Cycles(core.started[lane]));

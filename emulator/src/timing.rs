@@ -1,6 +1,7 @@
-//! Every timing number of a tile. Each is graded: *measured* (fitted to counts published from real
+//! Every timing number of a tile and of the fabric. Each is graded: *measured* (fitted to counts published from real
 //! chips), *documented* (stated by Graphcore) or *assumed*.
 
+use crate::Site;
 use ipu_isa::{AuxOp, Cycles, MainOp, Op, Slots};
 
 /// The version of the timing model. It rises whenever a change can alter a cycle count.
@@ -32,9 +33,57 @@ pub(crate) const LAUNCH: Cycles = Cycles(6);
 /// From `sync`, or the cycle after the last exit if that is later, until the next issue. Measured.
 pub(crate) const SYNC: Cycles = Cycles(7);
 
-/// `delay n`. Documented by the programs that Graphcore's SDK generates.
-pub(crate) const fn delay(count: u32) -> Cycles {
-    Cycles(count as u64 + 1)
+/// What the first ordinary instruction after a timed one of an exchange waits. Measured within a row,
+/// and assumed at its end.
+pub(crate) const EXCHANGE_DRAIN: Cycles = Cycles(6);
+/// An item of 8 bytes is written this much later than a word. Documented by the SDK's programs.
+pub(crate) const PAIRED_DELAY: i32 = 1;
+/// From a change of `$INCOMING_FORMAT` until it holds for what is written. Documented in the same way.
+pub(crate) const FORMAT_DELAY: i32 = 2;
+/// From hearing the last tile until one that is at no distance issues again. Measured.
+const RELEASE: u64 = 22;
+
+/// The cycles from sending a word until its receiver must select the sender, if each tile counts from
+/// its own release. It can be negative. Documented by the SDK's programs.
+#[inline]
+pub const fn select_delay(from: Site, to: Site) -> i32 {
+    let skew = if to.half() == 1 { 3 } else { 5 } * (from.x() - to.x());
+    let crossing = if from.half() == 1 && to.half() == 0 {
+        16
+    } else {
+        0
+    };
+    -30 + from.travel(to).abs() + 2 * (from.row() - to.row()) + skew + crossing
+}
+
+/// The same by the one clock of a chip.
+#[inline]
+pub(crate) const fn select_lag(from: Site, to: Site) -> i64 {
+    select_delay(from, to) as i64 + sync_distance(to) as i64 - sync_distance(from) as i64
+}
+
+/// The cycles from selecting a sender until its word is written. Documented in the same way.
+#[inline]
+pub const fn write_delay(site: Site) -> i32 {
+    52 + 2 * site.row()
+}
+
+/// The cycles between a tile and the place where barriers are decided, either way. Their sum is
+/// measured over whole programs, and their form is assumed.
+#[inline]
+pub(crate) const fn sync_distance(site: Site) -> u64 {
+    let along = if site.half() == 0 {
+        5 * site.x()
+    } else {
+        3 * site.x() + 16
+    };
+    (site.row() + along) as u64
+}
+
+/// From hearing the last tile until this one issues again.
+#[inline]
+pub(crate) const fn release_delay(site: Site) -> u64 {
+    RELEASE + sync_distance(site)
 }
 
 /// A float operation on ordinary operands. Documented as the worst case (manual, table 4.3).
@@ -89,10 +138,10 @@ pub enum SupervisorCost {
     Sync(Cycles),
 }
 
-/// What an operation costs the supervisor. The exchange instructions are not emulated, and have none.
-pub const fn supervisor_cost(op: MainOp) -> Option<SupervisorCost> {
+/// What an operation costs the supervisor.
+pub const fn supervisor_cost(op: MainOp) -> SupervisorCost {
     use MainOp::*;
-    Some(match op {
+    match op {
         Br | Bri | Call => SupervisorCost::Fixed(SUPERVISOR_BRANCH),
         Brneg | Brnz | Brnzdec | Brpos | Brz => SupervisorCost::Branch {
             taken: SUPERVISOR_BRANCH,
@@ -100,9 +149,8 @@ pub const fn supervisor_cost(op: MainOp) -> Option<SupervisorCost> {
         },
         Get | Put => SupervisorCost::Fixed(SUPERVISOR_CSR),
         Run | Runall => SupervisorCost::Fixed(LAUNCH),
-        Delay => SupervisorCost::Delay(delay(0)),
+        Delay | Exchange => SupervisorCost::Delay(SUPERVISOR_PLAIN),
         Sync => SupervisorCost::Sync(SYNC),
-        Exchange => return None,
         _ => SupervisorCost::Fixed(SUPERVISOR_PLAIN),
-    })
+    }
 }

@@ -148,6 +148,13 @@ impl Form {
         pieces.flat_map(|piece| (piece.low..piece.low + piece.width).rev())
     }
 
+    /// The number of bits that hold this operand.
+    pub(crate) const fn width(&self, operand: usize) -> u32 {
+        let [a, b, c] = self.fields[operand];
+        (a.width + b.width + c.width) as u32
+    }
+
+    #[inline(always)]
     pub(crate) fn extract(&self, operand: usize, word: u32) -> u32 {
         let append = |field, piece: &Piece| {
             field << piece.width | word >> piece.low & ((1 << piece.width) - 1)
@@ -155,6 +162,7 @@ impl Form {
         self.fields[operand].iter().fold(0, append)
     }
 
+    #[inline(always)]
     pub(crate) fn deposit(&self, operand: usize, mut field: u32) -> u32 {
         let mut word = 0;
         for piece in self.fields[operand].iter().rev() {

@@ -12,6 +12,7 @@
 pub mod abi;
 mod amp;
 mod csr;
+pub mod exchange;
 mod form;
 mod instruction;
 mod op;

@@ -23,7 +23,7 @@ pub enum MainOp {
     Sort4x16lo, Sort8, Sort8x8hi, Sort8x8lo, Sub, Swap8, Xnor, Xor,
     // Branches, loops, launches, CSR access and exchange.
     Br, Bri, Brneg, Brnz, Brnzdec, Brpos, Brz, Call, Delay, Exchange, Exitneg, Exitnz, Exitpos,
-    Exitz, Get, Put, Rpt, Run, Runall, Sync, Trap,
+    Exitz, Get, Put, Rpt, Run, Runall, Sans, Sync, Trap,
     // Loads and stores.
     Ld128, Ld128Putcs, Ld128Step, Ld2x64Pace, Ld2xst64Pace, Ld32, Ld32Step, Ld64, Ld64a32,
     Ld64a32Pace, Ld64b16Pace, Ld64Putcs, Ld64Step, Ldb16, Ldb16b16, Ldb16Step, Ldb8, Ldb8Step,
@@ -76,8 +76,8 @@ macro_rules! transfer_ops {
 #[rustfmt::skip]
 macro_rules! system_ops {
     () => {
-        Delay | Exchange | Exitneg | Exitnz | Exitpos | Exitz | Get | Put | Run | Runall | Sync | Trap
-        | Ld64Putcs | Ld128Putcs
+        Delay | Exchange | Exitneg | Exitnz | Exitpos | Exitz | Get | Put | Run | Runall | Sans | Sync
+        | Trap | Ld64Putcs | Ld128Putcs
     };
 }
 

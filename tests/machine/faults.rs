@@ -75,10 +75,10 @@ fn a_later_chips_instruction_does_not_assemble() {
 }
 
 #[test]
-fn exchange_and_wider_syncs_say_that_they_are_not_emulated() {
-    for code in ["send 1, 2, 3", "sync 3"] {
+fn exchange_and_wider_syncs_say_that_they_need_other_tiles() {
+    for code in ["send 1, 2, 3", "sync 3", "sans 0"] {
         let message = run_supervisor(code).cause().expect(code).to_string();
-        assert!(message.contains("not emulated"), "{message}");
+        assert!(message.contains("this one runs alone"), "{message}");
     }
 }
 

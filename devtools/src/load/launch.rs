@@ -12,8 +12,6 @@ use crate::place::Placement;
 
 pub(super) const STATE: Register = Register::m(0);
 pub(super) const ENTRY: Register = Register::m(1);
-/// `TEXCH_SYNCZONE_LOCAL`.
-const LOCAL_ZONE: i64 = 2;
 
 /// The state of a worker's random number generator.
 pub(crate) const GENERATOR: [Csr; 4] =
@@ -157,7 +155,7 @@ pub(super) fn start_word(program: &Program) -> [u8; 4] {
 
 /// The instruction that waits for the workers.
 pub(super) fn sync_word() -> [u8; 4] {
-    word("sync", &[LOCAL_ZONE])
+    word("sync", &[ipu_isa::exchange::zone::LOCAL.into()])
 }
 
 pub(super) fn word(mnemonic: &str, operands: &[i64]) -> [u8; 4] {

@@ -20,7 +20,9 @@ pub(super) fn supervisor(form: &Form) -> Option<String> {
     let Op::Main(op) = form.op() else {
         return None;
     };
-    let cost = supervisor_cost(op).filter(|_| form.runs_in(Mode::Supervisor))?;
+    let cost = form
+        .runs_in(Mode::Supervisor)
+        .then(|| supervisor_cost(op))?;
     Some(match cost {
         SupervisorCost::Fixed(cycles) => counted(cycles.0, "cycle"),
         SupervisorCost::Branch { taken, untaken } => {

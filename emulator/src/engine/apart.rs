@@ -7,7 +7,7 @@ use super::access_log::AccessLog;
 use super::lockstep::{Groups, Ran, Turn};
 use super::preview::{Accesses, Preview};
 use super::solo::Soloist;
-use super::supervisor::{self, LOCAL_ZONE};
+use super::supervisor;
 use super::{ROUND, region, worker};
 use crate::AccessKind;
 use crate::decode::{Cache, Decoded};
@@ -285,7 +285,7 @@ impl Attempt<'_> {
                 );
             if matches!(decoded.main.op, ipu_isa::system_ops!()) && !is_private {
                 return (decoded.main.op == Sync
-                    && decoded.main.imm == LOCAL_ZONE
+                    && decoded.main.imm == ipu_isa::exchange::zone::LOCAL
                     && decoded.bytes == 4)
                     .then_some(());
             }

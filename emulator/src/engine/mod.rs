@@ -66,6 +66,8 @@ pub enum Stop {
     Fault(Fault),
     /// The tile's [`Interrupt`] is raised.
     Interrupted,
+    /// The tile needs the others of its [`Chip`](crate::Chip), which alone can let it go on.
+    Waiting,
 }
 
 /// The observer of a run that has none.
@@ -78,6 +80,9 @@ fn with_cache(
     deadline: Cycles,
     mut run: impl FnMut(&mut Tile, &mut Cache, u64) -> Stop,
 ) -> Stop {
+    if tile.core.port.wait.is_some() {
+        return Stop::Waiting;
+    }
     tile.core.exception = None;
     let deadline = deadline.0.min(END_OF_TIME);
     loop {

@@ -5,6 +5,7 @@ use super::worker::Plain;
 use super::{Stop, supervisor, worker};
 use crate::decode::{Cache, Decoded, split};
 use crate::memory::Ram;
+use crate::port::Wait;
 use crate::state::{Core, SUPERVISOR};
 use crate::{Cause, Context, Effects, Fault, Issue, Observer, Tile, host_call, timing};
 use ipu_isa::{Address, Cycles, WORKERS};
@@ -40,7 +41,14 @@ pub(super) fn run<const OBSERVED: bool>(
     let start = tile.core.now;
     let mut position = (start % WORKERS as u64) as usize;
     while tile.core.active != 0 {
-        if !OBSERVED {
+        if tile.core.active == 1 << SUPERVISOR && (!OBSERVED || tile.core.now != start) {
+            let core = &mut tile.core;
+            core.now = core.now.max(core.next[SUPERVISOR].min(deadline));
+            if !OBSERVED && core.port.is_exchanging {
+                supervisor::run_timed(core, tile.memory.ram(), deadline);
+            }
+            position = (core.now % WORKERS as u64) as usize;
+        } else if !OBSERVED {
             position = run_plain(
                 &mut tile.core,
                 tile.memory.ram_mut(),
@@ -260,10 +268,19 @@ fn issue<const OBSERVED: bool>(
 ) -> ControlFlow<Stop> {
     let (lane, is_supervisor) = (lane & 7, lane == SUPERVISOR);
     let (pc, now) = (tile.core.pc[lane], tile.core.now);
-    if pc == tile.core.return_address {
-        return returned(&mut tile.core, lane);
+    let is_pause = is_supervisor && pc == tile.core.pause_address;
+    if pc == tile.core.return_address || is_pause {
+        return match (tile.core.port.is_open, is_pause) {
+            (true, _) => wait_for_chip(&mut tile.core),
+            (false, true) => Break(Stop::Paused),
+            (false, false) => returned(&mut tile.core, lane),
+        };
     }
-    let Some(decoded) = cache.fetch(tile.memory.ram(), pc) else {
+    let decoded = match is_supervisor {
+        true => cache.fetch_alone(tile.memory.ram(), pc),
+        false => cache.fetch(tile.memory.ram(), pc),
+    };
+    let Some(decoded) = decoded else {
         return fault(&mut tile.core, lane, pc, Cause::BadPc(Address(pc)));
     };
     let issue = describe(&tile.core, lane, decoded);
@@ -274,10 +291,24 @@ fn issue<const OBSERVED: bool>(
         }
         return Continue(());
     }
+    if is_supervisor && supervisor::needs_chip(&tile.core, decoded) {
+        return wait_for_chip(&mut tile.core);
+    }
     if OBSERVED && observer.before(tile, &issue).is_break() {
         return Break(Stop::Paused);
     }
-    execute::<OBSERVED>(tile, observer, &issue, decoded)
+    execute::<OBSERVED>(tile, observer, &issue, decoded)?;
+    if tile.core.port.wait.is_some() {
+        tile.core.now += 1;
+        return Break(Stop::Waiting);
+    }
+    Continue(())
+}
+
+/// This cycle is not used up.
+fn wait_for_chip(core: &mut Core) -> ControlFlow<Stop> {
+    core.port.wait = Some(Wait::Data);
+    Break(Stop::Waiting)
 }
 
 /// Executes any issue, which the observer has been told of.

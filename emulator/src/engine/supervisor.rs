@@ -6,13 +6,9 @@ use crate::main_pipe::{Flow, MainPipe, Reach};
 use crate::memory::{self, Ram, Window};
 use crate::state::{ALL_WORKERS, Core, SUPERVISOR, lanes_of};
 use crate::vector::One;
-use crate::{Access, AccessKind, Assumptions, Cause, Context, Effects, csr, timing};
+use crate::{Access, AccessKind, Assumptions, Cause, Context, Effects, csr, port, timing};
+use ipu_isa::exchange::zone;
 use ipu_isa::{Address, Csr, Cycles, MainOp, Mode, Register, WORKERS};
-
-/// How far beyond its instruction the supervisor fetches (manual 4.1.6.2).
-const LOOK_AHEAD: u32 = 64;
-/// `TEXCH_SYNCZONE_LOCAL`.
-pub(super) const LOCAL_ZONE: u32 = 2;
 
 fn registers_of(mut mask: u16) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
@@ -29,6 +25,44 @@ pub(super) fn hazard(core: &Core, decoded: &Decoded) -> Option<Register> {
     early.map(|number| Register::m(number as u8))
 }
 
+/// Whether the tile must go back to its chip before this instruction: to get the words of its row, or to
+/// hand over a signing before it makes another.
+#[inline(always)]
+pub(super) fn needs_chip(core: &Core, decoded: &Decoded) -> bool {
+    use MainOp::*;
+    match decoded.main.op {
+        _ if !core.port.is_open && core.port.signing.is_none() => false,
+        Sans => true,
+        Sync => {
+            core.port.signing.is_some() && !matches!(decoded.main.imm, zone::LOCAL | zone::SIGNED)
+        }
+        Get => core.port.is_open && decoded.csr[1].is_some_and(port::is_exchange_csr),
+        ipu_isa::transfer_ops!() | Ld64Putcs | Ld128Putcs | Run | Runall | Trap => {
+            core.port.is_open
+        }
+        _ => false,
+    }
+}
+
+/// The short way through the idle cycles and the timed instructions of a supervisor without workers.
+#[inline(never)]
+pub(super) fn run_timed(core: &mut Core, ram: &Ram, deadline: u64) {
+    loop {
+        core.now = core.now.max(core.next[SUPERVISOR].min(deadline));
+        let pc = core.pc[SUPERVISOR];
+        if core.now >= deadline || pc == core.return_address || pc == core.pause_address {
+            return;
+        }
+        if core
+            .timed_at(ram, pc)
+            .is_none_or(|timed| core.execute_timed(ram, timed).is_err())
+        {
+            return;
+        }
+        core.issues[SUPERVISOR] += 1;
+    }
+}
+
 /// Executes the instruction at the supervisor's pc, and returns the cycles until its next one.
 #[inline(never)]
 pub(super) fn execute(
@@ -41,10 +75,12 @@ pub(super) fn execute(
         return Err(refusal(core, decoded, Mode::Supervisor, false));
     }
     let pc = core.pc[SUPERVISOR];
-    let window = Window {
-        first: pc + 4,
-        last: pc + LOOK_AHEAD,
-    };
+    if matches!(decoded.main.op, MainOp::Delay | MainOp::Exchange)
+        && let Some(timed) = core.timed_at(ram, pc)
+    {
+        return core.execute_timed(ram, timed);
+    }
+    let window = Window::of_supervisor(pc);
     let reach = Reach::new(core.map, window);
     let mut pipe = MainPipe::new(One(SUPERVISOR), core, ram, decoded, pc, reach);
     pipe.effects = effects.as_deref_mut();
@@ -67,9 +103,12 @@ pub(super) fn execute(
     for number in registers_of(decoded.writes) {
         core.readable[number] = core.now + timing::SUPERVISOR_RESULT.0;
     }
-    core.pc[SUPERVISOR] = next;
-    let waits = decoded.main.op == MainOp::Sync && core.active & ALL_WORKERS != 0;
-    core.next[SUPERVISOR] = if waits {
+    let is_early = decoded.main.op == MainOp::Sync && core.active & ALL_WORKERS != 0;
+    // A wider `sync` is issued again when the workers have exited.
+    if !is_early || decoded.main.imm == zone::LOCAL {
+        core.pc[SUPERVISOR] = next;
+    }
+    core.next[SUPERVISOR] = if is_early || core.port.wait.is_some() {
         u64::MAX
     } else {
         core.now + latency.0
@@ -92,7 +131,10 @@ fn system(core: &mut Core, decoded: &Decoded) -> Result<Cycles, Cause> {
             {
                 return Err(Cause::WorkerBusy(worker));
             }
-            core.write_csr(SUPERVISOR, csr?, second);
+            match core.port.is_joined && port::is_exchange_csr(csr?) {
+                true => core.put_exchange_csr(csr?, second)?,
+                false => core.write_csr(SUPERVISOR, csr?, second),
+            }
             Ok(timing::SUPERVISOR_CSR)
         }
         MainOp::Run => {
@@ -111,11 +153,13 @@ fn system(core: &mut Core, decoded: &Decoded) -> Result<Cycles, Cause> {
             }
             launch(core, ALL_WORKERS, first, second, 4 * main.imm)
         }
-        MainOp::Sync if main.imm == LOCAL_ZONE => Ok(timing::SYNC),
-        MainOp::Sync => Err(Cause::SyncZone(main.imm as u8)),
-        MainOp::Delay => Ok(timing::delay(main.imm)),
+        MainOp::Sync if main.imm == zone::LOCAL => Ok(timing::SYNC),
+        MainOp::Sync if core.port.is_joined && core.active & ALL_WORKERS != 0 => Ok(timing::SYNC),
+        MainOp::Sync => core.sync(main.imm).map(|()| timing::SYNC),
+        MainOp::Sans => core
+            .sign_ahead(main.imm + 1)
+            .map(|()| timing::SUPERVISOR_PLAIN),
         MainOp::Trap => Err(Cause::Trap(main.imm as u8)),
-        MainOp::Exchange => Err(Cause::Exchange),
         _ => Err(Cause::WrongMode(Mode::Supervisor)),
     }
 }
@@ -134,6 +178,7 @@ fn launch(
     if !base.is_multiple_of(4) {
         return Err(Cause::BadVertexBase(Address(base)));
     }
+    core.port.is_exchanging = false;
     for lane in lanes_of(workers).filter(|&lane| lane < WORKERS) {
         core.force_csr(
             lane,

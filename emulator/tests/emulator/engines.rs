@@ -84,9 +84,13 @@ fn engines_agree_on_random_programs_that_use_every_form() {
     let coverage = std::cell::RefCell::new(Coverage::default());
     proptest!(config(1500), |(seed: u64)| compare_seed(seed, &mut coverage.borrow_mut())?);
     let completed = coverage.into_inner().0;
-    // These two kinds always stop the tile.
-    let can_complete =
-        forms().filter(|form| !matches!(form.op(), Op::Main(MainOp::Exchange | MainOp::Trap)));
+    // These kinds always stop the tile.
+    let can_complete = forms().filter(|form| {
+        !matches!(
+            form.op(),
+            Op::Main(MainOp::Exchange | MainOp::Sans | MainOp::Trap)
+        )
+    });
     let missed: Vec<_> = can_complete
         .filter(|form| !completed.contains(&form.fixed_bits()))
         .map(|form| form.mnemonic())

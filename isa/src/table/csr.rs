@@ -36,7 +36,13 @@ impl Csr {
             Cccsload => "The address that `ld64putcs` and `ld128putcs` read next.",
             CtxtSts => "Two bits for each context, the supervisor's lowest: 0 idle, 1 running, 2 at a breakpoint, 3 faulted. Read-only.",
             DbgCtl | DbgEcsr | DbgEclr | DbgIbrk0Ctl | DbgIbrk0Pc | DbgIbrk0Vert | DbgDbrk0Ctl | DbgDbrk0Base | DbgDbrk0Sida => "Hardware debugging. It is stored, and does nothing here.",
-            IncomingMux | IncomingMuxpair | IncomingDelta | IncomingFormat | IncomingBase | IncomingSinit | IncomingDcount | OutgoingBase | OutgoingDelta | ExchangeCtl | AnsDcount | ExchangeAdj => "Exchange. It is stored, and does nothing here.",
+            IncomingMux => "The physical id of the tile to receive from, 0x600 to 0x63f for the host, or 0x640 for nobody.",
+            IncomingMuxpair => "The tile from which both tiles of a pair receive items of 8 bytes.",
+            IncomingBase | IncomingDelta => "A received word is written at the sum of `$INCOMING_BASE` and `$INCOMING_DELTA`, and the delta advances.",
+            IncomingFormat => "0 to receive words, and 1 or 2 to receive items of 8 bytes that travel in that direction.",
+            IncomingDcount => "The words that are still due from the host.",
+            OutgoingBase | OutgoingDelta => "A sent word is read at the sum of `$OUTGOING_BASE` and `$OUTGOING_DELTA`, and the delta advances.",
+            IncomingSinit | ExchangeCtl | AnsDcount | ExchangeAdj => "Exchange. It is stored, and does nothing here.",
         }
     }
 }

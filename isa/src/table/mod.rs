@@ -59,3 +59,15 @@ pub fn forms() -> impl Iterator<Item = &'static Form> {
 pub fn descriptions() -> impl Iterator<Item = &'static Description> {
     FAMILIES.iter().flat_map(|family| family.texts)
 }
+
+/// The first row of the family of branches and exchange that has this mnemonic, for constants.
+pub(crate) const fn control_form(mnemonic: &str) -> Form {
+    let mut index = 0;
+    while !control::FORMS[index]
+        .mnemonic()
+        .eq_ignore_ascii_case(mnemonic)
+    {
+        index += 1;
+    }
+    control::FORMS[index]
+}
