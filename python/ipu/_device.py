@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
+from ._arguments import as_array
 from ._errors import InputError, warn
 from ._findings import Finding, of_graph
 from ._profile import Profile
 from ._progress import Progress, callback
-from ._tensor import Tensor
+from ._tensor import Tensor, native_of
 
 if TYPE_CHECKING:
     from ._graph import Routine
@@ -71,11 +72,12 @@ class Device:
         self._native, self._programs = native, [None, *routines]
 
     def __getitem__(self, tensor: Tensor) -> NDArray[Any]:
-        return self._native.read(tensor._native)
+        return self._native.read(native_of(tensor))
 
     def __setitem__(self, tensor: Tensor, values: ArrayLike) -> None:
-        filled = np.broadcast_to(values, tensor.shape) if np.isscalar(values) else values
-        self._native.write(f"`{tensor.name}`", tensor._native, filled)
+        native, name = native_of(tensor), f"`{tensor.name}`"
+        array = as_array(name, values)
+        self._native.write(name, native, array if array.ndim else np.broadcast_to(array, tensor.shape))
 
     def _index(self, routine: Routine | None) -> int:
         if routine not in self._programs:
@@ -94,9 +96,8 @@ class Device:
         Raises:
             Fault: If a vertex faults, or the run reaches its cycle limit.
         """
-        report, made = self._native.run(
-            self._index(routine), "graph" if profile else None, callback(progress)
-        )
+        with callback(progress) as show:
+            report, made = self._native.run(self._index(routine), "graph" if profile else None, show)
         return Report(report, self._native.findings(), made)
 
     @property

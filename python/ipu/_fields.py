@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeGuard
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._arguments import as_array
 from ._errors import InputError
 
 Value: TypeAlias = "ArrayLike | Sequence[Value] | Mapping[str, Value]"
@@ -43,23 +44,29 @@ def joined(declared: Mapping[str, Mapping[str, Value]], given: Mapping[str, Valu
     return entries
 
 
-def _axes(value: object) -> int:
-    axes = 0
-    while isinstance(value, list | tuple) or (
-        isinstance(value, np.ndarray) and value.dtype == object and value.ndim
-    ):
-        if len(value) == 0 or axes > 8:
-            return axes + 1
-        axes, value = axes + 1, value[0]
-    own: int = 1 if isinstance(value, range) else getattr(value, "ndim", 0)
-    return axes + own
+def _is_list(value: object) -> TypeGuard[Sequence[object]]:
+    return isinstance(value, list | tuple) or (
+        isinstance(value, np.ndarray) and value.dtype == object and value.ndim > 0
+    )
+
+
+def _has_more_axes(value: object, axes: int) -> bool:
+    if not _is_list(value):
+        own: int = 1 if isinstance(value, range) else getattr(value, "ndim", 0)
+        return own > axes
+    # An empty row says nothing of the depth of the others. A number says that they are numbers.
+    if axes == 0 or len(value) == 0 or np.isscalar(value[0]):
+        return axes == 0
+    return any(_has_more_axes(row, axes - 1) for row in value)
 
 
 class _ByTile:
     """A value that has an entry for each tile."""
 
-    def __init__(self, entries: Any) -> None:
-        self.entries = entries if isinstance(entries, list | tuple | range) else np.asanyarray(entries)
+    def __init__(self, name: str, entries: Any) -> None:
+        self.entries = (
+            entries if isinstance(entries, list | tuple | range) else as_array(f"`{name}`", entries)
+        )
 
 
 class Dealer:
@@ -72,9 +79,9 @@ class Dealer:
 
     def _marked(self, name: str, value: Value, is_data: bool) -> object:
         if not isinstance(value, Mapping):
-            if _axes(value) <= self._axes.get(name, 1):
+            if not _has_more_axes(value, self._axes.get(name, 1)):
                 return value
-            by_tile = _ByTile(value)
+            by_tile = _ByTile(name, value)
             self.counts[name] = len(by_tile.entries)
             return by_tile
         marked: dict[str, object] = dict(value)

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
+from ._arguments import whole
 from ._device import Device
 from ._errors import InputError
 from ._kernel import Target, Vertex
 from ._sources import Defines, Paths, Sources
-from ._tensor import Shape, Tensor, as_shape
+from ._tensor import Shape, Tensor, as_shape, native_of
 
 Connection = Tensor | Sequence[Tensor] | ArrayLike
+
+_CONTROL_LIMITS = {"bool": (0, 1), "int32": (-(2**31), 2**31 - 1)}
 
 
 class ComputeSet:
@@ -32,7 +36,7 @@ class ComputeSet:
         """
         name = vertex if isinstance(vertex, str) else self._graph._class_of(vertex)
         connections = {field: _connection(value) for field, value in (fields or {}).items()}
-        self._graph._native.add_vertex(self._native, name, tile, connections)
+        self._graph._native.add_vertex(self._native, name, whole("`tile`", tile), connections)
 
 
 def _connection(value: object) -> object:
@@ -58,16 +62,15 @@ class Routine:
 class Switch:
     """The arms of a branch on a value. `Graph.switch` makes one."""
 
-    def __init__(self, graph: Graph) -> None:
-        self._graph = graph
+    def __init__(self, graph: Graph, control: Tensor) -> None:
+        self._graph, self._control = graph, control
         self._arms: dict[int | None, _native.Program] = {}
 
     @contextmanager
     def case(self, value: int) -> Iterator[None]:
         """The block runs if the control has this value."""
-        if not -(2**31) <= value < 2**32:
-            raise InputError(f"a switch has 32 bits, and cannot have a case for {value}")
-        yield from self._arm(value % 2**32)
+        limits = _CONTROL_LIMITS.get(str(self._control.dtype), (0, 2**32 - 1))
+        yield from self._arm(whole(f"a case of {self._control!r}", value, *limits) % 2**32)
 
     @contextmanager
     def default(self) -> Iterator[None]:
@@ -90,12 +93,14 @@ class Graph:
     """
 
     def __init__(self, tiles: int | None = None, *, target: Target = "ipu2") -> None:
-        self.tiles: int = _native.tiles_of(target) if tiles is None else tiles
+        self.tiles: int = _native.tiles_of(target) if tiles is None else whole("`tiles`", tiles)
         self.target = target
         self._native = _native.Graph(target, self.tiles)
         self._blocks: list[_native.Program | Switch] = [_native.Program()]
         self._classes: dict[Vertex, str] = {}
         self._sources: dict[str, tuple[object, ...]] = {}
+        self._directory = os.getcwd()
+        self._strings: dict[tuple[object, ...], str] = {}
 
     def add_source(
         self,
@@ -114,11 +119,21 @@ class Graph:
         if optimize not in (0, 2):
             raise InputError("`optimize` takes 0 or 2")
         options = (sources.includes, sources.defines, optimize != 0)
+        texts = dict(sources.texts)
         for path in sources.paths:
+            text = texts.get(path)
+            if text is not None:
+                path = self._string_path(path, (text, options), sources.directory)
             if path not in self._sources:
-                self._native.add_source(path, dict(sources.texts).get(path), *options)
+                self._native.add_source(path, text, *options)
             if self._sources.setdefault(path, options) != options:
                 raise InputError(f"{path} is in the graph already, with other macros or options")
+
+    def _string_path(self, name: str, contents: object, directory: str) -> str:
+        """Each string needs a name of its own, and finds its headers where it was given."""
+        numbered = name.replace(">", f" {len(self._strings) + 1}>") if self._strings else name
+        path = numbered if directory == self._directory else os.path.join(directory, numbered)
+        return self._strings.setdefault((name, contents, directory), path)
 
     def _class_of(self, vertex: Vertex) -> str:
         if vertex not in self._classes:
@@ -166,7 +181,9 @@ class Graph:
         self, name: str, model: Tensor, dtype: DTypeLike | None = None, *, expose: bool = True
     ) -> Tensor:
         """A new variable with the shape and the tiles of `model`, and by default with its type."""
-        native = self._native.add_variable_like(name, model.dtype if dtype is None else dtype, model._native)
+        native = self._native.add_variable_like(
+            name, model.dtype if dtype is None else dtype, native_of(model)
+        )
         return self._variable(name, native, expose)
 
     def _variable(self, name: str, native: _native.Tensor, expose: bool) -> Tensor:
@@ -179,16 +196,16 @@ class Graph:
 
     def expose(self, tensor: Tensor) -> Tensor:
         """Lets a `Device` read and write a tensor, such as the result of arithmetic. Returns it."""
-        self._native.expose(tensor._native)
+        self._native.expose(native_of(tensor))
         return tensor
 
     def set_tile(self, tensor: Tensor, tile: int) -> None:
         """Puts every element of a view on one tile."""
-        self._native.set_tile(tensor._native, tile)
+        self._native.set_tile(native_of(tensor), whole("`tile`", tile))
 
     def map_linearly(self, tensor: Tensor) -> None:
         """Deals the elements of a view to the tiles, in row-major order."""
-        self._native.map_linearly(tensor._native)
+        self._native.map_linearly(native_of(tensor))
 
     def compute_set(self, name: str) -> ComputeSet:
         """A new compute set, without vertices."""
@@ -207,11 +224,11 @@ class Graph:
 
     def copy(self, source: Tensor, destination: Tensor) -> None:
         """Copies between views of one type and size. Every element is read before any is written."""
-        self._program.copy(source._native, destination._native)
+        self._program.copy(native_of(source), native_of(destination))
 
     def undefine(self, tensor: Tensor) -> None:
         """Says that a tensor's values are no longer needed."""
-        self._program.undefine(tensor._native)
+        self._program.undefine(native_of(tensor))
 
     def call(self, routine: Routine) -> None:
         """Runs a routine."""
@@ -229,18 +246,23 @@ class Graph:
     @contextmanager
     def repeat(self, count: int) -> Iterator[None]:
         """The block runs so many times."""
-        if not 0 <= count < 2**32:
-            raise InputError(f"a block cannot run {count} times")
+        count = whole("`repeat`", count)
         with self._block() as body:
             yield
         self._program.repeat(count, body)
 
     @contextmanager
-    def while_(self, predicate: Tensor) -> Iterator[None]:
-        """The block runs for as long as one bool or integer is not zero. It must update that itself."""
+    def while_(self, predicate: Tensor | Callable[[], Tensor]) -> Iterator[None]:
+        """The block runs for as long as one bool or integer is not zero.
+
+        The work of a function, as in `while_(lambda: n > 0)`, is done before each pass. A plain `n > 0` is
+        computed only once, so the block must update a tensor itself.
+        """
+        with self._block() as condition:
+            native = native_of(predicate() if callable(predicate) else predicate)
         with self._block() as body:
             yield
-        self._program.repeat_while(_native.Program(), predicate._native, body)
+        self._program.repeat_while(condition, native, body)
 
     @contextmanager
     def if_(self, predicate: Tensor) -> Iterator[None]:
@@ -253,14 +275,14 @@ class Graph:
     @contextmanager
     def switch(self, control: Tensor) -> Iterator[Switch]:
         """Branches on one bool or integer. Each arm in the block is a `Switch.case` or `Switch.default`."""
-        switch = Switch(self)
+        native, switch = native_of(control), Switch(self, control)
         self._blocks.append(switch)
         try:
             yield switch
         finally:
             self._blocks.pop()
         cases = [(value, arm) for value, arm in switch._arms.items() if value is not None]
-        self._program.switch(control._native, cases, switch._arms.get(None, _native.Program()))
+        self._program.switch(native, cases, switch._arms.get(None, _native.Program()))
 
     @contextmanager
     def phase(self, name: str) -> Iterator[None]:
@@ -299,5 +321,7 @@ class Graph:
             raise InputError("a graph cannot be compiled within one of its `with` blocks")
         programs = [self._program, *(routine._as_program() for routine in routines)]
         modes = [fp] if isinstance(fp, str) else list(fp)
+        seed = whole("`seed`", seed)
+        max_cycles = None if max_cycles is None else whole("`max_cycles`", max_cycles, 0, 2**64 - 1)
         options = {"check": check, "poison": poison, "fp": modes, "seed": seed, "max_cycles": max_cycles}
         return Device(_native.Device(self._native, programs, options), routines)

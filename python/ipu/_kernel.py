@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, Literal
 
 from . import _native
+from ._arguments import whole
 from ._errors import InputError, warn
 from ._fields import Dealer, Declarations, Value, joined
 from ._progress import Progress, callback
@@ -83,7 +84,7 @@ class _Kernel:
             Mismatch: If the run does not meet `expect`, or reads past its fields.
         """
         call = self._native.call(self._case(fields, self._keys(settings) if settings else {}))
-        return Run(call, self._title, call.run(engine, check, callback(progress)))._checked()
+        return _run(call, self._title, engine, check, progress)
 
     def map(
         self,
@@ -95,7 +96,7 @@ class _Kernel:
         progress: Progress = False,
         **settings: Value,
     ) -> MapRun:
-        """Runs it on many tiles at once, each with its own `$TILE_ID` and with `seed` plus that.
+        """Runs it on many tiles at once, tile t with `seed` plus t. A single vertex has t in `$TILE_ID`.
 
         A value that has one axis more than its field is dealt out: row t of a 2-D array is tile t's
         vector, and entry t of a 1-D array its number. All tiles get a copy of any other value.
@@ -107,24 +108,48 @@ class _Kernel:
         """
         if not isinstance(fields, Mapping):
             raise InputError(f"the {self._TABLE} go in a dict, by their names")
-        dealer, keys = Dealer(self._axes, fields), {**self._settings, **self._keys(settings)}
+        keys = {**self._settings, **self._keys(settings)}
+        dealer = Dealer(self._axes_with(fields, keys), fields)
         counts = {f"`{name}`": count for name, count in dealer.counts.items()}
         count = _tile_count(
-            counts if tiles is None else {**counts, "`tiles`": tiles}, keys.get("target", "ipu2")
+            counts if tiles is None else {**counts, "`tiles`": whole("`tiles`", tiles)},
+            keys.get("target", "ipu2"),
         )
         cases = [
             self._case(dealer.fields(tile), {**keys, **self._on_tile(keys, tile)}) for tile in range(count)
         ]
-        ended = self._native.map(cases, engine, check, callback(progress))
+        with callback(progress) as show:
+            ended = self._native.map(cases, engine, check, show)
         return MapRun([Run(call, self._title, it, tile)._checked() for tile, (call, it) in enumerate(ended)])
+
+    def _axes_with(self, fields: Mapping[str, Value], keys: Mapping[str, Value]) -> Mapping[str, int]:
+        """The axes of the fields, to which a call may give types of its own."""
+        types = {
+            name: {"type": it["type"]}
+            for name, it in fields.items()
+            if isinstance(it, Mapping) and "type" in it
+        }
+        return (
+            self._native.build({**keys, self._TABLE: {**self._declared, **types}})[1] if types else self._axes
+        )
 
     def _on_tile(self, keys: Mapping[str, Any], tile: int) -> dict[str, Value]:
         launch = keys.get("launch", {})
-        own: dict[str, Value] = {"launch": {**launch, "tile": tile}} if self._ENTRY == "vertex" else {}
-        return own if "generators" in launch else {**own, "seed": (keys.get("seed", 0) + tile) % 2**32}
+        if not isinstance(launch, Mapping) or "tile" in launch:
+            raise InputError("in a `map`, `launch` is a dict without `tile`")
+        is_one_vertex = isinstance(keys.get("vertex"), str)
+        own: dict[str, Value] = {"launch": {**launch, "tile": tile}} if is_one_vertex else {}
+        if "generators" in launch and "seed" not in keys:
+            return own
+        return {**own, "seed": (whole("`seed`", keys.get("seed", 0)) + tile) % 2**32}
 
     def __repr__(self) -> str:
         return f"<ipu.{type(self).__name__} {self._title}>"
+
+
+def _run(call: _native.Call, title: str, engine: Engine, check: bool, progress: Progress) -> Run:
+    with callback(progress) as show:
+        return Run(call, title, call.run(engine, check, show))._checked()
 
 
 def _tile_count(counts: Mapping[str, int], target: str) -> int:
@@ -260,4 +285,4 @@ def run_case(
         point = ",".join(f"{name}={value}" for name, value in point.items()) or None
     call = _native.Call.read(os.path.abspath(path), target, absolute(includes), spelled(defines), point)
     warn(call.warnings(), 1)
-    return Run(call, os.fspath(path), call.run(engine, check, callback(progress)))._checked()
+    return _run(call, os.fspath(path), engine, check, progress)

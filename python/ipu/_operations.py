@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, Literal, Protocol, TypedDict
 
@@ -10,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _native
+from ._arguments import has_long_numbers, whole
 from ._device import Report
 from ._errors import InputError, warn
 from ._kernel import Target
@@ -40,6 +42,7 @@ class Options(TypedDict, total=False):
     progress: Progress
 
 
+@contextmanager
 def _job(
     title: str,
     /,
@@ -51,11 +54,11 @@ def _job(
     max_cycles: int | None = None,
     profile: bool = False,
     progress: Progress = False,
-) -> _native.Job:
-    tiles = _native.tiles_of(target) if tiles is None else tiles
-    return _native.Job(
-        target, tiles, dtype, check, max_cycles, title if profile else None, callback(progress)
-    )
+) -> Iterator[_native.Job]:
+    tiles = _native.tiles_of(target) if tiles is None else whole("`tiles`", tiles)
+    max_cycles = None if max_cycles is None else whole("`max_cycles`", max_cycles, 0, 2**64 - 1)
+    with callback(progress) as show:
+        yield _native.Job(target, tiles, dtype, check, max_cycles, title if profile else None, show)
 
 
 def _operand(matrix: Matrix) -> object:
@@ -142,12 +145,14 @@ def lu(a: Matrix, *, pivot: bool = True, **options: Unpack[Options]) -> LU:
         InputError: If an operand does not suit the operation, or cannot fit the tiles.
         AccuracyError: If the result is of no use for these numbers.
     """
-    return LU(_job("lu", **options).lu(_operand(a), pivot))
+    with _job("lu", **options) as job:
+        return LU(job.lu(_operand(a), pivot))
 
 
 def qr(a: Matrix, **options: Unpack[Options]) -> QR:
     """Factors a matrix as `a = q @ r`. The options are those of `lu`."""
-    return QR(_job("qr", **options).qr(_operand(a)))
+    with _job("qr", **options) as job:
+        return QR(job.qr(_operand(a)))
 
 
 def solve(
@@ -171,7 +176,8 @@ def solve(
     if triangle not in ("lower", "upper") and (triangle is not None or unit_diagonal):
         raise InputError('`triangle` is "lower" or "upper", and `unit_diagonal` needs one')
     lower = None if triangle is None else triangle == "lower"
-    return Solution(_job("solve", **options).solve(_operand(a), _operand(b), lower, unit_diagonal, right))
+    with _job("solve", **options) as job:
+        return Solution(job.solve(_operand(a), _operand(b), lower, unit_diagonal, right))
 
 
 def histogram(
@@ -184,9 +190,13 @@ def histogram(
     """
     # One array for a list of floats and long integers would round the integers.
     parts = list(levels) if isinstance(levels, Sequence) else [levels]
-    return Histogram(
-        _job("histogram", **options).histogram(_operand(values), parts, absolute, "dtype" in options)
-    )
+    operand, is_rounded = _operand(values), "dtype" in options
+    if isinstance(operand, SimpleNamespace) and not is_rounded:
+        entries = operand.triplets[-1]
+        if entries.dtype.kind in "iu" and has_long_numbers(entries):
+            raise InputError("values: a sparse matrix is exact only below 2**53; give a dense array")
+    with _job("histogram", **options) as job:
+        return Histogram(job.histogram(operand, parts, absolute, is_rounded))
 
 
 def spmm(
@@ -207,4 +217,5 @@ def spmm(
 
     The other options are those of `lu`.
     """
-    return Product(_job("spmm", **options).spmm(_operand(a), _operand(b), method, transpose, block))
+    with _job("spmm", **options) as job:
+        return Product(job.spmm(_operand(a), _operand(b), method, transpose, whole("`block`", block)))

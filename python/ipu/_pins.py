@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TypedDict
@@ -22,18 +23,29 @@ def beside(module: Path) -> Path:
     return module.with_suffix(".cycles.json")
 
 
+def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """A merge can leave two counts for one test."""
+    table: dict[str, object] = {}
+    for key, value in pairs:
+        if key in table:
+            raise ValueError(f"it has {key!r} twice; remove one")
+        table[key] = value
+    return table
+
+
 def read(path: Path) -> dict[str, Pin]:
     """By the name of the test. Raises `ValueError` if the file holds anything else."""
     try:
-        pins = json.loads(path.read_bytes())
+        pins = json.loads(path.read_bytes(), object_pairs_hook=_without_repeats)
     except FileNotFoundError:
         return {}
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, RecursionError) as error:
         raise ValueError(f"cannot read {path}: {error}") from None
-    if not isinstance(pins, dict) or not all(
-        isinstance(it, dict) and type(it.get("cycles")) is int for it in pins.values()
-    ):
-        raise ValueError(f"cannot read {path}: each of its entries needs a whole number of `cycles`")
+    if not isinstance(pins, dict):
+        raise ValueError(f"cannot read {path}: it should be an object, with an entry for each test")
+    for name, pin in pins.items():
+        if not isinstance(pin, dict) or type(pin.get("cycles")) is not int:
+            raise ValueError(f"cannot read {path}: {name!r} needs a whole number of `cycles`")
     return pins
 
 
@@ -46,6 +58,8 @@ def update(path: Path, news: Mapping[str, Pin]) -> None:
     draft = real.with_name(f".{real.name}.{os.getpid()}")
     try:
         draft.write_text(text)
+        if real.exists():
+            shutil.copymode(real, draft)
         draft.replace(real)
     finally:
         draft.unlink(missing_ok=True)

@@ -148,8 +148,9 @@ def _table(title: str, run: Run | MapRun) -> str:
     rows = [("cycles", f"{run.cycles:,}"), *outputs, *((it.kind, str(it)) for it in run.findings[:most])]
     if len(run.findings) > most:
         rows.append(("", f"and {len(run.findings) - most:,} more findings"))
-    cell = '<td style="text-align: left"><pre style="margin: 0">'
+    head = '<th style="text-align: right; vertical-align: top; padding-right: 1em">'
+    cell = '<td style="text-align: left"><pre style="margin: 0; white-space: pre-wrap">'
     body = "".join(
-        f"<tr><th>{html.escape(key)}</th>{cell}{html.escape(text)}</pre></td></tr>" for key, text in rows
+        f"<tr>{head}{html.escape(key)}</th>{cell}{html.escape(text)}</pre></td></tr>" for key, text in rows
     )
     return f"<table><caption>{html.escape(title)}</caption>{body}</table>"

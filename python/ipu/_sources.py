@@ -5,15 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from itertools import count
 
 from ._errors import InputError
 
 Path = str | os.PathLike[str]
 Paths = Path | Iterable[Path]
 Defines = str | Iterable[str] | Mapping[str, object]
-
-_numbers = count(1)
 
 
 def absolute(paths: Paths) -> list[str]:
@@ -31,21 +28,22 @@ def spelled(defines: Defines) -> list[str]:
 
 @dataclass(frozen=True)
 class Sources:
-    """Files by their absolute paths, with the text of those that are not on disk, and how to read them."""
+    """Files by their absolute paths, strings by their names, and how to read them."""
 
     paths: tuple[str, ...]
     texts: tuple[tuple[str, str], ...]
     includes: tuple[str, ...]
     defines: tuple[str, ...]
+    directory: str
 
     @staticmethod
     def of(files: Paths, asm: str | None, cpp: str | None, includes: Paths, defines: Defines) -> Sources:
         """A string counts as a file in the working directory."""
-        given = [(suffix, text) for suffix, text in ((".S", asm), (".cpp", cpp)) if text is not None]
-        texts = tuple((os.path.abspath(f"<string-{next(_numbers)}>{suffix}"), text) for suffix, text in given)
+        given = (("<string>.S", asm), ("<string>.cpp", cpp))
+        texts = tuple((name, text) for name, text in given if text is not None)
         paths = (*absolute(files), *(path for path, _ in texts))
         if not paths:
             raise InputError("there is no code: give files as `sources`, or a string as `asm` or `cpp`")
         if any("\n" in path for path in paths):
             raise InputError("`sources` takes the names of files; give a string of code as `asm` or `cpp`")
-        return Sources(paths, texts, tuple(absolute(includes)), tuple(spelled(defines)))
+        return Sources(paths, texts, tuple(absolute(includes)), tuple(spelled(defines)), os.getcwd())

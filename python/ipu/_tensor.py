@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import operator
 from collections.abc import Iterator, Sequence
 from types import EllipsisType
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex
@@ -12,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _native
+from ._arguments import whole
 from ._errors import InputError
 
 if TYPE_CHECKING:
@@ -23,7 +23,15 @@ Shape = int | Sequence[int]
 
 def as_shape(*extents: Shape) -> list[int]:
     """From one number, several, or a sequence of them."""
-    return [operator.index(extent) for part in extents for extent in np.atleast_1d(part)]
+    flat = (extent for part in extents for extent in np.array(part, object, ndmin=1))
+    return [whole("an extent or an axis", extent, 1 - 2**32) for extent in flat]
+
+
+def native_of(tensor: object) -> _native.Tensor:
+    """What the extension takes for a tensor."""
+    if not isinstance(tensor, Tensor):
+        raise TypeError(f"this takes a tensor of the graph, not a value of type {type(tensor).__name__}")
+    return tensor._native
 
 
 class Tensor:
@@ -141,7 +149,10 @@ class Tensor:
 
     def broadcast_to(self, shape: Shape) -> Tensor:
         """Repeated by NumPy's rules. It can be read, but not written."""
-        return self._view(self._native.broadcast(as_shape(shape)))
+        extents = as_shape(shape)
+        if any(extent < 0 for extent in extents):
+            raise InputError(f"{self!r} cannot have the shape {tuple(extents)}")
+        return self._view(self._native.broadcast(extents))
 
     def _axes(self, axes: Shape | None) -> list[int]:
         chosen = list(range(self.ndim)) if axes is None else as_shape(axes)
@@ -164,13 +175,20 @@ class Tensor:
 
     def _binary(self, name: str, other: Tensor | ArrayLike, is_reflected: bool = False) -> Tensor:
         operands = [self, self._operand(other)][:: -1 if is_reflected else 1]
-        shape = np.broadcast_shapes(*(it.shape for it in operands))
+        try:
+            shape = np.broadcast_shapes(*(it.shape for it in operands))
+        except ValueError:
+            raise InputError(f"{operands[0]!r} and {operands[1]!r} have no shape in common") from None
         a, b = (it._native.broadcast(shape) for it in operands)
         return self._made(name, self._graph._program.binary(self._graph._native, name, a, b))
 
     def _update(self, name: str, other: Tensor | ArrayLike) -> Tensor:
         operand = self._operand(other)._native.broadcast(self.shape)
         self._graph._program.update(self._graph._native, f"{name}_in_place", self._native, operand)
+        return self
+
+    def _assign(self, result: Tensor) -> Tensor:
+        self[...] = result
         return self
 
     def _reduce(self, name: str, axis: Shape | None) -> Tensor:
@@ -187,20 +205,29 @@ class Tensor:
         return self._reduce("sum", axis)
 
     def max(self, axis: Shape | None = None) -> Tensor:
-        """The greatest value over some axes, by default all."""
+        """The greatest value over some axes, by default all. As on the chip, it passes over NaNs."""
         return self._reduce("max", axis)
 
     def min(self, axis: Shape | None = None) -> Tensor:
-        """The least value over some axes, by default all."""
+        """The least value over some axes, by default all. As on the chip, it passes over NaNs."""
         return self._reduce("min", axis)
 
     def sqrt(self) -> Tensor:
         """The square root of each element."""
         return self._unary("sqrt")
 
-    def __matmul__(self, other: Tensor) -> Tensor:
+    def __matmul__(self, other: Tensor | ArrayLike) -> Tensor:
         operand = self._operand(other)._native
         return self._made("matmul", self._graph._program.matmul(self._graph._native, self._native, operand))
+
+    def __rmatmul__(self, other: ArrayLike) -> Tensor:
+        return self._operand(other) @ self
+
+    def __imatmul__(self, other: Tensor | ArrayLike) -> Tensor:
+        product = self @ other
+        if product.shape != self.shape:
+            raise InputError(f"{self!r} cannot hold a product of the shape {product.shape}")
+        return self._assign(product)
 
     def __neg__(self) -> Tensor:
         return self._unary("neg")
@@ -250,11 +277,29 @@ class Tensor:
     def __and__(self, other: Tensor | ArrayLike) -> Tensor:
         return self._binary("and", other)
 
+    def __rand__(self, other: Tensor | ArrayLike) -> Tensor:
+        return self._binary("and", other, True)
+
+    def __iand__(self, other: Tensor | ArrayLike) -> Tensor:
+        return self._assign(self & other)
+
     def __or__(self, other: Tensor | ArrayLike) -> Tensor:
         return self._binary("or", other)
 
+    def __ror__(self, other: Tensor | ArrayLike) -> Tensor:
+        return self._binary("or", other, True)
+
+    def __ior__(self, other: Tensor | ArrayLike) -> Tensor:
+        return self._assign(self | other)
+
     def __xor__(self, other: Tensor | ArrayLike) -> Tensor:
         return self._binary("xor", other)
+
+    def __rxor__(self, other: Tensor | ArrayLike) -> Tensor:
+        return self._binary("xor", other, True)
+
+    def __ixor__(self, other: Tensor | ArrayLike) -> Tensor:
+        return self._assign(self ^ other)
 
     def __lt__(self, other: Tensor | ArrayLike) -> Tensor:
         return self._binary("less", other)
@@ -288,6 +333,7 @@ def _taken(native: _native.Tensor, axis: int, chosen: range) -> _native.Tensor:
 def concatenate(tensors: Sequence[Tensor], axis: int = 0) -> Tensor:
     """A view of tensors side by side along an axis."""
     parts = list(tensors)
+    natives = [native_of(it) for it in parts]
     if not parts:
         raise InputError("there is nothing to concatenate")
-    return parts[0]._view(_native.Tensor.concatenate([it._native for it in parts], parts[0]._axes(axis)[0]))
+    return parts[0]._view(_native.Tensor.concatenate(natives, parts[0]._axes(axis)[0]))

@@ -14,6 +14,8 @@ from ._errors import IpuWarning
 from ._pins import Pin
 
 if TYPE_CHECKING:
+    from pluggy import Result
+
     from ._findings import Finding
 
 _BLESSED = pytest.StashKey[dict[str, Pin]]()
@@ -126,12 +128,12 @@ def pytest_configure(config: pytest.Config) -> None:
         config.pluginmanager.register(_Blesser())
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
-    report = yield
+# The plugin loads in every project, and the pluggy of pytest 7 may know no newer kind of wrapper.
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Result[pytest.TestReport], None]:
+    outcome = yield
     if _BLESSED in item.stash:
-        vars(report)["ipu_blessed"] = (str(_pins.beside(item.path)), item.stash[_BLESSED])
-    return report
+        vars(outcome.get_result())["ipu_blessed"] = (str(_pins.beside(item.path)), item.stash[_BLESSED])
 
 
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> CaseFile | None:

@@ -21,6 +21,7 @@ pub fn scalar(dtype: &Bound<PyAny>) -> PyResult<Scalar> {
     match dtype.extract::<String>().as_deref() {
         Ok("f143") => Ok(Scalar::F8(QuarterFormat::F143)),
         Ok("f152") => Ok(Scalar::F8(QuarterFormat::F152)),
+        _ if dtype.is_none() => Err(input("`dtype` takes a type, not None")),
         _ => stored(&PyArrayDescr::new(dtype.py(), dtype)?).map_err(input),
     }
 }
@@ -39,19 +40,9 @@ fn as_array<'py>(name: &str, value: &Bound<'py, PyAny>) -> PyResult<Bound<'py, P
     if let Ok(array) = value.cast_exact::<PyUntypedArray>() {
         return Ok(array.clone());
     }
-    let numpy = value.py().import("numpy")?;
-    if numpy
-        .getattr("ma")?
-        .call_method1("is_masked", (value,))?
-        .is_truthy()?
-    {
-        return Err(input(format!(
-            "{name}: some of its values are masked; fill them in first"
-        )));
-    }
-    let array = numpy.call_method1("asarray", (value,));
-    Ok(array
-        .map_err(|error| input(format!("{name}: {}", error.value(value.py()))))?
+    let arguments = value.py().import("ipu._arguments")?;
+    Ok(arguments
+        .call_method1("as_array", (name, value))?
         .cast_into()?)
 }
 

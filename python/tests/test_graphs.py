@@ -1,3 +1,5 @@
+import operator
+
 import ipu
 import numpy as np
 import pytest
@@ -154,3 +156,91 @@ def test_mistakes_in_a_graph():
         graph.compile()[hidden]
     with pytest.raises(ipu.InputError, match="1 to 1472"):
         ipu.Graph(1473)
+
+
+@pytest.mark.parametrize(("name", "dtype"), [("and", "i4"), ("or", "i4"), ("xor", "i4"), ("matmul", "f4")])
+def test_an_augmented_assignment_changes_the_variable(name, dtype):
+    graph, a, b = ipu.Graph(2), np.array([[5, 6], [7, 8]], dtype), np.array([[1, 2], [3, 4]], dtype)
+    plain, update = getattr(operator, f"__{name}__"), getattr(operator, f"__i{name}__")
+    x = spread(graph, "x", (2, 2), dtype)
+    reflected = graph.expose(plain(b, x))
+    with graph.repeat(3):
+        assert update(x, b) is x
+    device = graph.compile()
+    device[x] = a
+    device.run()
+    assert np.array_equal(device[reflected], plain(b, a))
+    assert np.array_equal(device[x], plain(plain(plain(a, b), b), b))
+
+
+def test_a_loop_computes_a_function_before_each_pass():
+    graph = ipu.Graph(2)
+    n = spread(graph, "n", (), np.int32)
+    with graph.while_(lambda: n < 100):
+        n *= 3
+    device = graph.compile(max_cycles=100_000)
+    for start, end in [(2, 162), (100, 100)]:
+        device[n] = np.array(start)
+        device.run()
+        assert device[n] == end
+
+
+def test_a_list_keeps_its_long_integers_and_its_masks():
+    graph = ipu.Graph(1)
+    signed, unsigned = spread(graph, "signed", 2, np.int64), spread(graph, "unsigned", (1, 2), np.uint64)
+    constant = graph.constant("constant", [2**53 + 1, 1.0], np.int64)
+    graph.set_tile(constant, 0)
+    signed[:] = constant
+    device = graph.compile()
+    device[unsigned] = [[2**63 + 1, 1]]
+    device.run()
+    assert device[signed].tolist() == [2**53 + 1, 1] and device[unsigned].tolist() == [[2**63 + 1, 1]]
+    with pytest.raises(ipu.InputError, match=r"`unsigned`: .* masked"):
+        device[unsigned] = [np.ma.array([1, 2], mask=[0, 1])]
+
+
+@pytest.mark.parametrize(
+    ("mistake", "words"),
+    [
+        (lambda graph, x: ipu.Graph(-1), "`tiles`"),
+        (lambda graph, x: graph.set_tile(x, -1), "`tile`"),
+        (lambda graph, x: graph.compute_set("s").add("K", 1.0), "`tile`"),
+        (lambda graph, x: graph.repeat(2.5).__enter__(), "`repeat`"),
+        (lambda graph, x: graph.compile(seed=-1), "`seed`"),
+        (lambda graph, x: graph.compile(max_cycles=1e6), "`max_cycles`"),
+        (lambda graph, x: graph.variable("y", 2**70), "extent"),
+        (lambda graph, x: graph.variable("y", 2, None), "`dtype`"),
+        (lambda graph, x: x.broadcast_to(-1), "Tensor x"),
+        (lambda graph, x: x + x[:3], "Tensor x"),
+    ],
+)
+def test_a_bad_argument_is_named(mistake, words):
+    graph = ipu.Graph(2)
+    with pytest.raises(ipu.InputError, match=words):
+        mistake(graph, spread(graph, "x", 4))
+
+
+def test_a_control_is_a_tensor_that_can_hold_its_cases():
+    graph = ipu.Graph(1)
+    with pytest.raises(TypeError, match="takes a tensor"), graph.if_(True):
+        pass
+    for dtype, value in [(np.uint32, -1), (np.int32, 2**31), (bool, 2)]:
+        with (
+            graph.switch(spread(graph, "n", (), dtype)) as switch,
+            pytest.raises(ipu.InputError, match="a case of <ipu"),
+            switch.case(value),
+        ):
+            pass
+
+
+def test_a_graph_takes_several_strings_and_each_once():
+    graph, source = ipu.Graph(3), ".globl __runCodelet_K\n__runCodelet_K: exitz $mzero\n"
+    wild = source.replace("K", "Wild").replace("exitz", "ld32 $m0, $mzero, $mzero, 0\nexitz")
+    vertices = graph.compute_set("all")
+    graph.add_source(asm=source)
+    vertices.add(ipu.Vertex("K", asm=source), 0)
+    vertices.add(ipu.Vertex("Wild", asm=wild), 2)
+    graph.execute(vertices)
+    with pytest.raises(ipu.Fault) as caught:
+        graph.compile().run()
+    assert (caught.value.tile, caught.value.file) == (2, "<string 2>.S")

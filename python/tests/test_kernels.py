@@ -265,3 +265,58 @@ def test_a_map_reports_its_lowest_faulting_tile(axpy):
     with pytest.raises(ipu.Fault, match="on tile 77") as caught:
         axpy.map({"x": xs, "y": xs, "a": 2}, fp="trap-overflow")
     assert caught.value.tile == 77 and caught.value.file.endswith("axpy.S")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{"seed": -1}, {"seed": 2**40}, {"seed": "a"}, {"launch": 3}, {"launch": {"tile": 7}}, {"tiles": 2.0}],
+)
+def test_a_map_names_a_bad_setting(axpy, settings):
+    with pytest.raises(ipu.InputError, match=f"`{next(iter(settings))}`"):
+        axpy.map({"x": X, "y": Y, "a": [1, 2]}, **settings)
+
+
+def test_a_map_knows_the_axes_of_every_field():
+    rows, source = "Vector<InOut<Vector<int>>>", "k: exitz $mzero"
+    typed = {"n": {"type": "InOut<int>", "data": [4, 5]}, "rows": {"type": rows, "data": [[1], [2]]}}
+    fields = ipu.Vertex("k", asm=source).map(typed).fields
+    assert fields["n"].tolist() == [4, 5] and fields["rows"].tolist() == [[[1], [2]]] * 2
+
+    twice = ipu.Vertex(["k", "k"], asm=source, fields={"rows": rows})
+    dealt = twice.map({"rows": [[], [[1], [2]]]}).fields["rows"]
+    assert [tile.tolist() for tile in dealt] == [[], [[1], [2]]]
+    with pytest.warns(PendingDeprecationWarning):
+        matrix = np.matrix([[1, 2], [3, 4]])
+    vector = ipu.Vertex("k", asm=source, fields={"x": "InOut<Vector<int>>"})
+    assert vector.map({"x": matrix}).fields["x"].tolist() == matrix.tolist()
+
+
+def test_a_string_has_a_plain_name_and_keeps_its_directory(tmp_path, monkeypatch, command):
+    source = '#include "n.h"\n' + COPY.replace("ld32 $m0, $m0, 0", "setzi $m0, N")
+    for number in ("1", "2"):
+        (tmp_path / number).mkdir()
+        (tmp_path / number / "n.h").write_text(f"#define N {number}\n")
+    monkeypatch.chdir(tmp_path / "1")
+    vertex = ipu.Vertex("Copy", asm=source, fields={"x": "Input<int>", "y": "Output<int>"})
+    monkeypatch.chdir(tmp_path / "2")
+    run = vertex.run({"x": 0})
+    assert {line.file for line in run.profile.lines} == {"<string>.S"}
+    run.save("saved.toml")
+    assert run.fields["y"] == command("run", "saved.toml")["fields"]["y"] == 1
+
+    graph = ipu.Graph(1)
+    y, vertices = graph.variable("y", (), np.int32), graph.compute_set("copy")
+    graph.set_tile(y, 0)
+    vertices.add(vertex, 0, {"x": 0, "y": y})
+    graph.execute(vertices)
+    device = graph.compile()
+    device.run()
+    assert device[y] == 1
+
+
+def test_a_saved_call_has_the_files_that_it_named(axpy, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    np.save("x.npy", X)
+    (tmp_path / "bugs").mkdir()
+    axpy.run({"x": "x.npy", "y": Y, "a": 2}).save("bugs/one.toml")
+    assert command("run", "bugs/one.toml")["fields"]["y"] == (Y + 2 * X).tolist()

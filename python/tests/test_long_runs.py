@@ -73,3 +73,10 @@ def test_a_forked_child_can_run():
         signal.alarm(300)
         os._exit(int(ipu.lu([[3]]).u[0, 0]))
     assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == 3
+
+
+def test_the_line_of_progress_ends_with_a_run_that_fails(capsys):
+    with pytest.raises(ipu.Fault):
+        ipu.Vertex("k", asm="k: bri k").map({}, tiles=50, max_cycles=100, progress=True)
+    shown = capsys.readouterr().err
+    assert shown.startswith("\ripu: ") and shown.endswith("\n") and shown.count("\n") == 1

@@ -100,3 +100,17 @@ def test_the_command_gives_the_same_bits_and_cycles(name, operands, results, com
             .tobytes()
             == theirs.tobytes()
         )
+
+
+def test_a_histogram_never_rounds_a_long_integer():
+    long = 2**53 + 1
+    assert ipu.histogram([long, 1.0], [long], tiles=1).counts.tolist() == [1, 1]
+    for values in ([long, 0.5], scipy.sparse.coo_array(np.array([[long, 0]]))):
+        with pytest.raises(ipu.InputError, match="values: "):
+            ipu.histogram(values, [long], tiles=1)
+
+
+@pytest.mark.parametrize("name", ["tiles", "max_cycles", "block"])
+def test_a_negative_option_is_named(name):
+    with pytest.raises(ipu.InputError, match=f"`{name}`"):
+        ipu.spmm(np.eye(2), np.eye(2), **{name: -1})

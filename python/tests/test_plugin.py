@@ -34,7 +34,9 @@ def test_counts_are_blessed_and_then_held(pytester, workers):
     changed = pytester.runpytest_subprocess()
     changed.assert_outcomes(passed=8, failed=1)
     changed.stdout.fnmatch_lines(["*took 36 cycles, expected 24 (+12)*"])
+    pins.chmod(0o660)
     pytester.runpytest_subprocess("--ipu-bless", "-k", "3").assert_outcomes(passed=1)
+    assert pins.stat().st_mode & 0o777 == 0o660
     pytester.runpytest_subprocess().assert_outcomes(passed=9)
 
 
@@ -55,13 +57,21 @@ def test_a_failing_test_is_not_blessed(pytester):
     assert not (pytester.path / "test_k.cycles.json").exists()
 
 
-def test_a_damaged_file_of_counts_is_kept(pytester):
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("<<<<<<< HEAD", "line 1"),
+        ('{"a": {"cycles": 6}, "a": {"cycles": 12}}', "'a' twice"),
+        ('{"a": {"cycles": NaN}}', "'a' needs a whole number"),
+    ],
+)
+def test_a_damaged_file_of_counts_is_kept(pytester, text, cause):
     pytester.makepyfile(test_k=TESTS.replace("EXTRA", "0"))
     pins = pytester.path / "test_k.cycles.json"
-    pins.write_text("<<<<<<< HEAD")
+    pins.write_text(text)
     result = pytester.runpytest_subprocess("--ipu-bless")
     result.assert_outcomes(failed=9)
-    assert "cannot read" in result.stdout.str() and pins.read_text() == "<<<<<<< HEAD"
+    assert cause in result.stdout.str() and pins.read_text() == text
 
 
 def test_case_files_are_collected_and_blessed(pytester):

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ipu_asm::Files;
 use toml_edit::visit_mut::{self, VisitMut};
 use toml_edit::{DocumentMut, Formatted, Item, KeyMut, Value};
 
@@ -49,9 +50,15 @@ impl VisitMut for Filing<'_> {
         {
             self.add(&format!("{}.npy", self.key), array.clone().into_npy())
         } else if let (Some(text), Some(name)) = (self.sources.text(path), path.file_name()) {
+            let place = self.sources.directory.join(path);
             self.includes
-                .extend(path.parent().map(|it| it.display().to_string()));
+                .extend(place.parent().map(|it| it.display().to_string()));
             self.add(&name.to_string_lossy(), text.into())
+        } else if let Some(bytes) = (path.extension().is_some_and(|it| it == "npy"))
+            .then(|| self.sources.read(path).ok())
+            .flatten()
+        {
+            self.add(&format!("{}.npy", self.key), bytes)
         } else {
             return;
         };

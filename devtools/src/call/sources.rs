@@ -9,10 +9,22 @@ use ipu_asm::{DiskFiles, Files};
 
 /// Some texts in memory, and beyond those the disk. Code is kept as it was first read, so that
 /// messages quote what was built.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Sources {
+    /// The working directory at the start, so that a later change of it moves no header.
+    pub(super) directory: PathBuf,
     texts: Mutex<HashMap<PathBuf, String>>,
     read: Mutex<HashMap<PathBuf, Vec<u8>>>,
+}
+
+impl Default for Sources {
+    fn default() -> Self {
+        Self {
+            directory: std::env::current_dir().unwrap_or_default(),
+            texts: Mutex::default(),
+            read: Mutex::default(),
+        }
+    }
 }
 
 impl Sources {
@@ -38,7 +50,7 @@ impl Files for Sources {
         }
         let mut read = self.read.lock().unwrap_or_else(PoisonError::into_inner);
         if !read.contains_key(path) {
-            read.insert(path.into(), DiskFiles.read(path)?);
+            read.insert(path.into(), DiskFiles.read(&self.directory.join(path))?);
         }
         Ok(read[path].clone())
     }
