@@ -71,12 +71,21 @@ pub(crate) struct Row {
     pub(crate) end: u64,
     /// As it was at the start.
     pub(crate) inlet: Inlet,
-    /// The instruction that last set the mux before then.
-    pub(crate) mux_pc: u32,
+    /// The cycle and the instruction in which the mux was last set before then.
+    pub(crate) mux_set: (u64, u32),
     pub(crate) changes: Vec<Change>,
     pub(crate) sends: Vec<Send>,
     /// A bit for each memory element that its code is fetched from.
     pub(crate) elements: u64,
+}
+
+impl Row {
+    /// Whether words can arrive in it.
+    pub(crate) fn listens(&self) -> bool {
+        selects_tile(self.inlet.mux)
+            || self.inlet.format != 0
+            || (self.changes.iter()).any(|it| starts_listening(it.csr, it.value))
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -91,8 +100,8 @@ pub(crate) struct Port {
     pub(crate) is_exchanging: bool,
     /// Whether `sans` has signed barriers that no `sync` has waited for.
     is_ahead: bool,
-    /// The instruction that last set the mux.
-    pub(crate) mux_pc: u32,
+    /// The cycle and the instruction in which the mux was last set.
+    pub(crate) mux_set: (u64, u32),
     mode: SendMode,
     items: u32,
 }
@@ -108,6 +117,15 @@ impl Port {
 /// Whether a mux of this value selects a tile, be there one or not.
 pub(crate) fn selects_tile(mux: u32) -> bool {
     mux != NOBODY && !HOST.contains(&mux)
+}
+
+/// Whether words can arrive once a CSR has this value.
+fn starts_listening(csr: Csr, value: u32) -> bool {
+    match csr {
+        Csr::IncomingMux | Csr::IncomingMuxpair => selects_tile(value),
+        Csr::IncomingFormat => value != 0,
+        _ => false,
+    }
 }
 
 /// Whether a chip gives this CSR its meaning.
@@ -147,7 +165,8 @@ impl Core {
         let (port, csr) = (&mut self.port, |csr: Csr| self.shared[csr as usize]);
         if !std::mem::replace(&mut port.is_open, true) {
             let row = &mut port.row;
-            (row.start, row.end, row.mux_pc, row.elements) = (self.now, self.now, port.mux_pc, 0);
+            (row.start, row.end) = (self.now, self.now);
+            (row.mux_set, row.elements) = (port.mux_set, 0);
             row.inlet = Inlet {
                 mux: csr(Csr::IncomingMux),
                 base: csr(Csr::IncomingBase),
@@ -191,8 +210,8 @@ impl Core {
 
     fn change(&mut self, cycle: u64, csr: Csr, value: u32) {
         let pc = self.pc[SUPERVISOR];
-        if csr == Csr::IncomingMux {
-            self.port.mux_pc = pc;
+        if csr == Csr::IncomingMux && value != self.shared[csr as usize] {
+            self.port.mux_set = (cycle, pc);
         }
         if self.port.is_open {
             self.port.items += 1;
@@ -217,11 +236,7 @@ impl Core {
 
     /// A `put` to one of the [CSRs of the exchange](is_exchange_csr).
     pub(crate) fn put_exchange_csr(&mut self, csr: Csr, value: u32) -> Result<(), Cause> {
-        let listens = match csr {
-            Csr::IncomingMux | Csr::IncomingMuxpair => selects_tile(value),
-            Csr::IncomingFormat => value != 0,
-            _ => false,
-        };
+        let listens = starts_listening(csr, value);
         if listens || self.port.is_open {
             self.check_may_exchange(1)?;
         }

@@ -94,6 +94,9 @@ fn mistimed(window: &Window, source: &Outlet) -> Option<(Mishap, Range<Time>)> {
         (all.end == send.cycles().start).then_some(all.start..send.cycles().end)
     };
     let sent = sends.try_fold(first.cycles(), follow)?;
+    if sent == window.cycles || length(&sent) != length(&window.cycles) {
+        return None;
+    }
     let late = (window.cycles.start - sent.start) as i32;
     let kind = MishapKind::Mistimed {
         words: words(first, late.unsigned_abs()),
@@ -104,7 +107,7 @@ fn mistimed(window: &Window, source: &Outlet) -> Option<(Mishap, Range<Time>)> {
         window.by,
         Some(spot(window.source, sent.start, first.pc)),
     );
-    (late != 0 && length(&sent) == length(&window.cycles)).then_some((mishap, sent))
+    Some((mishap, sent))
 }
 
 /// `windows` are those of its loose ones, by their starts.
@@ -147,7 +150,9 @@ fn lost(site: Site, own: &Outlet, windows: &[Window], mishaps: &mut Vec<Mishap>)
         }
         let distance =
             |it: &&Window| (it.cycles.start - missed.end).max(missed.start - it.cycles.end);
-        let nearest = windows.iter().min_by_key(distance).map(|window| window.by);
+        let next = windows.partition_point(|window| window.cycles.start <= missed.start);
+        let around = &windows[next.saturating_sub(1)..windows.len().min(next + 1)];
+        let nearest = around.iter().min_by_key(distance).map(|window| window.by);
         let kind = MishapKind::Unheard {
             words: count,
             address: Address(send.address_in(missed.start)),

@@ -11,8 +11,8 @@ use std::collections::BTreeMap;
 struct Entry {
     /// When the last of the signings that begin with it is heard.
     heard: u64,
-    /// The first `sync` for it, and whether that includes the host.
-    zone: Option<(Spot, bool)>,
+    /// The earliest `sync` for it that leaves the host out, and the earliest that includes it.
+    zones: [Option<Spot>; 2],
     /// The tiles that have signed all barriers before it, but not this one.
     due: u32,
     /// Those for which it is the last of a signing.
@@ -34,7 +34,7 @@ impl Barriers {
     }
 
     /// A tile that has signed `first` barriers signs more.
-    pub(super) fn sign(&mut self, site: Site, first: u64, signing: Signing) -> Result<(), Mishap> {
+    pub(super) fn sign(&mut self, site: Site, first: u64, signing: Signing) {
         let end = first + u64::from(signing.barriers);
         self.coming.entry(end).or_default().due += 1;
         self.coming.entry(end - 1).or_default().signers.push(site);
@@ -42,19 +42,21 @@ impl Barriers {
         entry.due -= 1;
         entry.heard = entry.heard.max(signing.cycle + timing::sync_distance(site));
         let Some(with_host) = signing.with_host else {
-            return Ok(());
+            return;
         };
         let at = Spot {
             cycle: Cycles(signing.cycle),
             site,
             pc: Address(signing.pc),
         };
-        match *entry.zone.get_or_insert((at, with_host)) {
-            (other, theirs) if theirs != with_host => {
-                Err(Mishap::new(MishapKind::Zones, at, Some(other)))
-            }
-            _ => Ok(()),
-        }
+        let earliest = entry.zones[usize::from(with_host)].get_or_insert(at);
+        *earliest = at.min(*earliest);
+    }
+
+    /// Two tiles that disagree about the host at the next barrier that any tile waits for.
+    pub(super) fn disagreement(&self) -> Option<Mishap> {
+        let [without, with] = self.coming.values().next()?.zones;
+        Some(Mishap::new(MishapKind::Zones, with?, Some(without?)))
     }
 
     /// Whether all tiles have signed the next one.
@@ -63,15 +65,15 @@ impl Barriers {
         first.is_some_and(|(&number, entry)| number > self.released || entry.due == 0)
     }
 
-    /// Passes over those that no tile waits for.
-    pub(super) fn skip(&mut self) {
-        self.released = *self.coming.keys().next().unwrap_or(&self.released);
+    /// Passes over those that no tile waits for, and returns how many they are.
+    pub(super) fn skip(&mut self) -> u64 {
+        let next = *self.coming.keys().next().unwrap_or(&self.released);
+        next - std::mem::replace(&mut self.released, next)
     }
 
     /// Whether the host takes part in the next one.
     pub(super) fn includes_host(&self) -> bool {
-        let zone = self.coming.get(&self.released).and_then(|entry| entry.zone);
-        zone.is_some_and(|(_, with_host)| with_host)
+        (self.coming.get(&self.released)).is_some_and(|entry| entry.zones[1].is_some())
     }
 
     /// When the last tile is heard for the next one.

@@ -1,12 +1,12 @@
 //! Which items reach a tile, when, and where they land: its mux windows are cut against the sends
 //! of their sources, and then wherever its pointer or format changes.
 
+use super::cursor::Cursor;
 use super::outlet::{NEVER, Outlet, Time, overlap, spot};
 use super::{Delivery, Mishap, MishapKind, Site, Spot};
 use crate::memory::Map;
 use crate::port::{Change, Inlet, MOST_ITEMS, Row, selects_tile};
 use crate::timing;
-use ipu_isa::exchange::NOBODY;
 use ipu_isa::{Address, Csr};
 use std::ops::Range;
 
@@ -47,7 +47,12 @@ impl Window {
         self.cycles.end > NEVER - (1 << 32)
     }
 
-    /// The same for the mux of its pair, which either tile may have set.
+    /// Ends it with a change of the tile's own mux in this cycle.
+    pub(super) fn end_at(&mut self, cycle: Time) {
+        self.cycles.end = cycle - timing::select_lag(self.source, self.receiver);
+    }
+
+    /// A window of the mux of a pair, which either tile may have set.
     fn paired(receiver: Site, setter: Site, change: &Change, cycles: Range<Time>) -> Self {
         let source = Site(change.value ^ setter.0 & 2);
         let lag = timing::select_lag(source, receiver)
@@ -87,6 +92,11 @@ impl Arrival {
 
     pub(super) fn end(&self) -> u32 {
         self.address.saturating_add(self.items * self.size)
+    }
+
+    /// When the item at this address is written.
+    pub(super) fn cycle_of(&self, address: u32) -> Time {
+        self.written + Time::from((address - self.address) / self.size)
     }
 
     /// When the item that is written in this cycle was sent.
@@ -158,10 +168,12 @@ impl Fabric<'_> {
         found.loose.clear();
         found.taken.clear();
         found.strays.clear();
-        let start = row.start as Time - Time::from(timing::write_delay(self.site));
+        let (cycle, pc) = row.mux_set;
+        let in_flight = row.start as Time - Time::from(timing::write_delay(self.site));
+        let start = in_flight.max(cycle as Time);
         let first = Change {
-            cycle: row.start,
-            pc: row.mux_pc,
+            cycle,
+            pc,
             value: row.inlet.mux,
             csr: Csr::IncomingMux,
         };
@@ -195,6 +207,10 @@ impl Fabric<'_> {
         {
             return;
         }
+        // The partner may end the stream at any later time, so only the first late item is sure to come.
+        let last_format = (row.changes.iter()).rfind(|change| change.csr == Csr::IncomingFormat);
+        let stays_wide = last_format.map_or(row.inlet.format, |change| change.value) != 0;
+        let reach = close + Time::from(stays_wide);
         let outlets = pair
             .into_iter()
             .filter_map(|site| Some((site, self.outlet(site)?)));
@@ -212,12 +228,12 @@ impl Fabric<'_> {
             let end = changes
                 .get(index + 1)
                 .map_or(NEVER, |next| next.1.cycle as Time);
-            if change.value != NOBODY {
+            if selects_tile(change.value) {
                 let mut window =
                     Window::paired(self.site, setter, change, change.cycle as Time..end);
                 // What came before the row is another row's.
                 window.cycles.start = window.cycles.start.max(row.start as Time - window.flight);
-                window.cycles.end = window.cycles.end.min(close - window.flight);
+                window.cycles.end = window.cycles.end.min(reach - window.flight);
                 if !window.cycles.is_empty() {
                     self.cut(window, close, found);
                 }
@@ -296,13 +312,11 @@ impl Fabric<'_> {
         let mut busy = Time::MIN;
         found.list.clear();
         for mut stream in found.streams.iter().copied() {
-            let mut note = |kind, arrival: &Arrival| {
-                found
-                    .mishaps
-                    .extend(self.mishap(kind, arrival, arrival.written))
+            let mut note = |kind, arrival: &Arrival, cycle| {
+                found.mishaps.extend(self.mishap(kind, arrival, cycle))
             };
             if stream.written < busy {
-                note(MishapKind::TwoAtOnce, &stream);
+                note(MishapKind::TwoAtOnce, &stream, stream.written);
             }
             busy = busy.max(stream.cycles().end);
             while stream.items != 0 {
@@ -319,13 +333,11 @@ impl Fabric<'_> {
                     address: base.wrapping_add(delta),
                     ..stream
                 };
-                let ends = [
-                    arrival.address,
-                    (arrival.end() - stream.size).min(self.map.end),
-                ];
-                let outside = ends
-                    .into_iter()
-                    .find(|&it| self.map.check(it, stream.size, false).is_err());
+                let last = arrival.end() - stream.size;
+                let outside = match self.map.check(arrival.address, stream.size, false) {
+                    Ok(()) => (last >= self.map.end).then_some(self.map.end),
+                    Err(_) => Some(arrival.address),
+                };
                 match (stream.send, outside) {
                     (Some(_), _) if format != stream.format => note(
                         MishapKind::Width {
@@ -334,12 +346,14 @@ impl Fabric<'_> {
                             needed: stream.format,
                         },
                         &arrival,
+                        arrival.written,
                     ),
                     (Some(_), Some(address)) => note(
                         MishapKind::Outside {
                             address: Address(address),
                         },
                         &arrival,
+                        arrival.cycle_of(address),
                     ),
                     _ => found.list.push(arrival),
                 }
@@ -350,53 +364,5 @@ impl Fabric<'_> {
         }
         cursor.reach(NEVER);
         found.delta = cursor.inlet.delta;
-    }
-}
-
-/// The pointer and the format of a row, as time goes on.
-struct Cursor<'a> {
-    inlet: Inlet,
-    pointers: &'a [Change],
-    formats: &'a [Change],
-}
-
-impl<'a> Cursor<'a> {
-    fn new(row: &'a Row) -> Self {
-        let first_format = row
-            .changes
-            .iter()
-            .position(|change| change.csr == Csr::IncomingFormat);
-        Self {
-            inlet: row.inlet,
-            pointers: &row.changes,
-            formats: &row.changes[first_format.unwrap_or(row.changes.len())..],
-        }
-    }
-
-    /// Applies the changes that hold in this cycle, and returns the cycle of the next.
-    fn reach(&mut self, cycle: Time) -> Time {
-        let mut next = NEVER;
-        while let [change, rest @ ..] = self.pointers {
-            match change.csr {
-                Csr::IncomingBase | Csr::IncomingDelta if change.cycle as Time > cycle => {
-                    next = change.cycle as Time;
-                    break;
-                }
-                Csr::IncomingBase => self.inlet.base = change.value,
-                Csr::IncomingDelta => self.inlet.delta = change.value,
-                _ => {}
-            }
-            self.pointers = rest;
-        }
-        while let [change, rest @ ..] = self.formats {
-            let from = change.cycle as Time + Time::from(timing::FORMAT_DELAY);
-            match change.csr {
-                Csr::IncomingFormat if from > cycle => return next.min(from),
-                Csr::IncomingFormat => self.inlet.format = change.value,
-                _ => {}
-            }
-            self.formats = rest;
-        }
-        next
     }
 }

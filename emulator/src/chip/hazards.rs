@@ -11,10 +11,6 @@ impl Arrival {
         self.address + (cycle - self.written) as u32 * self.size
     }
 
-    fn cycle_of(&self, address: u32) -> Time {
-        self.written + Time::from((address - self.address) / self.size)
-    }
-
     fn is_of_same_send(&self, other: &Self) -> bool {
         (self.source, self.send) == (other.source, other.send)
     }

@@ -5,11 +5,14 @@ use super::forward::Forwarding;
 use super::host::Packets;
 use super::outlet::{NEVER, Outlet, Sent, Time, spot};
 use super::{Delivery, Driver, Site, Spot, audit};
-use crate::port::{Row, Signing, Wait, selects_tile};
+use crate::port::{Signing, Wait};
 use crate::state::SUPERVISOR;
 use crate::{Stop, Tile, timing};
 use ipu_isa::{Csr, Cycles};
 use std::sync::atomic::Ordering::Relaxed;
+
+/// How many signings a tile collects before it hands them to its chip.
+const MOST_SIGNINGS: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(super) struct Member {
@@ -29,8 +32,8 @@ pub(super) struct Member {
     /// The bytes of its last row.
     pub(super) received: u64,
     pub(super) packets: Packets,
-    /// How many sends and changes of its open row are in its outlet, and where the sends begin there.
-    published: Option<[usize; 3]>,
+    /// Where the sends of its last row begin in its outlet.
+    first_send: usize,
     /// Whether its row has been worked out since the outlets last changed.
     is_worked_out: bool,
     pub(super) arrivals: Arrivals,
@@ -38,17 +41,6 @@ pub(super) struct Member {
     pub(super) stray: Option<Window>,
     pub(super) strays: Vec<Window>,
     pub(super) tile: Tile,
-}
-
-fn listens(row: &Row) -> bool {
-    let opens = |csr, value| match csr {
-        Csr::IncomingMux | Csr::IncomingMuxpair => selects_tile(value),
-        Csr::IncomingFormat => value != 0,
-        _ => false,
-    };
-    selects_tile(row.inlet.mux)
-        || row.inlet.format != 0
-        || row.changes.iter().any(|it| opens(it.csr, it.value))
 }
 
 impl Member {
@@ -65,7 +57,7 @@ impl Member {
             is_new_sender: false,
             received: 0,
             packets: Packets::default(),
-            published: None,
+            first_send: 0,
             is_worked_out: false,
             arrivals: Arrivals::default(),
             stray: None,
@@ -77,7 +69,7 @@ impl Member {
     pub(super) fn restart(&mut self) {
         self.tile.core.join();
         (self.stop, self.signed, self.released) = (Stop::Deadline, 0, 0);
-        (self.published, self.stray) = (None, None);
+        (self.stray, self.is_worked_out) = (None, false);
         self.packets.bytes.clear();
     }
 
@@ -92,6 +84,17 @@ impl Member {
     /// Whether it waits, with a row whose words have not been written.
     pub(super) fn is_unsettled(&self) -> bool {
         self.stop == Stop::Waiting && self.tile.core.port.is_open
+    }
+
+    /// The cycle up to which its outlet is complete, unless it has signed or ended.
+    pub(super) fn published_until(&self) -> Time {
+        let core = &self.tile.core;
+        let is_within_row = core.port.is_open && self.stop != Stop::Waiting;
+        (if is_within_row {
+            core.port.row.start
+        } else {
+            core.now
+        }) as Time
     }
 
     /// Its supervisor's instruction, or the `sync` in which it waits.
@@ -122,24 +125,37 @@ impl Member {
             self.stop = driver.run(self.site, &mut self.tile, deadline);
             let port = &mut self.tile.core.port;
             self.signings.extend(port.signing.take());
+            let (mux_cycle, _) = if port.is_open {
+                port.row.mux_set
+            } else {
+                port.mux_set
+            };
+            // A tile that cannot exchange, as while its workers run, drops its source without a row.
+            if let Some(mut stray) = self.stray.take_if(|it| it.by.cycle.0 < mux_cycle) {
+                stray.end_at(mux_cycle as Time);
+                self.strays.push(stray);
+            }
             if !port.is_open {
                 // It has stopped only to hand over a signing.
                 if self.stop == Stop::Waiting
                     && port.wait == Some(Wait::Data)
-                    && self.signings.len() < 64
+                    && self.signings.len() < MOST_SIGNINGS
                 {
                     port.wait = None;
                     continue;
                 }
                 break;
             }
+            // Until a row ends, nobody knows which of its sends pass on words that it receives.
+            if self.stop != Stop::Waiting {
+                break;
+            }
             self.publish(driver, outlet);
             let port = &mut self.tile.core.port;
-            if self.stop != Stop::Waiting || listens(&port.row) {
+            if port.row.listens() {
                 break;
             }
             port.close_row();
-            self.published = None;
             if port.wait != Some(Wait::Data) || !self.packets.bytes.is_empty() {
                 break;
             }
@@ -149,17 +165,15 @@ impl Member {
         self.is_worked_out = false;
     }
 
-    /// Copies what the row has sent so far into the outlet.
+    /// Copies what the row has sent into the outlet.
     fn publish(&mut self, driver: &dyn Driver, outlet: &mut Outlet) {
         let (row, ram) = (&self.tile.core.port.row, self.tile.memory.ram());
         if let Some(mut stray) = self.stray.take() {
             stray.cycles.end = row.start as Time - stray.flight;
             self.strays.push(stray);
         }
-        let [sends, changes, first] = self.published.unwrap_or([0, 0, outlet.sends.len()]);
-        self.published = Some([row.sends.len(), row.changes.len(), first]);
-        self.row_end = row.end;
-        for &send in &row.sends[sends..] {
+        (self.first_send, self.row_end) = (outlet.sends.len(), row.end);
+        for &send in &row.sends {
             let bytes = &ram[send.address as usize..][..send.bytes() as usize];
             if send.to_host {
                 if self.packets.bytes.is_empty() {
@@ -175,10 +189,11 @@ impl Member {
                 outlet.bytes.extend_from_slice(bytes);
             }
         }
-        let changes = row.changes[changes..].iter();
+        let changes = row.changes.iter();
         (outlet.pair_mux).extend(changes.filter(|change| change.csr == Csr::IncomingMuxpair));
-        if driver.watches() && sends < row.sends.len() {
-            let sendings = row.sends[sends..]
+        if driver.watches() && !row.sends.is_empty() {
+            let sendings = row
+                .sends
                 .iter()
                 .map(|send| send.part(self.site, send.cycles()));
             driver.sent(self.site, &Vec::from_iter(sendings));
@@ -204,20 +219,18 @@ impl Member {
         }
     }
 
-    /// Whether its row both sends and receives.
+    /// Whether its unsettled row also sends.
     pub(super) fn is_duplex(&self) -> bool {
         !self.tile.core.port.row.sends.is_empty()
     }
 
     pub(super) fn forwarding(&mut self, outlets: &Outlets, released: u64) -> Forwarding {
         let fabric = self.fabric(outlets);
-        let (Some(own), Some([.., first]), true) =
-            (fabric.outlet(self.site), self.published, self.is_duplex())
-        else {
+        let Some(own) = fabric.outlet(self.site) else {
             return Forwarding::default();
         };
         self.work_out(&fabric, self.signed > released);
-        Forwarding::of(&fabric, &self.arrivals, &own.sends[first..])
+        Forwarding::of(&fabric, &self.arrivals, &own.sends[self.first_send..])
     }
 
     /// Writes the words of its row, unless some have yet to be sent or are later than `sound_until`.
@@ -265,11 +278,11 @@ impl Member {
                 .iter()
                 .filter_map(|it| audit::silence(it, fabric.outlet(it.source)?)),
         );
-        self.stray = strays.pop_if(|last| last.is_endless());
+        let endless = strays.iter().position(Window::is_endless);
+        self.stray = endless.map(|index| strays.remove(index));
         self.strays.append(strays);
         core.shared[Csr::IncomingDelta as usize] = *delta;
         core.port.close_row();
-        self.published = None;
     }
 
     /// What its last row has received.

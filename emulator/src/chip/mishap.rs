@@ -48,7 +48,7 @@ pub enum MishapKind {
     BorrowedLane,
     /// A word is to be written outside memory, or to an address that is not aligned.
     Outside { address: Address },
-    /// Words arrive at a tile that is not in a row.
+    /// Words arrive at a tile that has left the row that selected them.
     Late { words: u32 },
     /// A word is written to the memory element from which the send at `pc` reads in that cycle.
     Clash {
@@ -68,7 +68,7 @@ pub enum MishapKind {
     Overwritten { address: Address },
     /// A mux selects a tile that sends nothing meanwhile.
     Silence { mux: u32 },
-    /// One tile takes a barrier to include the host, and the other does not.
+    /// The first tile takes a barrier to include the host, and the other does not.
     Zones,
     /// A tile waits at a barrier that the other has not signed. That one has ended, or has not come yet.
     Stuck { has_ended: bool },
@@ -125,6 +125,11 @@ impl Mishap {
         Self { kind, at, other }
     }
 
+    /// Its place in a list, which is in the order of time.
+    pub(super) const fn rank(&self) -> (Spot, Option<Spot>, &'static str) {
+        (self.at, self.other, self.kind.name())
+    }
+
     /// What has happened, with both tiles and their cycles.
     pub fn explanation(&self) -> String {
         use MishapKind::*;
@@ -139,15 +144,19 @@ impl Mishap {
         let sent = format!("that {other} sends in cycle {then}");
         match self.kind {
             NoSource { mux } => {
-                format!("{own} selects tile {mux} in cycle {cycle}, and that takes no part")
+                format!("{own} selects tile {mux} in cycle {cycle}, but no such tile is running")
             }
             Direction { needed } => format!(
-                "{own} selects the word {sent}, for cycle {cycle}, but it lies in direction {needed} and the word goes the other way"
+                "{own} expects the word {sent} to arrive in cycle {cycle}, but {own} lies in direction {needed} and the word is sent the other way"
             ),
             Width {
                 item_bytes, format, ..
             } => format!(
-                "the item of {item_bytes} bytes {sent} reaches {own} in cycle {cycle}, which cannot take it by that mux in format {format}"
+                "the item of {item_bytes} bytes {sent} reaches {own} in cycle {cycle}, which is set to receive {}",
+                match format {
+                    0 => "words".into(),
+                    _ => format!("items of 8 bytes in format {format}"),
+                }
             ),
             TwoAtOnce => format!(
                 "the item {sent} reaches {own} in cycle {cycle}, together with one from its other mux"
@@ -159,7 +168,7 @@ impl Mishap {
                 "{own} would write the item {sent} to {address} in cycle {cycle}, which is not an aligned address in its memory"
             ),
             Late { words } => format!(
-                "{own} is not in a row in cycle {cycle}, when it gets {} {sent}",
+                "{own} has left its row by cycle {cycle}, and misses {} from the one {sent} on",
                 counted(words, "word")
             ),
             Clash { written, read, pc } => format!(
@@ -176,7 +185,7 @@ impl Mishap {
             ),
             Unheard { words, address } => {
                 let listener = self.other.map_or(String::new(), |_| {
-                    format!("; {other} selects it at another time, from cycle {then}")
+                    format!("; the nearest is {other}, which selects {own} from cycle {then}")
                 });
                 format!(
                     "no tile selects the {} that {own} sends from {address} in cycle {cycle}{listener}",
@@ -184,7 +193,7 @@ impl Mishap {
                 )
             }
             Split { address } => format!(
-                "{own} moves its pointer in cycle {cycle}, so the last word of a send, the one {sent}, lands at {address} before those that follow"
+                "{own} moves its pointer in cycle {cycle}, so the last word of a send, the one {sent}, lands at {address}, at the head of the next transfer"
             ),
             Overwritten { address } => format!(
                 "{own} writes the word {sent} to {address} in cycle {cycle}, where it has received another in this row"
@@ -193,7 +202,7 @@ impl Mishap {
                 format!("{own} selects tile {mux} in cycle {cycle}, and hears nothing")
             }
             Zones => format!(
-                "{own} signs a barrier in cycle {cycle}, and {other} in cycle {then}, but only one of them includes the host"
+                "{own} signs a barrier with the host in cycle {cycle}, and {other} signs the same one without the host in cycle {then}"
             ),
             Stuck { has_ended } => format!(
                 "{own} has waited at a barrier since cycle {cycle}, which {other} {} in cycle {then}",
@@ -237,18 +246,18 @@ impl Mishap {
             ),
             TwoAtOnce => "let one stream end before the other begins".into(),
             BorrowedLane => "send before or after the partner does".into(),
-            Outside { .. } => format!("set the pointer with `delaypic` by {write_delay} cycles after selecting the sender"),
-            Late { .. } => format!("select nobody (0x640) after the last word, and then stay in the row for {write_delay} cycles"),
+            Outside { .. } => format!("point `$INCOMING_BASE` plus `$INCOMING_DELTA` at a buffer with room for all the items, at most {write_delay} cycles after selecting the sender"),
+            Late { .. } => format!("select nobody (0x640) after the last word, and then wait {write_delay} cycles before any load, store, launch or return"),
             Clash { .. } => "put the two buffers in different memory elements, or send at another time".into(),
             FetchClash { .. } => "put the buffer in another memory element than the code".into(),
             Mistimed { late, .. } => format!(
-                "select it {} {}: {}",
+                "select {other} {} {}: {}",
                 counted(late.unsigned_abs(), "cycle"),
                 if late > 0 { "earlier" } else { "later" },
                 rule(other, own)
             ),
             Unheard { .. } if self.other.is_some() => format!("{}, and stay for as many cycles as there are words", rule(own, other)),
-            Unheard { .. } => "select it with `delayxpic` on the tile that should receive".into(),
+            Unheard { .. } => format!("select {own} with `delayxpic` on the tile that should receive"),
             Split { .. } => "move the pointer one cycle later".into(),
             Overwritten { .. } => format!("set the pointer {write_delay} cycles after selecting each sender, and select it for no more cycles than there are words"),
             Silence { mux } => rule(super::Site(mux), own),

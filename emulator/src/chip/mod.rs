@@ -7,6 +7,7 @@
 
 mod audit;
 mod barrier;
+mod cursor;
 mod driver;
 mod fabric;
 mod forward;
@@ -129,6 +130,8 @@ struct State {
     has_host_agreed: bool,
     host_memory: Vec<u8>,
     mishaps: Vec<Mishap>,
+    /// How many of them the last audit has left in their final order.
+    audited: usize,
     /// What has ended the run for good.
     end: Option<ChipStop>,
     tally: Tally,
@@ -154,8 +157,14 @@ impl State {
 
     /// Notes the earliest first.
     fn note_all(&mut self, mut mishaps: Vec<Mishap>) {
-        mishaps.sort_by_key(|mishap| mishap.at);
+        mishaps.sort_by_key(Mishap::rank);
+        mishaps.dedup();
         mishaps.into_iter().for_each(|mishap| self.note(mishap));
+    }
+
+    /// Whether the next barrier can be released.
+    fn is_at_barrier(&self) -> bool {
+        self.barriers.is_signed() && self.unsettled.is_empty()
     }
 }
 
@@ -229,7 +238,8 @@ impl Chip {
     }
 
     /// The first thousand things that have gone wrong between its tiles, and what was fatal. Lost and
-    /// late words are found at the next barrier, or at the end.
+    /// late words are found at the next barrier, or at the end, and all since the barrier before are then
+    /// put in the order of time.
     pub fn mishaps(&self) -> &[Mishap] {
         &self.state.mishaps
     }
@@ -279,7 +289,7 @@ impl Chip {
         rayon::scope(|_| {
             loop {
                 match self.advance(driver, deadline) {
-                    ChipStop::Barrier => self.state.barriers.skip(),
+                    ChipStop::Barrier => self.state.tally.barriers += self.state.barriers.skip(),
                     stop => return stop,
                 }
                 let state = &mut self.state;
@@ -299,13 +309,15 @@ impl Chip {
     pub fn advance(&mut self, driver: &dyn Driver, deadline: Cycles) -> ChipStop {
         let stop = loop {
             match self.state.end.or_else(|| self.run_ready(driver, deadline)) {
+                // A tile that has signed with `sans` keeps nobody waiting, however long it runs.
+                Some(ChipStop::Deadline) if self.state.is_at_barrier() => break ChipStop::Barrier,
                 Some(stop @ (ChipStop::Deadline | ChipStop::Interrupted)) => return stop,
                 Some(stop) => break stop,
                 None => self.settle(driver),
             }
             let state = &self.state;
             if state.ready.is_empty() && state.end.is_none() {
-                match state.barriers.is_signed() && state.unsettled.is_empty() {
+                match state.is_at_barrier() {
                     true => break ChipStop::Barrier,
                     false if state.held != 0 => return ChipStop::Held,
                     false => break ChipStop::Idle,
@@ -313,14 +325,16 @@ impl Chip {
             }
         };
         // A lost word may be the cause of a fault, but a tile that was cut short has lost none.
-        if self.state.unsettled.is_empty() && self.state.ready.is_empty() {
+        let is_still = self.state.unsettled.is_empty() && self.state.ready.is_empty();
+        if is_still || stop == ChipStop::Barrier {
             self.audit();
         }
-        if stop == ChipStop::Idle {
-            self.blockage()
-                .into_iter()
-                .for_each(|mishap| self.state.note(mishap));
-        }
+        let obstacle = match stop {
+            ChipStop::Barrier => self.state.barriers.disagreement(),
+            ChipStop::Idle => self.blockage(),
+            _ => None,
+        };
+        obstacle.into_iter().for_each(|it| self.state.note(it));
         self.state.end.unwrap_or(stop)
     }
 
@@ -328,7 +342,7 @@ impl Chip {
     /// first tile that waited for it goes on.
     pub fn release(&mut self) -> Option<Cycles> {
         let state = &mut self.state;
-        if !state.barriers.is_signed() || !state.unsettled.is_empty() {
+        if !state.is_at_barrier() {
             return None;
         }
         let (heard, signers) = (state.barriers.heard(), state.barriers.release());
@@ -384,5 +398,8 @@ impl Chip {
         });
         let found = state.audit.close(&mut self.outlets);
         state.note_all(found);
+        // The order in which rows were settled depends on where the run was cut.
+        state.mishaps[state.audited..].sort_by_key(Mishap::rank);
+        state.audited = state.mishaps.len();
     }
 }

@@ -2,7 +2,7 @@
 
 use super::forward::Forwarding;
 use super::member::Member;
-use super::outlet::{NEVER, Outlet, Time};
+use super::outlet::{NEVER, Outlet};
 use super::{Chip, ChipStop, Driver, Mishap, MishapKind, Site, State};
 use crate::Stop;
 use crate::port::Wait;
@@ -25,9 +25,8 @@ impl State {
     fn file(&mut self, member: &mut Member, outlet: &mut Outlet) {
         let site = member.site;
         for signing in member.signings.drain(..) {
-            let verdict = self.barriers.sign(site, member.signed, signing);
+            self.barriers.sign(site, member.signed, signing);
             member.signed += u64::from(signing.barriers);
-            verdict.unwrap_or_else(|mishap| self.note(mishap));
         }
         if !member.packets.bytes.is_empty() {
             let verdict = member
@@ -63,7 +62,7 @@ impl State {
         outlet.known = if is_silent {
             NEVER
         } else {
-            member.tile.now().0 as Time
+            member.published_until()
         };
     }
 }
