@@ -39,6 +39,7 @@ mod packed;
 mod permute;
 mod port;
 mod random;
+mod replay;
 mod state;
 mod tile;
 mod timing;
@@ -60,6 +61,7 @@ pub use memory::OutsideMemory;
 pub use monitor::{Crew, Monitor, Passes, Round, Stream};
 pub use observer::{Issue, Observer};
 pub use packed::pack_addresses;
+pub use replay::Script;
 pub use tile::Tile;
 pub use timing::{
     SUPERVISOR_RESULT, SUPERVISOR_RETRY, SupervisorCost, TIMING_VERSION, best_slots, select_delay,

@@ -1,6 +1,7 @@
 //! One tile, as the host sees it: memory, registers and contexts. The engines run it.
 
 use crate::memory::{self, Memory, OutsideMemory};
+use crate::replay::Replay;
 use crate::state::{Core, END_OF_TIME, SUPERVISOR, Slot};
 use crate::{Activity, Assumptions, Cause, Context, Interrupt, Status};
 use ipu_isa::{Address, Csr, Cycles, Register, Target};
@@ -11,6 +12,7 @@ pub struct Tile {
     pub(crate) core: Core,
     pub(crate) memory: Memory,
     pub(crate) interrupt: Option<Interrupt>,
+    pub(crate) replay: Option<Replay>,
 }
 
 impl Tile {
@@ -20,6 +22,7 @@ impl Tile {
             core: Core::new(target),
             memory: Memory::new(),
             interrupt: None,
+            replay: None,
         }
     }
 
@@ -240,6 +243,7 @@ impl Clone for Tile {
             core: self.core.clone(),
             memory: self.memory.copy(self.target()),
             interrupt: self.interrupt.clone(),
+            replay: self.replay.clone(),
         }
     }
 }

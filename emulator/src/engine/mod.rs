@@ -80,6 +80,20 @@ fn with_cache(
     deadline: Cycles,
     mut run: impl FnMut(&mut Tile, &mut Cache, u64) -> Stop,
 ) -> Stop {
+    match tile.replay.clone() {
+        None => in_periods(tile, deadline, &mut run),
+        Some(replay) => replay.run(tile, deadline, &mut |tile| {
+            in_periods(tile, deadline, &mut run)
+        }),
+    }
+}
+
+/// Looks at the tile's interrupt between periods.
+fn in_periods(
+    tile: &mut Tile,
+    deadline: Cycles,
+    run: &mut impl FnMut(&mut Tile, &mut Cache, u64) -> Stop,
+) -> Stop {
     if tile.core.port.wait.is_some() {
         return Stop::Waiting;
     }
