@@ -122,6 +122,12 @@ impl Tile {
         self.core.return_address = address.0;
     }
 
+    /// Makes a tile of a [`Chip`](crate::Chip) run as a lone one does, on which exchange instructions
+    /// fault, or joins it to the chip again. It must not be in a row.
+    pub fn set_alone(&mut self, is_alone: bool) {
+        (self.core.port.is_joined, self.core.port.is_exchanging) = (!is_alone, false);
+    }
+
     /// Ends any run with [`Stop::Paused`](crate::Stop) while the supervisor is about to issue at this address.
     pub fn set_pause_address(&mut self, address: Option<Address>) {
         self.core.pause_address = address.map_or(u32::MAX, |address| address.0);
