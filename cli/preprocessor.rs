@@ -6,7 +6,7 @@ use ipu_asm::Options;
 use ipu_devtools::Overrides;
 use ipu_isa::Target;
 
-#[derive(Debug, clap::Args)]
+#[derive(Debug, Default, PartialEq, clap::Args)]
 pub struct Preprocessor {
     /// Search this directory for included files
     #[arg(short = 'I', value_name = "DIR")]

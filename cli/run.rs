@@ -1,5 +1,6 @@
-//! `ipu run`: one vertex or one inline statement, on one tile.
+//! `ipu run`: one vertex or one inline statement, on one tile, or a package on a whole chip.
 
+mod package;
 mod subject;
 pub(crate) mod summary;
 
@@ -26,10 +27,11 @@ Examples:
   ipu run sweep.toml --point n=500       A value that the sweep does not list
   ipu run axpy.toml --out results        Write the outputs as .npy files
   ipu run kernel.S --entry start         Code that has no fields
+  ipu run app.ipuexe --zeros             An ipu-stack package, on a whole chip
 
 `ipu init` writes a first case file, and docs/cases.md describes them.";
 
-/// Run a vertex, a function or an inline asm statement, and print its outputs and cycles
+/// Run a vertex, a function, an inline asm statement or a package, and print its outputs and cycles
 #[derive(Debug, clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub struct Arguments {
@@ -49,6 +51,8 @@ pub struct Arguments {
     engine: Engine,
     #[command(flatten)]
     profile: profile::Options,
+    #[command(flatten)]
+    package: package::Options,
 }
 
 const ENGINES: &[(&[&str], Engine)] = &[(&["fast"], Engine::Fast), (&["strict"], Engine::Strict)];
@@ -56,6 +60,9 @@ const ENGINES: &[(&[&str], Engine)] = &[(&["fast"], Engine::Fast), (&["strict"],
 impl Arguments {
     /// Runs the case and reports on it.
     pub fn execute(self, common: &Common, console: &Console) -> Result<(), Failure> {
+        if self.is_package()? {
+            return self.run_package(common, console);
+        }
         let inputs = Inputs::default();
         let case = self.subject.case(common, &inputs)?;
         let program = Program::build(&case, &inputs)?;

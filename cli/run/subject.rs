@@ -28,10 +28,16 @@ pub(crate) struct Subject {
     preprocessor: Preprocessor,
     /// Stop after this many cycles [default: the case's, or else 1000000000]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    max_cycles: Option<u64>,
+    pub(crate) max_cycles: Option<u64>,
 }
 
 impl Subject {
+    /// Whether an option says how to build or to launch the code.
+    pub(crate) fn has_build_options(&self) -> bool {
+        let launches = self.entry.is_some() || self.kind.is_some() || self.point.is_some();
+        launches || self.preprocessor != Preprocessor::default()
+    }
+
     /// The case, with the command's options in place of its own.
     pub(crate) fn case(&self, common: &Common, inputs: &dyn Files) -> Result<Case, Failure> {
         let mut overrides = self.preprocessor.overrides(common.target);

@@ -1,6 +1,7 @@
 //! The readable report of `ipu run`.
 
 use ipu_devtools::{Activity, Case, Data, Entry, Grouping, MemoryMap, Outcome, Program, Role};
+use ipu_emulator::Assumptions;
 use ipu_host::numbers::{chip_time, counted};
 use ipu_isa::Cycles;
 
@@ -20,12 +21,7 @@ pub(crate) fn summary(
         paragraphs.push(outputs(outcome));
         paragraphs.push(timing(program, outcome));
     }
-    let assumptions = outcome.assumptions.describe();
-    paragraphs.push(
-        assumptions
-            .map(|(name, text)| format!("Assumed ({name}): {text}"))
-            .collect(),
-    );
+    paragraphs.push(assumed(outcome.assumptions));
     let expected = case
         .expect
         .fields
@@ -58,6 +54,12 @@ pub(crate) fn summary(
         .map(|lines| lines.join("\n") + "\n")
         .collect::<Vec<_>>()
         .join("\n")
+}
+
+/// A line for each assumption.
+pub(super) fn assumed(assumptions: Assumptions) -> Vec<String> {
+    let line = |(name, text)| format!("Assumed ({name}): {text}");
+    assumptions.describe().map(line).collect()
 }
 
 fn verdict(outcome: &Outcome) -> String {

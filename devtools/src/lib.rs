@@ -45,6 +45,7 @@ mod locals;
 mod memo;
 mod open;
 mod outcome;
+pub mod package;
 mod place;
 pub mod profile;
 pub mod reference;

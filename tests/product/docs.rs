@@ -63,6 +63,7 @@ fn reader() -> Workspace {
     workspace.ok("link axpy.o -o axpy.elf");
     let b = ipu_devtools::npy::write(ipu_host::Scalar::I32, &[2, 1], &[2, 0, 0, 0, 9, 0, 0, 0]);
     workspace.write("B.npy", b.unwrap());
+    crate::package::add_sample(&workspace);
     workspace
 }
 

@@ -16,6 +16,7 @@ mod kernels;
 mod link;
 mod operations;
 mod outputs;
+mod package;
 mod profile;
 mod run;
 mod test;

@@ -30,6 +30,8 @@ pub enum Kind {
     Junit,
     /// A NumPy array.
     Npy,
+    /// So many bytes that a package returns.
+    Raw(u64),
 }
 
 impl Kind {
@@ -44,6 +46,7 @@ impl Kind {
             Self::Perfetto => "a Perfetto trace",
             Self::Junit => "a JUnit report",
             Self::Npy => "a .npy array",
+            Self::Raw(_) => "an output of this package's size",
         }
     }
 
@@ -68,6 +71,7 @@ impl Kind {
             Self::Perfetto => text.starts_with("{\"traceEvents\""),
             Self::Junit => text.starts_with('<') && text.contains("<testsuite"),
             Self::Npy => head.starts_with(b"\x93NUMPY"),
+            Self::Raw(len) => path.metadata().is_ok_and(|it| it.len() == len),
         }
     }
 }
