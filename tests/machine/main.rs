@@ -5,6 +5,7 @@ mod amp;
 mod amp_kernels;
 mod apart;
 mod c600;
+mod exchange;
 mod faults;
 mod fused;
 mod harness;
