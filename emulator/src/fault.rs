@@ -132,6 +132,11 @@ pub enum Cause {
         crate::port::MOST_ITEMS
     )]
     LongExchange,
+    #[error(
+        "more than {} `sans` without a `sync 1` are not emulated",
+        crate::port::MOST_AHEAD
+    )]
+    FarAhead,
     #[error("`sendpicp` and its data word must be aligned to 8 bytes")]
     MisalignedSend,
 }
@@ -159,7 +164,7 @@ impl Cause {
             FloatTrap(_) => FaultKind::Fp,
             Trap(code) if code & 1 == 0 => FaultKind::Pbrk0,
             Trap(_) | Assertion(_) | Abort | Exit(_) => FaultKind::Pbrk1,
-            Exchange | SyncZone(_) | SendDelta | SignedAhead | LongExchange => {
+            Exchange | SyncZone(_) | SendDelta | SignedAhead | LongExchange | FarAhead => {
                 FaultKind::NotEmulated
             }
         }

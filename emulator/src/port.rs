@@ -10,8 +10,10 @@ use crate::{Assumptions, Cause, Context, decode, timing};
 use ipu_isa::exchange::{Control, HOST, NOBODY, SendMode, Timed, zone};
 use ipu_isa::{Address, Csr, Cycles, Target};
 
-/// The most items and controls of one tile between two barriers, which is several times its memory.
+/// The most items, controls and rows of one tile between two barriers, which is several times its memory.
 pub(crate) const MOST_ITEMS: u32 = 1 << 20;
+/// The most `sans` of one tile without a wait. Its chip keeps each until the other tiles catch up.
+pub(crate) const MOST_AHEAD: u32 = 1 << 18;
 
 /// What a tile has stopped for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -98,8 +100,8 @@ pub(crate) struct Port {
     pub(crate) signing: Option<Signing>,
     /// Whether it has met a barrier or an exchange instruction since its last launch.
     pub(crate) is_exchanging: bool,
-    /// Whether `sans` has signed barriers that no `sync` has waited for.
-    is_ahead: bool,
+    /// How many `sans` have signed barriers that no `sync` has waited for.
+    ahead: u32,
     /// The cycle and the instruction in which the mux was last set.
     pub(crate) mux_set: (u64, u32),
     mode: SendMode,
@@ -164,6 +166,7 @@ impl Core {
     fn open_row(&mut self) {
         let (port, csr) = (&mut self.port, |csr: Csr| self.shared[csr as usize]);
         if !std::mem::replace(&mut port.is_open, true) {
+            port.items += 1;
             let row = &mut port.row;
             (row.start, row.end) = (self.now, self.now);
             (row.mux_set, row.elements) = (port.mux_set, 0);
@@ -180,7 +183,7 @@ impl Core {
     }
 
     fn open_row_if_listening(&mut self) {
-        if self.is_listening() {
+        if self.is_listening() && self.check_may_exchange(1).is_ok() {
             self.open_row();
         }
     }
@@ -199,7 +202,7 @@ impl Core {
             Err(Cause::Exchange)
         } else if let Some(busy) = lanes_of(self.active & ALL_WORKERS).next() {
             Err(Cause::WorkerBusy(Context::from_index(busy)))
-        } else if self.port.is_ahead {
+        } else if self.port.ahead != 0 {
             Err(Cause::SignedAhead)
         } else if self.port.items + items > MOST_ITEMS {
             Err(Cause::LongExchange)
@@ -240,9 +243,11 @@ impl Core {
         if listens || self.port.is_open {
             self.check_may_exchange(1)?;
         }
-        if listens || self.is_listening() && self.check_may_exchange(1).is_ok() {
+        // The partner learns of a change to their mux only from a row.
+        if listens || csr == Csr::IncomingMuxpair && self.check_may_exchange(1).is_ok() {
             self.open_row();
         }
+        self.open_row_if_listening();
         self.change(self.now, csr, value);
         Ok(())
     }
@@ -319,7 +324,7 @@ impl Core {
                 (self.port.mode, moment) = (mode, self.now);
             }
             (controls.into_iter().flatten()).for_each(|control| self.control(moment, control));
-        } else if self.port.is_exchanging && self.check_may_exchange(0).is_ok() {
+        } else if self.port.is_exchanging {
             self.open_row_if_listening();
         }
         let next = pc + 4 * timed.words() as u32;
@@ -358,8 +363,11 @@ impl Core {
         if !self.port.is_joined {
             return Err(Cause::Exchange);
         }
+        if self.port.ahead == MOST_AHEAD {
+            return Err(Cause::FarAhead);
+        }
         self.sign(barriers, None);
-        self.port.is_ahead = true;
+        self.port.ahead += 1;
         Ok(())
     }
 
@@ -370,16 +378,16 @@ impl Core {
             zone::RECEIVE => Wait::Host,
             zone::SIGNED => Wait::Release,
             zone::INTERNAL | zone::HOST | zone::HOST_REQUEST => {
-                if !self.port.is_ahead {
-                    self.open_row_if_listening();
-                }
+                self.open_row_if_listening();
                 self.sign(1, Some(zone != zone::INTERNAL));
                 self.port.is_exchanging = true;
                 Wait::Release
             }
             _ => return Err(Cause::SyncZone(zone as u8)),
         };
-        self.port.is_ahead &= wait != Wait::Release;
+        if wait == Wait::Release {
+            self.port.ahead = 0;
+        }
         self.port.wait = Some(wait);
         Ok(())
     }

@@ -171,7 +171,7 @@ fn borrowed(site: Site, own: &Outlet, partner: &Outlet) -> Option<Mishap> {
         .sends
         .iter()
         .map(|sent| &sent.send)
-        .filter(|send| send.mode.item_bytes() == 8);
+        .filter(|send| send.mode.item_bytes() == 8 && !send.to_host);
     wide.find_map(|send| {
         let theirs = &partner.sends[partner.during(&send.cycles()).next()?].send;
         let at = spot(

@@ -200,11 +200,8 @@ impl Fabric<'_> {
         let pair = [self.site, self.site.partner()];
         let sets_format = |change: &Change| change.csr == Csr::IncomingFormat && change.value != 0;
         let is_wide = row.inlet.format != 0 || row.changes.iter().any(sets_format);
-        if !is_wide
-            && self
-                .outlet(self.site)
-                .is_none_or(|own| own.pair_mux.is_empty())
-        {
+        let selects = |own: &Outlet| own.pair_mux.iter().any(|it| selects_tile(it.value));
+        if !is_wide && !self.outlet(self.site).is_some_and(selects) {
             return;
         }
         // The partner may end the stream at any later time, so only the first late item is sure to come.

@@ -99,17 +99,21 @@ impl Fabric<'_> {
                 .map(|(arrival, index)| (arrival.address, index)),
         );
         order.sort_unstable();
-        let pairs = order
+        let mut pairs = order
             .windows(2)
             .map(|pair| [0, 1].map(|it| &arrivals[pair[it].1 as usize]));
-        let is_sent = |address| {
-            (row.sends.iter())
-                .any(|send| (send.address..send.address + send.bytes()).contains(&address))
+        let mut sends = Vec::from_iter(&row.sends);
+        sends.sort_unstable_by_key(|send| send.address);
+        // The addresses that it is asked about only rise.
+        let (mut sends, mut reach) = (sends.into_iter().peekable(), 0);
+        let mut is_sent = |address| {
+            while let Some(send) = sends.next_if(|send| send.address <= address) {
+                reach = reach.max(send.address + send.bytes());
+            }
+            address < reach
         };
-        let [low, high] = pairs
-            .into_iter()
-            .find(|[low, high]| high.address < low.end())
-            .filter(|[_, high]| !is_sent(high.address))?;
+        let [low, high] =
+            pairs.find(|[low, high]| high.address < low.end() && !is_sent(high.address))?;
         let later = [low, high]
             .into_iter()
             .max_by_key(|arrival| arrival.cycle_of(high.address))?;

@@ -70,7 +70,7 @@ impl Member {
         self.tile.core.join();
         (self.stop, self.signed, self.released) = (Stop::Deadline, 0, 0);
         (self.stray, self.is_worked_out) = (None, false);
-        self.packets.bytes.clear();
+        self.packets = Packets::default();
     }
 
     pub(super) fn wait(&self) -> Option<Wait> {
@@ -156,7 +156,8 @@ impl Member {
                 break;
             }
             port.close_row();
-            if port.wait != Some(Wait::Data) || !self.packets.bytes.is_empty() {
+            self.packets.collect(outlet, self.first_send);
+            if port.wait != Some(Wait::Data) || !self.packets.is_empty() {
                 break;
             }
             port.wait = None;
@@ -175,19 +176,12 @@ impl Member {
         (self.first_send, self.row_end) = (outlet.sends.len(), row.end);
         for &send in &row.sends {
             let bytes = &ram[send.address as usize..][..send.bytes() as usize];
-            if send.to_host {
-                if self.packets.bytes.is_empty() {
-                    self.packets.by = spot(self.site, send.cycle as Time, send.pc);
-                }
-                self.packets.bytes.extend_from_slice(bytes);
-            } else {
-                outlet.sends.push(Sent {
-                    send,
-                    offset: outlet.bytes.len(),
-                    is_taken: false.into(),
-                });
-                outlet.bytes.extend_from_slice(bytes);
-            }
+            outlet.sends.push(Sent {
+                send,
+                offset: outlet.bytes.len(),
+                is_taken: send.to_host.into(),
+            });
+            outlet.bytes.extend_from_slice(bytes);
         }
         let changes = row.changes.iter();
         (outlet.pair_mux).extend(changes.filter(|change| change.csr == Csr::IncomingMuxpair));
@@ -283,6 +277,9 @@ impl Member {
         self.strays.append(strays);
         core.shared[Csr::IncomingDelta as usize] = *delta;
         core.port.close_row();
+        if let Some(own) = fabric.outlet(self.site) {
+            self.packets.collect(own, self.first_send);
+        }
     }
 
     /// What its last row has received.

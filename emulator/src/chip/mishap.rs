@@ -74,7 +74,7 @@ pub enum MishapKind {
     Stuck { has_ended: bool },
     /// A tile waits for words from the host that it has not asked for.
     Starved { words: u32 },
-    /// A packet for the host has an unknown kind, or names memory that the host or the tile lacks.
+    /// A packet for the host has an unknown kind, reads for another tile, or names memory that is not there.
     BadPacket { header: [u32; 2] },
 }
 
@@ -219,7 +219,7 @@ impl Mishap {
             BadPacket {
                 header: [first, second],
             } => format!(
-                "{own} sends the host a packet in cycle {cycle} whose header, {first:#010x} {second:#010x}, has an unknown kind or names memory that is not there"
+                "{own} sends the host a packet in cycle {cycle} whose header, {first:#010x} {second:#010x}, has an unknown kind, reads for another tile or names memory that is not there"
             ),
         }
     }
@@ -264,7 +264,7 @@ impl Mishap {
             Zones => "use `sync 3` on both, or `sync 7` on both".into(),
             Stuck { .. } => "every tile must sign every barrier, with `sync` or, if it has no part in it, with `sans`".into(),
             Starved { .. } => "set `$INCOMING_DCOUNT` to the number of words that the read packets ask for".into(),
-            BadPacket { .. } => "check the offset, the length and the tile address in the header".into(),
+            BadPacket { .. } => "check the offset, the length, the tile and the address in the header".into(),
         }
     }
 }

@@ -274,7 +274,7 @@ impl Chip {
         for (member, outlet) in self.members.iter_mut().zip(&mut self.outlets) {
             if let (Some(member), Some(outlet)) = (member, outlet) {
                 member.restart();
-                outlet.clear();
+                **outlet = Outlet::default();
                 start(member.site, &mut member.tile);
                 self.state.barriers.enrol();
                 self.state.ready.push(member.site);

@@ -25,7 +25,7 @@ pub(super) struct Sent {
     pub(super) send: Send,
     /// Where its items are among the outlet's bytes.
     pub(super) offset: usize,
-    /// Whether some receiver has taken all of them.
+    /// Whether the host or some receiver has taken all of them.
     pub(super) is_taken: AtomicBool,
 }
 
@@ -75,7 +75,7 @@ pub(super) struct Outlet {
 }
 
 impl Outlet {
-    /// The positions of the sends that read in any of these cycles.
+    /// The positions of the sends to tiles that read in any of these cycles.
     pub(super) fn during(&self, cycles: &Range<Time>) -> impl Iterator<Item = usize> {
         let first = self
             .sends
@@ -87,6 +87,7 @@ impl Outlet {
         };
         (first..self.sends.len())
             .take_while(move |&index| self.sends[index].send.cycles().start < end)
+            .filter(|&index| !self.sends[index].send.to_host)
     }
 
     /// Where the item that a send reads in this cycle is among the bytes.
@@ -99,13 +100,11 @@ impl Outlet {
         self.sends.is_empty() && self.pair_mux.len() < 2
     }
 
-    /// Forgets all but the present value of the pair's mux.
+    /// Forgets all but its last change to the pair's mux, which may have undone one of the partner's.
     pub(super) fn clear(&mut self) {
         self.sends.clear();
         self.bytes.clear();
         self.pair_mux.drain(..self.pair_mux.len().saturating_sub(1));
-        self.pair_mux
-            .retain(|change| crate::port::selects_tile(change.value));
     }
 }
 

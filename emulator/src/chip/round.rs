@@ -28,10 +28,10 @@ impl State {
             self.barriers.sign(site, member.signed, signing);
             member.signed += u64::from(signing.barriers);
         }
-        if !member.packets.bytes.is_empty() {
+        if !member.packets.is_empty() {
             let verdict = member
                 .packets
-                .serve(&mut member.tile, &mut self.host_memory);
+                .serve(site, &mut member.tile, &mut self.host_memory);
             verdict.unwrap_or_else(|mishap| self.note(mishap));
         }
         self.audit.strays.append(&mut member.strays);
