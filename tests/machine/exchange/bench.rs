@@ -4,7 +4,9 @@ use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 use std::sync::{LazyLock, Mutex};
 
-use ipu_emulator::{Chip, ChipStop, Delivery, Driver, Effects, Engine, Issue, Observer, Site, Spot, Stop, Tile};
+use ipu_emulator::{
+    Chip, ChipStop, Delivery, Driver, Effects, Engine, Issue, Observer, Site, Spot, Stop, Tile,
+};
 use ipu_isa::{Address, Cycles};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
@@ -19,8 +21,14 @@ pub const END: u32 = 0x60000;
 
 const LIMIT: Cycles = Cycles(1 << 40);
 
-static POOLS: LazyLock<[ThreadPool; 2]> =
-    LazyLock::new(|| [1, 3].map(|threads| ThreadPoolBuilder::new().num_threads(threads).build().unwrap()));
+static POOLS: LazyLock<[ThreadPool; 2]> = LazyLock::new(|| {
+    [1, 3].map(|threads| {
+        ThreadPoolBuilder::new()
+            .num_threads(threads)
+            .build()
+            .unwrap()
+    })
+});
 
 /// A chip before its run.
 pub struct Bench {
@@ -44,7 +52,10 @@ impl Bench {
             for (word, address) in bytes.iter_mut().zip((SOURCE..END).step_by(4)) {
                 *word = initial(tile, address).to_le_bytes();
             }
-            machine.tile.write(Address(SOURCE), bytes.as_flattened()).unwrap();
+            machine
+                .tile
+                .write(Address(SOURCE), bytes.as_flattened())
+                .unwrap();
             chip.insert(Site(tile), machine.tile).unwrap();
             programs.insert(tile, program);
         }
@@ -53,7 +64,11 @@ impl Bench {
 
     pub fn set_words(&mut self, tile: u32, address: u32, words: &[u32]) {
         let bytes = Vec::from_iter(words.iter().flat_map(|word| word.to_le_bytes()));
-        self.chip.tile_mut(Site(tile)).unwrap().write(Address(address), &bytes).unwrap();
+        self.chip
+            .tile_mut(Site(tile))
+            .unwrap()
+            .write(Address(address), &bytes)
+            .unwrap();
     }
 
     /// Runs to the end. Every way must also stop for the same reason.
@@ -62,7 +77,7 @@ impl Bench {
         self.run_with(|stop, other| stop == other)
     }
 
-    /// The same for a program with many fatal mistakes, any of which may end it.
+    /// The same for a program with many fatal mistakes. A run that is cut may meet another one first.
     #[track_caller]
     pub fn run_to_any_end(self) -> Outcome {
         self.run_with(|stop, other| (stop == ChipStop::Idle) == (other == ChipStop::Idle))
@@ -72,11 +87,15 @@ impl Bench {
     fn run_with(self, is_alike: fn(ChipStop, ChipStop) -> bool) -> Outcome {
         let (watcher, mut chip) = (Watcher::default(), self.chip.clone());
         let (stop, host_turns) = finish(&mut chip, |chip| chip.run(&watcher, LIMIT));
-        let check = |name: &str, go_on: &mut dyn FnMut(&mut Chip) -> ChipStop| {
+        let check = |name: &str, is_cut: bool, go_on: &mut dyn FnMut(&mut Chip) -> ChipStop| {
             let mut other = self.chip.clone();
             let (other_stop, _) = finish(&mut other, go_on);
-            assert!(is_alike(stop, other_stop), "{name}: {stop:?} against {other_stop:?}");
-            if stop == ChipStop::Idle {
+            assert!(
+                is_alike(stop, other_stop),
+                "{name}: {stop:?} against {other_stop:?}"
+            );
+            if stop == ChipStop::Idle || !is_cut {
+                assert_eq!(other_stop, stop, "{name}");
                 assert_eq!(other.mishaps(), chip.mishaps(), "{name}");
                 assert_eq!(other.tally(), chip.tally(), "{name}");
                 assert_eq!(other.host_memory(), chip.host_memory(), "{name}");
@@ -85,14 +104,24 @@ impl Bench {
                 }
             }
         };
-        check("strict", &mut |chip| POOLS[0].install(|| chip.run(&Engine::Strict, LIMIT)));
-        check("fast", &mut |chip| POOLS[1].install(|| chip.run(&Engine::Fast, LIMIT)));
-        check("barrier by barrier", &mut |chip| match chip.advance(&Engine::Portable, LIMIT) {
-            ChipStop::Barrier => chip.release().map_or(ChipStop::Barrier, |_| ChipStop::Deadline),
-            stop => stop,
+        check("strict", false, &mut |chip| {
+            POOLS[0].install(|| chip.run(&Engine::Strict, LIMIT))
         });
+        check("fast", false, &mut |chip| {
+            POOLS[1].install(|| chip.run(&Engine::Fast, LIMIT))
+        });
+        check(
+            "barrier by barrier",
+            false,
+            &mut |chip| match chip.advance(&Engine::Portable, LIMIT) {
+                ChipStop::Barrier => chip
+                    .release()
+                    .map_or(ChipStop::Barrier, |_| ChipStop::Deadline),
+                stop => stop,
+            },
+        );
         let (mut dice, mut deadline) = (Dice::new(chip.tally().issues), 0);
-        check("cut and cloned", &mut |chip| {
+        check("cut and cloned", true, &mut |chip| {
             deadline += 1 + deadline / 64 + u64::from(dice.below(40));
             if dice.below(16) == 0 {
                 *chip = chip.clone();
@@ -134,7 +163,11 @@ struct Trace<'a>(Site, &'a Mutex<Vec<Spot>>);
 
 impl Observer for Trace<'_> {
     fn after(&mut self, _: &Tile, issue: &Issue, _: &Effects) -> ControlFlow<()> {
-        let spot = Spot { cycle: issue.cycle, site: self.0, pc: issue.pc };
+        let spot = Spot {
+            cycle: issue.cycle,
+            site: self.0,
+            pc: issue.pc,
+        };
         self.1.lock().unwrap().push(spot);
         ControlFlow::Continue(())
     }
@@ -173,7 +206,11 @@ impl Outcome {
     }
 
     pub fn words(&self, tile: u32, address: u32, count: usize) -> Vec<u32> {
-        let bytes = self.chip.tile(Site(tile)).unwrap().read(Address(address), 4 * count);
+        let bytes = self
+            .chip
+            .tile(Site(tile))
+            .unwrap()
+            .read(Address(address), 4 * count);
         let (words, _) = bytes.unwrap().as_chunks();
         words.iter().map(|word| u32::from_le_bytes(*word)).collect()
     }
@@ -192,5 +229,9 @@ impl Outcome {
 
 /// What so many words of a tile hold before the run.
 pub fn initial_words(tile: u32, address: u32, count: usize) -> Vec<u32> {
-    (address..).step_by(4).take(count).map(|at| initial(tile, at)).collect()
+    (address..)
+        .step_by(4)
+        .take(count)
+        .map(|at| initial(tile, at))
+        .collect()
 }

@@ -83,14 +83,23 @@ fn phase(role: Role, row: &str) -> String {
     };
     let exchange = match role {
         Role::Idle => String::new(),
-        _ => format!("put_new $INCOMING_DCOUNT, 1\nnop\njump\nsync 3\n{row}\njump\nlaunch stop\n{after}"),
+        _ => format!(
+            "put_new $INCOMING_DCOUNT, 1\nnop\njump\nsync 3\n{row}\njump\nlaunch stop\n{after}"
+        ),
     };
     let fetch = "nop\n".repeat(4);
-    format!("decide 0\njump\nlaunch work\n{fetch}{choice}\n{exchange}\nput_new $INCOMING_MUX, 0x640\njump\n")
+    format!(
+        "decide 0\njump\nlaunch work\n{fetch}{choice}\n{exchange}\nput_new $INCOMING_MUX, 0x640\njump\n"
+    )
 }
 
 fn sender(cycle: i64, words: i64, way: u32) -> String {
-    let mut row = format!("delay {}\nsend {}, {}, {way}", cycle - 1, words.min(64) - 1, SOURCE / 4);
+    let mut row = format!(
+        "delay {}\nsend {}, {}, {way}",
+        cycle - 1,
+        words.min(64) - 1,
+        SOURCE / 4
+    );
     if words > 64 {
         row += &format!("\nsendoff {}, 0, {way}", words - 65);
     }
@@ -112,13 +121,23 @@ fn receiver(from: u32, to: u32, cycle: i64, words: i64) -> String {
 fn code(tile: u32, words: i64) -> String {
     let sum = TERMS.map(|term| match tile {
         ROOT => phase(Role::AddTerm, &receiver(term, ROOT, 112, 1)),
-        _ if tile == term => phase(Role::SendTerm, &sender(112 - to_mux(term, ROOT), 1, direction(term, ROOT))),
+        _ if tile == term => phase(
+            Role::SendTerm,
+            &sender(112 - to_mux(term, ROOT), 1, direction(term, ROOT)),
+        ),
         _ => phase(Role::Idle, ""),
     });
-    let start = -RECEIVERS.map(|to| to_mux(ROOT, to)).into_iter().min().unwrap();
+    let start = -RECEIVERS
+        .map(|to| to_mux(ROOT, to))
+        .into_iter()
+        .min()
+        .unwrap();
     let multicast = match tile {
         ROOT => phase(Role::Multicast, &sender(start, words, 3)),
-        _ if RECEIVERS.contains(&tile) => phase(Role::Listen, &receiver(ROOT, tile, start + to_mux(ROOT, tile), words)),
+        _ if RECEIVERS.contains(&tile) => phase(
+            Role::Listen,
+            &receiver(ROOT, tile, start + to_mux(ROOT, tile), words),
+        ),
         _ => phase(Role::Idle, ""),
     };
     format!("{MACROS}{}{multicast}", sum.concat())
@@ -136,11 +155,19 @@ fn a_multicast_reads_the_counts_of_a_c600() {
     ];
     let measured = published.map(|(words, _)| {
         let tiles = [ROOT, FARTHEST].into_iter().chain(TERMS).chain(RECEIVERS);
-        let outcome = Bench::with_work(tiles.map(|tile| (tile, code(tile, words))), WORK).run().clean();
+        let outcome = Bench::with_work(tiles.map(|tile| (tile, code(tile, words))), WORK)
+            .run()
+            .clean();
         for tile in RECEIVERS {
-            assert_eq!(outcome.words(tile, INBOX, words as usize), initial_words(ROOT, SOURCE, words as usize));
+            assert_eq!(
+                outcome.words(tile, INBOX, words as usize),
+                initial_words(ROOT, SOURCE, words as usize)
+            );
         }
-        (words, [ROOT, RECEIVERS[0], RECEIVERS[1]].map(|tile| outcome.words(tile, COUNT, 1)[0]))
+        (
+            words,
+            [ROOT, RECEIVERS[0], RECEIVERS[1]].map(|tile| outcome.words(tile, COUNT, 1)[0]),
+        )
     });
     assert_eq!(measured, published);
 }

@@ -8,7 +8,10 @@ pub struct Dice(TestRng);
 impl Dice {
     pub fn new(seed: u64) -> Self {
         let seed = [seed.to_le_bytes(); 4];
-        Self(TestRng::from_seed(RngAlgorithm::ChaCha, seed.as_flattened()))
+        Self(TestRng::from_seed(
+            RngAlgorithm::ChaCha,
+            seed.as_flattened(),
+        ))
     }
 
     pub fn word(&mut self) -> u32 {

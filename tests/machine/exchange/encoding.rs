@@ -6,7 +6,12 @@ use ipu_isa::exchange::{Control, SendMode, Timed};
 use super::dice::Dice;
 
 fn control(number: u32, value: u32) -> Control {
-    [Control::Mux, Control::PairMux, Control::Pointer, Control::Format][number as usize](value)
+    [
+        Control::Mux,
+        Control::PairMux,
+        Control::Pointer,
+        Control::Format,
+    ][number as usize](value)
 }
 
 /// What the table's mnemonic and operands mean.
@@ -17,14 +22,39 @@ fn meaning([word, data]: [u32; 2]) -> Option<Timed> {
     let mode = |bits: u32| SendMode(bits as u8);
     Some(match (instruction.form().mnemonic(), &values[1..]) {
         ("delay", []) => Timed::Delay { cycles },
-        ("delayxpic", &[s, v]) => Timed::DelayThen { cycles, control: control(s, v) },
-        ("delaypic", &[s, v]) => Timed::DelayThen { cycles, control: control(2 + s, v) },
-        ("send", &[item, c]) => Timed::Send { cycles, item, mode: mode(c) },
-        ("sendoff", &[delta, c]) => Timed::SendOn { cycles, delta, mode: mode(c) },
-        ("sendpic", &[k, v]) => Timed::SendOnWith { cycles, control: control(k, v) },
+        ("delayxpic", &[s, v]) => Timed::DelayThen {
+            cycles,
+            control: control(s, v),
+        },
+        ("delaypic", &[s, v]) => Timed::DelayThen {
+            cycles,
+            control: control(2 + s, v),
+        },
+        ("send", &[item, c]) => Timed::Send {
+            cycles,
+            item,
+            mode: mode(c),
+        },
+        ("sendoff", &[delta, c]) => Timed::SendOn {
+            cycles,
+            delta,
+            mode: mode(c),
+        },
+        ("sendpic", &[k, v]) => Timed::SendOnWith {
+            cycles,
+            control: control(k, v),
+        },
         ("sendpicp", &[item, c, s]) => {
-            let controls = [control(data >> 31, data >> 18 & 0x1fff), control(2 + s, data & 0x3ffff)];
-            Timed::SendWith { cycles, item, mode: mode(c), controls }
+            let controls = [
+                control(data >> 31, data >> 18 & 0x1fff),
+                control(2 + s, data & 0x3ffff),
+            ];
+            Timed::SendWith {
+                cycles,
+                item,
+                mode: mode(c),
+                controls,
+            }
         }
         _ => return None,
     })

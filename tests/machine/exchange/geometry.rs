@@ -56,7 +56,16 @@ pub fn to_barrier(tile: u32) -> i64 {
 
 #[test]
 fn the_formulas_give_the_published_delays() {
-    let pairs = [(0, 2), (0, 1), (0, 28), (28, 0), (0, 60), (0, 1408), (1408, 0), (1471, 0)];
+    let pairs = [
+        (0, 2),
+        (0, 1),
+        (0, 28),
+        (28, 0),
+        (0, 60),
+        (0, 1408),
+        (1408, 0),
+        (1471, 0),
+    ];
     let delays = pairs.map(|(from, to)| to_mux(from, to));
     assert_eq!(delays, [-28, -25, -22, 46, -25, -73, 15, 31]);
 }

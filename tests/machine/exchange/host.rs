@@ -40,9 +40,17 @@ fn host_words(outcome: &Outcome) -> Vec<u32> {
 #[test]
 fn a_read_brings_words_from_the_host() {
     // The kind, its fields, and the words that those mean.
-    for (kind, offset, length, first, words) in [(6, 5, 15, 5, 15), (7, 3, 2, 48, 32), (7, 1, 0, 16, 256)] {
+    for (kind, offset, length, first, words) in
+        [(6, 5, 15, 5, 15), (7, 3, 2, 48, 32), (7, 1, 0, 16, 256)]
+    {
         let headers = [[1, 0], header(kind, INBOX + 32, offset, length)];
-        let outcome = bench(&headers, &(send_header(0) + &send_header(1) + "delay 99"), words).run().clean();
+        let outcome = bench(
+            &headers,
+            &(send_header(0) + &send_header(1) + "delay 99"),
+            words,
+        )
+        .run()
+        .clean();
         let mut expected = initial_words(TILE, INBOX, 300);
         expected.splice(8..8 + words, (first..).take(words));
         assert_eq!(outcome.words(TILE, INBOX, 300), expected);
@@ -51,10 +59,14 @@ fn a_read_brings_words_from_the_host() {
 
 #[test]
 fn a_write_takes_words_to_the_host_and_a_read_of_nothing_ends_it() {
-    for (kind, offset, length, first, words) in [(4, 7, 3, 7, 3), (5, 2, 4, 32, 64), (5, 1, 0, 16, 256)] {
+    for (kind, offset, length, first, words) in
+        [(4, 7, 3, 7, 3), (5, 2, 4, 32, 64), (5, 1, 0, 16, 256)]
+    {
         let headers = [header(kind, 0, offset, length), header(6, INBOX, 0, 0)];
         let payload = format!("send 0, {}, 3\nsendoff {}, 0, 3\n", SOURCE / 4, words - 2);
-        let outcome = bench(&headers, &(send_header(0) + &payload + &send_header(1)), 1).run().clean();
+        let outcome = bench(&headers, &(send_header(0) + &payload + &send_header(1)), 1)
+            .run()
+            .clean();
         let mut expected = Vec::from_iter(0..HOST_WORDS);
         expected.splice(first..first + words, initial_words(TILE, SOURCE, words));
         assert_eq!(host_words(&outcome), expected);
@@ -72,7 +84,10 @@ fn words_that_have_just_come_from_a_tile_go_on_to_the_host() {
     let mut bench = Bench::new([(0, "sync 3\ndelay 27\nsend 3, 0x14000, 1"), (2, &relay)]);
     bench.set_words(2, HEADERS, &[4 << 29 | 2 << 15, 4]);
     bench.chip.host_memory_mut().resize(16, 0);
-    assert_eq!(host_words(&bench.run().clean()), initial_words(0, SOURCE, 4));
+    assert_eq!(
+        host_words(&bench.run().clean()),
+        initial_words(0, SOURCE, 4)
+    );
 }
 
 #[test]
@@ -90,7 +105,12 @@ fn a_bad_packet_is_named_with_its_send() {
     let beyond_tile = 0x4c000 + 32 * 0x7fff;
     let [first, second] = header(6, INBOX, 0, 1);
     let for_another_tile = [first ^ 1 << 16, second];
-    for header in [header(2, INBOX, 0, 1), header(6, INBOX, HOST_WORDS, 1), header(6, beyond_tile, 0, 1), for_another_tile] {
+    for header in [
+        header(2, INBOX, 0, 1),
+        header(6, INBOX, HOST_WORDS, 1),
+        header(6, beyond_tile, 0, 1),
+        for_another_tile,
+    ] {
         let sends = format!("{}it: {}", send_header(0), send_header(1));
         let outcome = bench(&[[1, 0], header], &sends, 1).run();
         let ChipStop::Mishap(mishap) = outcome.stop else {
@@ -98,7 +118,10 @@ fn a_bad_packet_is_named_with_its_send() {
         };
         assert_eq!(mishap.kind, MishapKind::BadPacket { header });
         let at = (mishap.at.site.0, mishap.at.pc, mishap.at.cycle.0 as i64);
-        assert_eq!(at, (TILE, outcome.address(TILE, "it"), outcome.cycle(TILE, "it")));
+        assert_eq!(
+            at,
+            (TILE, outcome.address(TILE, "it"), outcome.cycle(TILE, "it"))
+        );
     }
 }
 
@@ -110,5 +133,12 @@ fn a_tile_that_expects_too_much_is_starved() {
     };
     assert_eq!(mishap.kind, MishapKind::Starved { words: 2 });
     let at = (mishap.at.site.0, mishap.at.pc, mishap.at.cycle.0 as i64);
-    assert_eq!(at, (TILE, outcome.address(TILE, "wait"), outcome.cycle(TILE, "wait")));
+    assert_eq!(
+        at,
+        (
+            TILE,
+            outcome.address(TILE, "wait"),
+            outcome.cycle(TILE, "wait")
+        )
+    );
 }

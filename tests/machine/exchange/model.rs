@@ -46,7 +46,10 @@ pub fn written(rows: &Rows) -> Written {
         let each = |&op: &Op| (0..op.cycles()).map(move |cycle| (op, cycle));
         ops.iter().flat_map(each).collect::<Vec<_>>()
     };
-    let steps: BTreeMap<_, _> = rows.iter().map(|(&tile, ops)| (tile, cycles(ops))).collect();
+    let steps: BTreeMap<_, _> = rows
+        .iter()
+        .map(|(&tile, ops)| (tile, cycles(ops)))
+        .collect();
     let mut fabric = Fabric {
         history: rows.keys().map(|&tile| (tile, Vec::new())).collect(),
         written: Written::new(),
@@ -74,19 +77,33 @@ impl Fabric {
 
     /// Adds a cycle to the history of `tile`, which is that many cycles into an instruction.
     fn issue(&mut self, tile: u32, step: Option<(Op, i64)>) {
-        let reset = Registers { mux: NOBODY, pair_mux: NOBODY, ..Registers::default() };
-        let mut r = self.history[&tile].last().map_or(reset, |last| last.registers);
+        let reset = Registers {
+            mux: NOBODY,
+            pair_mux: NOBODY,
+            ..Registers::default()
+        };
+        let mut r = self.history[&tile]
+            .last()
+            .map_or(reset, |last| last.registers);
         let mut sends = false;
         if let Some((op, cycle)) = step {
             let (first, last) = (cycle == 0, cycle + 1 == op.cycles());
             match op {
                 Op::Wait(_, Some(control)) if last => r.apply(control),
-                Op::Send { from, mode, controls, .. } => {
+                Op::Send {
+                    from,
+                    mode,
+                    controls,
+                    ..
+                } => {
                     sends = true;
                     if first {
                         r.mode = mode.unwrap_or(r.mode);
                         r.outgoing_delta = from.unwrap_or(r.outgoing_delta);
-                        controls.into_iter().flatten().for_each(|control| r.apply(control));
+                        controls
+                            .into_iter()
+                            .flatten()
+                            .for_each(|control| r.apply(control));
                     }
                 }
                 Op::IncomingBase(base) if last => r.incoming_base = base,
@@ -101,7 +118,10 @@ impl Fabric {
             r.outgoing_delta += if r.mode & WIDE == 0 { 4 } else { 8 };
             (r.mode, [address, address + 4].map(|at| self.read(tile, at)))
         });
-        self.history.get_mut(&tile).unwrap().push(Moment { registers: r, sent });
+        self.history
+            .get_mut(&tile)
+            .unwrap()
+            .push(Moment { registers: r, sent });
     }
 
     /// The item that passes the mux of `tile` in `cycle`, if the mux names `source`.
@@ -123,13 +143,17 @@ impl Fabric {
             let source = self.at(chooser, cycle - 1)?.registers.pair_mux ^ (chooser & 2);
             Some(self.passing(source, chooser, cycle - 1, WIDE)?.to_vec())
         };
-        let words = match self.at(tile, now - 2).map_or(0, |then| then.registers.format) {
+        let words = match self
+            .at(tile, now - 2)
+            .map_or(0, |then| then.registers.format)
+        {
             0 => word(),
             _ => pair(tile).or_else(|| pair(tile ^ 2)),
         };
         let r = &mut self.history.get_mut(&tile).unwrap()[now as usize].registers;
         for word in words.unwrap_or_default() {
-            self.written.insert((tile, r.incoming_base + r.incoming_delta), word);
+            self.written
+                .insert((tile, r.incoming_base + r.incoming_delta), word);
             r.incoming_delta += 4;
         }
     }

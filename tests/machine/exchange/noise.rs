@@ -17,7 +17,8 @@ fn tame(dice: &mut Dice) -> String {
         6 => format!("send 0, {item}, 3\nsendpic {n}, 0, {tile}"),
         7 => format!("delay {n}"),
         8 => format!("setzi $m0, {tile}\nput $INCOMING_MUX, $m0"),
-        9 => "delayxpic 0, 0, 0x640\ndelay 99\nget $m1, $INCOMING_DELTA\nst32 $m1, $m2, $mzero, 1".into(),
+        9 => "delayxpic 0, 0, 0x640\ndelay 99\nget $m1, $INCOMING_DELTA\nst32 $m1, $m2, $mzero, 1"
+            .into(),
         _ => "delayxpic 0, 0, 0x640".into(),
     }
 }

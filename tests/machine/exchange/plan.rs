@@ -24,12 +24,19 @@ impl Transfer {
     /// The tile that selects the sender for this receiver.
     fn chooser(&self, tile: u32) -> u32 {
         let is_further = to_mux(self.from, tile) > to_mux(self.from, tile ^ 2);
-        if self.is_wide && is_further { tile ^ 2 } else { tile }
+        if self.is_wide && is_further {
+            tile ^ 2
+        } else {
+            tile
+        }
     }
 
     /// When a receiver writes the first item.
     pub fn arrival(&self, tile: u32) -> i64 {
-        self.cycle + to_mux(self.from, self.chooser(tile)) + to_memory(tile) + i64::from(self.is_wide)
+        self.cycle
+            + to_mux(self.from, self.chooser(tile))
+            + to_memory(tile)
+            + i64::from(self.is_wide)
     }
 }
 
@@ -59,7 +66,13 @@ impl Plan {
     }
 
     pub fn add(&mut self, transfer: &Transfer) {
-        let &Transfer { from, cycle, items, is_wide, .. } = transfer;
+        let &Transfer {
+            from,
+            cycle,
+            items,
+            is_wide,
+            ..
+        } = transfer;
         let mut mode = if is_wide { WIDE } else { 0 };
         for &(tile, address) in &transfer.to {
             let (arrival, way) = (transfer.arrival(tile), direction(from, tile));
@@ -75,17 +88,28 @@ impl Plan {
             }
             own.hold(arrival - 2..arrival + items - 2, Control::Format, way, 0);
             if transfer.chooser(tile) == tile {
-                own.hold(select..select + items, Control::PairMux, from ^ (tile & 2), NOBODY);
+                own.hold(
+                    select..select + items,
+                    Control::PairMux,
+                    from ^ (tile & 2),
+                    NOBODY,
+                );
             }
         }
         let own = self.tile(from);
-        own.sends.insert(cycle, (cycle + items, transfer.address - own.bases(cycle).1, mode));
+        own.sends.insert(
+            cycle,
+            (cycle + items, transfer.address - own.bases(cycle).1, mode),
+        );
         own.end = own.end.max(cycle + items);
     }
 
     /// None if some tile has too much to do in one cycle.
     pub fn rows(&self) -> Option<Rows> {
-        self.0.iter().map(|(&tile, own)| Some((tile, own.row()?))).collect()
+        self.0
+            .iter()
+            .map(|(&tile, own)| Some((tile, own.row()?)))
+            .collect()
     }
 }
 
@@ -102,16 +126,22 @@ impl Timeline {
 
     /// The incoming and the outgoing one.
     fn bases(&self, cycle: i64) -> (u32, u32) {
-        self.ordinary.range(..cycle).fold((0, 0), |(incoming, outgoing), (_, op)| match *op {
-            Op::IncomingBase(base) => (base, outgoing),
-            Op::OutgoingBase(base) => (incoming, base),
-            _ => (incoming, outgoing),
-        })
+        self.ordinary
+            .range(..cycle)
+            .fold((0, 0), |(incoming, outgoing), (_, op)| match *op {
+                Op::IncomingBase(base) => (base, outgoing),
+                Op::OutgoingBase(base) => (incoming, base),
+                _ => (incoming, outgoing),
+            })
     }
 
     /// The first cycle from this one on in which something begins.
     fn next_event(&self, from: i64) -> Option<i64> {
-        let control = self.controls.range((from, 0)..).next().map(|(key, _)| key.0);
+        let control = self
+            .controls
+            .range((from, 0)..)
+            .next()
+            .map(|(key, _)| key.0);
         let send = self.sends.range(from..).next().map(|it| *it.0);
         let ordinary = self.ordinary.range(from..).next().map(|it| *it.0);
         [control, send, ordinary].into_iter().flatten().min()
@@ -124,15 +154,26 @@ impl Timeline {
         let (mut ops, mut now) = (Vec::new(), 0);
         while now < self.end || self.next_event(now).is_some() {
             let mut op = self.op(now)?;
-            if self.next_event(now + 1).is_some_and(|next| next < now + op.cycles()) {
+            if self
+                .next_event(now + 1)
+                .is_some_and(|next| next < now + op.cycles())
+            {
                 return None;
             }
             now += op.cycles();
-            if let (Op::Wait(1, Some(control)), Some(&Op::Wait(before @ ..128, None))) = (op, ops.last()) {
+            if let (Op::Wait(1, Some(control)), Some(&Op::Wait(before @ ..128, None))) =
+                (op, ops.last())
+            {
                 ops.pop();
                 op = Op::Wait(before + 1, Some(control));
             }
-            if matches!(op, Op::Send { controls: [_, Some(_)], .. }) {
+            if matches!(
+                op,
+                Op::Send {
+                    controls: [_, Some(_)],
+                    ..
+                }
+            ) {
                 align(&mut ops)?;
             }
             ops.push(op);
@@ -146,14 +187,23 @@ impl Timeline {
         if let Some(&op) = self.ordinary.get(&now) {
             return controls.is_empty().then_some(op);
         }
-        let stream = self.sends.range(..=now).next_back().filter(|(_, (end, ..))| now < *end);
+        let stream = self
+            .sends
+            .range(..=now)
+            .next_back()
+            .filter(|(_, (end, ..))| now < *end);
         let is_pair = |a: Control, b: Control| a.fields().0 < 2 && b.fields().0 >= 2;
         let Some((&start, &(end, offset, mode))) = stream else {
             return match controls[..] {
                 [] => Some(Op::Wait(next.unwrap_or(self.end) - now, None)),
                 [control] => Some(Op::Wait(1, Some(control))),
                 // With no direction, nothing leaves the tile.
-                [a, b] if is_pair(a, b) => Some(Op::Send { cycles: 1, from: Some(0), mode: Some(0), controls: [Some(a), Some(b)] }),
+                [a, b] if is_pair(a, b) => Some(Op::Send {
+                    cycles: 1,
+                    from: Some(0),
+                    mode: Some(0),
+                    controls: [Some(a), Some(b)],
+                }),
                 _ => None,
             };
         };
@@ -166,7 +216,12 @@ impl Timeline {
             _ => return None,
         };
         let cycles = (next.unwrap_or(end).min(end) - now).min(most);
-        Some(Op::Send { cycles, from, mode, controls })
+        Some(Op::Send {
+            cycles,
+            from,
+            mode,
+            controls,
+        })
     }
 }
 
@@ -174,7 +229,16 @@ impl Timeline {
 fn align(ops: &mut Vec<Op>) -> Option<()> {
     let barrier = 1;
     if (barrier + ops.iter().map(|op| op.words()).sum::<usize>()) % 2 == 1 {
-        let is_limit = |op: &Op| matches!(op, Op::Wait(2.., _) | Op::Send { controls: [_, Some(_)], .. });
+        let is_limit = |op: &Op| {
+            matches!(
+                op,
+                Op::Wait(2.., _)
+                    | Op::Send {
+                        controls: [_, Some(_)],
+                        ..
+                    }
+            )
+        };
         let index = ops.iter().rposition(is_limit)?;
         let Op::Wait(cycles, _) = &mut ops[index] else {
             return None;

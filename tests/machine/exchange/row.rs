@@ -34,11 +34,19 @@ impl Control {
 pub enum Op {
     Wait(i64, Option<Control>),
     /// Without a byte offset or a mode, it goes on with the last.
-    Send { cycles: i64, from: Option<u32>, mode: Option<u32>, controls: [Option<Control>; 2] },
+    Send {
+        cycles: i64,
+        from: Option<u32>,
+        mode: Option<u32>,
+        controls: [Option<Control>; 2],
+    },
     IncomingBase(u32),
     OutgoingBase(u32),
     /// A load and a store.
-    Copy { from: u32, to: u32 },
+    Copy {
+        from: u32,
+        to: u32,
+    },
 }
 
 impl Op {
@@ -60,13 +68,20 @@ impl Op {
                 (number @ ..2, value) => format!("delayxpic {n}, {number}, {value}"),
                 (number, value) => format!("delaypic {n}, {}, {value}", number - 2),
             },
-            Self::Send { from, mode, controls, .. } => {
+            Self::Send {
+                from,
+                mode,
+                controls,
+                ..
+            } => {
                 let mode = mode.unwrap_or(0);
                 let item = from.map(|from| from / (4 + (mode & WIDE)));
                 match (item, controls.map(|it| it.map(Control::fields))) {
                     (Some(item), [None, None]) => format!("send {n}, {item}, {mode}"),
                     (None, [None, None]) => format!("sendoff {n}, 0, {mode}"),
-                    (None, [Some((number, value)), None]) => format!("sendpic {n}, {number}, {value}"),
+                    (None, [Some((number, value)), None]) => {
+                        format!("sendpic {n}, {number}, {value}")
+                    }
                     (Some(item), [Some((mux, source)), Some((number, value))]) => format!(
                         "sendpicp {n}, {item}, {mode}, {}\n.long {}",
                         number - 2,
@@ -85,7 +100,12 @@ impl Op {
 
     pub fn words(self) -> usize {
         match self {
-            Self::Send { controls: [_, Some(_)], .. } | Self::IncomingBase(_) | Self::OutgoingBase(_) => 2,
+            Self::Send {
+                controls: [_, Some(_)],
+                ..
+            }
+            | Self::IncomingBase(_)
+            | Self::OutgoingBase(_) => 2,
             Self::Copy { .. } => 4,
             _ => 1,
         }
@@ -94,5 +114,6 @@ impl Op {
 
 /// A barrier, and then the row.
 pub fn text(ops: &[Op]) -> String {
-    ops.iter().fold("sync 3".into(), |all, op| all + "\n" + &op.text())
+    ops.iter()
+        .fold("sync 3".into(), |all, op| all + "\n" + &op.text())
 }
