@@ -1,5 +1,7 @@
 //! The handles of graphs, tiles and compute sets.
 
+use ipu_emulator::Site;
+use ipu_isa::Target;
 use std::fmt;
 
 /// Tells the handles of one graph from those of another.
@@ -13,6 +15,11 @@ pub struct TileId(pub u32);
 impl TileId {
     pub(crate) const fn index(self) -> usize {
         self.0 as usize
+    }
+
+    /// Where it lies on the chip.
+    pub const fn site(self, target: Target) -> Site {
+        Site::of_logical(self.0, target)
     }
 }
 

@@ -14,9 +14,9 @@ pub struct TileMemory {
     pub tile: TileId,
     /// All its memory.
     pub capacity: u32,
-    /// Kernels, up to the end of the memory element that holds them.
+    /// Kernels, and what is left of the last memory element that holds code.
     pub code: u32,
-    /// What is set aside for exchange programs, which are modelled and not generated.
+    /// Its own program: the exchange rows, and the calls, loops and branches around them.
     pub exchange_code: u32,
     /// The stacks of all contexts.
     pub stacks: u32,

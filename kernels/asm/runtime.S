@@ -11,8 +11,9 @@ __ipu_\name:
 .section .text.runtime, "ax", @progbits
 .align 8
 
-// The launcher works through the table at $m7. An action is three words: the routine below that
-// performs it, the vertex's entry, and its state. The last action is __ipu_finished.
+// A tile's own program calls __ipu_launch, which works through the table at $m7. An action is three
+// words: the routine below that performs it, the vertex's entry, and its state. The last action is
+// __ipu_finished.
 //
 // Cost: 16 cycles from one action's end to the start of the next.
 
@@ -23,6 +24,7 @@ __ipu_\name:
 
 #define SAVED_TABLE  0  // words at $sp
 #define CALLED_STATE 1  // tells the host which supervisor vertex has faulted
+#define RETURN       2
 
 .macro NEXT_ACTION
   ld32 $action, $table, 0
@@ -35,7 +37,10 @@ __ipu_\name:
 // A worker vertex, whose state is given from the start of memory. Up to six run side by side.
 ROUTINE run, supervisor
   run $entry, $state, 0
+  NEXT_ACTION
+
 ROUTINE launch, supervisor
+  st32 $lr, $sp, RETURN
   NEXT_ACTION
 
 ROUTINE run_all, supervisor
@@ -55,9 +60,13 @@ ROUTINE call, supervisor
   st32 $mzero, $sp, CALLED_STATE
   NEXT_ACTION
 
-// The tile waits here for the next sync, which the host models.
 ROUTINE finished, supervisor
-  bri __ipu_finished
+  ld32 $lr, $sp, RETURN
+  br $lr
+
+// A tile's own program ends here.
+ROUTINE halt, supervisor
+  bri __ipu_halt
 
 // The state of a copy is a count of rows, and the rows. A row is five words: source, destination,
 // units to copy, and the two strides.

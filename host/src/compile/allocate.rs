@@ -3,9 +3,10 @@
 use super::storage::{Buffer, BufferId};
 use crate::{FreeMemory, RoomRequest};
 use foldhash::HashMap;
-use ipu_isa::{Address, Target};
+use ipu_isa::{Address, BANK_BYTES, Target};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
+use std::ops::Range;
 
 /// The bytes that a buffer takes. Even an empty one has an address of its own.
 pub(super) fn footprint(buffer: &Buffer) -> u32 {
@@ -28,12 +29,56 @@ pub(super) struct Allocation {
     pub(super) failed: Option<BufferId>,
 }
 
-/// Places buffers from `floor` on. Among those that are born together, the choosiest go first.
+/// How many living buffers that are only sent, and only received, lie in each bank.
+struct Exchanged([[u32; 64]; 2]);
+
+impl Exchanged {
+    fn side(buffer: &Buffer) -> Option<usize> {
+        (buffer.is_sent != buffer.is_received).then_some(buffer.is_received.into())
+    }
+
+    fn count(&mut self, buffer: &Buffer, address: u32, change: i32) {
+        let banks = address / BANK_BYTES..(address + footprint(buffer)).div_ceil(BANK_BYTES);
+        for (side, bank) in Self::side(buffer)
+            .into_iter()
+            .flat_map(|side| banks.clone().map(move |it| (side, it)))
+        {
+            let count = &mut self.0[side][bank as usize];
+            *count = count.wrapping_add_signed(change);
+        }
+    }
+
+    /// The banks in which a buffer would meet one of the other side.
+    fn opposed(&self, buffer: &Buffer) -> impl Iterator<Item = Range<Address>> {
+        let counts = Self::side(buffer).map_or(&[][..], |side| &self.0[1 - side]);
+        let banks = (0..).zip(counts).filter(|(_, count)| **count != 0);
+        banks.map(|(bank, _)| Address(bank * BANK_BYTES)..Address((bank + 1) * BANK_BYTES))
+    }
+}
+
+/// Places buffers from `floor` on. A tile cannot send from a memory element while it receives into it,
+/// so what is sent is kept apart from what is received, if there is room for that.
 pub(super) fn allocate(
+    target: Target,
+    buffers: &[Buffer],
+    ids: &[BufferId],
+    floor: u32,
+) -> Allocation {
+    match attempt(target, buffers, ids.into(), floor, true) {
+        Allocation {
+            failed: Some(_), ..
+        } => attempt(target, buffers, ids.into(), floor, false),
+        allocation => allocation,
+    }
+}
+
+/// Among buffers that are born together, the choosiest go first.
+fn attempt(
     target: Target,
     buffers: &[Buffer],
     mut ids: Vec<BufferId>,
     floor: u32,
+    keeps_apart: bool,
 ) -> Allocation {
     let buffer = |id: BufferId| &buffers[id as usize];
     ids.sort_by_key(|&id| {
@@ -50,14 +95,17 @@ pub(super) fn allocate(
         peak: (0, 0),
         failed: None,
     };
-    let (mut living, mut used) = (BinaryHeap::<Reverse<(u32, u32, u32)>>::new(), 0);
+    let (mut living, mut used) = (BinaryHeap::<Reverse<(u32, u32, BufferId)>>::new(), 0);
+    let mut exchanged = Exchanged([[0; _]; _]);
     for id in ids {
         let new = buffer(id);
-        while let Some(&Reverse((_, start, end))) = living
+        while let Some(&Reverse((_, start, dead))) = living
             .peek()
             .filter(|&&Reverse((death, ..))| death <= new.life.start)
         {
             living.pop();
+            let end = start + footprint(buffer(dead));
+            exchanged.count(buffer(dead), start, -1);
             free.give(Address(start)..Address(end));
             used -= end - start;
         }
@@ -66,8 +114,9 @@ pub(super) fn allocate(
             Some(start..start + footprint(buffer(other)) + buffer(other).over_read)
         });
         let tables = (new.avoids_tables).then_some(target.memory().start..Address(floor));
+        let opposed = exchanged.opposed(new).filter(|_| keeps_apart);
         // What the new buffer reads past its end must not reach those elements either.
-        let barred = avoided.chain(tables).map(|range| {
+        let barred = avoided.chain(tables).chain(opposed).map(|range| {
             let elements = target.elements(&range);
             Address(elements.start.0.saturating_sub(new.over_read))..elements.end
         });
@@ -77,7 +126,8 @@ pub(super) fn allocate(
             break;
         };
         free.take(&(Address(address)..Address(address + footprint(new))));
-        living.push(Reverse((new.life.end, address, address + footprint(new))));
+        living.push(Reverse((new.life.end, address, id)));
+        exchanged.count(new, address, 1);
         allocation.addresses.insert(id, address);
         used += footprint(new);
         allocation.peak = allocation.peak.max((used, new.life.start));

@@ -1,16 +1,17 @@
-//! Each tile's memory from the bottom up: code, room for exchange code, stacks, tables, buffers.
+//! Each tile's memory from the bottom up: the linked image, its own program, stacks, tables, buffers.
 
 use super::allocate::{Allocation, allocate, footprint};
-use super::plan::{Block, Job, Stage};
+use super::plan::Job;
 use super::stacks::Stacks;
 use super::storage::{BufferId, Purpose, Storage};
+use super::supervisor::TileProgram;
 use super::tables::{Symbols, Tables, Writer};
-use crate::exchange::{RECEIVE_CODE_BYTES, SEND_CODE_BYTES};
 use crate::memory::TileMemory;
 use crate::{Error, Graph, Result, TileId};
 use ipu_asm::Image;
 use ipu_isa::{Address, BANK_BYTES};
 use rayon::prelude::*;
+use std::ops::Range;
 
 /// Data keeps at least this far from code, since instruction fetch runs ahead.
 const FETCH_MARGIN: u32 = 256;
@@ -18,6 +19,9 @@ const FETCH_MARGIN: u32 = 256;
 /// One tile that is in use.
 #[derive(Debug)]
 pub(crate) struct TileImage {
+    /// Where its own program may lie.
+    pub(super) room: Range<Address>,
+    pub(crate) program: TileProgram,
     pub(crate) stacks: Stacks,
     pub(crate) tables: Tables,
     /// Its buffers.
@@ -30,40 +34,20 @@ pub(super) struct Layout<'a> {
     pub(super) image: &'a Image,
     /// The bytes of each context's stack.
     pub(super) stack: u32,
+    /// The words that the loops and calls of a tile's own program keep.
+    pub(super) kept_words: u32,
     pub(super) symbols: &'a Symbols,
     pub(super) names: &'a [String],
     pub(super) jobs: &'a [Vec<Vec<Job>>],
 }
 
-/// The bytes of exchange code that each tile would need. A multicast is sent once.
-fn exchange_code(blocks: &[Block], tiles: usize) -> Vec<u32> {
-    let mut bytes = vec![0_u32; tiles];
-    for stage in blocks.iter().flat_map(|block| &block.stages) {
-        let Stage::Exchange(exchange) = stage else {
-            continue;
-        };
-        let mut sent = foldhash::HashSet::default();
-        for route in &exchange.routes {
-            let transfer = route.transfer;
-            let sends = sent.insert((route.from, transfer.from.address, transfer.bytes));
-            for (end, each) in [
-                (transfer.from, SEND_CODE_BYTES * u32::from(sends)),
-                (transfer.to, RECEIVE_CODE_BYTES),
-            ] {
-                bytes[end.tile.index()] =
-                    bytes[end.tile.index()].saturating_add(each * transfer.pieces);
-            }
-        }
-    }
-    bytes
-}
-
 impl Layout<'_> {
     /// Gives every buffer its address, and returns the image of each tile that is in use.
+    /// `program_bytes` are set aside on each for its own program.
     pub(super) fn place(
         &self,
         storage: &mut Storage,
-        blocks: &[Block],
+        program_bytes: &[u32],
     ) -> Result<Vec<Option<TileImage>>> {
         let mut buffers = vec![Vec::new(); self.jobs.len()];
         for (id, buffer) in (0..)
@@ -72,11 +56,10 @@ impl Layout<'_> {
         {
             buffers[buffer.tile.index()].push(id);
         }
-        let exchange_code = exchange_code(blocks, self.jobs.len());
         let place = |(tile, buffers): (usize, Vec<BufferId>)| {
             let used = !(buffers.is_empty() && self.jobs[tile].is_empty());
             used.then(|| {
-                self.place_tile(storage, TileId(tile as u32), buffers, exchange_code[tile])
+                self.place_tile(storage, TileId(tile as u32), buffers, program_bytes[tile])
             })
             .transpose()
         };
@@ -126,6 +109,44 @@ impl Layout<'_> {
         .write(jobs)
     }
 
+    /// The room for a program of so many bytes, or all that there is. It fills up a memory element, since
+    /// no buffer may share one with a row.
+    fn room(&self, bytes: u32) -> Range<Address> {
+        let (target, segments) = (self.graph.target(), self.image.segments());
+        let (code, data): (Vec<_>, Vec<_>) = segments.iter().partition(|segment| segment.is_code);
+        let code_end = code
+            .iter()
+            .map(|it| it.range().end)
+            .max()
+            .unwrap_or(target.memory().start);
+        let limit = target.executable().end.0;
+        let from = |start: Address, limit: u32| {
+            let start = start.0.next_multiple_of(8);
+            let end = (start + bytes.min(limit) + FETCH_MARGIN)
+                .next_multiple_of(BANK_BYTES)
+                .min(limit);
+            Address(start)..Address(start.max(end.saturating_sub(FETCH_MARGIN)))
+        };
+        let Some(data_start) = data
+            .iter()
+            .map(|it| it.address.0)
+            .filter(|&it| it >= code_end.0)
+            .min()
+        else {
+            return from(code_end, limit);
+        };
+        let before = from(code_end, limit.min(data_start / BANK_BYTES * BANK_BYTES));
+        let (size, after) = (
+            |room: &Range<Address>| room.end.0 - room.start.0,
+            from(self.image.end(), limit),
+        );
+        if size(&before) >= bytes.min(size(&after)) {
+            before
+        } else {
+            after
+        }
+    }
+
     fn place_tile(
         &self,
         storage: &Storage,
@@ -133,32 +154,19 @@ impl Layout<'_> {
         buffers: Vec<BufferId>,
         exchange_code: u32,
     ) -> Result<(TileImage, Allocation)> {
-        let (target, segments) = (self.graph.target(), self.image.segments());
+        let target = self.graph.target();
         let (start, end) = (target.memory().start.0, target.memory().end.0);
-        let code_end = segments
-            .iter()
-            .filter(|segment| segment.is_code)
-            .map(|segment| segment.range().end.0)
-            .max()
-            .unwrap_or(start);
-        // Exchange code is code too, so it may fill up the kernels' memory element.
-        let has_data = self.image.end().0 > code_end;
-        let exchange_end = if has_data {
-            self.image.end().0
-        } else {
-            code_end
-        }
-        .saturating_add(exchange_code)
-        .min(end);
-        let above_code = exchange_end
-            .max((code_end + FETCH_MARGIN).next_multiple_of(BANK_BYTES))
+        let room = self.room(exchange_code);
+        let exchange_code = exchange_code.min(room.end.0 - room.start.0);
+        let above_code = (room.end.0 + FETCH_MARGIN)
+            .max(self.image.end().0)
             .next_multiple_of(8);
         let stacks = Stacks {
             start: Address(above_code),
             each: self.stack,
         };
         let tables = self.tables(
-            stacks.start + stacks.bytes(),
+            stacks.pointer() + (4 * Stacks::kept_word(self.kept_words)).next_multiple_of(8),
             None,
             &self.jobs[tile.index()],
         )?;
@@ -167,7 +175,7 @@ impl Layout<'_> {
             capacity: end - start,
             code: (above_code - start).saturating_sub(exchange_code),
             exchange_code,
-            stacks: stacks.bytes(),
+            stacks: tables.base.0 - stacks.start.0,
             tables: tables.bytes.len().try_into().unwrap_or(u32::MAX),
             ..TileMemory::default()
         };
@@ -178,7 +186,7 @@ impl Layout<'_> {
                 memory: memory.into(),
             });
         }
-        let allocation = allocate(target, &storage.buffers, buffers.clone(), floor);
+        let allocation = allocate(target, &storage.buffers, &buffers, floor);
         let fullest = buffers
             .iter()
             .filter(|&&id| storage.buffer(id).life.contains(&allocation.peak.1));
@@ -211,6 +219,8 @@ impl Layout<'_> {
         }
         Ok((
             TileImage {
+                room,
+                program: TileProgram::default(),
                 stacks,
                 tables: Tables {
                     base: tables.base,

@@ -5,13 +5,13 @@
 //! of it that the same run has not written.
 
 use super::effect::Effect;
-use super::plan::{Block, Decision, Node};
+use super::plan::{Block, Decision, Node, Plan, Sequence};
 use super::storage::{BufferId, FOR_EVER, Purpose, Storage};
 
 struct Walk<'a> {
     storage: &'a mut Storage,
     blocks: &'a [Block],
-    functions: &'a [Vec<Node>],
+    functions: &'a [Sequence],
     /// For each function that has been walked, all the buffers that it uses, and its effect.
     summaries: Vec<Option<(Vec<BufferId>, Effect)>>,
     /// Every use so far, from which functions take their own.
@@ -19,12 +19,12 @@ struct Walk<'a> {
     moment: u32,
 }
 
-pub(super) fn find(
-    storage: &mut Storage,
-    blocks: &[Block],
-    functions: &[Vec<Node>],
-    programs: &[Vec<Node>],
-) {
+pub(super) fn find(storage: &mut Storage, plan: &Plan) {
+    let Plan {
+        blocks,
+        functions,
+        programs,
+    } = plan;
     for index in 0..storage.buffers.len() {
         let exposed = storage
             .owner(index as BufferId)

@@ -4,12 +4,13 @@ use super::connect::Connector;
 use super::effect::Effect;
 use super::movement::{Copies, LocalCopy, Movement, Route, Unit};
 use super::overlap::Footprint;
-use super::plan::{Block, Decision, Exchange, Job, Launch, Name, Node, Stage};
+use super::plan::{Block, Decision, Exchange, Job, Launch, Name, Node, Sequence, Stage};
+use super::reach::{Reach, TileSet};
 use super::storage::{Purpose, Segment, Storage, check_writable};
 use crate::program::{MAX_NESTING, Statement};
 use crate::{ComputeSet, Error, Graph, Result, Tensor, TileId};
 use foldhash::HashMap;
-use ipu_isa::{Address, WORKERS};
+use ipu_isa::WORKERS;
 use std::collections::BTreeMap;
 
 /// A copy is shared between the workers if each gets this many units.
@@ -22,7 +23,8 @@ pub(super) struct Lowering<'a> {
     pub(super) storage: Storage,
     pub(super) blocks: Vec<Block>,
     /// The bodies of the functions that are called, and how deep each nests.
-    pub(super) functions: Vec<Option<(Vec<Node>, usize)>>,
+    pub(super) functions: Vec<Option<(Sequence, usize)>>,
+    pub(super) exchanges: Vec<Exchange>,
     pub(super) names: Vec<String>,
     /// For each tile, its lists of jobs.
     pub(super) jobs: Vec<Vec<Vec<Job>>>,
@@ -52,6 +54,7 @@ impl<'a> Lowering<'a> {
             storage,
             blocks: Vec::new(),
             functions: graph.functions.iter().map(|_| None).collect(),
+            exchanges: Vec::new(),
             names: Vec::new(),
             jobs: (0..graph.tiles()).map(|_| Vec::new()).collect(),
             set_blocks: vec![None; graph.sets.len()],
@@ -80,12 +83,34 @@ impl<'a> Lowering<'a> {
         &mut self,
         statements: &[Statement],
         depth: usize,
-    ) -> Result<Vec<Node>> {
+    ) -> Result<Sequence> {
         self.reach(depth)?;
-        statements
+        let nodes = statements
             .iter()
-            .map(|statement| self.statement(statement, depth + 1))
-            .collect()
+            .map(|statement| self.statement(statement, depth + 1));
+        let nodes = nodes.collect::<Result<Vec<_>>>()?;
+        let reach = nodes
+            .iter()
+            .fold(Reach::default(), |all, node| all.then(&self.reach_of(node)));
+        Ok(Sequence { nodes, reach })
+    }
+
+    fn reach_of(&self, node: &Node) -> Reach {
+        match node {
+            Node::Block(block) => self.blocks[*block].reach,
+            Node::Repeat { count, body } => body.reach.repeated(*count),
+            Node::While {
+                predicate: decision,
+                ..
+            }
+            | Node::Switch {
+                control: decision, ..
+            } => decision.reach,
+            Node::Call(function) => self.functions[*function]
+                .as_ref()
+                .map_or(Reach::default(), |it| it.0.reach.called()),
+            Node::Phase { body, .. } => body.reach,
+        }
     }
 
     fn statement(&mut self, statement: &Statement, depth: usize) -> Result<Node> {
@@ -96,36 +121,53 @@ impl<'a> Lowering<'a> {
             Statement::Undefine(tensor) => Node::Block(self.undefine(tensor)?),
             Statement::Repeat { count, body } => Node::Repeat {
                 count: *count,
-                body: self.statements(body, depth)?,
+                body: self.statements(body, depth)?.into(),
             },
             Statement::While {
                 condition,
                 predicate,
                 body,
-            } => Node::While {
-                condition: self.statements(condition, depth)?,
-                predicate: self.decision(predicate)?,
-                body: self.statements(body, depth)?,
-            },
+            } => {
+                let (condition, body) = (
+                    self.statements(condition, depth)?,
+                    self.statements(body, depth)?,
+                );
+                let pass = condition.reach.then(&body.reach);
+                let predicate = self.decision(predicate, |owner| (pass.looped(owner), None))?;
+                Node::While {
+                    condition: condition.into(),
+                    predicate,
+                    body: body.into(),
+                }
+            }
             Statement::Switch {
                 control,
                 cases,
                 default,
-            } => Node::Switch {
-                control: self.decision(control)?,
-                cases: cases
+            } => {
+                let cases = cases
                     .iter()
-                    .map(|(value, case)| Ok((*value, self.statements(case, depth)?)))
-                    .collect::<Result<_>>()?,
-                default: self.statements(default, depth)?,
-            },
+                    .map(|(value, case)| Ok((*value, self.statements(case, depth)?)));
+                let cases = cases.collect::<Result<Vec<_>>>()?;
+                let default = self.statements(default, depth)?;
+                let arms = cases
+                    .iter()
+                    .map(|case| &case.1.reach)
+                    .chain([&default.reach]);
+                let control = self.decision(control, |owner| Reach::of_branch(owner, arms))?;
+                Node::Switch {
+                    control,
+                    cases,
+                    default: default.into(),
+                }
+            }
             Statement::Call(function) if function.graph != self.graph.id => {
                 return Err(Error::Foreign("function"));
             }
             Statement::Call(function) => Node::Call(self.function(function.index, depth)?),
             Statement::Phase { name, body } => Node::Phase {
                 name: self.name(name),
-                body: self.statements(body, depth)?,
+                body: self.statements(body, depth)?.into(),
             },
         })
     }
@@ -141,20 +183,35 @@ impl<'a> Lowering<'a> {
         Ok(index)
     }
 
-    fn decision(&self, tensor: &Tensor) -> Result<Decision> {
+    /// `reach` takes the value's tile, and gives the reach of the loop or branch and its padding.
+    fn decision(
+        &mut self,
+        tensor: &Tensor,
+        reach: impl FnOnce(TileId) -> (Reach, Option<u64>),
+    ) -> Result<Box<Decision>> {
         tensor.check_graph(self.graph.id)?;
-        let segments = self
+        let value = self
             .storage
-            .segments(tensor, || "a loop or branch".into())?;
-        Ok(Decision {
-            value: segments[0],
+            .segments(tensor, || "a loop or branch".into())?[0];
+        let (reach, padded) = reach(self.storage.buffer(value.buffer).tile);
+        let broadcast = (reach.tiles.len() > 1).then(|| {
+            self.exchanges
+                .push(Exchange::Broadcast(value, reach.tiles.into()));
+            self.exchanges.len() - 1
+        });
+        Ok(Box::new(Decision {
+            value,
             size: tensor.scalar().size(),
-        })
+            reach,
+            broadcast,
+            padded,
+        }))
     }
 
     fn compute_set(&mut self, set: ComputeSet) -> Result<usize> {
         self.graph.check_set(set)?;
         if let Some(block) = self.set_blocks[set.index] {
+            self.blocks[block].is_shared = true;
             return Ok(block);
         }
         let name = self.name(&self.graph.sets[set.index].name);
@@ -286,13 +343,23 @@ impl<'a> Lowering<'a> {
     }
 
     fn exchange(&mut self, block: &mut Block, routes: Vec<Route>) {
-        if !routes.is_empty() {
-            block.buffers.extend(routes.iter().map(|route| route.to));
-            block.stages.push(Stage::Exchange(Exchange {
-                routes,
-                ..Exchange::default()
-            }));
+        if routes.is_empty() {
+            return;
         }
+        let senders = TileSet::from_iter(routes.iter().map(|route| route.transfer.from.tile));
+        let receivers = TileSet::from_iter(routes.iter().map(|route| route.transfer.to.tile));
+        for route in &routes {
+            self.storage.buffers[route.from as usize].is_sent |=
+                receivers.contains(route.transfer.from.tile);
+            self.storage.buffers[route.to as usize].is_received |=
+                senders.contains(route.transfer.to.tile);
+        }
+        block.reach.tiles.add(&senders);
+        block.reach.tiles.add(&receivers);
+        block.reach.barriers += 1;
+        block.buffers.extend(routes.iter().map(|route| route.to));
+        block.stages.push(Stage::Exchange(self.exchanges.len()));
+        self.exchanges.push(Exchange::Routes(routes));
     }
 
     /// One job for each copy kernel that a tile needs.
@@ -350,10 +417,10 @@ impl<'a> Lowering<'a> {
             Launch {
                 tile,
                 jobs: lists.len() - 1,
-                table: Address(0),
             }
         };
         if !jobs.is_empty() {
+            block.reach.tiles.add(&jobs.keys().copied().collect());
             block
                 .stages
                 .push(Stage::Compute(jobs.into_iter().map(launch).collect()));

@@ -1,21 +1,24 @@
 //! The graph compiler. Its phases: lower the programs to supersteps, link the code, find when
-//! buffers are in use, lay out each tile's memory, and schedule the exchanges.
+//! buffers are in use, lay out each tile's memory, schedule the exchanges, and write each tile's own program.
 
 mod allocate;
 mod connect;
 mod effect;
+mod encode;
 mod layout;
 mod liveness;
 mod lower;
 pub(crate) mod movement;
 mod overlap;
 pub(crate) mod plan;
+mod reach;
 mod stacks;
 pub(crate) mod storage;
+mod supervisor;
 pub(crate) mod tables;
+mod tiles;
 
 use crate::TileMemory;
-use crate::exchange;
 use crate::ids::GraphId;
 use crate::{Error, Graph, Program, Result, TileId, VertexClass};
 use ipu_asm::Image;
@@ -23,10 +26,10 @@ use ipu_isa::Target;
 use layout::Layout;
 pub(crate) use layout::{TileImage, describe};
 use lower::Lowering;
-use plan::{Block, Job, Node, Stage};
-use rayon::prelude::*;
+use plan::{Job, Plan};
 use std::sync::Arc;
 use storage::{Purpose, Storage, TOO_LARGE};
+pub(crate) use supervisor::TABLE;
 use tables::{RUNTIME, Symbols};
 
 /// A compiled graph with its programs. It is cheap to clone, and can be loaded on many devices.
@@ -44,9 +47,7 @@ pub(crate) struct Compiled {
     /// The bytes of each variable that is a constant.
     pub(crate) constants: Vec<Option<Vec<u8>>>,
     pub(crate) tiles: Vec<Option<TileImage>>,
-    pub(crate) blocks: Vec<Block>,
-    pub(crate) functions: Vec<Vec<Node>>,
-    pub(crate) programs: Vec<Vec<Node>>,
+    pub(crate) plan: Plan,
     pub(crate) names: Vec<String>,
     pub(crate) classes: Vec<VertexClass>,
     /// For each tile, its lists of jobs.
@@ -54,6 +55,13 @@ pub(crate) struct Compiled {
 }
 
 impl Compiled {
+    pub(crate) fn tile_at(&self, site: ipu_emulator::Site) -> TileId {
+        let mut tiles = (0..self.target.tiles()).map(TileId);
+        tiles
+            .find(|tile| tile.site(self.target) == site)
+            .unwrap_or_default()
+    }
+
     pub(crate) fn tile(&self, tile: TileId) -> &TileImage {
         self.tiles[tile.index()]
             .as_ref()
@@ -111,8 +119,9 @@ impl Graph {
         let image = image.with_stacks(stack, None)?.into_owned();
         let Lowering {
             mut storage,
-            mut blocks,
+            blocks,
             functions,
+            exchanges,
             names,
             jobs,
             ..
@@ -123,23 +132,28 @@ impl Graph {
             .collect();
 
         let symbols = Symbols::new(self, &image);
-        liveness::find(&mut storage, &blocks, &functions, &programs);
-        blocks
-            .iter_mut()
-            .for_each(|block| block.effect = Default::default());
-        let tiles = Layout {
+        let mut plan = Plan {
+            blocks,
+            functions,
+            programs,
+        };
+        liveness::find(&mut storage, &plan);
+        (plan.blocks.iter_mut()).for_each(|block| block.effect = Default::default());
+        let layout = Layout {
             graph: self,
             image: &image,
             stack,
+            kept_words: plan
+                .programs
+                .iter()
+                .map(|it| it.reach.words)
+                .max()
+                .unwrap_or(0),
             symbols: &symbols,
             names: &names,
             jobs: &jobs,
-        }
-        .place(&mut storage, &blocks)?;
-        blocks
-            .par_iter_mut()
-            .flat_map(|block| &mut block.stages)
-            .for_each(|stage| self.finish(stage, &storage, &tiles));
+        };
+        let tiles = tiles::build(&layout, &mut storage, &plan, &exchanges)?;
 
         Ok(Executable(Arc::new(Compiled {
             graph: self.id,
@@ -154,9 +168,7 @@ impl Graph {
                 .map(|variable| variable.contents.clone())
                 .collect(),
             tiles,
-            blocks,
-            functions,
-            programs,
+            plan,
             names,
             classes: self.code.classes.clone(),
             jobs,
@@ -240,32 +252,5 @@ impl Graph {
             .for_each(|vertex| used[vertex.class] = true);
         let classes = Vec::from_iter((0..used.len()).filter(|&index| used[index]));
         self.code.link(&RUNTIME, &classes, self.target())
-    }
-
-    /// Puts the final addresses into a stage.
-    fn finish(&self, stage: &mut Stage, storage: &Storage, tiles: &[Option<TileImage>]) {
-        match stage {
-            Stage::Compute(launches) => {
-                for launch in launches {
-                    tiles[launch.tile.index()]
-                        .iter()
-                        .for_each(|tile| launch.table = tile.tables.launches[launch.jobs]);
-                }
-            }
-            Stage::Exchange(exchange) => {
-                let place = |route: movement::Route| {
-                    let mut transfer = route.transfer;
-                    transfer.from.address += storage.buffer(route.from).address;
-                    transfer.to.address += storage.buffer(route.to).address;
-                    transfer
-                };
-                exchange.transfers = std::mem::take(&mut exchange.routes)
-                    .into_iter()
-                    .map(place)
-                    .collect();
-                exchange.cycles =
-                    exchange::schedule(self.target(), self.tiles(), &mut exchange.transfers);
-            }
-        }
     }
 }

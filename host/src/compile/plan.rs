@@ -1,15 +1,35 @@
-//! A program as the device runs it: supersteps of compute and exchange, under control flow.
+//! A program as the tiles run it: supersteps of compute and exchange, under control flow.
 
 use super::effect::Effect;
 use super::movement::{LocalCopy, Route, Unit};
+use super::reach::{Reach, TileSet};
 use super::storage::{BufferId, Segment};
 use crate::TileId;
-use crate::exchange::Transfer;
-use ipu_isa::{Address, Cycles};
-use std::ops::Range;
+use std::ops::{Deref, Range};
 
 /// An index into the names of compute sets, copies and phases.
 pub(crate) type Name = usize;
+
+#[derive(Debug, Default)]
+pub(crate) struct Plan {
+    pub(crate) blocks: Vec<Block>,
+    pub(crate) functions: Vec<Sequence>,
+    pub(crate) programs: Vec<Sequence>,
+}
+
+#[derive(Debug, Default)]
+pub(crate) struct Sequence {
+    pub(super) nodes: Vec<Node>,
+    pub(crate) reach: Reach,
+}
+
+impl Deref for Sequence {
+    type Target = [Node];
+
+    fn deref(&self) -> &[Node] {
+        &self.nodes
+    }
+}
 
 #[derive(Debug)]
 pub(crate) enum Node {
@@ -17,31 +37,53 @@ pub(crate) enum Node {
     Block(usize),
     Repeat {
         count: u32,
-        body: Vec<Node>,
+        body: Box<Sequence>,
     },
     While {
-        condition: Vec<Node>,
-        predicate: Decision,
-        body: Vec<Node>,
+        condition: Box<Sequence>,
+        predicate: Box<Decision>,
+        body: Box<Sequence>,
     },
     /// The cases are in ascending order.
     Switch {
-        control: Decision,
-        cases: Vec<(u32, Vec<Node>)>,
-        default: Vec<Node>,
+        control: Box<Decision>,
+        cases: Vec<(u32, Sequence)>,
+        default: Box<Sequence>,
     },
     Call(usize),
     Phase {
         name: Name,
-        body: Vec<Node>,
+        body: Box<Sequence>,
     },
 }
 
-/// A value on one tile that all tiles branch on.
-#[derive(Clone, Copy, Debug)]
+/// A value on one tile that decides a loop or a branch.
+#[derive(Debug)]
 pub(crate) struct Decision {
     pub(crate) value: Segment,
     pub(crate) size: u32,
+    /// That of the whole loop or branch. All those tiles follow the value.
+    pub(super) reach: Reach,
+    /// The exchange that tells them, unless the value's tile is the only one.
+    pub(crate) broadcast: Option<usize>,
+    /// The barriers of each arm, if they are made equal so that other tiles need not follow.
+    pub(super) padded: Option<u64>,
+}
+
+impl Decision {
+    /// The barriers without an exchange that come before an arm.
+    pub(crate) fn padding(&self, arm: &Sequence) -> u64 {
+        self.padded
+            .map_or(0, |barriers| barriers - arm.reach.barriers)
+    }
+}
+
+/// What an exchange moves, before memory is allocated.
+#[derive(Debug)]
+pub(super) enum Exchange {
+    Routes(Vec<Route>),
+    /// The word that holds a value, to those of these tiles that are in use.
+    Broadcast(Segment, Box<TileSet>),
 }
 
 /// The supersteps of one compute set or copy.
@@ -49,6 +91,9 @@ pub(crate) struct Decision {
 pub(crate) struct Block {
     pub(crate) name: Name,
     pub(crate) stages: Vec<Stage>,
+    pub(super) reach: Reach,
+    /// Whether the programs name it more than once.
+    pub(super) is_shared: bool,
     /// Every buffer that it uses.
     pub(crate) buffers: Vec<BufferId>,
     /// The elements that `Program::undefine` names.
@@ -59,16 +104,9 @@ pub(crate) struct Block {
 
 #[derive(Debug)]
 pub(crate) enum Stage {
-    Exchange(Exchange),
+    /// By its number.
+    Exchange(usize),
     Compute(Vec<Launch>),
-}
-
-#[derive(Debug, Default)]
-pub(crate) struct Exchange {
-    /// The transfers before memory is allocated.
-    pub(super) routes: Vec<Route>,
-    pub(crate) transfers: Vec<Transfer>,
-    pub(crate) cycles: Cycles,
 }
 
 /// What one tile does in a compute stage.
@@ -77,8 +115,6 @@ pub(crate) struct Launch {
     pub(crate) tile: TileId,
     /// Its place among the tile's lists of jobs.
     pub(crate) jobs: usize,
-    /// The table that the runtime works through, once memory is allocated.
-    pub(crate) table: Address,
 }
 
 /// Data that a field points to: `len` elements of the field's type.

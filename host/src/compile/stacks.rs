@@ -37,6 +37,14 @@ impl Stacks {
         start..start + self.each
     }
 
+    /// The word above `$sp` that receives the value of a branch. The launcher has those before it.
+    pub(super) const DECISION_WORD: u32 = 3;
+
+    /// The word above `$sp` for the count of a loop or the return of a function, whose body keeps so many.
+    pub(super) const fn kept_word(within: u32) -> u32 {
+        Self::DECISION_WORD + 1 + within
+    }
+
     /// The supervisor's `$sp`.
     pub(crate) fn pointer(self) -> Address {
         self.start + (self.bytes() - RUNTIME_BYTES)

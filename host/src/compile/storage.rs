@@ -31,6 +31,9 @@ pub(crate) struct Buffer {
     pub(crate) avoids: Vec<BufferId>,
     /// Whether it must not share one with the tile's tables.
     pub(crate) avoids_tables: bool,
+    /// Whether its tile sends from it while receiving, and whether it receives into it while sending.
+    pub(crate) is_sent: bool,
+    pub(crate) is_received: bool,
     /// The moments of the programs at which it is in use; empty if it never is.
     pub(crate) life: Range<u32>,
     pub(crate) address: u32,
@@ -169,6 +172,8 @@ impl Storage {
             over_read: 0,
             avoids: Vec::new(),
             avoids_tables: false,
+            is_sent: false,
+            is_received: false,
             life: 0..0,
             address: 0,
         });

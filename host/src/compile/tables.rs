@@ -11,10 +11,11 @@ use ipu_isa::Address;
 use ipu_isa::abi::{Binding, Span, StateLayout, VertexKind};
 use std::ops::Range;
 
-/// The symbols of the runtime: its entry and its end, its four actions, and its copy kernels.
-pub(super) const RUNTIME: [&str; 11] = [
+/// The symbols of the runtime: the entry and the end of its launcher, the end of a program, its four actions, and its copy kernels.
+pub(super) const RUNTIME: [&str; 12] = [
     "__ipu_launch",
     "__ipu_finished",
+    "__ipu_halt",
     "__ipu_run",
     "__ipu_run_all",
     "__ipu_call",
@@ -31,6 +32,7 @@ pub(super) const RUNTIME: [&str; 11] = [
 pub(crate) struct Symbols {
     pub(crate) launch: Address,
     pub(crate) finished: Address,
+    pub(crate) halt: Address,
     run: u32,
     run_all: u32,
     call: u32,
@@ -49,12 +51,22 @@ impl Symbols {
     /// A class that is not in use need not be in the image.
     pub(super) fn new(graph: &Graph, image: &Image) -> Self {
         let address = |name: &str| image.symbol(name).map_or(0, |symbol| symbol.address.0);
-        let [launch, finished, run, run_all, call, sync, copies @ ..] = RUNTIME.map(address);
+        let [
+            launch,
+            finished,
+            halt,
+            run,
+            run_all,
+            call,
+            sync,
+            copies @ ..,
+        ] = RUNTIME.map(address);
         let classes = graph.code.classes.iter();
         let classes = classes.map(|class| (address(&class.entry), class.layout(graph.target())));
         Self {
             launch: Address(launch),
             finished: Address(finished),
+            halt: Address(halt),
             run,
             run_all,
             call,
@@ -81,7 +93,7 @@ pub(crate) struct Tables {
     /// In ascending order.
     pub(crate) labels: Vec<Label>,
     /// The launch table of each list of jobs.
-    pub(super) launches: Vec<Address>,
+    pub(crate) launches: Vec<Address>,
     /// For each job of each list.
     pub(crate) places: Vec<Vec<Place>>,
 }

@@ -3,185 +3,214 @@
 use super::check::{GraphFinding, Ledger};
 use super::diagnose::{diagnose, stopper};
 use super::stage::Setting;
-use super::{Monitor, RunError, Slot, TileStage, TileWork, Tiles, load};
+use super::tiles::{Checkers, Tiles};
+use super::{Monitor, RunError, StageChecker, TileStage, TileWork, load};
+use crate::compile::TABLE;
 use crate::compile::plan::Launch;
 use crate::{TileId, replay_stack};
 use ipu_check::CallStack;
-use ipu_emulator::{Assumptions, Context, Fault, Printed, Stop, Tile};
-use ipu_isa::{Cycles, Register};
-use rayon::prelude::*;
+use ipu_emulator::{ChipStop, Context, Driver, Engine, Fault, Printed, Site, Stop, Tile};
+use ipu_isa::{Csr, Cycles};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 
-/// What tiles did in a compute stage.
-#[derive(Default)]
-pub(super) struct Work {
-    pub(super) end: Cycles,
-    pub(super) instructions: u64,
-    pub(super) assumptions: Assumptions,
-    /// Listed only for a monitor.
-    pub(super) tiles: Vec<TileWork>,
-    findings: Vec<GraphFinding>,
-    printed: Printed,
-    /// The lowest tile that did not finish.
-    stopped: Option<(TileId, Stop)>,
-}
-
-impl Work {
-    /// `other` is of higher tiles. Those above one that has stopped may not have run, so none counts.
-    fn join(mut self, other: Self) -> Self {
-        if self.stopped.is_some() {
-            return self;
-        }
-        self.findings.extend(other.findings);
-        self.printed.append(other.printed);
-        self.tiles.extend(other.tiles);
-        Self {
-            end: self.end.max(other.end),
-            instructions: self.instructions + other.instructions,
-            assumptions: self.assumptions | other.assumptions,
-            tiles: self.tiles,
-            findings: self.findings,
-            printed: self.printed,
-            stopped: other.stopped,
-        }
-    }
+/// What a tile did in a compute stage.
+struct Work {
+    listed: TileWork,
+    stop: Stop,
+    /// Most tiles have neither findings nor output.
+    news: Option<Box<(Vec<GraphFinding>, Printed)>>,
 }
 
 pub(super) struct Compute<'a> {
     pub(super) setting: Setting<'a>,
-    /// The cycle at which the last exchange ended.
-    pub(super) released: Cycles,
+    /// In ascending order of tiles.
+    pub(super) launches: &'a [Launch],
+    /// For the tiles' own programs, which go on after the stage.
+    pub(super) deadline: Cycles,
     pub(super) monitor: Option<&'a dyn Monitor>,
 }
 
+/// The driver of a stage.
+struct Launcher<'a> {
+    compute: &'a Compute<'a>,
+    checkers: &'a Checkers,
+    /// For each launch.
+    work: Vec<OnceLock<Work>>,
+    /// Once a tile has stopped, those above it cannot change the report, and are spared.
+    lowest_stopped: AtomicU32,
+}
+
+impl Driver for Launcher<'_> {
+    fn run(&self, site: Site, tile: &mut Tile, _: Cycles) -> Stop {
+        let (compute, symbols) = (self.compute, &self.compute.setting.compiled.symbols);
+        let id = TileId(
+            tile.csr(Context::SUPERVISOR, Csr::TileId)
+                .unwrap_or_default(),
+        );
+        let found = compute
+            .launches
+            .binary_search_by_key(&id, |launch| launch.tile);
+        if let Some(index) = found.ok().filter(|&index| self.work[index].get().is_none()) {
+            if id.0 > self.lowest_stopped.load(Relaxed) {
+                return Stop::Paused;
+            }
+            let execute = || {
+                compute.execute(
+                    &compute.launches[index],
+                    tile,
+                    self.checkers.of(site).as_deref_mut().map(Box::as_mut),
+                )
+            };
+            if self.work[index].get_or_init(execute).stop != Stop::Idle {
+                self.lowest_stopped.fetch_min(id.0, Relaxed);
+                return Stop::Paused;
+            }
+            load::leave_stage(symbols, tile);
+        }
+        tile.run(Engine::Strict, compute.deadline)
+    }
+}
+
 impl Compute<'_> {
-    /// The launches are in ascending order of tiles.
+    /// Returns the tiles' parts, and why the chip has stopped after them.
     pub(super) fn run(
         &self,
         tiles: &mut Tiles,
-        launches: &[Launch],
         ledger: &mut Ledger,
         printed: &mut Printed,
-    ) -> Result<Work, RunError> {
-        if let Some(monitor) = self.monitor.filter(|monitor| monitor.previews()) {
-            let show = |launch: &Launch| {
-                tiles.with(launch.tile, |slot| {
-                    monitor.preview(&self.stage(launch, slot))
-                })
-            };
-            if launches.iter().try_for_each(show).is_break() {
-                return Err(RunError::Interrupted);
+    ) -> Result<(Vec<TileWork>, ChipStop), RunError> {
+        let compiled = self.setting.compiled;
+        for launch in self.launches {
+            let table = compiled.tile(launch.tile).tables.launches[launch.jobs];
+            let is_there = tiles.get(launch.tile).register(Context::SUPERVISOR, TABLE) == table.0;
+            if !(is_there && tiles.chip.resume(tiles.site(launch.tile))) {
+                return Err(RunError::Astray(launch.tile));
             }
         }
-        // Once a tile has stopped, those above it cannot change the report, and are spared.
-        let lowest_stopped = AtomicU32::new(u32::MAX);
-        let launch = |launch: &Launch| {
-            if launch.tile.0 > lowest_stopped.load(Relaxed) {
-                return Work::default();
+        if let Some(monitor) = self.monitor.filter(|monitor| monitor.previews()) {
+            for launch in self.launches {
+                let site = tiles.site(launch.tile);
+                let (tile, mut checker) = (tiles.chip.tile_mut(site), tiles.checkers.of(site));
+                if tile.is_some_and(|tile| {
+                    monitor
+                        .preview(&self.stage(launch, tile, checker.as_deref_mut().map(Box::as_mut)))
+                        .is_break()
+                }) {
+                    return Err(RunError::Interrupted);
+                }
             }
-            let work = tiles.with(launch.tile, |slot| self.execute(launch, slot));
-            if work.stopped.is_some() {
-                lowest_stopped.fetch_min(launch.tile.0, Relaxed);
+        }
+        let launcher = Launcher {
+            compute: self,
+            checkers: &tiles.checkers,
+            work: self.launches.iter().map(|_| OnceLock::new()).collect(),
+            lowest_stopped: u32::MAX.into(),
+        };
+        let stop = tiles.chip.advance(&launcher, self.deadline);
+        let mut listed = Vec::new();
+        for (launch, work) in self.launches.iter().zip(launcher.work) {
+            let work = work.into_inner().ok_or(RunError::Interrupted)?;
+            if let Some((findings, text)) = work.news.map(|news| *news) {
+                findings.into_iter().for_each(|found| ledger.add(found));
+                printed.append(text);
             }
-            work
-        };
-        let mut work = launches
-            .par_iter()
-            .map(launch)
-            .reduce(Work::default, Work::join);
-        work.findings.drain(..).for_each(|found| ledger.add(found));
-        printed.append(std::mem::take(&mut work.printed));
-        let (tile, fault) = match work.stopped {
-            None => return Ok(work),
-            Some((_, Stop::Paused | Stop::Interrupted)) => return Err(RunError::Interrupted),
-            Some((tile, Stop::Fault(fault))) => (tile, Some(fault)),
-            Some((tile, _)) => (tile, None),
-        };
-        let launch = launches.iter().find(|launch| launch.tile == tile);
-        let stack = tiles.with(tile, |slot| self.stack(launch?, slot, fault));
-        let fault = diagnose(
-            &self.setting,
-            tile,
-            tiles.get_mut(tile),
-            fault,
-            stack.as_ref(),
-        );
-        Err(RunError::Vertex(fault.into()))
+            let fault = match work.stop {
+                Stop::Idle => {
+                    listed.extend(self.monitor.map(|_| work.listed));
+                    continue;
+                }
+                Stop::Paused | Stop::Interrupted => return Err(RunError::Interrupted),
+                Stop::Fault(fault) => Some(fault),
+                _ => None,
+            };
+            let stack = self.stack(launch, tiles, work.listed.start, fault);
+            let fault = diagnose(
+                &self.setting,
+                launch.tile,
+                tiles.get(launch.tile),
+                fault,
+                stack.as_ref(),
+            );
+            return Err(RunError::Vertex(fault.into()));
+        }
+        Ok((listed, stop))
     }
 
     /// The calls of the context that stopped a tile.
     ///
     /// A copy of every tile in every stage would cost more than the run. So without the checkers,
     /// the stage is run again on the memory that it has left, and counts if it gets as far.
-    fn stack(&self, launch: &Launch, slot: &mut Slot, fault: Option<Fault>) -> Option<CallStack> {
-        let context = stopper(&slot.tile, fault);
-        if let Some(checker) = &mut slot.checker {
+    fn stack(
+        &self,
+        launch: &Launch,
+        tiles: &Tiles,
+        began: Cycles,
+        fault: Option<Fault>,
+    ) -> Option<CallStack> {
+        let context = stopper(tiles.get(launch.tile), fault);
+        if let Some(mut checker) = tiles.checker(launch.tile) {
             return Some(checker.checker().stacks().of(context).clone());
         }
         let (compiled, Fault { pc, cycle, .. }) = (self.setting.compiled, fault?);
-        let mut start = load::again(compiled, compiled.tile(launch.tile), &slot.tile);
-        self.start(launch, &mut start);
+        let start = load::again(
+            compiled,
+            launch,
+            tiles.get(launch.tile),
+            self.setting.start + began,
+        );
         replay_stack(&compiled.image, &start, context, pc, cycle)
     }
 
-    fn start(&self, launch: &Launch, tile: &mut Tile) {
-        let stack = self.setting.compiled.tile(launch.tile).stacks.pointer();
-        tile.idle_until(self.released);
-        tile.reset_activity();
-        tile.set_register(Context::SUPERVISOR, Register::m(7), launch.table.0);
-        tile.set_register(Context::SUPERVISOR, Register::SP, stack.0);
-        tile.start(Context::SUPERVISOR, self.setting.compiled.symbols.launch);
-    }
-
     /// Makes a tile ready to launch its jobs. Doing so again changes nothing.
-    fn stage<'s>(&'s self, launch: &'s Launch, slot: &'s mut Slot) -> TileStage<'s> {
-        let Slot { tile, checker } = slot;
-        if let Some(checker) = checker {
+    fn stage<'s>(
+        &'s self,
+        launch: &'s Launch,
+        tile: &'s mut Tile,
+        mut checker: Option<&'s mut StageChecker>,
+    ) -> TileStage<'s> {
+        if let Some(checker) = &mut checker {
             checker.prepare(self.setting.compiled, launch);
         }
-        self.start(launch, tile);
+        load::enter_stage(&self.setting.compiled.symbols, tile);
         TileStage {
             setting: &self.setting,
             launch,
             tile,
-            checker: checker.as_deref_mut(),
+            checker,
             stop: Stop::Paused,
         }
     }
 
-    fn execute(&self, launch: &Launch, slot: &mut Slot) -> Work {
-        let mut stage = self.stage(launch, slot);
-        let began = stage.tile().now();
-        let interrupted = self
-            .monitor
-            .is_some_and(|monitor| monitor.tile(&mut stage).is_break());
+    fn execute(
+        &self,
+        launch: &Launch,
+        tile: &mut Tile,
+        mut checker: Option<&mut StageChecker>,
+    ) -> Work {
+        let (began, issues) = (tile.now(), tile.issues());
+        let mut stage = self.stage(launch, tile, checker.as_deref_mut());
+        let interrupted = (self.monitor).is_some_and(|monitor| monitor.tile(&mut stage).is_break());
         let stop = if interrupted {
             Stop::Paused
         } else {
             stage.finish()
         };
-        let Slot { tile, checker } = slot;
-        let issues = Context::ALL.map(|context| tile.activity(context).issues);
-        let instructions = issues.iter().sum();
-        let listed = self.monitor.map(|_| TileWork {
+        let listed = TileWork {
             tile: launch.tile,
             start: began - self.setting.start,
             end: tile.now() - self.setting.start,
-            instructions,
+            instructions: tile.issues() - issues,
+        };
+        let findings = checker.map_or(Vec::new(), |checker| {
+            checker.news(self.setting.compiled, self.setting.block, launch)
         });
-        // Appending measures the lines as any later join will, however the threads share the tiles.
-        let mut printed = Printed::default();
-        printed.append(tile.take_printed());
+        let printed = tile.take_printed();
+        let is_quiet = findings.is_empty() && printed.lines.is_empty() && !printed.is_cut;
         Work {
-            printed,
-            end: tile.now(),
-            instructions,
-            assumptions: tile.assumptions(),
-            tiles: listed.into_iter().collect(),
-            findings: checker.as_mut().map_or(Vec::new(), |checker| {
-                checker.news(self.setting.compiled, self.setting.block, launch)
-            }),
-            stopped: (stop != Stop::Idle).then_some((launch.tile, stop)),
+            listed,
+            stop,
+            news: (!is_quiet).then(|| (findings, printed).into()),
         }
     }
 }

@@ -1,7 +1,8 @@
 //! Saying which vertex a stopped tile was running, and what it was near.
 
+use super::VertexFault;
 use super::stage::Setting;
-use super::{VertexFault, allocated};
+use super::tiles::allocated;
 use crate::compile::describe;
 use crate::compile::storage::BufferId;
 use crate::{Backtrace, TileId};
@@ -60,7 +61,7 @@ pub(super) fn stopper(tile: &Tile, fault: Option<Fault>) -> Context {
 pub(super) fn diagnose(
     setting: &Setting,
     id: TileId,
-    tile: &mut Tile,
+    tile: &Tile,
     fault: Option<Fault>,
     stack: Option<&CallStack>,
 ) -> VertexFault {

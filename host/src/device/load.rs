@@ -1,16 +1,20 @@
 //! Putting a tile into the state that a boot loader and a runtime would leave it in.
 
-use super::{DeviceOptions, Tiles, allocated};
+use super::DeviceOptions;
+use super::tiles::{Tiles, allocated_mut};
+use crate::TileId;
+use crate::compile::plan::Launch;
 use crate::compile::storage::Purpose;
-use crate::compile::{Compiled, TileImage};
-use ipu_emulator::{Context, Tile};
-use ipu_isa::{Address, Csr, Register};
+use crate::compile::tables::Symbols;
+use crate::compile::{Compiled, TABLE, TileImage};
+use ipu_emulator::{Chip, Context, Engine, Status, Tile};
+use ipu_isa::{Address, Csr, Cycles, Register, WORKERS};
 
 /// A NaN as an f32 and as two f16, and no valid address.
 const POISON: u32 = u32::MAX;
 
 fn put(tile: &mut Tile, address: Address, bytes: &[u8]) {
-    allocated(tile, address.0, bytes.len()).copy_from_slice(bytes);
+    allocated_mut(tile, address.0, bytes.len()).copy_from_slice(bytes);
 }
 
 fn poison(tile: &mut Tile, compiled: &Compiled, image: &TileImage) {
@@ -22,7 +26,7 @@ fn poison(tile: &mut Tile, compiled: &Compiled, image: &TileImage) {
         )
     });
     for (address, bytes) in ranges.chain([(image.stacks.start.0, image.stacks.bytes())]) {
-        allocated(tile, address, bytes as usize).fill(POISON as u8);
+        allocated_mut(tile, address, bytes as usize).fill(POISON as u8);
     }
     for worker in Context::WORKERS {
         for number in 0..12 {
@@ -49,6 +53,14 @@ pub(super) fn tile(compiled: &Compiled, image: &TileImage, options: &DeviceOptio
     for segment in compiled.image.segments() {
         put(&mut tile, segment.address, &segment.bytes);
     }
+    let code = &image.program.code;
+    let place = allocated_mut(&mut tile, code.start.0, 4 * code.words.len())
+        .as_chunks_mut()
+        .0;
+    place
+        .iter_mut()
+        .zip(&code.words)
+        .for_each(|(bytes, word)| *bytes = word.to_le_bytes());
     put(&mut tile, image.tables.base, &image.tables.bytes);
     for buffer in image.buffers.iter().map(|&id| compiled.storage.buffer(id)) {
         if let Purpose::Values(bytes) = &buffer.purpose {
@@ -70,19 +82,69 @@ pub(super) fn tile(compiled: &Compiled, image: &TileImage, options: &DeviceOptio
         options.floating_point.bits(),
     );
     tile.set_interrupt(options.interrupt.clone());
-    tile.set_return_address(compiled.symbols.finished);
+    tile.set_register(Context::SUPERVISOR, Register::SP, image.stacks.pointer().0);
+    tile.set_return_address(compiled.symbols.halt);
     tile
 }
 
-/// An idle tile with the memory of one that has stopped. Its floating-point traps are off, so that
-/// values which have been updated once already do not stop it early.
-pub(super) fn again(compiled: &Compiled, image: &TileImage, stopped: &Tile) -> Tile {
+/// Every run starts at one position of the barrel, and so takes the same cycles.
+pub(super) fn next_start(chip: &Chip) -> Cycles {
+    Cycles(chip.tally().now.0.next_multiple_of(WORKERS as u64))
+}
+
+/// Starts a program in this cycle. The tile pauses whenever it comes to the launcher.
+pub(super) fn start(compiled: &Compiled, tile: &mut Tile, program: usize, cycle: Cycles) {
+    let id = TileId(
+        tile.csr(Context::SUPERVISOR, Csr::TileId)
+            .unwrap_or_default(),
+    );
+    if tile.status(Context::SUPERVISOR) != Status::Idle {
+        // The cycle limit has left it in its program.
+        tile.start(Context::SUPERVISOR, compiled.symbols.halt);
+        let _ = tile.run(Engine::Strict, cycle + Cycles(1));
+    }
+    tile.idle_until(cycle);
+    tile.set_pause_address(Some(compiled.symbols.launch));
+    tile.start(
+        Context::SUPERVISOR,
+        compiled.tile(id).program.entries[program],
+    );
+}
+
+/// Makes a tile that has paused at the launcher run alone, and be idle at the launcher's end.
+pub(super) fn enter_stage(symbols: &Symbols, tile: &mut Tile) {
+    tile.set_alone(true);
+    tile.set_pause_address(None);
+    tile.set_return_address(symbols.finished);
+    tile.reset_activity();
+}
+
+/// Lets it go on from there, in the same cycle.
+pub(super) fn leave_stage(symbols: &Symbols, tile: &mut Tile) {
+    tile.set_alone(false);
+    tile.set_pause_address(Some(symbols.launch));
+    tile.set_return_address(symbols.halt);
+    tile.start(Context::SUPERVISOR, symbols.finished);
+}
+
+/// A tile that begins a launch in this cycle, with the memory of one that has stopped in it. Its
+/// floating-point traps are off, so that values which have been updated once already do not stop it early.
+pub(super) fn again(compiled: &Compiled, launch: &Launch, stopped: &Tile, cycle: Cycles) -> Tile {
+    let image = compiled.tile(launch.tile);
     let mut tile = tile(compiled, image, &DeviceOptions::default());
     let memory = compiled.target.memory();
     if let Ok(bytes) = stopped.read(memory.start, (memory.end.0 - memory.start.0) as usize) {
         put(&mut tile, memory.start, bytes);
     }
     tile.set_csr(Context::SUPERVISOR, Csr::FpIctl, 0);
+    tile.idle_until(cycle);
+    tile.set_register(
+        Context::SUPERVISOR,
+        TABLE,
+        image.tables.launches[launch.jobs].0,
+    );
+    tile.set_return_address(compiled.symbols.finished);
+    tile.start(Context::SUPERVISOR, compiled.symbols.launch);
     tile
 }
 

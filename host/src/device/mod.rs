@@ -2,6 +2,7 @@
 
 mod check;
 mod compute;
+mod control;
 mod diagnose;
 mod load;
 mod monitor;
@@ -9,21 +10,24 @@ mod placed;
 mod report;
 mod run;
 mod stage;
+mod tiles;
 
+use crate::compile::TileImage;
 use crate::compile::storage::{Segment, check_writable};
 use crate::element::{self, Element};
-use crate::{Error, Executable, Result, Tensor, TileId};
+use crate::{Error, Executable, Result, Tensor};
 pub use check::{GraphFinding, StageChecker};
 use ipu_data::Array;
-use ipu_emulator::{Engine, Interrupt, Printed, Tile};
-use ipu_isa::{Address, Cycles, FpControl};
+use ipu_emulator::{Chip, Engine, Interrupt, Printed};
+use ipu_isa::{Cycles, FpControl};
 pub use monitor::{Monitor, Superstep, SuperstepKind, TileWork, Traffic};
 pub use placed::{ListedVertex, PlacedField, PlacedVertex};
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 pub use report::{Cost, Progress, Report, RunError, VertexFault, named_costs};
 pub use stage::TileStage;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
+use tiles::{Checkers, Tiles, allocated, allocated_mut};
 
 /// How a device is set up.
 #[derive(Clone, Debug)]
@@ -67,63 +71,12 @@ impl Default for DeviceOptions {
     }
 }
 
-/// A tile, and its checkers if they are on.
-#[derive(Clone)]
-struct Slot {
-    tile: Tile,
-    checker: Option<Box<StageChecker>>,
-}
-
-/// The tiles that are in use. The locks are never contended: they let threads take tiles by number.
-struct Tiles(Vec<Option<Mutex<Slot>>>);
-
-impl Tiles {
-    fn unlock(slot: &mut Option<Mutex<Slot>>) -> &mut Slot {
-        let tile = slot
-            .as_mut()
-            .expect("every tile that a plan names is loaded");
-        tile.get_mut().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn get_mut(&mut self, tile: TileId) -> &mut Tile {
-        &mut Self::unlock(&mut self.0[tile.index()]).tile
-    }
-
-    fn checker(&mut self, tile: TileId) -> Option<&mut StageChecker> {
-        Self::unlock(&mut self.0[tile.index()])
-            .checker
-            .as_deref_mut()
-    }
-
-    fn pair(&mut self, tiles: [TileId; 2]) -> [&mut Slot; 2] {
-        self.0
-            .get_disjoint_mut(tiles.map(TileId::index))
-            .expect("a transfer joins two tiles")
-            .map(Self::unlock)
-    }
-
-    fn with<T>(&self, tile: TileId, work: impl FnOnce(&mut Slot) -> T) -> T {
-        let tile = self.0[tile.index()]
-            .as_ref()
-            .expect("every tile that a plan names is loaded");
-        work(&mut tile.lock().unwrap_or_else(PoisonError::into_inner))
-    }
-}
-
-/// Bytes that the compiler has allocated.
-fn allocated(tile: &mut Tile, address: u32, len: usize) -> &mut [u8] {
-    tile.bytes_mut(Address(address), len)
-        .expect("the compiler allocates within tile memory")
-}
-
 /// An emulated chip, loaded with an [`Executable`]. A clone is a checkpoint.
 pub struct Device {
     executable: Executable,
     options: DeviceOptions,
     pool: Option<Arc<ThreadPool>>,
     tiles: Tiles,
-    /// The cycle at which the last run ended.
-    clock: Cycles,
     stopped: bool,
     ledger: check::Ledger,
     printed: Printed,
@@ -131,18 +84,11 @@ pub struct Device {
 
 impl Clone for Device {
     fn clone(&self) -> Self {
-        let copy = |slot: &Option<Mutex<Slot>>| {
-            let slot = slot.as_ref()?.lock();
-            Some(Mutex::new(
-                slot.unwrap_or_else(PoisonError::into_inner).clone(),
-            ))
-        };
-        let tiles = || self.tiles.0.par_iter().map(copy).collect();
         Self {
             executable: self.executable.clone(),
             options: self.options.clone(),
             pool: self.pool.clone(),
-            tiles: Tiles(in_pool(self.pool.as_deref(), tiles)),
+            tiles: in_pool(self.pool.as_deref(), || self.tiles.clone()),
             ledger: self.ledger.clone(),
             printed: self.printed.clone(),
             ..*self
@@ -178,23 +124,40 @@ impl Device {
             .transpose()
             .map_err(|error| Error::argument("Device::new", error.to_string()))?;
         let compiled = &*executable.0;
-        let load = |image: &Option<_>| {
-            let image = image.as_ref()?;
-            Some(Mutex::new(Slot {
-                tile: load::tile(compiled, image, &options),
-                checker: options.check.then(|| check::load(compiled, image).into()),
-            }))
+        let load = |image: &TileImage| {
+            let checker = options
+                .check
+                .then(|| Box::new(check::load(compiled, image)));
+            (
+                image.memory.tile.site(compiled.target),
+                Box::new(load::tile(compiled, image, &options)),
+                checker,
+            )
         };
-        let mut tiles = Tiles(in_pool(pool.as_ref(), || {
-            compiled.tiles.par_iter().map(load).collect()
-        }));
+        let loaded: Vec<_> = in_pool(pool.as_ref(), || {
+            compiled.tiles.par_iter().flatten().map(load).collect()
+        });
+        let sites = if options.check {
+            compiled.target.tiles()
+        } else {
+            0
+        };
+        let mut tiles = Tiles {
+            chip: Chip::new(compiled.target),
+            checkers: Checkers((0..sites).map(|_| None).collect()),
+        };
+        for (site, tile, checker) in loaded {
+            (tiles.chip.insert(site, *tile)).expect("each tile of a graph has a site of its own");
+            checker
+                .into_iter()
+                .for_each(|it| tiles.checkers.0[site.index()] = Some(it.into()));
+        }
         load::constants(compiled, &mut tiles);
         Ok(Self {
             executable: executable.clone(),
             options,
             pool: pool.map(Arc::new),
             tiles,
-            clock: Cycles(0),
             stopped: false,
             ledger: check::Ledger::default(),
             printed: Printed::default(),
@@ -204,6 +167,29 @@ impl Device {
     /// What it was loaded with.
     pub fn executable(&self) -> &Executable {
         &self.executable
+    }
+
+    /// A copy of the chip, with every tile at the start of a program. It runs without the device, to
+    /// the same results and cycles, and any [`Driver`](ipu_emulator::Driver) can watch it.
+    pub fn chip(&self, program: usize) -> Result<Chip, RunError> {
+        self.check_runnable(program)?;
+        let (mut chip, compiled) = (self.tiles.chip.clone(), &*self.executable.0);
+        let start = load::next_start(&chip);
+        chip.restart(|_, tile| {
+            load::start(compiled, tile, program, start);
+            tile.set_pause_address(None);
+        });
+        Ok(chip)
+    }
+
+    fn check_runnable(&self, program: usize) -> Result<(), RunError> {
+        if program >= self.executable.0.plan.programs.len() {
+            Err(RunError::NoSuchProgram(program))
+        } else if self.stopped {
+            Err(RunError::Stopped)
+        } else {
+            Ok(())
+        }
     }
 
     /// Where an exposed tensor of this type is.
@@ -273,13 +259,13 @@ impl Device {
             let buffer = storage.buffer(segment.buffer);
             for (offset, len) in stretches(segment, size) {
                 let (now, later) = rest.split_at(len);
-                allocated(
+                allocated_mut(
                     self.tiles.get_mut(buffer.tile),
                     buffer.address + offset,
                     len,
                 )
                 .copy_from_slice(now);
-                if let Some(stage) = self.tiles.checker(buffer.tile) {
+                if let Some(mut stage) = self.tiles.checker(buffer.tile) {
                     stage
                         .checker
                         .define(check::bytes(buffer.address + offset, len as u32));
@@ -317,11 +303,10 @@ impl Device {
     fn read_bytes(&self, segments: Vec<Segment>, size: usize, mut take: impl FnMut(&[u8])) {
         for segment in segments {
             let buffer = self.executable.0.storage.buffer(segment.buffer);
-            self.tiles.with(buffer.tile, |Slot { tile, .. }| {
-                for (offset, len) in stretches(segment, size) {
-                    take(allocated(tile, buffer.address + offset, len));
-                }
-            });
+            let tile = self.tiles.get(buffer.tile);
+            for (offset, len) in stretches(segment, size) {
+                take(allocated(tile, buffer.address + offset, len));
+            }
         }
     }
 
@@ -334,9 +319,10 @@ impl Device {
             let buffer = self.executable.0.storage.buffer(segment.buffer);
             for (offset, len) in stretches(segment, size) {
                 let range = check::bytes(buffer.address + offset, len as u32);
-                let state = self.tiles.with(buffer.tile, |slot| {
-                    Some(slot.checker.as_ref()?.checker.definedness(range))
-                });
+                let state = self
+                    .tiles
+                    .checker(buffer.tile)
+                    .map(|it| it.checker.definedness(range));
                 let state = state.ok_or_else(|| Error::argument(NAME, "the checkers are off"))?;
                 if let Some(hole) = state.undefined().next() {
                     return Ok(Some((passed + hole.start as usize) / size));
@@ -388,29 +374,21 @@ impl Device {
         monitor: Option<&'a mut dyn Monitor>,
     ) -> Result<Report, RunError> {
         let compiled = &*self.executable.0;
-        let nodes = compiled
-            .programs
-            .get(program)
-            .ok_or(RunError::NoSuchProgram(program))?;
-        if self.stopped {
-            return Err(RunError::Stopped);
-        }
+        self.check_runnable(program)?;
         let mut run = run::Run::new(
             compiled,
             &self.options,
             &mut self.tiles,
             &mut self.ledger,
-            self.clock,
             progress,
             monitor,
         );
         // Inside the pool, a superstep starts without waking another thread first.
         let outcome = in_pool(self.pool.as_deref(), || {
-            rayon::scope(|_| run.program(nodes))
+            rayon::scope(|_| run.program(program))
         });
-        self.clock = run.now();
         self.printed = run.printed;
-        self.stopped = matches!(outcome, Err(RunError::Vertex(_) | RunError::Interrupted));
+        self.stopped = !matches!(outcome, Ok(_) | Err(RunError::CycleLimit(_)));
         outcome
     }
 }

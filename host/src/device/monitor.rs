@@ -2,9 +2,7 @@
 
 use super::{Cost, TileStage};
 use crate::TileId;
-use crate::exchange::Transfer;
 use ipu_isa::Cycles;
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
 /// Watches [`Device::run_monitored`](crate::Device::run_monitored). `Break` ends the run with
@@ -59,7 +57,7 @@ pub enum SuperstepKind<'a> {
     Compute(&'a [TileWork]),
     /// They sync and exchange.
     Exchange(&'a [Traffic]),
-    /// They all branch on a value from this tile.
+    /// Those whom it concerns branch on a value from this tile.
     Branch(TileId),
 }
 
@@ -87,23 +85,4 @@ pub struct Traffic {
     pub sent: u64,
     /// The bytes that it received.
     pub received: u64,
-}
-
-pub(super) fn traffic(transfers: &[Transfer]) -> Vec<Traffic> {
-    let (mut tiles, mut seen) = (BTreeMap::new(), foldhash::HashSet::default());
-    for transfer in transfers {
-        let Transfer { from, to, .. } = *transfer;
-        let bytes = u64::from(transfer.bytes * transfer.pieces);
-        let words = (from.address, from.stride, transfer.bytes, transfer.pieces);
-        if seen.insert((from.tile, words)) {
-            tiles.entry(from.tile).or_insert((0, 0)).0 += bytes;
-        }
-        tiles.entry(to.tile).or_insert((0, 0)).1 += bytes;
-    }
-    let of_tile = |(tile, (sent, received))| Traffic {
-        tile,
-        sent,
-        received,
-    };
-    tiles.into_iter().map(of_tile).collect()
 }

@@ -58,7 +58,7 @@ impl Executable {
     /// The vertices of every compute set that a program names, set after set.
     pub fn vertices(&self) -> impl Iterator<Item = ListedVertex<'_>> {
         let compiled = &*self.0;
-        compiled.blocks.iter().flat_map(move |block| {
+        compiled.plan.blocks.iter().flat_map(move |block| {
             let launches = block.stages.iter().flat_map(|stage| match stage {
                 Stage::Compute(launches) => &launches[..],
                 Stage::Exchange(_) => &[],

@@ -2,7 +2,7 @@
 
 use crate::{Backtrace, GraphFinding, TileId};
 use ipu_asm::SourceLine;
-use ipu_emulator::{Assertion, Assumptions, Context, Fault};
+use ipu_emulator::{Assertion, Assumptions, Context, Fault, Mishap};
 use ipu_isa::Cycles;
 use serde::{Serialize, Serializer};
 use std::fmt;
@@ -12,11 +12,11 @@ use std::ops::AddAssign;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Cost {
-    /// Executed: the slowest tile between each two syncs, launches and on-tile copies included.
+    /// The slowest tile between each two barriers: its vertices, on-tile copies, launches and loops.
     pub compute: Cycles,
-    /// Modelled: the schedules of the transfers between tiles.
+    /// From the release of the first tile at a barrier until the last has left its exchange row.
     pub exchange: Cycles,
-    /// Modelled: syncs, and branching on a condition.
+    /// From the last tile's `sync` until that release.
     pub sync: Cycles,
     /// All issues on all tiles.
     pub instructions: u64,
@@ -173,6 +173,15 @@ pub enum RunError {
     /// The program's own loops went on past the cycle limit.
     #[error("the program was still running after {0} cycles; raise `max_cycles` if it should be")]
     CycleLimit(Cycles),
+    /// The exchange went wrong, as it can if a vertex has overwritten its tile's program. Tiles are
+    /// named by their [sites](TileId::site).
+    #[error("the exchange has failed: {0}")]
+    Exchange(Mishap),
+    /// A tile's own program did not go on as it was compiled.
+    #[error(
+        "{0} has left its program; a vertex may have overwritten that or the supervisor's stack, which the checkers would show"
+    )]
+    Astray(TileId),
     /// A [`Monitor`](crate::Monitor) or an [`Interrupt`](crate::Interrupt) ended the run.
     #[error("the run was interrupted")]
     Interrupted,

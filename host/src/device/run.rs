@@ -1,19 +1,22 @@
-//! Bulk-synchronous execution. Each tile keeps its own clock from one sync to the next.
+//! One run of a program. The tiles execute it by themselves. This follows their plan, one barrier or
+//! launch at a time, so as to give the cycles their names and to show each step to checkers and monitors.
 
 use super::check::{self, Ledger};
 use super::compute::Compute;
-use super::monitor::{Monitor, Superstep, SuperstepKind, traffic};
+use super::control::Control;
+use super::monitor::{Monitor, Superstep, SuperstepKind, Traffic};
 use super::stage::Setting;
-use super::{Cost, DeviceOptions, Progress, Report, RunError, Tiles, allocated};
-use crate::TileId;
+use super::tiles::{Tiles, allocated};
+use super::{Cost, DeviceOptions, Progress, Report, RunError, load};
 use crate::compile::Compiled;
-use crate::compile::plan::{Block, Decision, Exchange, Launch, Name, Node, Stage};
-use crate::exchange::{self, End, Transfer};
-use foldhash::HashMap;
-use ipu_emulator::{Assumptions, Interrupt, Printed};
-use ipu_isa::{Cycles, WORKERS};
+use crate::compile::plan::{Block, Decision, Launch, Name, Node, Sequence, Stage};
+use ipu_emulator::{Assumptions, ChipStop, Gravity, Interrupt, Printed, Tally};
+use ipu_isa::Cycles;
 use std::io::{self, Write};
 use std::ops::ControlFlow;
+
+/// An exchange may end this far beyond the cycle limit, so that none is cut off.
+const GRACE: Cycles = Cycles(1 << 24);
 
 pub(super) struct Run<'a> {
     compiled: &'a Compiled,
@@ -25,23 +28,18 @@ pub(super) struct Run<'a> {
     supersteps: u64,
     progress: Progress,
     start: Cycles,
-    /// The cycle at which the last exchange ended.
-    released: Cycles,
+    /// The chip's at the start.
+    tally: Tally,
     total: Cost,
     /// By name.
     steps: Vec<Cost>,
     phases: Vec<Cost>,
     phase: Option<Name>,
-    assumptions: Assumptions,
     pub(super) printed: Printed,
-    /// The functions that have proved to do nothing. No cycle limit would end their calls.
-    empty: Vec<bool>,
-    /// The cost of telling all tiles a value from this one.
-    broadcasts: HashMap<TileId, Cost>,
 }
 
 /// The blocks that a program is expected to run, given those of each function.
-fn expected(nodes: &[Node], functions: &[u64]) -> u64 {
+fn expected(nodes: &Sequence, functions: &[u64]) -> u64 {
     let count = |node: &Node| match node {
         Node::Block(_) => 1,
         Node::Repeat { count, body } => expected(body, functions).saturating_mul((*count).into()),
@@ -64,16 +62,15 @@ impl<'a> Run<'a> {
         options: &'a DeviceOptions,
         tiles: &'a mut Tiles,
         ledger: &'a mut Ledger,
-        clock: Cycles,
         callback: &'a mut (dyn FnMut(Progress) + Send),
         monitor: Option<&'a mut dyn Monitor>,
     ) -> Self {
-        // Every run starts at one position of the barrel, and so takes the same cycles.
-        let (start, costs) = (
-            Cycles(clock.0.next_multiple_of(WORKERS as u64)),
+        let (tally, costs) = (
+            tiles.chip.tally(),
             vec![Cost::default(); compiled.names.len()],
         );
         Self {
+            start: load::next_start(&tiles.chip),
             compiled,
             options,
             tiles,
@@ -85,73 +82,103 @@ impl<'a> Run<'a> {
                 done: 0,
                 expected: 0,
             },
-            start,
-            released: start,
+            tally,
             total: Cost::default(),
             steps: costs.clone(),
             phases: costs,
             phase: None,
-            assumptions: match compiled.image.has_stand_ins() {
-                true => Assumptions::RUNTIME_ROUTINES,
-                false => Assumptions::empty(),
-            },
             printed: Printed::default(),
-            empty: vec![false; compiled.functions.len()],
-            broadcasts: HashMap::default(),
         }
     }
 
-    /// The clock of the slowest tile.
-    pub(super) fn now(&self) -> Cycles {
+    /// The clock of the slowest tile at the end of the last superstep.
+    fn now(&self) -> Cycles {
         self.start + self.total.cycles()
     }
 
-    pub(super) fn program(&mut self, nodes: &[Node]) -> Result<Report, RunError> {
+    fn deadline(&self) -> Cycles {
+        self.start + self.options.max_cycles
+    }
+
+    pub(super) fn program(&mut self, index: usize) -> Result<Report, RunError> {
+        let (compiled, start) = (self.compiled, self.start);
+        let program = &compiled.plan.programs[index];
         // A function calls only those that were added before it.
         let mut functions = Vec::new();
-        self.compiled
-            .functions
-            .iter()
+        (compiled.plan.functions.iter())
             .for_each(|body| functions.push(expected(body, &functions)));
-        self.progress.expected = expected(nodes, &functions);
-        self.nodes(nodes)?;
+        self.progress.expected = expected(program, &functions);
+
+        self.tiles
+            .chip
+            .restart(|_, tile| load::start(compiled, tile, index, start));
+        self.advance(false)?;
+        self.nodes(program)?;
+
         let named = |costs: &[Cost]| {
-            let all = self
-                .compiled
-                .names
-                .iter()
-                .cloned()
-                .zip(costs.iter().copied());
+            let all = compiled.names.iter().cloned().zip(costs.iter().copied());
             all.filter(|(_, cost)| *cost != Cost::default()).collect()
         };
+        let mut assumptions = self
+            .tiles
+            .chip
+            .tiles()
+            .map(|(_, tile)| tile.assumptions())
+            .collect::<Assumptions>();
+        assumptions.set(
+            Assumptions::RUNTIME_ROUTINES,
+            compiled.image.has_stand_ins(),
+        );
         Ok(Report {
-            compiler: self.compiled.compiler.clone(),
+            compiler: compiled.compiler.clone(),
             total: self.total,
             phases: named(&self.phases),
             steps: named(&self.steps),
-            assumptions: self.assumptions,
+            assumptions,
             findings: self.ledger.0.clone(),
         })
     }
 
-    fn charge(&mut self, step: Option<Name>, cost: Cost) -> Result<(), RunError> {
-        self.total += cost;
-        step.into_iter().for_each(|name| self.steps[name] += cost);
-        self.phase
-            .into_iter()
-            .for_each(|name| self.phases[name] += cost);
-        if self.total.cycles() > self.options.max_cycles {
-            return Err(RunError::CycleLimit(self.options.max_cycles));
+    /// Lets the tiles go on to their next launches or barriers.
+    fn advance(&mut self, lists_traffic: bool) -> Result<Vec<Traffic>, RunError> {
+        let control = Control {
+            deadline: self.deadline() + GRACE,
+            checkers: &self.tiles.checkers,
+            traffic: lists_traffic.then(Default::default),
+        };
+        let stop = self.tiles.chip.advance(&control, control.deadline);
+        let traffic = control.traffic(self.compiled.target, self.compiled.tiles.len() as u32);
+        self.judge(stop).map(|()| traffic)
+    }
+
+    fn judge(&self, stop: ChipStop) -> Result<(), RunError> {
+        let mut mishaps = self.tiles.chip.mishaps().iter();
+        match (
+            stop,
+            mishaps.find(|it| it.kind.gravity() > Gravity::Warning),
+        ) {
+            (_, Some(&mishap)) => Err(RunError::Exchange(mishap)),
+            (ChipStop::Deadline, _) => Err(RunError::CycleLimit(self.options.max_cycles)),
+            (ChipStop::Interrupted, _) => Err(RunError::Interrupted),
+            (ChipStop::Fault(site, _), _) => Err(RunError::Astray(self.compiled.tile_at(site))),
+            _ => Ok(()),
         }
-        if self
-            .options
-            .interrupt
-            .as_ref()
-            .is_some_and(Interrupt::is_raised)
-        {
-            return Err(RunError::Interrupted);
-        }
-        Ok(())
+    }
+
+    /// What the chip has done since the last superstep. The cycles up to `split` count as sync, and
+    /// `rest` takes the others.
+    fn measure(&self, split: Cycles, rest: impl FnOnce(&mut Cost) -> &mut Cycles) -> Cost {
+        let (tally, before) = (self.tiles.chip.tally(), self.now());
+        let end = tally.now.max(before);
+        let mut cost = Cost {
+            sync: split.clamp(before, end) - before,
+            instructions: tally.issues - self.tally.issues - self.total.instructions,
+            exchanged_bytes: tally.received - self.tally.received - self.total.exchanged_bytes,
+            ..Cost::default()
+        };
+        let others = end - before - cost.sync;
+        *rest(&mut cost) += others;
+        cost
     }
 
     fn nodes(&mut self, nodes: &[Node]) -> Result<(), RunError> {
@@ -159,20 +186,17 @@ impl<'a> Run<'a> {
     }
 
     fn node(&mut self, node: &Node) -> Result<(), RunError> {
-        let compiled = self.compiled;
+        let plan = &self.compiled.plan;
         match node {
-            Node::Block(block) => self.block(&compiled.blocks[*block]),
-            Node::Repeat { count, body } => {
-                for _ in 0..*count {
-                    let before = self.total;
-                    self.nodes(body)?;
-                    // A body that does nothing will do nothing again.
-                    if self.total == before {
-                        break;
-                    }
-                }
+            Node::Block(block) => self.block(&plan.blocks[*block]),
+            // No cycle limit would end the passes of a body that does nothing, or its calls.
+            Node::Repeat { count, body } if body.reach.is_empty() && *count > 1 => self.nodes(body),
+            Node::Call(function) if plan.functions[*function].reach.is_empty() => {
+                self.undefine_all(&plan.functions[*function]);
                 Ok(())
             }
+            Node::Repeat { count, body } => (0..*count).try_for_each(|_| self.nodes(body)),
+            Node::Call(function) => self.nodes(&plan.functions[*function]),
             Node::While {
                 condition,
                 predicate,
@@ -184,9 +208,10 @@ impl<'a> Run<'a> {
                 if let Some(Node::Phase { name, .. }) = condition.last() {
                     self.phase = outer.or(Some(*name));
                 }
-                let again = self.decide(*predicate)?;
+                let again = self.value(predicate) != 0;
+                self.branch(predicate, 0)?;
                 self.phase = outer;
-                if again == 0 {
+                if !again {
                     return Ok(());
                 }
                 self.nodes(body)?;
@@ -196,19 +221,11 @@ impl<'a> Run<'a> {
                 cases,
                 default,
             } => {
-                let value = self.decide(*control)?;
-                self.nodes(
-                    cases
-                        .binary_search_by_key(&value, |case| case.0)
-                        .map_or(default, |found| &cases[found].1),
-                )
-            }
-            Node::Call(function) if self.empty[*function] => Ok(()),
-            Node::Call(function) => {
-                let before = self.total;
-                self.nodes(&compiled.functions[*function])?;
-                self.empty[*function] = self.total == before;
-                Ok(())
+                let value = self.value(control);
+                let found = cases.binary_search_by_key(&value, |case| case.0);
+                let arm = found.map_or(&**default, |found| &cases[found].1);
+                self.branch(control, control.padding(arm))?;
+                self.nodes(arm)
             }
             Node::Phase { name, body } => {
                 let outer = self.phase;
@@ -218,44 +235,74 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// Reads a value that tile code has computed, and pays for telling every tile.
-    fn decide(&mut self, decision: Decision) -> Result<u32, RunError> {
-        let compiled = self.compiled;
-        let buffer = compiled.storage.buffer(decision.value.buffer);
-        let bytes = allocated(
-            self.tiles.get_mut(buffer.tile),
-            buffer.address + decision.value.offset,
-            decision.size as usize,
-        );
-        let value = bytes
-            .iter()
-            .rev()
-            .fold(0, |value, &byte| value << 8 | u32::from(byte));
-        let now = self.now();
-        if let Some(found) = check::decide(compiled, self.tiles, decision, now) {
+    /// Tells the checkers what a function without code undefines. Each function that it calls counts once.
+    fn undefine_all(&mut self, body: &Sequence) {
+        let (plan, mut seen) = (&self.compiled.plan, foldhash::HashSet::default());
+        let mut pending = Vec::from_iter(body.iter().filter(|_| self.tiles.checkers.are_on()));
+        while let Some(node) = pending.pop() {
+            match node {
+                Node::Block(block) => {
+                    check::begin_block(self.compiled, self.tiles, &plan.blocks[*block])
+                }
+                Node::Phase { body, .. } | Node::Repeat { count: 1.., body } => {
+                    pending.extend(body.iter())
+                }
+                Node::Call(function) if seen.insert(*function) => {
+                    pending.extend(plan.functions[*function].iter())
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// What the tiles branch on.
+    fn value(&mut self, decision: &Decision) -> u32 {
+        if let Some(found) = check::decide(self.compiled, self.tiles, decision, self.now()) {
             self.ledger.add(found);
         }
-        let cost = *self
-            .broadcasts
-            .entry(buffer.tile)
-            .or_insert_with(|| broadcast(compiled, buffer.tile));
-        self.announce(None, cost, SuperstepKind::Branch(buffer.tile))?;
-        self.charge(None, cost)?;
-        self.released = self.now();
-        Ok(value)
+        let buffer = self.compiled.storage.buffer(decision.value.buffer);
+        let address = buffer.address + decision.value.offset;
+        let bytes = allocated(self.tiles.get(buffer.tile), address, decision.size as usize);
+        bytes
+            .iter()
+            .rev()
+            .fold(0, |value, &byte| value << 8 | u32::from(byte))
+    }
+
+    /// Releases the next barrier, and returns when the first tile goes on.
+    fn release(&mut self) -> Result<Cycles, RunError> {
+        let chip = &mut self.tiles.chip;
+        chip.release().ok_or_else(|| {
+            chip.blockage()
+                .map_or(RunError::Interrupted, RunError::Exchange)
+        })
+    }
+
+    fn branch(&mut self, decision: &Decision, padding: u64) -> Result<(), RunError> {
+        let mut cost = match decision.broadcast {
+            Some(_) => self.exchange()?.0,
+            None => self.measure(Cycles(0), |cost| &mut cost.sync),
+        };
+        if padding != 0 {
+            for _ in 0..padding {
+                self.release()?;
+                self.advance(false)?;
+            }
+            let exchange = cost.exchange;
+            cost = self.measure(Cycles(0), |cost| &mut cost.sync);
+            (cost.sync, cost.exchange) = (cost.sync - exchange, exchange);
+        }
+        let owner = self.compiled.storage.buffer(decision.value.buffer).tile;
+        self.charge(None, cost, SuperstepKind::Branch(owner))
     }
 
     fn block(&mut self, block: &Block) -> Result<(), RunError> {
         check::begin_block(self.compiled, self.tiles, block);
         for stage in &block.stages {
             match stage {
-                Stage::Exchange(exchange) => {
-                    let cost = self.exchange(exchange);
-                    let watched = self.monitor.as_ref();
-                    let tiles = watched.map_or(Vec::new(), |_| traffic(&exchange.transfers));
-                    self.announce(Some(block.name), cost, SuperstepKind::Exchange(&tiles))?;
-                    self.charge(Some(block.name), cost)?;
-                    self.released = self.now();
+                Stage::Exchange(_) => {
+                    let (cost, traffic) = self.exchange()?;
+                    self.charge(Some(block.name), cost, SuperstepKind::Exchange(&traffic))?;
                 }
                 Stage::Compute(launches) => self.compute(block, launches)?,
             }
@@ -265,53 +312,30 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    fn exchange(&mut self, exchange: &Exchange) -> Cost {
-        check::exchange(self.tiles, &exchange.transfers);
-        let mut exchanged_bytes = 0;
-        for &Transfer {
-            from,
-            to,
-            bytes,
-            pieces,
-        } in &exchange.transfers
-        {
-            let [sender, receiver] = self
-                .tiles
-                .pair([from.tile, to.tile])
-                .map(|slot| &mut slot.tile);
-            for piece in 0..pieces {
-                let sent = allocated(sender, from.address + piece * from.stride, bytes as usize);
-                allocated(receiver, to.address + piece * to.stride, bytes as usize)
-                    .copy_from_slice(sent);
-            }
-            exchanged_bytes += u64::from(bytes * pieces);
-        }
-        Cost {
-            exchange: exchange.cycles,
-            sync: exchange::SYNC,
-            exchanged_bytes,
-            ..Cost::default()
-        }
+    fn exchange(&mut self) -> Result<(Cost, Vec<Traffic>), RunError> {
+        let released = self.release()?;
+        let traffic = self.advance(self.monitor.is_some())?;
+        Ok((self.measure(released, |cost| &mut cost.exchange), traffic))
     }
 
     fn compute(&mut self, block: &Block, launches: &[Launch]) -> Result<(), RunError> {
-        let compiled = self.compiled;
         let setting = Setting {
-            compiled,
+            compiled: self.compiled,
             block,
             phase: self.phase,
             superstep: self.supersteps,
             engine: self.options.engine,
             start: self.start,
-            deadline: self.start + self.options.max_cycles,
+            deadline: self.deadline(),
         };
         let stage = Compute {
             setting,
-            released: self.released,
+            launches,
+            deadline: self.deadline() + GRACE,
             monitor: self.monitor.as_deref().map(|monitor| monitor as _),
         };
         let (shown, was_cut) = (self.printed.lines.len(), self.printed.is_cut);
-        let work = stage.run(self.tiles, launches, self.ledger, &mut self.printed);
+        let ran = stage.run(self.tiles, self.ledger, &mut self.printed);
         if self.options.echo && (shown, was_cut) != (self.printed.lines.len(), self.printed.is_cut)
         {
             let mut news = Printed::default();
@@ -319,74 +343,50 @@ impl<'a> Run<'a> {
             // With standard error gone, there is nowhere left to say so.
             let _ = io::stderr().write_all(news.to_string().as_bytes());
         }
-        let work = work?;
-        self.assumptions |= work.assumptions;
-        let cost = Cost {
-            compute: work.end.max(self.now()) - self.now(),
-            instructions: work.instructions,
-            ..Cost::default()
-        };
-        self.announce(Some(block.name), cost, SuperstepKind::Compute(&work.tiles))?;
-        self.charge(Some(block.name), cost)
+        let (tiles, stop) = ran?;
+        self.judge(stop)?;
+        let cost = self.measure(Cycles(0), |cost| &mut cost.compute);
+        self.charge(Some(block.name), cost, SuperstepKind::Compute(&tiles))
     }
 
-    /// Tells the monitor of a superstep that has not been charged yet.
-    fn announce(
+    /// Tells the monitor of a superstep, and adds it to the run.
+    fn charge(
         &mut self,
         step: Option<Name>,
         cost: Cost,
         kind: SuperstepKind,
     ) -> Result<(), RunError> {
-        let (names, index) = (&self.compiled.names, self.supersteps);
-        self.supersteps += 1;
-        let Some(monitor) = &mut self.monitor else {
-            return Ok(());
-        };
+        let names = &self.compiled.names;
         let superstep = Superstep {
-            index,
+            index: self.supersteps,
             name: step.map_or("branch", |name| &names[name]),
             phase: self.phase.map(|name| names[name].as_str()),
             start: self.total.cycles(),
             cost,
             kind,
         };
-        match monitor.superstep(&superstep) {
-            ControlFlow::Continue(()) => Ok(()),
-            ControlFlow::Break(()) => Err(RunError::Interrupted),
+        self.supersteps += 1;
+        if let Some(ControlFlow::Break(())) =
+            self.monitor.as_mut().map(|it| it.superstep(&superstep))
+        {
+            return Err(RunError::Interrupted);
         }
-    }
-}
-
-/// One word from a tile to all others that are in use, and their branch on it.
-fn broadcast(compiled: &Compiled, from: TileId) -> Cost {
-    let end = |tile| End {
-        tile,
-        address: 0,
-        stride: 0,
-    };
-    let others = compiled
-        .tiles
-        .iter()
-        .flatten()
-        .map(|image| image.memory.tile)
-        .filter(|&tile| tile != from);
-    let mut transfers: Vec<_> = others
-        .map(|to| Transfer {
-            from: end(from),
-            to: end(to),
-            bytes: 4,
-            pieces: 1,
-        })
-        .collect();
-    Cost {
-        exchange: exchange::schedule(compiled.target, compiled.tiles.len() as u32, &mut transfers),
-        sync: exchange::DECISION
-            + if transfers.is_empty() {
-                Cycles(0)
-            } else {
-                exchange::SYNC
-            },
-        exchanged_bytes: 4 * transfers.len() as u64,
-        ..Cost::default()
+        self.total += cost;
+        step.into_iter().for_each(|name| self.steps[name] += cost);
+        self.phase
+            .into_iter()
+            .for_each(|name| self.phases[name] += cost);
+        if self.total.cycles() > self.options.max_cycles {
+            return Err(RunError::CycleLimit(self.options.max_cycles));
+        }
+        match self
+            .options
+            .interrupt
+            .as_ref()
+            .is_some_and(Interrupt::is_raised)
+        {
+            true => Err(RunError::Interrupted),
+            false => Ok(()),
+        }
     }
 }

@@ -1,28 +1,14 @@
-//! The cost of moving data between tiles. It is modelled, not executed: every transfer gets its
-//! place in a static schedule, in which a tile sends 4 bytes and receives 4 bytes a cycle.
+//! From transfers to exchange code. Every transfer gets its place in a static schedule, and each
+//! tile's part of that becomes a row of instructions.
 
-mod geometry;
+mod row;
+mod schedule;
 
 use crate::TileId;
-use geometry::Site;
-use ipu_isa::{Cycles, Target};
-use rayon::slice::ParallelSliceMut;
-use std::cmp::Reverse;
-use std::collections::BinaryHeap;
-
-/// From the last tile's `sync` to the release of the nearest ones. Assumed, from measured phases.
-pub(crate) const SYNC: Cycles = Cycles(60);
-/// Loading a condition and branching on it, by the supervisor's timing rules.
-pub(crate) const DECISION: Cycles = Cycles(13);
-/// A receive program lasts this much beyond its words and their delay. Documented by SDK programs.
-const RECEIVE_TAIL: i32 = 6;
-/// The least cycles of a piece: the receiver sets its pointer for each. Assumed.
-const LEAST_PIECE: u32 = 2;
-/// The exchange code for sending a piece, and for receiving one. Assumed: one instruction and two.
-pub(crate) const SEND_CODE_BYTES: u32 = 4;
-pub(crate) const RECEIVE_CODE_BYTES: u32 = 8;
-/// How many of its waiting messages a sender chooses among.
-const LOOK_AHEAD: usize = 8;
+use ipu_emulator::{Site, select_delay};
+use ipu_isa::Target;
+use rayon::prelude::*;
+use row::{Burst, Receipt, Timeline};
 
 /// Whole words that go from one tile to another, in `pieces` equal pieces. The addresses are final
 /// once memory is allocated; until then they are offsets in buffers.
@@ -49,61 +35,42 @@ impl Transfer {
         (self.from, self.bytes, self.pieces)
     }
 
+    /// A word takes a cycle.
     fn duration(&self) -> i32 {
-        let words = self.bytes / 4;
-        (if self.pieces == 1 {
-            words
+        (self.pieces * self.bytes / 4) as i32
+    }
+
+    /// The number of unbroken stretches at one of its ends.
+    pub(crate) fn stretches(&self, end: End) -> u32 {
+        if end.stride == self.bytes {
+            1
         } else {
-            self.pieces * words.max(LEAST_PIECE)
-        }) as i32
-    }
-}
-
-/// The state of the schedule as it grows. Each tile counts cycles from its own release.
-#[derive(Clone)]
-struct Schedule {
-    sites: Vec<Site>,
-    /// When each tile can next select a source.
-    receivers: Vec<i32>,
-    end: i32,
-}
-
-impl Schedule {
-    fn delays<'a>(&'a self, message: &'a [Transfer]) -> impl Iterator<Item = (usize, i32)> {
-        let from = self.sites[message[0].from.tile.index()];
-        message.iter().map(move |transfer| {
-            (
-                transfer.to.tile.index(),
-                from.select_delay(self.sites[transfer.to.tile.index()]),
-            )
-        })
-    }
-
-    /// The first cycle from `free` on at which all receivers of a message can take it.
-    fn earliest(&self, message: &[Transfer], free: i32) -> i32 {
-        self.delays(message).fold(free, |start, (to, delay)| {
-            start.max(self.receivers[to] - delay)
-        })
-    }
-
-    /// Returns when the sender is free again.
-    fn send(&mut self, message: &[Transfer], start: i32) -> i32 {
-        let (done, from) = (
-            start + message[0].duration(),
-            self.sites[message[0].from.tile.index()],
-        );
-        // The release reaches a tile one cycle later for each row.
-        self.end = self.end.max(done + from.row);
-        for transfer in message {
-            let to = self.sites[transfer.to.tile.index()];
-            let free = done + from.select_delay(to);
-            self.receivers[transfer.to.tile.index()] = free;
-            self.end = self
-                .end
-                .max(free + to.write_delay() + RECEIVE_TAIL + to.row);
+            self.pieces
         }
-        done
     }
+
+    /// Those stretches, if it begins in this cycle.
+    fn bursts(&self, end: End, start: i32) -> impl Iterator<Item = Burst> {
+        let count = self.stretches(end);
+        let words = self.duration() / count as i32;
+        (0..count).map(move |index| Burst {
+            start: start + index as i32 * words,
+            words,
+            address: end.address + index * end.stride,
+        })
+    }
+}
+
+/// The timed instructions of one exchange, for each tile that takes part.
+#[derive(Debug, Default)]
+pub(crate) struct Rows(Vec<(TileId, Row)>);
+
+/// The words that follow a tile's `sync`.
+#[derive(Debug)]
+pub(crate) struct Row {
+    pub(crate) words: Vec<u32>,
+    /// Whether they must start on 8 bytes.
+    pub(crate) is_aligned: bool,
 }
 
 /// Orders transfers of the same words, which are sorted by receiver, into rounds that reach each
@@ -121,92 +88,89 @@ fn deal_rounds(same: &mut [Transfer]) {
     }
 }
 
-/// The cycles from the release of a sync until the last tile has all its data. Sorts the transfers.
-///
-/// It is the shorter of two schedules: one suits uneven traffic, and the other regular patterns.
-pub(crate) fn schedule(target: Target, tiles: u32, transfers: &mut [Transfer]) -> Cycles {
-    transfers.par_sort_unstable_by_key(|transfer| (transfer.key(), transfer.to));
-    transfers
-        .chunk_by_mut(|a, b| a.key() == b.key())
-        .for_each(deal_rounds);
-    let messages: Vec<_> = transfers
-        .chunk_by(|a, b| a.key() == b.key() && a.to.tile < b.to.tile)
-        .collect();
-    let empty = Schedule {
-        sites: (0..tiles)
-            .map(|tile| Site::of(TileId(tile), target))
-            .collect(),
-        receivers: vec![0; tiles as usize],
-        end: 0,
-    };
-    let (uneven, regular) = rayon::join(
-        || by_sender(empty.clone(), &messages),
-        || by_round(empty.clone(), messages.clone()),
-    );
-    Cycles(uneven.min(regular) as u64)
+/// A tile's part in one transfer.
+#[derive(Clone, Copy)]
+struct Part<'a> {
+    tile: TileId,
+    start: i32,
+    transfer: &'a Transfer,
+    /// Those in which the tile sends. A receiver has none.
+    directions: u8,
 }
 
-/// Multicasts go first, those among near tiles before those among far ones, as along the rows of a
-/// grid and then its columns. Then, in round `n`, each tile sends to the `n`th after it that takes part.
-fn by_round(mut schedule: Schedule, mut messages: Vec<&[Transfer]>) -> i32 {
-    let mut ranks = vec![0; schedule.sites.len()];
-    for message in messages.iter().filter(|message| message.len() == 1) {
-        (
-            ranks[message[0].from.tile.index()],
-            ranks[message[0].to.tile.index()],
-        ) = (1, 1);
-    }
-    let count = ranks
-        .iter_mut()
-        .fold(0, |before, rank| before + std::mem::replace(rank, before));
-    messages.sort_by_cached_key(|message| {
-        let (first, last) = (message[0], message[message.len() - 1]);
-        let [from, to] = [first.from, first.to].map(|end| ranks[end.tile.index()]);
-        match message.len() {
-            1 => (true, (to + count - from) % count),
-            _ => (false, last.to.tile.0 - first.to.tile.0),
+impl Rows {
+    pub(crate) fn new(target: Target, mut transfers: Vec<Transfer>) -> Self {
+        transfers.par_sort_unstable_by_key(|transfer| (transfer.key(), transfer.to));
+        (transfers.chunk_by_mut(|a, b| a.key() == b.key())).for_each(deal_rounds);
+        let is_one = |a: &Transfer, b: &Transfer| a.key() == b.key() && a.to.tile < b.to.tile;
+        let messages = Vec::from_iter(transfers.chunk_by(is_one));
+        let site = |tile: TileId| tile.site(target);
+
+        let mut parts = Vec::with_capacity(messages.len() + transfers.len());
+        for (message, start) in messages.iter().zip(schedule::starts(target, &messages)) {
+            let (from, mut directions) = (site(message[0].from.tile), 0);
+            for transfer in *message {
+                let (tile, to) = (transfer.to.tile, site(transfer.to.tile));
+                directions |= from.direction(to);
+                parts.push(Part {
+                    tile,
+                    start: start + select_delay(from, to),
+                    transfer,
+                    directions: 0,
+                });
+            }
+            parts.push(Part {
+                tile: message[0].from.tile,
+                start,
+                transfer: &message[0],
+                directions,
+            });
         }
-    });
-    let mut senders = vec![0; ranks.len()];
-    for message in messages {
-        let free = &mut senders[message[0].from.tile.index()];
-        *free = schedule.send(message, schedule.earliest(message, *free));
+        parts.par_sort_unstable_by_key(|part| (part.tile, part.start));
+        let tiles = Vec::from_iter(parts.chunk_by(|a, b| a.tile == b.tile));
+        let row = |timeline: &mut Timeline, parts: &[Part]| {
+            timeline.describe(site(parts[0].tile), parts, site);
+            (parts[0].tile, timeline.row())
+        };
+        Self(
+            tiles
+                .into_par_iter()
+                .with_min_len(64)
+                .map_init(Timeline::default, row)
+                .collect(),
+        )
     }
-    schedule.end
+
+    pub(crate) fn of(&self, tile: TileId) -> Option<&Row> {
+        let found = self.0.binary_search_by_key(&tile, |row| row.0);
+        Some(&self.0[found.ok()?].1)
+    }
 }
 
-/// Whichever sender is free first sends next, and takes the soonest of its next few messages.
-fn by_sender(mut schedule: Schedule, messages: &[&[Transfer]]) -> i32 {
-    let (tiles, mut queues) = (schedule.sites.len() as u32, Vec::new());
-    for sent in messages.chunk_by(|a, b| a[0].from.tile == b[0].from.tile) {
-        let mut queue = sent.to_vec();
-        // Wide multicasts go first. Senders start with different receivers, and take from the back.
-        queue.sort_by_key(|message| {
-            (
-                message.len(),
-                Reverse((message[0].to.tile.0 + tiles - message[0].from.tile.0) % tiles),
-            )
-        });
-        queues.push(queue);
-    }
-    let mut senders: BinaryHeap<_> = (0..queues.len())
-        .map(|sender| Reverse((0, sender)))
-        .collect();
-    while let Some(Reverse((free, sender))) = senders.pop() {
-        let queue = &mut queues[sender];
-        let mut best = None;
-        for index in (0..queue.len()).rev().take(LOOK_AHEAD) {
-            let start = schedule.earliest(queue[index], free);
-            if best.is_none_or(|(soonest, _)| start < soonest) {
-                best = Some((start, index));
-            }
-            if start == free {
-                break;
+impl Timeline {
+    fn describe(&mut self, own: Site, parts: &[Part], site: impl Fn(TileId) -> Site) {
+        self.sends.clear();
+        self.receipts.clear();
+        self.writes.clear();
+        for &Part {
+            start,
+            transfer,
+            directions,
+            ..
+        } in parts
+        {
+            if directions != 0 {
+                self.sends.extend(
+                    transfer
+                        .bursts(transfer.from, start)
+                        .map(|burst| (burst, directions)),
+                );
+            } else {
+                let (source, end) = (site(transfer.from.tile), start + transfer.duration());
+                self.receipts.push(Receipt { source, start, end });
+                self.writes
+                    .extend(transfer.bursts(transfer.to, start + ipu_emulator::write_delay(own)));
             }
         }
-        if let Some((start, index)) = best {
-            senders.push(Reverse((schedule.send(queue.remove(index), start), sender)));
-        }
     }
-    schedule.end
 }

@@ -32,7 +32,8 @@ fn launches_are_executed() {
 
     // `runall` takes 6 cycles and `sync` 7, and the supervisor returns in the last worker's place.
     let [one, seven] = [1, 7].map(|vertices| launch("SpinAll", vertices, 100));
-    assert_eq!(one.instructions, 5 + 1 + 6 * 100 + 1 + 5);
+    // The tile's own program has two instructions before the launcher and one after, and that has three of its own.
+    assert_eq!(one.instructions, 2 + 1 + 5 + 1 + 6 * 100 + 1 + 5 + 2 + 1);
     assert_eq!((seven.compute - one.compute).0, 6 * (6 + 600 + 7 + 16));
 }
 
@@ -74,9 +75,8 @@ fn on_tile_copies_cost_what_the_runtime_states() {
     }
 }
 
-/// The exchange cycles of sending so many words along each route. Routes with one label and sender
-/// carry the same words.
-fn exchange(routes: impl IntoIterator<Item = (u32, u32, u32)>, words: usize) -> u64 {
+/// The cost of sending so many words along each route. Routes with one label and sender carry the same words.
+fn send(routes: impl IntoIterator<Item = (u32, u32, u32)>, words: usize) -> Cost {
     let (mut graph, mut sources) = (graph(1472), std::collections::HashMap::new());
     let mut ends = |(from, to, label)| {
         let source = sources
@@ -87,34 +87,50 @@ fn exchange(routes: impl IntoIterator<Item = (u32, u32, u32)>, words: usize) -> 
     let (from, to): (Vec<_>, Vec<_>) = routes.into_iter().map(&mut ends).unzip();
     let [from, to] = [from, to].map(|parts| Tensor::concat(&parts, 0).unwrap());
     let cost = cost(&graph, &from, &to);
-    assert_eq!((cost.compute, cost.sync), (Cycles(0), Cycles(60)));
+    assert_eq!(cost.compute, Cycles(0));
     assert_eq!(cost.exchanged_bytes, 4 * to.len() as u64);
-    cost.exchange.0
+    cost
+}
+
+fn exchange(routes: impl IntoIterator<Item = (u32, u32, u32)>, words: usize) -> u64 {
+    send(routes, words).exchange.0
 }
 
 #[test]
-fn one_word_takes_59_cycles_and_more_with_distance() {
-    // Tile 2r is in row r, which the release reaches r cycles late.
+fn a_sync_takes_22_cycles_and_more_with_distance() {
+    // Tile 2r is in row r, so it is heard r cycles late, and released as late again.
+    for row in [0, 1, 10, 22] {
+        let cost = send([(2 * row + 1, 2 * row, 0)], 1);
+        assert_eq!(cost.sync.0, u64::from(22 + 2 * row));
+    }
+}
+
+/// A row that receives one word lasts 59 cycles. The branch after it waits 6, and takes 6.
+const ONE_WORD: u64 = 59 + 6 + 6;
+
+#[test]
+fn one_word_takes_longer_with_distance() {
     for row in [0, 1, 10, 22] {
         assert_eq!(
             exchange([(2 * row + 1, 2 * row, 0)], 1),
-            u64::from(59 + 2 * row + row)
+            ONE_WORD + u64::from(2 * row)
         );
     }
     // Tile 644 is physical tile 28, at the far end of the fabric: the select comes 46 cycles late.
-    assert_eq!(exchange([(0, 1, 0)], 1), 59);
-    assert_eq!(exchange([(644, 0, 0)], 1), 46 + 59);
+    assert_eq!(exchange([(0, 1, 0)], 1), ONE_WORD);
+    assert_eq!(exchange([(644, 0, 0)], 1), 46 + ONE_WORD);
 }
 
 #[test]
 fn a_tile_sends_and_receives_four_bytes_a_cycle_at_once() {
-    assert_eq!(exchange([(0, 1, 0)], 1001), 59 + 1000);
-    assert_eq!(exchange([(0, 1, 0), (1, 0, 0)], 1001), 59 + 1000);
-    assert_eq!(exchange([(0, 1, 0), (0, 1, 1)], 1001), 59 + 1000 + 1001);
+    assert_eq!(exchange([(0, 1, 0)], 1001), ONE_WORD + 1000);
+    assert_eq!(exchange([(0, 1, 0), (1, 0, 0)], 1001), ONE_WORD + 1000);
+    assert_eq!(exchange([(0, 1, 0), (0, 1, 1)], 1001), ONE_WORD + 2001);
+    // The farthest tile is in row 22, and is released 59 cycles after the nearest.
     let pairs = |words| exchange((0..1472).map(|tile| (tile, tile ^ 1, 0)), words);
     assert_eq!(
         pairs(101),
-        59 + 3 * 22 + 100,
+        ONE_WORD + 2 * 22 + 59 + 100,
         "the fabric has no contention"
     );
 }

@@ -6,6 +6,7 @@ mod classes;
 mod costs;
 mod elementwise;
 mod errors;
+mod executed;
 mod fields;
 mod histogram;
 mod liveness;

@@ -12,27 +12,27 @@ const PINNED: [(&str, Operation, [u64; 2]); 8] = [
     (
         "add",
         |g, p, a| ops::add(g, p, a, &a.index(0)?),
-        [2087, 2837],
+        [2076, 2826],
     ),
-    ("sqrt", ops::sqrt, [1467, 1571]),
-    ("select", select, [5117, 6749]),
+    ("sqrt", ops::sqrt, [1492, 1602]),
+    ("select", select, [5082, 6720]),
     (
         "cast",
         |g, p, a| ops::cast(g, p, a, Scalar::I32),
-        [941, 1535],
+        [972, 1590],
     ),
-    ("transpose", ops::transpose, [746, 23592]),
+    ("transpose", ops::transpose, [558, 23581]),
     (
         "sum",
         |g, p, a| reduce(g, p, a, 0, Reduction::Sum),
-        [1527, 2830],
+        [1544, 2856],
     ),
     (
         "max",
         |g, p, a| reduce(g, p, a, 1, Reduction::Max),
-        [2010, 2367],
+        [2023, 2401],
     ),
-    ("matmul", gram, [8130, 19445]),
+    ("matmul", gram, [8095, 19452]),
 ];
 
 fn select(graph: &mut Graph, program: &mut Program, a: &Tensor) -> Result<Tensor> {

@@ -5,12 +5,12 @@ use crate::Backtrace;
 use crate::compile::plan::{Block, Decision};
 use crate::compile::storage::Purpose;
 use crate::compile::{Compiled, TileImage, describe};
-use crate::device::{Tiles, stretches};
-use crate::exchange::Transfer;
+use crate::device::stretches;
+use crate::device::tiles::{Checkers, Tiles};
 use ipu_check::{Checker, Finding, Kind, Site, Workspace};
-use ipu_emulator::Context;
+use ipu_emulator::{Context, Delivery};
+use ipu_isa::Cycles;
 use ipu_isa::abi::WORKER_SCRATCH_BYTES;
-use ipu_isa::{Address, Cycles};
 
 fn workspace(compiled: &Compiled, image: &TileImage) -> Workspace {
     let mut workspace = Workspace::default();
@@ -48,11 +48,11 @@ pub(in crate::device) fn load(compiled: &Compiled, image: &TileImage) -> StageCh
 
 /// Undefines the temporaries of a block, the variables that take over memory in it, and whatever
 /// `Program::undefine` names.
-pub(in crate::device) fn begin_block(compiled: &Compiled, tiles: &mut Tiles, block: &Block) {
+pub(in crate::device) fn begin_block(compiled: &Compiled, tiles: &Tiles, block: &Block) {
     let storage = &compiled.storage;
     for &id in &block.buffers {
         let buffer = storage.buffer(id);
-        let Some(stage) = tiles.checker(buffer.tile) else {
+        let Some(mut stage) = tiles.checker(buffer.tile) else {
             return;
         };
         if buffer.lives_for_ever() || buffer.bytes == 0 {
@@ -66,7 +66,7 @@ pub(in crate::device) fn begin_block(compiled: &Compiled, tiles: &mut Tiles, blo
     for &segment in &block.undefines {
         let buffer = storage.buffer(segment.buffer);
         let owner = storage.owner(segment.buffer);
-        let (Some(stage), Some(variable)) = (tiles.checker(buffer.tile), owner) else {
+        let (Some(mut stage), Some(variable)) = (tiles.checker(buffer.tile), owner) else {
             return;
         };
         let origin = format!("`{}` after `Program::undefine`", variable.name);
@@ -77,32 +77,37 @@ pub(in crate::device) fn begin_block(compiled: &Compiled, tiles: &mut Tiles, blo
 }
 
 /// What a tile receives is as defined as what was sent.
-pub(in crate::device) fn exchange(tiles: &mut Tiles, transfers: &[Transfer]) {
-    for transfer in transfers {
-        let Transfer { from, to, .. } = *transfer;
-        let [sender, receiver] = tiles.pair([from.tile, to.tile]);
-        let (Some(sender), Some(receiver)) = (&sender.checker, &mut receiver.checker) else {
+pub(in crate::device) fn exchange(checkers: &Checkers, deliveries: &[Delivery]) {
+    for Delivery {
+        from, to, address, ..
+    } in deliveries
+    {
+        let sent = bytes(from.address.0, from.bytes());
+        let Some(state) = checkers
+            .of(from.by.site)
+            .map(|it| it.checker.definedness(sent))
+        else {
             return;
         };
-        for piece in 0..transfer.pieces {
-            let sent = bytes(from.address + piece * from.stride, transfer.bytes);
-            let place = Address(to.address + piece * to.stride);
-            (receiver.checker).set_definedness(place, &sender.checker.definedness(sent));
-        }
+        (checkers.of(to.site).iter_mut())
+            .for_each(|it| it.checker.set_definedness(*address, &state));
     }
 }
 
 /// The finding for a program that branches on an undefined value.
 pub(in crate::device) fn decide(
     compiled: &Compiled,
-    tiles: &mut Tiles,
-    decision: Decision,
+    tiles: &Tiles,
+    decision: &Decision,
     now: Cycles,
 ) -> Option<GraphFinding> {
     let buffer = compiled.storage.buffer(decision.value.buffer);
     let value = bytes(buffer.address + decision.value.offset, decision.size);
-    let checker = &tiles.checker(buffer.tile)?.checker;
-    let address = value.start + checker.definedness(value).undefined().next()?.start;
+    let state = tiles
+        .checker(buffer.tile)?
+        .checker
+        .definedness(value.clone());
+    let address = value.start + state.undefined().next()?.start;
     let name = describe(&compiled.storage, &compiled.names, decision.value.buffer);
     let site = Site::new(Context::SUPERVISOR, compiled.symbols.finished, now);
     let message = format!("the program branches on an undefined element of {name}");

@@ -9,8 +9,6 @@ use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 use std::ops::Deref;
 
-const MODELLED: &str = "Exchange and sync cycles come from a model, not from executed code.";
-
 /// A result, which it dereferences to, and the report of its run. It serializes as the command's
 /// JSON, less `findings` and `files`; the arrays are no part of that.
 #[derive(Clone, Debug, Serialize)]
@@ -110,14 +108,13 @@ impl Job<'_> {
         result: T,
     ) -> Outcome<T> {
         let (cost, executable) = (report.total, device.executable());
-        let exchange = (cost.cycles() != cost.compute).then_some(("exchange", MODELLED));
         Outcome {
             result,
             cost,
             seconds: cost.cycles().0 as f64 / self.target.clock_hz() as f64,
             phases: report.phases,
             memory: executable.fullest_tile().cloned().unwrap_or_default(),
-            assumptions: report.assumptions.describe().chain(exchange).collect(),
+            assumptions: report.assumptions.describe().collect(),
             findings: device.findings().to_vec(),
             left_out: self.left_out,
             warnings: self.warnings,

@@ -10,9 +10,9 @@ use std::ops::Range;
 /// The formulas do not follow which worker, in the order of the barrel, ends last.
 const TOLERANCE: u64 = 12;
 
-/// The cycles of the runtime's launcher, which the formulas leave out. A supervisor vertex is called.
+/// The cycles of the tile's own program and the launcher, which the formulas leave out. A supervisor vertex is called.
 fn launcher(kind: HistogramKind) -> u64 {
-    if kind == Regions { 35 } else { 48 }
+    if kind == Regions { 64 } else { 73 }
 }
 
 /// Runs a vertex for each list of regions and number of levels. Traps are on and NaNs surround the
