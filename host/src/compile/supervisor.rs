@@ -48,8 +48,9 @@ struct Writer<'a> {
     tile: TileId,
     tables: &'a Tables,
     code: Code,
-    /// The barriers that have passed since the tile last had a part in anything.
+    /// The barriers that have passed since the tile's last row or branch, and its launches among them.
     unsigned: u64,
+    launches: Vec<Address>,
     routines: HashMap<Routine, Address>,
 }
 
@@ -64,6 +65,7 @@ pub(super) fn write(source: Source, tile: TileId, tables: &Tables, start: Addres
         tables,
         code,
         unsigned: 0,
+        launches: Vec::new(),
         routines: HashMap::default(),
     };
     let entries = source
@@ -92,7 +94,8 @@ impl Writer<'_> {
         entry
     }
 
-    /// Signs the barriers that have passed, and says whether there were any.
+    /// Signs the barriers that have passed, and says whether there were any. The launches follow, so
+    /// that the tile computes while others exchange.
     fn sign(&mut self) -> bool {
         while self.unsigned > MOST_SIGNED {
             self.code.sign(MOST_SIGNED as u32);
@@ -102,6 +105,10 @@ impl Writer<'_> {
         let barriers = std::mem::take(&mut self.unsigned);
         if barriers != 0 {
             self.code.sign(barriers as u32);
+        }
+        for table in self.launches.drain(..) {
+            self.code.set(TABLE, table.0);
+            self.code.call(self.source.symbols.launch);
         }
         barriers != 0
     }
@@ -213,10 +220,8 @@ impl Writer<'_> {
             Stage::Exchange(exchange) => self.exchange(*exchange, is_shared),
             Stage::Compute(launches) => {
                 if let Ok(found) = launches.binary_search_by_key(&self.tile, |launch| launch.tile) {
-                    self.catch_up();
-                    self.code
-                        .set(TABLE, self.tables.launches[launches[found].jobs].0);
-                    self.code.call(self.source.symbols.launch);
+                    self.launches
+                        .push(self.tables.launches[launches[found].jobs]);
                 }
             }
         }

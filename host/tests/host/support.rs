@@ -130,12 +130,42 @@ pub fn seeded(cases: u32) -> Config {
 }
 
 /// Asserts that a page of the manual has a table row with these cells. Commas are not compared.
+/// With `IPU_BLESS`, they replace the row of their length that begins most like them.
 #[track_caller]
 pub fn assert_documented(page: &str, cells: &str) {
+    static PAGES: std::sync::Mutex<()> = std::sync::Mutex::new(());
     let path = format!("{}/../docs/{page}", env!("CARGO_MANIFEST_DIR"));
-    let text = std::fs::read_to_string(path).unwrap().replace(',', "");
-    let row = format!("| {cells} |").replace(',', "");
-    assert!(text.lines().any(|it| it == row), "{page} lacks {row}");
+    let guard = PAGES.lock().unwrap();
+    let (text, row) = (
+        std::fs::read_to_string(&path).unwrap(),
+        format!("| {cells} |"),
+    );
+    let is_same = |a: &str, b: &str| a.replace(',', "") == b.replace(',', "");
+    if text.lines().any(|line| is_same(line, &row)) {
+        return;
+    }
+    if std::env::var_os("IPU_BLESS").is_none() {
+        drop(guard);
+        panic!("{page} lacks {row}");
+    }
+    let new = Vec::from_iter(row.split(" | "));
+    let likeness = |line: &&str| {
+        line.split(" | ")
+            .zip(&new)
+            .take_while(|it| is_same(it.0, it.1))
+            .count()
+    };
+    let rows = text
+        .lines()
+        .filter(|line| line.split(" | ").count() == new.len());
+    let old = rows.max_by_key(likeness).unwrap();
+    let cell = |(old, new): (&str, &&str)| match new.trim_end_matches(" |").parse() {
+        _ if is_same(old, new) => old.to_owned(),
+        Ok(count) => new.replace(&format!("{count}"), &ipu_host::numbers::grouped(count)),
+        Err(_) => new.to_string(),
+    };
+    let blessed = Vec::from_iter(old.split(" | ").zip(&new).map(cell)).join(" | ");
+    std::fs::write(path, text.replace(old, &blessed)).unwrap();
 }
 
 /// The cycles of each phase, as the cells of a table row.

@@ -4,39 +4,39 @@ use crate::workspace::Workspace;
 
 /// The cycles are for float and for half, on 7 tiles.
 const PINNED: [(&str, [u64; 2]); 13] = [
-    ("lu --random 45x37", [89082, 91152]),
-    ("lu --random 21x21 --no-pivot", [34842, 35688]),
-    ("qr --random 23x13", [31460, 31916]),
-    ("solve --random 19x19", [154550, 155348]),
-    ("solve --random 19x7", [78524, 106454]),
-    ("solve --random 71x71 --lower", [193886, 287987]),
+    ("lu --random 45x37", [89437, 91531]),
+    ("lu --random 21x21 --no-pivot", [35101, 35971]),
+    ("qr --random 23x13", [31487, 31931]),
+    ("solve --random 19x19", [156151, 156973]),
+    ("solve --random 19x7", [79303, 107707]),
+    ("solve --random 71x71 --lower", [194101, 288528]),
     (
         "solve --random 13x13 --upper --right --unit-diagonal",
-        [52436, 91715],
+        [53185, 93156],
     ),
     (
         "histogram --random 91x11 --levels=-0.5,0,0.25",
-        [2497, 2239],
+        [2510, 2252],
     ),
     (
         "spmm --random 61x43 --density 0.1 --columns 5",
-        [2701, 3730],
+        [2747, 3797],
     ),
     (
         "spmm --random 61x43 --density 0.1 --columns 5 --transpose",
-        [4705, 7213],
+        [4784, 7316],
     ),
     (
         "spmm --random 61x43 --density 0.1 --columns 5 --static",
-        [1928, 4132],
+        [1965, 4163],
     ),
     (
         "spmm --random 61x43 --density 0.3 --columns 5 --block 8 --transpose",
-        [3194, 3260],
+        [3233, 3319],
     ),
     (
         "spmm --random 61x43 --density 0.3 --columns 5 --block 4 --static",
-        [2709, 2357],
+        [2722, 2382],
     ),
 ];
 
@@ -68,5 +68,5 @@ fn operations_are_clean_on_the_other_chips() {
 
 #[test]
 fn lu_is_clean_on_the_whole_chip() {
-    assert_eq!(cycles("lu --random 128x128"), 473_443);
+    assert_eq!(cycles("lu --random 128x128"), 471_722);
 }
