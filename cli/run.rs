@@ -43,6 +43,9 @@ pub struct Arguments {
     /// Write every issued instruction, with its cycle, to this file
     #[arg(long, value_name = "FILE")]
     trace: Option<PathBuf>,
+    /// Of a case's `tiles`, the one to trace or profile [default: all are traced, and the slowest is profiled]
+    #[arg(long, value_name = "ID")]
+    tile: Option<u32>,
     /// Write each output to this directory, as NAME.npy
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
@@ -74,12 +77,19 @@ impl Arguments {
             Run::load(&case, &program)?
         };
         let mut paths = Vec::from_iter(self.trace.clone());
-        for (path, _) in self.arrays(&run.outputs())? {
+        for (path, _) in self.arrays(&run.all_outputs())? {
             files::check_output(&path, Kind::Npy, &inputs.paths())?;
             files::check_distinct(&path, &paths)?;
             paths.push(path);
         }
         (self.profile).check(&inputs.paths(), &paths)?;
+        if let Some(id) = self.tile {
+            if self.trace.is_none() && !self.profile.are_on() {
+                let problem = "--tile chooses what --trace or a profile shows, and neither is on";
+                return Err(Failure::Usage(problem.to_owned()));
+            }
+            run.focus(Some(id), self.engine)?;
+        }
         let mut profiled = String::new();
         let (mut outcome, mut batch) = (None, Batch::default());
         if let Some(path) = &self.trace {
@@ -87,13 +97,14 @@ impl Arguments {
             outcome = Some(batch.stream(path, |out| run.clone().finish_traced(out))?);
         }
         if self.profile.are_on() {
+            run.focus(self.tile, self.engine)?;
             let (ended, profile) = Profile::of_run(&self.subject.file, &case, &program, &mut run);
             (outcome, profiled) = (Some(ended), self.profile.add(&profile, &mut batch)?);
         }
         let outcome = outcome.unwrap_or_else(|| run.finish(self.engine));
         let mut written = Vec::new();
         if outcome.halt.is_none() {
-            for (path, bytes) in self.arrays(&outcome.outputs)? {
+            for (path, bytes) in self.arrays(&outcome.all_outputs())? {
                 batch.add(&path, &bytes)?;
                 written.push(path.display().to_string());
             }

@@ -81,8 +81,9 @@ impl Arguments {
             let (path, case) = suite.only_case(&settings, &inputs)?;
             let program = Program::build(&case, &inputs)?;
             (self.profile).check(&[&inputs.paths(), suite.cases()].concat(), junit)?;
-            let (_, profile) =
-                Profile::of_run(path, &case, &program, &mut Run::load(&case, &program)?);
+            let mut run = Run::load(&case, &program)?;
+            run.focus(None, Default::default())?;
+            let (_, profile) = Profile::of_run(path, &case, &program, &mut run);
             profiled = self.profile.add(&profile, &mut batch)?;
         }
         let color = console::takes_color(&io::stdout());

@@ -5,6 +5,7 @@ fn main() -> std::process::ExitCode {
     ipu_devtools::suite::cargo_test([
         "kernels/asm",
         "examples/axpy",
+        "examples/exchange/swap.toml",
         "examples/tally",
         "benches/peers/cases/kernels",
         "benches/peers/cases/awkward",

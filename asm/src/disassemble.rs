@@ -1,6 +1,7 @@
 //! The disassembler. Its output is source text that assembles back to the same bytes.
 
 pub(crate) mod code;
+mod exchange;
 mod labels;
 mod section;
 mod source;
@@ -13,6 +14,7 @@ use ipu_isa::{Address, Instruction, Mode};
 use labels::Labels;
 use section::SectionWriter;
 
+pub use self::exchange::data_word_text;
 use crate::image::Image;
 use crate::object::{Object, SectionKind, SourceLine};
 

@@ -47,7 +47,7 @@ pub use debug::{
     TypeId,
 };
 pub use diagnostic::{Diagnostic, Excerpt, Note, Severity};
-pub use disassemble::{Disassembly, Row, RowContents};
+pub use disassemble::{Disassembly, Row, RowContents, data_word_text};
 #[doc(hidden)]
 pub use dwarf::Output as DwarfOutput;
 pub use elf::{Binary, ElfError};

@@ -162,10 +162,7 @@ impl Activation {
         let details = Details {
             message,
             field: Some(name(register).into()),
-            related: Some(Related {
-                message: "it returns here".to_owned(),
-                site: Some(end),
-            }),
+            related: Some(Related::new("it returns here", Some(end))),
             help: Some(help),
             ..Details::default()
         };
@@ -365,10 +362,7 @@ fn lost(register: Register, site: Site) -> Details {
         message: format!(
             "the function overwrites {name}, which its caller had set and not yet used"
         ),
-        related: Some(Related {
-            message: "the caller reads it here".to_owned(),
-            site: Some(site),
-        }),
+        related: Some(Related::new("the caller reads it here", Some(site))),
         help: Some(format!(
             "unless {name} is a result, save and restore it, or use another register"
         )),

@@ -7,6 +7,7 @@ use ipu_emulator::{Context, Issue};
 use ipu_isa::{Address, Cycles};
 
 use crate::calls::CallStack;
+use crate::checker::Sender;
 use crate::locals::Declaration;
 
 /// The kinds of [`Finding`].
@@ -193,4 +194,34 @@ pub struct Related {
     pub message: String,
     /// The issue, if an instruction did it.
     pub site: Option<Site>,
+    /// The physical id of the tile that made the issue, if it sent a word to this one.
+    pub tile: Option<u32>,
+}
+
+impl Related {
+    pub(crate) fn new(message: impl Into<String>, site: Option<Site>) -> Self {
+        Self {
+            message: message.into(),
+            site,
+            tile: None,
+        }
+    }
+}
+
+impl From<Sender> for Related {
+    fn from(
+        Sender {
+            tile,
+            site,
+            address,
+        }: Sender,
+    ) -> Self {
+        Self {
+            tile: Some(tile),
+            ..Self::new(
+                format!("tile {tile} sent it here, from {address}"),
+                Some(site),
+            )
+        }
+    }
 }

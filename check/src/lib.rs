@@ -53,7 +53,7 @@ mod walk;
 
 pub use both::Both;
 pub use calls::{Branch, CallStack, CallStacks, OpenCall};
-pub use checker::{Checker, Checks};
+pub use checker::{Checker, Checks, Receipt, Sender};
 pub use defined::{Definedness, StateWord};
 pub use finding::{Finding, Kind, Related, Severity, Site};
 pub use locals::Declaration;

@@ -188,10 +188,7 @@ impl Races {
                 ),
                 address: Some(address),
                 field: field.map(|field| field.name.clone()),
-                related: Some(Related {
-                    message: format!("the earlier {first}"),
-                    site: Some(earlier),
-                }),
+                related: Some(Related::new(format!("the earlier {first}"), Some(earlier))),
                 help: Some("give each worker whole words of its own, or declare the race in `intended_races`".to_owned()),
             }
         });

@@ -50,8 +50,12 @@ impl Debuggee {
         };
         let program = program.map_err(diagnostics)?;
         let session = Session::load(&case, &program, Arc::new(DiskFiles), checks);
+        let mut session = session.map_err(diagnostics)?;
+        if let Some(id) = launch.tile {
+            (session.switch_tile(id)).map_err(|it| vec![Diagnostic::error(it.to_string())])?;
+        }
         Ok(Self {
-            session: session.map_err(diagnostics)?,
+            session,
             sources: Sources::new(&program.image, dialect),
             case,
             program,
@@ -69,7 +73,12 @@ impl Debuggee {
             VertexKind::Worker => &[self.case.first_worker(), Context::SUPERVISOR],
             _ => &Context::ALL,
         };
-        let thread = |&it| json!({ "id": ids::thread(it), "name": it.to_string() });
+        let tile = self
+            .session
+            .chip_outcome()
+            .map(|_| self.session.info().tile);
+        let tile = tile.map_or(String::new(), |id| format!("tile {id}, "));
+        let thread = |&it| json!({ "id": ids::thread(it), "name": format!("{tile}{it}") });
         json!({ "threads": contexts.iter().map(thread).collect::<Value>() })
     }
 

@@ -1,5 +1,6 @@
 //! Starting, stepping and running the tile.
 
+use ipu_devtools::Mishap;
 use ipu_devtools::debug::{Direction, Session, StepKind, StopReason};
 use serde_json::json;
 
@@ -73,7 +74,8 @@ impl Adapter {
 
     fn stops_at_end(&self) -> bool {
         let outcome = (self.debuggee.as_ref()).and_then(|it| it.session.outcome());
-        let is_unexpected = outcome.is_some_and(|it| !it.mismatches.is_empty());
+        let is_unexpected = outcome
+            .is_some_and(|it| !it.mismatches.is_empty() || it.mishaps.iter().any(Mishap::is_error));
         self.filters.contains(&Filter::End)
             || (is_unexpected && self.filters.contains(&Filter::Mismatch))
     }

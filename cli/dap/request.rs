@@ -151,6 +151,7 @@ pub(super) struct Launch {
     pub(super) no_debug: bool,
     pub(super) check: Option<bool>,
     pub(super) point: Option<String>,
+    pub(super) tile: Option<u32>,
     pub(super) target: Option<String>,
     #[serde(default)]
     pub(super) includes: Vec<PathBuf>,

@@ -52,9 +52,13 @@ impl Debuggee {
                 ("trap".to_owned(), vec![Diagnostic::warning(message)])
             }
             StopReason::Finished => {
-                let mismatches = self.session.outcome()?.mismatches.iter();
-                let diagnostics = mismatches.map(|it| Diagnostic::error(it.to_string()));
-                ("mismatch".to_owned(), diagnostics.collect())
+                let outcome = self.session.outcome()?;
+                let mishaps = outcome.mishaps.iter().filter(|it| it.is_error());
+                let id = mishaps.clone().next().map_or("mismatch", |it| it.kind());
+                let mismatches = outcome.mismatches.iter();
+                let diagnostics = (mishaps.map(|it| it.diagnostic(&DiskFiles)))
+                    .chain(mismatches.map(|it| Diagnostic::error(it.to_string())));
+                (id.to_owned(), diagnostics.collect())
             }
             _ => return None,
         };
@@ -64,8 +68,19 @@ impl Debuggee {
     fn touch(&self, touch: &Touch) -> String {
         let Touch { context, cycle, .. } = touch;
         let TouchedValue { name, old, new, .. } = self.view(*context).describe_touch(touch);
-        let line = self.program.image.line_at(touch.pc);
-        let at = line.map_or(touch.pc.to_string(), ToString::to_string);
+        let locate = |pc| {
+            let line = self.program.image.line_at(pc);
+            line.map_or(pc.to_string(), ToString::to_string)
+        };
+        let mut at = locate(touch.pc);
+        if let Some(sender) = touch.transfer.as_ref().and_then(|it| it.sender) {
+            let (tile, site) = (sender.tile, sender.site);
+            at += &format!(
+                "; tile {tile} sent it in cycle {} at {}",
+                site.cycle,
+                locate(site.pc)
+            );
+        }
         match touch.kind {
             AccessKind::Store => {
                 format!("{context} writes {name}: {old} -> {new}, in cycle {cycle} at {at}")

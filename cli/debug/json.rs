@@ -29,6 +29,9 @@ pub(super) fn report(program: &Program, session: &Session, exchanges: &[Exchange
         "file": line.map(|line| &*line.file),
         "line": line.map(|line| line.line),
     });
+    if session.chip_outcome().is_some() {
+        report["stop"]["tile"] = session.info().tile.into();
+    }
     let exchange =
         |it: &Exchange| json!({ "command": it.command, "output": it.output, "error": it.error });
     report["commands"] = exchanges.iter().map(exchange).collect();

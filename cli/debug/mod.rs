@@ -43,6 +43,9 @@ pub struct Arguments {
     subject: Subject,
     #[command(flatten)]
     script: Script,
+    /// Of the case's `tiles`, the one to start on [default: the first]
+    #[arg(long, value_name = "ID")]
+    tile: Option<u32>,
     /// Run the checkers and stop at their findings [default]
     #[arg(long, overrides_with = "no_check")]
     check: bool,
@@ -65,6 +68,9 @@ impl Arguments {
             false => Checks::On,
         };
         let mut session = Session::load(&case, &program, Arc::new(DiskFiles), checks)?;
+        if let Some(id) = self.tile {
+            (session.switch_tile(id)).map_err(|error| Failure::Usage(error.to_string()))?;
+        }
         let mut prompt = Prompt::new(&self.script, console)?;
         prompt.run(&mut session, None)?;
 

@@ -42,13 +42,13 @@ impl Debugger<'_> {
         let (info, tile) = (self.session.info(), self.session.tile());
         let vertex = info.vertex_of(tile, self.session.selected());
         let name = vertex.map_or("a compute set", |vertex| &vertex.name);
-        match self.save {
-            Some(_) => format!(
+        match self.save.is_some() || self.session.chip_outcome().is_some() {
+            true => format!(
                 "Debugging {name} on tile {} of an {}.",
                 info.tile,
                 tile.target()
             ),
-            None => format!("Debugging {name} on {}.", tile.target()),
+            false => format!("Debugging {name} on {}.", tile.target()),
         }
     }
 
@@ -188,21 +188,34 @@ impl Debugger<'_> {
         }
     }
 
+    fn line_at(&self, pc: Address) -> Option<String> {
+        let frame = self.view().frames(pc).into_iter().next()?;
+        Some(numbered(frame.line, &frame.text?))
+    }
+
     pub fn show_touch(&mut self, lead: &str, touch: &Touch) {
         let view = self.view().of(touch.context);
         let TouchedValue { name, old, new, .. } = view.describe_touch(touch);
-        let line = view.frames(touch.pc).into_iter().next();
-        let line = line.and_then(|frame| Some(numbered(frame.line, &frame.text?)));
+        let line = self.line_at(touch.pc);
         let (context, cycle, code) = (touch.context, touch.cycle, self.locate(touch.pc));
-        let verb = if touch.kind == AccessKind::Store {
-            "written"
-        } else {
-            "read"
+        let verb = match (touch.kind, &touch.transfer) {
+            (AccessKind::Store, None) => "written",
+            (AccessKind::Store, Some(_)) => "received",
+            (_, None) => "read",
+            (_, Some(_)) => "sent",
         };
         self.say(format!(
             "{lead}{name} was {verb} by {context} at cycle {cycle}, in {code}"
         ));
         line.iter().for_each(|line| self.say(line));
+        if let Some(sender) = touch.transfer.as_ref().and_then(|it| it.sender) {
+            let (tile, address, site) = (sender.tile, sender.address, sender.site);
+            let (cycle, code) = (site.cycle, self.locate(site.pc));
+            self.say(format!(
+                "Tile {tile} sent it from {address} at cycle {cycle}, in {code}"
+            ));
+            self.line_at(site.pc).iter().for_each(|line| self.say(line));
+        }
         match touch.kind {
             AccessKind::Store => self.say(format!("Old value = {old}\nNew value = {new}")),
             _ => self.say(format!("Value = {old}")),
@@ -219,7 +232,20 @@ impl Debugger<'_> {
         }
     }
 
+    fn show_mishaps(&mut self) {
+        let all = self
+            .session
+            .outcome()
+            .into_iter()
+            .flat_map(|it| &it.mishaps);
+        let files = &*self.session.info().files;
+        for diagnostic in Vec::from_iter(all.map(|it| it.diagnostic(files))) {
+            self.say(diagnostic.render(false));
+        }
+    }
+
     fn show_halt(&mut self, halt: &Halt) {
+        self.show_mishaps();
         let info = self.session.info();
         let diagnostic = halt.diagnostic(&info.image, &info.map, &*info.files);
         self.say(diagnostic.render(false));
@@ -244,6 +270,7 @@ impl Debugger<'_> {
         for line in summary::outputs(&outcome) {
             self.say(line);
         }
+        self.show_mishaps();
         for mismatch in &outcome.mismatches {
             self.say(format!("Not as expected: {mismatch}"));
         }

@@ -1,6 +1,8 @@
 //! The readable report of `ipu run`.
 
-use ipu_devtools::{Activity, Case, Data, Entry, Grouping, MemoryMap, Outcome, Program, Role};
+use ipu_devtools::{
+    Activity, Case, Data, Entry, Grouping, MemoryMap, Outcome, Output, Program, Role,
+};
 use ipu_emulator::Assumptions;
 use ipu_host::numbers::{chip_time, counted};
 use ipu_isa::Cycles;
@@ -22,15 +24,9 @@ pub(crate) fn summary(
         paragraphs.push(timing(program, outcome));
     }
     paragraphs.push(assumed(outcome.assumptions));
-    let expected = case
-        .expect
-        .fields
-        .iter()
-        .map(|field| field.name.value.as_str());
-    let expected: Vec<_> = expected
-        .chain(case.expect.cycles.map(|_| "cycles"))
-        .chain(case.expect.budget.map(|_| "budget"))
-        .collect();
+    let mut expected = expected_outputs(case);
+    expected.extend(case.expect.cycles.map(|_| "cycles".to_owned()));
+    expected.extend(case.expect.budget.map(|_| "budget".to_owned()));
     let mut agreements = Vec::new();
     if !expected.is_empty() {
         agreements.push(format!("As expected: {}", expected.join(", ")));
@@ -60,6 +56,26 @@ pub(crate) fn summary(
 pub(super) fn assumed(assumptions: Assumptions) -> Vec<String> {
     let line = |(name, text)| format!("Assumed ({name}): {text}");
     assumptions.describe().map(line).collect()
+}
+
+/// Their names. One that is expected on only some of the tiles says on which.
+fn expected_outputs(case: &Case) -> Vec<String> {
+    let (cases, ids) = (case.by_tile(), Vec::from_iter(case.tiles()));
+    let mut names = Vec::<(&str, Vec<usize>)>::new();
+    for (index, own) in cases.iter().enumerate() {
+        for field in &own.expect.fields {
+            match names.iter_mut().find(|it| it.0 == field.name.value) {
+                Some((_, indices)) => indices.push(index),
+                None => names.push((&field.name.value, vec![index])),
+            }
+        }
+    }
+    let named = |(name, indices): (&str, Vec<usize>)| match indices[..] {
+        _ if indices.len() == cases.len() => name.to_owned(),
+        [index] => format!("{name} on tile {}", ids[index]),
+        _ => format!("{name} on {} tiles", indices.len()),
+    };
+    names.into_iter().map(named).collect()
 }
 
 fn verdict(outcome: &Outcome) -> String {
@@ -112,6 +128,10 @@ fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
             vec![format!("{name}, a {kind} vertex on {target}")]
         }
     };
+    let tiles = Vec::from_iter(case.tiles().map(|id| id.to_string()));
+    if !tiles.is_empty() {
+        lines.push(format!("Tiles: {}", abridged(tiles, "tiles").join(", ")));
+    }
     if let Some(compiler) = &program.compiler {
         lines.push(format!(
             "Compiled by {compiler}; popc's code takes other cycles"
@@ -133,17 +153,23 @@ fn heading(case: &Case, program: &Program, map: &MemoryMap) -> Vec<String> {
         });
     let places = abridged(places.collect(), "fields");
     if !places.is_empty() {
-        lines.push(format!("Data: {}", places.join(", ")));
+        let whose = (case.tiles().next()).map_or(String::new(), |id| format!(" of tile {id}"));
+        lines.push(format!("Data{whose}: {}", places.join(", ")));
     }
     lines
 }
 
 pub(crate) fn outputs(outcome: &Outcome) -> Vec<String> {
-    let lines = outcome
-        .outputs
-        .iter()
-        .map(|output| format!("{} = {}", output.name, values(&output.data)));
-    lines.collect()
+    let of_tile = |(tile, outputs): (Option<u32>, &[Output])| {
+        let lead = tile.map_or(String::new(), |id| format!("tile {id}: "));
+        let line = |it: &Output| format!("{lead}{} = {}", it.name, values(&it.data));
+        Vec::from_iter(outputs.iter().map(line)).join("\n")
+    };
+    let tiles = outcome
+        .outputs_by_tile()
+        .into_iter()
+        .filter(|it| !it.1.is_empty());
+    abridged(tiles.map(of_tile).collect(), "tiles")
 }
 
 fn values(data: &Data) -> String {
@@ -179,6 +205,13 @@ fn timing(program: &Program, outcome: &Outcome) -> Vec<String> {
         let cycles = counted(step.cycles, "cycle");
         format!("  {}: {cycles}, from cycle {}", step.vertex, step.start)
     }));
+    let tiles = outcome.tiles.iter();
+    let tiles = tiles.map(|it| format!("tile {}: {}", it.tile, counted(it.cycles, "cycle")));
+    lines.extend(
+        abridged(tiles.collect(), "tiles")
+            .iter()
+            .map(|line| format!("  {line}")),
+    );
     if !outcome.contexts.is_empty() {
         lines.push(format!("  {:10} {:>10}  busy", "", "issues"));
         lines.extend(

@@ -26,6 +26,8 @@ pub struct Finding {
     pub line: Option<SourceLine>,
     /// The same for the related instruction.
     pub related_line: Option<SourceLine>,
+    /// The tile, in a case with `tiles`.
+    pub tile: Option<u32>,
 }
 
 impl Deref for Finding {
@@ -54,6 +56,7 @@ impl Finding {
             },
             backtrace,
             found,
+            tile: None,
         }
     }
 
@@ -72,9 +75,12 @@ impl Finding {
     /// The whole story, which quotes the source lines that `files` can supply.
     pub fn diagnostic(&self, files: &dyn Files) -> Diagnostic {
         let quote = |line: &Option<SourceLine>| line.as_ref().and_then(|line| line.quote(files));
+        let mut message = String::new();
+        _ = crate::outcome::name_tile(&mut message, self.tile);
+        message += &self.to_string();
         let mut diagnostic = match self.is_error() {
-            true => Diagnostic::error(self.to_string()),
-            false => Diagnostic::warning(self.to_string()),
+            true => Diagnostic::error(message),
+            false => Diagnostic::warning(message),
         };
         diagnostic.at = quote(&self.line);
         diagnostic.help.clone_from(&self.help);

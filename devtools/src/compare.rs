@@ -49,6 +49,8 @@ pub enum Mismatch {
         actual: Value,
         /// The reference that gave the expected value, if one did.
         reference: Option<String>,
+        /// The tile, in a case with `tiles`.
+        tile: Option<u32>,
     },
     /// The vertex read more fields than the case gives it.
     #[non_exhaustive]
@@ -59,6 +61,8 @@ pub enum Mismatch {
         bytes: u32,
         /// The line of the load.
         line: Option<SourceLine>,
+        /// The tile, in a case with `tiles`.
+        tile: Option<u32>,
     },
 }
 
@@ -97,6 +101,20 @@ impl fmt::Display for CompilerChange {
 }
 
 impl Mismatch {
+    /// The tile that it is about, if it concerns one of several.
+    pub fn tile(&self) -> Option<u32> {
+        match *self {
+            Self::Field { tile, .. } | Self::PastFields { tile, .. } => tile,
+            Self::Cycles { .. } | Self::Budget { .. } => None,
+        }
+    }
+
+    pub(crate) fn set_tile(&mut self, id: u32) {
+        if let Self::Field { tile, .. } | Self::PastFields { tile, .. } = self {
+            *tile = Some(id);
+        }
+    }
+
     /// Whether the results are wrong, and not just the time that they took.
     pub fn is_wrong_result(&self) -> bool {
         !matches!(self, Self::Cycles { .. } | Self::Budget { .. })
@@ -115,6 +133,7 @@ impl Mismatch {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        crate::outcome::name_tile(f, self.tile())?;
         match self {
             &Self::Cycles {
                 expected,
@@ -152,6 +171,7 @@ impl fmt::Display for Mismatch {
                 expected,
                 actual,
                 reference,
+                ..
             } => {
                 write!(f, "{name}{subscript} is {actual}, expected {expected}")?;
                 if let Some(reference) = reference {
@@ -216,6 +236,7 @@ pub(crate) fn field(
         expected: want,
         actual: got,
         reference: reference.map(str::to_owned),
+        tile: None,
     })
 }
 

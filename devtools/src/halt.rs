@@ -5,18 +5,19 @@ use std::sync::Arc;
 
 use ipu_asm::{Diagnostic, Files, Image, SourceLine};
 use ipu_check::CallStack;
-use ipu_emulator::{Assertion, Cause, Context, Fault, FaultKind, Status, Tile};
+use ipu_emulator::{Assertion, Cause, Context, Fault, FaultKind, Spot, Status, Tile};
 use ipu_host::Backtrace;
 use ipu_isa::{Address, Cycles, Mode, Register};
 
+use crate::mishap::Mishap;
 use crate::place::{MemoryMap, Region, Role};
 use crate::symbols::readable;
 
-/// A hardware fault, or the cycle limit.
+/// A hardware fault, a mishap that stops the chip, or the cycle limit.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Halt {
-    /// Which of the two it is.
+    /// Which of those it is.
     pub reason: Reason,
     /// The context that faulted, or the first that had not finished.
     pub context: Context,
@@ -32,6 +33,10 @@ pub struct Halt {
     pub field: Option<String>,
     /// The `assert` that failed, if that is the fault.
     pub assertion: Option<Box<Assertion>>,
+    /// The tile, in a case with `tiles`.
+    pub tile: Option<u32>,
+    /// What lies where in that tile.
+    map: Option<Arc<MemoryMap>>,
 }
 
 /// The kinds of [`Halt`].
@@ -42,6 +47,8 @@ pub enum Reason {
     Fault(Cause),
     /// The run was too long. Each context that had been started is listed.
     CycleLimit(Vec<Position>),
+    /// An exchange or a barrier went so wrong that a chip would hang or raise an exception.
+    Mishap(Box<Mishap>),
 }
 
 /// Where a context was.
@@ -81,6 +88,32 @@ impl Halt {
             cycle: cycle - origin,
             field,
             assertion: tile.failed_assertion(&fault).map(Box::new),
+            tile: None,
+            map: None,
+        }
+    }
+
+    pub(crate) fn mishap(mishap: Mishap) -> Self {
+        let Spot { site, cycle, pc } = mishap.found.at;
+        Self {
+            reason: Reason::Mishap(mishap.into()),
+            context: Context::SUPERVISOR,
+            pc,
+            culprit: pc,
+            stack: None,
+            cycle,
+            field: None,
+            assertion: None,
+            tile: Some(site.0),
+            map: None,
+        }
+    }
+
+    pub(crate) fn on_tile(self, tile: u32, map: &MemoryMap) -> Self {
+        Self {
+            tile: Some(tile),
+            map: Some(map.clone().into()),
+            ..self
         }
     }
 
@@ -115,14 +148,17 @@ impl Halt {
             cycle: limit,
             field: None,
             assertion: None,
+            tile: None,
+            map: None,
         }
     }
 
-    /// The hardware's name for the fault, or `CYCLE_LIMIT`.
+    /// The hardware's name for the fault, the kind of the mishap, or `CYCLE_LIMIT`.
     pub fn kind(&self) -> String {
         match &self.reason {
             Reason::Fault(cause) => cause.kind().to_string(),
             Reason::CycleLimit(_) => "CYCLE_LIMIT".to_owned(),
+            Reason::Mishap(mishap) => mishap.kind().to_owned(),
         }
     }
 
@@ -130,7 +166,7 @@ impl Halt {
     pub fn address(&self) -> Option<Address> {
         match &self.reason {
             Reason::Fault(cause) => cause.address(),
-            Reason::CycleLimit(_) => None,
+            Reason::CycleLimit(_) | Reason::Mishap(_) => None,
         }
     }
 
@@ -146,6 +182,7 @@ impl Halt {
 
     /// The whole story, which quotes the source lines that `files` can supply.
     pub fn diagnostic(&self, image: &Image, map: &MemoryMap, files: &dyn Files) -> Diagnostic {
+        let map = self.map.as_deref().unwrap_or(map);
         let mut diagnostic = Diagnostic::error(self.to_string());
         let backtrace = self.backtrace(image);
         let line = backtrace.line();
@@ -154,6 +191,7 @@ impl Halt {
             diagnostic = diagnostic.note(step.to_string(), None);
         }
         let (notes, help) = match &self.reason {
+            Reason::Mishap(mishap) => return mishap.diagnostic(files),
             &Reason::Fault(cause) => {
                 let place = locate(image, map, self.culprit);
                 let instruction = match backtrace.wild_jump {
@@ -177,9 +215,13 @@ impl Halt {
                 (notes.collect(), cure)
             }
             Reason::CycleLimit(positions) => {
-                let notes = positions
+                let is_alone = positions
                     .iter()
-                    .map(|position| position.describe(image, map));
+                    .filter(|it| it.status != Status::Idle)
+                    .count()
+                    == 1;
+                let is_at_barrier = is_alone && self.tile.is_some();
+                let notes = (positions.iter()).map(|it| it.describe(image, map, is_at_barrier));
                 (
                     notes.collect::<Vec<_>>(),
                     Some("if the run is meant to be longer, raise `--max-cycles`"),
@@ -237,7 +279,11 @@ impl Halt {
 impl fmt::Display for Halt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { context, cycle, .. } = self;
+        if !matches!(self.reason, Reason::Mishap(_)) {
+            crate::outcome::name_tile(f, self.tile)?;
+        }
         match &self.reason {
+            Reason::Mishap(mishap) => mishap.fmt(f),
             Reason::Fault(cause) => {
                 write!(f, "{} in {context} at cycle {cycle}: {cause}", cause.kind())?;
                 self.assertion.iter().try_for_each(|it| write!(f, ": {it}"))
@@ -252,11 +298,14 @@ impl fmt::Display for Halt {
 }
 
 impl Position {
-    fn describe(&self, image: &Image, map: &MemoryMap) -> String {
+    fn describe(&self, image: &Image, map: &MemoryMap, is_at_barrier: bool) -> String {
         let (context, place) = (self.context, locate(image, map, self.pc));
         match (self.status, context.mode()) {
             (Status::Idle, Mode::Worker) => format!("{context} has exited"),
             (Status::Idle, Mode::Supervisor) => format!("{context} has returned"),
+            (Status::Syncing, _) if is_at_barrier => {
+                format!("{context} waits for the other tiles at {place}")
+            }
             (Status::Syncing, _) => format!("{context} waits for its workers at {place}"),
             (Status::Repeating, _) => format!("{context} is in an rpt loop at {place}"),
             _ => format!("{context} is at {place}"),

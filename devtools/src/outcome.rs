@@ -1,5 +1,7 @@
 //! What a run gave.
 
+use std::fmt;
+
 use ipu_asm::{Diagnostic, Files, Image};
 use ipu_emulator::{Assumptions, Context, Printed, Tile};
 use ipu_isa::{Cycles, Mode};
@@ -7,11 +9,12 @@ use ipu_isa::{Cycles, Mode};
 use crate::check::Finding;
 use crate::compare::Mismatch;
 use crate::data::Output;
-use crate::halt::Halt;
+use crate::halt::{Halt, Reason};
+use crate::mishap::Mishap;
 use crate::place::MemoryMap;
 
 /// The result of a run, whether or not it reached its end.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 #[non_exhaustive]
 pub struct Outcome {
     /// The cycles from the entry's first issue to the end of the last slot, or to the halt.
@@ -32,6 +35,24 @@ pub struct Outcome {
     pub findings: Vec<Finding>,
     /// The unconfirmed behaviour of the chip that the results or cycles rely on.
     pub assumptions: Assumptions,
+    /// Each tile of a case with `tiles`. The outputs and contexts are then here, and not above.
+    pub tiles: Vec<TileOutcome>,
+    /// What went wrong between those tiles, apart from what halted them.
+    pub mishaps: Vec<Mishap>,
+}
+
+/// What one of several tiles gave.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct TileOutcome {
+    /// Its physical id.
+    pub tile: u32,
+    /// The cycles to the end of its last slot, or as far as it got.
+    pub cycles: Cycles,
+    /// Its writable fields.
+    pub outputs: Vec<Output>,
+    /// Its contexts that ran the case's code.
+    pub contexts: Vec<Activity>,
 }
 
 impl Outcome {
@@ -40,9 +61,35 @@ impl Outcome {
         self.halt.is_none()
             && self.mismatches.is_empty()
             && !self.findings.iter().any(|finding| finding.is_error())
+            && !self.mishaps.iter().any(Mishap::is_error)
     }
 
-    /// Its findings, mismatches and halt as messages, which quote the lines that `files` can supply.
+    /// The outputs of its one tile, or of each of its tiles.
+    pub fn outputs_by_tile(&self) -> Vec<(Option<u32>, &[Output])> {
+        match &self.tiles[..] {
+            [] => vec![(None, &self.outputs)],
+            tiles => Vec::from_iter(tiles.iter().map(|it| (Some(it.tile), &it.outputs[..]))),
+        }
+    }
+
+    /// Its outputs in one list. Those of a case with `tiles` have names such as `y.tile2`.
+    pub fn all_outputs(&self) -> Vec<Output> {
+        let tiles = self.outputs_by_tile().into_iter();
+        let named =
+            tiles.flat_map(|(tile, all)| all.iter().map(move |it| it.clone().of_tile(tile)));
+        named.collect()
+    }
+
+    /// The mishaps, and last the one that halted the run.
+    pub fn all_mishaps(&self) -> impl Iterator<Item = &Mishap> {
+        let fatal = self.halt.iter().filter_map(|halt| match &halt.reason {
+            Reason::Mishap(mishap) => Some(&**mishap),
+            _ => None,
+        });
+        self.mishaps.iter().chain(fatal)
+    }
+
+    /// Its findings, mishaps, mismatches and halt as messages, which quote the lines that `files` can supply.
     pub fn diagnostics(
         &self,
         image: &Image,
@@ -50,6 +97,7 @@ impl Outcome {
         files: &dyn Files,
     ) -> Vec<Diagnostic> {
         (self.findings.iter().map(|it| it.diagnostic(files)))
+            .chain(self.mishaps.iter().map(|it| it.diagnostic(files)))
             .chain(self.mismatches.iter().map(|it| it.diagnostic(files)))
             .chain(self.halt.iter().map(|it| it.diagnostic(image, map, files)))
             .collect()
@@ -84,4 +132,9 @@ impl Activity {
             busy,
         })
     }
+}
+
+/// Begins a message about one of several tiles.
+pub(crate) fn name_tile(out: &mut impl fmt::Write, tile: Option<u32>) -> fmt::Result {
+    tile.map_or(Ok(()), |id| write!(out, "on tile {id}, "))
 }

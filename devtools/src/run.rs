@@ -1,5 +1,9 @@
 //! Running a loaded tile to its end, and collecting the outcome.
 
+mod checks;
+mod record;
+mod tiles;
+
 use std::io::{self, Write};
 use std::sync::Arc;
 
@@ -24,12 +28,15 @@ use crate::place::MemoryMap;
 use crate::screen::{self, Screen};
 use crate::state_watch::StateWatch;
 use crate::steps::{self, Steps};
-use crate::trace::Trace;
+use crate::trace::{self, Trace};
+pub(crate) use checks::{Notice, sender};
+use tiles::Tiles;
+pub(crate) use tiles::{ChipRun, Part, no_tiles};
 
 /// Enough cycles for the launch code to wind up after the vertex has ended.
 pub(crate) const WIND_UP: Cycles = Cycles(64);
 
-/// A tile with a case loaded and launched. A clone is a checkpoint.
+/// A tile with a case loaded and launched, or all the `tiles` of a case. A clone is a checkpoint.
 #[derive(Clone, Debug)]
 pub struct Run {
     tile: Tile,
@@ -50,6 +57,13 @@ pub struct Run {
     /// The tile at the first issue, from which a replay finds a call stack.
     start: Arc<Tile>,
     image: Arc<Image>,
+    /// The physical id of the tile, if it is one of several.
+    id: Option<u32>,
+    /// All of those as they were loaded, and their run once it has been made.
+    tiles: Option<Box<Tiles>>,
+    chip: Option<Arc<ChipRun>>,
+    /// Whether the tile replays its part in that.
+    is_focused: bool,
 }
 
 impl Run {
@@ -60,6 +74,9 @@ impl Run {
     /// [`crate::Error::Case`], if the fields do not fit in memory or do not match the program.
     /// A reference runs here, so the errors of [`Case::with_reference`] apply too.
     pub fn load(case: &Case, program: &Program) -> Result<Self> {
+        if !case.tiles.is_empty() {
+            return Self::of_tiles(case, program, |own| Self::load(own, program));
+        }
         let case = &*case.with_reference(program)?;
         Ok(Self::new(case, program, load(case, program)?))
     }
@@ -71,13 +88,19 @@ impl Run {
     /// As for [`Run::load`].
     pub fn load_checked(case: &Case, program: &Program) -> Result<Self> {
         let case = &*case.with_reference(program)?;
-        let loaded = load(case, program)?;
-        let checking = Some(Box::new(Checking::new(case, program, &loaded)));
-        Ok(Self {
-            checking,
-            locals: Locals::of(case, program).map(Arc::new),
-            ..Self::new(case, program, loaded)
-        })
+        let checked = |case: &Case| {
+            let loaded = load(case, program)?;
+            Ok(Self {
+                checking: Some(Box::new(Checking::new(case, program, &loaded))),
+                ..Self::new(case, program, loaded)
+            })
+        };
+        let mut run = match case.tiles.is_empty() {
+            true => checked(case)?,
+            false => Self::of_tiles(case, program, checked)?,
+        };
+        run.locals = Locals::of(case, program).map(Arc::new);
+        Ok(run)
     }
 
     pub(crate) fn new(case: &Case, program: &Program, loaded: Loaded) -> Self {
@@ -104,10 +127,14 @@ impl Run {
             limit: case.max_cycles,
             checking: None,
             locals: None,
+            id: None,
+            tiles: None,
+            chip: None,
+            is_focused: false,
         }
     }
 
-    /// The tile as it is now.
+    /// The tile as it is now. Of several, it is the first, or the one in [focus](Run::focus).
     pub fn tile(&self) -> &Tile {
         &self.tile
     }
@@ -116,6 +143,17 @@ impl Run {
     pub fn outputs(&self) -> Vec<Output> {
         let probes = self.outputs.iter();
         probes.flat_map(|probe| probe.read(&self.tile)).collect()
+    }
+
+    /// The same for all its tiles, named as in [`Outcome::all_outputs`].
+    pub fn all_outputs(&self) -> Vec<Output> {
+        let own =
+            |run: &Self| Vec::from_iter(run.outputs().into_iter().map(|it| it.of_tile(run.id)));
+        match (&self.chip, &self.tiles) {
+            (Some(chip), _) => chip.outcome.all_outputs(),
+            (None, Some(tiles)) => tiles.runs().iter().flat_map(own).collect(),
+            (None, None) => self.outputs(),
+        }
     }
 
     /// What lies where in it.
@@ -130,12 +168,19 @@ impl Run {
 
     /// What the checkers have found so far.
     pub fn findings(&self) -> Vec<Finding> {
+        if let Some(chip) = &self.chip {
+            return chip.outcome.findings.clone();
+        }
         let locate = |found: &ipu_check::Finding| {
             let mut found = found.clone();
-            let related = found.related.as_ref().and_then(|related| related.site);
+            let related = found.related.as_ref().filter(|it| it.tile.is_none());
+            let related = related.and_then(|related| related.site);
             found.stack = found.stack.or_else(|| self.replay(found.site));
             found.related_stack = found.related_stack.or_else(|| self.replay(related?));
-            Finding::since(self.origin, found, &self.image)
+            Finding {
+                tile: self.id,
+                ..Finding::since(self.origin, found, &self.image)
+            }
         };
         let all = self.checking.iter().flat_map(|it| it.checker.findings());
         all.map(locate).collect()
@@ -148,6 +193,9 @@ impl Run {
 
     /// Runs to the end, a fault or the cycle limit. Every engine gives the same outcome.
     pub fn finish(&mut self, engine: Engine) -> Outcome {
+        if let Some(chip) = self.chip_run(engine) {
+            return chip.outcome.clone();
+        }
         let deadline = self.origin + self.limit;
         let stop = loop {
             let stop = match (&mut self.checking, &mut self.watch) {
@@ -169,7 +217,11 @@ impl Run {
     }
 
     /// The same under an observer. If that pauses there is no outcome yet, and the run can go on.
+    /// Of several tiles it sees the one in [focus](Run::focus), and none if that cannot be had.
     pub fn observe(&mut self, observer: &mut dyn Observer) -> Option<Outcome> {
+        if self.tiles.is_some() {
+            return self.observe_part(observer);
+        }
         let deadline = self.origin + self.limit;
         let (tile, watch) = (&mut self.tile, &mut self.watch);
         let stop = match &mut self.checking {
@@ -206,8 +258,15 @@ impl Run {
     ///
     /// # Errors
     ///
-    /// If `out` cannot be written.
+    /// If `out` cannot be written, or the tiles of the case exchange too much to be recorded.
     pub fn finish_traced(&mut self, out: &mut dyn Write) -> io::Result<Outcome> {
+        if let Some(chip) = self.chip_run(Engine::default()) {
+            (chip.check_recorded()).map_err(|error| io::Error::other(error.reason()))?;
+            let is_wanted = |part: &&Part| !self.is_focused || Some(part.id) == self.id;
+            let parts = Vec::from_iter(chip.parts.iter().filter(is_wanted));
+            trace::of_tiles(out, &parts, self.counted(), self.origin)?;
+            return Ok(chip.outcome.clone());
+        }
         let mut trace = Trace::new(out, self.counted(), self.origin);
         let outcome = self.observe(&mut trace);
         trace.close()?;
@@ -236,9 +295,12 @@ impl Run {
         }
     }
 
+    fn is_idle(&self, tile: &Tile) -> bool {
+        (self.counted().iter()).all(|&context| tile.status(context) == Status::Idle)
+    }
+
     /// Whether the last slot ended within the limit. The launch code may run on beyond it.
     fn ended_in_time(&mut self) -> bool {
-        let counted = self.counted();
         if self.tile.status(Context::SUPERVISOR) != Status::Idle {
             let mut ahead = self.tile.clone();
             let is_over = ahead.run(Engine::Strict, ahead.now() + WIND_UP) == Stop::Idle;
@@ -247,8 +309,7 @@ impl Run {
             }
             self.tile = ahead;
         }
-        let is_idle = |&context| self.tile.status(context) == Status::Idle;
-        counted.iter().all(is_idle) && self.elapsed(&self.tile) <= self.limit
+        self.is_idle(&self.tile) && self.elapsed(&self.tile) <= self.limit
     }
 
     fn conclude(&mut self, stop: Stop) -> Outcome {
@@ -318,6 +379,7 @@ impl Run {
             mismatches,
             findings,
             assumptions,
+            ..Outcome::default()
         };
         if let Some(locals) = &self.locals {
             locals.check(&mut outcome);

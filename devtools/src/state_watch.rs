@@ -111,6 +111,7 @@ impl StateWatch {
             offset,
             bytes: self.fields.end.0 - self.fields.start.0,
             line: self.image.line_at(pc).cloned(),
+            tile: None,
         };
         Some((pc, mismatch))
     }

@@ -9,7 +9,7 @@ from ._native import TIMING_MODEL
 from ._native import VERSION as __version__
 from ._operations import LU, QR, Histogram, Outcome, Product, Solution, histogram, lu, qr, solve, spmm
 from ._profile import Line, Profile
-from ._run import MapRun, Run
+from ._run import MapRun, Run, TileRun
 from ._tensor import Tensor, concatenate
 
 __all__ = [
@@ -42,6 +42,7 @@ __all__ = [
     "Statement",
     "Switch",
     "Tensor",
+    "TileRun",
     "Vertex",
     "__version__",
     "concatenate",

@@ -36,12 +36,12 @@ class AccuracyError(Error, ArithmeticError):
 
 
 class Fault(Error):
-    """The code has faulted, or has reached the cycle limit.
+    """The code has faulted, has reached the cycle limit, or has made a mistake in an exchange.
 
     Attributes:
-        kind: The hardware's name for it, or `CYCLE_LIMIT`.
+        kind: The hardware's name for it, `CYCLE_LIMIT`, or the kind of the mishap.
         file, line: The source of the instruction.
-        tile: Where it happened, in a `map` or a graph.
+        tile: Where it happened, in a `map`, a graph or a case with `tiles`.
         details: All that `ipu run --json` says of a fault.
         run: The run up to the fault, which can be saved for the debugger. A graph has none.
     """

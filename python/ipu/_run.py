@@ -1,10 +1,11 @@
-"""The results of runs on single tiles."""
+"""The results of runs of kernels and cases."""
 
 from __future__ import annotations
 
 import html
 import json
 import os
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -16,25 +17,41 @@ from ._findings import Finding, finding
 from ._profile import Profile
 
 
+@dataclass(frozen=True)
+class TileRun:
+    """What one of a case's `tiles` has given: its physical id, its cycles and its outputs."""
+
+    tile: int
+    cycles: int
+    fields: dict[str, Any]
+
+
 class Run:
-    """The result of one run on one tile. A notebook shows it as a table.
+    """The result of one run. A notebook shows it as a table.
 
     Attributes:
         fields: Each output by name: a NumPy scalar, an array, or for uneven rows a list of arrays.
         cycles: From the first instruction to the end of the last.
         tile: Its place in a `map`.
+        tiles: Each of a case's `tiles`. `fields` then has an entry for each of them, as that of a `map` does.
     """
 
     def __init__(self, call: _native.Call, title: str, ended: _native.Ended, tile: int | None = None) -> None:
         self._call, self._title, self.tile = call, title, tile
         self.cycles: int = ended[0]
         self.fields: dict[str, Any] = ended[1]
-        self._report, self._messages = ended[2:]
+        self._report, self._messages = ended[2:4]
+        self.tiles = [TileRun(*own) for own in ended[4]]
+        if self.tiles:
+            self.fields = {name: _stacked([it.fields[name] for it in self.tiles]) for name in self.tiles[0].fields}
 
     @cached_property
     def report(self) -> dict[str, Any]:
         """What `ipu run --json` prints, less the `fields`."""
-        return {key: value for key, value in json.loads(self._report).items() if key != "fields"}
+        report: dict[str, Any] = json.loads(self._report)
+        for part in [report, *report.get("tiles", [])]:
+            del part["fields"]
+        return report
 
     @property
     def result(self) -> Any:
@@ -75,8 +92,11 @@ class Run:
         # The last message is that of the fault, and those before it may give its cause.
         message = place + "\n\n".join([self._messages[-1].removeprefix("error: "), *self._messages[:-1]])
         error: Fault | Mismatch
+        mishaps = [{**it, **it["at"]} for it in self.report.get("mishaps", []) if it["is_error"]]
         if self.report["fault"]:
-            error = Fault(message, json.dumps({**self.report["fault"], "tile": self.tile}))
+            error = Fault(message, json.dumps({"tile": self.tile, **self.report["fault"]}))
+        elif mishaps:
+            error = Fault("\n\n".join(self._messages).removeprefix("error: "), json.dumps(mishaps[0]))
         elif self.report["mismatches"]:
             error = Mismatch(message)
         else:

@@ -1,4 +1,4 @@
-//! Runs on one tile.
+//! Runs of one case.
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -23,8 +23,16 @@ pub struct Callable(call::Callable);
 #[pyclass(frozen, module = "ipu._native")]
 pub struct Call(call::Call);
 
-/// The cycles, the outputs, the report without those, and its messages.
-type Ended<'py> = (u64, Bound<'py, PyDict>, String, Vec<String>);
+/// The cycles, the outputs, the report without those, its messages, and the case's tiles.
+type Ended<'py> = (
+    u64,
+    Bound<'py, PyDict>,
+    String,
+    Vec<String>,
+    Vec<TileEnded<'py>>,
+);
+/// The id, the cycles and the outputs.
+type TileEnded<'py> = (u32, u64, Bound<'py, PyDict>);
 
 fn engine(name: &str) -> PyResult<Engine> {
     let known = [Engine::Fast, Engine::Strict]
@@ -57,17 +65,39 @@ fn output<'py>(py: Python<'py>, data: ipu_devtools::Data) -> PyResult<Bound<'py,
 }
 
 impl Call {
+    /// A lone tile runs on this thread, and several in the pool.
+    fn watched<T: Send>(
+        &self,
+        py: Python,
+        progress: Callback,
+        work: impl FnOnce(Interrupt) -> T + Send,
+    ) -> PyResult<T> {
+        match self.0.has_tiles() {
+            true => watch::in_pool(py, progress, Interrupt::default(), |watch| {
+                work(watch.interrupt.clone())
+            }),
+            false => watch::on_tile(py, progress, work),
+        }
+    }
+
     fn ended<'py>(
         &self,
         py: Python<'py>,
         (mut outcome, messages): (Outcome, Vec<Diagnostic>),
     ) -> PyResult<Ended<'py>> {
-        let fields = PyDict::new(py);
-        for Output { name, data, .. } in std::mem::take(&mut outcome.outputs) {
-            fields.set_item(name, output(py, data)?)?;
-        }
+        let fields = |outputs: &mut Vec<Output>| {
+            let fields = PyDict::new(py);
+            for Output { name, data, .. } in std::mem::take(outputs) {
+                fields.set_item(name, output(py, data)?)?;
+            }
+            PyResult::Ok(fields)
+        };
+        let tiles = (outcome.tiles.iter_mut())
+            .map(|own| Ok((own.tile, own.cycles.0, fields(&mut own.outputs)?)))
+            .collect::<PyResult<_>>()?;
+        let fields = fields(&mut outcome.outputs)?;
         let report = json(&RunReport::new(self.0.program(), &outcome));
-        Ok((outcome.cycles.0, fields, report, texts(&messages)))
+        Ok((outcome.cycles.0, fields, report, texts(&messages), tiles))
     }
 }
 
@@ -190,14 +220,14 @@ impl Call {
         progress: Callback,
     ) -> PyResult<Ended<'py>> {
         let engine = self::engine(engine)?;
-        let ran = watch::on_tile(py, progress, |interrupt| {
+        let ran = self.watched(py, progress, |interrupt| {
             self.0.run(engine, check, Some(interrupt))
         })?;
         self.ended(py, ran.map_err(of_case)?)
     }
 
     fn profile(&self, py: Python, title: &str) -> PyResult<Profile> {
-        watch::on_tile(py, None, |interrupt| self.0.profile(title, Some(interrupt)))?
+        self.watched(py, None, |interrupt| self.0.profile(title, Some(interrupt)))?
             .map(Profile)
             .map_err(of_case)
     }

@@ -13,7 +13,9 @@ ROOT = Path(__file__).resolve().parents[2]
 
 
 @pytest.mark.parametrize(
-    "case", sorted(ROOT.glob("examples/*/*.toml")), ids=lambda it: f"{it.parent.name}/{it.stem}"
+    "case",
+    sorted(it for it in ROOT.glob("examples/*/*.toml") if it.parent.name != "exchange"),
+    ids=lambda it: f"{it.parent.name}/{it.stem}",
 )
 def test_python_and_the_command_give_the_same_bits_and_cycles(case, command, tmp_path):
     points = command("test", case)["cases"][0]["points"]
@@ -42,3 +44,16 @@ def test_the_manuals_python_runs(page, tmp_path, monkeypatch):
         (tmp_path / source.name).write_bytes(source.read_bytes())
     monkeypatch.chdir(tmp_path)
     exec("\n".join(blocks), {})
+
+
+def test_a_case_with_tiles_gives_the_outputs_of_each():
+    run = ipu.run_case(ROOT / "examples/exchange/swap.toml", check=True)
+    assert run.fields["y"].tolist() == [[21, 22, 23, 24], [1, 2, 3, 4]]
+    assert [(it.tile, it.cycles, it.fields["y"][0]) for it in run.tiles] == [(0, 166, 21), (2, 166, 1)]
+    assert run.findings == [] and run.profile.cycles == 166
+
+
+def test_a_lost_word_is_a_fault():
+    with pytest.raises(ipu.Fault, match="1 cycle too late") as caught:
+        ipu.run_case(ROOT / "examples/exchange/broken.toml")
+    assert (caught.value.kind, caught.value.tile, caught.value.line) == ("lost-word", 2, 25)

@@ -4,6 +4,7 @@ mod breakpoints;
 mod editor;
 mod protocol;
 mod running;
+mod tiles;
 mod values;
 mod views;
 

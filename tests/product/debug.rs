@@ -6,6 +6,7 @@ mod scripts;
 mod stacks;
 #[cfg(target_os = "linux")]
 mod terminal;
+mod tiles;
 mod tutorial;
 
 use std::io::{self, Read, Write};

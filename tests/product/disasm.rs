@@ -96,3 +96,21 @@ proptest! {
         assert_round_trips(&source, target);
     }
 }
+
+#[test]
+fn the_data_word_of_sendpicp_is_no_instruction() {
+    // The first data word would be an instruction. The second has the pair's mux, 0x640 and 1.
+    let source = ".supervisor\n.align 8\nsendpicp 3, 0, 1, 0\n.long 2 << 18 | 0x14000\n\
+        sendpicp 3, 0, 1, 1\n.long 1 << 31 | 0x640 << 18 | 1\ndelay 9";
+    let text = object("a.S", source, Target::Ipu21)
+        .disassemble()
+        .to_string();
+    for line in [
+        ".long 0x00094000 /* mux = 2, pointer = 0x14000 words */",
+        ".long 0x99000001 /* pair's mux = nobody, format = 1 */",
+        "delay 9",
+    ] {
+        assert!(text.contains(line), "no `{line}` in\n{text}");
+    }
+    assert_round_trips(source, Target::Ipu21);
+}

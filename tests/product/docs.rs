@@ -155,9 +155,19 @@ pub fn is_shown(out: &str, transcript: &str) -> bool {
 /// writes or patches it. One with `clang` after its language needs that, and is otherwise skipped.
 fn replay(path: &Path, page: &str, has_clang: bool) -> usize {
     let mut count = 0;
-    let workspace = LazyCell::new(|| match has_clang {
-        true => reader(),
-        false => reader().without_clang(),
+    let workspace = LazyCell::new(|| {
+        let workspace = reader();
+        // One of these cases fails on purpose, and other pages test all that they find.
+        if path.ends_with("exchange.md") {
+            for file in files("examples/exchange") {
+                let name = format!("examples/exchange/{}", file.file_name().unwrap().display());
+                workspace.write(&name, fs::read(&file).unwrap());
+            }
+        }
+        match has_clang {
+            true => workspace,
+            false => workspace.without_clang(),
+        }
     });
     for block in page.split("```").skip(1).step_by(2) {
         let (language, text) = block.split_once('\n').unwrap();

@@ -20,4 +20,5 @@ mod package;
 mod profile;
 mod run;
 mod test;
+mod tiles;
 mod workspace;

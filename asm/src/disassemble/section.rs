@@ -6,7 +6,7 @@ use std::sync::Arc;
 use ipu_isa::{Instruction, Mode, Target};
 
 use super::labels::{Labels, place_in};
-use super::{Output, Row, RowContents, code};
+use super::{Output, Row, RowContents, code, data_word_text};
 use crate::image::Image;
 use crate::object::{Object, Relocation, RelocationKind, Section, SectionKind};
 
@@ -79,6 +79,7 @@ impl<'a> SectionWriter<'a> {
             .step_by(4)
             .take_while(|_| section.kind == SectionKind::Code);
         writer.modes = words
+            .filter(|&offset| writer.controls(offset).is_none())
             .filter_map(|offset| Some((offset, code::required_mode(writer.decode(offset)?.0)?)))
             .collect();
         writer
@@ -100,11 +101,13 @@ impl<'a> SectionWriter<'a> {
         if self.section.align > 1 {
             self.output.line(format!(".align {}", self.section.align));
         }
-        let mut offset = 0;
+        let (mut offset, mut follows_code) = (0, false);
         while (offset as usize) < self.section.bytes.len() {
-            let item = self
-                .instruction(offset)
-                .or_else(|| self.reference(offset))
+            let controls = follows_code.then(|| self.controls(offset)).flatten();
+            let instruction = self.instruction(offset).filter(|_| controls.is_none());
+            follows_code = instruction.as_ref().is_some_and(|item| item.size == 4);
+            let item = (instruction.or_else(|| self.reference(offset)))
+                .or(controls)
                 .unwrap_or_else(|| self.data(offset));
             offset = self.emit(offset, item);
         }
@@ -261,6 +264,17 @@ impl<'a> SectionWriter<'a> {
             size: 4,
             mode,
             relocated,
+        })
+    }
+
+    /// The data word, if a `sendpicp` is before it.
+    fn controls(&self, offset: u32) -> Option<Item> {
+        let words = [self.word(offset.checked_sub(4)?)?, self.word(offset)?];
+        let (text, data) = (data_word_text(words)?, self.data(offset));
+        // A label or a relocation may cut it up.
+        Some(match data.size {
+            4 => Item::data(text, 4),
+            _ => data,
         })
     }
 

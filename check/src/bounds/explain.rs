@@ -1,9 +1,12 @@
 //! The words for what the bounds checker finds.
 
+use std::ops::Range;
+
 use ipu_isa::Address;
 use ipu_isa::abi::Access;
 
 use super::Attempt;
+use crate::checker::Sender;
 use crate::finding::{Kind, Site};
 use crate::marks::Marks;
 use crate::plan::Base;
@@ -66,6 +69,32 @@ pub(super) fn stray_store(attempt: &Attempt) -> Details {
         _ => "",
     };
     located(Some(attempt.vertex()), &action, address, help)
+}
+
+pub(super) fn stray_exchange(
+    vertex: &Vertex,
+    range: Range<Address>,
+    stray: Address,
+    sender: Option<Sender>,
+) -> Details {
+    let size = bytes(range.end.0 - range.start.0);
+    let (action, help) = match sender {
+        Some(sender) => (
+            format!(
+                "a transfer of {size} from tile {} writes the word at",
+                sender.tile
+            ),
+            "words land at `$INCOMING_BASE` plus the pointer, and all of each must be in a writable field",
+        ),
+        None => (
+            format!("a send of {size} reads"),
+            "a send reads one item more than its first operand, from `$OUTGOING_BASE` plus its address",
+        ),
+    };
+    Details {
+        related: sender.map(Into::into),
+        ..located(Some(vertex), &action, stray, help)
+    }
 }
 
 pub(super) fn spill(vertex: Option<&Vertex>, address: Address) -> Details {

@@ -9,6 +9,7 @@ use ipu_emulator::{Access, Context, Tile};
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Address, Csr, Mode, WORKERS};
 
+use crate::checker::Sender;
 use crate::finding::{Kind, Site};
 use crate::plan::Base;
 use crate::ranges::{Ranges, Zone};
@@ -308,6 +309,42 @@ impl Bounds {
         } else {
             report.error(Kind::OutOfBounds, attempt.site, || {
                 explain::stray_store(attempt)
+            });
+        }
+    }
+
+    /// Checks the bytes that the supervisor has sent, or that have come from `sender`.
+    pub(crate) fn exchange(
+        &self,
+        scope: &Scope,
+        site: Site,
+        range: Range<Address>,
+        sender: Option<Sender>,
+        report: &mut Report,
+    ) {
+        // The words of a row that ends with the vertex's return come when it has left.
+        let (vertex, context) = (scope.index(site.context).unwrap_or(0), site.context);
+        let Some(extent) = self.extents.get(vertex) else {
+            return;
+        };
+        let allowed = match sender {
+            Some(_) => &extent.writable,
+            None => &extent.readable,
+        };
+        let asker = Asker {
+            scope,
+            vertex,
+            context,
+        };
+        let mut words = (range.start.0..range.end.0).step_by(4).map(Address);
+        // A field may end inside a word. Its neighbour can be sent, but not overwritten.
+        let is_allowed = |word| match sender {
+            Some(_) => allowed.covers(word, 4),
+            None => allowed.touches(word, 4),
+        };
+        if let Some(stray) = words.find(|&word| !is_allowed(word) && asker.frame(word).is_none()) {
+            report.error(Kind::OutOfBounds, site, || {
+                explain::stray_exchange(&scope.vertices[vertex], range, stray, sender)
             });
         }
     }

@@ -1,5 +1,6 @@
 //! All the checkers of one tile, as one observer.
 
+mod exchange;
 mod follow;
 mod run;
 #[cfg(test)]
@@ -21,6 +22,7 @@ use crate::report::Report;
 use crate::scope::Scope;
 use crate::step::{Made, StepCheckers};
 use crate::vertex::{Vertex, Workspace};
+pub use exchange::{Receipt, Sender};
 use follow::Follower;
 pub use run::Checks;
 use run::Credit;

@@ -78,7 +78,7 @@ pub(super) fn details(
     labels: &Labels,
 ) -> Details {
     let left = |name: String| format!("{name}, as earlier code left it");
-    let mut local = None;
+    let (mut local, mut sender) = (None, None);
     let (source, help) = match origin.source() {
         Source::Register(register) => (left(register.to_string()), "set the register first"),
         Source::Csr(csr) => (left(format!("${}", csr.name())), "set the CSR first"),
@@ -103,6 +103,14 @@ pub(super) fn details(
             let name = local.as_ref().map_or("a local".into(), ToString::to_string);
             (format!("an unset part of {name}"), SET_IT)
         }
+        Source::Sent(index) => {
+            sender = labels.senders.get(index as usize).copied();
+            let tile = sender.map_or("another tile".into(), |it| format!("tile {}", it.tile));
+            (
+                format!("a word that was undefined when {tile} sent it"),
+                "write it on the sending tile first",
+            )
+        }
     };
     let is_fragment = (scope.vertices.iter()).any(|vertex| !matches!(vertex.call, Call::Vertex));
     let help = match origin.source() {
@@ -114,12 +122,13 @@ pub(super) fn details(
     let reader = origin.reader.site(site.cycle);
     Details {
         message: format!("{effect}; it comes from {source}"),
-        related: reader
-            .filter(|&reader| reader != site)
-            .map(|reader| Related {
-                message: "the undefined value was first read here".to_owned(),
-                site: Some(reader),
-            }),
+        related: sender.map(Related::from).or_else(|| {
+            let reader = reader.filter(|&reader| reader != site)?;
+            Some(Related::new(
+                "the undefined value was first read here",
+                Some(reader),
+            ))
+        }),
         help: Some(help),
         local,
         ..Details::default()

@@ -140,11 +140,16 @@ impl Memory {
 
     /// Makes these bytes undefined, with this origin and no store to blame.
     pub(super) fn undefine_as(&mut self, range: Range<u32>, origin: Origin) {
+        self.spoil(range, origin, Stamp::NONE);
+    }
+
+    /// Makes these bytes undefined, with this origin and this instruction to blame.
+    pub(super) fn spoil(&mut self, range: Range<u32>, origin: Origin, store: Stamp) {
         for (first, places, bytes) in runs(range) {
             let unset = Shadow::new(bits_of(bytes), origin);
             for word in (first..).step_by(4).take(places.len()) {
                 let rest = self.contents(word).only(!unset.mask);
-                self.page_mut(word).spoil(word, unset | rest, Stamp::NONE);
+                self.page_mut(word).spoil(word, unset | rest, store);
             }
         }
     }

@@ -26,11 +26,13 @@ pub(crate) use footprint::Footprints;
 pub(crate) use memory::Memory;
 pub use preset::StateWord;
 
+use crate::checker::Sender;
+use crate::finding::Site;
 use crate::locals::Variable;
 use crate::registers::Slot;
 use ipu_emulator::Context;
 use ipu_isa::{Address, Csr, Cycles, Register};
-use shadow::Shadow;
+use shadow::{Origin, Shadow, Source, Stamp};
 use state::{File, Weights};
 use std::collections::BTreeMap;
 use std::fmt;
@@ -61,6 +63,9 @@ enum Use {
     Trap,
 }
 
+/// How many senders of undefined words are remembered.
+const MOST_SENDERS: usize = 1 << 16;
+
 /// The names for undefined memory.
 #[derive(Clone, Default)]
 struct Labels {
@@ -68,6 +73,8 @@ struct Labels {
     stretches: BTreeMap<u32, Option<Arc<str>>>,
     /// The local variables of compiled code, by the address of their description.
     variables: BTreeMap<u32, Arc<Variable>>,
+    /// Those of undefined words, up to [`MOST_SENDERS`].
+    senders: Vec<Sender>,
 }
 
 impl Labels {
@@ -168,6 +175,14 @@ impl Defined {
     pub(crate) fn undefine(&mut self, range: Range<Address>, origin: &str) {
         self.memory.forget(bytes(&range));
         self.labels.set(bytes(&range), Some(origin.into()));
+    }
+
+    /// The instruction at `site` has let in these bytes, which were not defined at their sender.
+    pub(crate) fn receive_undefined(&mut self, range: &Range<Address>, site: Site, sender: Sender) {
+        let senders = &mut self.labels.senders;
+        let origin = Origin::new(Source::Sent(senders.len() as u32));
+        senders.extend((senders.len() < MOST_SENDERS).then_some(sender));
+        self.memory.spoil(bytes(range), origin, Stamp::of(site));
     }
 
     pub(crate) fn export(&self, range: Range<Address>) -> Definedness {

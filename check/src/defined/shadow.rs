@@ -22,6 +22,8 @@ pub(super) enum Source {
     Outside(Address),
     /// A local variable of compiled code, by the address of its description.
     Local(u32),
+    /// A word that was not defined where it was sent, by its place in the list of senders.
+    Sent(u32),
 }
 
 /// A [`Source`] and the first instruction to read it, packed so that it is cheap to carry.
@@ -47,6 +49,7 @@ impl Origin {
             Source::Unwritten(address) => (5, address.0),
             Source::Outside(address) => (6, address.0),
             Source::Local(description) => (7, description),
+            Source::Sent(index) => (8, index),
         };
         Self {
             source: kind << 24 | payload & PAYLOAD,
@@ -64,7 +67,8 @@ impl Origin {
             4 => Source::Csr(Csr::ALL[payload as usize]),
             5 => Source::Unwritten(Address(payload)),
             6 => Source::Outside(Address(payload)),
-            _ => Source::Local(payload),
+            7 => Source::Local(payload),
+            _ => Source::Sent(payload),
         }
     }
 }
@@ -83,9 +87,14 @@ impl Stamp {
 
     #[inline(always)]
     pub(super) fn new(issue: &Issue) -> Self {
+        Self::of(issue.into())
+    }
+
+    #[inline(always)]
+    pub(super) fn of(site: Site) -> Self {
         Self {
-            place: (issue.context.index() as u32) << 24 | issue.pc.0 & PAYLOAD,
-            cycle: issue.cycle.0 as u32,
+            place: (site.context.index() as u32) << 24 | site.pc.0 & PAYLOAD,
+            cycle: site.cycle.0 as u32,
         }
     }
 

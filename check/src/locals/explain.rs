@@ -12,10 +12,10 @@ fn details(message: String, help: String, variable: &Variable) -> Details {
     let declaration = variable.declaration.clone();
     Details {
         message,
-        related: Some(Related {
-            message: format!("`{}` is declared here", declaration.name),
-            site: None,
-        }),
+        related: Some(Related::new(
+            format!("`{}` is declared here", declaration.name),
+            None,
+        )),
         help: Some(help),
         local: Some(declaration),
         ..Details::default()

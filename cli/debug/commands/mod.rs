@@ -7,4 +7,5 @@ mod motion;
 mod other;
 mod points;
 mod stack;
+mod tiles;
 pub mod words;

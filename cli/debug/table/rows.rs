@@ -97,6 +97,8 @@ const RUNNING: &[Command] = &[
     Command::new(&["thread", "t", "worker"], "[N|supervisor|apply all COMMAND]", "Choose the context that steps and is looked at", |it, name| it.select(name))
         .details(&["`thread apply all print $m0` looks at every context that is at work."])
         .takes(Words(&["supervisor", "apply", "all"])),
+    Command::new(&["tile"], "[ID]", "Go over to another of the case's tiles, at the same cycle", |it, id| it.switch_tile(id))
+        .details(&["Only the tile in view stops at breakpoints. `info tiles` says where the others have problems."]),
 ];
 
 #[rustfmt::skip]
@@ -226,6 +228,8 @@ const SUBJECTS: &[Command] = &[
     Command::new(&["weights", "cwei"], "[/FORMAT]", "The weights of the AMP units", |it, text| it.info_group(Group::Weights, text))
         .details(&[FORMATS]),
     Command::new(&["threads", "workers"], "", "What each context is doing", |it, _| it.info_threads()),
+    Command::new(&["tiles"], "", "The case's tiles, with their cycles and problems", |it, _| it.info_tiles()),
+    Command::new(&["exchange"], "", "What this tile sends and receives, with each sender", |it, _| it.info_exchange()),
     Command::new(&["barrel"], "", "Who holds each of the six slots, and what it issues next", |it, _| it.info_barrel()),
     Command::new(&["breakpoints", "b", "watchpoints"], "", "Breakpoints and watchpoints", |it, _| it.info_breakpoints()),
     Command::new(&["display"], "", "The expressions that every stop prints", |it, _| it.info_displays()),

@@ -170,6 +170,11 @@ impl Call {
         &self.program
     }
 
+    /// Whether it runs on several tiles, and so on the threads of a pool.
+    pub fn has_tiles(&self) -> bool {
+        !self.case.tiles.is_empty()
+    }
+
     fn load(&self, check: bool, interrupt: Option<Interrupt>) -> Result<Run> {
         let mut case = self.case.clone();
         case.interrupt = interrupt;
@@ -201,6 +206,7 @@ impl Call {
     /// As for [`Run::load`].
     pub fn profile(&self, title: &str, interrupt: Option<Interrupt>) -> Result<Profile> {
         let mut run = self.load(false, interrupt)?;
+        run.focus(None, Engine::default())?;
         let mut profiler = Profiler::new(&self.program, &run);
         let outcome = profiler.run(&mut run);
         Ok(profiler.finish(title, &outcome, &*self.sources))

@@ -14,7 +14,7 @@ use super::counts::Counts;
 use super::declaration::Declarations;
 use super::document::Text;
 use super::sweep::{self, Axis, PLACEMENT, TARGET};
-use super::{Case, Located, Overrides, Point, parse, substitute};
+use super::{Case, Located, Overrides, Point, parse, substitute, tiles};
 use crate::error::{Error, Result, cannot_read, choices};
 
 /// A case file that has been parsed, and whose `${...}` are still open.
@@ -231,15 +231,14 @@ impl CaseFile {
         overrides.target = target.or(overrides.target);
         let mut item = self.template.clone();
         item.as_table_mut().map(|table| table.remove("sweep"));
-        let files = self.data_files(files, arrays);
-        let case = substitute::item(&mut item, point, &self.text).and_then(|()| {
-            parse::read(
-                &self.text.root(&item),
-                files,
-                &overrides,
-                &self.declarations,
-            )
-        });
+        let read = |item: &Item| {
+            let (root, files) = (self.text.root(item), self.data_files(files, arrays));
+            parse::read(&root, files, &overrides, &self.declarations)
+        };
+        let case = match item.get(tiles::TILES) {
+            Some(_) => tiles::read(item, point, &self.text, read),
+            None => substitute::item(&mut item, point, &self.text).and_then(|()| read(&item)),
+        };
         let mut case = case.map_err(|error| match error {
             Error::Case(error) if !point.is_empty() => {
                 error.note(format!("at the point {point}"), None).into()

@@ -27,10 +27,12 @@ pub(crate) mod sources;
 pub(crate) mod state;
 mod substitute;
 mod sweep;
+mod tiles;
 mod unlisted;
 
 use std::borrow::Cow;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use ipu_asm::{Diagnostic, Excerpt, Files, Options};
 use ipu_emulator::Interrupt;
@@ -58,6 +60,7 @@ pub(crate) use reference::ReferenceProgram;
 pub(crate) use sequence::Step;
 pub(crate) use state::{Content, Setting};
 pub(crate) use sweep::PLACEMENT;
+pub(crate) use tiles::on_tile;
 
 /// The cycles after which a run is stopped, unless the case says otherwise.
 pub(crate) const DEFAULT_MAX_CYCLES: Cycles = Cycles(1_000_000_000);
@@ -121,6 +124,8 @@ pub struct Case {
     pub(crate) offsets: Vec<inline::Offset>,
     /// The vertices of a sequence. The first is also the entry, and `fields` are those they share.
     pub(crate) steps: Vec<Step>,
+    /// The tiles that run it together. Its own fields and expected outputs are those of the first.
+    pub(crate) tiles: Arc<[tiles::TileData]>,
     /// The floating-point modes that workers start with.
     pub fp: FpControl,
     /// The FP8 formats and scale that workers start with, if the case sets them.
@@ -238,6 +243,7 @@ impl Case {
             statements: Statements::default(),
             offsets: Vec::new(),
             steps: Vec::new(),
+            tiles: Arc::default(),
             fp: FpControl::empty(),
             fp8: None,
             seed: 0,

@@ -30,6 +30,8 @@ pub(super) const KEYS: &[&str] = &[
     "constraints",
     "overlap",
     "launch",
+    "tiles",
+    "tile",
     "function",
     "arguments",
     "returns",
@@ -79,6 +81,7 @@ fn head(
             .help("write `sources = [\"kernel.S\"]` above the first table")
             .into());
     }
+    table.forbid(&["tile"], "without `tiles`, as in `tiles = [0, 2]`")?;
     let mut case = Case::new(sources, entry(root, table)?);
     case.includes = table.each("includes", |node| files.path(node))?;
     case.defines = table.each("defines", define)?;

@@ -142,3 +142,11 @@ pub struct Output {
     /// Its contents.
     pub data: Data,
 }
+
+impl Output {
+    /// The same under a name that tells it from those of other tiles.
+    pub(crate) fn of_tile(mut self, tile: Option<u32>) -> Self {
+        self.name.extend(tile.map(|id| format!(".tile{id}")));
+        self
+    }
+}

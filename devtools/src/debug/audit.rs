@@ -1,11 +1,14 @@
 //! The checkers of a case or of a graph's tile, and the cycles at which they make their findings.
 
+use std::sync::Arc;
+
 use ipu_check::{Checker, Finding};
 use ipu_emulator::{Observer, Stop, Tile};
 use ipu_host::StageChecker;
 use ipu_isa::Cycles;
 
 use super::Edit;
+use crate::run::Notice;
 
 #[derive(Clone, Debug)]
 enum Checkers {
@@ -21,6 +24,9 @@ pub(super) struct Audit {
     inherited: usize,
     /// Each later one as it was first made, with the cycle in which that was.
     findings: Vec<(Cycles, Finding)>,
+    /// The tile's exchange, and how much of it they have been told.
+    notices: Arc<[Notice]>,
+    told: usize,
 }
 
 impl Audit {
@@ -37,9 +43,26 @@ impl Audit {
             checkers,
             inherited: 0,
             findings: Vec::new(),
+            notices: Arc::default(),
+            told: 0,
         };
         audit.inherited = audit.checker().findings().len();
         audit
+    }
+
+    pub(super) fn with_notices(self, notices: Arc<[Notice]>) -> Self {
+        Self { notices, ..self }
+    }
+
+    /// Tells them of the exchange up to an issue in this cycle.
+    #[inline]
+    pub(super) fn catch_up(&mut self, cycle: Cycles) {
+        while let Some(notice) = self.notices.get(self.told).filter(|it| it.cycle() <= cycle) {
+            let notice = notice.clone();
+            notice.tell(self.checker());
+            self.collect(notice.cycle());
+            self.told += 1;
+        }
     }
 
     fn checker(&mut self) -> &mut Checker {
@@ -72,6 +95,7 @@ impl Audit {
 
     /// The run has ended in this cycle. Returns all findings, with their final counts.
     pub(super) fn conclude(&mut self, tile: &Tile, stop: Stop, cycle: Cycles) -> Vec<Finding> {
+        self.catch_up(cycle);
         match (&mut self.checkers, stop) {
             (Checkers::Stage(stage), _) => stage.stopped(tile, stop),
             (Checkers::Case(checker), Stop::Idle) => checker.end(tile),

@@ -25,8 +25,10 @@ pub struct DebugInfo {
     pub image: Arc<Image>,
     /// Where the text of those lines is read from.
     pub files: SharedFiles,
-    /// The number of the tile. That of a case is 0.
+    /// The number of the tile. That of a case is 0, unless it has `tiles`.
     pub tile: u32,
+    /// Whether it is one of a case's `tiles`.
+    pub is_on_chip: bool,
     /// What the tile's clock showed at the debugger's cycle 0.
     pub origin: Cycles,
     /// In the order of their launch. The function or the statement of a case counts as one.
@@ -115,6 +117,7 @@ impl DebugInfo {
             image: Arc::new(program.image.clone()),
             files,
             tile: 0,
+            is_on_chip: false,
             origin: loaded.tile.now(),
             vertices,
             map: loaded.map.clone(),

@@ -54,4 +54,10 @@ pub enum SessionError {
     NoLoop(Context),
     #[error("the run has ended; go back first")]
     Ended,
+    #[error("{0}")]
+    Tile(String),
+    #[error(
+        "a case with `tiles` cannot be changed in the debugger, because its other tiles have run already; change the case or the code"
+    )]
+    Recorded,
 }

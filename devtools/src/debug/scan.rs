@@ -155,7 +155,7 @@ impl<'a> Scan<'a> {
     }
 
     /// `None` if the breakpoint's conditions are not met.
-    fn test(
+    pub(super) fn test(
         &self,
         breakpoint: &Breakpoint,
         tile: &Tile,

@@ -3,7 +3,7 @@
 use ipu_emulator::{AccessKind, Context};
 use ipu_isa::{Address, Cycles};
 
-use super::{BreakpointId, Place};
+use super::{BreakpointId, Place, Transfer};
 use crate::check::Finding;
 use crate::halt::Halt;
 
@@ -103,6 +103,8 @@ pub struct Touch {
     pub new: Vec<u8>,
     /// The same in the terms of the source, if a C++ value is watched.
     pub value: Option<TouchedValue>,
+    /// The item that the exchange moved, if that is the use. `pc` is then its instruction.
+    pub transfer: Option<Transfer>,
 }
 
 /// What a [`Touch`] concerns, as text.

@@ -15,6 +15,7 @@ use ipu_isa::{Cycles, Register};
 use super::audit::Audit;
 use super::call_history::CallHistory;
 use super::checkpoints::Checkpoints;
+use super::exchange::Share;
 use super::footprint::{Footprint, Tracker};
 use super::replay::{Edits, Witness};
 use super::{DebugInfo, Edit};
@@ -56,12 +57,21 @@ pub(super) struct End {
     pub(super) findings: Vec<Finding>,
 }
 
+/// What gives a run its outcome.
+#[derive(Debug)]
+pub(super) enum Judge {
+    /// A tile of a graph has none.
+    Nobody,
+    Case(Box<Run>),
+    /// One of a case's `tiles` has that of them all.
+    Chip(Share),
+}
+
 /// One run. Its cycles are those of the tile's clock.
 #[derive(Debug)]
 pub(super) struct Timeline {
     info: Arc<DebugInfo>,
-    /// What judges the run of a case.
-    case: Option<Run>,
+    judge: Judge,
     limit: Cycles,
     /// Whether the vertex has ended within the limit, and only the launch code runs beyond it.
     is_winding_up: bool,
@@ -81,7 +91,7 @@ impl Timeline {
         info: Arc<DebugInfo>,
         tile: Tile,
         audit: Option<Audit>,
-        case: Option<Run>,
+        judge: Judge,
         limit: Cycles,
     ) -> Self {
         let start = tile.now();
@@ -91,7 +101,7 @@ impl Timeline {
         };
         let mut timeline = Self {
             info,
-            case,
+            judge,
             limit,
             is_winding_up: false,
             lead: tile,
@@ -145,7 +155,17 @@ impl Timeline {
     }
 
     pub(super) fn locate(&self, found: &ipu_check::Finding) -> Finding {
-        Finding::since(self.info.origin, found.clone(), &self.info.image)
+        Finding {
+            tile: self.share().map(|_| self.info.tile),
+            ..Finding::since(self.info.origin, found.clone(), &self.info.image)
+        }
+    }
+
+    pub(super) fn share(&self) -> Option<&Share> {
+        match &self.judge {
+            Judge::Chip(share) => Some(share),
+            _ => None,
+        }
     }
 
     pub(super) fn may_trap(&self, window: &Range<Cycles>) -> bool {
@@ -166,7 +186,12 @@ impl Timeline {
                 traps: &mut self.traps,
             };
             let until = cycle.min(due).min(deadline);
-            match self.edits.run(&mut self.lead, until, &mut observer) {
+            let stop = self.edits.run(&mut self.lead, until, &mut observer);
+            if let Some((audit, _)) = &mut self.audit {
+                // Words also arrive in cycles in which nothing issues.
+                audit.catch_up(self.lead.now() - Cycles(1));
+            }
+            match stop {
                 Stop::Deadline if self.lead.now() < deadline => self.take_due_checkpoints(),
                 stop => self.conclude(stop),
             }
@@ -191,7 +216,11 @@ impl Timeline {
 
     fn conclude(&mut self, stop: Stop) {
         let (info, tile) = (&self.info, &self.lead);
-        let mut outcome = self.case.as_ref().map(|case| case.outcome_of(tile, stop));
+        let mut outcome = match &self.judge {
+            Judge::Nobody => None,
+            Judge::Case(run) => Some(run.outcome_of(tile, stop)),
+            Judge::Chip(share) => Some(share.chip.outcome.clone()),
+        };
         let halt = match (&outcome, stop) {
             (Some(outcome), _) => outcome.halt.clone(),
             (None, Stop::Idle) => None,
@@ -208,9 +237,11 @@ impl Timeline {
             _ => stop,
         };
         let found = (self.audit.as_mut()).map(|audit| audit.0.conclude(tile, verdict, cycle));
-        let findings: Vec<_> = found.iter().flatten().map(|it| self.locate(it)).collect();
-        if let Some(outcome) = &mut outcome {
-            outcome.findings.clone_from(&findings);
+        let mut findings: Vec<_> = found.iter().flatten().map(|it| self.locate(it)).collect();
+        match (&mut outcome, &self.judge) {
+            (Some(outcome), Judge::Chip(_)) => findings.clone_from(&outcome.findings),
+            (Some(outcome), _) => outcome.findings.clone_from(&findings),
+            (None, _) => {}
         }
         self.end = Some(End {
             cycle,
@@ -336,6 +367,7 @@ impl Observer for LeadObserver<'_> {
     fn before(&mut self, tile: &Tile, issue: &Issue) -> ControlFlow<()> {
         if let Some((audit, tracker)) = &mut self.watchers {
             tracker.before(tile, issue)?;
+            audit.catch_up(issue.cycle);
             audit.observer().before(tile, issue)?;
         }
         ControlFlow::Continue(())

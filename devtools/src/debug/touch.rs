@@ -2,9 +2,10 @@
 
 use std::ops::ControlFlow;
 
-use ipu_emulator::{AccessKind, Effects, Issue, Observer, Tile};
+use ipu_emulator::{AccessKind, Context, Effects, Issue, Observer, Tile};
 use ipu_isa::Cycles;
 
+use super::exchange::Share;
 use super::inspect::View;
 use super::replay::Witness;
 use super::scan::first_use;
@@ -43,6 +44,7 @@ pub(super) struct Replayed {
     before: Tile,
     after: Tile,
     issue: Single,
+    share: Option<Share>,
 }
 
 impl Replayed {
@@ -54,11 +56,36 @@ impl Replayed {
             before,
             after,
             issue,
+            share: timeline.share().cloned(),
         }
     }
 
-    /// How the cycle's issue set off a watchpoint, if it did.
+    /// How the cycle set off a watchpoint, if it did.
     pub(super) fn touch(&self, trigger: &Trigger, origin: Cycles) -> Option<Touch> {
+        (self.by_issue(trigger, origin)).or_else(|| self.by_exchange(trigger, origin))
+    }
+
+    fn by_exchange(&self, trigger: &Trigger, origin: Cycles) -> Option<Touch> {
+        let (Trigger::Data(places, watch), Some(share)) = (trigger, &self.share) else {
+            return None;
+        };
+        let cycle = self.before.now()..self.before.now() + Cycles(1);
+        let item = share.touches((places, *watch), &cycle).pop()?.since(origin);
+        let place = Place::Memory(item.range.clone());
+        Some(Touch {
+            context: Context::SUPERVISOR,
+            pc: item.pc,
+            cycle: item.cycle,
+            kind: item.kind(),
+            old: contents(&self.before, &place),
+            new: contents(&self.after, &place),
+            place,
+            value: None,
+            transfer: Some(item),
+        })
+    }
+
+    fn by_issue(&self, trigger: &Trigger, origin: Cycles) -> Option<Touch> {
         let (Trigger::Data(places, watch), Some((issue, effects))) = (trigger, &self.issue.0)
         else {
             return None;
@@ -74,6 +101,7 @@ impl Replayed {
             new: contents(&self.after, &place),
             place,
             value: None,
+            transfer: None,
         })
     }
 
@@ -106,6 +134,7 @@ impl Replayed {
                 old: known(views[0]),
                 new: known(views[1]),
                 value: None,
+                transfer: None,
             }
         });
         let value = Some(watched.value.touched(&touch.place, views));

@@ -3,15 +3,16 @@
 //! Windows start small, so that a short move costs little, and grow to a size that bounds both the
 //! events in memory and the wait for an interrupt.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use ipu_check::CallStacks;
-use ipu_emulator::Tile;
+use ipu_emulator::{Context, Tile};
 use ipu_isa::Cycles;
 
 use super::scan::{Event, Query, Scan, What};
 use super::timeline::Timeline;
-use super::{DebugInfo, Direction};
+use super::{DebugInfo, Direction, Transfer, Trigger};
 
 const SMALLEST: Cycles = Cycles(256);
 pub(super) const LARGEST: Cycles = Cycles(1 << 20);
@@ -87,7 +88,7 @@ impl<'a> Windows<'a> {
                 event,
             );
         }
-        Some(events)
+        Some(self.with_exchange(events, timeline, &window))
     }
 
     fn backward(&mut self, timeline: &mut Timeline) -> Option<Vec<Event>> {
@@ -102,10 +103,42 @@ impl<'a> Windows<'a> {
         }
         self.edge = timeline.stretch(last).0.start;
         if !self.may_matter(timeline, last) {
-            return Some(Vec::new());
+            return Some(self.with_exchange(Vec::new(), timeline, &(self.edge..end)));
         }
         self.edge = self.edge.max(end - self.size);
-        Some(self.scan(timeline, self.edge..end))
+        let events = self.scan(timeline, self.edge..end);
+        Some(self.with_exchange(events, timeline, &(self.edge..end)))
+    }
+
+    /// Adds the watchpoints that the exchange sets off, which it does without an issue.
+    fn with_exchange(
+        &self,
+        mut events: Vec<Event>,
+        timeline: &Timeline,
+        window: &Range<Cycles>,
+    ) -> Vec<Event> {
+        let Some(share) = timeline.share() else {
+            return events;
+        };
+        let (scan, context) = (Scan::new(self.query, self.info, None), Context::SUPERVISOR);
+        for (id, breakpoint) in &self.query.breakpoints {
+            let Trigger::Data(places, watch) = &breakpoint.trigger else {
+                continue;
+            };
+            let mut tile = Cow::Borrowed(&self.tile);
+            for Transfer { cycle, .. } in share.touches((places, *watch), window) {
+                if breakpoint.condition.is_some() {
+                    tile = Cow::Owned(timeline.tile_at(cycle + Cycles(1), Some(&tile)));
+                }
+                events.extend(scan.test(breakpoint, &tile, context).map(|verdict| Event {
+                    cycle,
+                    context,
+                    what: What::Touch(*id, verdict),
+                }));
+            }
+        }
+        events.sort_by_key(|event| (event.cycle, event.phase()));
+        events
     }
 
     /// Whether the query can find anything in the stretch around a cycle.

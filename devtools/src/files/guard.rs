@@ -88,11 +88,11 @@ fn is_expansion(path: &Path, text: &str) -> bool {
         && !text.lines().any(is_source)
 }
 
-/// A trace starts with a cycle and a context.
+/// A trace starts with a cycle, and a context or a tile.
 fn is_trace(text: &str) -> bool {
     let mut words = text.split_whitespace();
     words.next().is_some_and(|it| it.parse::<u64>().is_ok())
-        && matches!(words.next(), Some("worker" | "supervisor"))
+        && matches!(words.next(), Some("worker" | "supervisor" | "tile"))
 }
 
 /// Refuses an output that cannot be written, or would replace an input or a file of another kind.

@@ -94,6 +94,7 @@ impl GraphProfiler {
             target: self.executable.target(),
             compiler: self.executable.compiler().map(str::to_owned),
             cycles: self.chip.total.cycles(),
+            tile: None,
             halt: error.map(|error| match error {
                 RunError::Vertex(fault) => plain(&fault.to_string()),
                 _ => plain(&error.to_string()),

@@ -19,6 +19,8 @@ use crate::{Case, Outcome, Program, Run};
 pub struct Profiler<'a> {
     program: &'a Program,
     origin: Cycles,
+    /// The tile that it has watched, if that is one of several.
+    tile: Option<u32>,
     recorder: Recorder,
 }
 
@@ -28,6 +30,7 @@ impl<'a> Profiler<'a> {
         Self {
             program,
             origin: run.origin(),
+            tile: run.tile_id(),
             recorder: Recorder::new(
                 run.origin(),
                 program.widest_kind() == VertexKind::Supervisor,
@@ -40,6 +43,7 @@ impl<'a> Profiler<'a> {
     pub fn run(&mut self, run: &mut Run) -> Outcome {
         loop {
             if let Some(outcome) = run.observe(self) {
+                self.tile = run.tile_id();
                 return outcome;
             }
         }
@@ -47,17 +51,23 @@ impl<'a> Profiler<'a> {
 
     /// The profile of the run that gave `outcome`. `files` supplies the text of the sources.
     pub fn finish(mut self, title: &str, outcome: &Outcome, files: &dyn Files) -> Profile {
-        self.recorder.wait_until(self.origin + outcome.cycles);
+        let own = outcome.tiles.iter().find(|it| Some(it.tile) == self.tile);
+        let cycles = own.map_or(outcome.cycles, |own| own.cycles);
+        let title = own.map_or(title.to_owned(), |own| {
+            format!("{title}, tile {}", own.tile)
+        });
+        self.recorder.wait_until(self.origin + cycles);
         let image = &self.program.image;
         let halt = outcome.halt.as_ref().map(|halt| match halt.line(image) {
             Some(line) => format!("{halt}, at {line}"),
             None => halt.to_string(),
         });
         Profile {
-            title: plain(title),
+            title: plain(&title),
             target: image.target(),
             compiler: self.program.compiler.clone(),
-            cycles: outcome.cycles,
+            cycles,
+            tile: self.tile,
             halt: halt.as_deref().map(plain),
             files: listing::list(&self.recorder.sites, image, files),
             chip: None,

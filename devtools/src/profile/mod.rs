@@ -61,6 +61,8 @@ pub struct Profile {
     pub compiler: Option<String>,
     /// The cycles of the run, up to its end or its halt.
     pub cycles: Cycles,
+    /// The tile that it is of, in a case with `tiles`.
+    pub tile: Option<u32>,
     /// What stopped the run early.
     pub halt: Option<String>,
     /// The sources. For a graph, their cycles are those of all tiles together.

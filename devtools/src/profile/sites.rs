@@ -58,12 +58,12 @@ impl Site {
 }
 
 fn stall_after(issue: &Issue) -> Use {
-    use ipu_isa::MainOp::{Delay, Get, Put, Run, Runall, Sync};
+    use ipu_isa::MainOp::{Delay, Exchange, Get, Put, Run, Runall, Sync};
     match issue.instructions().next().map(|first| first.form().op()) {
         Some(Op::Main(Get | Put)) => Use::Csr,
         Some(Op::Main(Run | Runall)) => Use::Launch,
         Some(Op::Main(Sync)) => Use::Sync,
-        Some(Op::Main(Delay)) => Use::Delay,
+        Some(Op::Main(Delay | Exchange)) => Use::Delay,
         _ => Use::Branch,
     }
 }

@@ -24,7 +24,10 @@ fn summary(profile: &Profile) -> String {
         .chip
         .as_ref()
         .map_or("Cycles", |_| "Compute cycles of all tiles");
-    let mut text = format!("{whose} by use\n");
+    let tile = profile
+        .tile
+        .map_or(String::new(), |id| format!(" of tile {id}"));
+    let mut text = format!("{whose}{tile} by use\n");
     for purpose in Use::ALL.into_iter().filter(|&each| total.of(each).0 > 0) {
         let stall = if purpose.is_stall() {
             "supervisor stall: "

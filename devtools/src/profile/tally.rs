@@ -26,7 +26,7 @@ pub enum Use {
     Launch,
     /// The supervisor was in `sync`, with no worker running.
     Sync,
-    /// The supervisor was in `delay`.
+    /// The supervisor was in `delay`, or in another timed instruction of an exchange.
     Delay,
 }
 

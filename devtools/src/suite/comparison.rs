@@ -114,6 +114,13 @@ fn judge(all: &Pairings, paths: [&Path; 2]) -> Result<Vec<Diagnostic>, CompareEr
             let message = format!("{path}{}: {halt}", point.suffix());
             return Err(CompareError::Halted(message));
         }
+        let mut mishaps = runs().flat_map(|(at, run)| run.mishaps.iter().map(move |it| (at, it)));
+        if let Some((point, mishap)) = mishaps.find(|it| it.1.is_error()) {
+            said.push(Diagnostic::error(format!(
+                "{path}{}: {mishap}",
+                point.suffix()
+            )));
+        }
         let wrong = runs().flat_map(|(at, run)| run.mismatches.iter().map(move |it| (at, it)));
         if let Some((point, mismatch)) = wrong.min_by_key(|it| !it.1.is_wrong_result()) {
             let message = format!("{path}{}: {mismatch}", point.suffix());

@@ -56,7 +56,7 @@ fn run_points(file: &CaseFile, settings: &Settings, report: &mut CaseReport) {
     let expects_outputs = judged.iter().any(|point| point.expects_outputs);
     let has_outputs = judged.iter().any(|point| point.has_outputs);
     let unchecked = judged.iter().flat_map(|point| &point.unchecked);
-    let unchecked: BTreeSet<_> = unchecked.map(|name| format!("`{name}`")).collect();
+    let unchecked: BTreeSet<_> = unchecked.cloned().collect();
     let has_budget = judged.iter().any(|point| point.has_budget);
     for Judged {
         report: point,

@@ -69,7 +69,9 @@ impl Side {
     pub(super) fn profile(&self, path: &Path, point: &Point) -> Result<Profile> {
         let case = self.file.case(point, &DiskFiles, &self.overrides)?;
         let program = self.programs.get(&case, &DiskFiles)?;
-        Ok(Profile::of_run(path, &case, &program, &mut Run::load(&case, &program)?).1)
+        let mut run = Run::load(&case, &program)?;
+        run.focus(None, Engine::Fast)?;
+        Ok(Profile::of_run(path, &case, &program, &mut run).1)
     }
 }
 
@@ -125,12 +127,20 @@ impl Pairings {
 
 impl Pairing {
     fn new(points: [&Point; 2], [old, new]: [Outcome; 2]) -> Self {
-        let changed = old.outputs.iter().filter(|was| {
-            (new.outputs.iter()).any(|is| is.name == was.name && is.data != was.data)
-        });
+        let (before, after) = (old.all_outputs(), new.all_outputs());
+        let changed = before
+            .iter()
+            .filter(|was| (after.iter()).any(|is| is.name == was.name && is.data != was.data));
         let version = |point: &Point, outcome| {
-            let outputs = Vec::new();
-            (point.clone(), Outcome { outputs, ..outcome })
+            let (outputs, tiles) = Default::default();
+            (
+                point.clone(),
+                Outcome {
+                    outputs,
+                    tiles,
+                    ..outcome
+                },
+            )
         };
         Self {
             point: (points[1].0.iter()).fold(points[0].clone(), |all, it| all.with(&it.0, &it.1)),

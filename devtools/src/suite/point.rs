@@ -1,6 +1,6 @@
 //! Running one point of a case file, and judging it.
 
-use ipu_asm::{Diagnostic, DiskFiles};
+use ipu_asm::{Diagnostic, DiskFiles, Severity};
 use ipu_emulator::Engine;
 use ipu_isa::abi::Shape;
 
@@ -27,7 +27,7 @@ pub(super) struct Judged {
     /// Some value of an output was held against an expected one.
     pub(super) expects_outputs: bool,
     pub(super) has_outputs: bool,
-    /// The results in memory of which nothing is expected.
+    /// The results in memory, as a message names them, of which nothing is expected.
     pub(super) unchecked: Vec<String>,
     pub(super) has_budget: bool,
 }
@@ -68,7 +68,9 @@ impl Bench<'_> {
         report.compiler.clone_from(&program.compiler);
         warnings.extend_from_slice(&program.warnings);
         let case = case.with_reference(&program)?;
-        judged.expects_outputs = case.expect.outputs().any(|it| !it.data.bytes().is_empty());
+        let by_tile = case.by_tile();
+        let mut expected = by_tile.iter().flat_map(|own| own.expect.outputs());
+        judged.expects_outputs = expected.any(|it| !it.data.bytes().is_empty());
 
         // The checkers can take many times as long to find that a loop never ends.
         let mut run = Run::load(&case, &program)?;
@@ -83,10 +85,13 @@ impl Bench<'_> {
         }
 
         report.printed = std::mem::take(&mut outcome.printed);
-        for finding in &outcome.findings {
-            let diagnostic = finding.diagnostic(&DiskFiles);
-            match finding.is_error() {
-                true => report.fail(ProblemKind::Finding(finding.kind), diagnostic),
+        let findings = (outcome.findings.iter())
+            .map(|it| (ProblemKind::Finding(it.kind), it.diagnostic(&DiskFiles)));
+        let mishaps = (outcome.mishaps.iter())
+            .map(|it| (ProblemKind::Mishap(it.kind()), it.diagnostic(&DiskFiles)));
+        for (kind, diagnostic) in findings.chain(mishaps) {
+            match diagnostic.severity == Severity::Error {
+                true => report.fail(kind, diagnostic),
                 false if point.is_empty() => warnings.push(diagnostic),
                 false => warnings.push(diagnostic.note(format!("at the point {point}"), None)),
             }
@@ -102,19 +107,27 @@ impl Bench<'_> {
         }
         if let Some(halt) = &outcome.halt {
             let diagnostic = halt.diagnostic(&program.image, run.map(), &DiskFiles);
-            report.fail(ProblemKind::Fault, diagnostic);
+            let kind = match &halt.reason {
+                Reason::Mishap(mishap) => ProblemKind::Mishap(mishap.kind()),
+                _ => ProblemKind::Fault,
+            };
+            report.fail(kind, diagnostic);
             return Ok(());
         }
         report.cycles = Some(outcome.cycles);
-        let is_output = |name: &String| outcome.outputs.iter().any(|it| it.name == *name);
-        for field in case.columns().iter() {
-            let name = &field.name.value;
-            if is_output(name) && !case.is_scratch(name) {
-                judged.has_outputs = true;
-                // A statement also leaves its counters and pointers in registers.
-                let is_result = program.statement.is_none() || field.ty.shape != Shape::Value(1);
-                if is_result && !case.expects(name) && !field.data.bytes().is_empty() {
-                    judged.unchecked.push(name.clone());
+        for (case, (tile, outputs)) in by_tile.iter().zip(outcome.outputs_by_tile()) {
+            let is_output = |name: &String| outputs.iter().any(|it| it.name == *name);
+            for field in case.columns().iter() {
+                let name = &field.name.value;
+                if is_output(name) && !case.is_scratch(name) {
+                    judged.has_outputs = true;
+                    // A statement also leaves its counters and pointers in registers.
+                    let is_result =
+                        program.statement.is_none() || field.ty.shape != Shape::Value(1);
+                    if is_result && !case.expects(name) && !field.data.bytes().is_empty() {
+                        let place = tile.map_or(String::new(), |id| format!(" on tile {id}"));
+                        judged.unchecked.push(format!("`{name}`{place}"));
+                    }
                 }
             }
         }
@@ -135,14 +148,17 @@ impl Bench<'_> {
 
     /// An output of which the case expects nothing must at least not depend on the placement.
     fn moved_outputs(&self, case: &Case, outcome: &Outcome) -> Result<Vec<Mismatch>> {
-        let packed = (case.fields.iter())
-            .filter(|it| matches!(it.origin, Origin::Packed(_)) || case.is_temporary(it));
-        let exempt: Vec<_> = (packed.map(|field| &field.name.value))
-            .chain(case.expect.outputs().map(|field| &field.name.value))
-            .collect();
-        let is_open = |name: &String| !exempt.contains(&name) && !case.is_scratch(name);
-        let is_moved = (case.point.get(PLACEMENT)).is_some_and(|name| name != DEFAULT_PLACEMENT);
-        if !is_moved || !outcome.outputs.iter().any(|output| is_open(&output.name)) {
+        let is_open = |case: &Case, name: &str| {
+            let mut packed = (case.fields.iter())
+                .filter(|it| matches!(it.origin, Origin::Packed(_)) || case.is_temporary(it));
+            !packed.any(|it| it.name.value == name) && !case.expects(name) && !case.is_scratch(name)
+        };
+        if (case.point.get(PLACEMENT)).is_none_or(|name| name == DEFAULT_PLACEMENT) {
+            return Ok(Vec::new());
+        }
+        let (cases, moved) = (case.by_tile(), outcome.outputs_by_tile());
+        let mut tiles = cases.iter().zip(&moved);
+        if !tiles.any(|(case, (_, all))| all.iter().any(|it| is_open(case, &it.name))) {
             return Ok(Vec::new());
         }
         let unmoved = self.case(&case.point.with(PLACEMENT, DEFAULT_PLACEMENT))?;
@@ -151,16 +167,22 @@ impl Bench<'_> {
         if unmoved.halt.is_some() {
             return Ok(Vec::new());
         }
-        let pairs = unmoved.outputs.into_iter().zip(&outcome.outputs);
-        let changed = pairs.filter(|(was, is)| is_open(&is.name) && was.data != is.data);
-        let mismatches = changed.filter_map(|(was, is)| {
-            let expected = ExpectedField {
-                tolerance: (case.expect.tolerance).filter(|_| was.data.scalar().is_float()),
-                name: was.name.into(),
-                data: was.data,
-            };
-            compare::field(&expected, &is.data, None)
-        });
-        Ok(mismatches.collect())
+        let mut mismatches = Vec::new();
+        for ((case, (tile, now)), (_, before)) in
+            cases.iter().zip(moved).zip(unmoved.outputs_by_tile())
+        {
+            let pairs = before.iter().zip(now);
+            for (was, is) in
+                pairs.filter(|(was, is)| is_open(case, &is.name) && was.data != is.data)
+            {
+                let expected = ExpectedField {
+                    tolerance: (case.expect.tolerance).filter(|_| was.data.scalar().is_float()),
+                    name: was.clone().of_tile(tile).name.into(),
+                    data: was.data.clone(),
+                };
+                mismatches.extend(compare::field(&expected, &is.data, None));
+            }
+        }
+        Ok(mismatches)
     }
 }

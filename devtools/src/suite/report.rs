@@ -158,6 +158,8 @@ pub enum ProblemKind {
     Fault,
     /// An error that a checker found.
     Finding(ipu_check::Kind),
+    /// A mistake in an exchange or at a barrier, by its name.
+    Mishap(&'static str),
     /// An output is wrong.
     Output,
     /// The count is not that of the file, or the file's table lacks it.
@@ -174,6 +176,7 @@ impl ProblemKind {
             Self::Code => "code",
             Self::Fault => "fault",
             Self::Finding(kind) => kind.name(),
+            Self::Mishap(name) => name,
             Self::Output => "output",
             Self::Cycles => "cycles",
             Self::Budget => "budget",

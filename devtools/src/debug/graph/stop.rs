@@ -125,6 +125,7 @@ fn info(stage: &TileStage, sources: SharedFiles) -> DebugInfo {
         image: Arc::new(image.clone()),
         files: Arc::new(WithKernels::new(sources)),
         tile: stage.id().0,
+        is_on_chip: false,
         origin: stage.tile().now(),
         vertices,
         map: MemoryMap::new(regions),

@@ -105,6 +105,9 @@ impl View<'_> {
             }
             (Status::Idle, _, Mode::Worker) => return "exited".to_owned(),
             (Status::Idle, _, Mode::Supervisor) => return "returned".to_owned(),
+            (Status::Syncing, ..) if self.info.is_on_chip && self.positions().count() == 1 => {
+                return "in sync, waiting for the other tiles".to_owned();
+            }
             (Status::Syncing, ..) => {
                 return format!("in sync, waiting for {}", self.running_workers());
             }

@@ -139,12 +139,14 @@ impl View<'_> {
             Some(instruction) => image.instruction_text(instruction, self.context.mode()),
             None => format!(".word {word:#010x}"),
         };
+        let data = (self.word(back(address, 4)).zip(self.word(address)))
+            .and_then(|words| ipu_asm::data_word_text(words.into()));
         let here = self.positions().filter(|&(_, pc)| pc == address);
         CodeRow {
             address,
             text: match words[..] {
                 [main, aux] => format!("{{ {} ; {} }}", text(main), text(aux)),
-                [word] => text(word),
+                [word] => data.unwrap_or_else(|| text(word)),
                 _ => "(outside tile memory)".to_owned(),
             },
             words,

@@ -4,6 +4,7 @@ mod breakpoints;
 mod frames;
 mod motion;
 mod search;
+mod tiles;
 mod watches;
 
 use std::collections::BTreeMap;
@@ -20,7 +21,7 @@ pub use self::watches::EndedWatchpoint;
 use super::audit::Audit;
 use super::code::Code;
 use super::scan::Phase;
-use super::timeline::{End, Timeline};
+use super::timeline::{End, Judge, Timeline};
 use super::{
     Breakpoint, BreakpointId, DebugInfo, Edit, SessionError, SharedFiles, Stop, StopReason,
 };
@@ -59,6 +60,8 @@ pub struct Session {
     last_id: u32,
     stops_at_findings: bool,
     interrupt: Arc<AtomicBool>,
+    /// The others too, if the case has `tiles`.
+    tiles: Option<Arc<tiles::Tiles>>,
 }
 
 /// The context that holds the barrel position of the tile's next cycle.
@@ -71,13 +74,16 @@ fn holder(tile: &Tile) -> Context {
 }
 
 impl Session {
-    /// Loads a case, and stops before the first issue of its entry.
+    /// Loads a case, and stops before the first issue of its entry. Of its `tiles`, it shows the first.
     pub fn load(
         case: &Case,
         program: &Program,
         files: SharedFiles,
         checks: Checks,
     ) -> Result<Self, crate::Error> {
+        if !case.tiles.is_empty() {
+            return Self::of_tiles(case, program, files, checks);
+        }
         let case = &*case.with_reference(program)?;
         let loaded = crate::load::load(case, program)?;
         let info = DebugInfo::of_case(case, program, &loaded, files);
@@ -85,7 +91,13 @@ impl Session {
             .then(|| Audit::of_case(Checking::new(case, program, &loaded).checker));
         let run = Run::new(case, program, loaded);
         let tile = run.tile().clone();
-        Ok(Self::new(info, tile, audit, Some(run), case.max_cycles))
+        Ok(Self::new(
+            info,
+            tile,
+            audit,
+            Judge::Case(run.into()),
+            case.max_cycles,
+        ))
     }
 
     /// A session on a copy of a graph's tile. It starts where that is now, and may run for `limit`
@@ -96,18 +108,18 @@ impl Session {
         checker: Option<StageChecker>,
         limit: Cycles,
     ) -> Self {
-        Self::new(info, tile, checker.map(Audit::of_stage), None, limit)
+        Self::new(
+            info,
+            tile,
+            checker.map(Audit::of_stage),
+            Judge::Nobody,
+            limit,
+        )
     }
 
-    fn new(
-        info: DebugInfo,
-        tile: Tile,
-        audit: Option<Audit>,
-        case: Option<Run>,
-        limit: Cycles,
-    ) -> Self {
+    fn new(info: DebugInfo, tile: Tile, audit: Option<Audit>, judge: Judge, limit: Cycles) -> Self {
         let (info, context) = (Arc::new(info), holder(&tile));
-        let mut timeline = Timeline::new(info.clone(), tile.clone(), audit, case, limit);
+        let mut timeline = Timeline::new(info.clone(), tile.clone(), audit, judge, limit);
         timeline.extend(tile.now() + Cycles(1));
         Self {
             stop: Stop {
@@ -129,6 +141,7 @@ impl Session {
             last_id: 0,
             stops_at_findings: true,
             interrupt: Arc::default(),
+            tiles: None,
         }
     }
 
@@ -252,6 +265,9 @@ impl Session {
 
     /// Changes the tile. The edit becomes part of the run at this cycle, and later edits are forgotten.
     pub fn edit(&mut self, edit: Edit) -> Result<(), SessionError> {
+        if self.tiles.is_some() {
+            return Err(SessionError::Recorded);
+        }
         let is_fault =
             |end: &End| matches!(&end.halt, Some(halt) if matches!(halt.reason, Reason::Fault(_)));
         if self.end().is_some_and(|end| !is_fault(end)) {
