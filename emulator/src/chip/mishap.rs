@@ -251,7 +251,7 @@ impl Mishap {
             Clash { .. } => "put the two buffers in different memory elements, or send at another time".into(),
             FetchClash { .. } => "put the buffer in another memory element than the code".into(),
             Mistimed { late, .. } => format!(
-                "select {other} {} {}: {}",
+                "make the selection {} {}: {}",
                 counted(late.unsigned_abs(), "cycle"),
                 if late > 0 { "earlier" } else { "later" },
                 rule(other, own)
