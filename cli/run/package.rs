@@ -3,7 +3,6 @@
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
-use ipu_asm::Files;
 use ipu_devtools::files::{self, Batch, Inputs, Kind};
 use ipu_devtools::package::{Feed, Outcome, Package};
 use ipu_host::numbers::{chip_time, counted};
@@ -45,7 +44,7 @@ impl Options {
                 Some((name, path)) if !Path::new(argument).exists() => (Some(name), path),
                 _ => (None, argument.as_str()),
             };
-            let bytes = (inputs.read(path.as_ref())).map_err(|it| Failure::read(path, it))?;
+            let bytes = (inputs.read_large(path.as_ref())).map_err(|it| Failure::read(path, it))?;
             (feed.give(name, &bytes))
                 .map_err(|error| Failure::Usage(format!("--input {argument}: {error}")))?;
         }
@@ -83,7 +82,9 @@ impl Arguments {
 
     pub(super) fn run_package(self, common: &Common, console: &Console) -> Result<(), Failure> {
         let (inputs, file) = (Inputs::default(), &self.subject.file);
-        let bytes = inputs.read(file).map_err(|it| Failure::read(file, it))?;
+        let bytes = inputs
+            .read_large(file)
+            .map_err(|it| Failure::read(file, it))?;
         let package = Package::read(&bytes).map_err(|it| Failure::read(file, it))?;
         drop(bytes);
         common.check_target(file, package.target())?;

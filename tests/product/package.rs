@@ -118,6 +118,22 @@ fn inputs_are_given_by_binding_or_by_call() {
 }
 
 #[test]
+fn a_package_and_its_inputs_can_be_larger_than_any_source() {
+    let large = 70 << 20;
+    let mut file = Sample::new(5).file();
+    file.resize(large, 0);
+    // Its one segment now reaches to the new end.
+    file[4..8].copy_from_slice(&bytes(&[large as u32 / 8 - 1]));
+    let workspace = workspace(&file);
+    workspace.ok(RUN);
+    let message = format!("takes 8 raw bytes, not {large}");
+    workspace.fails("run app.ipuexe --input app.ipuexe", 2, &message);
+    let huge = std::fs::File::create(workspace.path().join("huge.ipuexe")).unwrap();
+    huge.set_len(1 << 31).unwrap();
+    workspace.fails("run huge.ipuexe", 2, "2 GiB or more");
+}
+
+#[test]
 fn an_output_replaces_no_input_and_no_other_kind_of_file() {
     let workspace = workspace(&Sample::new(5).file());
     workspace.write("notes.txt", "These are notes.");

@@ -5,7 +5,7 @@ mod batch;
 mod guard;
 
 use std::cell::RefCell;
-use std::io;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{DiskFiles, Files};
@@ -38,6 +38,20 @@ impl Inputs {
     /// The files that were read so far.
     pub fn paths(&self) -> Vec<PathBuf> {
         self.0.borrow().clone()
+    }
+
+    /// Reads a file that may be as large as a whole chip's memory, which no source is.
+    pub fn read_large(&self, path: &Path) -> io::Result<Vec<u8>> {
+        const LIMIT: u64 = 1 << 31;
+        // A device such as /dev/zero has no end, so the read is bounded.
+        let (mut file, mut bytes) = (std::fs::File::open(path)?.take(LIMIT), Vec::new());
+        if file.get_ref().metadata()?.len() >= LIMIT
+            || file.read_to_end(&mut bytes)? as u64 == LIMIT
+        {
+            return Err(io::Error::other("the file has 2 GiB or more"));
+        }
+        self.0.borrow_mut().push(path.into());
+        Ok(bytes)
     }
 }
 
