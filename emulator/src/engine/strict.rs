@@ -44,7 +44,7 @@ pub(super) fn run<const OBSERVED: bool>(
         if tile.core.active == 1 << SUPERVISOR && (!OBSERVED || tile.core.now != start) {
             let core = &mut tile.core;
             core.now = core.now.max(core.next[SUPERVISOR].min(deadline));
-            if !OBSERVED && core.port.is_exchanging {
+            if !OBSERVED && core.port.is_open {
                 supervisor::run_timed(core, tile.memory.ram(), deadline);
             }
             position = (core.now % WORKERS as u64) as usize;
