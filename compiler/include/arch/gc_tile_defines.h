@@ -163,6 +163,7 @@ constexpr int TAMP_F8V8_E4_P0 = 0x30;
 constexpr int TAMP_F8V8_E4_P1 = 0x31;
 constexpr int TAMP_F8V8_E4_P2 = 0x32;
 constexpr int TAMP_F8V8_E4_P3 = 0x33;
+#define TEXCH_SYNCZONE_INTERNAL 3
 #define TEXCH_SYNCZONE_LOCAL 2
 #define TISTACC_P0 0
 #define TISTACC_P1 1
