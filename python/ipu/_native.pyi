@@ -13,7 +13,7 @@ _Case: TypeAlias = Mapping[str, object]
 _Findings: TypeAlias = list[tuple[str, str]]
 
 Ended: TypeAlias = tuple[int, dict[str, Any], str, list[str], list[tuple[int, int, dict[str, Any]]]]
-"""The cycles, the outputs, the report and the messages of a run, and the id, cycles and outputs of each tile."""
+"""The cycles, outputs, report and messages of a run, and the id, cycles and outputs of each tile."""
 Computed: TypeAlias = tuple[list[NDArray[Any]], tuple[str, _Findings, Profile | None]]
 """The results of an operation, and its report, findings and profile."""
 

@@ -43,7 +43,9 @@ class Run:
         self._report, self._messages = ended[2:4]
         self.tiles = [TileRun(*own) for own in ended[4]]
         if self.tiles:
-            self.fields = {name: _stacked([it.fields[name] for it in self.tiles]) for name in self.tiles[0].fields}
+            self.fields = {
+                name: _stacked([it.fields[name] for it in self.tiles]) for name in self.tiles[0].fields
+            }
 
     @cached_property
     def report(self) -> dict[str, Any]:
