@@ -80,8 +80,9 @@ fn expected_outputs(case: &Case) -> Vec<String> {
 
 fn verdict(outcome: &Outcome) -> String {
     let count = |is_error, noun| {
-        let findings = outcome.findings.iter();
-        match findings.filter(|it| it.is_error() == is_error).count() {
+        let findings = outcome.findings.iter().map(|it| it.is_error());
+        let all = findings.chain(outcome.mishaps.iter().map(|it| it.is_error()));
+        match all.filter(|&it| it == is_error).count() {
             0 => format!("no {noun}s"),
             count => counted(count, noun),
         }

@@ -46,8 +46,12 @@ def test_the_manuals_python_runs(page, tmp_path, monkeypatch):
     exec("\n".join(blocks), {})
 
 
-def test_a_case_with_tiles_gives_the_outputs_of_each():
-    run = ipu.run_case(ROOT / "examples/exchange/swap.toml", check=True)
+def test_a_case_with_tiles_gives_the_outputs_of_each(command, tmp_path):
+    case = ROOT / "examples/exchange/swap.toml"
+    run = ipu.run_case(case, check=True)
+    assert run.cycles == command("run", case, "--check", "--out", tmp_path)["cycles"]
+    for tile in run.tiles:
+        assert tile.fields["y"].tobytes() == np.load(tmp_path / f"y.tile{tile.tile}.npy").tobytes()
     assert run.fields["y"].tolist() == [[21, 22, 23, 24], [1, 2, 3, 4]]
     assert [(it.tile, it.cycles, it.fields["y"][0]) for it in run.tiles] == [(0, 166, 21), (2, 166, 1)]
     assert run.findings == [] and run.profile.cycles == 166

@@ -227,6 +227,11 @@ impl Chip {
             .map(|member| (member.site, &member.tile))
     }
 
+    /// The same, to change between runs.
+    pub fn tiles_mut(&mut self) -> impl Iterator<Item = (Site, &mut Tile)> {
+        (self.members.iter_mut().flatten()).map(|member| (member.site, &mut member.tile))
+    }
+
     /// The memory that packets read and write. It is empty at first.
     pub fn host_memory(&self) -> &[u8] {
         &self.state.host_memory

@@ -1,13 +1,12 @@
 //! Giving each field of a compute set memory that suits it: its tensor's own if that will do, and
 //! otherwise a temporary that is gathered before the vertices run, or scattered after.
 
-use super::effect::Effect;
 use super::movement::Movement;
-use super::overlap::Footprint;
 use super::plan::{Block, Job, Name, Pointer};
-use super::storage::{BufferId, Purpose, Segment, Storage, check_writable};
+use super::storage::{BufferId, Purpose, Segment, Storage};
+use super::survey::{Survey, Use};
 use crate::graph::Connection;
-use crate::{Error, Graph, Result, Tensor, TileId};
+use crate::{Graph, Result, Tensor, TileId};
 use foldhash::HashMap;
 use ipu_isa::abi::{self, Access, ClassField, Shape};
 
@@ -24,17 +23,13 @@ pub(super) struct Connector<'a> {
     set: usize,
     name: Name,
     connected: Connected,
-    footprint: Footprint,
-    /// What the vertices read, with the size of its elements.
-    reads: Vec<(Segment, u32)>,
     /// Inputs that have been gathered to a tile, for other vertices there to share.
-    gathered: HashMap<(TileId, Vec<Segment>), BufferId>,
+    gathered: HashMap<(TileId, &'a [Segment]), BufferId>,
 }
 
 /// One field of one vertex.
 #[derive(Clone, Copy)]
 struct Edge<'a> {
-    vertex: usize,
     tile: TileId,
     field: &'a ClassField,
     /// The buffers of the earlier fields that it must share no memory element with.
@@ -54,29 +49,30 @@ impl<'a> Connector<'a> {
             set,
             name,
             connected,
-            footprint: Footprint::default(),
-            reads: Vec::new(),
             gathered: HashMap::default(),
         }
     }
 
-    pub(super) fn connect_all(mut self, block: &mut Block) -> Result<Connected> {
-        for index in 0..self.graph.sets[self.set].vertices.len() {
-            self.connect_vertex(index, block)?;
-        }
-        match self.footprint.overlap() {
-            Some(overlap) => Err(overlap.into_error(self.storage, |vertex| {
-                self.graph.describe_vertex(self.set, vertex)
-            })),
-            None => {
-                block.effect = Effect::of_reads(self.reads);
-                self.footprint.fill(&mut block.effect);
-                Ok(self.connected)
-            }
-        }
+    pub(super) fn connect_all(
+        mut self,
+        block: &mut Block,
+        survey: &'a Survey,
+    ) -> Result<Connected> {
+        let connect = || {
+            (survey.0.iter().enumerate())
+                .for_each(|(index, uses)| self.connect_vertex(index, uses, block));
+        };
+        let ((), summary) = rayon::join(connect, || survey.summary());
+        let describe = |vertex| self.graph.describe_vertex(self.set, vertex);
+        let (buffers, effect) =
+            summary.map_err(|overlap| overlap.into_error(self.storage, describe))?;
+        block.buffers.extend(buffers);
+        block.effect = effect;
+        Ok(self.connected)
     }
 
-    fn connect_vertex(&mut self, index: usize, block: &mut Block) -> Result<()> {
+    fn connect_vertex(&mut self, index: usize, uses: &'a [Use], block: &mut Block) {
+        let mut uses = uses.iter();
         let vertex = &self.graph.sets[self.set].vertices[index];
         let class = &self.graph.code.classes[vertex.class];
         let (mut pointers, mut fields) = (
@@ -102,7 +98,6 @@ impl<'a> Connector<'a> {
             avoid.dedup();
             let (edge, first) = (
                 Edge {
-                    vertex: index,
                     tile: vertex.tile,
                     field,
                     avoid: &avoid,
@@ -110,12 +105,7 @@ impl<'a> Connector<'a> {
                 pointers.len(),
             );
             match connection {
-                Connection::Missing => {
-                    return Err(Error::Unconnected {
-                        vertex: self.graph.describe_vertex(self.set, index),
-                        field: field.name.clone(),
-                    });
-                }
+                Connection::Missing => {}
                 Connection::Value(_) if matches!(field.ty.shape, Shape::Value(_)) => {}
                 Connection::Value(bytes) => {
                     let buffer =
@@ -128,8 +118,8 @@ impl<'a> Connector<'a> {
                     });
                 }
                 Connection::Tensors(tensors) => {
-                    for tensor in tensors {
-                        pointers.push(self.connect(edge, tensor, block)?);
+                    for (tensor, own) in tensors.iter().zip(&mut uses) {
+                        pointers.push(self.connect(edge, tensor, &own.segments, block));
                     }
                 }
             }
@@ -149,7 +139,6 @@ impl<'a> Connector<'a> {
                 fields,
             },
         ));
-        Ok(())
     }
 
     /// Tells the allocator what a field needs of a buffer.
@@ -184,45 +173,24 @@ impl<'a> Connector<'a> {
             && (!ty.is_interleaved() || buffer.bytes < interleaved.end.0 - interleaved.start.0)
     }
 
-    fn connect(&mut self, edge: Edge, tensor: &Tensor, block: &mut Block) -> Result<Pointer> {
-        let (graph, set, ty) = (self.graph, self.set, edge.field.ty);
-        let user = || {
-            format!(
-                "field `{}` of {}",
-                edge.field.name,
-                graph.describe_vertex(set, edge.vertex)
-            )
-        };
-        let (size, bytes) = (
-            tensor.scalar().size(),
-            tensor.len() * tensor.scalar().size() as usize,
-        );
-        if bytes > graph.target().memory_bytes() as usize {
-            let what = format!("{bytes} bytes of {} for {}", graph.name_of(tensor), user());
-            return Err(graph.too_large(self.storage, edge.tile, what));
-        }
-        let segments = self.storage.segments(tensor, user)?;
-        block
-            .buffers
-            .extend(segments.iter().map(|segment| segment.buffer));
-        if ty.access.is_writable() {
-            check_writable(self.storage, &segments, user)?;
-        }
-        if ty.access != Access::Output {
-            self.reads
-                .extend(segments.iter().map(|&segment| (segment, size)));
-        }
-        self.footprint
-            .add(&segments, size, edge.vertex, ty.access.is_writable());
+    fn connect(
+        &mut self,
+        edge: Edge,
+        tensor: &Tensor,
+        segments: &'a [Segment],
+        block: &mut Block,
+    ) -> Pointer {
+        let (ty, size) = (edge.field.ty, tensor.scalar().size());
+        let bytes = tensor.len() * size as usize;
         let len = bytes as u32 / ty.element.size();
         if let [segment] = segments[..]
             && self.suits(edge, segment, size)
         {
-            return Ok(Pointer {
+            return Pointer {
                 buffer: segment.buffer,
                 offset: segment.offset,
                 len,
-            });
+            };
         }
         let key = (edge.tile, segments);
         let shared = self
@@ -230,11 +198,11 @@ impl<'a> Connector<'a> {
             .get(&key)
             .filter(|buffer| ty.access == Access::Input && !edge.avoid.contains(buffer));
         if let Some(&buffer) = shared {
-            return Ok(Pointer {
+            return Pointer {
                 buffer,
                 offset: 0,
                 len,
-            });
+            };
         }
         let buffer = self
             .storage
@@ -249,22 +217,22 @@ impl<'a> Connector<'a> {
         if ty.access != Access::Output {
             self.connected
                 .gather
-                .add(self.storage, &key.1, &whole, size);
+                .add(self.storage, segments, &whole, size);
         }
         if ty.access.is_writable() {
             self.connected.scatter.add(
                 self.storage,
                 &whole[..usize::from(whole[0].len != 0)],
-                &key.1,
+                segments,
                 size,
             );
         } else {
             self.gathered.insert(key, buffer);
         }
-        Ok(Pointer {
+        Pointer {
             buffer,
             offset: 0,
             len,
-        })
+        }
     }
 }

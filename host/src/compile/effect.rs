@@ -1,6 +1,7 @@
 //! What part of a program does to memory: the bytes that it needs from before, and those it fills.
 
 use super::storage::{BufferId, Segment};
+use rayon::prelude::*;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
@@ -71,7 +72,7 @@ impl Effect {
             let Range { start, end } = positions(segment.buffer, segment.offset..end);
             (start, end)
         }));
-        ranges.sort_unstable();
+        ranges.par_sort_unstable();
         ranges.dedup_by(|&mut (start, end), (_, reach)| {
             let is_joined = start <= *reach;
             if is_joined {

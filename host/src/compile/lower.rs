@@ -7,6 +7,7 @@ use super::overlap::Footprint;
 use super::plan::{Block, Decision, Exchange, Job, Launch, Name, Node, Sequence, Stage};
 use super::reach::{Reach, TileSet};
 use super::storage::{Purpose, Segment, Storage, check_writable};
+use super::survey::Survey;
 use crate::program::{MAX_NESTING, Statement};
 use crate::{ComputeSet, Error, Graph, Result, Tensor, TileId};
 use foldhash::HashMap;
@@ -219,8 +220,9 @@ impl<'a> Lowering<'a> {
             name,
             ..Block::default()
         };
+        let survey = Survey::new(self.graph, &self.storage, set.index)?;
         let connected = Connector::new(self.graph, &mut self.storage, set.index, name)
-            .connect_all(&mut block)?;
+            .connect_all(&mut block, &survey)?;
         let mut jobs = Jobs::new();
         self.exchange(&mut block, connected.gather.routes);
         self.add_copies(&mut block, &mut jobs, connected.gather.copies);
@@ -260,13 +262,12 @@ impl<'a> Lowering<'a> {
         &mut self,
         from: &Tensor,
         to: &Tensor,
-        user: impl Fn() -> String + Copy,
+        user: impl Fn() -> String + Copy + Sync,
     ) -> Result<usize> {
         let (size, name) = (from.scalar().size(), self.name("copy"));
-        let (mut sources, targets) = (
-            self.storage.segments(from, user)?,
-            self.storage.segments(to, user)?,
-        );
+        let locate = |tensor| self.storage.segments(tensor, user);
+        let (sources, targets) = rayon::join(|| locate(from), || locate(to));
+        let (mut sources, targets) = (sources?, targets?);
         check_writable(&self.storage, &targets, user)?;
         let mut block = Block {
             name,

@@ -15,6 +15,7 @@ mod reach;
 mod stacks;
 pub(crate) mod storage;
 mod supervisor;
+mod survey;
 pub(crate) mod tables;
 mod tiles;
 
@@ -137,7 +138,8 @@ impl Graph {
             functions,
             programs,
         };
-        liveness::find(&mut storage, &plan);
+        let estimate = || tiles::estimate(self, &jobs, &exchanges);
+        let ((), wanted) = rayon::join(|| liveness::find(&mut storage, &plan), estimate);
         (plan.blocks.iter_mut()).for_each(|block| block.effect = Default::default());
         let layout = Layout {
             graph: self,
@@ -153,7 +155,7 @@ impl Graph {
             names: &names,
             jobs: &jobs,
         };
-        let tiles = tiles::build(&layout, &mut storage, &plan, &exchanges)?;
+        let tiles = tiles::build(&layout, &mut storage, &plan, &exchanges, wanted)?;
 
         Ok(Executable(Arc::new(Compiled {
             graph: self.id,

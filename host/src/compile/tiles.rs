@@ -2,12 +2,12 @@
 //! program. So room is set aside by an estimate, and all is done again if that proves too small.
 
 use super::layout::{Layout, TileImage};
-use super::plan::{Exchange, Plan};
+use super::plan::{Exchange, Job, Plan};
 use super::stacks::Stacks;
 use super::storage::Storage;
 use super::supervisor::{self, Source};
 use crate::exchange::{End, Rows, Transfer};
-use crate::{Error, Result, TileId};
+use crate::{Error, Graph, Result, TileId};
 use rayon::prelude::*;
 
 /// The words that a tile is expected to need for each launch, each row, and each transfer into it,
@@ -18,24 +18,20 @@ const RECEIPT_WORDS: u32 = 2;
 /// The same for its loops and its end.
 const OTHER_WORDS: u32 = 64;
 
-fn estimate(layout: &Layout, exchanges: &[Exchange]) -> Vec<u32> {
+/// The bytes of each tile's program.
+pub(super) fn estimate(graph: &Graph, jobs: &[Vec<Vec<Job>>], exchanges: &[Exchange]) -> Vec<u32> {
     let mut words = Vec::from_iter(
-        layout
-            .jobs
-            .iter()
+        jobs.iter()
             .map(|lists| OTHER_WORDS + LAUNCH_WORDS * lists.len() as u32),
     );
     let mut add =
         |tile: TileId, more: u32| words[tile.index()] = words[tile.index()].saturating_add(more);
-    let (mut sent, mut last_row) = (
-        foldhash::HashSet::default(),
-        vec![usize::MAX; layout.jobs.len()],
-    );
+    let (mut sent, mut last_row) = (foldhash::HashSet::default(), vec![usize::MAX; jobs.len()]);
     for (index, exchange) in exchanges.iter().enumerate() {
         let routes = match exchange {
             Exchange::Routes(routes) => routes,
             Exchange::Broadcast(_, tiles) => {
-                let tiles = (0..layout.graph.tiles())
+                let tiles = (0..graph.tiles())
                     .map(TileId)
                     .filter(|&tile| tiles.contains(tile));
                 tiles.for_each(|tile| add(tile, 3 * ROW_WORDS));
@@ -104,9 +100,9 @@ pub(super) fn build(
     storage: &mut Storage,
     plan: &Plan,
     exchanges: &[Exchange],
+    mut wanted: Vec<u32>,
 ) -> Result<Vec<Option<TileImage>>> {
-    let (target, mut wanted) = (layout.graph.target(), estimate(layout, exchanges));
-    let mut is_guess = true;
+    let (target, mut is_guess) = (layout.graph.target(), true);
     loop {
         let mut tiles = match layout.place(storage, &wanted) {
             // The estimate is generous, and may be all that does not fit.

@@ -45,26 +45,32 @@ fn scramble(value: u32) -> u32 {
     (mixed ^ mixed >> 13).wrapping_mul(0xc2b2_ae35)
 }
 
-pub(super) fn tile(compiled: &Compiled, image: &TileImage, options: &DeviceOptions) -> Tile {
-    let (mut tile, id) = (Tile::new(compiled.target), image.memory.tile.0);
+/// Fills a new tile.
+pub(super) fn tile(
+    tile: &mut Tile,
+    compiled: &Compiled,
+    image: &TileImage,
+    options: &DeviceOptions,
+) {
+    let id = image.memory.tile.0;
     if options.poison {
-        poison(&mut tile, compiled, image);
+        poison(tile, compiled, image);
     }
     for segment in compiled.image.segments() {
-        put(&mut tile, segment.address, &segment.bytes);
+        put(tile, segment.address, &segment.bytes);
     }
     let code = &image.program.code;
-    let place = allocated_mut(&mut tile, code.start.0, 4 * code.words.len())
+    let place = allocated_mut(tile, code.start.0, 4 * code.words.len())
         .as_chunks_mut()
         .0;
     place
         .iter_mut()
         .zip(&code.words)
         .for_each(|(bytes, word)| *bytes = word.to_le_bytes());
-    put(&mut tile, image.tables.base, &image.tables.bytes);
+    put(tile, image.tables.base, &image.tables.bytes);
     for buffer in image.buffers.iter().map(|&id| compiled.storage.buffer(id)) {
         if let Purpose::Values(bytes) = &buffer.purpose {
-            put(&mut tile, Address(buffer.address), bytes);
+            put(tile, Address(buffer.address), bytes);
         }
     }
     for (number, worker) in (0..).zip(Context::WORKERS) {
@@ -84,7 +90,6 @@ pub(super) fn tile(compiled: &Compiled, image: &TileImage, options: &DeviceOptio
     tile.set_interrupt(options.interrupt.clone());
     tile.set_register(Context::SUPERVISOR, Register::SP, image.stacks.pointer().0);
     tile.set_return_address(compiled.symbols.halt);
-    tile
 }
 
 /// Every run starts at one position of the barrel, and so takes the same cycles.
@@ -131,7 +136,8 @@ pub(super) fn leave_stage(symbols: &Symbols, tile: &mut Tile) {
 /// floating-point traps are off, so that values which have been updated once already do not stop it early.
 pub(super) fn again(compiled: &Compiled, launch: &Launch, stopped: &Tile, cycle: Cycles) -> Tile {
     let image = compiled.tile(launch.tile);
-    let mut tile = tile(compiled, image, &DeviceOptions::default());
+    let mut tile = Tile::new(compiled.target);
+    self::tile(&mut tile, compiled, image, &DeviceOptions::default());
     let memory = compiled.target.memory();
     if let Ok(bytes) = stopped.read(memory.start, (memory.end.0 - memory.start.0) as usize) {
         put(&mut tile, memory.start, bytes);

@@ -18,7 +18,7 @@ use crate::element::{self, Element};
 use crate::{Error, Executable, Result, Tensor};
 pub use check::{GraphFinding, StageChecker};
 use ipu_data::Array;
-use ipu_emulator::{Chip, Engine, Interrupt, Printed};
+use ipu_emulator::{Chip, Engine, Interrupt, Printed, Tile};
 use ipu_isa::{Cycles, FpControl};
 pub use monitor::{Monitor, Superstep, SuperstepKind, TileWork, Traffic};
 pub use placed::{ListedVertex, PlacedField, PlacedVertex};
@@ -124,34 +124,35 @@ impl Device {
             .transpose()
             .map_err(|error| Error::argument("Device::new", error.to_string()))?;
         let compiled = &*executable.0;
-        let load = |image: &TileImage| {
-            let checker = options
-                .check
-                .then(|| Box::new(check::load(compiled, image)));
-            (
+        // Mapping a tile's memory would hold up the page faults of other threads, so that comes first.
+        let mut chip = Chip::new(compiled.target);
+        for image in compiled.tiles.iter().flatten() {
+            let (site, tile) = (
                 image.memory.tile.site(compiled.target),
-                Box::new(load::tile(compiled, image, &options)),
-                checker,
-            )
-        };
-        let loaded: Vec<_> = in_pool(pool.as_ref(), || {
-            compiled.tiles.par_iter().flatten().map(load).collect()
-        });
-        let sites = if options.check {
-            compiled.target.tiles()
-        } else {
-            0
-        };
-        let mut tiles = Tiles {
-            chip: Chip::new(compiled.target),
-            checkers: Checkers((0..sites).map(|_| None).collect()),
-        };
-        for (site, tile, checker) in loaded {
-            (tiles.chip.insert(site, *tile)).expect("each tile of a graph has a site of its own");
-            checker
-                .into_iter()
-                .for_each(|it| tiles.checkers.0[site.index()] = Some(it.into()));
+                Tile::new(compiled.target),
+            );
+            (chip.insert(site, tile)).expect("each tile of a graph has a site of its own");
         }
+        let mut tiles = Tiles {
+            chip,
+            checkers: Checkers(Vec::new()),
+        };
+        let images = tiles.by_site(
+            compiled
+                .tiles
+                .iter()
+                .flatten()
+                .map(|it| (it.memory.tile, it)),
+        );
+        in_pool(pool.as_ref(), || {
+            tiles.for_each(&images, |tile, _, image| {
+                load::tile(tile, compiled, image, &options)
+            });
+            if options.check {
+                let load = |image: &&TileImage| Box::new(check::load(compiled, image)).into();
+                tiles.checkers.0 = images.par_iter().map(|own| own.first().map(load)).collect();
+            }
+        });
         load::constants(compiled, &mut tiles);
         Ok(Self {
             executable: executable.clone(),
@@ -255,24 +256,30 @@ impl Device {
     fn write_bytes(&mut self, segments: Vec<Segment>, size: usize, mut rest: &[u8]) -> Result<()> {
         let storage = &self.executable.0.storage;
         check_writable(storage, &segments, || "the host".into())?;
-        for segment in segments {
-            let buffer = storage.buffer(segment.buffer);
-            for (offset, len) in stretches(segment, size) {
-                let (now, later) = rest.split_at(len);
-                allocated_mut(
-                    self.tiles.get_mut(buffer.tile),
-                    buffer.address + offset,
-                    len,
-                )
-                .copy_from_slice(now);
-                if let Some(mut stage) = self.tiles.checker(buffer.tile) {
-                    stage
-                        .checker
-                        .define(check::bytes(buffer.address + offset, len as u32));
-                }
-                rest = later;
-            }
-        }
+        let parts = self.tiles.by_site(segments.into_iter().map(|segment| {
+            let (buffer, bytes) = (
+                storage.buffer(segment.buffer),
+                rest.split_off(..segment.len as usize * size),
+            );
+            (
+                buffer.tile,
+                (buffer.address, segment, bytes.unwrap_or_default()),
+            )
+        }));
+        in_pool(self.pool.as_deref(), || {
+            self.tiles
+                .for_each(&parts, |tile, mut stage, &(address, segment, bytes)| {
+                    for (index, (offset, len)) in stretches(segment, size).enumerate() {
+                        allocated_mut(tile, address + offset, len)
+                            .copy_from_slice(&bytes[index * len..][..len]);
+                        if let Some(stage) = &mut stage {
+                            stage
+                                .checker
+                                .define(check::bytes(address + offset, len as u32));
+                        }
+                    }
+                })
+        });
         Ok(())
     }
 

@@ -34,6 +34,8 @@ pub(super) struct Tiles {
     pub(super) checkers: Checkers,
 }
 
+/// So many tiles are worth handing to another thread.
+const GRAIN: usize = 8;
 const LOADED: &str = "every tile that a plan names is loaded";
 const ALLOCATED: &str = "the compiler allocates within tile memory";
 
@@ -48,6 +50,28 @@ impl Tiles {
 
     pub(super) fn get_mut(&mut self, tile: TileId) -> &mut Tile {
         self.chip.tile_mut(self.site(tile)).expect(LOADED)
+    }
+
+    /// Sorts work by the site of its tile, for [`Self::for_each`].
+    pub(super) fn by_site<T>(&self, work: impl Iterator<Item = (TileId, T)>) -> Vec<Vec<T>> {
+        let mut lists = Vec::from_iter((0..self.chip.target().tiles()).map(|_| Vec::new()));
+        work.for_each(|(tile, item)| lists[self.site(tile).index()].push(item));
+        lists
+    }
+
+    /// Does each tile's work in order, and that of different tiles in parallel.
+    pub(super) fn for_each<T: Sync>(
+        &mut self,
+        work: &[Vec<T>],
+        job: impl Fn(&mut Tile, Option<&mut StageChecker>, &T) + Sync,
+    ) {
+        let busy = (self.chip.tiles_mut()).filter(|(site, _)| !work[site.index()].is_empty());
+        (Vec::from_iter(busy).into_par_iter().with_min_len(GRAIN)).for_each(|(site, tile)| {
+            let mut checker = self.checkers.of(site);
+            for item in &work[site.index()] {
+                job(tile, checker.as_deref_mut().map(Box::as_mut), item);
+            }
+        });
     }
 
     pub(super) fn checker(&self, tile: TileId) -> Option<MutexGuard<'_, Box<StageChecker>>> {

@@ -105,6 +105,7 @@ fn the_cycle_limit_is_exact_and_hides_no_lost_word() {
     workspace.fails("run k.toml --max-cycles 138", 1, "on tile 2, CYCLE_LIMIT");
     let late = rows(SEND, &RECEIVE.replace("12", "13"), FIELDS);
     late.fails("run k.toml --max-cycles 140", 1, "lost-word");
+    (late.fails("run k.toml --check", 1, "lost-word")).prints("Checked: 1 error, no warnings");
 }
 
 #[test]

@@ -3,7 +3,7 @@
 
 use super::{growth, largest, product_errors};
 use crate::Scalar;
-use ndarray::{Array2, ArrayView1};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
 
 /// Why a result is wrong. Rows and columns count from 0, and in the messages from 1.
 #[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
@@ -50,14 +50,28 @@ fn length(vector: ArrayView1<f64>) -> f64 {
     }
 }
 
+/// The [`length`] of each column. Most need no scaling, and for them the matrix is read in the order in which it lies.
+fn lengths(matrix: ArrayView2<f64>) -> Array1<f64> {
+    let mut squares = match matrix.t().is_standard_layout() {
+        true => matrix.map_axis(Axis(0), |column| column.dot(&column)),
+        false => matrix.fold_axis(Axis(0), 0.0, |sum, value| sum + value * value),
+    };
+    Zip::from(&mut squares)
+        .and(matrix.columns())
+        .for_each(|sum, column| {
+            *sum = if (1e-200..1e200).contains(sum) {
+                sum.sqrt()
+            } else {
+                length(column)
+            }
+        });
+    squares
+}
+
 /// The first column whose error, over the norm of that column of `sizes`, is not within `limit`.
-fn first_beyond(
-    errors: impl IntoIterator<Item = f64>,
-    sizes: &Array2<f64>,
-    limit: f64,
-) -> Option<(usize, f64)> {
-    let shares = (errors.into_iter().zip(sizes.columns()))
-        .map(|(error, size)| super::share(error, length(size)));
+fn first_beyond(errors: &Array1<f64>, sizes: ArrayView2<f64>, limit: f64) -> Option<(usize, f64)> {
+    let shares =
+        (errors.iter().zip(lengths(sizes))).map(|(&error, size)| super::share(error, size));
     shares
         .enumerate()
         .find(|(_, error)| error.is_nan() || *error > limit)
@@ -70,12 +84,21 @@ pub fn check_rounding(
     rounded: &Array2<f64>,
     scalar: Scalar,
 ) -> Result<(), Flaw> {
-    let errors = given - rounded;
-    let lost = first_beyond(
-        errors.columns().into_iter().map(length),
-        given,
-        tolerance(scalar),
-    );
+    check_rounding_of(line, given.view(), rounded.view(), scalar)
+}
+
+/// The same for views.
+pub(crate) fn check_rounding_of(
+    line: &'static str,
+    given: ArrayView2<f64>,
+    rounded: ArrayView2<f64>,
+    scalar: Scalar,
+) -> Result<(), Flaw> {
+    if given == rounded {
+        return Ok(());
+    }
+    let errors = lengths((&given - &rounded).view());
+    let lost = first_beyond(&errors, given, tolerance(scalar));
     lost.map_or(Ok(()), |(index, error)| {
         Err(Flaw::Input {
             line,
@@ -94,7 +117,7 @@ pub fn check_factors(
     limit: f64,
 ) -> Result<f64, Flaw> {
     let errors = product_errors(left, right, whole);
-    let Some((column, error)) = first_beyond(errors.iter().copied(), whole, limit) else {
+    let Some((column, error)) = first_beyond(&errors, whole.view(), limit) else {
         return Ok(super::share(length(errors.view()), super::norm(whole)));
     };
     let largest_multiplier = left.fold(1.0, |most: f64, value| most.max(value.abs()));
@@ -120,12 +143,8 @@ pub fn check_product(
     sizes: &Array2<f64>,
     scalar: Scalar,
 ) -> Result<(), Flaw> {
-    let errors = found - exact;
-    match first_beyond(
-        errors.columns().into_iter().map(length),
-        sizes,
-        tolerance(scalar),
-    ) {
+    let errors = lengths((found - exact).view());
+    match first_beyond(&errors, sizes.view(), tolerance(scalar)) {
         None => Ok(()),
         Some(_) if found.iter().any(|value| !value.is_finite()) => Err(Flaw::Overflow),
         Some((column, error)) => Err(Flaw::Inexact {

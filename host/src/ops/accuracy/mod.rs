@@ -5,6 +5,7 @@ mod condition;
 mod decomposition;
 mod householder;
 
+pub(crate) use columns::check_rounding_of;
 pub use columns::{Flaw, check_factors, check_product, check_rounding, tolerance};
 pub use condition::lu_singularity;
 pub(crate) use decomposition::Decomposition;

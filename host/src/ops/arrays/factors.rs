@@ -1,9 +1,11 @@
 //! LU and QR of an array, and the verdicts on their factors.
 
+use super::run::{indices, matrices};
 use super::{Dtype, Input, Job, Outcome, Result};
 use crate::Scalar;
 use crate::ops::accuracy::{
-    Flaw, check_factors, check_rounding, lu_singularity, orthogonality, tolerance,
+    Flaw, check_factors, check_rounding, check_rounding_of, lu_singularity, orthogonality,
+    tolerance,
 };
 use crate::ops::{self, Pivoting, QrOptions};
 use ipu_data::Shape;
@@ -67,20 +69,19 @@ impl Job<'_> {
         let tensor = ops::lu_input(&mut draft.graph, "A", dtype.scalar(), shape)?;
         draft.feed(&tensor, &a)?;
         let lu = ops::lu(&mut draft.graph, &mut draft.program, &tensor, pivoting)?;
-        let run = self.run(
-            draft,
-            &[&lu.l, &lu.u, &lu.permutation, &lu.first_zero_pivot],
-        )?;
-
-        let mut zero_pivots = run.indices(&lu.first_zero_pivot)?.into_iter();
-        let mut lu = Lu {
-            l: run.matrix(&lu.l)?,
-            u: run.matrix(&lu.u)?,
-            perm: run.indices(&lu.permutation)?,
-            shape,
-            zero_pivot: zero_pivots.find(|&column| column != u32::MAX as usize),
-            residual: f64::NAN,
-        };
+        let outputs = [&lu.l, &lu.u, &lu.permutation, &lu.first_zero_pivot];
+        let (run, mut lu) = self.run(draft, &outputs, |device| {
+            let mut zero_pivots = indices(device, &lu.first_zero_pivot)?.into_iter();
+            let (l, u) = matrices(device, [&lu.l, &lu.u])?;
+            Ok(Lu {
+                l,
+                u,
+                perm: indices(device, &lu.permutation)?,
+                shape,
+                zero_pivot: zero_pivots.find(|&column| column != u32::MAX as usize),
+                residual: f64::NAN,
+            })
+        })?;
         match self.judge_lu(&mut lu, given, a, pivoting == Pivoting::Partial) {
             Ok(()) => self.finish(run, dtype, lu),
             Err(message) => Err(self.fail(run, dtype, json!(lu), message)),
@@ -97,9 +98,9 @@ impl Job<'_> {
         draft.feed(&tensor, &a)?;
         let options = QrOptions::default();
         let qr = ops::qr(&mut draft.graph, &mut draft.program, &tensor, &options)?;
-        let run = self.run(draft, &[&qr.q, &qr.r])?;
+        let outputs = [&qr.q, &qr.r];
+        let (run, (q, r)) = self.run(draft, &outputs, |device| matrices(device, outputs))?;
 
-        let (q, r) = (run.matrix(&qr.q)?, run.matrix(&qr.r)?);
         let residual = check_rounding("column", &given, &a, dtype.scalar())
             .and_then(|()| check_factors(&q, &r, &a, tolerance(Scalar::F32)));
         match residual {
@@ -146,11 +147,11 @@ impl Job<'_> {
         pivots: bool,
     ) -> Result<(), String> {
         let (scalar, permuted) = (self.dtype.scalar(), a.select(Axis(0), &lu.perm));
-        check_rounding("column", &given, &a, scalar)
-            .and_then(|()| {
-                check_rounding("row", &given.reversed_axes(), &a.reversed_axes(), scalar)
-            })
-            .map_err(|flaw| explain(flaw, pivots))?;
+        let (columns, rows) = rayon::join(
+            || check_rounding("column", &given, &a, scalar),
+            || check_rounding_of("row", given.t(), a.t(), scalar),
+        );
+        columns.and(rows).map_err(|flaw| explain(flaw, pivots))?;
         let zero_pivot =
             (lu.zero_pivot).map(|column| format!("zero pivot in column {}", column + 1));
         let limit = match (pivots, &zero_pivot) {

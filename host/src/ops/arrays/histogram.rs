@@ -85,8 +85,10 @@ impl Job<'_> {
         let mut draft = self.draft()?;
         let (graph, program) = (&mut draft.graph, &mut draft.program);
         let counted = ops::histogram_numbers(graph, program, values, &used_levels, &counting)?;
-        let run = self.run(draft, &[&counted.words])?;
-        let counts = counted.counts(&run.device.read(&counted.words)?);
+        let (run, words) = self.run(draft, &[&counted.words], |device| {
+            device.read(&counted.words)
+        })?;
+        let counts = counted.counts(&words);
         let histogram = Histogram {
             values: counts.iter().sum(),
             counts,

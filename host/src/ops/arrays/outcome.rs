@@ -78,7 +78,7 @@ impl Job<'_> {
         dtype: impl ToString,
         result: T,
     ) -> Result<Outcome<T>> {
-        let mut findings = run.device.findings().iter();
+        let mut findings = run.findings.iter();
         match findings.any(|found| found.finding.severity == Severity::Error) {
             true => Err(self.fail(run, dtype, json!(result), "the checkers found errors")),
             false => Ok(self.outcome(run, dtype, result)),
@@ -101,26 +101,21 @@ impl Job<'_> {
         Error::Wrong { message, outcome }
     }
 
-    fn outcome<T>(
-        self,
-        Run { device, report }: Run,
-        dtype: impl ToString,
-        result: T,
-    ) -> Outcome<T> {
-        let (cost, executable) = (report.total, device.executable());
+    fn outcome<T>(self, run: Run, dtype: impl ToString, result: T) -> Outcome<T> {
+        let (cost, report) = (run.report.total, run.report);
         Outcome {
             result,
             cost,
             seconds: cost.cycles().0 as f64 / self.target.clock_hz() as f64,
             phases: report.phases,
-            memory: executable.fullest_tile().cloned().unwrap_or_default(),
+            memory: run.memory,
             assumptions: report.assumptions.describe().collect(),
-            findings: device.findings().to_vec(),
+            findings: run.findings,
             left_out: self.left_out,
             warnings: self.warnings,
             dtype: dtype.to_string(),
             tiles: self.tiles,
-            tiles_used: executable.memory().count(),
+            tiles_used: run.tiles_used,
             target: self.target,
         }
     }

@@ -1,7 +1,10 @@
 //! Building a graph around an operation, running it, and reading its results.
 
 use super::{Dtype, Job};
-use crate::{Device, Element, Error, Graph, Program, Report, Result, Scalar, Tensor, f16};
+use crate::{
+    Device, Element, Error, Graph, GraphFinding, Program, Report, Result, Scalar, Tensor,
+    TileMemory, f16,
+};
 use ndarray::Array2;
 
 /// Writes one input to a device.
@@ -52,43 +55,68 @@ impl Job<'_> {
         })
     }
 
-    /// Compiles and runs the program, so that `outputs` can be read.
-    pub(super) fn run(&mut self, mut draft: Draft, outputs: &[&Tensor]) -> super::Result<Run> {
+    /// Compiles and runs the program, and has `read` take its `outputs`.
+    ///
+    /// Freeing a graph or a device takes long, so another thread does it.
+    pub(super) fn run<T>(
+        &mut self,
+        mut draft: Draft,
+        outputs: &[&Tensor],
+        read: impl FnOnce(&Device) -> Result<T>,
+    ) -> super::Result<(Run, T)> {
         (outputs.iter()).try_for_each(|output| draft.graph.expose(output))?;
         let executable = draft.graph.compile(&[draft.program])?;
+        rayon::spawn(move || drop(draft.graph));
         let mut device = Device::new(&executable, self.device.clone())?;
         (draft.inputs.into_iter()).try_for_each(|upload| upload(&mut device))?;
         let report = match &mut self.hook {
             Some(hook) => hook.run(&mut device)?,
             None => device.run(0)?,
         };
-        Ok(Run { device, report })
-    }
-}
-
-/// A device after its run, and what the run cost.
-pub(super) struct Run {
-    pub(super) device: Device,
-    pub(super) report: Report,
-}
-
-impl Run {
-    /// A matrix of floats or halves, widened.
-    pub(super) fn matrix(&self, tensor: &Tensor) -> Result<Array2<f64>> {
-        let device = &self.device;
-        let values = match tensor.scalar() {
-            Scalar::F16 => Vec::from_iter(device.read(tensor)?.into_iter().map(f16::to_f64)),
-            _ => Vec::from_iter(device.read::<f32>(tensor)?.into_iter().map(f64::from)),
+        let run = Run {
+            report,
+            findings: device.findings().to_vec(),
+            memory: executable.fullest_tile().cloned().unwrap_or_default(),
+            tiles_used: executable.memory().count(),
         };
-        let rows = tensor.shape()[0];
-        Array2::from_shape_vec((rows, values.len() / rows), values)
-            .map_err(|error| Error::argument("read", error.to_string()))
+        let results = read(&device)?;
+        rayon::spawn(move || drop((device, executable)));
+        Ok((run, results))
     }
+}
 
-    pub(super) fn indices(&self, tensor: &Tensor) -> Result<Vec<usize>> {
-        let words = self.device.read::<u32>(tensor)?;
-        Ok(words.into_iter().map(|word| word as usize).collect())
-    }
+/// What a run cost, and what the checkers found.
+pub(super) struct Run {
+    pub(super) report: Report,
+    pub(super) findings: Vec<GraphFinding>,
+    /// That of the fullest tile.
+    pub(super) memory: TileMemory,
+    pub(super) tiles_used: usize,
+}
+
+/// A matrix of floats or halves, widened.
+pub(super) fn matrix(device: &Device, tensor: &Tensor) -> Result<Array2<f64>> {
+    let values = match tensor.scalar() {
+        Scalar::F16 => Vec::from_iter(device.read(tensor)?.into_iter().map(f16::to_f64)),
+        _ => Vec::from_iter(device.read::<f32>(tensor)?.into_iter().map(f64::from)),
+    };
+    let rows = tensor.shape()[0];
+    Array2::from_shape_vec((rows, values.len() / rows), values)
+        .map_err(|error| Error::argument("read", error.to_string()))
+}
+
+/// Two such matrices.
+pub(super) fn matrices(
+    device: &Device,
+    [a, b]: [&Tensor; 2],
+) -> Result<(Array2<f64>, Array2<f64>)> {
+    let (a, b) = rayon::join(|| matrix(device, a), || matrix(device, b));
+    Ok((a?, b?))
+}
+
+pub(super) fn indices(device: &Device, tensor: &Tensor) -> Result<Vec<usize>> {
+    let words = device.read::<u32>(tensor)?;
+    Ok(words.into_iter().map(|word| word as usize).collect())
 }
 
 /// A matrix, or as a vector its one row or column.

@@ -1,6 +1,6 @@
 //! A system of arrays: the choice of a method, further tries, and the verdict on X.
 
-use super::run::shaped;
+use super::run::{matrix, shaped};
 use super::{Dtype, Error, Input, Job, Outcome, Result};
 use crate::Scalar;
 use crate::numbers::grouped;
@@ -75,8 +75,7 @@ impl Job<'_> {
             for (tensor, words) in solve.inputs {
                 draft.upload(&tensor, words)?;
             }
-            let run = self.run(draft, &[&solve.x])?;
-            let x = run.matrix(&solve.x)?;
+            let (run, x) = self.run(draft, &[&solve.x], |device| matrix(device, &solve.x))?;
             let verdict = solver.judge(&x);
             let retry = (verdict.err()).and_then(|cause| Some((cause, solver.avoiding(&cause)?)));
             let Some((cause, (other, change))) = retry else {

@@ -2,7 +2,7 @@
 
 mod layout;
 
-use super::run::shaped;
+use super::run::{matrix, shaped};
 use super::{Dtype, Error, Input, Job, Outcome, Result};
 use crate::ops::accuracy::{check_product, norm, relative};
 use crate::ops::sparse::Coo;
@@ -97,14 +97,16 @@ impl Job<'_> {
             SpmmMethod::Static => layout::in_bands(&mut draft, &blocks, a.shape(), &b, options)?,
             _ => layout::in_buckets(&mut draft, &blocks, a.shape(), &b, options)?,
         };
-        let run = self.run(draft, &[&c])?;
+        let (run, c) = self.run(draft, &[&c], |device| matrix(device, &c))?;
 
-        let c = run.matrix(&c)?;
-        let verdict = judge(&c, reference(&given_a, &given_b, options.transpose), dtype);
-        let residual = verdict.as_ref().map_or(f64::NAN, |()| {
-            let (rounded, sizes) = reference(&a, &b, options.transpose);
-            relative(&(&c - rounded), norm(&sizes))
-        });
+        let (verdict, residual) = rayon::join(
+            || judge(&c, reference(&given_a, &given_b, options.transpose), dtype),
+            || {
+                let (rounded, sizes) = reference(&a, &b, options.transpose);
+                relative(&(&c - rounded), norm(&sizes))
+            },
+        );
+        let residual = verdict.as_ref().map_or(f64::NAN, |()| residual);
         let product = Product {
             c: shaped(c, is_vector),
             method: options.method,
