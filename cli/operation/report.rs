@@ -6,6 +6,7 @@ use ipu_host::numbers::{chip_time, grouped};
 use ipu_host::ops::arrays::{Error, Outcome};
 use ipu_host::{Cost, Scalar};
 use ndarray::ArrayViewD;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::json;
 
@@ -47,12 +48,17 @@ impl Context<'_> {
         lines: &[String],
         outputs: &[Output],
     ) -> Result<(), Failure> {
-        let file = |(name, scalar, array): &Output| {
+        let file = |((name, scalar, _), bytes): (&Output, Option<Vec<u8>>)| {
             let no_type = || Failure::Usage(format!("NumPy has no type for {scalar}"));
-            let bytes = npy::write_numbers(*scalar, array.view()).ok_or_else(no_type)?;
-            Ok((self.output(name), bytes))
+            Ok((self.output(name), bytes.ok_or_else(no_type)?))
         };
-        let files: Vec<_> = outputs.iter().map(file).collect::<Result<_, Failure>>()?;
+        let encode = |(_, scalar, array): &Output| npy::write_numbers(*scalar, array.view());
+        let encoded: Vec<_> = outputs.par_iter().map(encode).collect();
+        let files: Vec<_> = outputs
+            .iter()
+            .zip(encoded)
+            .map(file)
+            .collect::<Result<_, Failure>>()?;
         self.profiled.publish_with(&files)?;
         let paths = Vec::from_iter(files.iter().map(|(path, _)| path.display().to_string()));
         self.progress.end();

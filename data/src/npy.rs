@@ -86,13 +86,15 @@ pub fn write(scalar: Scalar, shape: &[usize], data: &[u8]) -> Option<Vec<u8>> {
 
 /// The same for the floats, halves or 32-bit unsigned integers that these doubles hold.
 pub fn write_numbers(scalar: Scalar, array: ndarray::ArrayViewD<f64>) -> Option<Vec<u8>> {
-    let numbers = array.iter().copied();
-    let data: Vec<_> = match scalar {
-        Scalar::F32 => numbers.flat_map(|it| (it as f32).to_le_bytes()).collect(),
-        Scalar::F16 => numbers
-            .flat_map(|it| half::f16::from_f64(it).to_le_bytes())
-            .collect(),
-        Scalar::U32 => numbers.flat_map(|it| (it as u32).to_le_bytes()).collect(),
+    fn bytes<const N: usize>(numbers: &[f64], encode: impl Fn(f64) -> [u8; N]) -> Vec<u8> {
+        Vec::from_iter(numbers.iter().copied().map(encode)).into_flattened()
+    }
+    let rows = array.as_standard_layout();
+    let numbers = rows.as_slice()?;
+    let data = match scalar {
+        Scalar::F32 => bytes(numbers, |it| (it as f32).to_le_bytes()),
+        Scalar::F16 => bytes(numbers, |it| half::f16::from_f64(it).to_le_bytes()),
+        Scalar::U32 => bytes(numbers, |it| (it as u32).to_le_bytes()),
         _ => return None,
     };
     write(scalar, array.shape(), &data)

@@ -97,16 +97,19 @@ impl Job<'_> {
             SpmmMethod::Static => layout::in_bands(&mut draft, &blocks, a.shape(), &b, options)?,
             _ => layout::in_buckets(&mut draft, &blocks, a.shape(), &b, options)?,
         };
-        let (run, c) = self.run(draft, &[&c], |device| matrix(device, &c))?;
+        // Much of compiling leaves a core free for the references.
+        let [mut given, mut rounded] = Default::default();
+        let (run, c) = rayon::in_place_scope(|scope| {
+            scope.spawn(|_| {
+                given = reference(&given_a, &given_b, options.transpose);
+                rounded = reference(&a, &b, options.transpose);
+            });
+            self.run(draft, &[&c], |device| matrix(device, &c))
+        })?;
 
-        let (verdict, residual) = rayon::join(
-            || judge(&c, reference(&given_a, &given_b, options.transpose), dtype),
-            || {
-                let (rounded, sizes) = reference(&a, &b, options.transpose);
-                relative(&(&c - rounded), norm(&sizes))
-            },
-        );
-        let residual = verdict.as_ref().map_or(f64::NAN, |()| residual);
+        let verdict = judge(&c, given, dtype);
+        let residual = |()| relative(&(&c - rounded.0), norm(&rounded.1));
+        let residual = verdict.clone().map_or(f64::NAN, residual);
         let product = Product {
             c: shaped(c, is_vector),
             method: options.method,
@@ -167,12 +170,12 @@ impl Job<'_> {
             }
         };
         entries.matrix.require_finite()?;
-        let matrix = |entries: &Entries| {
-            Coo::from_triplets([rows, columns], entries.triplets()).map_err(crate::Error::from)
-        };
-        let given = matrix(&entries)?;
+        let given = entries.triplets();
         self.round(&mut entries.matrix)?;
-        Ok([given, matrix(&entries)?])
+        let matrix =
+            |triplets| Coo::from_triplets([rows, columns], triplets).map_err(crate::Error::from);
+        let (given, rounded) = rayon::join(|| matrix(given), || matrix(entries.triplets()));
+        Ok([given?, rounded?])
     }
 }
 
