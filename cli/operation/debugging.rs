@@ -98,8 +98,8 @@ impl Debugging {
     ) -> Result<Result<Report, RunError>, Failure> {
         let show = |progress: Progress| {
             bar.update(|state| {
-                state.set_len(progress.expected.max(progress.done));
-                state.set_pos(progress.done);
+                state.set_len(progress.expected_work);
+                state.set_pos(progress.work);
             });
         };
         let Some(action) = &mut self.action else {

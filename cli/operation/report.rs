@@ -143,9 +143,20 @@ fn cycle_table<T>(outcome: &Outcome<T>) -> Vec<String> {
     [heading].into_iter().chain(rows.iter().map(line)).collect()
 }
 
+/// With two significant digits, however small it is.
+fn percentage(share: f64) -> String {
+    let decimals = (-1.0 - share.log10().floor()).clamp(0.0, 6.0) as usize;
+    format!("{:.decimals$}%", 100.0 * share)
+}
+
 fn machine<T>(outcome: &Outcome<T>) -> Vec<String> {
     let memory = &outcome.memory;
     let mut lines = vec![
+        format!(
+            "{} useful FLOPs: {} of the tiles' peak",
+            grouped(outcome.flops.into()),
+            percentage(outcome.peak_share)
+        ),
         format!(
             "{} instructions on {} of the tiles",
             grouped(outcome.cost.instructions.into()),

@@ -67,6 +67,17 @@ impl Target {
         self.by_mark(8, 16)
     }
 
+    /// The most floating-point operations of a tile in a cycle, on elements of so many bytes. The
+    /// AMP units reach that, and a multiply-accumulate counts as two.
+    pub const fn peak_flops(self, element_bytes: u32) -> u32 {
+        let products = match element_bytes {
+            1 => 8,
+            2 => 4,
+            _ => 1,
+        };
+        2 * products * self.amp_units()
+    }
+
     /// All of a tile's memory.
     pub const fn memory(self) -> Range<Address> {
         self.executable().start..self.interleaved().end

@@ -149,10 +149,13 @@ def lu(a: Matrix, *, pivot: bool = True, **options: Unpack[Options]) -> LU:
         return LU(job.lu(_operand(a), pivot))
 
 
-def qr(a: Matrix, **options: Unpack[Options]) -> QR:
-    """Factors a matrix as `a = q @ r`. The options are those of `lu`."""
+def qr(a: Matrix, *, reduced: bool = False, **options: Unpack[Options]) -> QR:
+    """Factors a matrix as `a = q @ r`. The options are those of `lu`.
+
+    With `reduced`, a tall m x n matrix gets an m x n `q` and an n x n `r`.
+    """
     with _job("qr", **options) as job:
-        return QR(job.qr(_operand(a)))
+        return QR(job.qr(_operand(a), reduced))
 
 
 def solve(

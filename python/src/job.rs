@@ -228,9 +228,15 @@ impl Job {
         ))
     }
 
-    fn qr<'py>(&self, py: Python<'py>, a: Operand) -> PyResult<Ended<'py>> {
-        let (a, scalar) = (a.read("a")?, self.dtype.scalar());
-        let (qr, told) = self.run(py, |job| job.qr(a))?;
+    fn qr<'py>(&self, py: Python<'py>, a: Operand, reduced: bool) -> PyResult<Ended<'py>> {
+        let (a, scalar) = (a.read("a")?, Scalar::F32);
+        let (qr, told) = self.run(py, |job| {
+            if reduced {
+                job.qr_reduced(a)
+            } else {
+                job.qr(a)
+            }
+        })?;
         Ok((
             vec![narrowed(py, &qr.q, scalar)?, narrowed(py, &qr.r, scalar)?],
             told,

@@ -60,9 +60,8 @@ pub struct Watch {
 
 impl Watch {
     pub fn note(&self, progress: ipu_host::Progress) {
-        self.done.store(progress.done, Relaxed);
-        self.total
-            .store(progress.expected.max(progress.done), Relaxed);
+        self.done.store(progress.work, Relaxed);
+        self.total.store(progress.expected_work, Relaxed);
     }
 }
 

@@ -106,9 +106,9 @@ fn a_graph_profile_agrees_with_the_unprofiled_report() {
     let parts = ["compute_cycles", "exchange_cycles", "sync_cycles"].map(|key| &report[key]);
     assert_eq!(data["chip"]["cost"], json!(parts));
     let total = data["total"].as_array().unwrap();
-    // The rest are those of the tile's own program: three for each of its 14 launches.
+    // The rest are those of the tile's own program: four for each of its 9 launches, and a last branch.
     assert_eq!(
-        sum(&total[..1]) + sum(&total[3..4]) + 3 * 14,
+        sum(&total[..1]) + sum(&total[3..4]) + 4 * 9 + 1,
         report["instructions"]
     );
     let busy = data["chip"]["tiles"]

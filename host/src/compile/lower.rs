@@ -17,6 +17,9 @@ use std::collections::BTreeMap;
 /// A copy is shared between the workers if each gets this many units.
 const LEAST_SHARE: u32 = 4;
 
+/// Waking a tile is about as much work as so many elements.
+const WAKING: u64 = 256;
+
 type Jobs = BTreeMap<TileId, Vec<Job>>;
 
 pub(super) struct Lowering<'a> {
@@ -358,6 +361,7 @@ impl<'a> Lowering<'a> {
         block.reach.tiles.add(&senders);
         block.reach.tiles.add(&receivers);
         block.reach.barriers += 1;
+        block.work += WAKING * (senders.len() + receivers.len()) as u64;
         block.buffers.extend(routes.iter().map(|route| route.to));
         block.stages.push(Stage::Exchange(self.exchanges.len()));
         self.exchanges.push(Exchange::Routes(routes));
@@ -412,6 +416,17 @@ impl<'a> Lowering<'a> {
     }
 
     fn compute(&mut self, block: &mut Block, jobs: Jobs) {
+        let elements = |job: &Job| match job {
+            Job::Vertex { pointers, .. } => {
+                pointers.iter().map(|it| u64::from(it.len)).sum::<u64>()
+            }
+            Job::Copy { copies, .. } => copies.iter().map(|it| u64::from(it.from.len)).sum(),
+        };
+        block.work += jobs
+            .values()
+            .flatten()
+            .map(|job| WAKING + elements(job))
+            .sum::<u64>();
         let launch = |(tile, jobs): (TileId, Vec<Job>)| {
             let lists = &mut self.jobs[tile.index()];
             lists.push(jobs);

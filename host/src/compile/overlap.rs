@@ -51,11 +51,15 @@ fn spans(segment: Segment, size: u32, user: usize, writes: bool) -> impl Iterato
 impl Footprint {
     pub(super) fn add(&mut self, segments: &[Segment], size: u32, user: usize, writes: bool) {
         if writes {
-            self.written.extend(
-                segments
-                    .iter()
-                    .flat_map(|&segment| spans(segment, size, user, true)),
-            );
+            // Strided segments that lie side by side, as in a transposition, are one of wider elements.
+            let is_beside = |a: &Segment, b: &Segment| {
+                !a.is_dense(size)
+                    && (a.buffer, a.offset + size, a.stride, a.len)
+                        == (b.buffer, b.offset, b.stride, b.len)
+            };
+            let widened = |run: &[Segment]| spans(run[0], size * run.len() as u32, user, true);
+            self.written
+                .extend(segments.chunk_by(is_beside).flat_map(widened));
         } else {
             self.read
                 .extend(segments.iter().map(|&segment| (segment, size, user)));

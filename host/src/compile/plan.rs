@@ -92,6 +92,8 @@ pub(crate) struct Block {
     pub(crate) name: Name,
     pub(crate) stages: Vec<Stage>,
     pub(super) reach: Reach,
+    /// A measure of the host's time for it: the elements that its tiles use, and more for each tile.
+    pub(crate) work: u64,
     /// Whether the programs name it more than once.
     pub(super) is_shared: bool,
     /// Every buffer that it uses.

@@ -285,10 +285,19 @@ impl Device {
 
     /// The elements of an exposed tensor, in row-major order. FP8 comes as `u8`.
     pub fn read<T: Element>(&self, tensor: &Tensor) -> Result<Vec<T>> {
+        self.read_as(tensor, |element| element)
+    }
+
+    /// The same, converted on the way.
+    pub(crate) fn read_as<T: Element, U>(
+        &self,
+        tensor: &Tensor,
+        convert: impl Fn(T) -> U,
+    ) -> Result<Vec<U>> {
         let segments = self.locate::<T>("read", tensor)?;
         let mut values = Vec::with_capacity(tensor.len());
         self.read_bytes(segments, size_of::<T>(), |bytes| {
-            values.extend(element::from_bytes::<T>(bytes))
+            values.extend(element::from_bytes::<T>(bytes).map(&convert))
         });
         Ok(values)
     }

@@ -83,14 +83,18 @@ pub struct Report {
     pub compiler: Option<String>,
 }
 
-/// How far a run has come, in compute sets and copies.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// How far a run has come.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Progress {
-    /// So far.
+    /// The compute sets and copies so far.
     pub done: u64,
     /// In all, if every `while` loop makes one pass and every branch goes its longest way.
     pub expected: u64,
+    /// The work so far, in which a step counts by its tiles and its data.
+    pub work: u64,
+    /// The same in all. It grows with each further pass of a `while` loop, so `work` never exceeds it.
+    pub expected_work: u64,
 }
 
 /// A vertex that faulted, or that was still running at the cycle limit.

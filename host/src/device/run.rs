@@ -9,7 +9,7 @@ use super::stage::Setting;
 use super::tiles::{Tiles, allocated};
 use super::{Cost, DeviceOptions, Progress, Report, RunError, load};
 use crate::compile::Compiled;
-use crate::compile::plan::{Block, Decision, Launch, Name, Node, Sequence, Stage};
+use crate::compile::plan::{Block, Decision, Launch, Name, Node, Plan, Sequence, Stage};
 use ipu_emulator::{Assumptions, ChipStop, Gravity, Interrupt, Printed, Tally};
 use ipu_isa::Cycles;
 use std::io::{self, Write};
@@ -27,6 +27,8 @@ pub(super) struct Run<'a> {
     monitor: Option<&'a mut dyn Monitor>,
     supersteps: u64,
     progress: Progress,
+    /// Whether a `while` loop has got beyond the one pass that was expected of it.
+    is_extra_pass: bool,
     start: Cycles,
     /// The chip's at the start.
     tally: Tally,
@@ -38,22 +40,29 @@ pub(super) struct Run<'a> {
     pub(super) printed: Printed,
 }
 
-/// The blocks that a program is expected to run, given those of each function.
-fn expected(nodes: &Sequence, functions: &[u64]) -> u64 {
-    let count = |node: &Node| match node {
-        Node::Block(_) => 1,
-        Node::Repeat { count, body } => expected(body, functions).saturating_mul((*count).into()),
-        Node::While {
-            condition, body, ..
-        } => expected(condition, functions).saturating_add(expected(body, functions)),
-        Node::Switch { cases, default, .. } => cases
-            .iter()
-            .map(|case| expected(&case.1, functions))
-            .fold(expected(default, functions), u64::max),
-        Node::Call(function) => functions[*function],
-        Node::Phase { body, .. } => expected(body, functions),
-    };
-    nodes.iter().map(count).fold(0, u64::saturating_add)
+/// The sum of `weight` over the blocks that a program is expected to run.
+fn expected(plan: &Plan, program: &Sequence, weight: fn(&Block) -> u64) -> u64 {
+    fn sum(nodes: &Sequence, block: &dyn Fn(usize) -> u64, functions: &[u64]) -> u64 {
+        let of = |nodes| sum(nodes, block, functions);
+        let count = |node| match node {
+            &Node::Block(index) => block(index),
+            Node::Repeat { count, body } => of(body).saturating_mul((*count).into()),
+            Node::While {
+                condition, body, ..
+            } => of(condition).saturating_add(of(body)),
+            Node::Switch { cases, default, .. } => cases
+                .iter()
+                .map(|case| of(&case.1))
+                .fold(of(default), u64::max),
+            Node::Call(function) => functions[*function],
+            Node::Phase { body, .. } => of(body),
+        };
+        nodes.iter().map(count).fold(0, u64::saturating_add)
+    }
+    // A function calls only those that were added before it.
+    let (block, mut functions) = (|index: usize| weight(&plan.blocks[index]), Vec::new());
+    (plan.functions.iter()).for_each(|body| functions.push(sum(body, &block, &functions)));
+    sum(program, &block, &functions)
 }
 
 impl<'a> Run<'a> {
@@ -78,10 +87,8 @@ impl<'a> Run<'a> {
             callback,
             monitor,
             supersteps: 0,
-            progress: Progress {
-                done: 0,
-                expected: 0,
-            },
+            progress: Progress::default(),
+            is_extra_pass: false,
             tally,
             total: Cost::default(),
             steps: costs.clone(),
@@ -103,11 +110,8 @@ impl<'a> Run<'a> {
     pub(super) fn program(&mut self, index: usize) -> Result<Report, RunError> {
         let (compiled, start) = (self.compiled, self.start);
         let program = &compiled.plan.programs[index];
-        // A function calls only those that were added before it.
-        let mut functions = Vec::new();
-        (compiled.plan.functions.iter())
-            .for_each(|body| functions.push(expected(body, &functions)));
-        self.progress.expected = expected(program, &functions);
+        self.progress.expected = expected(&compiled.plan, program, |_| 1);
+        self.progress.expected_work = expected(&compiled.plan, program, |block| block.work);
 
         self.tiles
             .chip
@@ -201,21 +205,26 @@ impl<'a> Run<'a> {
                 condition,
                 predicate,
                 body,
-            } => loop {
-                self.nodes(condition)?;
-                // The branch counts in the phase that its condition ends with.
-                let outer = self.phase;
-                if let Some(Node::Phase { name, .. }) = condition.last() {
-                    self.phase = outer.or(Some(*name));
+            } => {
+                let is_extra_pass = self.is_extra_pass;
+                loop {
+                    self.nodes(condition)?;
+                    // The branch counts in the phase that its condition ends with.
+                    let outer = self.phase;
+                    if let Some(Node::Phase { name, .. }) = condition.last() {
+                        self.phase = outer.or(Some(*name));
+                    }
+                    let again = self.value(predicate) != 0;
+                    self.branch(predicate, 0)?;
+                    self.phase = outer;
+                    if !again {
+                        self.is_extra_pass = is_extra_pass;
+                        return Ok(());
+                    }
+                    self.nodes(body)?;
+                    self.is_extra_pass = true;
                 }
-                let again = self.value(predicate) != 0;
-                self.branch(predicate, 0)?;
-                self.phase = outer;
-                if !again {
-                    return Ok(());
-                }
-                self.nodes(body)?;
-            },
+            }
             Node::Switch {
                 control,
                 cases,
@@ -307,7 +316,14 @@ impl<'a> Run<'a> {
                 Stage::Compute(launches) => self.compute(block, launches)?,
             }
         }
-        self.progress.done += 1;
+        let Progress {
+            done,
+            work,
+            expected_work,
+            ..
+        } = &mut self.progress;
+        (*done, *work) = (*done + 1, *work + block.work);
+        *expected_work = expected_work.saturating_add(u64::from(self.is_extra_pass) * block.work);
         (self.callback)(self.progress);
         Ok(())
     }

@@ -37,7 +37,10 @@ pub use matmul::{
     MatMulOptions, MatMulParams, Partials, PlanningCache, matmul, matmul_add, matmul_grouped,
     matmul_lhs, matmul_rhs, matmul_sub,
 };
-pub use qr::{Qr, QrApplied, QrMatrices, QrOptions, create_qr_matrices, qr, qr_apply, qr_in_place};
+use qr::check_qr;
+pub use qr::{
+    Qr, QrApplied, QrMatrices, QrMethod, QrOptions, create_qr_matrices, qr, qr_apply, qr_in_place,
+};
 pub use rearrange::{duplicate, transpose};
 pub use reduce::{Reduction, reduce, reduce_into, reduce_update};
 pub use solve::{

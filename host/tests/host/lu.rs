@@ -166,6 +166,9 @@ fn the_poplibs_grid_has_exact_triangles_and_small_residuals() {
     }
 }
 
+/// From an order of 50, these give the two methods.
+const ONE_TILE_AND_A_GRID: [u32; 2] = [1, 16];
+
 fn extent() -> impl Strategy<Value = usize> {
     prop_oneof![
         1..20_usize,
@@ -243,17 +246,22 @@ fn ties_go_to_the_first_row() {
         () => 0.0,
     };
     let a: Vec<_> = (0..N * N).map(|at| element(at / N, at % N)).collect();
-    let factors = Rig::floats(4, [N, N], Pivoting::Partial).run(&a);
-    factors.check();
-    assert_eq!(factors.permutation, Vec::from_iter(0..N as u32));
-    assert_eq!(factors.u[N * N - 1], 2_f32.powi(N as i32 - 1));
+    for tiles in ONE_TILE_AND_A_GRID {
+        let factors = Rig::floats(tiles, [N, N], Pivoting::Partial).run(&a);
+        factors.check();
+        assert_eq!(factors.permutation, Vec::from_iter(0..N as u32));
+        assert_eq!(factors.u[N * N - 1], 2_f32.powi(N as i32 - 1));
+    }
 }
 
 #[test]
 fn the_first_zero_pivot_is_reported_and_each_run_starts_afresh() {
     const N: usize = 70;
-    for pivoting in [Pivoting::Partial, Pivoting::None] {
-        let mut rig = Rig::floats(4, [N, N], pivoting);
+    let both = |pivoting| ONE_TILE_AND_A_GRID.map(|tiles| Rig::floats(tiles, [N, N], pivoting));
+    for mut rig in [Pivoting::Partial, Pivoting::None]
+        .into_iter()
+        .flat_map(both)
+    {
         for zeros in [&[0, 1][..], &[15, 16], &[33, 60], &[48], &[69], &[]] {
             let mut a = random(N * N, 3, [-1.0, 1.0]);
             for (at, value) in a.iter_mut().enumerate() {
@@ -279,13 +287,19 @@ fn without_pivoting_a_zero_or_denormal_pivot_leaves_finite_factors() {
         assert_eq!(factors.first_zero, 0);
         assert_eq!(factors.l, [1.0, 0.0, 0.0, 1.0]);
         assert_eq!(factors.u, [pivot, 2.0, 0.0, 4.0]);
+
+        let mut a = random(40 * 40, 4, [1.0, 2.0]);
+        a[0] = pivot;
+        let factors = Rig::floats(16, [40, 40], Pivoting::None).run(&a);
+        assert_eq!((factors.first_zero, factors.l[40]), (0, 0.0));
+        assert!(factors.u.iter().all(|value| value.is_finite()));
     }
 }
 
 #[test]
 fn scaling_by_a_power_of_two_changes_only_u() {
     let (mut rig, a) = (
-        Rig::floats(4, [55, 55], Pivoting::Partial),
+        Rig::floats(16, [55, 55], Pivoting::Partial),
         random(55 * 55, 5, [-1.0, 1.0]),
     );
     let plain = rig.run(&a);
@@ -300,10 +314,12 @@ fn scaling_by_a_power_of_two_changes_only_u() {
 fn a_nan_reaches_the_factors_and_leaves_a_permutation() {
     let mut a = random(50 * 50, 9, [-1.0, 1.0]);
     a[20 * 50 + 7] = f32::NAN;
-    let mut factors = Rig::floats(4, [50, 50], Pivoting::Partial).run(&a);
-    assert!(factors.u[7 * 50 + 7].is_nan());
-    factors.permutation.sort_unstable();
-    assert_eq!(factors.permutation, Vec::from_iter(0..50));
+    for tiles in ONE_TILE_AND_A_GRID {
+        let mut factors = Rig::floats(tiles, [50, 50], Pivoting::Partial).run(&a);
+        assert!(factors.u[7 * 50 + 7].is_nan());
+        factors.permutation.sort_unstable();
+        assert_eq!(factors.permutation, Vec::from_iter(0..50));
+    }
 }
 
 #[test]
@@ -316,7 +332,7 @@ fn the_input_may_be_any_view() {
 }
 
 #[test]
-fn tall_matrices_get_narrower_strips() {
+fn tall_matrices_factor() {
     for (m, n) in [(500, 70), (700, 37), (1400, 19)] {
         let mut rig = Rig::new((Target::Ipu1, 256), Scalar::F32, [m, n], Pivoting::Partial);
         rig.run(&random(m * n, 13, [-1.0, 1.0])).check();
@@ -334,24 +350,16 @@ fn the_documented_sizes_fit() {
         }
         graph.compile(&[program]).map(drop)
     };
-    for (tiles, n) in [(1, 176), (4, 320), (16, 494)] {
+    for (tiles, n) in [(1, 176), (4, 320), (16, 640)] {
         compile(Target::Ipu2, tiles, [n, n]).unwrap();
     }
-    for (target, rows) in [(Target::Ipu1, 4080), (Target::Ipu2, 6624)] {
+    for (target, rows) in [(Target::Ipu1, 4080), (Target::Ipu2, 11_000)] {
         compile(target, target.tiles(), [rows, 20]).unwrap();
-        refused(compile(target, target.tiles(), [rows + 1, 20]), "too tall");
     }
-}
-
-#[test]
-fn a_block_update_takes_at_most_13_824_cycles() {
-    // The first round of a 96 x 96 matrix makes one 48 x 48 x 48 update, and the second none.
-    let factors = Rig::floats(2, [96, 96], Pivoting::Partial).run(&random(96 * 96, 2, [-1.0, 1.0]));
-    factors.check();
-    let phases = &factors.report.phases;
-    let (_, update) = phases.iter().find(|phase| phase.0 == "lu/update").unwrap();
-    let peak = 48 * 48 * 48 / 16;
-    assert!((peak..=13_824).contains(&update.compute.0), "{update:?}");
+    refused(
+        compile(Target::Ipu2, 1472, [12_000, 20]),
+        "there is room for about",
+    );
 }
 
 #[test]
@@ -400,6 +408,6 @@ fn whole_chip() {
         let modelled = total - cost.compute.0;
         let row = format!("{n} | {phases} | {total} | {modelled} | {residual:.1e}");
         crate::support::assert_documented("linear-algebra.md", &row);
-        assert!(residual < 1e-5, "{residual}");
+        assert!(residual < 1e-5 && total <= 4_000_000, "{row}");
     }
 }

@@ -93,6 +93,20 @@ fn phases_and_steps_add_up_to_the_whole_and_functions_are_stored_once() {
 }
 
 #[test]
+fn progress_weighs_a_step_by_its_tiles_and_ends_at_its_total() {
+    let mut graph = graph(8);
+    let [small, large] = [1, 8000].map(|len| spread(&mut graph, "x", Scalar::F32, &[len]));
+    let mut program = Program::new();
+    for tensor in [&small, &large] {
+        ipu_host::ops::zero(&mut graph, &mut program, tensor).unwrap();
+    }
+    let mut shares = Vec::new();
+    let note = |now: ipu_host::Progress| shares.push(100 * now.work / now.expected_work);
+    load(&graph, program).run_with_progress(0, note).unwrap();
+    assert!(matches!(shares[..], [0..10, 100]), "{shares:?}");
+}
+
+#[test]
 fn results_and_cycles_are_the_same_on_any_threads_engine_and_run() {
     const TILES: usize = 96;
     let mut graph = graph(TILES as u32);

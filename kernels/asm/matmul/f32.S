@@ -77,3 +77,17 @@ VERTEX MatMulF32, supervisor
   add $loops, $loops, -2
   exitz $mzero
 END_VERTEX MatMulF32
+
+// MatMulF32Until has two more fields, and does nothing unless `now` is below `until`.
+//
+//   Input<unsigned>  now
+//   unsigned         until
+
+VERTEX MatMulF32Until, supervisor
+  ld32 $m1, $m0, MORE_FIELDS
+  ld32 $m2, $m0, MORE_FIELDS + 1
+  ld32 $m1, $m1, 0
+  cmpult $m1, $m1, $m2
+  brnz $m1, __runCodelet_MatMulF32
+  br $lr
+END_VERTEX MatMulF32Until

@@ -20,6 +20,12 @@ pub(super) fn vertices() -> Vec<Vertex> {
             aStride: UNSIGNED, bStride: UNSIGNED, cStride: UNSIGNED,
             height: UNSIGNED, depth: UNSIGNED, width: UNSIGNED, mode: UNSIGNED,
         } where [different_elements("a", "c")]
+        "MatMulF32Until": Supervisor in "matmul/f32.S" {
+            a: FLOATS_IN, b: "Input<Vector<float, ONE_PTR, 16, true>>", c: FLOAT_PARTIALS,
+            aStride: UNSIGNED, bStride: UNSIGNED, cStride: UNSIGNED,
+            height: UNSIGNED, depth: UNSIGNED, width: UNSIGNED, mode: UNSIGNED,
+            now: "Input<unsigned>", until: UNSIGNED,
+        } where [different_elements("a", "c")]
         "MatMulF16F32": Supervisor in "matmul/f16_f32.S" {
             a: HALVES_IN, b: PACKED_HALVES_IN, c: FLOAT_PARTIALS,
             aStride: UNSIGNED, bStride: UNSIGNED, cStride: UNSIGNED,

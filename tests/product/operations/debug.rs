@@ -2,7 +2,7 @@
 
 use crate::workspace::Workspace;
 
-const LU: &str = "lu --random 40x40 --tiles 8";
+const LU: &str = "lu --random 64x64 --tiles 8";
 
 fn workspace() -> Workspace {
     Workspace::new(&[("a.txt", "1 0 2\n0 3 0\n4 0 5\n"), ("b.txt", "1\n2\n3\n")])
@@ -43,8 +43,7 @@ fn every_operation_stops_in_its_first_vertex_and_saves_it() {
 
 #[test]
 fn stops_are_the_same_on_any_number_of_threads_and_edits_stay_in_the_debugger() {
-    // It has ten vertices of the class.
-    const LU: &str = "lu --random 100x100 --tiles 8";
+    const LU: &str = "lu --random 64x64 --tiles 8";
     let workspace = workspace();
     let script = "set $m0 = 0\nstepi\nset $m0 = 0\nnext-vertex\nsave v.toml\nnext-vertex\ndetach\n";
     workspace.write("s", script);
@@ -52,7 +51,7 @@ fn stops_are_the_same_on_any_number_of_threads_and_edits_stay_in_the_debugger() 
     let run = |threads| {
         let options = format!("--threads {threads} --out {threads}");
         workspace.ok(&format!(
-            "{LU} {options} --debug --vertex LuRow --nth 2 --batch -x s"
+            "{LU} {options} --debug --vertex LuSplit --nth 2 --batch -x s"
         ))
     };
     let (one, four) = (run(1), run(4));
@@ -65,12 +64,12 @@ fn stops_are_the_same_on_any_number_of_threads_and_edits_stay_in_the_debugger() 
 
     workspace.write("s", "info line\ncontinue\n");
     let alone = workspace.ok("debug v.toml --batch -x s").out;
-    assert!(alone.contains("v.files/source/lu/row.S"), "{alone}");
+    assert!(alone.contains("v.files/source/lu/split.S"), "{alone}");
 }
 
 #[test]
 fn breakpoints_last_for_the_whole_run() {
-    const LU: &str = "lu --random 100x100 --tiles 8";
+    const LU: &str = "lu --random 64x64 --tiles 8";
     let workspace = workspace();
     let debug = |options: &str, script: &str| {
         workspace.write("s", script);
@@ -83,7 +82,7 @@ fn breakpoints_last_for_the_whole_run() {
         stops(out).iter().map(site).collect()
     };
     // The options find the same vertices in another way.
-    let all = sites(&debug(" --vertex LuRow", &"next-vertex\n".repeat(20)));
+    let all = sites(&debug(" --vertex LuSplit", &"next-vertex\n".repeat(100)));
     let (_, tile) = all.last().unwrap().split_once(" on ").unwrap();
     let (tile, _) = tile.split_once(',').unwrap();
     let mut wanted = all.clone();
@@ -91,14 +90,14 @@ fn breakpoints_last_for_the_whole_run() {
     assert!(wanted.len() < all.len());
 
     let onward = "continue\n".repeat(2 * all.len() + 2);
-    let out = debug("", &format!("break LuRow worker 0 {tile}\n{onward}"));
+    let out = debug("", &format!("break LuSplit worker 0 {tile}\n{onward}"));
     assert_eq!(sites(&out)[1..], wanted, "{out}");
     assert_eq!(out.matches("Breakpoint 1: [worker 0").count(), wanted.len());
     assert!(out.contains("without a further hit"), "{out}");
     assert!(out.ends_with(&workspace.ok(LU).out));
 
     // Hits add up over the tiles, and a watchpoint stays behind.
-    let script = "break LuRow worker 0 hit 3\nwatch $m0 if 0\nc\nc\ninfo breakpoints\n";
+    let script = "break LuSplit worker 0 hit 3\nwatch $m0 if 0\nc\nc\ninfo breakpoints\n";
     let out = debug("", script);
     assert_eq!(sites(&out)[1..], all[2..3], "{out}");
     let (_, listing) = out.split_once("Num ").unwrap();
@@ -133,8 +132,8 @@ fn wrong_choices_and_paths_are_refused() {
     let workspace = workspace();
     for (options, message) in [
         (
-            "--debug --vertex LuRoww",
-            "did you mean `LuRow`? The classes are",
+            "--debug --vertex LuSplitw",
+            "did you mean `LuSplit`? The classes are",
         ),
         ("--debug --phase panel", "did you mean `lu/panel`?"),
         (
@@ -144,7 +143,7 @@ fn wrong_choices_and_paths_are_refused() {
         ("--debug --nth 99999", "so there is no number 99999"),
         ("--debug --nth 0", "--nth"),
         ("--debug -x missing", "cannot read missing"),
-        ("--vertex LuRow", "--debug"),
+        ("--vertex LuSplit", "--debug"),
         ("--batch", "need --debug"),
         ("--save-vertex a.txt", "ends in .toml"),
         ("--save-vertex v.toml --debug", "cannot be used with"),

@@ -314,9 +314,9 @@ fn rounding_to_half_reports_what_it_loses() {
 fn a_size_that_the_library_refuses_is_told_without_its_function_names() {
     let workspace = Workspace::new(&[]);
     workspace.fails(
-        "lu --random 7000x4",
+        "lu --random 70000x4",
         2,
-        "error: a 7000 x 4 matrix is too tall",
+        "error: a 70000 x 4 matrix does not fit with its factors: there is room for about",
     );
     let wide = "spmm --random 8x40000 --density 0.001 --columns 1 --tiles 1";
     workspace.fails(wide, 2, "error: a 8x40000 matrix");

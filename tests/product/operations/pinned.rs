@@ -3,11 +3,14 @@
 use crate::workspace::Workspace;
 
 /// The cycles are for float and for half, on 7 tiles.
-const PINNED: [(&str, [u64; 2]); 13] = [
-    ("lu --random 45x37", [89437, 91531]),
-    ("lu --random 21x21 --no-pivot", [35101, 35971]),
+const PINNED: [(&str, [u64; 2]); 16] = [
+    ("lu --random 45x37", [89899, 91993]),
+    ("lu --random 21x21 --no-pivot", [26815, 27241]),
     ("qr --random 23x13", [31487, 31931]),
-    ("solve --random 19x19", [156151, 156973]),
+    ("lu --random 70x66", [204871, 207151]),
+    ("qr --random 70x40", [155062, 155932]),
+    ("qr --random 300x20 --reduced", [181670, 181550]),
+    ("solve --random 19x19", [155077, 156703]),
     ("solve --random 19x7", [79303, 107707]),
     ("solve --random 71x71 --lower", [194101, 288528]),
     (
@@ -68,5 +71,5 @@ fn operations_are_clean_on_the_other_chips() {
 
 #[test]
 fn lu_is_clean_on_the_whole_chip() {
-    assert_eq!(cycles("lu --random 128x128"), 471_722);
+    assert_eq!(cycles("lu --random 128x128"), 267_733);
 }

@@ -69,9 +69,9 @@ fn product_errors(left: &Array2<f64>, right: &Array2<f64>, whole: &Array2<f64>) 
 const EXACT_ORDER: usize = 2048;
 const PROBES: usize = 64;
 
-/// ‖QᵀQ - I‖ of a square Q. For a large one it is estimated.
+/// ‖QᵀQ - I‖ of a Q with no more columns than rows. For many columns it is estimated.
 pub fn orthogonality(q: &Array2<f64>) -> f64 {
-    match q.nrows() {
+    match q.ncols() {
         order @ ..=EXACT_ORDER => norm(&(q.t().dot(q) - Array2::<f64>::eye(order))),
         _ => probed_orthogonality(q),
     }
@@ -79,10 +79,10 @@ pub fn orthogonality(q: &Array2<f64>) -> f64 {
 
 /// For a vector x of random signs, the mean of ‖E x‖² is ‖E‖².
 fn probed_orthogonality(q: &Array2<f64>) -> f64 {
-    let mut signs = uneven(q.nrows() * PROBES)
+    let mut signs = uneven(q.ncols() * PROBES)
         .into_iter()
         .map(|draw| (draw - 0.5).signum());
-    let x = Array2::from_shape_simple_fn((q.nrows(), PROBES), || signs.next().unwrap_or(1.0));
+    let x = Array2::from_shape_simple_fn((q.ncols(), PROBES), || signs.next().unwrap_or(1.0));
     norm(&(q.t().dot(&q.dot(&x)) - &x)) / (PROBES as f64).sqrt()
 }
 

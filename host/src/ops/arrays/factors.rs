@@ -1,15 +1,15 @@
 //! LU and QR of an array, and the verdicts on their factors.
 
-use super::run::{indices, matrices};
-use super::{Dtype, Input, Job, Outcome, Result};
-use crate::Scalar;
+use super::run::{Draft, indices, matrices};
+use super::{Dtype, Error, Input, Job, Outcome, Result, flops};
 use crate::ops::accuracy::{
     Flaw, check_factors, check_rounding, check_rounding_of, lu_singularity, orthogonality,
     tolerance,
 };
 use crate::ops::{self, Pivoting, QrOptions};
+use crate::{Scalar, Tensor};
 use ipu_data::Shape;
-use ndarray::{Array2, Axis};
+use ndarray::{Array2, Zip};
 use serde::Serialize;
 use serde_json::json;
 use std::cmp::Ordering;
@@ -45,17 +45,17 @@ pub struct Lu {
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Qr {
-    /// m×m, orthogonal.
+    /// m×m, orthogonal. If it is reduced, m×n.
     #[serde(skip)]
     pub q: Array2<f64>,
-    /// m×n, upper triangular.
+    /// m×n, upper triangular. If it is reduced, n×n.
     #[serde(skip)]
     pub r: Array2<f64>,
     /// m and n.
     pub shape: [usize; 2],
     /// ‖A - Q R‖ / ‖A‖, for A as rounded.
     pub residual: f64,
-    /// ‖QᵀQ - I‖. Beyond 2048 rows it is estimated.
+    /// ‖QᵀQ - I‖. Beyond 2048 columns it is estimated.
     pub orthogonality: f64,
 }
 
@@ -63,12 +63,14 @@ impl Job<'_> {
     /// Factors a matrix as `A[perm] = L U`. A singular one gets a warning, and without pivoting a
     /// zero pivot is an error.
     pub fn lu(mut self, a: impl Into<Input>, pivoting: Pivoting) -> Result<Outcome<Lu>> {
-        let [given, a] = self.load_to_factor("LU", a.into())?;
-        let (shape, dtype) = (a.dim().into(), self.dtype);
+        let a = a.into();
+        let (shape, dtype) = (self.accept_to_factor(&a)?, self.dtype);
         let mut draft = self.draft()?;
-        let tensor = ops::lu_input(&mut draft.graph, "A", dtype.scalar(), shape)?;
-        draft.feed(&tensor, &a)?;
+        let tensor = ops::lu_input(&mut draft.graph, "A", dtype.scalar(), shape)
+            .map_err(|error| self.too_large(error, None))?;
         let lu = ops::lu(&mut draft.graph, &mut draft.program, &tensor, pivoting)?;
+        let (a, rounding) = self.feed_to_factor(&mut draft, &tensor, a, true)?;
+        draft.flops = (flops::lu(shape), Dtype::Float);
         let outputs = [&lu.l, &lu.u, &lu.permutation, &lu.first_zero_pivot];
         let (run, mut lu) = self.run(draft, &outputs, |device| {
             let mut zero_pivots = indices(device, &lu.first_zero_pivot)?.into_iter();
@@ -82,42 +84,64 @@ impl Job<'_> {
                 residual: f64::NAN,
             })
         })?;
-        match self.judge_lu(&mut lu, given, a, pivoting == Pivoting::Partial) {
+        match self.judge_lu(&mut lu, a, rounding, pivoting == Pivoting::Partial) {
             Ok(()) => self.finish(run, dtype, lu),
             Err(message) => Err(self.fail(run, dtype, json!(lu), message)),
         }
     }
 
     /// Factors a matrix as `A = Q R`.
-    pub fn qr(mut self, a: impl Into<Input>) -> Result<Outcome<Qr>> {
-        let [given, a] = self.load_to_factor("QR", a.into())?;
-        let (shape, dtype): ([usize; 2], _) = (a.dim().into(), self.dtype);
+    pub fn qr(self, a: impl Into<Input>) -> Result<Outcome<Qr>> {
+        self.qr_with(a.into(), QrOptions::default())
+    }
+
+    /// The same with only the first n columns of Q and rows of R, if the matrix is tall.
+    pub fn qr_reduced(self, a: impl Into<Input>) -> Result<Outcome<Qr>> {
+        self.qr_with(
+            a.into(),
+            QrOptions {
+                reduced: true,
+                ..QrOptions::default()
+            },
+        )
+    }
+
+    fn qr_with(mut self, a: Input, options: QrOptions) -> Result<Outcome<Qr>> {
+        let (shape, dtype) = (self.accept_to_factor(&a)?, self.dtype);
         let mut draft = self.draft()?;
+        ops::check_qr(&draft.graph, shape, &options).map_err(|error| {
+            let reduced = QrOptions {
+                reduced: true,
+                ..options
+            };
+            let helps = ops::check_qr(&draft.graph, shape, &reduced).is_ok();
+            self.too_large(error, helps.then_some("--reduced"))
+        })?;
         let tensor = draft.graph.add_variable("A", dtype.scalar(), &shape)?;
         draft.graph.map_linearly(&tensor)?;
-        draft.feed(&tensor, &a)?;
-        let options = QrOptions::default();
         let qr = ops::qr(&mut draft.graph, &mut draft.program, &tensor, &options)?;
+        let (a, rounding) = self.feed_to_factor(&mut draft, &tensor, a, false)?;
+        draft.flops = (flops::qr(shape, qr.q.shape()[1]), Dtype::Float);
         let outputs = [&qr.q, &qr.r];
         let (run, (q, r)) = self.run(draft, &outputs, |device| matrices(device, outputs))?;
 
-        let residual = check_rounding("column", &given, &a, dtype.scalar())
-            .and_then(|()| check_factors(&q, &r, &a, tolerance(Scalar::F32)));
+        let residual = || {
+            rounding
+                .and_then(|()| check_factors(&q, &r, &a.mapv(f64::from), tolerance(Scalar::F32)))
+        };
+        let (residual, orthogonality) = rayon::join(residual, || orthogonality(&q));
         match residual {
-            Ok(residual) => {
-                let orthogonality = orthogonality(&q);
-                self.finish(
-                    run,
-                    dtype,
-                    Qr {
-                        q,
-                        r,
-                        shape,
-                        residual,
-                        orthogonality,
-                    },
-                )
-            }
+            Ok(residual) => self.finish(
+                run,
+                dtype,
+                Qr {
+                    q,
+                    r,
+                    shape,
+                    residual,
+                    orthogonality,
+                },
+            ),
             Err(flaw) => {
                 let message = format!("{flaw}; scale the matrix's columns towards 1");
                 Err(self.fail(run, dtype, json!({ "shape": shape }), message))
@@ -125,33 +149,61 @@ impl Job<'_> {
         }
     }
 
-    /// Loads a matrix only if it, a square factor and one of its shape can fit the tiles.
-    fn load_to_factor(&mut self, method: &str, a: Input) -> Result<[Array2<f64>; 2]> {
-        self.accept_matrix(&a, None)?;
-        let shape = a.shape();
-        let needs = [
-            (shape.entries(), self.dtype),
-            (Shape(shape.0, shape.0).entries(), Dtype::Float),
-            (shape.entries(), Dtype::Float),
-        ];
-        self.check_room(&format!("{method} of a {shape} matrix"), &needs)?;
-        self.load(a)
+    /// The shape of a matrix. Its entries are loaded only once it is known to fit.
+    fn accept_to_factor(&mut self, a: &Input) -> Result<[usize; 2]> {
+        self.accept_matrix(a, None)?;
+        let Shape(rows, columns) = a.shape();
+        Ok([rows, columns])
+    }
+
+    /// Loads the matrix. Returns it as the chip gets it, and whether rounding has kept its columns and, if asked, its rows.
+    fn feed_to_factor(
+        &mut self,
+        draft: &mut Draft,
+        tensor: &Tensor,
+        a: Input,
+        checks_rows: bool,
+    ) -> Result<(Array2<f32>, Result<(), Flaw>)> {
+        let ([given, a], scalar) = (self.load(a)?, self.dtype.scalar());
+        let (columns, rows) = rayon::join(
+            || check_rounding("column", &given, &a, scalar),
+            || checks_rows.then(|| check_rounding_of("row", given.t(), a.t(), scalar)),
+        );
+        draft.feed(tensor, &a)?;
+        Ok((
+            a.mapv(|value| value as f32),
+            columns.and(rows.unwrap_or(Ok(()))),
+        ))
+    }
+
+    /// Adds to the refusal of a shape the option that would help.
+    fn too_large(&self, error: crate::Error, option: Option<&str>) -> Error {
+        let crate::Error::Argument { problem, .. } = error else {
+            return error.into();
+        };
+        Error::Refused(match option {
+            Some(option) => format!("{problem}; it fits with {option}"),
+            None if self.tiles < self.target.tiles() => format!("{problem}; raise --tiles"),
+            None => problem,
+        })
     }
 
     /// Sets the residual of the factors of `a`, or says why they are of no use.
     fn judge_lu(
         &mut self,
         lu: &mut Lu,
-        given: Array2<f64>,
-        a: Array2<f64>,
+        a: Array2<f32>,
+        rounding: Result<(), Flaw>,
         pivots: bool,
     ) -> Result<(), String> {
-        let (scalar, permuted) = (self.dtype.scalar(), a.select(Axis(0), &lu.perm));
-        let (columns, rows) = rayon::join(
-            || check_rounding("column", &given, &a, scalar),
-            || check_rounding_of("row", given.t(), a.t(), scalar),
-        );
-        columns.and(rows).map_err(|flaw| explain(flaw, pivots))?;
+        rounding.map_err(|flaw| explain(flaw, pivots))?;
+        let mut permuted = Array2::zeros(a.dim());
+        for (to, &from) in permuted.rows_mut().into_iter().zip(&lu.perm) {
+            Zip::from(to)
+                .and(a.row(from))
+                .for_each(|to, &from| *to = f64::from(from));
+        }
+        drop(a);
         let zero_pivot =
             (lu.zero_pivot).map(|column| format!("zero pivot in column {}", column + 1));
         let limit = match (pivots, &zero_pivot) {

@@ -83,6 +83,7 @@ impl Job<'_> {
             },
         };
         let mut draft = self.draft()?;
+        draft.flops.0 = super::flops::histogram(data.values.len(), used_levels.len());
         let (graph, program) = (&mut draft.graph, &mut draft.program);
         let counted = ops::histogram_numbers(graph, program, values, &used_levels, &counting)?;
         let (run, words) = self.run(draft, &[&counted.words], |device| {

@@ -20,6 +20,7 @@
 //! ```
 
 mod factors;
+mod flops;
 mod histogram;
 mod input;
 mod outcome;

@@ -22,6 +22,10 @@ pub struct Outcome<T> {
     pub cost: Cost,
     /// The time that a real chip would take, without transfers to and from the host.
     pub seconds: f64,
+    /// The useful floating-point operations: those that a textbook counts for the job.
+    pub flops: u64,
+    /// Their share, from 0 to 1, of what the job's tiles could do at their peak in these cycles.
+    pub peak_share: f64,
     /// The cost of each phase, by name.
     #[serde(serialize_with = "crate::named_costs")]
     pub phases: Vec<(String, Cost)>,
@@ -107,6 +111,8 @@ impl Job<'_> {
             result,
             cost,
             seconds: cost.cycles().0 as f64 / self.target.clock_hz() as f64,
+            flops: run.flops,
+            peak_share: run.peak_share,
             phases: report.phases,
             memory: run.memory,
             assumptions: report.assumptions.describe().collect(),

@@ -15,6 +15,8 @@ pub(super) struct Draft {
     pub(super) graph: Graph,
     pub(super) program: Program,
     pub(super) dtype: Dtype,
+    /// The useful operations, and the type in which they are done.
+    pub(super) flops: (f64, Dtype),
     inputs: Vec<Upload>,
 }
 
@@ -51,6 +53,7 @@ impl Job<'_> {
             graph: Graph::new(self.target, self.tiles)?,
             program: Program::new(),
             dtype: self.dtype,
+            flops: (0.0, self.dtype),
             inputs: Vec::new(),
         })
     }
@@ -73,7 +76,11 @@ impl Job<'_> {
             Some(hook) => hook.run(&mut device)?,
             None => device.run(0)?,
         };
+        let (flops, dtype) = draft.flops;
+        let peak = self.target.peak_flops(dtype.scalar().size()) * self.tiles;
         let run = Run {
+            flops: flops.round() as u64,
+            peak_share: flops / f64::from(peak) / report.total.cycles().0.max(1) as f64,
             report,
             findings: device.findings().to_vec(),
             memory: executable.fullest_tile().cloned().unwrap_or_default(),
@@ -88,6 +95,8 @@ impl Job<'_> {
 /// What a run cost, and what the checkers found.
 pub(super) struct Run {
     pub(super) report: Report,
+    pub(super) flops: u64,
+    pub(super) peak_share: f64,
     pub(super) findings: Vec<GraphFinding>,
     /// That of the fullest tile.
     pub(super) memory: TileMemory,
@@ -97,8 +106,8 @@ pub(super) struct Run {
 /// A matrix of floats or halves, widened.
 pub(super) fn matrix(device: &Device, tensor: &Tensor) -> Result<Array2<f64>> {
     let values = match tensor.scalar() {
-        Scalar::F16 => Vec::from_iter(device.read(tensor)?.into_iter().map(f16::to_f64)),
-        _ => Vec::from_iter(device.read::<f32>(tensor)?.into_iter().map(f64::from)),
+        Scalar::F16 => device.read_as(tensor, f16::to_f64)?,
+        _ => device.read_as::<f32, _>(tensor, f64::from)?,
     };
     let rows = tensor.shape()[0];
     Array2::from_shape_vec((rows, values.len() / rows), values)
@@ -115,8 +124,7 @@ pub(super) fn matrices(
 }
 
 pub(super) fn indices(device: &Device, tensor: &Tensor) -> Result<Vec<usize>> {
-    let words = device.read::<u32>(tensor)?;
-    Ok(words.into_iter().map(|word| word as usize).collect())
+    device.read_as(tensor, |word: u32| word as usize)
 }
 
 /// A matrix, or as a vector its one row or column.

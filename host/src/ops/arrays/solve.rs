@@ -75,6 +75,15 @@ impl Job<'_> {
             for (tensor, words) in solve.inputs {
                 draft.upload(&tensor, words)?;
             }
+            let work = super::flops::solve(solver.method(), shape, solve.x.shape()[1]);
+            draft.flops = (
+                work,
+                if solve.x.scalar().size() == 2 {
+                    dtype
+                } else {
+                    super::Dtype::Float
+                },
+            );
             let (run, x) = self.run(draft, &[&solve.x], |device| matrix(device, &solve.x))?;
             let verdict = solver.judge(&x);
             let retry = (verdict.err()).and_then(|cause| Some((cause, solver.avoiding(&cause)?)));

@@ -1,17 +1,18 @@
-//! Blocked, right-looking LU factorization.
+//! Blocked, right-looking LU factorization. On a grid of tiles no row moves until the end, since exchange is static.
 
+mod grid;
 mod layout;
-mod panel;
 mod permute;
+mod pivoted;
+mod single;
 mod strips;
-mod trailing;
-mod vertices;
+mod unpivoted;
 
-use super::{cast, fill};
-use crate::{Error, Graph, Program, Result, Scalar, Tensor, TileId};
+use super::cast;
+use crate::{Error, Graph, Program, Result, Scalar, Tensor};
+use grid::Grid;
 use layout::Layout;
 pub use permute::permute_rows;
-use strips::Strip;
 
 /// How [`lu`] chooses its pivots.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -49,6 +50,23 @@ fn check_type(operation: &'static str, scalar: Scalar) -> Result<()> {
     Err(Error::argument(operation, problem))
 }
 
+/// The layout of a factorization on a grid, or none for one on a single tile.
+fn choose(
+    operation: &'static str,
+    graph: &Graph,
+    shape: [usize; 2],
+    pivoting: Pivoting,
+) -> Result<Option<Layout>> {
+    match (
+        Layout::new(operation, graph, shape, pivoting),
+        single::cycles(graph.target(), shape),
+    ) {
+        (Ok(layout), Some(cycles)) if layout.cycles() < cycles => Ok(Some(layout)),
+        (_, Some(_)) => Ok(None),
+        (layout, None) => layout.map(Some),
+    }
+}
+
 /// A new `[rows, columns]` matrix of floats or halves, on the tiles from which [`lu`] takes it fastest.
 pub fn lu_input(
     graph: &mut Graph,
@@ -57,7 +75,11 @@ pub fn lu_input(
     shape: [usize; 2],
 ) -> Result<Tensor> {
     check_type("lu_input", scalar)?;
-    Layout::new("lu_input", graph, shape)?.add_matrix(graph, name, scalar, shape[1])
+    let Some(layout) = choose("lu_input", graph, shape, Pivoting::Partial)? else {
+        return super::tiles::add_on(graph, name, scalar, &shape, single::TILE);
+    };
+    let strips = layout.add_strips(graph, name, scalar, [layout.strips(), layout.rows])?;
+    layout::matrix(&strips, layout.columns)
 }
 
 /// Factors a float or half matrix of any shape, in float. `a` may be any view, and is kept.
@@ -88,87 +110,30 @@ pub fn lu(graph: &mut Graph, program: &mut Program, a: &Tensor, pivoting: Pivoti
     let [rows, columns] = a.shape()[..] else {
         return Err(Error::argument("lu", format!("{a:?} is not a matrix")));
     };
-    let layout = Layout::new("lu", graph, [rows, columns])?;
-    let factors = Lu {
-        l: layout.add_matrix(graph, "lu/l", Scalar::F32, rows)?,
-        u: layout.add_matrix(graph, "lu/u", Scalar::F32, columns)?,
-        permutation: add_on(graph, "lu/permutation", Scalar::U32, &[rows], TileId(0))?,
-        first_zero_pivot: add_on(graph, "lu/first_zero_pivot", Scalar::U32, &[], TileId(0))?,
+    let layout = choose("lu", graph, [rows, columns], pivoting)?;
+    let floats = match a.scalar() {
+        Scalar::F32 => a.clone(),
+        _ => program.in_phase("lu/load", |body| cast(graph, body, a, Scalar::F32))?,
+    };
+    let Some(layout) = layout else {
+        return single::factor(graph, program, &floats, pivoting);
     };
     let strips = program.in_phase("lu/load", |body| {
-        let identity = Vec::from_iter(0..rows as u32);
-        let identity = graph.add_constant("lu/identity", &[rows], &identity)?;
-        graph.set_tile(&identity, TileId(graph.tiles() - 1))?;
-        body.copy(&identity, &factors.permutation)?;
-        fill(graph, body, &factors.first_zero_pivot, u32::MAX)?;
-        let floats = match a.scalar() {
-            Scalar::F32 => a.clone(),
-            _ => cast(graph, body, a, Scalar::F32)?,
-        };
         strips::load(graph, body, &layout, &floats)
     })?;
-    for index in 0..rows.min(columns).div_ceil(layout.edge) {
-        let round = Round {
-            layout: &layout,
-            strips: &strips,
-            index,
-        };
-        let pivots = program.in_phase("lu/panel", |body| {
-            round.factor_panel(graph, body, &factors, pivoting)
-        })?;
-        if pivoting == Pivoting::Partial {
-            program.in_phase("lu/swap", |body| round.swap(graph, body, &pivots))?;
-        }
-        program.in_phase("lu/solve", |body| round.solve(graph, body))?;
-        program.in_phase("lu/update", |body| round.update(graph, body))?;
-    }
+    let grid = Grid::new(graph, &layout, strips)?;
+    let permutation = match pivoting {
+        Pivoting::Partial => pivoted::factor(graph, program, &grid)?,
+        Pivoting::None => unpivoted::factor(graph, program, &grid)?,
+    };
     program.in_phase("lu/split", |body| {
-        strips::split(graph, body, &strips, &factors)
-    })?;
-    Ok(factors)
+        strips::split(graph, body, &layout, &grid.strips, permutation)
+    })
 }
 
-/// The work that follows from the pivots of one strip.
-struct Round<'a> {
-    layout: &'a Layout,
-    strips: &'a [Strip],
-    index: usize,
-}
-
-impl Round<'_> {
-    /// The strip that holds the pivots.
-    fn panel(&self) -> &Strip {
-        &self.strips[self.index]
-    }
-
-    /// The row and column of the first pivot.
-    fn top(&self) -> usize {
-        self.panel().columns.start
-    }
-
-    /// The number of pivots.
-    fn depth(&self) -> usize {
-        self.panel().columns.end.min(self.layout.rows) - self.top()
-    }
-}
-
-/// A new variable on one tile.
-fn add_on(
-    graph: &mut Graph,
-    name: &str,
-    scalar: Scalar,
-    shape: &[usize],
-    tile: TileId,
-) -> Result<Tensor> {
-    let variable = graph.add_variable(name, scalar, shape)?;
-    graph.set_tile(&variable, tile)?;
-    Ok(variable)
-}
-
-/// Copies from the first of each pair to the second, in one step.
-fn copy_all(program: &mut Program, pairs: &[(Tensor, Tensor)]) -> Result<()> {
-    let (from, to): (Vec<_>, Vec<_>) = (pairs.iter())
-        .map(|(from, to)| (from.flatten(), to.flatten()))
-        .unzip();
-    program.copy(&Tensor::concat(&from, 0)?, &Tensor::concat(&to, 0)?)
+/// A constant with the numbers below `len`.
+fn identity(graph: &mut Graph, len: usize) -> Result<Tensor> {
+    let identity = graph.add_constant("lu/identity", &[len], &Vec::from_iter(0..len as u32))?;
+    graph.map_linearly(&identity)?;
+    Ok(identity)
 }

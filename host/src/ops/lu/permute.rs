@@ -1,9 +1,8 @@
 //! Reordering the rows of a matrix by indices that are on the device.
 
-use super::vertices::step;
-use super::{add_on, check_type};
+use super::check_type;
 use crate::ops::cast;
-use crate::ops::tiles::cut;
+use crate::ops::tiles::{add_on, cut, step};
 use crate::{Error, Graph, Program, Result, Scalar, Tensor, TileId};
 
 /// The elements that a vertex aims for. It takes whole columns, and at least one.

@@ -3,7 +3,7 @@
 use super::wide::Wide;
 use super::{Method, Solver};
 use crate::ops::{
-    Diagonal, Lu, Pivoting, PlanningCache, QrOptions, Reduction, Side, Triangle,
+    Diagonal, Lu, Pivoting, PlanningCache, QrMethod, QrOptions, Reduction, Side, Triangle,
     TriangularSolveOptions, cast, div, lu, max, mul, neg, permute_rows, qr_apply, reduce, scalar,
     triangular_solve,
 };
@@ -89,7 +89,12 @@ impl Factors {
             // Aᵀ r would span twice the range of the rows, so here Q is applied to r.
             Self::Ordered { a, order } => {
                 let b = permuted(graph, program, &residual.high, order)?;
-                let qr = qr_apply(graph, program, a, &b, &QrOptions::default())?;
+                // Blocks would pass over what is tiny beside the largest rows.
+                let options = QrOptions {
+                    method: QrMethod::Columns,
+                    ..QrOptions::default()
+                };
+                let qr = qr_apply(graph, program, a, &b, &options)?;
                 let top = ..a.shape()[1];
                 substitute(
                     graph,

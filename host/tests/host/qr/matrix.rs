@@ -34,7 +34,7 @@ pub fn declare(a: &Matrix, graph: &mut Graph, scalar: Scalar) -> Tensor {
 }
 
 pub fn write(device: &mut Device, tensor: &Tensor, a: &Matrix) {
-    support::write(device, tensor, a.as_slice().unwrap());
+    support::write(device, tensor, &Vec::from_iter(a.iter().copied()));
 }
 
 pub fn read(device: &Device, tensor: &Tensor) -> Matrix {
@@ -60,13 +60,12 @@ pub fn assert_columns_close(found: &Matrix, expected: &Matrix) {
 
 /// The Frobenius norm of `Q' Q - I`.
 pub fn orthogonality(q: &Matrix) -> f64 {
-    norm((q.t().dot(q) - Matrix::eye(q.nrows())).view())
+    norm((q.t().dot(q) - Matrix::eye(q.ncols())).view())
 }
 
 #[track_caller]
 pub fn assert_factors(a: &Matrix, q: &Matrix, r: &Matrix) {
-    assert_eq!(q.dim(), (a.nrows(), a.nrows()));
-    assert_eq!(r.dim(), a.dim());
+    assert_eq!((q.nrows(), r.ncols()), a.dim());
     for i in 0..r.nrows() {
         for j in 0..i.min(r.ncols()) {
             assert_eq!(r[[i, j]].to_bits(), 0, "R[{i}][{j}] is {}", r[[i, j]]);

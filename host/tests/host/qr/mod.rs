@@ -1,9 +1,10 @@
 //! QR factorization, checked in f64.
 
+mod blocks;
 mod matrix;
 
 use crate::support::{chip, expose, load, run_clean, seeded};
-use ipu_host::ops::{self, QrOptions};
+use ipu_host::ops::{self, QrMethod, QrOptions};
 use ipu_host::{Graph, Program, Report, Scalar, Target, f16};
 use matrix::{
     Matrix, assert_columns_close, assert_factors, declare, norm, orthogonality, random, read,
@@ -14,6 +15,7 @@ use proptest::sample::select;
 
 fn options(rows_per_iteration: usize) -> QrOptions {
     let mut options = QrOptions::default();
+    options.method = QrMethod::Columns;
     options.rows_per_iteration = rows_per_iteration;
     options
 }
@@ -39,12 +41,16 @@ fn run(mut graph: Graph, a: &Matrix, scalar: Scalar, options: &QrOptions) -> Out
 }
 
 fn factor(tiles: u32, a: &Matrix) -> Outcome {
-    run(chip(tiles), a, Scalar::F32, &QrOptions::default())
+    run(chip(tiles), a, Scalar::F32, &options(32))
 }
 
+/// Checks both methods, and returns the outcome by columns.
 #[track_caller]
 fn check(tiles: u32, a: &Matrix) -> Outcome {
+    let by_blocks = blocks::factor(tiles, a);
+    assert_factors(a, &by_blocks.q, &by_blocks.r);
     let outcome = factor(tiles, a);
+    assert_eq!([by_blocks.r.dim(), outcome.r.dim()], [a.dim(); 2]);
     assert_factors(a, &outcome.q, &outcome.r);
     outcome
 }
@@ -335,16 +341,25 @@ proptest! {
 #[test]
 #[ignore = "runs the whole chip"]
 fn whole_chip() {
-    for (m, n, rows) in [(128, 128, 32), (512, 512, 32), (512, 512, 512)] {
-        let a = random(m, n, 10);
-        let Outcome { q, r, report } = run(chip(1472), &a, Scalar::F32, &options(rows));
+    use QrMethod::{Blocks, Columns};
+    for (m, n, method) in [
+        (128, 128, Columns),
+        (128, 128, Blocks),
+        (512, 512, Columns),
+        (512, 512, Blocks),
+        (1024, 1024, Blocks),
+    ] {
+        let (a, mut options) = (random(m, n, 10), QrOptions::default());
+        options.method = method;
+        let Outcome { q, r, report } = run(chip(1472), &a, Scalar::F32, &options);
         assert_factors(&a, &q, &r);
         let residual = norm((q.dot(&r) - &a).view()) / norm(a.view());
         assert!(residual <= 1e-6, "{residual:e}");
         let errors = format!("{residual:.1e} | {:.1e}", orthogonality(&q));
         let (total, compute) = (report.total.cycles().0, report.total.compute.0);
+        assert!(total <= 3_200_000, "{total}");
         let phases = crate::support::phase_cells(&report);
-        let row = format!("{m} x {n} | {rows} | {phases} | {total} | {compute} | {errors}");
+        let row = format!("{m} x {n} | `{method:?}` | {phases} | {total} | {compute} | {errors}");
         crate::support::assert_documented("linear-algebra.md", &row);
     }
 }

@@ -93,6 +93,7 @@ impl Job<'_> {
         let blocks = a.with_block(options.block).map_err(crate::Error::from)?;
 
         let mut draft = self.draft()?;
+        draft.flops.0 = super::flops::spmm(a.values().len(), b.ncols());
         let (c, layout) = match options.method {
             SpmmMethod::Static => layout::in_bands(&mut draft, &blocks, a.shape(), &b, options)?,
             _ => layout::in_buckets(&mut draft, &blocks, a.shape(), &b, options)?,

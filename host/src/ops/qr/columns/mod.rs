@@ -1,8 +1,12 @@
-//! The device loops: for each column, make its reflector and apply it to all later vectors.
+//! QR by columns, in device loops: each column's reflector is applied to all later vectors.
 
-use super::layout::{GROUP, Vectors};
+mod layout;
+
+use super::blocks::Problem;
 use crate::ops::zero;
-use crate::{Graph, Program, Result, Scalar, Tensor, TileId};
+use crate::{Graph, Program, Result, Scalar, Target, Tensor, TileId};
+use layout::GROUP;
+pub(super) use layout::{Vectors, fits, load_columns};
 use std::ops::Range;
 
 /// Each worker has its own part of a dot product.
@@ -19,6 +23,23 @@ struct Steps<'a> {
     /// The number of finished columns, and the groups at the end of `v` that are in use.
     step: Tensor,
     dots: Tensor,
+}
+
+/// An estimate of the cycles, which only chooses between methods.
+pub(super) fn cycles(tiles: usize, problem: Problem) -> usize {
+    let groups = (problem.rows - problem.reflectors() / 2).div_ceil(GROUP);
+    let vectors = (problem.vectors() - problem.reflectors() / 2).div_ceil(tiles);
+    problem.reflectors() * (1500 + 66 * groups + vectors * (102 + 18 * groups))
+}
+
+/// Whether the vectors fit beside the input and its transpose, with a quarter of each tile to spare.
+pub(super) fn has_room(target: Target, tiles: usize, problem: Problem) -> bool {
+    let spare = (target.memory_bytes() as usize / 16).div_ceil(problem.rows) * tiles;
+    let count = problem
+        .vectors()
+        .saturating_add(problem.columns.saturating_mul(2))
+        .saturating_add(spare);
+    fits(target, tiles, problem.rows, count)
 }
 
 /// Turns A into R, and applies the same reflectors to the other vectors. One loop takes `chunk`

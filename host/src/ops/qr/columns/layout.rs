@@ -1,7 +1,7 @@
 //! Where the vectors that the reflectors act on lie.
 
 use crate::ops::{cast, transpose, zero};
-use crate::{Error, Graph, Program, Result, Scalar, Tensor, TileId};
+use crate::{Error, Graph, Program, Result, Scalar, Target, Tensor, TileId};
 use std::ops::Range;
 
 /// The kernels work in groups of so many floats: a pair for each worker.
@@ -10,37 +10,39 @@ pub(super) const GROUP: usize = 12;
 /// The columns of A, followed by the rows of Q or by right-hand sides. Each vector lies whole on
 /// one tile, and is padded to whole groups.
 #[derive(Clone, Debug)]
-pub(super) struct Vectors {
+pub(in crate::ops::qr) struct Vectors {
     /// One row for each vector, with its padding.
-    pub(super) storage: Tensor,
+    pub(in crate::ops::qr) storage: Tensor,
     /// The length of a vector: the rows of A.
-    pub(super) m: usize,
+    pub(in crate::ops::qr) m: usize,
     /// How many are columns of A.
-    pub(super) n: usize,
+    pub(in crate::ops::qr) n: usize,
     /// The vectors of each tile that has some, in order.
-    pub(super) shares: Vec<(TileId, Range<usize>)>,
+    pub(in crate::ops::qr) shares: Vec<(TileId, Range<usize>)>,
+}
+
+/// Whether so many vectors of length `m` can fit. The fullest tile also holds a reflector.
+pub(in crate::ops::qr) fn fits(target: Target, tiles: usize, m: usize, count: usize) -> bool {
+    let bytes = 4 * (m as u128).next_multiple_of(GROUP as u128);
+    (count.div_ceil(tiles) as u128 + 1).saturating_mul(bytes) <= target.memory_bytes().into()
 }
 
 impl Vectors {
     /// Deals `n + others` vectors to the tiles in runs. The first tiles take the remainder.
-    pub(super) fn new(
+    pub(in crate::ops::qr) fn new(
         graph: &mut Graph,
         operation: &'static str,
         [m, n]: [usize; 2],
         others: usize,
     ) -> Result<Self> {
         let (tiles, count) = (graph.tiles() as usize, n.saturating_add(others));
-        let stride = m.div_ceil(GROUP).saturating_mul(GROUP);
-        // The fullest tile also holds a reflector.
-        let needed = (count.div_ceil(tiles) as u128 + 1).saturating_mul(stride as u128 * 4);
-        let available = graph.target().memory_bytes();
-        if needed > available.into() {
+        if !fits(graph.target(), tiles, m, count) {
             let problem = format!(
-                "a {m} x {n} matrix does not fit: the fullest tile of {tiles} would need at \
-                 least {needed} bytes, and it has {available}"
+                "a {m} x {n} matrix does not fit: each of its {count} vectors must lie whole on one tile"
             );
             return Err(Error::argument(operation, problem));
         }
+        let stride = m.next_multiple_of(GROUP);
         let storage = graph.add_variable("qr", Scalar::F32, &[count, stride])?;
         let start = |tile: usize| count / tiles * tile + tile.min(count % tiles);
         let shares: Vec<_> = (0..tiles.min(count))
@@ -58,40 +60,44 @@ impl Vectors {
     }
 
     /// The length of a vector with its padding.
-    pub(super) fn stride(&self) -> usize {
+    pub(in crate::ops::qr) fn stride(&self) -> usize {
         self.storage.shape()[1]
     }
 
     /// The tile of a vector.
-    pub(super) fn tile_of(&self, vector: usize) -> TileId {
+    pub(in crate::ops::qr) fn tile_of(&self, vector: usize) -> TileId {
         let passed = |(_, share): &(TileId, Range<usize>)| share.end <= vector;
         self.shares[self.shares.partition_point(passed)].0
     }
 
     /// A, as `[m, n]`.
-    pub(super) fn a(&self) -> Result<Tensor> {
+    pub(in crate::ops::qr) fn a(&self) -> Result<Tensor> {
         self.storage.block([0..self.n, 0..self.m])?.transpose()
     }
 
     /// The vectors after A's, one to a row.
-    pub(super) fn others(&self) -> Result<Tensor> {
+    pub(in crate::ops::qr) fn others(&self) -> Result<Tensor> {
         self.storage.slice(0, self.n..)?.slice(1, ..self.m)
     }
 
     /// The diagonal of [`Self::others`], if that is square.
-    pub(super) fn diagonal_of_others(&self) -> Result<Tensor> {
+    pub(in crate::ops::qr) fn diagonal_of_others(&self) -> Result<Tensor> {
         let rows = self.storage.slice(0, self.n..)?;
         rows.flatten().step_by(0, self.stride() + 1)
     }
 
     /// The kernels compute on the padding, so it must be zero.
-    pub(super) fn clear_padding(&self, graph: &mut Graph, program: &mut Program) -> Result<()> {
+    pub(in crate::ops::qr) fn clear_padding(
+        &self,
+        graph: &mut Graph,
+        program: &mut Program,
+    ) -> Result<()> {
         zero(graph, program, &self.storage.slice(1, self.m..)?)
     }
 }
 
 /// Copies a float or half matrix to floats that are stored by columns.
-pub(super) fn load_columns(
+pub(in crate::ops::qr) fn load_columns(
     graph: &mut Graph,
     program: &mut Program,
     from: &Tensor,
