@@ -1,7 +1,7 @@
 //! `ipu lu` against a scalar LU on QEMU, both as whole processes and on the same matrix.
 
 use crate::Failure;
-use crate::measure::{IPU, command, medians, time};
+use crate::measure::{IPU, command, medians, time, with_peak_memory};
 use crate::options::OPTIONS;
 use crate::peer;
 use crate::table::{Goal, milliseconds, publish};
@@ -14,8 +14,6 @@ use std::path::{Path, PathBuf};
 use tempfile::TempDir;
 
 const ORDER: usize = 512;
-/// Its cube is ten times that of [`ORDER`].
-const LARGER_ORDER: usize = 1103;
 /// Some ten times what rounding to float leaves.
 const RESIDUAL_LIMIT: f64 = 5e-5;
 
@@ -87,13 +85,6 @@ impl Problem {
         Ok(seconds)
     }
 
-    /// Its peak resident memory in MiB, from GNU time.
-    fn memory(&self) -> Result<f64, Failure> {
-        self.run(&["time", "--format=%M", "--output=peak"], "2")?;
-        let kibibytes: f64 = String::from_utf8(self.take("peak")?)?.trim().parse()?;
-        Ok(kibibytes / 1024.0)
-    }
-
     fn run_on_qemu(&self, program: &Path) -> Result<f64, Failure> {
         let seconds = time(peer::qemu(program).stdout(File::create(self.path("lu"))?))?;
         let (n, bytes) = (self.a.nrows(), self.take("lu")?);
@@ -113,20 +104,18 @@ pub fn compare() -> Result<(), Failure> {
     if !OPTIONS.wants("chip/lu") {
         return Ok(());
     }
-    let (small, large) = (Problem::new(ORDER)?, Problem::new(LARGER_ORDER)?);
+    let problem = Problem::new(ORDER)?;
     let program = peer::build(
         include_str!("other/lu.riscv.s"),
-        &small.path("lu.elf"),
+        &problem.path("lu.elf"),
         &[("N", ORDER as u32)],
     )?;
-    let [qemu, two, one, large_time] = medians([
-        &|| small.run_on_qemu(&program),
-        &|| small.run(&[], "2"),
-        &|| small.run(&[], "1"),
-        &|| large.run(&[], "2"),
+    let [qemu, two, one] = medians([
+        &|| problem.run_on_qemu(&program),
+        &|| problem.run(&[], "2"),
+        &|| problem.run(&[], "1"),
     ])?;
-    let (memory, large_memory) = (small.memory()?, large.memory()?);
-    let ratio = |name: &str, value| format!("{name} | {}", Goal::None.judge(value, ""));
+    let (_, memory) = with_peak_memory(|launcher| problem.run(launcher, "2"))?;
     let rows = [
         format!("Time on QEMU | {} | none", milliseconds(qemu)),
         format!("Time on two cores | {} | none", milliseconds(two)),
@@ -135,11 +124,9 @@ pub fn compare() -> Result<(), Failure> {
             Goal::AtMost(0.25).judge(two / qemu, "")
         ),
         format!("Peak memory | {}", Goal::Under(200.0).judge(memory, " MiB")),
-        ratio("Gain from the second core", one / two),
-        ratio("Growth of time at ten times the work", large_time / two),
-        ratio(
-            "Growth of memory at ten times the work",
-            large_memory / memory,
+        format!(
+            "Gain from the second core | {}",
+            Goal::None.judge(one / two, "")
         ),
     ];
     publish(

@@ -5,6 +5,7 @@ mod assembler;
 mod commands;
 mod emulated;
 mod entries;
+mod growth;
 mod loops;
 mod lu;
 mod measure;
@@ -29,6 +30,7 @@ fn main() -> std::process::ExitCode {
         entries::measure,
         python::compare,
         lu::compare,
+        growth::measure,
         assembler::compare,
     ];
     // A part that fails does not cost the others their figures.

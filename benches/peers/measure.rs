@@ -55,3 +55,17 @@ pub fn time_and_read(command: &mut Command) -> Result<(f64, Vec<u8>), Failure> {
     }
     Ok((seconds, output.stdout))
 }
+
+/// Gives `run` the words that start a program under GNU time, and adds that program's peak resident memory in MiB.
+pub fn with_peak_memory<T>(
+    run: impl FnOnce(&[&str]) -> Result<T, Failure>,
+) -> Result<(T, f64), Failure> {
+    let file = tempfile::NamedTempFile::new()?;
+    let result = run(&[
+        "time",
+        "--format=%M",
+        &format!("--output={}", file.path().display()),
+    ])?;
+    let kibibytes: f64 = std::fs::read_to_string(&file)?.trim().parse()?;
+    Ok((result, kibibytes / 1024.0))
+}
