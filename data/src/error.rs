@@ -1,5 +1,6 @@
 //! Why data is refused.
 
+use std::collections::TryReserveError;
 use std::path::PathBuf;
 
 use crate::npy::NpyError;
@@ -37,6 +38,8 @@ pub(crate) enum DataError {
     File(String),
     #[error("it unpacks to over 1 GiB, and cannot fit")]
     TooLargeUnpacked,
+    #[error("there is not enough memory to read it; save the numbers that are needed as .npy")]
+    OutOfMemory(#[from] TryReserveError),
     #[error("in `{0}`, {1}")]
     Member(String, Box<DataError>),
     #[error(transparent)]

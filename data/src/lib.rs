@@ -1,7 +1,7 @@
 //! Users' numbers: `.npy` and `.npz`, Matrix Market, tables, archives of them, and random data.
 //!
-//! A [`Source`] is a file of any of these formats. It gives a dense [`Matrix`], or its stored
-//! [`Entries`].
+//! A [`Source`] is a file of any of these formats. It gives a dense [`Matrix`], its stored
+//! [`Entries`], or their [`Values`] one by one.
 //!
 //! ```
 //! use ipu_data::{Dtype, ReadOptions, Shape, Source};
@@ -22,6 +22,7 @@ mod archive;
 mod array;
 mod entries;
 mod error;
+mod file;
 mod foreign;
 mod left_out;
 mod market;
@@ -37,6 +38,7 @@ mod spelling;
 mod table;
 mod text;
 mod value;
+mod values;
 
 pub use array::{Array, ElementError};
 pub use entries::Entries;
@@ -49,3 +51,4 @@ pub use source::{ReadOptions, Source};
 pub use spelling::{Decimal, listed_number};
 pub use table::{RowOrder, Separator, Width};
 pub use value::{Literal, LiteralError, Value};
+pub use values::Values;

@@ -9,7 +9,7 @@ use nom::sequence::preceded;
 use nom::{IResult, Parser};
 
 use super::matrix::Place;
-use super::sparse::{Entry, Sparse};
+use super::sparse::{Entry, Sparse, check_memory};
 use super::spelling::{self, Decimal};
 use super::text::{lines, quote};
 use super::{DataError, Number, Result, Shape};
@@ -89,6 +89,8 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
     let (size_line, size) = body.next().ok_or_else(ended)?;
     let at = |line| move |problem| DataError::Line(line, problem);
     let (shape, declared) = banner.size(size).map_err(at(size_line))?;
+    let listed = declared.min(text.len() as u128 / 2) as usize;
+    check_memory(listed << usize::from(banner.symmetry != Symmetry::General))?;
 
     let mut entries = Vec::new();
     let mut places = banner.array_places(shape);

@@ -1,13 +1,15 @@
 //! A dense matrix that knows where its entries came from, and its rounding to a type of the chip.
 
+use std::borrow::BorrowMut;
 use std::fmt;
 use std::str::FromStr;
 
 use ipu_isa::abi::{Scalar, nearest_half};
 use ndarray::Array2;
 
+use crate::npy::NpyError;
 use crate::random::unit_interval;
-use crate::{Error, Number};
+use crate::{DataError, Error, Number};
 
 /// A row and a column, from 0.
 pub(super) type Place = (usize, usize);
@@ -20,6 +22,11 @@ impl Shape {
     /// The number of entries.
     pub fn entries(self) -> u128 {
         self.0 as u128 * self.1 as u128
+    }
+
+    /// The row and the column at a row-major index.
+    pub(super) fn place(self, index: usize) -> Place {
+        (index / self.1, index % self.1)
     }
 
     /// The shape of the transpose if `transpose` is set, and otherwise the same.
@@ -102,13 +109,14 @@ pub struct Matrix {
     pub name: String,
     /// A missing cell is NaN.
     pub values: Array2<f64>,
-    /// Row by row, what integers over 2⁵³ have beyond `values`. It may be empty if none has any.
+    /// Row by row, what integers over 2⁵³ have beyond `values`. It may end after the last of those.
     pub(super) excess: Vec<i16>,
-    /// The line of each entry of a text file.
+    /// The line of each entry of a text file, or in one column that of each row.
     pub(super) lines: Option<Array2<u32>>,
     /// For the listed entries of a binary file, where each lies in the sparse matrix.
     pub(super) places: Vec<Place>,
-    pub(super) missing: Vec<Place>,
+    /// The row-major indices of a table's missing cells.
+    pub(super) missing: Vec<u32>,
 }
 
 impl Matrix {
@@ -123,6 +131,34 @@ impl Matrix {
         }
     }
 
+    /// A matrix of numbers that fill the shape, row by row. `None` is a missing cell.
+    pub(super) fn collect(
+        shape: Shape,
+        numbers: impl Iterator<Item = Result<Option<Number>, DataError>>,
+    ) -> Result<Self, DataError> {
+        let (mut values, mut excess, mut missing) = (Vec::new(), Vec::new(), Vec::new());
+        values.try_reserve_exact(shape.entries() as usize)?;
+        for (index, number) in numbers.enumerate() {
+            let number = number?;
+            if number.is_none() {
+                missing.try_reserve(1)?;
+                missing.push(index as u32);
+            }
+            values.push(number.map_or(f64::NAN, Number::nearest));
+            if let Some(more) = number.map(Number::excess).filter(|&more| more != 0) {
+                excess.try_reserve_exact(values.capacity() - excess.len())?;
+                excess.resize(index, 0);
+                excess.push(more);
+            }
+        }
+        let values = Array2::from_shape_vec((shape.0, shape.1), values);
+        Ok(Self {
+            excess,
+            missing,
+            ..Self::new(values.map_err(|_| NpyError::Header)?)
+        })
+    }
+
     pub(super) fn exact(numbers: &Array2<Number>) -> Self {
         let mut matrix = Self::new(numbers.mapv(Number::nearest));
         matrix.excess = numbers.iter().map(|number| number.excess()).collect();
@@ -131,10 +167,10 @@ impl Matrix {
 
     /// Uniform numbers between -1 and 1.
     pub fn random(Shape(rows, columns): Shape, seed: u64) -> Self {
-        let mut numbers = unit_interval(seed).map(|unit| 2.0 * unit - 1.0);
+        let mut numbers = random_numbers(seed);
         let next = || numbers.next().unwrap_or_default();
         let values = Array2::from_shape_simple_fn((rows, columns), next);
-        Self::new(values).named(format!("random data (seed {seed})"))
+        Self::new(values).named(random_name(seed))
     }
 
     pub(super) fn named(self, name: String) -> Self {
@@ -147,91 +183,127 @@ impl Matrix {
         (self.values.iter().zip(excess)).map(|(&value, excess)| Number::with_excess(value, excess))
     }
 
-    /// Takes out the exact entries, and leaves doubles that round as they do.
-    pub fn take_numbers(&mut self) -> Vec<Number> {
-        let numbers = Vec::from_iter(self.numbers());
-        for (value, number) in self.values.iter_mut().zip(&numbers) {
-            *value = number.to_f64();
-        }
-        self.excess.clear();
-        numbers
-    }
-
     /// Replaces the entries that an operation does not use, whatever they are.
     pub fn overwrite(&mut self, replacement: impl Fn(Place) -> Option<f64>) {
         for (place, value) in self.values.indexed_iter_mut() {
             *value = replacement(place).unwrap_or(*value);
         }
-        self.missing.retain(|&place| replacement(place).is_none());
+        let shape = self.shape();
+        (self.missing).retain(|&index| replacement(shape.place(index as usize)).is_none());
     }
 
     /// Refuses missing cells, NaNs and infinities.
     pub fn require_finite(&self) -> Result<(), Error> {
+        let refuse = |index, problem| Err(refusal(&self.name, self.locate(index), problem));
         if let Some(&first) = self.missing.first() {
             let problem = match self.missing.len() {
                 1 => "1 cell is missing; fill it in".to_owned(),
                 count => format!("{count} cells are missing, and this is the first; fill them in"),
             };
-            return Err(self.refusal(first, problem));
+            return refuse(first as usize, problem);
         }
-        let mut entries = self.values.indexed_iter();
-        let Some((place, value)) = entries.find(|(_, value)| !value.is_finite()) else {
+        let mut entries = self.values.iter().enumerate();
+        let Some((index, value)) = entries.find(|(_, value)| !value.is_finite()) else {
             return Ok(());
         };
         let what = if value.is_nan() { "NaN" } else { "infinite" };
         let problem = format!("the entry is {what}, and the operation uses it");
-        Err(self.refusal(place, problem))
-    }
-
-    /// Where the first entry is that is missing or NaN.
-    pub fn first_gap(&self) -> Option<String> {
-        let gap = (self.values.indexed_iter()).find(|(_, value)| value.is_nan());
-        gap.map(|(place, _)| self.locate(place))
+        refuse(index, problem)
     }
 
     /// Rounds to `dtype`, and returns a warning if that makes zeros of some entries.
     pub fn round(&mut self, dtype: Dtype) -> Result<Option<String>, Error> {
-        let (mut vanished, mut first) = (0_usize, None);
-        let mut entries = self.values.indexed_iter_mut();
-        let rounded = entries.try_for_each(|(place, value)| {
-            let rounded = dtype.round(*value).ok_or((place, *value))?;
-            if rounded == 0.0 && *value != 0.0 {
-                vanished += 1;
-                first.get_or_insert(place);
-            }
-            *value = rounded;
-            Ok(())
-        });
-        if let Err((place, value)) = rounded {
+        let rounded = round_all(dtype, self.values.iter_mut());
+        rounded.report(&self.name, |index| self.locate(index))
+    }
+
+    fn shape(&self) -> Shape {
+        Shape(self.values.nrows(), self.values.ncols())
+    }
+
+    /// Where the entry with this row-major index came from.
+    pub(super) fn locate(&self, index: usize) -> String {
+        let place @ (row, _) = self.shape().place(index);
+        let described = describe(self.places.get(row).copied().unwrap_or(place));
+        let line = |lines: &Array2<u32>| lines.get(place).or(lines.get((row, 0))).copied();
+        match self.lines.as_ref().and_then(line) {
+            None | Some(0) => described,
+            Some(line) if self.values.ncols() == 1 => format!("line {line}"),
+            Some(line) => format!("line {line} ({described})"),
+        }
+    }
+}
+
+pub(super) fn describe((row, column): Place) -> String {
+    format!("row {}, column {}", row + 1, column + 1)
+}
+
+fn refusal(name: &str, place: String, problem: String) -> Error {
+    Error::Unusable(format!("{name}, {place}: {problem}"))
+}
+
+/// Endless uniform numbers between -1 and 1.
+pub(super) fn random_numbers(seed: u64) -> impl Iterator<Item = f64> + Clone {
+    unit_interval(seed).map(|unit| 2.0 * unit - 1.0)
+}
+
+pub(super) fn random_name(seed: u64) -> String {
+    format!("random data (seed {seed})")
+}
+
+/// What a rounding lost. Values are named by their indices.
+pub(super) struct Rounded {
+    dtype: Dtype,
+    /// The value that ended it.
+    overflow: Option<(usize, f64)>,
+    /// The first that became zero, and how many did.
+    vanished: Option<(usize, usize)>,
+}
+
+/// Rounds values in place, or else only to see what that loses.
+pub(super) fn round_all(
+    dtype: Dtype,
+    values: impl Iterator<Item = impl BorrowMut<f64>>,
+) -> Rounded {
+    let mut vanished = None;
+    let overflow = values.enumerate().find_map(|(index, mut value)| {
+        let value: &mut f64 = value.borrow_mut();
+        let Some(rounded) = dtype.round(*value) else {
+            return Some((index, *value));
+        };
+        if rounded == 0.0 && *value != 0.0 {
+            vanished.get_or_insert((index, 0)).1 += 1;
+        }
+        *value = rounded;
+        None
+    });
+    Rounded {
+        dtype,
+        overflow,
+        vanished,
+    }
+}
+
+impl Rounded {
+    /// An error for an overflow, or a warning of the values that became zero.
+    pub(super) fn report(
+        self,
+        name: &str,
+        locate: impl Fn(usize) -> String,
+    ) -> Result<Option<String>, Error> {
+        let dtype = self.dtype;
+        if let Some((index, value)) = self.overflow {
             let problem = match value.abs() {
                 f64::MAX => dtype.overflow("the entry"),
                 _ => dtype.overflow(format_args!("{value:e}")),
             };
-            return Err(self.refusal(place, problem));
+            return Err(refusal(name, locate(index), problem));
         }
-        Ok(first.map(|first| {
-            let (name, first) = (&self.name, self.locate(first));
+        Ok(self.vanished.map(|(first, count)| {
+            let first = locate(first);
             format!(
-                "{name}: entries too small for {dtype} became zero: {vanished} in all, the first at {first}"
+                "{name}: entries too small for {dtype} became zero: {count} in all, the first at {first}"
             )
         }))
-    }
-
-    fn locate(&self, place: Place) -> String {
-        let (row, column) = self.places.get(place.0).copied().unwrap_or(place);
-        match self.lines.as_ref().filter(|lines| lines[place] > 0) {
-            Some(lines) if lines.ncols() == 1 => format!("line {}", lines[place]),
-            Some(lines) => format!(
-                "line {} (row {}, column {})",
-                lines[place],
-                row + 1,
-                column + 1
-            ),
-            None => format!("row {}, column {}", row + 1, column + 1),
-        }
-    }
-
-    fn refusal(&self, place: Place, problem: String) -> Error {
-        Error::Unusable(format!("{}, {}: {problem}", self.name, self.locate(place)))
     }
 }

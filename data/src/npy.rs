@@ -15,6 +15,8 @@ use crate::value::little_endian;
 const MAGIC: &[u8] = b"\x93NUMPY";
 /// NumPy's own limit on the header of a file that it does not trust.
 const MAX_HEADER: u64 = 10_000;
+/// The start of a file that holds any such header.
+pub(crate) const HEADER_BYTES: u64 = MAX_HEADER + 12;
 /// More values than a tile has bytes.
 const MAX_VALUES: u64 = 1 << 20;
 
@@ -182,33 +184,51 @@ impl Header {
     pub(crate) fn exact_numbers(
         &self,
         file: &[u8],
-    ) -> Result<impl Iterator<Item = Number>, NpyError> {
-        Ok(self.bits(file)?.map(|bits| match self.stored {
+    ) -> Result<impl Iterator<Item = Number> + Clone, NpyError> {
+        Ok(self.bits(file)?.map(|bits| self.number(bits)))
+    }
+
+    /// Those that are whole in the start of the file, in the order of their storage.
+    pub(crate) fn first_numbers(&self, start: &[u8]) -> impl Iterator<Item = Number> {
+        let elements = start[self.offset..].chunks_exact(self.size);
+        elements.map(|bytes| self.number(self.element(bytes)))
+    }
+
+    fn number(&self, bits: u64) -> Number {
+        match self.stored {
             Scalar::I64 => bits.cast_signed().into(),
             Scalar::U64 => bits.into(),
             stored => Value::from_bits(stored, bits).to_f64().into(),
-        }))
+        }
     }
 
-    fn bits(&self, file: &[u8]) -> Result<impl Iterator<Item = u64>, NpyError> {
-        let (body, size) = (file.get(self.offset..).unwrap_or_default(), self.size);
-        let extents = self.shape.iter().map(|&extent| extent as u128);
-        let (expected, found) = (extents.fold(size as u128, u128::saturating_mul), body.len());
-        if expected != found as u128 {
-            return Err(NpyError::Length { expected, found });
+    fn element(&self, bytes: &[u8]) -> u64 {
+        match self.big_endian {
+            true => little_endian(bytes).swap_bytes() >> (64 - 8 * self.size),
+            false => little_endian(bytes),
         }
-        Ok((0..found / size).map(move |index| {
+    }
+
+    /// Refuses a file whose data does not just fill the shape.
+    pub(crate) fn check_length(&self, file: &[u8]) -> Result<(), NpyError> {
+        let extents = self.shape.iter().map(|&extent| extent as u128);
+        let expected = extents.fold(self.size as u128, u128::saturating_mul);
+        match file.len().saturating_sub(self.offset) {
+            found if found as u128 == expected => Ok(()),
+            found => Err(NpyError::Length { expected, found }),
+        }
+    }
+
+    fn bits(&self, file: &[u8]) -> Result<impl Iterator<Item = u64> + Clone, NpyError> {
+        self.check_length(file)?;
+        let (body, size) = (file.get(self.offset..).unwrap_or_default(), self.size);
+        Ok((0..body.len() / size).map(move |index| {
             let at = if self.fortran_order {
                 column_major(index, &self.shape)
             } else {
                 index
             };
-            let bits = little_endian(&body[at * size..][..size]);
-            if self.big_endian {
-                bits.swap_bytes() >> (64 - 8 * size)
-            } else {
-                bits
-            }
+            self.element(&body[at * size..][..size])
         }))
     }
 }

@@ -32,7 +32,7 @@ pub fn uniform(seed: u64, min: Value, max: Value) -> impl Iterator<Item = Value>
 }
 
 /// Endless uniform numbers from 0 to just under 1. A seed gives the same ones on every host.
-pub fn unit_interval(seed: u64) -> impl Iterator<Item = f64> {
+pub fn unit_interval(seed: u64) -> impl Iterator<Item = f64> + Clone {
     split_mix(seed).map(unit)
 }
 
@@ -41,7 +41,7 @@ fn unit(word: u64) -> f64 {
 }
 
 /// SplitMix64.
-fn split_mix(mut state: u64) -> impl Iterator<Item = u64> {
+fn split_mix(mut state: u64) -> impl Iterator<Item = u64> + Clone {
     std::iter::repeat_with(move || {
         state = state.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let word = (state ^ state >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);

@@ -3,7 +3,7 @@
 use super::archive::Archive;
 use super::matrix::Place;
 use super::npy::Header;
-use super::sparse::{Entry, Sparse, expand_pointers};
+use super::sparse::{Entry, Sparse, check_memory, expand_pointers};
 use super::text::quote;
 use super::{DataError, Number, Result, Shape};
 
@@ -26,9 +26,11 @@ impl Array {
     fn read(archive: &mut Archive, name: &str) -> Result<Self> {
         let bytes = archive.read(&format!("{name}.npy"))?;
         let header = Header::read(&bytes)?;
+        let numbers = header.exact_numbers(&bytes)?;
+        check_memory(numbers.size_hint().0)?;
         Ok(Self {
             shape: header.shape().to_vec(),
-            values: header.exact_numbers(&bytes)?.collect(),
+            values: numbers.collect(),
         })
     }
 }

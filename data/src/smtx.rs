@@ -1,6 +1,6 @@
 //! `.smtx` patterns of the Deep Learning Matrix Collection: a size, CSR row pointers, and columns.
 
-use super::sparse::{Entry, Sparse, expand_pointers};
+use super::sparse::{Entry, Sparse, check_memory, expand_pointers};
 use super::text::{lines, quote};
 use super::{DataError, Result, Shape};
 
@@ -19,6 +19,7 @@ pub(super) fn parse(text: &str) -> Result<Sparse> {
     let [rows, columns, count] = size[..] else {
         return refuse(line, "expected `rows, columns, entries`".into());
     };
+    check_memory(count.min(text.len() / 2))?;
     let (line, pointers) = next()?;
     let Some(entry_rows) = expand_pointers(&pointers, rows, count) else {
         let pointers = rows as u128 + 1;

@@ -1,20 +1,22 @@
 //! Users' data files. Opening one takes memory in proportion to the file, so that a caller can
 //! check the declared shape before it asks for the dense matrix.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 use ndarray::{Array2, ArrayView, Dimension};
 
-use crate::archive::{self, Archive, MAX_BYTES};
-use crate::npy::{Header, NpyError};
+use crate::archive::{self, Archive};
+use crate::file::Bytes;
+use crate::npy::{self, Header, NpyError};
 use crate::sparse::{Entry, Sparse};
 use crate::table::Table;
 use crate::{
     Array, DataError, Decimal, Entries, Error, LeftOut, Matrix, Number, Result, RowOrder,
-    Separator, Shape, Width, foreign, market, scipy, smtx, text,
+    Separator, Shape, Values, Width, foreign, market, scipy, smtx, text,
 };
+
+/// The most values in a [sample](Source::sample).
+const SAMPLE: usize = 1000;
 
 /// What settles a file that can be read in two ways. What is `None` is detected.
 #[derive(Clone, Debug, Default)]
@@ -41,7 +43,7 @@ pub struct Source {
 enum Contents {
     /// A matrix, and the number of axes that it had.
     Array(Matrix, usize),
-    Npy(Header, Vec<u8>),
+    Npy(Header, Bytes),
     Sparse(Sparse),
     Table(Box<Table>),
 }
@@ -49,15 +51,8 @@ enum Contents {
 impl Source {
     /// Reads a file of any format, which its contents tell.
     pub fn open(path: &Path, options: &ReadOptions) -> Result<Self, Error> {
-        let mut bytes = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes))
-            .map_err(|error| Error::read(path, error))?;
-        if bytes.len() as u64 > MAX_BYTES {
-            return Err(Error::read(path, "it is over 1 GiB, and cannot fit"));
-        }
         let (contents, other_members) =
-            Contents::unpack(bytes, path, options).map_err(|error| Error::read(path, error))?;
+            Contents::open(path, options).map_err(|error| Error::read(path, error))?;
         Ok(Self {
             name: path.display().to_string(),
             contents,
@@ -77,7 +72,7 @@ impl Source {
     pub fn from_typed(name: &str, array: Array) -> Result<Self, Error> {
         let file = array.into_npy();
         let header = Header::read(&file).map_err(|error| Error::read(name, error))?;
-        Ok(Self::in_memory(name, Contents::Npy(header, file)))
+        Ok(Self::in_memory(name, Contents::Npy(header, file.into())))
     }
 
     /// A vector whose 64-bit integers keep all their digits.
@@ -195,9 +190,11 @@ impl Source {
         let shape = self.shape();
         let matrix = match self.contents {
             Contents::Array(matrix, _) => Ok(matrix),
-            Contents::Npy(header, bytes) => npy_matrix(&header, &bytes, shape),
+            Contents::Npy(header, bytes) => {
+                (bytes.into_all()).and_then(|bytes| npy_matrix(&header, &bytes, shape))
+            }
             Contents::Sparse(sparse) => Ok(sparse.to_matrix()),
-            Contents::Table(table) => table.to_matrix(),
+            Contents::Table(table) => table.into_matrix(),
         };
         match matrix {
             Ok(matrix) => Ok(matrix.named(self.name)),
@@ -220,15 +217,53 @@ impl Source {
             _ => self.into_matrix().map(Entries::dense),
         }
     }
+
+    /// Some of the values, if they can be had without reading on.
+    pub fn sample(&self) -> Vec<Number> {
+        match &self.contents {
+            Contents::Npy(header, bytes) => {
+                header.first_numbers(bytes.start()).take(SAMPLE).collect()
+            }
+            _ => Vec::new(),
+        }
+    }
+
+    /// The values of the stored entries. A `.npy` file is not converted.
+    pub fn into_values(self) -> Result<Values, Error> {
+        let shape = self.shape();
+        match self.contents {
+            Contents::Npy(header, bytes) => match bytes.into_all() {
+                Ok(bytes) => Values::of_npy(self.name, shape, header, bytes),
+                Err(error) => Err(Error::read(self.name, error)),
+            },
+            _ => Ok(Values::of_matrix(self.into_entries()?.matrix)),
+        }
+    }
 }
 
 impl Contents {
+    /// Of a `.npy` file it reads only the header, so that a caller can first check the shape.
+    fn open(path: &Path, options: &ReadOptions) -> Result<(Self, Vec<LeftOut>)> {
+        let bytes = Bytes::open(path, npy::HEADER_BYTES)?;
+        match Header::read(bytes.start()) {
+            Ok(header) => Ok((Self::Npy(header, bytes), Vec::new())),
+            Err(_) => Self::unpack(bytes.into_all()?, path, options),
+        }
+    }
+
     /// The contents of a file that may be packed, and the members of an archive that are not read.
-    fn unpack(bytes: Vec<u8>, path: &Path, options: &ReadOptions) -> Result<(Self, Vec<LeftOut>)> {
-        let (bytes, path) = match archive::gunzip(&bytes)? {
-            Some(bytes) if extension(path) == "gz" => (bytes, path.with_extension("")),
-            unpacked => (unpacked.unwrap_or(bytes), path.to_owned()),
-        };
+    fn unpack(
+        mut bytes: Vec<u8>,
+        path: &Path,
+        options: &ReadOptions,
+    ) -> Result<(Self, Vec<LeftOut>)> {
+        let mut path = path.to_owned();
+        if let Some(unpacked) = archive::gunzip(&bytes)? {
+            bytes = unpacked;
+            if extension(&path) == "gz" {
+                path.set_extension("");
+            }
+        }
         let Some(mut archive) = Archive::open(&bytes)? else {
             return Ok((Self::parse(bytes, &extension(&path), options)?, Vec::new()));
         };
@@ -237,7 +272,10 @@ impl Contents {
             return Ok((Self::Sparse(sparse), Vec::new()));
         }
         let (name, others) = archive.choose(options.member.as_deref())?;
-        match Self::parse(archive.read(&name)?, &extension(name.as_ref()), options) {
+        let member = archive.read(&name)?;
+        drop(archive);
+        drop(bytes);
+        match Self::parse(member, &extension(name.as_ref()), options) {
             Ok(contents) => Ok((contents, others)),
             Err(error) => Err(DataError::Member(name, error.into())),
         }
@@ -247,9 +285,9 @@ impl Contents {
         foreign::check_bytes(&bytes)?;
         match Header::read(&bytes) {
             Err(NpyError::NotNpy) if extension != "npy" => {}
-            header => return Ok(Self::Npy(header?, bytes)),
+            header => return Ok(Self::Npy(header?, bytes.into())),
         }
-        let text = text::decode(&bytes)?;
+        let text = text::decode(bytes)?;
         if market::has_banner(&text) {
             return Ok(Self::Sparse(market::parse(&text)?));
         }
@@ -257,7 +295,7 @@ impl Contents {
         Ok(match extension {
             "mtx" | "mm" => Self::Sparse(market::parse(&text)?),
             "smtx" => Self::Sparse(smtx::parse(&text)?),
-            _ => Self::Table(Table::parse(&text, options)?.into()),
+            _ => Self::Table(Table::parse(text, options)?.into()),
         })
     }
 }
@@ -278,12 +316,6 @@ fn extension(path: &Path) -> String {
     extension.to_string_lossy().to_ascii_lowercase()
 }
 
-fn npy_matrix(header: &Header, bytes: &[u8], Shape(rows, columns): Shape) -> Result<Matrix> {
-    let numbers = header.exact_numbers(bytes)?;
-    let (values, excess) = numbers.map(|it| (it.nearest(), it.excess())).unzip();
-    let values = Array2::from_shape_vec((rows, columns), values).map_err(|_| NpyError::Header)?;
-    Ok(Matrix {
-        excess,
-        ..Matrix::new(values)
-    })
+fn npy_matrix(header: &Header, bytes: &[u8], shape: Shape) -> Result<Matrix> {
+    Matrix::collect(shape, header.exact_numbers(bytes)?.map(|it| Ok(Some(it))))
 }

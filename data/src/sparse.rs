@@ -14,6 +14,18 @@ pub struct Entry {
     pub line: usize,
 }
 
+/// The most host memory that an entry takes, in all the lists that it passes through.
+const ENTRY_BYTES: usize = 128;
+
+/// Refuses more entries than the host has memory for, before any list of them is made.
+pub(super) fn check_memory(entries: usize) -> Result<()> {
+    let mut trial = Vec::<[u8; ENTRY_BYTES]>::new();
+    trial.try_reserve_exact(entries)?;
+    // Without this the optimiser may leave the allocation out.
+    std::hint::black_box(trial);
+    Ok(())
+}
+
 /// For compressed rows or columns, the one that each of `entries` lies in. It is `None` unless
 /// there are pointers for `count` of them, which rise from 0 to `entries`.
 pub(super) fn expand_pointers(

@@ -1,5 +1,8 @@
 //! Bytes as lines of text.
 
+use std::borrow::Cow;
+use std::mem;
+
 use super::{DataError, Result};
 
 /// How much of a bad value a message repeats.
@@ -8,18 +11,33 @@ const QUOTED_CHARS: usize = 40;
 const LISTED: usize = 20;
 
 /// UTF-8, or what a byte-order mark says, with `\n` for every kind of line end.
-pub(super) fn decode(bytes: &[u8]) -> Result<String> {
+pub(super) fn decode(mut bytes: Vec<u8>) -> Result<String> {
     let refuse = |problem: &str| Err(DataError::File(problem.to_owned()));
-    let (text, ..) = encoding_rs::UTF_8.decode(bytes);
-    if text.contains('\0') {
+    // The text stays in the file's own memory, unless it has to be converted.
+    match encoding_rs::UTF_8.decode(&bytes).0 {
+        Cow::Borrowed(text) => drop(bytes.drain(..bytes.len() - text.len())),
+        Cow::Owned(text) => bytes = text.into_bytes(),
+    }
+    if bytes.contains(&0) {
         return refuse("it is in an unknown binary format; save it as .npy, or as text in UTF-8");
     }
+    if bytes.contains(&b'\r') {
+        let mut before = 0;
+        bytes.retain_mut(|byte| {
+            let is_second_half = (mem::replace(&mut before, *byte), *byte) == (b'\r', b'\n');
+            if *byte == b'\r' {
+                *byte = b'\n';
+            }
+            !is_second_half
+        });
+    }
+    let mut text = String::from_utf8(bytes).expect("only line ends have changed");
     // DOS programs end a file with Ctrl-Z.
-    let text = text.trim_end_matches('\x1a');
+    text.truncate(text.trim_end_matches('\x1a').len());
     if text.trim().is_empty() {
         return refuse("it is empty");
     }
-    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
+    Ok(text)
 }
 
 /// The trimmed lines that are not blank, with their numbers.

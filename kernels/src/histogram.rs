@@ -6,6 +6,8 @@ use ipu_isa::abi::Scalar;
 use ipu_isa::{Cycles, Target};
 
 const WORKERS: usize = 6;
+/// The words for the table of steps, in each row of a search.
+const STEP_WORDS: usize = 20;
 
 /// How a histogram vertex shares out its work.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -17,6 +19,11 @@ pub enum HistogramKind {
     ByData,
     /// One worker takes all levels, and a list of regions.
     Regions,
+    /// Some of the workers share one region, and find the bin of each element by bisection.
+    BySearch {
+        /// How many workers count, from 1 to 6. Each needs a row of scratch.
+        rows: usize,
+    },
 }
 
 /// The histogram vertices for one chip, type and number of levels.
@@ -54,18 +61,22 @@ impl Histogram {
             HistogramKind::ByLimit => "ByLimit",
             HistogramKind::ByData => "ByData",
             HistogramKind::Regions => "2D",
+            HistogramKind::BySearch { .. } => "BySearch",
         };
         let absolute = if self.absolute { "Abs" } else { "" };
         let scalar = if self.half { "F16" } else { "F32" };
         format!("Histogram{kind}{absolute}{scalar}")
     }
 
-    /// The length of a kind's field `below`, if it has one.
+    /// The length of a kind's scratch field, `below` or `rows`, if it has one.
     pub fn scratch(self, kind: HistogramKind) -> Option<usize> {
         match kind {
             HistogramKind::ByLimit => Some(self.levels + 2),
             HistogramKind::ByData => Some(WORKERS * (self.levels + 2)),
             HistogramKind::Regions => None,
+            HistogramKind::BySearch { rows } => {
+                Some(rows * (STEP_WORDS + (self.levels + 1).next_multiple_of(8)))
+            }
         }
     }
 
@@ -86,8 +97,12 @@ impl Histogram {
             HistogramKind::ByLimit => regions.map(|region| self.by_limit(region)).sum(),
             HistogramKind::ByData => regions.map(|region| self.by_data(region)).sum(),
             HistogramKind::Regions => {
-                let slots = regions.map(|region| 29 + self.levels * (self.pass(region) + 1));
+                let passes = |region| (self.levels * (self.pass(region) + 1)).max(1);
+                let slots = regions.map(|region| 29 + passes(region));
                 WORKERS * (19 + 6 * self.levels + slots.sum::<usize>())
+            }
+            HistogramKind::BySearch { rows } => {
+                regions.map(|it| self.by_search(it.len(), rows)).sum()
             }
         };
         Cycles(cycles as u64)
@@ -109,6 +124,17 @@ impl Histogram {
         435 + WORKERS * (count + 10 * (self.levels + 1).div_ceil(WORKERS))
     }
 
+    fn by_search(self, len: usize, rows: usize) -> usize {
+        let (bins, groups, others) = (self.levels + 1, len / 4, len % 4);
+        let steps = bins.next_power_of_two().ilog2() as usize;
+        let prepare = 6 * steps + 5 * bins.div_ceil(8);
+        let count =
+            groups.div_ceil(rows) * (21 + 14 * steps) + others.div_ceil(rows) * (8 + 7 * steps);
+        let ends_in_lone_bin = self.levels.is_multiple_of(2 * WORKERS);
+        let add = bins.div_ceil(2 * WORKERS) * (9 + rows) - 4 * usize::from(ends_in_lone_bin);
+        467 + WORKERS * (prepare + count + add)
+    }
+
     /// The slots in which a worker counts a span for one level.
     fn pass(self, Range { start, end }: Range<usize>) -> usize {
         let vectors = (end / self.lanes()).saturating_sub(start.div_ceil(self.lanes()));
@@ -118,6 +144,6 @@ impl Histogram {
             Target::Ipu1 => 6 * pairs.div_ceil(self.target.max_repeat() as usize).max(1) - 1,
             _ => 0,
         };
-        (if self.half { 15 } else { 12 }) + single * (loose + vectors % 2) + pair * pairs + chunks
+        (if self.half { 14 } else { 11 }) + single * (loose + vectors % 2) + pair * pairs + chunks
     }
 }

@@ -10,8 +10,8 @@ impl Table {
     /// one column of numbers.
     pub(crate) fn choose_column(&mut self, wanted: Option<&str>) -> Result<(), String> {
         let is_data = |&column: &usize| {
-            let mut cells = self.rows.iter().map(|row| row.cell(column));
-            holds_numbers(&self.rows, column) || cells.any(is_amount)
+            let mut cells = self.rows().column(column);
+            holds_numbers(self.rows(), column) || cells.any(is_amount)
         };
         let numeric = Vec::from_iter(self.columns.clone().filter(is_data));
         let is_plain = self.names.is_empty() && numeric.len() == self.columns.len();

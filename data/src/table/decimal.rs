@@ -1,6 +1,7 @@
 //! Which decimal mark a table uses, where `1,234` and `1.234` could each mean two things.
 
-use super::split::{Row, Separator};
+use super::grid::Rows;
+use super::split::Separator;
 use crate::spelling::{Decimal, localized, refusal};
 use crate::text::quote;
 
@@ -18,7 +19,7 @@ pub(super) struct Notation {
 impl Notation {
     /// Goes by the cells, from column `first` on, that are numbers with only one of the marks.
     pub(super) fn detect(
-        rows: &[Row],
+        rows: Rows,
         first: usize,
         separator: Separator,
         given: Option<Decimal>,
@@ -30,7 +31,7 @@ impl Notation {
             };
         }
         let (mut points, mut commas, mut grouped, mut any_comma) = (0, 0, false, false);
-        let cells = rows.iter().flat_map(|row| row.cells.iter().skip(first));
+        let cells = rows.iter().flat_map(|row| row.cells().skip(first));
         for cell in cells.filter(|cell| cell.contains(['.', ','])) {
             match [Decimal::Point, Decimal::Comma].map(|mark| localized(cell, mark).is_some()) {
                 [true, false] => points += 1,

@@ -3,15 +3,16 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use super::heading::counts_from;
-use super::split::{Row, Separator, is_text};
+use super::grid::{Row, Rows};
+use super::heading::{Names, counts_from};
+use super::split::{Separator, is_text};
 use crate::spelling::is_number;
 use crate::text::quote;
 
 /// What shows whether a table's first columns are labels.
 pub(super) struct Margin<'a> {
-    pub(super) names: &'a [Row],
-    pub(super) rows: &'a [Row],
+    pub(super) names: &'a [Names],
+    pub(super) rows: Rows<'a>,
     pub(super) separator: Separator,
     /// Whether the names were one cell short, and have been moved to the right.
     pub(super) shifted: bool,
@@ -50,7 +51,7 @@ impl Margin<'_> {
     }
 
     fn cells(&self, column: usize) -> impl Iterator<Item = &str> {
-        self.rows.iter().map(move |row| row.cell(column))
+        self.rows.column(column)
     }
 
     fn name(&self, column: usize) -> &str {
@@ -79,7 +80,7 @@ impl Margin<'_> {
 
     /// R quotes its row names, and not its numbers.
     fn is_quoted(&self, column: usize) -> bool {
-        let is_marked = |row: &Row| row.starts_quoted && row.has_bare_digit;
+        let is_marked = |row: Row| row.starts_quoted && row.has_bare_digit;
         column == 0
             && self.rows.iter().all(is_marked)
             && !self.cells(0).any(|it| it.contains([',', ' ']))
@@ -112,11 +113,13 @@ impl Margin<'_> {
 
     /// Words are labels if they tell the rows apart, and are not numbers in disguise.
     fn of_words(&self, column: usize) -> Result<(), Doubt> {
-        let amounts = Vec::from_iter(self.cells(column).filter(|cell| is_amount(cell)));
+        let amounts = || self.cells(column).filter(|cell| is_amount(cell));
         let answers = ["yes", "no", "y", "n", "t", "f"];
         let is_answer = |cell: &str| answers.iter().any(|it| cell.eq_ignore_ascii_case(it));
-        let what = if 2 * amounts.len() >= self.rows.len() {
-            format!("has amounts such as {}", quote(amounts[0]))
+        let what = if let Some(first) = amounts().next()
+            && 2 * amounts().count() >= self.rows.len()
+        {
+            format!("has amounts such as {}", quote(first))
         } else if let Some(cell) = self.repeated(column) {
             format!("repeats {}", quote(cell))
         } else if self.cells(column).all(is_answer) {

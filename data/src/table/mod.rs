@@ -2,6 +2,7 @@
 
 mod columns;
 mod decimal;
+mod grid;
 mod heading;
 mod labels;
 mod rows;
@@ -9,16 +10,18 @@ mod split;
 
 use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array1, Axis};
 
 use super::spelling::{exact, is_missing};
 use super::text::quote;
 use super::{DataError, LeftOut, Matrix, ReadOptions, Result, Shape};
 use decimal::Notation;
+use grid::{Grid, Row, Rows};
+use heading::Names;
 use labels::Margin;
 pub use rows::RowOrder;
 pub use split::Separator;
-use split::{Row, is_numeric, is_text, truth};
+use split::{is_numeric, is_text, truth};
 
 /// What a command expects of a table, where rows such as `1,5` can be one number or two.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -32,8 +35,10 @@ pub enum Width {
 /// Rows of one width, under their titles and names.
 pub(super) struct Table {
     /// The rows of the heading that name every column: names, and perhaps units.
-    names: Vec<Row>,
-    rows: Vec<Row>,
+    names: Vec<Names>,
+    grid: Grid,
+    /// How many rows of the grid are above the data.
+    heading: usize,
     width: usize,
     /// The columns of row labels. Those before them are empty.
     labels: Range<usize>,
@@ -49,41 +54,44 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn parse(text: &str, options: &ReadOptions) -> Result<Self> {
-        let (declared, text) = declared_separator(text);
-        let given = options.separator.or(declared);
-        let separator = given.unwrap_or_else(|| Separator::detect(text, options.decimal));
-        let mut heading: Vec<_> = separator.rows(text).collect::<Result<_>>()?;
-        let mut rows = heading.split_off(match options.header {
-            Some(line) => heading.partition_point(|row| row.line <= line),
-            None => heading::length(&heading),
-        });
-        let unsure_heading = options.header.map_or(&heading[..], |_| &[]);
-        rows::check_comments(unsure_heading, &rows)?;
-        let mut left_out = rows::left_out(&heading, &rows);
-        rows.retain(|row| !row.is_comment());
+    pub(super) fn parse(mut text: String, options: &ReadOptions) -> Result<Self> {
+        let given = options.separator.or(declared_separator(&mut text));
+        let separator = given.unwrap_or_else(|| Separator::detect(&text, options.decimal));
+        let mut grid = separator.grid(text)?;
+        let all = grid.rows();
+        let above = match options.header {
+            Some(line) => all.iter().take_while(|row| row.line <= line).count(),
+            None => heading::length(all),
+        };
+        let unsure = options.header.map_or(above, |_| 0);
+        rows::check_comments(all.slice(..unsure), all.slice(above..))?;
+        let mut left_out = rows::left_out(all.slice(..above), all.slice(above..));
+        grid.drop_comments(above);
+        let (heading, rows) = (grid.rows().slice(..above), grid.rows().slice(above..));
         let Some(first) = rows.first() else {
-            return Err(rows::none(&heading));
+            return Err(rows::none(heading));
         };
         if options.header.is_none() {
-            heading::check(&heading, &rows, separator)?;
+            heading::check(heading, rows, separator)?;
         }
         let width_doubt = match (given, options.decimal) {
-            (None, None) => rows::width_doubt(&heading, &rows, separator)?,
+            (None, None) => rows::width_doubt(heading, rows, separator)?,
             _ => None,
         };
-        let width = rows::width(&heading, &rows, separator)?;
+        let width = rows::width(heading, rows, separator)?;
         let (names, shifted) = heading::names(heading, width, separator);
         if names.is_empty() {
-            let trailing = width..first.cells.len();
+            let trailing = width..first.len();
             left_out.extend(trailing.map(|column| LeftOut::column(column, None, "empty")));
         }
-        let in_use =
-            |&column: &usize| (names.iter().chain(&rows)).any(|row| !row.cell(column).is_empty());
+        let in_use = |&column: &usize| {
+            let names = names.iter().map(|row| row.cell(column));
+            !names.chain(rows.column(column)).all(str::is_empty)
+        };
         let start = (0..width).find(in_use).unwrap_or(0);
         let margin = Margin {
             names: &names,
-            rows: &rows,
+            rows,
             separator,
             shifted,
         };
@@ -99,9 +107,10 @@ impl Table {
             },
         };
         Ok(Self {
-            notation: Notation::detect(&rows, end, separator, options.decimal),
+            notation: Notation::detect(rows, end, separator, options.decimal),
             names,
-            rows,
+            grid,
+            heading: above,
             width,
             labels: start..end,
             columns: end..width,
@@ -112,8 +121,12 @@ impl Table {
         })
     }
 
+    fn rows(&self) -> Rows<'_> {
+        self.grid.rows().slice(self.heading..)
+    }
+
     pub(super) fn shape(&self) -> Shape {
-        Shape(self.rows.len(), self.columns.len())
+        Shape(self.rows().len(), self.columns.len())
     }
 
     /// Refuses a table whose columns can be told in two ways.
@@ -149,7 +162,7 @@ impl Table {
         } else {
             self.labels.clone()
         };
-        RowOrder::new(&self.rows, labels)
+        RowOrder::new(self.rows(), labels)
     }
 
     fn name(&self, column: usize) -> Option<&str> {
@@ -164,13 +177,13 @@ impl Table {
 
     /// Refuses `True` or `False` among numbers, where it is more likely a name or a mistake.
     fn check_truths(&self, column: usize) -> Result<()> {
-        let is_truth = |row: &&Row| truth(row.cell(column)).is_some();
-        let is_number = |row: &Row| {
+        let is_truth = |row: &Row| truth(row.cell(column)).is_some();
+        let is_number = |row: Row| {
             let cell = row.cell(column);
             !is_truth(&row) && is_numeric(cell) && !cell.eq_ignore_ascii_case("nan")
         };
-        match self.rows.iter().find(is_truth) {
-            Some(row) if self.rows.iter().any(is_number) => {
+        match self.rows().iter().find(is_truth) {
+            Some(row) if self.rows().iter().any(is_number) => {
                 let cell = quote(row.cell(column));
                 let cure = "write 1 or 0, or give --header LINE if it is a name";
                 Err(self.refusal(row, column, &format!("{cell} is among numbers; {cure}")))
@@ -179,19 +192,19 @@ impl Table {
         }
     }
 
-    fn refusal(&self, row: &Row, column: usize, problem: &str) -> DataError {
+    fn refusal(&self, row: Row, column: usize, problem: &str) -> DataError {
         let label = self.label(column);
         DataError::Line(row.line, format!("in column {label}, {problem}"))
     }
 
-    fn read(&self, row: &Row, column: usize) -> Result<f64> {
+    fn read(&self, row: Row, column: usize) -> Result<f64> {
         let cell = row.cell(column);
         let number = truth(cell).map_or_else(|| self.notation.read(cell), |it| Ok(it.into()));
         number.map_err(|problem| {
             let may_label = column == self.columns.start && column + 1 < self.columns.end;
             let cure = if labels::is_amount(cell) && is_text(cell) {
                 "; write it as a plain number".to_owned()
-            } else if may_label && !heading::holds_numbers(&self.rows, column) {
+            } else if may_label && !heading::holds_numbers(self.rows(), column) {
                 format!(
                     "; give --labels {} if the column labels the rows",
                     column + 1
@@ -203,34 +216,27 @@ impl Table {
         })
     }
 
-    pub(super) fn to_matrix(&self) -> Result<Matrix> {
+    pub(super) fn into_matrix(self) -> Result<Matrix> {
         (self.columns.clone()).try_for_each(|column| self.check_truths(column))?;
-        let shape = (self.rows.len(), self.columns.len());
-        let (mut values, mut missing) = (Array2::from_elem(shape, f64::NAN.into()), Vec::new());
-        for (place @ (row, column), value) in values.indexed_iter_mut() {
-            let (row, column) = (&self.rows[row], self.columns.start + column);
-            if is_missing(row.cell(column)) {
-                missing.push(place);
-                continue;
-            }
-            *value = exact(row.cell(column), self.read(row, column)?);
-        }
-        let lines = Array2::from_shape_fn(shape, |(row, _)| self.rows[row].line as u32);
+        let number = |row: Row, column| match row.cell(column) {
+            cell if is_missing(cell) => Ok(None),
+            cell => Ok(Some(exact(cell, self.read(row, column)?))),
+        };
+        let of_row = |row| self.columns.clone().map(move |column| number(row, column));
+        let matrix = Matrix::collect(self.shape(), self.rows().iter().flat_map(of_row))?;
+        let lines = Array1::from(self.grid.into_lines(self.heading));
         Ok(Matrix {
-            lines: Some(lines),
-            missing,
-            ..Matrix::exact(&values)
+            lines: Some(lines.insert_axis(Axis(1))),
+            ..matrix
         })
     }
 }
 
 /// Takes out Excel's `sep=;` line, and keeps the numbers of the others.
-fn declared_separator(text: &str) -> (Option<Separator>, &str) {
-    let (first, rest) = text.split_at(text.find('\n').unwrap_or(0));
-    let declared = first.trim_matches('"').strip_prefix("sep=");
-    let is_declared = |it: &Separator| declared == Some(it.mark());
-    match Separator::ALL.into_iter().find(is_declared) {
-        Some(separator) => (Some(separator), rest),
-        None => (None, text),
-    }
+fn declared_separator(text: &mut String) -> Option<Separator> {
+    let end = text.find('\n')?;
+    let declared = text[..end].trim_matches('"').strip_prefix("sep=")?;
+    let separator = (Separator::ALL.into_iter()).find(|it| it.mark() == declared)?;
+    text.drain(..end);
+    Some(separator)
 }

@@ -2,13 +2,18 @@
 
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::{iter, mem};
 
+use either::Either;
+
+use super::grid::{Grid, Row, Rows};
 use crate::spelling::{Decimal, is_complex, is_missing, is_number};
-use crate::text::lines;
 use crate::{DataError, Result};
 
 /// How many rows decide the separator.
 const SAMPLE: usize = 200;
+/// About how much text is cut at a time.
+const PART_BYTES: usize = 1 << 16;
 
 /// What stands between cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,49 +28,6 @@ pub enum Separator {
     Comma,
     /// Any run of spaces and tabs.
     Space,
-}
-
-/// The trimmed cells of a row that is not blank.
-#[derive(Clone, Debug)]
-pub(super) struct Row {
-    pub(super) line: usize,
-    pub(super) cells: Vec<String>,
-    pub(super) starts_quoted: bool,
-    /// Whether it has a digit outside quotes.
-    pub(super) has_bare_digit: bool,
-}
-
-impl Row {
-    fn new(line: usize, cells: Vec<String>, raw: &str) -> Self {
-        let mut bare = raw.split('"').step_by(2);
-        Self {
-            line,
-            cells,
-            starts_quoted: raw.trim_start().starts_with('"'),
-            has_bare_digit: bare.any(|part| part.contains(|it: char| it.is_ascii_digit())),
-        }
-    }
-
-    /// A cell, which is empty beyond the row's end.
-    pub(super) fn cell(&self, column: usize) -> &str {
-        self.cells.get(column).map_or("", String::as_str)
-    }
-
-    /// The number of cells up to the last that is not empty.
-    pub(super) fn extent(&self) -> usize {
-        let last = self.cells.iter().rposition(|cell| !cell.is_empty());
-        last.map_or(0, |last| last + 1)
-    }
-
-    pub(super) fn has_number(&self) -> bool {
-        self.cells.iter().any(|cell| is_numeric(cell))
-    }
-
-    pub(super) fn is_comment(&self) -> bool {
-        let first = self.cell(0);
-        let is_cell = self.starts_quoted && self.has_number() || is_missing(first);
-        first.starts_with(['#', '%']) && !is_cell && !is_spreadsheet_error(first)
-    }
 }
 
 /// Whether it is like `#DIV/0!` or `#NAME?`.
@@ -89,13 +51,14 @@ pub(super) fn is_text(cell: &str) -> bool {
 }
 
 /// The commonest number of cells in the rows that have numbers; of equals, the earliest.
-pub(super) fn usual_width<'a>(rows: impl IntoIterator<Item = &'a Row>) -> usize {
+pub(super) fn usual_width(rows: Rows) -> usize {
     let mut tally = BTreeMap::new();
-    let data = (rows.into_iter()).filter(|row| !row.is_comment() && row.has_number());
+    let data = rows
+        .iter()
+        .filter(|row| !row.is_comment() && row.has_number());
     for row in data.take(SAMPLE) {
         let is_title = is_text(row.cell(0));
-        let (count, _) =
-            (tally.entry(row.cells.len())).or_insert((0, (!is_title, Reverse(row.line))));
+        let (count, _) = (tally.entry(row.len())).or_insert((0, (!is_title, Reverse(row.line))));
         *count += 1;
     }
     let usual = tally.into_iter().max_by_key(|&(_, votes)| votes);
@@ -123,15 +86,11 @@ impl Separator {
 
     /// The first separator that cuts the rows into several cells with numbers among them.
     pub(super) fn detect(text: &str, decimal: Option<Decimal>) -> Self {
-        let sample = |separator: Self| -> Vec<Row> {
-            let rows = separator.rows(text).map_while(Result::ok);
-            rows.filter(|row| !row.is_comment()).take(SAMPLE).collect()
-        };
-        let cuts = |separator: &Self| usual_width(&sample(*separator)) > 1;
-        let clean_rows = |separator| {
-            let rows = sample(separator).into_iter();
-            rows.filter(|row| !row.cells.iter().any(|cell| is_text(cell)))
-                .count()
+        let cuts = |separator: &Self| usual_width(separator.sample(text).rows()) > 1;
+        let clean_rows = |separator: Self| {
+            let sample = separator.sample(text);
+            let rows = sample.rows().iter();
+            rows.filter(|row| !row.cells().any(is_text)).count()
         };
         // Spaces may line up, or stand beside, the cells that another separator cuts.
         let best = |separator| {
@@ -152,53 +111,104 @@ impl Separator {
         }
     }
 
-    pub(super) fn rows(self, text: &str) -> Box<dyn Iterator<Item = Result<Row>> + '_> {
-        if self == Self::Space {
-            return Box::new(lines(text).map(|(line, raw)| Ok(Row::new(line, words(raw), raw))));
+    /// The first rows that are not comments, up to any that cannot be read.
+    fn sample(self, text: &str) -> Grid {
+        let mut grid = Grid::default();
+        // The rows before an error are the sample.
+        let _ = self.cut(text, 1, &mut grid, |grid, _| {
+            if grid.rows().last().is_some_and(Row::is_comment) {
+                grid.pop();
+            }
+            grid.rows().len() < SAMPLE
+        });
+        grid
+    }
+
+    /// All the rows, in the memory of the text.
+    pub(super) fn grid(self, text: String) -> Result<Grid> {
+        let mut line = 1;
+        Grid::in_place(text, |rest| {
+            let mut part = Grid::default();
+            let taken = self.cut(rest, line, &mut part, |_, taken| taken < PART_BYTES)?;
+            line += line_ends(&rest[..taken]);
+            Ok((part, taken))
+        })
+    }
+
+    /// Adds the rows of a text that starts on `line`, while `goes_on` says so of the grid and of the
+    /// bytes that have been taken. It returns those.
+    fn cut(
+        self,
+        text: &str,
+        line: usize,
+        grid: &mut Grid,
+        mut goes_on: impl FnMut(&mut Grid, usize) -> bool,
+    ) -> Result<usize> {
+        if self != Self::Space {
+            return delimited(text, self.mark().as_bytes()[0], line, grid, goes_on);
         }
-        Box::new(delimited(text, self.mark().as_bytes()[0]).filter_map(Result::transpose))
+        let mut taken = 0;
+        for (line, raw) in (line..).zip(text.split_inclusive('\n')) {
+            taken += raw.len();
+            if !raw.trim().is_empty() {
+                grid.push(line, words(raw.trim()), raw)?;
+            }
+            if !goes_on(grid, taken) {
+                break;
+            }
+        }
+        Ok(taken)
     }
 }
 
-/// The words of a line, where quotes hold words together.
-fn words(line: &str) -> Vec<String> {
-    let cells = line.split('"').enumerate().flat_map(|(index, part)| {
-        if index % 2 == 1 {
-            vec![part.trim()]
-        } else {
-            part.split_whitespace().collect()
-        }
-    });
-    cells.map(str::to_owned).collect()
+fn line_ends(text: &str) -> usize {
+    text.bytes().filter(|&byte| byte == b'\n').count()
 }
 
-/// The records, with `None` for a blank one. A lone `""` is a missing cell, as pandas writes it.
-fn delimited(text: &str, delimiter: u8) -> impl Iterator<Item = Result<Option<Row>>> {
+/// The words of a line, where quotes hold words together.
+fn words(line: &str) -> impl Iterator<Item = &str> {
+    line.split('"').enumerate().flat_map(|(index, part)| {
+        if index % 2 == 1 {
+            Either::Left(iter::once(part.trim()))
+        } else {
+            Either::Right(part.split_whitespace())
+        }
+    })
+}
+
+/// [`Separator::cut`] for CSV. A lone `""` is a missing cell, as pandas writes it, and not a blank row.
+fn delimited(
+    text: &str,
+    delimiter: u8,
+    mut next_line: usize,
+    grid: &mut Grid,
+    mut goes_on: impl FnMut(&mut Grid, usize) -> bool,
+) -> Result<usize> {
     let mut reader = csv::ReaderBuilder::new()
         .delimiter(delimiter)
         .has_headers(false)
         .flexible(true)
         .from_reader(text.as_bytes());
-    let (mut record, mut start, mut next_line) = (csv::StringRecord::new(), 0, 1);
-    std::iter::from_fn(move || {
-        match reader.read_record(&mut record) {
-            Ok(true) => {}
-            Ok(false) => return None,
-            Err(error) => return Some(Err(DataError::Line(next_line, error.to_string()))),
-        }
+    let (mut record, mut start) = (csv::StringRecord::new(), 0);
+    while (reader.read_record(&mut record))
+        .map_err(|error| DataError::Line(next_line, error.to_string()))?
+    {
         let end = reader.position().byte() as usize;
-        let raw = &text[std::mem::replace(&mut start, end)..end];
+        let raw = &text[mem::replace(&mut start, end)..end];
         let line = next_line + raw.len() - raw.trim_start_matches('\n').len();
-        next_line += raw.matches('\n').count();
+        next_line += line_ends(raw);
         if raw.trim().contains('\n') && raw.matches('"').count() % 2 == 1 {
             let problem = "a quote is opened and never closed".into();
-            return Some(Err(DataError::Line(line, problem)));
+            return Err(DataError::Line(line, problem));
         }
         // The reader keeps the quotes of a cell that starts with a space.
-        let cell = |cell: &str| cell.trim().trim_matches('"').trim().to_owned();
-        let cells = record.iter().map(cell).collect();
-        let row = Row::new(line, cells, raw);
-        let is_blank = row.extent() == 0 && raw.trim() != "\"\"";
-        Some(Ok((!is_blank).then_some(row)))
-    })
+        let cells = || record.iter().map(|it| it.trim().trim_matches('"').trim());
+        if !cells().all(str::is_empty) || raw.trim() == "\"\"" {
+            grid.push(line, cells(), raw)?;
+        }
+        if !goes_on(grid, end) {
+            return Ok(end);
+        }
+    }
+    Ok(text.len())
 }

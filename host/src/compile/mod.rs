@@ -46,7 +46,7 @@ pub(crate) struct Compiled {
     pub(crate) symbols: Symbols,
     pub(crate) storage: Storage,
     /// The bytes of each variable that is a constant.
-    pub(crate) constants: Vec<Option<Vec<u8>>>,
+    pub(crate) constants: Vec<Option<Arc<Vec<u8>>>>,
     pub(crate) tiles: Vec<Option<TileImage>>,
     pub(crate) plan: Plan,
     pub(crate) names: Vec<String>,

@@ -28,8 +28,8 @@ pub(crate) struct Variable {
     pub(crate) scalar: Scalar,
     pub(crate) len: usize,
     pub(crate) mapping: Mapping,
-    /// The bytes of a constant.
-    pub(crate) contents: Option<Vec<u8>>,
+    /// The bytes of a constant, which executables share.
+    pub(crate) contents: Option<std::sync::Arc<Vec<u8>>>,
     pub(crate) exposed: bool,
 }
 
@@ -148,7 +148,7 @@ impl Graph {
             self.variables.len(),
             self.add_variable(name, array.scalar(), array.shape())?,
         );
-        self.variables[id].contents = Some(array.into_bytes());
+        self.variables[id].contents = Some(array.into_bytes().into());
         Ok(tensor)
     }
 

@@ -8,8 +8,8 @@
 // before and after its whole 8-byte vectors, pairs of vectors, and perhaps one odd vector.
 //
 // Cost: with e loose elements, o odd vectors and p pairs, a level takes
-//   P = 12 + 3 (e + o) + 5 p  slots, or with absolute values
-//   P = 12 + 4 (e + o) + 7 p.
+//   P = 11 + 3 (e + o) + 5 p  slots, or with absolute values
+//   P = 11 + 4 (e + o) + 7 p.
 // Halves take 3 more. ipu1 takes 5 more, and 6 for each further 4095 pairs.
 #pragma once
 
@@ -168,14 +168,18 @@
 
 // Counts the span for every `levelStep`th level from $nextLevel on, until $levelsLeft is negative.
 // The counts go to every `outStep`th word from $out on, or are added there, at one slot more.
-// Besides the levels it takes 1 slot.
+// Besides the levels it takes 1 slot, or 2 if there are none.
 .macro COUNT_LEVELS levelStep, outStep, add=0
-  brneg $levelsLeft, 7f
+  brpos $levelsLeft, 6f
+  bri 7f
+  .align 8
+61:
+  { st32step $below, $mzero, $out+=, \outStep ; zero $a0:1 }
 6:
   .if .Ltype == F16
-    ldb16step $level, $mzero, $nextLevel+=, \levelStep
+    { ldb16step $level, $mzero, $nextLevel+=, \levelStep ; zero $a2:3 }
   .else
-    ld32step $level, $mzero, $nextLevel+=, \levelStep
+    { ld32step $level, $mzero, $nextLevel+=, \levelStep  ; zero $a2:3 }
   .endif
   TAKE_SPAN
   ACCUMULATE add $levelsLeft, $levelsLeft, -\levelStep
@@ -193,8 +197,7 @@
   .else
     { nop                   ; f32v2add $a0:1, $a0:1, $a2:3 }
   .endif
-  { nop                                       ; f32add $below, $a0, $a1 }
-  { st32step $below, $mzero, $out+=, \outStep ; zero $a0:1 }
-  { brpos $levelsLeft, 6b                     ; zero $a2:3 }
+  { brpos $levelsLeft, 61b  ; f32add $below, $a0, $a1 }
+  st32step $below, $mzero, $out+=, \outStep
 7:
 .endm

@@ -7,7 +7,7 @@
 //
 // `counts` first gathers the elements below each level, and then becomes its own differences.
 //
-// Cost: 19 + 6 L slots, and for each region 29 + L (P + 1), with the P of below.h.
+// Cost: 19 + 6 L slots, and for each region 29 + max(1, L (P + 1)), with the P of below.h.
 
 #include "below.h"
 

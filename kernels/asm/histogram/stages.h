@@ -1,5 +1,6 @@
 // What HistogramByLimit and HistogramByData share: their fields, and a supervisor that launches the
 // workers twice. They first count into `below`. When all have ended, they take its differences.
+// HistogramBySearch launches its workers in the same way.
 //
 //   Input<Vector<T, SPAN>>             data    at any address
 //   Input<Vector<T, SPAN>>             levels  L of them, in ascending order

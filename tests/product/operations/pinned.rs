@@ -19,7 +19,7 @@ const PINNED: [(&str, [u64; 2]); 16] = [
     ),
     (
         "histogram --random 91x11 --levels=-0.5,0,0.25",
-        [2510, 2252],
+        [2492, 2246],
     ),
     (
         "spmm --random 61x43 --density 0.1 --columns 5",

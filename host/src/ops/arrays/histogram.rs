@@ -1,8 +1,12 @@
 //! The histogram of an array or of a file's column, exact or after rounding.
 
+use super::outcome::chip;
 use super::{Dtype, Error, Input, Job, Outcome, Result};
+use crate::Target;
+use crate::numbers::grouped;
+use crate::ops::histogram::{Room, histogram_in_form};
 use crate::ops::{self, Number, NumberForm, NumberHistogramOptions};
-use ipu_data::Matrix;
+use ipu_data::Values;
 use serde::{Serialize, Serializer};
 
 /// What to count. By default it is every value, exactly.
@@ -51,41 +55,52 @@ impl Job<'_> {
         options: &HistogramOptions,
     ) -> Result<Outcome<Histogram>> {
         let used_levels = self.levels(levels, options.round)?;
-        let (mut data, zeros) = self.load_values(data.into(), options)?;
-        let mut changed_bins = 0;
-        if options.round {
-            let given = data.take_numbers();
-            self.round(&mut data)?;
-            let values = given.into_iter().zip(data.numbers());
-            let values = values.map(|(given, rounded)| (given, rounded, 1));
-            let values = values.chain([(Number::ZERO, Number::ZERO, zeros)]);
-            changed_bins = ops::changed_bins(values, levels, &used_levels, options.absolute);
-        }
-        let values = data.numbers().filter(|value| !value.is_nan());
-        let (name, missing) = (&data.name, data.values.len() - values.clone().count());
-        if missing == data.values.len() && zeros == 0 {
-            return Err(Error::Refused(format!(
-                "{name}: all {missing} cells are missing or NaN"
-            )));
-        }
-        if let Some(first) = data.first_gap() {
-            self.warn(format!(
-                "{name}: missing or NaN cells are in no bin: {missing} in all, the first at {first}"
-            ));
-        }
-
+        let mut data = data.into();
+        let stored = self.accept_values(&mut data, options)?;
         let counting = NumberHistogramOptions {
             absolute: options.absolute,
-            zeros,
+            zeros: data.shape().entries() - stored,
             narrowest: match self.dtype {
                 Dtype::Float => NumberForm::Float,
                 Dtype::Half => NumberForm::Half,
             },
         };
+        // Random data has the type of the chip, as in the other operations.
+        let rounds = options.round || matches!(data, Input::Random { .. });
+        // The first values may show that the file cannot fit, before the others are read.
+        let sample = match &data {
+            Input::Source(source) if !rounds => source.sample(),
+            _ => Vec::new(),
+        };
+        let (target, tiles) = (self.target, self.tiles);
+        let fits = |form| check_size(target, tiles, stored, levels.len(), form);
+        let mut form = (counting.narrowest).holding(sample.into_iter(), &used_levels, fits)?;
+
+        let data = data.into_values()?;
+        let given = data.numbers().filter(|value| !value.is_nan());
+        if !rounds {
+            form = form.holding(given.clone(), &used_levels, fits)?;
+        } else if let Some(warning) = data.check_rounding(self.dtype)? {
+            self.warn(warning);
+        }
+        let dtype = self.dtype;
+        let used = move |given: Number| match rounds {
+            true => dtype.round(given.to_f64()).map_or(given, Number::from),
+            false => given,
+        };
+        let values = given.clone().map(used);
+        let missing = self.count_missing(&data, counting.zeros)?;
+        let changed_bins = options.round.then(|| {
+            let pairs = given.map(|given| (given, used(given), 1));
+            let pairs = pairs.chain([(Number::ZERO, Number::ZERO, counting.zeros)]);
+            ops::changed_bins(pairs, levels, &used_levels, options.absolute) as u64
+        });
+
         let mut draft = self.draft()?;
-        draft.flops.0 = super::flops::histogram(data.values.len(), used_levels.len());
+        draft.flops.0 = super::flops::histogram(stored as usize, used_levels.len());
         let (graph, program) = (&mut draft.graph, &mut draft.program);
-        let counted = ops::histogram_numbers(graph, program, values, &used_levels, &counting)?;
+        let counted = histogram_in_form(graph, program, values, &used_levels, &counting, form)?;
+        drop(data);
         let (run, words) = self.run(draft, &[&counted.words], |device| {
             device.read(&counted.words)
         })?;
@@ -95,45 +110,42 @@ impl Job<'_> {
             counts,
             levels: levels.to_vec(),
             missing,
-            changed_bins: changed_bins as u64,
+            changed_bins: changed_bins.unwrap_or(0),
         };
         self.finish(run, counted.form, histogram)
     }
 
-    /// The values that the input stores, and the number of zeros that it leaves out.
-    fn load_values(
-        &mut self,
-        mut input: Input,
-        options: &HistogramOptions,
-    ) -> Result<(Matrix, u128)> {
-        self.accept(&input)?;
-        let stored = match &mut input {
+    /// Chooses the column, and says how many values the input stores. The others are zeros.
+    fn accept_values(&mut self, input: &mut Input, options: &HistogramOptions) -> Result<u128> {
+        self.accept(input)?;
+        match input {
             Input::Source(source) => {
                 source.choose_column(options.column.as_deref())?;
                 (self.left_out).push((source.name().to_owned(), source.left_out()));
-                source.stored()
+                Ok(source.stored())
             }
             Input::Random { .. } if options.column.is_some() => {
-                return Err(Error::Refused("random data has no named columns".into()));
+                Err(Error::Refused("random data has no named columns".into()))
             }
-            Input::Random { shape, .. } => shape.entries(),
+            Input::Random { shape, .. } => Ok(shape.entries()),
+        }
+    }
+
+    /// The cells that are missing or NaN, with a warning. It refuses data that has nothing else.
+    fn count_missing(&mut self, data: &Values, zeros: u128) -> Result<usize> {
+        let Some((missing, first)) = data.gaps() else {
+            return Ok(0);
         };
-        let shape = input.shape();
-        self.check_room(
-            &format!("a histogram of {shape} values"),
-            &[(stored, self.dtype)],
-        )?;
-        let data = match input {
-            Input::Source(source) => source.into_entries()?.matrix,
-            random if options.round => random.into_matrix()?,
-            // Random data has the type of the chip, as in the other operations.
-            random => {
-                let mut data = random.into_matrix()?;
-                self.round(&mut data)?;
-                data
-            }
-        };
-        Ok((data, shape.entries() - stored))
+        let name = data.name();
+        if zeros == 0 && data.numbers().all(Number::is_nan) {
+            return Err(Error::Refused(format!(
+                "{name}: all {missing} cells are missing or NaN"
+            )));
+        }
+        self.warn(format!(
+            "{name}: missing or NaN cells are in no bin: {missing} in all, the first at {first}"
+        ));
+        Ok(missing)
     }
 
     /// The levels to count by: those given, perhaps rounded.
@@ -164,4 +176,47 @@ impl Job<'_> {
         }
         Ok(rounded)
     }
+}
+
+/// Refuses values and levels that do not fit the tiles in this form, and says what would.
+fn check_size(
+    target: Target,
+    tiles: u32,
+    values: u128,
+    levels: usize,
+    form: NumberForm,
+) -> Result<()> {
+    let room = |tiles, form: NumberForm| Room {
+        target,
+        tiles,
+        size: form.size(),
+    };
+    let needed = usize::try_from(values.max(1)).unwrap_or(usize::MAX);
+    let fits = |tiles, form| needed <= room(tiles, form).most_values(levels);
+    if fits(tiles, form) {
+        return Ok(());
+    }
+    let here = room(tiles, form);
+    let at_most = |most: usize, what| format!("at most {} {what}", grouped(most as u128));
+    let limit = match (here.most_values(levels), here.most_levels(needed)) {
+        (0, 0) => at_most(here.most_values(1), "values, and then one level"),
+        (values, 0) => at_most(values, "values"),
+        (0, levels) => at_most(levels, "levels"),
+        (values, levels) => at_most(values, "values, or for ") + &at_most(levels, "levels"),
+    };
+    let more = (tiles..=target.tiles()).find(|&more| fits(more, form));
+    let narrower = [NumberForm::Float, NumberForm::Half]
+        .into_iter()
+        .find(|&it| fits(tiles, it));
+    let cure = match (more, narrower) {
+        (Some(more), Some(to)) => format!("; raise --tiles to {more}, or round with --dtype {to}"),
+        (Some(more), None) => format!("; raise --tiles to {more}"),
+        (None, Some(to)) => format!("; round with --dtype {to}"),
+        (None, None) => String::new(),
+    };
+    let (values, chip) = (grouped(values), chip(target, tiles));
+    let bins = grouped(levels as u128 + 1);
+    Err(Error::Refused(format!(
+        "a histogram of {values} values in {bins} bins does not fit as {form}: there is room on {chip} for {limit}{cure}"
+    )))
 }

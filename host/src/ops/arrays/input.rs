@@ -3,7 +3,7 @@
 use super::{Error, Job, Result};
 use crate::ops::Number;
 use crate::ops::sparse::Coo;
-use ipu_data::{Matrix, Shape, Source, Width};
+use ipu_data::{Matrix, Shape, Source, Values, Width};
 use ndarray::{Array2, ArrayBase, Data, Dimension};
 
 /// An operand. Each of these converts into one: a reference to an `ndarray` array of doubles, to
@@ -71,6 +71,14 @@ impl Input {
         match self {
             Self::Source(source) => Ok(source.into_matrix()?),
             Self::Random { shape, seed } => Ok(Matrix::random(shape, seed)),
+        }
+    }
+
+    /// The stored values, with no copy of them.
+    pub(super) fn into_values(self) -> Result<Values> {
+        match self {
+            Self::Source(source) => Ok(source.into_values()?),
+            Self::Random { shape, seed } => Ok(Values::random(shape, seed)),
         }
     }
 

@@ -1,10 +1,12 @@
 //! Histograms of the host's doubles and 64-bit integers, in a form that loses none of their bits.
 
+use std::convert::Infallible;
 use std::{fmt, iter};
 
 use super::{HistogramOptions, Number, SUM, check_order, histogram, search};
 use crate::ops::{add_in_place, mul, scalar};
-use crate::{Element, Error, Graph, Program, Result, Tensor, f16};
+use crate::{Error, Graph, Program, Result, Scalar, Tensor, f16};
+use ipu_data::Array;
 
 const NAME: &str = "histogram_numbers";
 /// A chip holds fewer values than 2 to this power, so a word has room for them and as many zeros.
@@ -26,6 +28,33 @@ pub enum NumberForm {
 }
 
 impl NumberForm {
+    /// The bytes of a value.
+    pub(crate) fn size(self) -> usize {
+        match self {
+            Self::Half => 2,
+            Self::Float => 4,
+            Self::Double => 8,
+            Self::Wide => 12,
+        }
+    }
+
+    /// The first form from this one on that holds the values. It is half only if the levels are
+    /// halves too. `accept` sees each form on the way, and can end the search early.
+    pub(crate) fn holding<E>(
+        self,
+        mut values: impl Iterator<Item = Number>,
+        levels: &[Number],
+        accept: impl Fn(Self) -> Result<(), E>,
+    ) -> Result<Self, E> {
+        let of_levels = levels.iter().copied().fold(self, Self::widen);
+        let first = self.max(of_levels.min(Self::Float));
+        accept(first)?;
+        values.try_fold(first, |form, value| match form.widen(value) {
+            same if same == form => Ok(same),
+            wider => accept(wider).map(|()| wider),
+        })
+    }
+
     /// The first form from this one on that holds `number`.
     fn widen(self, number: Number) -> Self {
         let is = |double: f64| number.is_nan() || Number::from(double) == number;
@@ -111,6 +140,20 @@ pub fn histogram_numbers(
     levels: &[Number],
     options: &NumberHistogramOptions,
 ) -> Result<NumberHistogram> {
+    let values = values.into_iter();
+    let Ok(form) = (options.narrowest).holding(values.clone(), levels, |_| Ok::<_, Infallible>(()));
+    histogram_in_form(graph, program, values, levels, options, form)
+}
+
+/// The same, once [`NumberForm::holding`] has chosen the form.
+pub(crate) fn histogram_in_form(
+    graph: &mut Graph,
+    program: &mut Program,
+    values: impl Iterator<Item = Number>,
+    levels: &[Number],
+    options: &NumberHistogramOptions,
+    form: NumberForm,
+) -> Result<NumberHistogram> {
     check_order(NAME, levels, |level| level.is_nan())?;
     let Ok(high) = u32::try_from(options.zeros >> LOW_BITS) else {
         let zeros = options.zeros;
@@ -119,10 +162,14 @@ pub fn histogram_numbers(
     };
     let low = (options.zeros % (1 << LOW_BITS)) as u32;
 
-    let (values, bins) = (values.into_iter(), levels.len() + 1);
-    let (form, mut words) = count(graph, program, values, levels, options)?;
+    let (mut values, bins, absolute) = (values.peekable(), levels.len() + 1, options.absolute);
+    // A zero needs no more than a float, and neither do no values at all.
+    let narrow = form.min(NumberForm::Float);
+    let form = values.peek().map_or(narrow, |_| form);
+    let mut words = count(graph, program, values, levels, form, absolute)?;
     if options.zeros > 0 {
-        let (_, of_zero) = count(graph, program, iter::once(Number::ZERO), levels, options)?;
+        let zero = iter::once(Number::ZERO);
+        let of_zero = count(graph, program, zero, levels, narrow, absolute)?;
         let mut sum = Program::new();
         let mut times = |factor: u32| {
             let factor = scalar(graph, factor)?;
@@ -154,54 +201,62 @@ pub fn changed_bins(
         .sum()
 }
 
-/// Chooses the form, and counts in it. Each level rises to the next number of that form, which no
+/// Counts in a form that holds the values. Each level rises to the next number of that form, which no
 /// value can tell from it.
 fn count(
     graph: &mut Graph,
     program: &mut Program,
-    values: impl Iterator<Item = Number> + Clone,
+    values: impl Iterator<Item = Number>,
     levels: &[Number],
-    options: &NumberHistogramOptions,
-) -> Result<(NumberForm, Tensor)> {
-    let (levels, absolute) = (levels.iter().copied(), options.absolute);
-    let form = match values.clone().fold(options.narrowest, NumberForm::widen) {
-        NumberForm::Half => (levels.clone())
-            .fold(NumberForm::Half, NumberForm::widen)
-            .min(NumberForm::Float),
-        _ if values.clone().next().is_none() => NumberForm::Float,
-        form => form,
-    };
-    let counts = match form {
-        NumberForm::Half => native(graph, program, values, levels, absolute, f16::from_f32),
-        NumberForm::Float => native(graph, program, values, levels, absolute, |float| float),
+    form: NumberForm,
+    absolute: bool,
+) -> Result<Tensor> {
+    let levels = levels.iter().copied();
+    let (data, levels) = match form {
+        NumberForm::Half | NumberForm::Float => (
+            native(graph, "data", values, form)?,
+            native(graph, "levels", levels, form)?,
+        ),
         NumberForm::Double => {
             let levels = levels.map(|level| level.ceil_to_double().into());
-            search::histogram(graph, program, values, levels, 2, absolute)
+            return search::histogram(graph, program, values, levels, 2, absolute);
         }
-        NumberForm::Wide => search::histogram(graph, program, values, levels, 3, absolute),
+        NumberForm::Wide => return search::histogram(graph, program, values, levels, 3, absolute),
     };
-    Ok((form, counts?))
-}
-
-/// Counts in a type of the chip.
-fn native<T: Element>(
-    graph: &mut Graph,
-    program: &mut Program,
-    values: impl Iterator<Item = Number>,
-    levels: impl Iterator<Item = Number>,
-    absolute: bool,
-    narrow: impl Fn(f32) -> T,
-) -> Result<Tensor> {
-    let element = |number: Number| narrow(number.ceil_to_float());
-    let mut constant = |name, elements: Vec<T>| {
-        let constant = graph.add_constant(name, &[elements.len()], &elements)?;
-        graph.map_linearly(&constant).map(|()| constant)
-    };
-    let data = constant("data", values.map(element).collect())?;
-    let levels = constant("levels", levels.map(element).collect())?;
     let options = HistogramOptions {
         absolute,
         ..HistogramOptions::default()
     };
     histogram(graph, program, &data, &levels, &options)
+}
+
+/// A mapped constant of halves or floats.
+fn native(
+    graph: &mut Graph,
+    name: &str,
+    numbers: impl Iterator<Item = Number>,
+    form: NumberForm,
+) -> Result<Tensor> {
+    let floats = numbers.map(Number::ceil_to_float);
+    let vector = if form == NumberForm::Half {
+        let halves = floats.map(|float| f16::from_f32(float).to_le_bytes());
+        constant(graph, name, Scalar::F16, halves)?
+    } else {
+        constant(graph, name, Scalar::F32, floats.map(f32::to_le_bytes))?
+    };
+    graph.map_linearly(&vector).map(|()| vector)
+}
+
+/// A constant vector, whose bytes go to the graph with no copy between.
+pub(super) fn constant<const SIZE: usize>(
+    graph: &mut Graph,
+    name: &str,
+    scalar: Scalar,
+    elements: impl Iterator<Item = [u8; SIZE]>,
+) -> Result<Tensor> {
+    let mut stored = Vec::new();
+    elements.for_each(|element| stored.push(element));
+    stored.shrink_to_fit();
+    let array = Array::new(scalar, vec![stored.len()], stored.into_flattened());
+    graph.add_constant_array(name, array.expect("the elements have the type's size"))
 }

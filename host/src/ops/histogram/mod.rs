@@ -2,16 +2,19 @@
 
 mod exact;
 mod plan;
+mod room;
 mod search;
 
 use super::{Reduction, add_in_place, cast, mul_in_place, reduce, scalar, zero};
 use crate::{Error, Graph, Program, Result, Scalar, Tensor, f16};
+pub(crate) use exact::histogram_in_form;
 pub use exact::{
     NumberForm, NumberHistogram, NumberHistogramOptions, changed_bins, histogram_numbers,
 };
 pub use ipu_data::Number;
-use ipu_kernels::Histogram;
+use ipu_kernels::{Histogram, HistogramKind};
 use plan::Planner;
+pub(crate) use room::Room;
 
 /// A float holds every integer up to this one.
 const EXACT_IN_FLOAT: usize = 1 << 24;
@@ -205,13 +208,21 @@ impl<'a> Job<'a> {
 
     /// A float matrix with a row of counts from each vertex, on its tile.
     fn count(&self, graph: &mut Graph, program: &mut Program) -> Result<Tensor> {
-        let planner = Planner {
+        let room = Room {
             target: graph.target(),
-            kernels: self.kernels,
-            input: &self.elements,
+            tiles: graph.tiles(),
+            size: self.elements.scalar().size() as usize,
         };
         let mut tasks = Vec::new();
         for (tile, regions) in graph.regions(&self.elements)? {
+            let ranges = regions.iter().flat_map(|region| &region.ranges);
+            let held = ranges.map(|range| range.len()).sum();
+            let planner = Planner {
+                target: room.target,
+                kernels: self.kernels,
+                input: &self.elements,
+                scratch: room.scratch_words(held, self.levels.len()),
+            };
             tasks.extend(
                 planner
                     .tasks(&regions)?
@@ -231,12 +242,16 @@ impl<'a> Job<'a> {
             graph.set_tile(&row, tile)?;
             let vertex = match self.kernels.scratch(task.kind) {
                 Some(len) => {
-                    let below = graph.add_variable("histogram/below", Scalar::F32, &[len])?;
-                    graph.set_tile(&below, tile)?;
+                    let scratch = graph.add_variable("histogram/scratch", Scalar::F32, &[len])?;
+                    graph.set_tile(&scratch, tile)?;
                     let vertex = graph.add_vertex(sets[task.pass], &class, tile)?;
-                    vertex
-                        .connect("below", &below)?
-                        .connect("data", &task.data[0])?
+                    let vertex = vertex.connect("data", &task.data[0])?;
+                    match task.kind {
+                        HistogramKind::BySearch { rows } => vertex
+                            .connect("rows", &scratch)?
+                            .set_count("rowCount", rows)?,
+                        _ => vertex.connect("below", &scratch)?,
+                    }
                 }
                 None => graph
                     .add_vertex(sets[task.pass], &class, tile)?

@@ -7,9 +7,6 @@ use std::ops::Range;
 const WORKERS: usize = 6;
 /// The supervisor takes about this long to start a vertex.
 const LAUNCH_CYCLES: u64 = 22;
-/// The most floats of scratch that are worth spending to split by data. With more levels than that
-/// allows, splitting by limit leaves the workers idle for under 1% of the time.
-const MOST_SCRATCH: usize = 4096;
 /// Scattered data are gathered in passes, each of at most a tile's memory divided by this.
 const PASSES_IN_MEMORY: usize = 16;
 /// What a worker should count at most: well within the integers that a float holds.
@@ -34,6 +31,8 @@ pub(super) struct Planner<'a> {
     pub(super) kernels: Histogram,
     /// The flat input.
     pub(super) input: &'a Tensor,
+    /// The most words of scratch for a vertex, unless even the least is more.
+    pub(super) scratch: usize,
 }
 
 impl Planner<'_> {
@@ -67,22 +66,22 @@ impl Planner<'_> {
         shares.into_iter().map(task).collect()
     }
 
-    /// The quicker kind for a single region, and its cycles.
-    fn quicker(&self, place: Range<usize>) -> (HistogramKind, Cycles) {
-        let [by_limit, by_data] = [HistogramKind::ByLimit, HistogramKind::ByData]
-            .map(|kind| (kind, self.kernels.cycles(kind, Some(place.clone()))));
-        let fits = self.kernels.scratch(by_data.0) <= Some(MOST_SCRATCH);
-        if fits && by_data.1 < by_limit.1 {
-            by_data
-        } else {
-            by_limit
-        }
+    /// The quickest kind for a single region that has room, and its cycles.
+    fn quickest(&self, place: Range<usize>) -> (HistogramKind, Cycles) {
+        let search = |rows| HistogramKind::BySearch { rows };
+        let fits = |&kind: &HistogramKind| self.kernels.scratch(kind) <= Some(self.scratch);
+        let roomy = (2..=WORKERS).map(search).chain([HistogramKind::ByData]);
+        let kinds = [HistogramKind::ByLimit, search(1)].into_iter();
+        (kinds.chain(roomy.filter(fits)))
+            .map(|kind| (kind, self.kernels.cycles(kind, Some(place.clone()))))
+            .min_by_key(|&(_, cycles)| cycles)
+            .expect("two kinds are always possible")
     }
 
     fn whole(&self, pass: usize, ranges: &[Range<usize>], place: Range<usize>) -> Result<Task> {
         Ok(Task {
             pass,
-            kind: self.quicker(place).0,
+            kind: self.quickest(place).0,
             data: vec![self.input.select(ranges)?],
         })
     }
@@ -125,7 +124,7 @@ impl Planner<'_> {
         };
         let len: usize = places.iter().map(Range::len).sum();
         let passes = (0..len).step_by(self.pass_len());
-        let count = |start| self.quicker(0..self.pass_len().min(len - start)).1.0;
+        let count = |start| self.quickest(0..self.pass_len().min(len - start)).1.0;
         let counts: u64 = passes.map(|start| 4 * LAUNCH_CYCLES + count(start)).sum();
         counts + places.iter().map(copy).sum::<usize>() as u64
     }

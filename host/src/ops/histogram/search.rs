@@ -1,14 +1,13 @@
 //! Counting numbers that no type of the chip holds, as keys of several words.
 
-use super::{COUNT, Number, SUM};
+use super::exact::constant;
+use super::{COUNT, Number, Room, SUM};
 use crate::ops::{Reduction, reduce};
 use crate::{Graph, Program, Result, Scalar, Tensor};
 
 const WORKERS: usize = 6;
 /// A tile gets at least this many keys, so that a little data does not send the levels far.
 const LEAST_KEYS: usize = 8 * WORKERS;
-/// The counts of a tile's workers take at most its memory divided by this, or else there is one.
-const COUNTS_IN_MEMORY: usize = 8;
 
 /// A constant with the first `words` words of each number's key.
 fn keys(
@@ -18,10 +17,10 @@ fn keys(
     words: usize,
 ) -> Result<Tensor> {
     let split = |number: Number| [64, 32, 0].map(|shift| (number.key() >> shift) as u32);
-    let keys = Vec::from_iter(numbers.flat_map(|number| split(number).into_iter().take(words)));
-    let constant = graph.add_constant(name, &[keys.len()], &keys)?;
-    graph.map_in_grains(&constant, words, words * LEAST_KEYS)?;
-    Ok(constant)
+    let keys = numbers.flat_map(|number| split(number).into_iter().take(words));
+    let keys = constant(graph, name, Scalar::U32, keys.map(u32::to_le_bytes))?;
+    graph.map_in_grains(&keys, words, words * LEAST_KEYS)?;
+    Ok(keys)
 }
 
 /// The u32 counts of at least one value. Two `words` hold a double, and three any number.
@@ -36,12 +35,18 @@ pub(super) fn histogram(
     let length = levels.len();
     let data = keys(graph, "data", values, words)?;
     let levels = keys(graph, "levels", levels, words)?;
-    let room = graph.target().memory_bytes() as usize / COUNTS_IN_MEMORY;
-    let workers = (room / (size_of::<u32>() * (length + 1))).clamp(1, WORKERS);
+    let room = Room {
+        target: graph.target(),
+        tiles: graph.tiles(),
+        size: words * size_of::<u32>(),
+    };
 
     let mut shares = Vec::new();
     for (tile, ranges) in graph.tile_mapping(&data)? {
         let held = data.select(&ranges)?;
+        // Each worker needs a row of counts.
+        let spare_rows = room.scratch_words(held.len() / words, length) / (length + 1);
+        let workers = spare_rows.clamp(1, WORKERS);
         let share = (held.len() / words).div_ceil(workers) * words;
         for start in (0..held.len()).step_by(share) {
             shares.push((tile, held.slice(0, start..held.len().min(start + share))?));

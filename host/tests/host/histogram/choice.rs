@@ -33,7 +33,7 @@ fn columns(vector: &Tensor, width: usize, kept: usize) -> Tensor {
 #[test]
 fn one_region_is_split_by_limit_if_that_keeps_the_workers_busy() {
     assert_eq!(chosen(6000, 12, Tensor::clone).0, "HistogramByLimitF32");
-    assert_eq!(chosen(40, 13, Tensor::clone).0, "HistogramByLimitF32");
+    assert_eq!(chosen(12, 13, Tensor::clone).0, "HistogramByLimitF32");
 }
 
 #[test]
@@ -43,6 +43,17 @@ fn one_region_is_split_by_data_if_workers_would_be_idle() {
         assert_eq!(class, "HistogramByDataF32");
         // By limit, the busiest worker would need 5 slots for each 4 floats and level.
         assert!(cycles.0 < 6 * levels.div_ceil(6) as u64 * 1500 * 5);
+    }
+}
+
+#[test]
+fn many_levels_are_searched_even_if_only_one_worker_has_room() {
+    for (levels, workers) in [(31, 6), (4095, 6), (32_767, 1)] {
+        let (class, cycles) = chosen(24_000, levels, Tensor::clone);
+        assert_eq!(class, "HistogramBySearchF32");
+        // A step takes under 5 slots for each element, and a bin under 4 slots in all.
+        let steps = u64::from(levels.ilog2()) + 1;
+        assert!(cycles.0 < 6 * (24_000 / workers * 5 * steps + 4 * levels as u64));
     }
 }
 
@@ -57,7 +68,7 @@ fn long_regions_are_read_in_place_by_six_workers() {
 #[test]
 fn short_or_strided_regions_are_gathered() {
     assert_eq!(
-        chosen(4000, 24, |vector| columns(vector, 10, 4)).0,
+        chosen(4000, 12, |vector| columns(vector, 10, 4)).0,
         "HistogramByLimitF32"
     );
     assert_eq!(

@@ -3,7 +3,7 @@
 use super::*;
 use crate::support::run_clean;
 use ipu_isa::FpControl;
-use ipu_kernels::HistogramKind::{ByData, ByLimit, Regions};
+use ipu_kernels::HistogramKind::{ByData, ByLimit, BySearch, Regions};
 use ipu_kernels::{Histogram, HistogramKind};
 use std::ops::Range;
 
@@ -67,7 +67,7 @@ fn add_vertex(
         data.extend(&values[region.clone()]);
     }
     let counts = bench.variable(Scalar::F32, levels.len() + 1);
-    let below = kernels
+    let scratch = kernels
         .scratch(kind)
         .map(|len| bench.variable(Scalar::F32, len));
     let levels = bench.vector(levels);
@@ -79,13 +79,18 @@ fn add_vertex(
         .graph
         .add_vertex(set, &kernels.class(kind), TileId(0))
         .unwrap();
-    let vertex = match below {
-        Some(below) => vertex
-            .connect("below", &below)
-            .unwrap()
-            .connect("data", &rows[0]),
-        None => vertex.connect_rows("data", rows),
-    };
+    let vertex =
+        match (scratch, kind) {
+            (Some(scratch), BySearch { rows: count }) => (vertex.connect("rows", &scratch))
+                .and_then(|vertex| {
+                    vertex
+                        .set_count("rowCount", count)?
+                        .connect("data", &rows[0])
+                }),
+            (Some(scratch), _) => (vertex.connect("below", &scratch))
+                .and_then(|vertex| vertex.connect("data", &rows[0])),
+            (None, _) => vertex.connect_rows("data", rows),
+        };
     let vertex = vertex.unwrap().connect("levels", &levels).unwrap();
     vertex.connect("counts", &counts).unwrap();
     (counts, data)
@@ -123,6 +128,14 @@ fn by_data() {
 }
 
 #[test]
+fn by_search() {
+    for (&target, rows) in Target::ALL.iter().zip([1, 6, 2]) {
+        let runs = grid(&[0, 1, 3, 4, 99], &[0, 1, 2, 7, 8, 12, 41], 1);
+        check(target, BySearch { rows }, &runs);
+    }
+}
+
+#[test]
 fn lists_of_regions() {
     for &target in Target::ALL {
         for rows in [1, 2] {
@@ -148,7 +161,7 @@ fn regions_that_one_rpt_cannot_count_on_ipu1() {
 
 #[test]
 fn more_levels_than_one_rpt_can_count_on_ipu1() {
-    for kind in [ByLimit, ByData, Regions] {
+    for kind in [ByLimit, ByData, Regions, BySearch { rows: 3 }] {
         check(Target::Ipu1, kind, &[(vec![1..10; 1], 4100)]);
     }
 }

@@ -4,6 +4,7 @@ mod choice;
 mod errors;
 mod kernels;
 mod operation;
+mod room;
 mod views;
 
 use crate::support::{constant, load, poisoned, random_words, run_clean, seeded, spread};
@@ -17,10 +18,7 @@ fn reference(data: &[f32], levels: &[f32], absolute: bool) -> Vec<u32> {
     let mut counts = vec![0; levels.len() + 1];
     for &x in data {
         let x = if absolute { x.abs() } else { x };
-        counts[levels
-            .iter()
-            .take_while(|&&level| x >= level || x.is_nan())
-            .count()] += 1;
+        counts[levels.partition_point(|&level| x >= level || x.is_nan())] += 1;
     }
     counts
 }

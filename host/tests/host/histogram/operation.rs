@@ -123,6 +123,30 @@ fn edges_zeros_infinities_and_nans() {
     }
 }
 
+/// Each level is there 40 times, so that the search is chosen.
+#[test]
+fn the_search_has_the_same_edges_zeros_infinities_nans_and_denormals() {
+    let (inf, nan) = (f32::INFINITY, f32::NAN);
+    for (scalar, tiny, chip_reads) in [(Scalar::F32, 1e-40, 0.0), (Scalar::F16, 6e-8, 6e-8)] {
+        let data = |tiny: f32| [-inf, -1.0, -tiny, -0.0, 0.0, tiny, 1.0, inf, nan, -nan].repeat(99);
+        let levels = |tiny: f32| {
+            [-inf, -1.0, 0.0, -0.0, tiny, 1.0, inf]
+                .map(|it| [it; 40])
+                .concat()
+        };
+        for absolute in [false, true] {
+            let mut bench = Bench::new(Target::Ipu2, 1, scalar);
+            let input = bench.vector(&data(tiny));
+            let counts = bench.histogram(&input, &levels(tiny), options(absolute, Exact));
+            let mut device = bench.load();
+            let cycles = run_clean(&mut device).total.cycles().0;
+            let expected = reference(&data(chip_reads), &levels(chip_reads), absolute);
+            assert_eq!(read_counts(&device, &counts), expected, "{scalar}");
+            assert!(cycles < 990 * 280 / 4, "a pass for each level takes longer");
+        }
+    }
+}
+
 #[test]
 fn float_denormals_are_zeros_and_half_denormals_are_not() {
     for (scalar, tiny, expected) in [
@@ -253,6 +277,8 @@ fn figures() {
         (Scalar::F16, 50_000, 8, 1),
         (Scalar::F32, 1_000_000, 8, 1472),
         (Scalar::F32, 1_000_000, 255, 1472),
+        (Scalar::F32, 5_000_000, 16, 1472),
+        (Scalar::F32, 5_000_000, 5_000, 1472),
         (Scalar::F16, 20_000_000, 7, 1024),
     ] {
         let (mut bench, data) = (Bench::new(Target::Ipu2, tiles, scalar), uniform(len));
