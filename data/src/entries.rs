@@ -28,21 +28,33 @@ impl Entries {
         let across = columns.div_ceil(block);
         let blocks = rows.div_ceil(block).saturating_mul(across);
         // The gaps between stored blocks are geometric, so the time follows their number.
-        let gaps = unit_interval(!seed).map(|unit| libm::log1p(-unit) / libm::log1p(-density));
+        let per_block = libm::log1p(-density);
+        let gaps = unit_interval(!seed).map(|unit| libm::log1p(-unit) / per_block);
         let stored = gaps.scan(0, |next: &mut usize, gap| {
             let at = next.saturating_add(gap as usize);
             *next = at.saturating_add(1);
             (at < blocks && density > 0.0).then_some((at / across * block, at % across * block))
         });
-        let elements = stored.flat_map(|(top, left)| {
-            (0..block * block).map(move |at| (top + at / block, left + at % block))
-        });
-        let places = Vec::from_iter(elements.filter(|place| place.0 < rows && place.1 < columns));
+        let mut places = Vec::new();
+        for (top, left) in stored {
+            for row in top..rows.min(top + block) {
+                places.extend((left..columns.min(left + block)).map(|column| (row, column)));
+            }
+        }
         Self::listed(Matrix::random(Shape(places.len(), 1), seed), places)
     }
 
     /// The row, column and value of each.
     pub fn triplets(&self) -> Vec<(usize, usize, f64)> {
+        self.collect()
+    }
+
+    /// The same as three lists.
+    pub fn lists(&self) -> (Vec<usize>, Vec<usize>, Vec<f64>) {
+        self.collect()
+    }
+
+    fn collect<C: FromIterator<(usize, usize, f64)>>(&self) -> C {
         let values = &self.matrix.values;
         let triplet = |((row, column), &value)| (row, column, value);
         match &self.places {

@@ -1,5 +1,7 @@
 //! Matrix Market files: coordinate and array; real, integer and pattern; every symmetry.
 
+use std::borrow::Cow;
+
 use nom::branch::alt;
 use nom::bytes::complete::tag_no_case;
 use nom::character::complete::{char, space0, space1, usize};
@@ -79,10 +81,18 @@ fn banner(line: &str) -> IResult<&str, Banner> {
         .parse(line)
 }
 
+/// It copies only a text that changes.
+fn replaced<'t>(text: &'t str, mark: char, by: &str) -> Cow<'t, str> {
+    match text.contains(mark) {
+        true => text.replace(mark, by).into(),
+        false => text.into(),
+    }
+}
+
 /// The matrix of a file, with the triangle that its symmetry leaves out.
 pub(super) fn parse(text: &str) -> Result<Sparse> {
     // Text that was copied from a web page has no-break spaces.
-    let text = &text.replace('\u{a0}', " ");
+    let text = &replaced(text, '\u{a0}', " ");
     let banner = Banner::read(text)?;
     let mut body = lines(text).filter(|(_, line)| !line.starts_with(['%', '#']));
     let ended = || DataError::File("it ends before the line with its size".into());
@@ -137,7 +147,7 @@ fn real(text: &str) -> Result<Number, String> {
     if text.contains(char::is_whitespace) {
         return Err(format!("expected one value, and found {}", quote(text)));
     }
-    let value = spelling::plain(&text.replace(Decimal::Comma.mark(), "."));
+    let value = spelling::plain(&replaced(text, Decimal::Comma.mark(), "."));
     let value = value.ok_or_else(|| spelling::refusal(text))?;
     Ok(spelling::exact(text, value))
 }

@@ -12,6 +12,9 @@ use std::ops::Range;
 
 /// How many of its waiting messages a sender chooses among.
 const LOOK_AHEAD: usize = 8;
+/// A schedule that takes so many times its busiest tile's words, and the slack, has formed a chain.
+const CHAINED: i32 = 8;
+const SLACK: i32 = 1000;
 
 /// Transfers of the same words, to different tiles.
 type Message<'a> = &'a [Transfer];
@@ -161,7 +164,7 @@ impl Schedule<'_> {
 
     /// Multicasts go first, those among near tiles before those among far ones, as along the rows of a
     /// grid and then its columns. Then, in round `n`, each tile sends to the `n`th after it that takes part.
-    fn by_round(mut self) -> Self {
+    fn by_round(self) -> Self {
         let (messages, mut ranks) = (self.messages, vec![0; self.sites.len()]);
         for message in messages.iter().filter(|message| message.len() == 1) {
             (
@@ -181,7 +184,19 @@ impl Schedule<'_> {
                 _ => (false, last.to.tile.0 - first.to.tile.0),
             }
         });
-        let mut senders = vec![0; ranks.len()];
+        self.in_order(order)
+    }
+
+    /// If neighbours multicast to overlapping sets of tiles, as in a banded matrix, each would wait
+    /// for the one before. A scrambled order breaks that chain.
+    fn scrambled(self) -> Self {
+        let mut order = Vec::from_iter(0..self.messages.len());
+        order.sort_by_key(|&index| (index as u32).wrapping_mul(0x9e37_79b9));
+        self.in_order(order)
+    }
+
+    fn in_order(mut self, order: Vec<usize>) -> Self {
+        let (messages, mut senders) = (self.messages, vec![0; self.sites.len()]);
         for index in order {
             let free = &mut senders[messages[index][0].from.tile.index()];
             *free = self.send(index, self.earliest(index, *free));
@@ -227,9 +242,20 @@ impl Schedule<'_> {
     }
 }
 
+/// The most words that one tile sends or receives.
+fn busiest(messages: &[Message], tiles: usize) -> i32 {
+    let mut words = vec![[0; 2]; tiles];
+    for message in messages {
+        words[message[0].from.tile.index()][0] += message[0].duration();
+        (message.iter()).for_each(|one| words[one.to.tile.index()][1] += one.duration());
+    }
+    words.into_iter().flatten().max().unwrap_or(0)
+}
+
 /// The cycle in which each message begins. They are sorted by sender.
 ///
 /// It is the shorter of two schedules: one suits uneven traffic, and the other regular patterns.
+/// A third is tried if both are far too long.
 pub(super) fn starts(target: Target, messages: &[Message]) -> Vec<i32> {
     let ends = messages
         .iter()
@@ -245,5 +271,10 @@ pub(super) fn starts(target: Target, messages: &[Message]) -> Vec<i32> {
         end: 0,
     };
     let (uneven, regular) = rayon::join(|| empty.clone().by_sender(), || empty.clone().by_round());
-    std::cmp::min_by_key(uneven, regular, |schedule| schedule.end).starts
+    let shorter = |a, b| std::cmp::min_by_key(a, b, |schedule: &Schedule| schedule.end);
+    let best = shorter(uneven, regular);
+    match best.end / CHAINED > busiest(messages, tiles as usize) + SLACK {
+        true => shorter(best, empty.scrambled()).starts,
+        false => best.starts,
+    }
 }

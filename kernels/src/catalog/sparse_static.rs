@@ -1,4 +1,4 @@
-//! Products with a sparse matrix of fixed pattern, element by element, and the sums of their bands.
+//! Products with a sparse matrix of fixed pattern, element by element, and the packing and summing around them.
 
 use super::*;
 
@@ -17,6 +17,12 @@ pub(super) fn vertices() -> Vec<Vertex> {
             out: HALVES_OUT, in: HALVES_IN, values: "Input<Vector<half, ONE_PTR>>",
             offsets: LIST, counts: LIST, work: WORK, rowBytes: UNSIGNED,
         } where [different_elements("offsets", "in")]
+        "StaticPackF32": Multi in "sparse_static/pack.S" {
+            out: FLOATS_OUT, in: FLOATS_IN, rows: LIST, count: UNSIGNED, groups: UNSIGNED,
+        }
+        "StaticPackF16": Multi in "sparse_static/pack.S" {
+            out: HALVES_OUT, in: HALVES_IN, rows: LIST, count: UNSIGNED, groups: UNSIGNED,
+        }
         "StaticSumF32": Multi in "sparse_static/sum.S" {
             out: FLOATS_OUT, in: FLOATS_IN, terms: UNSIGNED, groups: UNSIGNED,
         }

@@ -204,3 +204,15 @@ fn a_solution_below_the_range_of_float_is_refused() {
     assert!(failed.json()["forward_error"].is_null());
     assert_eq!(workspace.names(), ["a.txt", "b.txt"]);
 }
+
+#[test]
+fn a_vast_system_is_refused_with_a_size_that_fits() {
+    let workspace = Workspace::new(&[]);
+    for (arguments, cure) in [
+        ("20000x20000", "it fits with an A of "),
+        ("2000x2000 --tiles 16", "it fits with more --tiles"),
+        ("2000000x2", "there is room for about "),
+    ] {
+        workspace.fails(&format!("solve --random {arguments}"), 2, cure);
+    }
+}

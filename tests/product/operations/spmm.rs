@@ -161,6 +161,37 @@ fn a_product_too_large_for_its_plan_gets_a_cure_that_the_command_has() {
 }
 
 #[test]
+fn a_matrix_too_sparse_for_buckets_is_multiplied_statically() {
+    const ROWS: usize = 40_000;
+    let ones = String::from_iter((1..=ROWS).map(|row| format!("{row} {row} 1\n")));
+    let identity = format!("{BANNER}\n{ROWS} {ROWS} {ROWS}\n{ones}");
+    let b = full(ROWS, 4);
+    let workspace = Workspace::new(&[("a.mtx", &identity), ("b.txt", &text(&b))]);
+    for flags in ["--block 1", "--block 4", "--transpose --dtype half"] {
+        let command = format!("spmm a.mtx b.txt --tiles 8 --json {flags}");
+        let report = workspace.ok(&command).json();
+        assert_eq!(report["method"], "static", "{flags}");
+        assert!(report["warnings"].to_string().contains("product is static"));
+        assert_eq!(load(&workspace, "C.npy"), b, "{flags}");
+    }
+}
+
+#[test]
+fn a_vast_product_is_refused_with_a_size_that_fits() {
+    let tall = format!("{BANNER}\n1000000000 2 3\n1 1 1\n5 2 1\n999999999 1 1\n");
+    let workspace = Workspace::new(&[("tall.mtx", &tall), ("b.txt", "1 2\n3 4")]);
+    for (arguments, cure) in [
+        ("--random 1000000x1000000", "it fits with an A of "),
+        ("tall.mtx b.txt", "it fits with an A of "),
+        ("--random 5000x5000 --tiles 2", "it fits with more --tiles"),
+        ("--random 9x9 --columns 99999999999", " of B's columns"),
+        ("--random 20000x20000 --dense", "without --dense"),
+    ] {
+        workspace.fails(&format!("spmm {arguments}"), 2, cure);
+    }
+}
+
+#[test]
 fn a_random_pattern_has_its_density() {
     let workspace = Workspace::new(&[]);
     let entries = |flags: &str| {
@@ -183,6 +214,14 @@ fn a_large_matrix_runs_on_the_whole_chip() {
     let report = workspace.ok(command).json();
     super::assert_within("residual", report["residual"].as_f64().unwrap(), 1e-7);
     assert!(report["buckets"]["count"].as_u64().unwrap() > 1000);
+}
+
+#[test]
+fn a_flaw_beyond_the_first_panel_names_its_column() {
+    let a = format!("{BANNER}\n600000 1 1\n1 1 1e-25\n");
+    let workspace = Workspace::new(&[("a.mtx", &a), ("b.txt", "1 1e-25")]);
+    let command = "spmm a.mtx b.txt --tiles 32 --static";
+    workspace.fails(command, 1, "column 2 of the result");
 }
 
 #[test]

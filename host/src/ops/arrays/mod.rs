@@ -24,11 +24,11 @@ mod flops;
 mod histogram;
 mod input;
 mod outcome;
+mod room;
 mod run;
 mod solve;
 mod spmm;
 
-use crate::numbers::grouped;
 use crate::{Cycles, Device, DeviceOptions, Report, RunError, Target};
 pub use factors::{Lu, Qr};
 pub use histogram::{Histogram, HistogramOptions};
@@ -129,25 +129,5 @@ impl Job<'_> {
             hook.warning(&warning);
         }
         self.warnings.push(warning);
-    }
-
-    /// Refuses a task whose inputs and results alone are too large: so many entries of each type.
-    fn check_room(&self, task: &str, needs: &[(u128, Dtype)]) -> Result<()> {
-        let bytes = |&(entries, dtype): &(u128, Dtype)| {
-            entries.saturating_mul(dtype.scalar().size() as u128)
-        };
-        let needed = needs.iter().map(bytes).fold(0, u128::saturating_add);
-        let memory = self.target.memory();
-        let room = u128::from(memory.end.0 - memory.start.0) * u128::from(self.tiles);
-        if needed <= room {
-            return Ok(());
-        }
-        let (needed, room) = (grouped(needed), grouped(room));
-        let chip = outcome::chip(self.target, self.tiles);
-        let more = self.tiles < self.target.tiles();
-        Err(Error::Refused(format!(
-            "{task} does not fit: it needs at least {needed} bytes, and the memory of {chip} is {room}{}",
-            if more { "; raise --tiles" } else { "" }
-        )))
     }
 }

@@ -1,11 +1,13 @@
 //! A system of arrays: the choice of a method, further tries, and the verdict on X.
 
+use super::room::Needs;
 use super::run::{matrix, shaped};
-use super::{Dtype, Error, Input, Job, Outcome, Result};
-use crate::Scalar;
-use crate::numbers::grouped;
-use crate::ops::Triangle;
+use super::{Error, Input, Job, Outcome, Result};
+use crate::numbers::{counted, grouped};
 use crate::ops::system::{Accuracy, Method, Solver, System};
+use crate::ops::tiles::largest;
+use crate::ops::{QrOptions, Triangle, check_qr, qr_apply};
+use crate::{Graph, Program, Scalar};
 use ipu_data::{Matrix, Shape};
 use ndarray::{Array2, ArrayD};
 use serde::Serialize;
@@ -155,7 +157,7 @@ impl Job<'_> {
         let Shape(equations, unknowns) = shape.transposed_if(options.right);
         let Shape(given, sides) = b_shape.transposed_if(options.right && !b.is_vector());
         let refuse = |problem| Error::Refused(format!("A is {shape}, {problem}"));
-        Method::choose(equations, unknowns, options.triangle)
+        let method = Method::choose(equations, unknowns, options.triangle)
             .map_err(|problem| refuse(format!("and {problem}")))?;
         if given != equations {
             let axis = if options.right { "columns" } else { "rows" };
@@ -163,10 +165,60 @@ impl Job<'_> {
                 "so B needs {equations} {axis}, and it is {b_shape}"
             )));
         }
-        let copies = if options.triangle.is_some() { 2 } else { 4 };
-        let needs = [(shape, copies), (b_shape, 4), (Shape(unknowns, sides), 2)]
-            .map(|(shape, copies)| (shape.entries().saturating_mul(copies), Dtype::Float));
-        self.check_room(&format!("a {shape} system with a {b_shape} B"), &needs)
+        let (sizes, mut graph) = (
+            [equations, unknowns, sides],
+            Graph::new(self.target, self.tiles)?,
+        );
+        let reduced = QrOptions {
+            reduced: true,
+            ..QrOptions::default()
+        };
+        // A reduced QR needs a little more room than the solver's, which forms no Q.
+        let has_factors = |[m, n, _]: [usize; 3]| {
+            method != Method::LeastSquares || check_qr(&graph, [m, n], &reduced).is_ok()
+        };
+        let fits = |sizes| self.would_fit(needs(method, sizes)) && has_factors(sizes);
+        let task = format!("a {shape} system with a {b_shape} B");
+        self.require_room(&task, needs(method, sizes), || {
+            cures(sizes, options.right, fits)
+        })?;
+        if !has_factors(sizes) {
+            let a = graph.add_variable("A", Scalar::F32, &[equations, unknowns])?;
+            graph.map_linearly(&a)?;
+            let (none, options) = (a.slice(1, 0..0)?, QrOptions::default());
+            qr_apply(&mut graph, &mut Program::new(), &a, &none, &options)?;
+        }
+        Ok(())
+    }
+}
+
+/// The largest systems that fit, with fewer right-hand sides or a smaller A.
+fn cures([m, n, k]: [usize; 3], right: bool, fits: impl Fn([usize; 3]) -> bool) -> Vec<String> {
+    let mut cures = Vec::new();
+    if let most @ 1.. = largest(k.min(u32::MAX as usize), |k| fits([m, n, k])) {
+        cures.push(format!("with at most {}", counted(most, "right-hand side")));
+    }
+    if let most @ 1.. = largest(m.min(u32::MAX as usize), |m| fits([m, n.min(m), k])) {
+        let a = Shape(most, n.min(most)).transposed_if(right);
+        cures.push(format!("with an A of {a}"));
+    }
+    cures
+}
+
+/// The memory for so many equations, unknowns and right-hand sides. The tiles hold pairs of floats,
+/// factors and steps, and the host holds the reference in f64 and the transfers of the graph.
+fn needs(method: Method, sizes: [usize; 3]) -> Needs {
+    let [m, n, k] = sizes.map(|size| size as f64);
+    // The bytes for an entry of A, of B and of X.
+    let (tiles, host) = match method {
+        Method::Triangular(_) => ([12.0, 32.0, 32.0], [48.0, 200.0, 200.0]),
+        Method::Lu => ([22.0, 32.0, 32.0], [76.0, 300.0, 300.0]),
+        Method::LeastSquares => ([24.0, 32.0, 48.0], [72.0, 100.0, 500.0]),
+    };
+    let total = |[a, b, x]: [f64; 3]| (a * m * n + b * m * k + x * n * k) as u128;
+    Needs {
+        tiles: total(tiles),
+        host: total(host),
     }
 }
 

@@ -1,6 +1,6 @@
 //! Turning the steps of a system into variables, vertices and products.
 
-use super::stage::diagonal_blocks;
+use super::stage::{diagonal_blocks, right_hand_sides};
 use super::system::{BlockTask, System};
 use super::{Diagonal, Side, Triangle, triangular_solve_rhs};
 use crate::ops::{PlanningCache, cast, matmul_sub};
@@ -29,7 +29,8 @@ pub(super) fn solve(
         Scalar::F32 => b.clone(),
         _ => cast(graph, &mut load, b, Scalar::F32)?,
     };
-    load.copy(&floats, &rest)?;
+    let rest = system.columns(&rest)?;
+    right_hand_sides(graph, &mut load, system, [&system.columns(&floats)?, &rest])?;
     let equations = system.equations(a)?;
     let diagonal = diagonal_blocks(graph, &mut load, system, &equations)?;
     program.phase("solve/load", load);
@@ -38,7 +39,7 @@ pub(super) fn solve(
         system,
         equations,
         diagonal,
-        rest: system.columns(&rest)?,
+        rest,
         x: Solution::new(graph, system)?,
     };
     for step in system.steps() {

@@ -11,6 +11,7 @@ use super::{MatMulParams, PlanningCache};
 use crate::{Error, Graph, Program, Result, Scalar, Tensor};
 pub use inputs::{triangular_solve_lhs, triangular_solve_rhs};
 pub use options::{Diagonal, Side, Triangle, TriangularSolveOptions};
+pub(super) use stage::copy_blocks;
 use system::{BlockTask, OPERATION, System};
 pub use triangle::{first_zero_on_diagonal, triangular_mask};
 

@@ -1,20 +1,49 @@
-//! Bringing the diagonal blocks to the tiles that solve them. The blocks are solved one after
+//! Bringing `B` and the diagonal blocks to the tiles that solve them. The blocks are solved one after
 //! another, but they can all be gathered, transposed and padded at once.
 
 use super::Triangle;
 use super::system::System;
-use crate::{Graph, Program, Result, Tensor};
+use crate::ops::tiles::{add_on, copy_all};
+use crate::{Graph, Program, Result, Tensor, TileId};
 
-/// Copies that are made in one exchange.
-fn copy_all(program: &mut Program, copies: Vec<(Tensor, Tensor)>) -> Result<()> {
-    if copies.is_empty() {
-        return Ok(());
+/// Copies each matrix to a row-major one that lies whole on its tile. One that is stored by columns
+/// travels so and is turned on that tile, since exchange would move it an element at a time.
+pub(in crate::ops) fn copy_blocks(
+    graph: &mut Graph,
+    program: &mut Program,
+    blocks: Vec<(Tensor, Tensor, TileId)>,
+) -> Result<()> {
+    let (mut fetch, mut turn) = (Vec::new(), Vec::new());
+    for (from, to, tile) in blocks {
+        if from.storage_order() == [0, 1] || from.shape().contains(&1) {
+            fetch.push((from, to));
+            continue;
+        }
+        let from = from.transpose()?;
+        let columns = add_on(graph, "solve/columns", from.scalar(), &from.shape(), tile)?;
+        turn.push((columns.clone(), to.transpose()?));
+        fetch.push((from, columns));
     }
-    let flat = copies
-        .iter()
-        .map(|(from, to)| (from.flatten(), to.flatten()));
-    let (from, to): (Vec<_>, Vec<_>) = flat.unzip();
-    program.copy(&Tensor::concat(&from, 0)?, &Tensor::concat(&to, 0)?)
+    copy_all(program, &fetch)?;
+    copy_all(program, &turn)
+}
+
+/// Copies `b` to the tiles that solve it. Both are `[groups, equations, vectors]`.
+pub(super) fn right_hand_sides(
+    graph: &mut Graph,
+    program: &mut Program,
+    system: &System,
+    [b, rest]: [&Tensor; 2],
+) -> Result<()> {
+    let mut blocks = Vec::new();
+    for block in 0..system.blocks() {
+        for share in system.shares(block, graph.tiles()) {
+            let place = [system.unknowns(block..block + 1), share.vectors];
+            let of = |all: &Tensor| system.turn(&all.index(share.group)?.block(place.clone())?);
+            blocks.push((of(b)?, of(rest)?, share.tile));
+        }
+    }
+    copy_blocks(graph, program, blocks)
 }
 
 /// For each block and each of its shares, the padded matrix that the share's vertex takes.
@@ -57,7 +86,7 @@ pub(super) fn diagonal_blocks(
         }
         blocks.push(matrices);
     }
-    copy_all(program, gather)?;
-    copy_all(program, spread)?;
+    copy_all(program, &gather)?;
+    copy_all(program, &spread)?;
     Ok(blocks)
 }

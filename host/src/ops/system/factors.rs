@@ -1,5 +1,6 @@
 //! The factors of the scaled matrix, and the step towards the solution that they give for a residual.
 
+use super::blocks::Cut;
 use super::wide::Wide;
 use super::{Method, Solver};
 use crate::ops::{
@@ -108,7 +109,7 @@ impl Factors {
             // Both r and Aᵀ r are wide, so a misfit does not drown the step.
             Self::Qr { r, transposed } => {
                 let shape = [transposed.shape()[0], residual.shape()[1]];
-                let slope = Wide::new(graph, "solve/slope", shape)?;
+                let slope = Wide::new(graph, "solve/slope", Cut::in_strips(graph, shape))?;
                 let b = program.in_phase("solve/residual", |body| {
                     slope.clear(graph, body)?;
                     slope.subtract_product(graph, body, transposed, residual)?;

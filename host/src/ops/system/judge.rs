@@ -137,6 +137,7 @@ impl Solver<'_> {
             return Err(Cause::Half);
         }
         if forward_error < NO_DIGIT {
+            drop((reference, columns));
             return Ok(self.accuracy(x, forward_error));
         }
         let may_order = !a.is_square() && !self.orders_rows && a.nrows() <= MOST_ORDERED_ROWS;

@@ -25,6 +25,7 @@
 mod blocks;
 mod factors;
 mod judge;
+mod product;
 mod reference;
 mod refine;
 mod scale;
@@ -32,6 +33,7 @@ mod wide;
 
 use super::{Triangle, cast};
 use crate::{Error, Graph, Program, Result, Scalar, Tensor};
+use blocks::Cut;
 use factors::Factors;
 pub use judge::{Accuracy, Cause};
 use ndarray::Array2;
@@ -199,8 +201,12 @@ impl<'a> Solver<'a> {
     /// Adds the whole solve to a program.
     pub fn build(&self, graph: &mut Graph, program: &mut Program) -> Result<Solve> {
         let mut inputs = Vec::new();
-        let mut input = |name, values: &Array2<f64>| -> Result<Wide> {
-            let wide = Wide::new(graph, name, values.dim().into())?;
+        let cuts = [
+            Cut::by_rows(graph, self.system.a.dim().into()),
+            Cut::in_strips(graph, self.system.b.dim().into()),
+        ];
+        let mut input = |name, values: &Array2<f64>, cut| -> Result<Wide> {
+            let wide = Wide::new(graph, name, cut)?;
             for (tensor, shift) in [(&wide.high, 32), (&wide.low, 0)] {
                 let word = |value: &f64| f32::from_bits((value.to_bits() >> shift) as u32);
                 graph.expose(tensor)?;
@@ -208,9 +214,19 @@ impl<'a> Solver<'a> {
             }
             Ok(wide)
         };
-        let (a, b) = (input("A", &self.system.a)?, input("B", &self.system.b)?);
+        let (a, b) = (
+            input("A", &self.system.a, cuts[0])?,
+            input("B", &self.system.b, cuts[1])?,
+        );
         let scales = program.in_phase("solve/scale", |body| {
-            Scales::equilibrate(graph, body, [&a, &b], self.system.scales_rows(), self.level)
+            Scales::equilibrate(
+                graph,
+                body,
+                [&a, &b],
+                cuts,
+                self.system.scales_rows(),
+                self.level,
+            )
         })?;
         let factors = Factors::new(graph, program, &a, self)?;
         let mut x = refine::refine(graph, program, [&a, &b], &factors, &scales)?;

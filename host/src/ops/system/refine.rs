@@ -1,6 +1,6 @@
 //! The device loop that solves for the residual until X stops changing.
 
-use super::blocks::add_matrix;
+use super::blocks::Cut;
 use super::factors::Factors;
 use super::scale::Scales;
 use super::wide::Wide;
@@ -18,21 +18,21 @@ pub(super) fn refine(
     factors: &Factors,
     scales: &Scales,
 ) -> Result<Tensor> {
-    let shape = [a.shape()[1], b.shape()[1]];
-    let x = Wide::new(graph, "solve/solution", shape)?;
-    let residual = Wide::new(graph, "solve/residual", b.shape())?;
+    let cut = Cut::in_strips(graph, [a.shape()[1], b.shape()[1]]);
+    let x = Wide::new(graph, "solve/solution", cut)?;
+    let residual = Wide::new(graph, "solve/residual", Cut::in_strips(graph, b.shape()))?;
     let one = scalar(graph, 1_u32)?;
     let begun = program.in_phase("solve/refine", |body| {
         x.clear(graph, body)?;
-        residual.copy_from(body, b)?;
+        residual.copy_from(graph, body, b)?;
         duplicate(graph, body, &one)
     })?;
 
     let mut improve = Program::new();
     let solved = factors.step(graph, &mut improve, &residual)?;
     let (result, again) = improve.in_phase("solve/refine", |body| {
-        let step = add_matrix(graph, "solve/step", shape)?;
-        body.copy(&solved, &step)?;
+        let step = cut.add_matrix(graph, "solve/step")?;
+        cut.copy(graph, body, &solved, &step)?;
         x.add(graph, body, &step)?;
         // X must settle in the scaled units and in the caller's, where other unknowns may be the largest.
         let result = scales.apply(graph, body, &x.high)?;
@@ -46,7 +46,7 @@ pub(super) fn refine(
 
     let mut measure = Program::new();
     measure.in_phase("solve/residual", |body| {
-        residual.copy_from(body, b)?;
+        residual.copy_from(graph, body, b)?;
         residual.subtract_product(graph, body, a, &x)
     })?;
     program.repeat_while(improve, &again, measure)?;

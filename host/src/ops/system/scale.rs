@@ -1,7 +1,7 @@
 //! Scaling rows and columns by powers of two. The tiles get the words of doubles, so a number
 //! need not fit a float before it is scaled.
 
-use super::blocks::{Block, add_matrix, blocks, shape_of};
+use super::blocks::{Block, Cut, shape_of};
 use super::wide::Wide;
 use crate::ops::{Reduction, reduce, scalar, sub, zero};
 use crate::{Graph, Program, Result, Scalar, Tensor, Vertex};
@@ -20,6 +20,7 @@ impl Scales {
         graph: &mut Graph,
         program: &mut Program,
         [a, b]: [&Wide; 2],
+        [a_cut, b_cut]: [Cut; 2],
         by_rows: bool,
         level: i32,
     ) -> Result<Self> {
@@ -28,17 +29,17 @@ impl Scales {
         graph.map_linearly(&rows)?;
         zero(graph, program, &rows)?;
         if by_rows {
-            rows = largest_exponents(graph, program, &a.high, 0, &rows)?;
+            rows = largest_exponents(graph, program, &a.high, a_cut, 0, &rows)?;
         }
-        let of_a = largest_exponents(graph, program, &a.high, 1, &rows)?;
-        let of_b = largest_exponents(graph, program, &b.high, 1, &rows)?;
+        let of_a = largest_exponents(graph, program, &a.high, a_cut, 1, &rows)?;
+        let of_b = largest_exponents(graph, program, &b.high, b_cut, 1, &rows)?;
         let level = scalar(graph, level)?;
         let inverse = sub(graph, program, &level, &of_b)?;
         let of_b = sub(graph, program, &of_b, &level)?;
-        for (matrix, columns) in [(a, of_a.clone()), (b, of_b)] {
+        for (matrix, cut, columns) in [(a, a_cut, of_a.clone()), (b, b_cut, of_b)] {
             let rows = rows.clone();
             let fields = [("high", &matrix.high), ("low", &matrix.low)];
-            Self { rows, columns }.run(graph, program, "SplitDoubles", fields)?;
+            Self { rows, columns }.run(graph, program, "SplitDoubles", cut, fields)?;
         }
         Ok(Self {
             rows: of_a,
@@ -53,8 +54,15 @@ impl Scales {
         program: &mut Program,
         from: &Tensor,
     ) -> Result<Tensor> {
-        let to = add_matrix(graph, "solve/scaled", shape_of(from))?;
-        self.run(graph, program, "ScaleFloats", [("from", from), ("to", &to)])?;
+        let cut = Cut::in_strips(graph, shape_of(from));
+        let to = cut.add_matrix(graph, "solve/scaled")?;
+        self.run(
+            graph,
+            program,
+            "ScaleFloats",
+            cut,
+            [("from", from), ("to", &to)],
+        )?;
         Ok(to)
     }
 
@@ -63,10 +71,11 @@ impl Scales {
         graph: &mut Graph,
         program: &mut Program,
         class: &str,
+        cut: Cut,
         fields: [(&str, &Tensor); 2],
     ) -> Result<()> {
         let set = graph.add_compute_set("solve/scale");
-        for block in blocks(graph, shape_of(fields[0].1)) {
+        for block in cut.blocks(graph) {
             let connect =
                 |vertex, (field, matrix)| Vertex::connect(vertex, field, &block.of(matrix)?);
             let vertex = graph.add_vertex(set, class, block.tile)?;
@@ -86,11 +95,12 @@ fn largest_exponents(
     graph: &mut Graph,
     program: &mut Program,
     high: &Tensor,
+    cut: Cut,
     axis: usize,
     offsets: &Tensor,
 ) -> Result<Tensor> {
-    let (shape, other) = (shape_of(high), 1 - axis);
-    let blocks = blocks(graph, shape);
+    let (shape, other) = (cut.shape, 1 - axis);
+    let blocks = cut.blocks(graph);
     let layers = blocks.last().map_or(0, |last| last.place[other] + 1);
     let partials = graph.add_variable("solve/exponents", Scalar::I32, &[layers, shape[axis]])?;
     let set = graph.add_compute_set("solve/exponents");

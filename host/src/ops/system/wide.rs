@@ -1,10 +1,10 @@
 //! Matrices in which each number is the sum of two floats, and so has 48 bits.
 
-use super::blocks::{WIDEST, add_matrix, bands, dealt, shape_of};
-use crate::ops::tiles::cut;
+use super::blocks::{Cut, shape_of};
 use crate::ops::{add, add_in_place, sub, transpose, zero};
 use crate::{Graph, Program, Result, Tensor};
 
+#[derive(Clone)]
 pub(super) struct Wide {
     /// The nearest floats.
     pub(super) high: Tensor,
@@ -13,10 +13,10 @@ pub(super) struct Wide {
 }
 
 impl Wide {
-    pub(super) fn new(graph: &mut Graph, name: &str, shape: [usize; 2]) -> Result<Self> {
+    pub(super) fn new(graph: &mut Graph, name: &str, cut: Cut) -> Result<Self> {
         Ok(Self {
-            high: add_matrix(graph, name, shape)?,
-            low: add_matrix(graph, &format!("{name}/low"), shape)?,
+            high: cut.add_matrix(graph, name)?,
+            low: cut.add_matrix(graph, &format!("{name}/low"))?,
         })
     }
 
@@ -24,14 +24,28 @@ impl Wide {
         shape_of(&self.high)
     }
 
+    /// The same view of both words.
+    pub(super) fn view(&self, view: impl Fn(&Tensor) -> Result<Tensor>) -> Result<Self> {
+        Ok(Self {
+            high: view(&self.high)?,
+            low: view(&self.low)?,
+        })
+    }
+
     pub(super) fn clear(&self, graph: &mut Graph, program: &mut Program) -> Result<()> {
         zero(graph, program, &self.high)?;
         zero(graph, program, &self.low)
     }
 
-    pub(super) fn copy_from(&self, program: &mut Program, other: &Self) -> Result<()> {
-        program.copy(&other.high, &self.high)?;
-        program.copy(&other.low, &self.low)
+    pub(super) fn copy_from(
+        &self,
+        graph: &mut Graph,
+        program: &mut Program,
+        other: &Self,
+    ) -> Result<()> {
+        let cut = Cut::in_strips(graph, self.shape());
+        cut.copy(graph, program, &other.high, &self.high)?;
+        cut.copy(graph, program, &other.low, &self.low)
     }
 
     pub(super) fn transposed(&self, graph: &mut Graph, program: &mut Program) -> Result<Self> {
@@ -53,52 +67,12 @@ impl Wide {
         let taken = sub(graph, program, &sum, &self.high)?;
         let left = sub(graph, program, &self.low, &taken)?;
         self.copy_from(
+            graph,
             program,
             &Self {
                 high: sum,
                 low: left,
             },
         )
-    }
-
-    /// `self -= a x`. A tile keeps its rows of `a`, and is sent `x` piece by piece.
-    pub(super) fn subtract_product(
-        &self,
-        graph: &mut Graph,
-        program: &mut Program,
-        a: &Self,
-        x: &Self,
-    ) -> Result<()> {
-        let bands = bands(graph, a.shape());
-        let lanes = graph.tiles() as usize / bands.len();
-        let [depth, vectors] = x.shape();
-        for terms in cut(0..depth, WIDEST) {
-            let width = (WIDEST / terms.len().max(bands[0].len())).clamp(1, 48);
-            for round in Vec::from_iter(cut(0..vectors, width)).chunks(lanes) {
-                let set = graph.add_compute_set("solve/residual");
-                let parts = (round.iter())
-                    .flat_map(|columns| bands.iter().map(move |rows| (rows, columns)));
-                for (turn, (rows, columns)) in parts.enumerate() {
-                    let tile = dealt(graph, turn);
-                    let mut vertex = graph.add_vertex(set, "SubtractWideProduct", tile)?;
-                    for (matrix, [high, low], place) in [
-                        (self, ["cHigh", "cLow"], [rows, columns]),
-                        (a, ["aHigh", "aLow"], [rows, &terms]),
-                        (x, ["xHigh", "xLow"], [&terms, columns]),
-                    ] {
-                        let place = place.map(Clone::clone);
-                        vertex = vertex
-                            .connect(high, &matrix.high.block(place.clone())?)?
-                            .connect(low, &matrix.low.block(place)?)?;
-                    }
-                    vertex
-                        .set_count("height", rows.len())?
-                        .set_count("width", columns.len())?
-                        .set_count("depth", terms.len())?;
-                }
-                program.execute(set);
-            }
-        }
-        Ok(())
     }
 }

@@ -106,6 +106,27 @@ fn long_and_wide_operands_are_cut_into_blocks() {
 }
 
 #[test]
+fn the_long_sums_of_a_tall_system_are_shared_between_tiles() {
+    assert_finds(&whole((9001, 3)), &whole((3, 1)), None, 6);
+    assert_finds(&whole((2500, 2)), &whole((2, 7)), None, 24);
+}
+
+#[test]
+fn exchange_code_grows_no_faster_than_the_right_hand_sides() {
+    let code = |sides: usize| {
+        let system = System::new(whole((128, 128)), whole((128, sides)), None).unwrap();
+        let (mut graph, mut program) = (chip(128), Program::new());
+        let solver = Solver::new(&system, Scalar::F32).unwrap();
+        solver.build(&mut graph, &mut program).unwrap();
+        let executable = graph.compile(&[program]).unwrap();
+        let bytes = executable.memory().map(|tile| tile.exchange_code as usize);
+        bytes.sum::<usize>()
+    };
+    let (few, many) = (code(60), code(600));
+    assert!(many < 10 * few, "{few}, {many}");
+}
+
+#[test]
 fn a_solution_may_dwarf_its_right_hand_side() {
     let a = Matrix::from_shape_fn((110, 110), |(i, j)| if i == j { 1.0 } else { -1.0 });
     let x = Matrix::from_shape_fn((110, 1), |(i, _)| 2_f64.powi(i as i32));

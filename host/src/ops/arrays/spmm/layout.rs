@@ -1,12 +1,13 @@
 //! The graph of a sparse product, and the report of how it lies on the tiles. In both builders,
-//! `a` has grown to whole blocks, and `shape` is what it was before.
+//! `a` is A in whole blocks.
 
-use super::{SpmmMethod, SpmmOptions};
+use super::SpmmMethod;
+use super::verdict::Operands;
+use crate::ops::arrays::Dtype;
 use crate::ops::arrays::run::Draft;
 use crate::ops::sparse::dynamic::{self, NonZeros, Params, Plan, Transpose};
 use crate::ops::sparse::{Coo, StaticMatMul, StaticOptions, StaticPlan, Statistics, Xyz};
-use crate::{Result, Tensor};
-use ndarray::{Array2, s};
+use crate::{Result, Tensor, f16};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
@@ -43,7 +44,14 @@ impl Serialize for Layout {
                 })
             }
             Self::Bands(plan) => json!({
-                "plan": { "bands": plan.bands, "n_splits": plan.n_splits, "tiles": plan.tiles },
+                "plan": {
+                    "bands": plan.bands,
+                    "n_splits": plan.n_splits,
+                    "tiles": plan.tiles,
+                    "passes": plan.passes,
+                    "rounds": plan.rounds,
+                    "long_rows": plan.long_rows,
+                },
             }),
             Self::Dense => json!({}),
         };
@@ -51,16 +59,30 @@ impl Serialize for Layout {
     }
 }
 
+/// Has a variable start with these values, rounded, and then with zeros.
+fn feed<'v>(
+    draft: &mut Draft,
+    tensor: &Tensor,
+    values: impl IntoIterator<Item = &'v f64>,
+    operands: Operands,
+) -> Result<()> {
+    let mut floats = Vec::with_capacity(tensor.len());
+    (values.into_iter()).for_each(|&value| floats.push(operands.round(value) as f32));
+    floats.resize(tensor.len(), 0.0);
+    match operands.dtype {
+        Dtype::Float => draft.upload(tensor, floats),
+        Dtype::Half => draft.upload(tensor, floats.iter().copied().map(f16::from_f32).collect()),
+    }
+}
+
 /// A transposed A keeps its buckets, and goes through the GradA pass.
 pub(super) fn in_buckets(
     draft: &mut Draft,
     a: &Coo<f64>,
-    shape: [usize; 2],
-    b: &Array2<f64>,
-    SpmmOptions {
-        method, transpose, ..
-    }: SpmmOptions,
+    operands: Operands,
+    method: SpmmMethod,
 ) -> Result<(Tensor, Layout)> {
+    let (shape, b, transpose) = (operands.a.shape(), operands.b, operands.transpose);
     let non_zeros = NonZeros::Count(a.values().len());
     let params = Params::new(draft.dtype.scalar(), shape, b.ncols(), non_zeros);
     let mut options = dynamic::Options::default();
@@ -75,8 +97,8 @@ pub(super) fn in_buckets(
     let lhs = plan.create_weights(&mut draft.graph, "A")?;
     let rhs = plan.create_rhs(&mut draft.graph, "B", transpose)?;
     draft.upload(lhs.meta_info(), buckets.meta_info)?;
-    draft.feed(lhs.values(), &buckets.values)?;
-    draft.feed(&rhs, b)?;
+    feed(draft, lhs.values(), &buckets.values, operands)?;
+    feed(draft, &rhs, b, operands)?;
     let c = dynamic::matmul(&mut draft.graph, &mut draft.program, &lhs, &rhs, transpose)?;
     Ok(match method {
         SpmmMethod::Dense => (c, Layout::Dense),
@@ -87,11 +109,10 @@ pub(super) fn in_buckets(
 pub(super) fn in_bands(
     draft: &mut Draft,
     a: &Coo<f64>,
-    shape: [usize; 2],
-    b: &Array2<f64>,
-    options: SpmmOptions,
+    operands: Operands,
 ) -> Result<(Tensor, Layout)> {
-    let (a, rows) = match options.transpose {
+    let (shape, b) = (operands.a.shape(), operands.b);
+    let (a, rows) = match operands.transpose {
         true => (&a.transpose(), shape[1]),
         false => (a, shape[0]),
     };
@@ -99,10 +120,8 @@ pub(super) fn in_bands(
     let product = StaticMatMul::sparse_dense(&draft.graph, a, scalar, b.ncols(), &options)?;
     let lhs = product.add_values(&mut draft.graph, "A")?;
     let rhs = product.add_dense(&mut draft.graph, "B")?;
-    let mut padded = Array2::zeros(product.dense_shape());
-    padded.slice_mut(s![..b.nrows(), ..]).assign(b);
-    draft.feed(&lhs, &product.banded_values(a)?)?;
-    draft.feed(&rhs, &padded)?;
+    feed(draft, &lhs, &product.banded_values(a)?, operands)?;
+    feed(draft, &rhs, b, operands)?;
     let c = product.multiply(&mut draft.graph, &mut draft.program, &lhs, &rhs)?;
     Ok((c.slice(0, ..rows)?, Layout::Bands(product.plan())))
 }

@@ -1,16 +1,20 @@
-//! A sparse matrix times a dense one: the operands, and the check of the result.
+//! A sparse matrix times a dense one: the operands, and the choice of a method.
 
 mod layout;
+mod size;
+mod verdict;
 
-use super::run::{matrix, shaped};
-use super::{Dtype, Error, Input, Job, Outcome, Result};
-use crate::ops::accuracy::{check_product, norm, relative};
+use super::run::{Run, matrix, shaped};
+use super::{Error, Input, Job, Outcome, Result};
 use crate::ops::sparse::Coo;
 use ipu_data::{Entries, Shape};
 pub use layout::Layout;
 use ndarray::{Array2, ArrayD};
 use serde::Serialize;
 use serde_json::json;
+use size::{Size, count_blocks};
+use std::borrow::Cow;
+use verdict::{Operands, Panel};
 
 /// How the sparse matrix is held on the tiles.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -29,7 +33,7 @@ pub enum SpmmMethod {
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
 pub struct SpmmOptions {
-    /// Dynamic by default.
+    /// Dynamic by default. If no buckets fit the tiles, that gives way to static, with a warning.
     pub method: SpmmMethod,
     /// Whether to multiply by the transpose of A.
     pub transpose: bool,
@@ -57,7 +61,7 @@ pub struct Product {
     /// A matrix, or a vector if B is one.
     #[serde(skip)]
     pub c: ArrayD<f64>,
-    /// The method that was asked for.
+    /// The method that found C.
     pub method: SpmmMethod,
     /// The rows and columns of A.
     pub shape: [usize; 2],
@@ -86,126 +90,147 @@ impl Job<'_> {
         let (a, b) = (a.into(), b.into());
         self.accept_matrix(&a, None)?;
         self.accept_matrix(&b, Some(&a))?;
-        self.check_product(&a, b.shape(), options)?;
+        check_shapes(a.shape(), b.shape(), options)?;
         let (is_vector, dtype) = (b.is_vector(), self.dtype);
-        let [given_a, a] = self.load_sparse(a, options)?;
-        let [given_b, b] = self.load(b)?;
-        let blocks = a.with_block(options.block).map_err(crate::Error::from)?;
-
-        let mut draft = self.draft()?;
-        draft.flops.0 = super::flops::spmm(a.values().len(), b.ncols());
-        let (c, layout) = match options.method {
-            SpmmMethod::Static => layout::in_bands(&mut draft, &blocks, a.shape(), &b, options)?,
-            _ => layout::in_buckets(&mut draft, &blocks, a.shape(), &b, options)?,
+        let (a, blocks) = self.load_sparse(a, b.shape().1, options)?;
+        let [b, _] = self.load(b)?;
+        let operands = Operands {
+            a: &a,
+            b: &b,
+            transpose: options.transpose,
+            dtype,
         };
-        // Much of compiling leaves a core free for the references.
-        let [mut given, mut rounded] = Default::default();
-        let (run, c) = rayon::in_place_scope(|scope| {
-            scope.spawn(|_| {
-                given = reference(&given_a, &given_b, options.transpose);
-                rounded = reference(&a, &b, options.transpose);
-            });
-            self.run(draft, &[&c], |device| matrix(device, &c))
-        })?;
+        let stored = match options.block {
+            1 => Cow::Borrowed(&a),
+            side => Cow::Owned(a.with_block(side).map_err(crate::Error::from)?),
+        };
+        let (mut method, mut panel) = (options.method, None);
+        let mut ended = self.multiply(&stored, operands, method, &mut panel);
+        if method == SpmmMethod::Dynamic && ended.as_ref().is_err_and(is_too_large) {
+            method = SpmmMethod::Static;
+            ended = match self.multiply(&stored, operands, method, &mut panel) {
+                // The method that was asked for gives its reason, unless only less data can help.
+                Err(error) if is_too_large(&error) && self.tiles < self.target.tiles() => ended,
+                other => other,
+            };
+            if ended.is_ok() {
+                self.warn(
+                    "equal buckets for A do not fit the tiles, so the product is static".into(),
+                );
+            }
+        }
+        let (run, c, layout) = ended?;
 
-        let verdict = judge(&c, given, dtype);
-        let residual = |()| relative(&(&c - rounded.0), norm(&rounded.1));
-        let residual = verdict.clone().map_or(f64::NAN, residual);
+        let verdict = operands.judge(&c, panel);
         let product = Product {
             c: shaped(c, is_vector),
-            method: options.method,
+            method,
             shape: a.shape(),
             non_zeros: a.values().len(),
             block: options.block,
-            blocks: blocks.entries().len(),
+            blocks,
             layout,
-            residual,
+            residual: *verdict.as_ref().unwrap_or(&f64::NAN),
         };
         match verdict {
-            Ok(()) => self.finish(run, dtype, product),
+            Ok(_) => self.finish(run, dtype, product),
             Err(message) => Err(self.fail(run, dtype, json!(product), message)),
         }
     }
 
-    /// Refuses settings and operands that do not match or cannot fit, before they are loaded.
-    fn check_product(&self, a: &Input, b: Shape, options: SpmmOptions) -> Result<()> {
-        let SpmmOptions { block, density, .. } = options;
-        let (shape, left) = (a.shape(), a.shape().transposed_if(options.transpose));
-        let refuse = |problem| Err(Error::Refused(problem));
-        if ![1, 4, 8, 16].contains(&block) {
-            return refuse(format!(
-                "the side of a block must be 1, 4, 8 or 16, not {block}"
-            ));
-        }
-        if !(0.0..=1.0).contains(&density) {
-            return refuse(format!("the density must be from 0 to 1, not {density}"));
-        }
-        if left.1 != b.0 {
-            let cure = match (left.0 == b.0, options.transpose) {
-                (true, false) => "; did you mean --transpose?",
-                (true, true) => "; did you mean to leave out --transpose?",
-                (false, _) => "",
-            };
-            let rows = left.1;
-            return refuse(format!(
-                "A is {shape}, so B must have {rows} rows, and it is {b}{cure}"
-            ));
-        }
-        let stored = match a {
-            _ if options.method == SpmmMethod::Dense => shape.entries(),
-            Input::Random { .. } => (shape.entries() as f64 * density) as u128,
-            Input::Source(_) => 0,
+    /// Runs the product by one method. Much of compiling leaves a core free, which works out `panel`.
+    fn multiply(
+        &mut self,
+        a: &Coo<f64>,
+        operands: Operands,
+        method: SpmmMethod,
+        panel: &mut Option<Panel>,
+    ) -> Result<(Run, Array2<f64>, Layout)> {
+        let mut draft = self.draft()?;
+        draft.flops.0 = super::flops::spmm(operands.a.values().len(), operands.b.ncols());
+        let (c, layout) = match method {
+            SpmmMethod::Static => layout::in_bands(&mut draft, a, operands)?,
+            _ => layout::in_buckets(&mut draft, a, operands, method)?,
         };
-        let needs = [stored, b.entries(), Shape(left.0, b.1).entries()];
-        let task = format!("the product of a {left} and a {b} matrix");
-        self.check_room(&task, &needs.map(|entries| (entries, self.dtype)))
+        self.check_graph_size(operands, &layout)?;
+        let (run, c) = rayon::in_place_scope(|scope| {
+            if panel.is_none() {
+                scope.spawn(|_| *panel = Some(operands.first_panel()));
+            }
+            self.run(draft, &[&c], |device| matrix(device, &c))
+        })?;
+        Ok((run, c, layout))
     }
 
-    /// The entries of A, all finite: as they were given, and rounded.
-    fn load_sparse(&mut self, a: Input, options: SpmmOptions) -> Result<[Coo<f64>; 2]> {
-        let shape @ Shape(rows, columns) = a.shape();
+    /// The entries of A as they were given, and the number of its blocks. It refuses a product that
+    /// is too large as soon as that shows, and entries that the type cannot hold.
+    fn load_sparse(
+        &mut self,
+        a: Input,
+        columns: usize,
+        options: SpmmOptions,
+    ) -> Result<(Coo<f64>, usize)> {
+        let mut size = Size {
+            a: a.shape(),
+            columns,
+            stored: matches!(a, Input::Source(_)).then_some([0.0; 2]),
+            options,
+            dtype: self.dtype,
+        };
+        self.check_size(size)?;
         let mut entries = match a {
             Input::Source(source) => source.into_entries()?,
-            Input::Random { seed, .. } => {
+            Input::Random { shape, seed } => {
                 Entries::random(shape, options.block, options.density, seed)
             }
         };
         entries.matrix.require_finite()?;
-        let given = entries.triplets();
+        let (rows, columns, values) = entries.lists();
         self.round(&mut entries.matrix)?;
-        let matrix =
-            |triplets| Coo::from_triplets([rows, columns], triplets).map_err(crate::Error::from);
-        let (given, rounded) = rayon::join(|| matrix(given), || matrix(entries.triplets()));
-        Ok([given?, rounded?])
+        drop(entries);
+        let a =
+            Coo::new([size.a.0, size.a.1], 1, rows, columns, values).map_err(crate::Error::from)?;
+        let blocks = match options.block {
+            1 => a.values().len(),
+            side => count_blocks(&a, side),
+        };
+        if size.stored.is_some() {
+            size.stored = Some([a.values().len(), blocks].map(|count| count as f64));
+            self.check_size(size)?;
+        }
+        Ok((a, blocks))
     }
 }
 
-/// The product in f64, and what it would be if nothing cancelled.
-fn reference(a: &Coo<f64>, b: &Array2<f64>, transpose: bool) -> (Array2<f64>, Array2<f64>) {
-    let mut exact = Array2::zeros((a.shape()[usize::from(transpose)], b.ncols()));
-    let (mut sizes, b_sizes) = (exact.clone(), b.abs());
-    for (row, column, value) in a.elements() {
-        let Shape(row, column) = Shape(row, column).transposed_if(transpose);
-        exact.row_mut(row).scaled_add(value, &b.row(column));
-        (sizes.row_mut(row)).scaled_add(value.abs(), &b_sizes.row(column));
-    }
-    (exact, sizes)
+/// Whether a planner or the graph compiler found no room.
+fn is_too_large(error: &Error) -> bool {
+    use crate::Error::{Argument, OutOfMemory};
+    matches!(error, Error::Graph(Argument { .. } | OutOfMemory { .. }))
 }
 
-/// Says why `c` is not the product that `reference` gives.
-fn judge(
-    c: &Array2<f64>,
-    (exact, sizes): (Array2<f64>, Array2<f64>),
-    dtype: Dtype,
-) -> Result<(), String> {
-    // The chip saturates a half, so an overflow need not show in the result.
-    if let Some(vast) = exact.iter().find(|&&value| dtype.round(value).is_none()) {
-        return Err(dtype.overflow(format_args!("the result {vast:.2e}")));
+/// Refuses settings and operands that do not match.
+fn check_shapes(shape: Shape, b: Shape, options: SpmmOptions) -> Result<()> {
+    let SpmmOptions { block, density, .. } = options;
+    let left = shape.transposed_if(options.transpose);
+    let refuse = |problem| Err(Error::Refused(problem));
+    if ![1, 4, 8, 16].contains(&block) {
+        return refuse(format!(
+            "the side of a block must be 1, 4, 8 or 16, not {block}"
+        ));
     }
-    let wider = match dtype {
-        Dtype::Half => ", or use --dtype float",
-        Dtype::Float => "",
-    };
-    check_product(c, &exact, &sizes, dtype.scalar())
-        .map_err(|flaw| format!("{flaw}; scale the matrices towards 1{wider}"))
+    if !(0.0..=1.0).contains(&density) {
+        return refuse(format!("the density must be from 0 to 1, not {density}"));
+    }
+    if left.1 != b.0 {
+        let cure = match (left.0 == b.0, options.transpose) {
+            (true, false) => "; did you mean --transpose?",
+            (true, true) => "; did you mean to leave out --transpose?",
+            (false, _) => "",
+        };
+        let rows = left.1;
+        return refuse(format!(
+            "A is {shape}, so B must have {rows} rows, and it is {b}{cure}"
+        ));
+    }
+    Ok(())
 }

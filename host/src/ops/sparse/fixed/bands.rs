@@ -8,6 +8,8 @@ use std::ops::Range;
 pub(super) struct Cell {
     pub(super) row: u32,
     pub(super) count: u32,
+    /// How many of them are [leaps](Pattern::leaps).
+    pub(super) leaps: u32,
     /// Its first entry in the pattern.
     start: u32,
     /// Its first column and its last.
@@ -29,16 +31,15 @@ pub(super) struct Band {
 
 /// At least one band, and at most `wanted`.
 pub(super) fn cut(pattern: &Pattern, wanted: usize) -> Vec<Band> {
-    let mut counts = vec![0; pattern.columns.len()];
-    for entry in &pattern.entries {
-        counts[entry.column as usize] += 1;
-    }
-    let edges = balance(counts.into_iter(), wanted);
+    let edges = balance(
+        pattern.column_counts.iter().map(|&count| count as usize),
+        wanted,
+    );
     let mut bands = Vec::from_iter(edges.windows(2).map(|edges| Band {
         columns: edges[0]..edges[1],
         cells: Vec::new(),
     }));
-    for (row, bounds) in pattern.starts.windows(2).enumerate() {
+    for (row, bounds) in pattern.lines.starts.windows(2).enumerate() {
         let mut start = bounds[0];
         while start < bounds[1] {
             let rest = &pattern.entries[start..bounds[1]];
@@ -48,6 +49,9 @@ pub(super) fn cut(pattern: &Pattern, wanted: usize) -> Vec<Band> {
             bands[band].cells.push(Cell {
                 row: row as u32,
                 count: count as u32,
+                leaps: (pattern.leaps[start..start + count].iter())
+                    .map(|&leap| u32::from(leap))
+                    .sum(),
                 start: start as u32,
                 extremes: [rest[0].column, rest[count - 1].column],
             });

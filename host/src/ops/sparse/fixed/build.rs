@@ -1,13 +1,12 @@
 //! Turning a plan into steps: lay out the dense operand, multiply the bands, and sum them.
 
 use super::StaticMatMul;
-use super::kernel::GRAIN;
 use super::lists::{Lists, SUB_GROUP};
 use super::options::refusal;
-use super::pattern::take;
-use crate::ops::zero;
+use crate::ops::{add_in_place, duplicate, scalar, zero};
 use crate::{ComputeSet, Graph, Program, Result, Tensor, TileId, f16};
 use ipu_kernels::SparseBlockPass;
+use rayon::prelude::*;
 
 /// The data of one vertex.
 struct Operands {
@@ -23,7 +22,8 @@ impl StaticMatMul {
     /// shapes; those from [`add_values`](Self::add_values) and [`add_dense`](Self::add_dense) are
     /// quickest.
     ///
-    /// Its steps are a copy, `static/multiply` and, with several bands, `static/sum`.
+    /// Its steps are a copy, `static/multiply` and, as the plan needs them, `static/pack`,
+    /// `static/sum` and `static/join`.
     pub fn multiply(
         &self,
         graph: &mut Graph,
@@ -40,19 +40,78 @@ impl StaticMatMul {
             zero(graph, program, &zeros)?;
             return Ok(zeros);
         }
-        let mut copies = Vec::new();
-        let slabs = self.lay_out(graph, program, dense, &mut copies)?;
-        let values = self.spread(graph, values, &mut copies)?;
-        let flat = |side: usize| {
-            let parts = Vec::from_iter(copies.iter().map(|pair| pair[side].flatten()));
-            Tensor::concat(&parts, 0)
+        let given = self.as_slabs(dense)?;
+        let slabs = self.add_chunks(graph, "static/dense", self.partition.parts)?;
+        let parts = if self.partition.passes > 1 {
+            self.in_passes(graph, program, values, &given, &slabs[0])?
+        } else {
+            let mut copies = (slabs.iter().enumerate())
+                .map(|(part, slabs)| self.lay_out(graph, program, &given, part, slabs))
+                .collect::<Result<Vec<_>>>()?;
+            let values = self.spread(graph, values, &mut copies)?;
+            let flat = |side: usize| {
+                let parts = Vec::from_iter(copies.iter().map(|pair| pair[side].flatten()));
+                Tensor::concat(&parts, 0)
+            };
+            program.copy(&flat(0)?, &flat(1)?)?;
+            self.multiply_slabs(graph, program, &values, &slabs)?
         };
-        program.copy(&flat(0)?, &flat(1)?)?;
-        let mut parts = self.multiply_bands(graph, program, &values, &slabs)?;
+        self.as_matrix(&parts, &self.pattern.rows)
+    }
+
+    /// A loop that takes one part of the batch after another through the same `slabs`, vertices and
+    /// exchanges. It returns the result of each part.
+    fn in_passes(
+        &self,
+        graph: &mut Graph,
+        program: &mut Program,
+        values: &Tensor,
+        given: &Tensor,
+        slabs: &Tensor,
+    ) -> Result<Vec<Tensor>> {
+        let (first, one) = (scalar(graph, 0_u32)?, scalar(graph, 1_u32)?);
+        let (turn, passes) = (duplicate(graph, program, &first)?, self.partition.passes);
+        let (mut pass, mut loads) = (Program::new(), Vec::new());
+        for part in 0..passes {
+            let mut load = Program::new();
+            let [from, to] = self.lay_out(graph, &mut load, given, part, slabs)?;
+            load.copy(&from, &to)?;
+            loads.push(load);
+        }
+        pass.undefine(slabs);
+        pass.switch(&turn, (0..).zip(loads), Program::new())?;
+        let [values, slabs] = [values, slabs].map(std::slice::from_ref);
+        let product = &self.multiply_slabs(graph, &mut pass, values, slabs)?[0];
+        let (mut results, mut stores) = (Vec::new(), Vec::new());
+        for _ in 0..passes {
+            let result = graph.add_variable_like("static/result", self.scalar(), product)?;
+            let mut store = Program::new();
+            store.copy(product, &result)?;
+            results.push(result);
+            stores.push(store);
+        }
+        pass.switch(&turn, (0..).zip(stores), Program::new())?;
+        add_in_place(graph, &mut pass, &turn, &one)?;
+        program.repeat(passes as u32, pass);
+        Ok(results)
+    }
+
+    /// The result for each of the parts of the batch that lie side by side.
+    fn multiply_slabs(
+        &self,
+        graph: &mut Graph,
+        program: &mut Program,
+        values: &[Tensor],
+        slabs: &[Tensor],
+    ) -> Result<Vec<Tensor>> {
+        let mut parts = self.multiply_bands(graph, program, values, slabs)?;
         if self.bands.len() > 1 {
             parts = self.sum_bands(graph, program, &parts)?;
         }
-        self.as_matrix(&parts, &self.pattern.rows)
+        if !self.pattern.lines.long_rows.is_empty() {
+            parts = self.join_long_rows(graph, program, &parts)?;
+        }
+        Ok(parts)
     }
 
     fn check_operand(&self, what: &str, tensor: &Tensor, shape: &[usize]) -> Result<()> {
@@ -65,38 +124,29 @@ impl StaticMatMul {
         )))
     }
 
-    /// Copies the dense operand into slabs, so that each piece of it is rearranged only once,
-    /// however many tiles receive it.
+    /// The copy that brings a part of the dense operand into slabs, so that each piece of it is
+    /// rearranged only once, however many tiles receive it.
     fn lay_out(
         &self,
         graph: &mut Graph,
         program: &mut Program,
-        dense: &Tensor,
-        copies: &mut Vec<[Tensor; 2]>,
-    ) -> Result<Vec<Tensor>> {
-        let (given, parts) = (
-            self.as_slabs(dense)?,
-            self.add_chunks(graph, "static/dense")?,
+        given: &Tensor,
+        part: usize,
+        slabs: &Tensor,
+    ) -> Result<[Tensor; 2]> {
+        let (columns, _) = self.partition.part(part);
+        let (from, to) = (
+            given.slice(1, columns.clone())?,
+            slabs.slice(1, ..columns.len())?,
         );
-        for (part, slabs) in parts.iter().enumerate() {
-            let (columns, width) = self.partition.part(part);
-            let mut pair = [
-                given.slice(1, columns.clone())?,
-                slabs.slice(1, ..columns.len())?,
-            ];
-            if columns.len() < width {
-                zero(graph, program, slabs)?;
-                // Padding parts the rows, so columns may be the longer runs.
-                if columns.len() < self.partition.chunk {
-                    pair = [
-                        pair[0].dim_shuffle(&[1, 0, 2])?,
-                        pair[1].dim_shuffle(&[1, 0, 2])?,
-                    ];
-                }
+        if to.len() < slabs.len() {
+            zero(graph, program, slabs)?;
+            // Padding parts the rows, so columns may be the longer runs.
+            if columns.len() < self.partition.chunk {
+                return Ok([from.dim_shuffle(&[1, 0, 2])?, to.dim_shuffle(&[1, 0, 2])?]);
             }
-            copies.push(pair);
         }
-        Ok(parts)
+        Ok([from, to])
     }
 
     /// The values for each part of the batch. They are multicast ahead of the slabs, since the two
@@ -142,23 +192,28 @@ impl StaticMatMul {
         let partials = (0..partition.parts)
             .map(|part| self.add_slabs(graph, name, part, partition.counts.len()))
             .collect::<Result<Vec<_>>>()?;
-        let set = graph.add_compute_set("static/multiply");
-        for (number, task) in partition.tasks.iter().enumerate() {
-            let lists = Lists::new(&self.pattern, partition, &self.bands[task.band], task);
-            for (part, partials) in partials.iter().enumerate() {
-                let operands = Operands {
-                    tile: partition.tile(number, part),
-                    width: partition.part(part).1,
-                    values: values[part].slice(0, self.values_of(task))?,
-                    slabs: take(&slabs[part], lists.slabs.iter().cloned())?,
-                    out: partials.slice(0, task.partials.clone())?,
-                };
-                graph.set_tile(&operands.out, operands.tile)?;
-                self.add_vertex(graph, set, &lists, &operands)?;
-            }
-        }
         partials.iter().for_each(|part| program.undefine(part));
-        program.execute(set);
+        for round in partition.tasks.chunks(partition.slots) {
+            let lists: Vec<_> = (round.par_iter())
+                .map(|task| Lists::new(&self.pattern, partition, &self.bands[task.band], task))
+                .collect();
+            let slabs = self.deliver(graph, program, &self.routes(&lists), slabs)?;
+            let set = graph.add_compute_set("static/multiply");
+            for (slot, (task, lists)) in round.iter().zip(&lists).enumerate() {
+                for (part, partials) in partials.iter().enumerate() {
+                    let operands = Operands {
+                        tile: partition.tile(slot, part),
+                        width: partition.part(part).1,
+                        values: values[part].slice(0, self.values_of(task))?,
+                        slabs: slabs[part][slot].clone(),
+                        out: partials.slice(0, task.partials.clone())?,
+                    };
+                    graph.set_tile(&operands.out, operands.tile)?;
+                    self.add_vertex(graph, set, lists, &operands)?;
+                }
+            }
+            program.execute(set);
+        }
         Ok(partials)
     }
 
@@ -207,40 +262,5 @@ impl StaticMatMul {
                 .set_count("rowBytes", kernel.slab_bytes(on.width))?;
         }
         Ok(())
-    }
-
-    /// Each group of rows collects its partial products from the bands that have any.
-    fn sum_bands(
-        &self,
-        graph: &mut Graph,
-        program: &mut Program,
-        partials: &[Tensor],
-    ) -> Result<Vec<Tensor>> {
-        let (partition, problem) = (&self.partition, self.partition.problem);
-        let (set, class) = (
-            graph.add_compute_set("static/sum"),
-            problem.kernel.class("StaticSum"),
-        );
-        let mut sums = Vec::new();
-        for (part, partials) in partials.iter().enumerate() {
-            let sum =
-                self.add_shared_slabs(graph, "static/result", part, problem.rows, partition.group)?;
-            for (group, starts) in partition.terms.iter().enumerate() {
-                let rows = partition.group_rows(group);
-                let terms = take(
-                    partials,
-                    starts.iter().map(|&start| start..start + rows.len()),
-                )?;
-                let out = sum.slice(0, rows)?;
-                (graph.add_vertex(set, &class, partition.tile(group, part))?)
-                    .connect("out", &out)?
-                    .connect("in", &terms)?
-                    .set_count("terms", starts.len())?
-                    .set_count("groups", out.len() * problem.kernel.size / GRAIN)?;
-            }
-            sums.push(sum);
-        }
-        program.execute(set);
-        Ok(sums)
     }
 }

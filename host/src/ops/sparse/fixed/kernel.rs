@@ -10,6 +10,8 @@ pub(super) const STRIP: usize = 16;
 pub(super) const GRAIN: usize = 8;
 /// What 16-bit offsets reach.
 const REACH: usize = 1 << 16;
+/// The longest loop of the vertices that sum and pack.
+pub(super) const MOST_REPEATS: usize = 4095;
 
 /// On a tile, a dense operand is a list of slabs. A slab holds the `side` rows that one entry
 /// meets, by columns, so for single elements it is simply a row.
@@ -78,12 +80,23 @@ impl Kernel {
         }
     }
 
+    /// The most entries that a row may have.
+    pub(super) fn longest_row(&self, width: usize) -> usize {
+        let columns = self.max_columns(width.next_multiple_of(self.width_grain()));
+        columns.min((REACH - 1) / (self.side * self.side))
+    }
+
     /// Whether one vertex can write so many slabs from so many entries.
     pub(super) fn takes(&self, width: usize, rows: usize, entries: usize) -> bool {
         self.blocks.is_none()
             || (width <= SparseBlock::MAX_BATCH
                 && rows * self.side * width <= REACH
                 && entries * self.side * self.side < REACH)
+    }
+
+    /// Whether a vertex can pack the slabs of a chunk.
+    pub(super) fn packs(&self, width: usize, chunk: usize) -> bool {
+        chunk <= REACH && self.slab_bytes(width) / GRAIN <= MOST_REPEATS
     }
 
     /// What one row, an empty row and one entry cost a tile, in cycles.

@@ -2,14 +2,17 @@
 
 mod bands;
 mod build;
+mod estimate;
 mod kernel;
 mod lists;
 mod operands;
 mod options;
+mod outbox;
 mod partition;
 mod pattern;
 mod plan;
 mod planner;
+mod sums;
 mod values;
 
 pub use options::StaticOptions;
@@ -19,11 +22,12 @@ use super::{Coo, SparseMatrix};
 use crate::numbers::counted;
 use crate::{Graph, Result, Scalar};
 use bands::Band;
+use estimate::Estimate;
 use kernel::Kernel;
 use options::refusal;
 use partition::{Partition, Problem};
 use pattern::Pattern;
-use planner::{Choice, Estimate};
+use planner::Choice;
 
 /// A planned product of a dense matrix and a sparse one with a fixed pattern. It converts values to
 /// and from the tiles' order, places the operands, and adds the product to programs any number of
@@ -98,7 +102,7 @@ impl StaticMatMul {
         let kernel = Kernel::new(graph.target(), scalar, given.block())?;
         let tiles = graph.tiles() as usize;
         check_size(kernel, tiles, &given, batch)?;
-        let pattern = Pattern::new(&given, kernel.side, sparse_on_right, options.preprocess);
+        let mut pattern = Pattern::new(&given, kernel.side, sparse_on_right, options.preprocess);
         let problem = Problem {
             kernel,
             tiles,
@@ -110,7 +114,7 @@ impl StaticMatMul {
             bands,
             partition,
             estimate,
-        } = planner::search(problem, &pattern, options)?;
+        } = planner::plan(problem, &mut pattern, options)?;
         Ok(Self {
             given,
             sparse_on_right,

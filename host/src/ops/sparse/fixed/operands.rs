@@ -39,14 +39,19 @@ impl StaticMatMul {
         if self.dense_shape().contains(&0) {
             return graph.add_variable(name, self.scalar(), &self.dense_shape());
         }
-        let parts = self.add_chunks(graph, name)?;
+        let parts = self.add_chunks(graph, name, self.partition.parts * self.partition.passes)?;
         self.as_matrix(&parts, &self.pattern.columns)
     }
 
-    /// The slabs of a dense operand, for each part of the batch.
-    pub(super) fn add_chunks(&self, graph: &mut Graph, name: &str) -> Result<Vec<Tensor>> {
+    /// The slabs of a dense operand, for the first parts of the batch.
+    pub(super) fn add_chunks(
+        &self,
+        graph: &mut Graph,
+        name: &str,
+        parts: usize,
+    ) -> Result<Vec<Tensor>> {
         let (columns, chunk) = (self.pattern.columns.len(), self.partition.chunk);
-        (0..self.partition.parts)
+        (0..parts)
             .map(|part| self.add_shared_slabs(graph, name, part, columns, chunk))
             .collect()
     }

@@ -17,7 +17,7 @@ pub struct StaticOptions {
     /// The parts that the batch is cut into, 1 to 32; fewer if it is too narrow. `None` searches.
     pub n_splits: Option<usize>,
     /// Moves rows and columns with at most a tenth of the mean number of entries to the end, so
-    /// that they cost less. On by default.
+    /// that they cost less, unless that breaks an axis into over 131,072 runs. On by default.
     pub preprocess: bool,
 }
 

@@ -4,6 +4,9 @@
 //! operand's rows and a group of the result's, and multiplies some rows of one band: a task. A band
 //! leaves out the groups in which it has no entry.
 //!
+//! A slot with several tasks takes one in each round, and its memory for slabs serves them all. If
+//! the parts of the batch do not fit side by side, they take turns on all the tiles, in passes.
+//!
 //! The bands share the slots in proportion to their work. A task receives only the chunks that its
 //! rows use, or just the rows of the dense operand if the chunks would be over half waste.
 
@@ -46,7 +49,9 @@ pub(super) struct Partition {
     pub(super) problem: Problem,
     /// The columns in a part of the batch; the last may have fewer.
     pub(super) width: usize,
+    /// The parts that lie side by side, and those that take turns. One of the two is 1.
     pub(super) parts: usize,
+    pub(super) passes: usize,
     pub(super) slots: usize,
     /// The rows that a slot owns of the dense operand, and of the result.
     pub(super) chunk: usize,
@@ -55,36 +60,39 @@ pub(super) struct Partition {
     pub(super) terms: Vec<Vec<usize>>,
     /// The entries in each row of the partial products.
     pub(super) counts: Vec<u32>,
+    /// The edges between the bands' rows of them.
+    edges: Vec<usize>,
     pub(super) tasks: Vec<Task>,
 }
 
 impl Partition {
-    /// Makes up to `rounds` tasks for each slot, but at least one for each band.
-    pub(super) fn new(problem: Problem, bands: &[Band], width: usize, rounds: usize) -> Self {
-        let parts = problem.batch.div_ceil(width);
+    /// A partition without rows or tasks yet.
+    pub(super) fn new(problem: Problem, width: usize, serial: bool) -> Self {
+        let (parts, passes) = match problem.batch.div_ceil(width) {
+            count if serial => (1, count),
+            count => (count, 1),
+        };
         let slots = (problem.tiles / parts.max(1)).max(1);
         let least = LEAST_SHARE.div_ceil(problem.kernel.slab_bytes(width));
-        let mut partition = Self {
+        Self {
             problem,
             width,
             parts,
+            passes,
             slots,
             chunk: problem.columns.div_ceil(slots).max(least),
             group: problem.rows.div_ceil(slots).max(least),
             terms: Vec::new(),
             counts: Vec::new(),
+            edges: vec![0],
             tasks: Vec::new(),
-        };
-        let edges = partition.list_rows(bands);
-        partition.deal(&edges, slots * rounds);
-        partition
+        }
     }
 
-    /// Fills `terms` and `counts`, and returns the edges between the bands' rows.
-    fn list_rows(&mut self, bands: &[Band]) -> Vec<usize> {
+    /// Fills `terms`, `counts` and `edges`.
+    pub(super) fn list_rows(&mut self, bands: &[Band]) {
         let group = self.group as u32;
         self.terms = vec![Vec::new(); self.problem.rows.div_ceil(self.group)];
-        let mut edges = vec![0];
         for (index, band) in bands.iter().enumerate() {
             let mut cells = &band.cells[..];
             for number in 0..self.terms.len() {
@@ -103,13 +111,15 @@ impl Partition {
                     self.counts[start + (cell.row - first) as usize] = cell.count;
                 }
             }
-            edges.push(self.counts.len());
+            self.edges.push(self.counts.len());
         }
-        edges
     }
 
-    /// Shares the tasks between the bands by their cycles, and cuts each band evenly.
-    fn deal(&mut self, edges: &[usize], tasks: usize) {
+    /// Makes up to `rounds` tasks for each slot, but at least one for each band. It shares them
+    /// between the bands by their cycles, and cuts each band evenly.
+    pub(super) fn deal(&mut self, rounds: usize) {
+        let (edges, tasks) = (&self.edges, self.slots * rounds);
+        self.tasks.clear();
         let costs = self.problem.kernel.costs(self.width);
         let sending = match edges.len() {
             2 => 0,
@@ -149,6 +159,28 @@ impl Partition {
                 });
             }
         }
+        self.interleave();
+    }
+
+    /// Gives each round tasks from all over the matrix, so that all owners share the sending. Each
+    /// round starts at another place, so that no slot gets only heavy rows or only light ones.
+    fn interleave(&mut self) {
+        let (rounds, tasks) = (self.rounds(), std::mem::take(&mut self.tasks));
+        for round in 0..rounds {
+            let start = self.tasks.len();
+            self.tasks
+                .extend(tasks[round..].iter().step_by(rounds).cloned());
+            let own = &mut self.tasks[start..];
+            own.rotate_left(round * own.len() / rounds);
+        }
+    }
+
+    pub(super) fn rounds(&self) -> usize {
+        self.tasks.len().div_ceil(self.slots)
+    }
+
+    pub(super) fn slab_bytes(&self) -> usize {
+        self.problem.kernel.slab_bytes(self.width)
     }
 
     pub(super) fn group_rows(&self, group: usize) -> Range<usize> {
@@ -164,6 +196,7 @@ impl Partition {
 
     /// Where a task, a chunk or a group of this number lies.
     pub(super) fn tile(&self, number: usize, part: usize) -> TileId {
-        TileId(((number % self.slots * self.parts.max(1) + part) % self.problem.tiles) as u32)
+        let parts = self.parts.max(1);
+        TileId(((number % self.slots * parts + part % parts) % self.problem.tiles) as u32)
     }
 }

@@ -1,9 +1,15 @@
 //! The pattern as the tiles see it: on the left of the product, in the kernel's blocks, and with
 //! its light rows and columns last. From here on, rows and columns count those blocks.
 
+use super::kernel::{Kernel, MOST_REPEATS, WORKERS};
 use crate::ops::sparse::Coo;
 use crate::{Result, Tensor};
 use std::ops::Range;
+
+/// An axis keeps its order if preprocessing would break it into more runs, each of which is a view.
+const MOST_RUNS: usize = 1 << 17;
+/// A row of so few elements, or of blocks that span so few, is cut only if a vertex cannot take it.
+const SHORT_ROW: usize = 512;
 
 /// An element or a block.
 #[derive(Clone, Copy, Debug, Default)]
@@ -25,10 +31,12 @@ pub(super) struct Order {
 impl Order {
     /// Both the heavy and the light keep their order.
     fn new(len: usize, indices: impl Iterator<Item = usize>, preprocess: bool) -> Self {
-        let mut counts = vec![0_usize; len];
+        let mut counts = vec![0_u32; len];
         indices.for_each(|index| counts[index] += 1);
-        let threshold = counts.iter().sum::<usize>() / (10 * len).max(1);
-        let is_light = |count: usize| preprocess && count <= threshold;
+        let total: usize = counts.iter().map(|&count| count as usize).sum();
+        let is_low = |count: u32| count as usize <= total / (10 * len).max(1);
+        let runs = counts.chunk_by(|&a, &b| is_low(a) == is_low(b)).count();
+        let is_light = |count| preprocess && runs <= MOST_RUNS && is_low(count);
         let light = counts.iter().filter(|&&count| is_light(count)).count();
         let mut next = [0, (len - light) as u32];
         let place = |count| {
@@ -71,11 +79,29 @@ impl Order {
 
 /// Ranges of the first axis, one after another.
 pub(super) fn take(tensor: &Tensor, ranges: impl Iterator<Item = Range<usize>>) -> Result<Tensor> {
-    let parts = (ranges.map(|range| tensor.slice(0, range))).collect::<Result<Vec<_>>>()?;
+    splice(tensor, ranges.map(|range| (tensor, range)))
+}
+
+/// The same from several tensors that are like `model`.
+pub(super) fn splice<'t>(
+    model: &Tensor,
+    ranges: impl Iterator<Item = (&'t Tensor, Range<usize>)>,
+) -> Result<Tensor> {
+    let parts = ranges.map(|(tensor, range)| tensor.slice(0, range));
+    let parts = parts.collect::<Result<Vec<_>>>()?;
     if parts.is_empty() {
-        return tensor.slice(0, 0..0);
+        return model.slice(0, 0..0);
     }
     Tensor::concat(&parts, 0)
+}
+
+/// The rows that the tiles multiply: those of the matrix, with the pieces of each long one in its place.
+#[derive(Clone, Debug)]
+pub(super) struct Lines {
+    /// The first entry of each, and the end of the last.
+    pub(super) starts: Vec<usize>,
+    /// The pieces of each long row.
+    pub(super) long_rows: Vec<Range<usize>>,
 }
 
 #[derive(Clone, Debug)]
@@ -84,8 +110,11 @@ pub(super) struct Pattern {
     pub(super) columns: Order,
     /// By new row, and then by new column.
     pub(super) entries: Vec<Entry>,
-    /// The first entry of each row, and the end of the last.
-    pub(super) starts: Vec<usize>,
+    /// For each entry, whether its column neither repeats nor follows one that its row or the row
+    /// before has. Consecutive rows take about as many runs of slabs as they have leaps.
+    pub(super) leaps: Vec<bool>,
+    pub(super) column_counts: Vec<u32>,
+    pub(super) lines: Lines,
     /// From an entry's origin to each of its values, in the kernel's order.
     pub(super) steps: Vec<usize>,
 }
@@ -132,13 +161,64 @@ impl Pattern {
         for row in starts.windows(2) {
             entries[row[0]..row[1]].sort_by_key(|entry| entry.column);
         }
+        let mut column_counts = vec![0; columns.len()];
+        (entries.iter()).for_each(|entry| column_counts[entry.column as usize] += 1);
         let steps = square(side).map(orient);
         Self {
+            leaps: leaps(&entries, &starts),
+            column_counts,
             rows,
             columns,
             entries,
-            starts,
+            lines: Lines {
+                starts,
+                long_rows: Vec::new(),
+            },
             steps: steps.map(|[down, across]| down * block + across).collect(),
         }
     }
+
+    /// Cuts the rows that are more than a tile's share, or more than a vertex of this width takes,
+    /// into pieces that are multiplied apart. It is `None` if there are no such rows.
+    pub(super) fn cut_long_rows(
+        &self,
+        kernel: Kernel,
+        tiles: usize,
+        width: usize,
+    ) -> Option<Lines> {
+        let share = self.entries.len() / tiles;
+        let most = (kernel.longest_row(width) / 2).max(1);
+        let short = share.max(SHORT_ROW / kernel.side).min(most);
+        let (mut starts, mut long_rows) = (Vec::with_capacity(self.rows.len() + 1), Vec::new());
+        for row in self.lines.starts.windows(2) {
+            let (first, len) = (starts.len(), row[1] - row[0]);
+            starts.push(row[0]);
+            if len > short {
+                // One worker multiplies a piece, and one adds up the pieces.
+                let piece = (share / WORKERS).max(len.isqrt()).min(most);
+                let piece = piece.max(len.div_ceil(MOST_REPEATS));
+                starts.extend((row[0]..row[1]).step_by(piece).skip(1));
+                long_rows.push(first..starts.len());
+            }
+        }
+        starts.push(self.entries.len());
+        (!long_rows.is_empty()).then_some(Lines { starts, long_rows })
+    }
+}
+
+fn leaps(entries: &[Entry], starts: &[usize]) -> Vec<bool> {
+    let (mut leaps, mut above) = (Vec::with_capacity(entries.len()), &entries[..0]);
+    for row in starts.windows(2).filter(|row| row[0] < row[1]) {
+        let (row, mut last) = (&entries[row[0]..row[1]], None);
+        for &Entry { column, .. } in row {
+            while above.first().is_some_and(|entry| entry.column + 1 < column) {
+                above = &above[1..];
+            }
+            let is_below = above.first().is_some_and(|entry| entry.column <= column);
+            leaps.push(!is_below && last != Some(column));
+            last = Some(column + 1);
+        }
+        above = row;
+    }
+    leaps
 }

@@ -12,6 +12,12 @@ pub struct StaticPlan {
     pub bands: usize,
     /// The parts that the batch is cut into.
     pub n_splits: usize,
+    /// The parts that take turns on all the tiles, if they do not fit side by side; otherwise 1.
+    pub passes: usize,
+    /// The vertices that a tile runs one after another in a pass, each with an exchange of its own.
+    pub rounds: usize,
+    /// The rows that are cut into pieces.
+    pub long_rows: usize,
     /// The width of a part, with its padding.
     pub split_width: usize,
     /// The side of the kernel's blocks: the matrix's, but 8 for floats in 16x16.
@@ -28,6 +34,8 @@ pub struct StaticPlan {
     pub light_columns: usize,
     /// The planner's estimate of the temporaries on the fullest tile.
     pub temporary_bytes: usize,
+    /// The planner's estimate of the transfers that bring the tiles their rows of the dense operand.
+    pub transfers: usize,
     /// The planner's estimate of the cycles. Only a run gives the real count.
     pub estimated_cycles: usize,
 }
@@ -40,6 +48,9 @@ impl StaticMatMul {
         StaticPlan {
             bands: self.bands.len(),
             n_splits: partition.parts,
+            passes: partition.passes,
+            rounds: partition.rounds(),
+            long_rows: self.pattern.lines.long_rows.len(),
             split_width: partition.width,
             block: partition.problem.kernel.side,
             tiles: tiles.min(partition.problem.tiles),
@@ -52,6 +63,7 @@ impl StaticMatMul {
             light_rows: self.pattern.rows.light,
             light_columns: self.pattern.columns.light,
             temporary_bytes: self.estimate.temporary_bytes,
+            transfers: self.estimate.transfers,
             estimated_cycles: self.estimate.cycles,
         }
     }
@@ -73,6 +85,16 @@ impl fmt::Display for StaticPlan {
             } else {
                 "blocks"
             },
-        )
+        )?;
+        for (what, count, usual) in [
+            ("passes", self.passes, 1),
+            ("rounds", self.rounds, 1),
+            ("long rows", self.long_rows, 0),
+        ] {
+            if count > usual {
+                write!(f, ", {what} {count}")?;
+            }
+        }
+        Ok(())
     }
 }

@@ -1,30 +1,27 @@
 //! The search for the bands and the parts of the batch that take the fewest cycles and fit.
 
 use super::bands::{self, Band};
-use super::kernel::{STRIP, WORKERS};
+use super::estimate::{Estimate, Obstacle};
 use super::options::{MAX_SPLITS, StaticOptions, refusal};
-use super::partition::{Partition, Problem, Task};
+use super::partition::{Partition, Problem};
 use super::pattern::Pattern;
 use crate::Result;
 use crate::numbers::counted;
+use rayon::prelude::*;
 
 const BAND_COUNTS: [usize; 14] = [1, 2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128];
 /// The search ends when so many counts of bands in a row have brought nothing.
 const PATIENCE: usize = 3;
-/// Tasks for each tile. More than one is for work beyond the reach of a vertex's offsets.
-const ROUNDS: [usize; 4] = [1, 2, 4, 8];
-/// The cycles of a sync and an exchange's delay, and of launching a sum.
-const EXCHANGE: usize = 200;
-const SUM_LAUNCH: usize = 200;
-/// The bytes of a tile that are left for code, stacks and tables.
-const RESERVED: usize = 24 << 10;
-
-/// What a partition asks of its busiest tile.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Estimate {
-    pub(super) cycles: usize,
-    pub(super) temporary_bytes: usize,
-}
+const MOST_ROUNDS: usize = 256;
+/// The counts of rounds that are tried for one partition.
+const MOST_TRIES: usize = 5;
+const MOST_PASSES: usize = 128;
+/// With more entries and rows than this, long rows are always cut, and the batch only into powers of two.
+const SMALL_PATTERN: usize = 1 << 21;
+/// The most pieces that the batch is cut into, over all rows of the dense operand or the result.
+const MOST_PIECES: usize = 1 << 23;
+/// The most rows of partial products that bands may add.
+const MOST_PARTIALS: usize = 1 << 25;
 
 pub(super) struct Choice {
     pub(super) bands: Vec<Band>,
@@ -32,173 +29,198 @@ pub(super) struct Choice {
     pub(super) estimate: Estimate,
 }
 
-pub(super) fn search(
+/// A partition that fits. It is made again if it wins, since it may be large.
+#[derive(Clone, Copy)]
+struct Candidate {
+    width: usize,
+    rounds: usize,
+    estimate: Estimate,
+}
+
+impl Estimate {
+    /// The lower is the better.
+    fn rank(&self) -> (bool, usize) {
+        (self.is_tight, self.cycles)
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Search<'a> {
     problem: Problem,
-    pattern: &Pattern,
+    pattern: &'a Pattern,
+    options: &'a StaticOptions,
+    /// Whether the parts of the batch take turns, and do not lie side by side.
+    serial: bool,
+}
+
+/// Plans for a pattern, and cuts its long rows unless bands spread them better.
+pub(super) fn plan(
+    mut problem: Problem,
+    pattern: &mut Pattern,
     options: &StaticOptions,
 ) -> Result<Choice> {
+    let narrowest = (problem.batch.max(1)).div_ceil(options.n_splits.unwrap_or(MAX_SPLITS));
+    let Some(cut) = pattern.cut_long_rows(problem.kernel, problem.tiles, narrowest) else {
+        return search(problem, pattern, options);
+    };
+    let is_small = pattern.entries.len() + problem.rows <= SMALL_PATTERN;
+    let whole = is_small.then(|| search(problem, pattern, options).ok());
+    let uncut = std::mem::replace(&mut pattern.lines, cut);
+    problem.rows = pattern.lines.starts.len() - 1;
+    match (whole.flatten(), search(problem, pattern, options)) {
+        (Some(whole), Ok(cut)) if cut.estimate.rank() < whole.estimate.rank() => Ok(cut),
+        (Some(whole), _) => {
+            pattern.lines = uncut;
+            Ok(whole)
+        }
+        (None, cut) => cut,
+    }
+}
+
+fn search(problem: Problem, pattern: &Pattern, options: &StaticOptions) -> Result<Choice> {
+    let mut search = Search {
+        problem,
+        pattern,
+        options,
+        serial: false,
+    };
     let mut least = None;
-    let found =
-        (ROUNDS.iter()).find_map(|&rounds| best(problem, pattern, options, rounds, &mut least));
+    let mut found = search.best(&mut least);
+    if options.n_splits.is_none() && found.as_ref().is_none_or(|one| one.estimate.is_tight) {
+        search.serial = true;
+        let both = found.into_iter().chain(search.best(&mut least));
+        found = both.min_by_key(|one| one.estimate.rank());
+    }
     found.ok_or_else(|| {
         let obstacle = match least {
             Some(bytes) => format!(
                 "the smallest needs {bytes} bytes of temporaries on a tile, and the available \
                  memory is {}",
-                available(problem, options)
+                search.available()
             ),
-            None => "a tile's share is too large for its memory or its 16-bit offsets".to_owned(),
+            None => "a tile's share is too large for its memory or its exchange code".to_owned(),
         };
         let cure = match options.bands.or(options.n_splits) {
-            Some(_) => "more tiles, bands or n-splits",
-            None => "more tiles",
+            Some(_) => "use more tiles, bands or n-splits",
+            None if problem.tiles < problem.kernel.target.tiles() as usize => "use more tiles",
+            None => "multiply fewer rows or columns at a time",
         };
         let tiles = counted(problem.tiles, "tile");
-        refusal(format!("no partition fits {tiles}: {obstacle}; use {cure}"))
+        refusal(format!("no partition fits {tiles}: {obstacle}; {cure}"))
     })
 }
 
-fn available(problem: Problem, options: &StaticOptions) -> usize {
-    (problem.kernel.tile_bytes() as f64 * options.available_memory) as usize
-}
+impl Search<'_> {
+    fn available(&self) -> usize {
+        (self.problem.kernel.tile_bytes() as f64 * self.options.available_memory) as usize
+    }
 
-/// `least` keeps the smallest temporaries of the partitions that only the options forbid.
-fn best(
-    problem: Problem,
-    pattern: &Pattern,
-    options: &StaticOptions,
-    rounds: usize,
-    least: &mut Option<usize>,
-) -> Option<Choice> {
-    let counts = options
-        .bands
-        .map_or(BAND_COUNTS.into(), |count| vec![count]);
-    let (mut best, mut fruitless) = (None::<Choice>, 0);
-    for count in counts {
-        let bands = bands::cut(pattern, count);
-        let fitting = widths(problem, options).into_iter().filter_map(|width| {
-            let partition = Partition::new(problem, &bands, width, rounds);
-            let estimate = estimate(&partition, &bands)?;
-            let bytes = estimate.temporary_bytes;
-            *least = Some(least.map_or(bytes, |least| least.min(bytes)));
-            (bytes <= available(problem, options)).then_some((partition, estimate))
-        });
-        let quickest = fitting.min_by_key(|(_, estimate)| estimate.cycles);
-        let (exhausted, record) = (bands.len() == pattern.columns.len(), best.as_ref());
-        let record = record.map_or(usize::MAX, |best| best.estimate.cycles);
-        match quickest.filter(|(_, estimate)| estimate.cycles < record) {
-            Some((partition, estimate)) => {
-                fruitless = 0;
-                best = Some(Choice {
-                    bands,
-                    partition,
-                    estimate,
-                });
+    /// `least` keeps the smallest temporaries of the partitions that only the options forbid.
+    fn best(&self, least: &mut Option<usize>) -> Option<Choice> {
+        let counts = (self.options.bands).map_or(BAND_COUNTS.into(), |count| vec![count]);
+        let (mut best, mut fruitless) = (None::<(Vec<Band>, Candidate)>, 0);
+        let mut widths = self.widths();
+        for count in counts {
+            if widths.is_empty() {
+                break;
             }
-            None => fruitless += usize::from(best.is_some()),
+            let bands = bands::cut(self.pattern, count);
+            let record = best.as_ref().map(|best| best.1);
+            // Rounds are for what does not fit otherwise.
+            let rounds = match record {
+                Some(best) if best.rounds == 1 && !best.estimate.is_tight => 1,
+                _ => MOST_ROUNDS,
+            };
+            let trial = |&width: &usize| self.trial(&bands, width, rounds);
+            let trials: Vec<_> = widths.par_iter().map(trial).collect();
+            let mut obstacles = trials.iter().map(|trial| trial.err());
+            widths.retain(|_| obstacles.next() != Some(Some(Obstacle::Full)));
+            for trial in &trials {
+                if let Err(Obstacle::Temporaries(bytes)) = *trial {
+                    *least = Some(least.map_or(bytes, |least| least.min(bytes)));
+                }
+            }
+            let rank = |candidate: &Candidate| candidate.estimate.rank();
+            let exhausted = bands.len() == self.pattern.columns.len();
+            match trials.into_iter().flatten().min_by_key(rank) {
+                Some(quickest) if record.is_none_or(|best| rank(&quickest) < rank(&best)) => {
+                    (best, fruitless) = (Some((bands, quickest)), 0);
+                }
+                _ => fruitless += usize::from(record.is_some_and(|best| !best.estimate.is_tight)),
+            }
+            if exhausted || fruitless == PATIENCE {
+                break;
+            }
         }
-        if exhausted || fruitless == PATIENCE {
-            break;
-        }
-    }
-    best
-}
-
-/// The widths of a part of the batch that are worth a try.
-fn widths(problem: Problem, options: &StaticOptions) -> Vec<usize> {
-    let splits = (options.n_splits).map_or(1..=MAX_SPLITS, |splits| splits..=splits);
-    let width = |splits| problem.batch.max(1).div_ceil(splits);
-    let grain = problem.kernel.width_grain();
-    let mut widths = Vec::from_iter(splits.map(|splits| width(splits).next_multiple_of(grain)));
-    widths.dedup();
-    widths
-}
-
-/// The demands on one slot's tile.
-#[derive(Clone, Copy, Default)]
-struct Load {
-    compute: usize,
-    received: usize,
-    partials: usize,
-    kept: usize,
-}
-
-/// `None` if no tile could hold it, whatever the options.
-fn estimate(partition: &Partition, bands: &[Band]) -> Option<Estimate> {
-    let (problem, kernel) = (partition.problem, partition.problem.kernel);
-    let mut loads = vec![Load::default(); partition.slots.min(partition.tasks.len())];
-    for (number, task) in partition.tasks.iter().enumerate() {
-        add_task(
-            &mut loads[number % partition.slots],
+        let (bands, best) = best?;
+        let mut partition = Partition::new(self.problem, best.width, self.serial);
+        partition.list_rows(&bands);
+        partition.deal(best.rounds);
+        Some(Choice {
+            bands,
             partition,
-            task,
-            &bands[task.band],
-        )?;
+            estimate: best.estimate,
+        })
     }
-    let most = |part: fn(&Load) -> usize| loads.iter().map(part).max().unwrap_or(0);
-    let (slab, partials) = (
-        kernel.slab_bytes(partition.width),
-        most(|load| load.partials),
-    );
-    let chunk = partition.chunk.min(problem.columns) * slab;
-    let mut cycles =
-        chunk / 8 + EXCHANGE + most(|load| load.received) / 4 + most(|load| load.compute);
-    if partition.parts > 1 {
-        cycles += EXCHANGE;
-    }
-    let mut temporary = chunk + most(|load| load.received);
-    let mut kept = chunk + most(|load| load.kept);
-    if bands.len() == 1 {
-        kept += partials;
-    } else {
-        let terms = partition.terms.iter().map(Vec::len).max().unwrap_or(0);
-        let group = partition.group.min(problem.rows) * slab;
-        cycles += EXCHANGE + partials.max(terms * group) / 4 + SUM_LAUNCH + (7 + terms) * group / 8;
-        temporary = partials + temporary.max(terms * group);
-        kept += group;
-    }
-    let sharing = partition.parts.div_ceil(problem.tiles).max(1);
-    let interleaved = kernel.target.interleaved();
-    let interleaved = (interleaved.end.0 - interleaved.start.0) as usize;
-    let fits = sharing * (temporary + kept) + RESERVED <= problem.kernel.tile_bytes()
-        && (kernel.blocks.is_none() || sharing * partials <= interleaved);
-    fits.then_some(Estimate {
-        cycles: sharing * cycles,
-        temporary_bytes: sharing * temporary,
-    })
-}
 
-fn add_task(load: &mut Load, partition: &Partition, task: &Task, band: &Band) -> Option<()> {
-    let (kernel, width) = (partition.problem.kernel, partition.width);
-    let (rows, entries, cells) = (
-        task.partials.len(),
-        task.entries.len(),
-        &band.cells[task.cells.clone()],
-    );
-    let (mut first, mut end, mut longest) = (u32::MAX, 0, 0);
-    for cell in cells {
-        (first, end) = (first.min(cell.extremes[0]), end.max(cell.extremes[1] + 1));
-        longest = longest.max(cell.count as usize);
+    /// The partition with these bands and this width that takes the fewest rounds.
+    fn trial(&self, bands: &[Band], width: usize, most: usize) -> Result<Candidate, Obstacle> {
+        let mut partition = Partition::new(self.problem, width, self.serial);
+        let (entries, rows) = (self.pattern.entries.len(), self.problem.rows);
+        if !partition.has_room(entries, rows) {
+            return Err(Obstacle::Full);
+        }
+        partition.list_rows(bands);
+        let partials = partition.counts.len();
+        if partials > rows + MOST_PARTIALS || !partition.has_room(entries, partials) {
+            return Err(Obstacle::Full);
+        }
+        let (mut rounds, mut tries) = (1, 0);
+        loop {
+            partition.deal(rounds);
+            let obstacle = match partition.estimate(self.pattern, bands) {
+                Ok(estimate) if estimate.temporary_bytes <= self.available() => {
+                    return Ok(Candidate {
+                        width,
+                        rounds,
+                        estimate,
+                    });
+                }
+                Ok(estimate) => Obstacle::Temporaries(estimate.temporary_bytes),
+                Err(obstacle) => obstacle,
+            };
+            // The tasks are as small as they get.
+            let is_finest = 2 * partition.rounds() <= rounds;
+            rounds *= match obstacle {
+                Obstacle::Crowded(factor) => factor.max(2),
+                Obstacle::Temporaries(_) => 2,
+                Obstacle::Full | Obstacle::Scattered => return Err(obstacle),
+            };
+            tries += 1;
+            if is_finest || rounds > most || tries == MOST_TRIES {
+                return Err(obstacle);
+            }
+        }
     }
-    let span = end.saturating_sub(first) as usize;
-    if span.min(entries) > kernel.max_columns(width) || !kernel.takes(width, rows, entries) {
-        return None;
+
+    /// The widths of a part of the batch that are worth a try.
+    fn widths(&self) -> Vec<usize> {
+        let Problem { kernel, batch, .. } = self.problem;
+        let lines = self.problem.rows.max(self.problem.columns) * kernel.side;
+        let is_large = self.pattern.entries.len() + self.problem.rows > SMALL_PATTERN;
+        let searched = |most: usize| {
+            let counts = 1 + usize::from(self.serial)..=most.min(MOST_PIECES / lines.max(1)).max(1);
+            counts.filter(|count| count.is_power_of_two() || !(is_large || self.serial))
+        };
+        let counts = match self.options.n_splits {
+            Some(splits) => vec![splits],
+            None if self.serial => searched(MOST_PASSES).collect(),
+            None => searched(MAX_SPLITS).collect(),
+        };
+        let width = |count| (batch.max(1).div_ceil(count)).next_multiple_of(kernel.width_grain());
+        let mut widths = Vec::from_iter(counts.into_iter().map(width));
+        widths.dedup();
+        widths.retain(|&width| width < batch || !self.serial);
+        widths
     }
-    let (costs, slab) = (kernel.costs(width), kernel.slab_bytes(width));
-    let work =
-        (rows - cells.len()) * costs.empty_row + cells.len() * costs.row + entries * costs.entry;
-    // Workers share out rows and strips, so the others wait for one that has a long row.
-    let slowest = match kernel.blocks {
-        Some(_) => 0,
-        None => WORKERS * costs.of_row(longest) / slab.div_ceil(STRIP).min(WORKERS),
-    };
-    load.compute += costs.launch + slowest.max(work + slowest / 4);
-    let columns = (span + partition.chunk)
-        .min(band.columns.len())
-        .min(2 * entries);
-    let values = entries * kernel.entry_bytes();
-    load.received += columns * slab + if partition.parts > 1 { values } else { 0 };
-    load.partials += rows * slab;
-    load.kept += values / partition.parts.max(1) + 2 * entries + 4 * rows;
-    Some(())
 }

@@ -27,9 +27,9 @@ fn bad_plans_are_refused() {
         plan(|case| case.options.available_memory = 1e-4),
         "and the available memory is",
     );
-    refused(plan(|case| case.batch = 9000), "too large for its memory");
+    refused(plan(|case| case.batch = 9900), "too large for its memory");
     refused(
-        plan(|case| (case.batch, case.options.bands) = (9000, Some(1))),
+        plan(|case| (case.batch, case.options.bands) = (9900, Some(1))),
         "use more tiles, bands or n-splits",
     );
     refused(plan(|case| case.batch = usize::MAX), "no partition fits");

@@ -1,6 +1,7 @@
 //! Static sparse products, against a plain product on the host.
 
 mod errors;
+mod lopsided;
 mod products;
 mod values;
 
