@@ -6,6 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use ipu_asm::{AssembleError, Diagnostic, InlineOptions, InlineStatement, Options, Severity};
+use ipu_devtools::analysis::Analysis;
 use ipu_devtools::files::{self, Inputs, OutputError};
 use ipu_devtools::report::{AsmReport, Product};
 
@@ -17,7 +18,8 @@ use crate::{Common, values};
 const EXAMPLES: &str = "\
 Examples:
   ipu asm axpy.S -o axpy.o           Assemble a kernel
-  ipu asm axpy.S --list              Show the words that each line makes
+  ipu asm axpy.S --list              Show the words of each line, and the cost of each loop
+  ipu asm axpy.S --lint              Show hints for faster code
   ipu asm -I include kernels/*.S     Check many files
   ipu asm codelets.cpp -o inline.o   Assemble the asm statements; show their registers
   ipu asm -E -D WIDTH=4 axpy.S       Print the source with its macros expanded";
@@ -37,9 +39,12 @@ pub struct Arguments {
     /// Print the source with its includes, macros and conditionals expanded
     #[arg(short = 'E')]
     expand: bool,
-    /// Print a listing: each source line, with its instructions, their offsets and their words
+    /// Print a listing: each source line, with its instructions, their offsets and their words, and the cost of each loop
     #[arg(long, conflicts_with = "expand")]
     list: bool,
+    /// Print hints: wasted slots, and writes that nothing reads
+    #[arg(long, conflicts_with = "expand")]
+    lint: bool,
     /// Take only the Nth asm statement of a C++ file
     #[arg(long, value_name = "N", conflicts_with = "expand")]
     statement: Option<usize>,
@@ -71,7 +76,14 @@ impl Arguments {
         let inputs = Inputs::default();
         let (mut report, mut has_failed) = (AsmReport::new(options.target), false);
         for path in &self.files {
-            let (product, found) = self.translate(path, &inputs, &options, console)?;
+            let (product, mut found) = self.translate(path, &inputs, &options, console)?;
+            let analysis = match &product {
+                Product::Object(object) if self.list || self.lint => Analysis::new(object.code()),
+                _ => Analysis::new(Vec::new()),
+            };
+            if self.lint {
+                found.extend(analysis.lints(&inputs));
+            }
             console.diagnostics(&found);
             let has_errors = found.iter().any(|it| it.severity == Severity::Error);
             has_failed |= has_errors;
@@ -81,12 +93,19 @@ impl Arguments {
             }
             let listing = match &product {
                 Product::Object(object) if self.list => {
-                    Some(object.disassemble().with_source(&inputs))
+                    let mut listing = object.disassemble().with_source(&inputs);
+                    analysis.annotate(&mut listing);
+                    Some(listing)
                 }
                 _ => None,
             };
             match &product {
-                _ if console.wants_json() => report.add(path, &product, &found, listing.as_ref()),
+                _ if console.wants_json() => {
+                    report.add(path, &product, &found, listing.as_ref());
+                    if listing.is_some() {
+                        report.add_loops(&analysis);
+                    }
+                }
                 Product::Text(text) if self.output.is_none() => console.print(text)?,
                 _ => {
                     let statements = product.statements().unwrap_or_default().iter();
@@ -158,7 +177,7 @@ impl Arguments {
         } else if ipu_asm::is_cpp(path) {
             ipu_asm::assemble_inline(path, inputs, options, &self.inline_options())
                 .map(|done| (Product::Object(done.object), done.warnings))
-        } else if self.output.is_some() && !self.list && !console.wants_json() {
+        } else if self.output.is_some() && !self.list && !self.lint && !console.wants_json() {
             ipu_asm::assemble_to_elf(path, inputs, options)
                 .map(|(bytes, warnings)| (Product::Elf(bytes), warnings))
         } else {

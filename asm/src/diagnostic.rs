@@ -13,6 +13,8 @@ pub enum Severity {
     Error,
     /// The object is produced all the same.
     Warning,
+    /// The code is right, and could be faster or simpler. Only lints are hints.
+    Hint,
 }
 
 /// A stretch of one source line.
@@ -114,6 +116,14 @@ impl Diagnostic {
         }
     }
 
+    /// A hint with no place yet.
+    pub fn hint(message: impl Into<String>) -> Self {
+        Self {
+            severity: Severity::Hint,
+            ..Self::error(message)
+        }
+    }
+
     /// Sets the place.
     #[must_use]
     pub fn at(mut self, excerpt: Excerpt) -> Self {
@@ -143,6 +153,7 @@ impl Diagnostic {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
+            Severity::Hint => Level::INFO.with_name("hint"),
         };
         let main = Group::with_title(level.primary_title(self.message.as_str()))
             .elements(self.at.iter().map(Excerpt::snippet))

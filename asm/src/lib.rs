@@ -17,6 +17,7 @@
 mod assemble;
 mod assembler;
 mod class;
+mod code;
 mod cpp;
 mod debug;
 mod diagnostic;
@@ -42,6 +43,7 @@ pub use assemble::{
     check_define, expand,
 };
 pub use class::{ClassDeclaration, CppFile, FieldDeclaration, Variable};
+pub use code::{CodeItem, Half};
 pub use debug::{
     Enumerator, Member, Piece, Place, Scalar, Shape, SourceFrame, SourceType, SourceVariable,
     TypeId,

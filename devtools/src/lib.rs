@@ -29,6 +29,7 @@
 //! # Ok::<(), ipu_devtools::Error>(())
 //! ```
 
+pub mod analysis;
 mod build;
 pub mod call;
 mod case;

@@ -263,10 +263,8 @@ impl Decoded {
             self.loads |= 1 << number;
         }
         main.imm = constants(instruction).next().unwrap_or(0);
-        for (index, &kind) in form.operands().iter().enumerate() {
-            let (OperandKind::Register { suffix, .. }, Some(group)) =
-                (kind, instruction.register(index))
-            else {
+        for index in 0..form.operands().len() {
+            let Some(group) = instruction.register(index) else {
                 continue;
             };
             let register = group.first();
@@ -274,11 +272,10 @@ impl Decoded {
             main.write[index] = Slot::destination(register);
             let stored = register.file() == RegisterFile::Main && register.is_writable();
             let bit = u16::from(stored) << register.number();
-            let written = form.writes_operand(index);
-            if written {
+            if form.writes_operand(index) {
                 self.writes |= bit;
             }
-            if !written || suffix != Suffix::None || op == MainOp::Brnzdec {
+            if form.reads_operand(index) {
                 self.reads |= bit;
             }
         }

@@ -1,6 +1,6 @@
 //! One row of the instruction table, and how its bit pattern is read.
 
-use crate::{AuxOp, MainOp, Op, OperandKind, Target};
+use crate::{AuxOp, MainOp, Op, OperandKind, Suffix, Target};
 use std::fmt;
 
 /// Bit 31, which both words of a bundle have set.
@@ -130,6 +130,18 @@ impl Form {
     /// Whether it writes the registers of this operand. A pointer that is advanced counts.
     pub const fn writes_operand(&self, operand: usize) -> bool {
         operand < MAX_OPERANDS && self.written >> operand & 1 != 0
+    }
+
+    /// Whether it reads the registers of this operand. `movz` does not read a destination that it keeps.
+    pub fn reads_operand(&self, operand: usize) -> bool {
+        let moves_on = !matches!(
+            self.operands.get(operand),
+            Some(OperandKind::Register {
+                suffix: Suffix::None,
+                ..
+            })
+        );
+        !self.writes_operand(operand) || moves_on || self.op == Op::Main(MainOp::Brnzdec)
     }
 
     /// Which bits of the word are fixed.

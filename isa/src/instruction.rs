@@ -144,6 +144,14 @@ impl Instruction {
             .filter_map(move |index| self.register(index))
     }
 
+    /// The registers that it names as sources, advanced pointers included.
+    pub fn read(self) -> impl Iterator<Item = RegisterGroup> {
+        let operands = 0..self.form.operands().len();
+        operands
+            .filter(move |&index| self.form.reads_operand(index))
+            .filter_map(move |index| self.register(index))
+    }
+
     /// A destination that it shares with `other`, which bars the two from one bundle.
     pub fn clash(self, other: Self) -> Option<RegisterGroup> {
         self.written()

@@ -22,6 +22,7 @@ mod spelling;
 mod table;
 mod target;
 mod units;
+mod work;
 
 pub use amp::AmpFlags;
 pub use csr::{Csr, FpControl, weight_index};
@@ -34,3 +35,4 @@ pub use spelling::{Spelling, mnemonics, spellings};
 pub use table::{Description, Family, descriptions, families, forms};
 pub use target::{BANK_BYTES, Target, UnknownTarget};
 pub use units::{Address, Cycles, Slots, WORKERS};
+pub use work::Work;

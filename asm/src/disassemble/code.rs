@@ -80,7 +80,7 @@ pub(super) fn required_mode(instruction: Instruction) -> Option<Mode> {
 }
 
 /// Whether the word starts a bundle or ends one. In `sendpicp`, that bit is part of the opcode.
-pub(super) fn is_co_issued(instruction: Instruction, word: u32) -> bool {
+pub(crate) fn is_co_issued(instruction: Instruction, word: u32) -> bool {
     word & CO_ISSUE != 0 && instruction.form().can_co_issue()
 }
 

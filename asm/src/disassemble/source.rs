@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::path::Path;
+use std::sync::Arc;
 
 use super::{Disassembly, Row};
 use crate::files::{Files, decode};
@@ -32,6 +33,34 @@ impl Disassembly {
             rows.push(row.clone());
         }
         Self { rows }
+    }
+
+    /// Puts each text above the row at its section and address, and above the comments that the row has.
+    pub fn add_comments<'a>(&mut self, texts: impl Iterator<Item = (&'a str, u32, String)>) {
+        let mut comments = HashMap::<_, Vec<_>>::new();
+        for (section, address, text) in texts {
+            let row = Row {
+                text: format!("// {text}"),
+                contents: None,
+            };
+            comments
+                .entry((Arc::from(section), address))
+                .or_default()
+                .push(row);
+        }
+        for row in std::mem::take(&mut self.rows) {
+            if let Some(new) = (row.contents.as_ref())
+                .and_then(|it| comments.remove(&(it.section.clone(), it.address)))
+            {
+                let at = (self
+                    .rows
+                    .iter()
+                    .rposition(|row| !row.text.starts_with("//")))
+                .map_or(0, |last| last + 1);
+                self.rows.splice(at..at, new);
+            }
+            self.rows.push(row);
+        }
     }
 }
 

@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::{Value as Json, json};
 
 use super::{DiagnosticReport, source};
+use crate::analysis::{Analysis, Loop};
 
 /// What the assembler made of one file.
 #[derive(Debug)]
@@ -81,6 +82,32 @@ impl AsmReport {
         }
         self.files.push(file);
         self.diagnostics.extend(DiagnosticReport::all(found));
+    }
+
+    /// Gives the last file its loops.
+    pub fn add_loops(&mut self, analysis: &Analysis) {
+        let of_loop = |it: &Loop| {
+            let first = &analysis.items[it.items.start];
+            json!({
+                "section": &*first.section,
+                "address": first.address,
+                "file": it.source.as_ref().map(|source| &*source.file),
+                "line": it.source.as_ref().map(|source| source.line),
+                "mode": it.mode.to_string(),
+                "straight": it.is_straight,
+                "cost": it.cost,
+                "least_cost": it.least_cost,
+                "empty_main": it.empty[0],
+                "empty_aux": it.empty[1],
+                "bytes_loaded": it.work.loaded,
+                "bytes_stored": it.work.stored,
+                "flops": it.work.all_flops(),
+                "bound": (!it.has_more).then(|| it.bound.to_string()),
+            })
+        };
+        if let Some(file) = self.files.last_mut() {
+            file["loops"] = analysis.loops.iter().map(of_loop).collect();
+        }
     }
 }
 

@@ -38,11 +38,14 @@ impl DiagnosticReport {
     }
 
     fn new(diagnostic: &Diagnostic) -> Self {
-        let is_error = diagnostic.severity == Severity::Error;
         let notes = diagnostic.notes.iter();
         Self {
             message: message(&diagnostic.message, diagnostic.at.as_ref()),
-            severity: if is_error { "error" } else { "warning" },
+            severity: match diagnostic.severity {
+                Severity::Error => "error",
+                Severity::Hint => "hint",
+                _ => "warning",
+            },
             help: diagnostic.help.clone(),
             notes: Vec::from_iter(notes.map(|it| message(&it.message, it.at.as_ref()))),
         }
