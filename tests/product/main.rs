@@ -3,6 +3,7 @@
 mod accuracy;
 mod asm;
 mod check;
+mod costs;
 mod cpp;
 mod dap;
 mod debug;
@@ -14,6 +15,7 @@ mod explain;
 mod inline;
 mod kernels;
 mod link;
+mod lints;
 mod operations;
 mod outputs;
 mod package;

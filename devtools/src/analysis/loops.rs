@@ -44,7 +44,7 @@ impl fmt::Display for Bound {
             Self::Both => f.write_str("both lanes"),
             Self::Pairing(slots) => write!(f, "pairing (the busier lane needs {slots})"),
             Self::Issue => f.write_str("issue"),
-            Self::Results(cycles) => write!(f, "results that are not ready ({cycles} of them)"),
+            Self::Results(cycles) => write!(f, "results that are not ready ({cycles} cycles)"),
         }
     }
 }
