@@ -211,9 +211,9 @@ fn needs(method: Method, sizes: [usize; 3]) -> Needs {
     let [m, n, k] = sizes.map(|size| size as f64);
     // The bytes for an entry of A, of B and of X.
     let (tiles, host) = match method {
-        Method::Triangular(_) => ([12.0, 32.0, 32.0], [48.0, 200.0, 200.0]),
-        Method::Lu => ([22.0, 32.0, 32.0], [76.0, 300.0, 300.0]),
-        Method::LeastSquares => ([24.0, 32.0, 48.0], [72.0, 100.0, 500.0]),
+        Method::Triangular(_) => ([12.0, 32.0, 32.0], [48.0, 320.0, 320.0]),
+        Method::Lu => ([22.0, 32.0, 32.0], [76.0, 480.0, 480.0]),
+        Method::LeastSquares => ([24.0, 32.0, 48.0], [72.0, 150.0, 800.0]),
     };
     let total = |[a, b, x]: [f64; 3]| (a * m * n + b * m * k + x * n * k) as u128;
     Needs {

@@ -14,7 +14,7 @@ const VALUE: f64 = 16.0;
 const ELEMENT: f64 = 20.0;
 const ROW: f64 = 24.0;
 /// The same for a transfer or a vertex of a large graph, and for a row of a part of B or C.
-const TRANSFER: usize = 1000;
+const TRANSFER: usize = 700;
 const PIECE: usize = 48;
 
 /// What decides the memory that a product takes.

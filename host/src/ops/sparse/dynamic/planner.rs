@@ -6,7 +6,6 @@ use crate::numbers::counted;
 use crate::ops::sparse::{Capacity, Coo, Geometry, Partitioner, Passes, SparseMatrix, Xyz};
 use crate::{Error, Graph, Result};
 use ipu_kernels::SparseBlock;
-use rayon::prelude::*;
 
 /// Bytes left for code, stacks, and the gaps between memory elements.
 const RESERVE: usize = 96 << 10;
@@ -15,8 +14,6 @@ const INTERLEAVED_RESERVE: usize = 48 << 10;
 /// Sizing buckets for a pattern tries so many cuts, fewer if that would visit more values.
 const TRIALS: std::ops::RangeInclusive<usize> = 6..=200;
 const VALUE_VISITS: usize = 1 << 20;
-/// The most cuts that are sized side by side. Each holds a sorted copy of the pattern.
-const AT_ONCE: usize = 3;
 
 /// A plan that can be built. The lower rank is the better one.
 #[derive(Clone, Copy)]
@@ -76,27 +73,17 @@ impl Problem {
         candidates: &[Candidate],
         matrix: &Coo<T>,
     ) -> Result<Option<Plan>> {
-        let (pattern, mut best) = (matrix.map(drop), None::<Candidate>);
-        let size = |&Candidate { mut plan, .. }: &Candidate| -> Result<_> {
-            let need = Partitioner::capacity_without_spills(&plan.geometry, &pattern)?;
-            plan.geometry.capacity = plan.geometry.aligned(need);
-            let entries = need.values / plan.geometry.block.pow(2) * plan.geometry.splits.z;
-            Ok(self.assess(plan.geometry, entries as f64).ok())
-        };
-        // No pattern is quicker than a uniform one.
-        let is_beaten = |one: &Candidate, best: Option<Candidate>| {
-            best.is_some_and(|best| best.rank <= one.rank)
-        };
-        for some in candidates.chunks(rayon::current_num_threads().min(AT_ONCE)) {
-            if is_beaten(&some[0], best) {
+        let mut best: Option<Candidate> = None;
+        for &Candidate { mut plan, rank } in candidates {
+            // No pattern is quicker than a uniform one.
+            if best.is_some_and(|best| best.rank <= rank) {
                 break;
             }
-            let sized: Vec<_> = some.par_iter().map(size).collect();
-            for (candidate, sized) in some.iter().zip(sized) {
-                if !is_beaten(candidate, best) {
-                    best = best.into_iter().chain(sized?).min_by_key(|one| one.rank);
-                }
-            }
+            let need = Partitioner::capacity_without_spills(&plan.geometry, matrix)?;
+            plan.geometry.capacity = plan.geometry.aligned(need);
+            let entries = need.values / plan.geometry.block.pow(2) * plan.geometry.splits.z;
+            let sized = self.assess(plan.geometry, entries as f64).ok();
+            best = best.into_iter().chain(sized).min_by_key(|one| one.rank);
         }
         Ok(best.map(|best| best.plan))
     }
