@@ -7,6 +7,7 @@
 use super::effect::Effect;
 use super::plan::{Block, Decision, Node, Plan, Sequence};
 use super::storage::{BufferId, FOR_EVER, Purpose, Storage};
+use foldhash::HashSet;
 
 struct Walk<'a> {
     storage: &'a mut Storage,
@@ -17,6 +18,8 @@ struct Walk<'a> {
     /// Every use so far, from which functions take their own.
     uses: Vec<BufferId>,
     moment: u32,
+    /// The blocks and the functions whose effects the current part has. A second use adds nothing.
+    counted: [HashSet<usize>; 2],
 }
 
 pub(super) fn find(storage: &mut Storage, plan: &Plan) {
@@ -40,6 +43,7 @@ pub(super) fn find(storage: &mut Storage, plan: &Plan) {
         summaries: vec![None; functions.len()],
         uses: Vec::new(),
         moment: 1,
+        counted: Default::default(),
     };
     for program in programs {
         for id in walk.part(program).needed() {
@@ -73,18 +77,21 @@ impl Walk<'_> {
     }
 
     fn part(&mut self, nodes: &[Node]) -> Effect {
-        let mut effect = Effect::default();
+        let (mut effect, outer) = (Effect::default(), std::mem::take(&mut self.counted));
         nodes.iter().for_each(|node| self.node(node, &mut effect));
+        self.counted = outer;
         effect
     }
 
     /// Adds a node to the effect of those before it.
     fn node(&mut self, node: &Node, effect: &mut Effect) {
         match node {
-            Node::Block(block) => {
-                let block = &self.blocks[*block];
+            Node::Block(index) => {
+                let block = &self.blocks[*index];
                 block.buffers.iter().for_each(|&id| self.touch(id));
-                effect.then(&block.effect);
+                if self.counted[0].insert(*index) {
+                    effect.then(&block.effect);
+                }
                 self.moment += 1;
             }
             Node::Phase { body, .. } => body.iter().for_each(|node| self.node(node, effect)),
@@ -136,7 +143,9 @@ impl Walk<'_> {
                 (buffers, body)
             }
         };
-        effect.then(&summary.1);
+        if self.counted[1].insert(function) {
+            effect.then(&summary.1);
+        }
         self.summaries[function] = Some(summary);
     }
 }

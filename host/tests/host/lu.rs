@@ -340,6 +340,25 @@ fn tall_matrices_factor() {
 }
 
 #[test]
+fn without_room_for_a_whole_strip_its_blocks_go_round() {
+    let factors = Rig::new(
+        (Target::Ipu1, 64),
+        Scalar::F32,
+        [1100, 40],
+        Pivoting::Partial,
+    )
+    .run(&random(1100 * 40, 6, [-1.0, 1.0]));
+    factors.check();
+    let (_, split) = (factors.report.steps.iter())
+        .find(|step| step.0 == "lu/split")
+        .unwrap();
+    assert_eq!(
+        split.exchanged_bytes, 0,
+        "only a gathered strip counts in this step"
+    );
+}
+
+#[test]
 fn the_documented_sizes_fit() {
     let compile = |target, tiles, shape| {
         let (mut graph, mut program) = (Graph::new(target, tiles)?, Program::new());

@@ -7,7 +7,7 @@ const PINNED: [(&str, [u64; 2]); 16] = [
     ("lu --random 45x37", [89899, 91993]),
     ("lu --random 21x21 --no-pivot", [26815, 27241]),
     ("qr --random 23x13", [31487, 31931]),
-    ("lu --random 70x66", [204871, 207151]),
+    ("lu --random 70x66", [161677, 163957]),
     ("qr --random 70x40", [155062, 155932]),
     ("qr --random 300x20 --reduced", [181670, 181550]),
     ("solve --random 19x19", [155077, 156703]),
@@ -71,5 +71,5 @@ fn operations_are_clean_on_the_other_chips() {
 
 #[test]
 fn lu_is_clean_on_the_whole_chip() {
-    assert_eq!(cycles("lu --random 128x128"), 267_733);
+    assert_eq!(cycles("lu --random 128x128"), 253_129);
 }

@@ -141,6 +141,11 @@ impl Layout {
             && bytes + reserve <= target.memory_bytes() as usize
     }
 
+    /// Whether each tile has room for a whole strip besides.
+    pub(super) fn can_hold_a_strip(&self, target: Target) -> bool {
+        self.fits(target, RESERVES[1] + 4 * EDGE * self.height)
+    }
+
     /// An estimate, which only chooses between layouts.
     fn panel_cycles(&self) -> usize {
         let (bands, rows) = (self.bands().count(), self.band_rows);

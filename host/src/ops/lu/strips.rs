@@ -52,6 +52,7 @@ pub(super) fn split(
     };
     match layout.pivoting == Pivoting::None || layout.bands().count() == 1 {
         true => split.in_place(graph, program)?,
+        false if layout.can_hold_a_strip(graph.target()) => split.at_once(graph, program)?,
         false => split.in_rings(graph, program)?,
     }
 
@@ -82,10 +83,10 @@ struct Split<'a> {
 }
 
 impl Split<'_> {
-    /// The first row of each band, on each lane: `[lanes, bands, 1]`.
-    fn firsts(&self, graph: &mut Graph) -> Result<Tensor> {
+    /// The first row that each band is shown, on each lane: `[lanes, bands, 1]`.
+    fn firsts(&self, graph: &mut Graph, first: fn(Range<usize>) -> usize) -> Result<Tensor> {
         let (layout, bands) = (self.layout, self.layout.bands().count());
-        let of_lane = |_| layout.bands().map(|(_, rows)| rows.start as u32);
+        let of_lane = |_| layout.bands().map(|(_, rows)| first(rows) as u32);
         let words = Vec::from_iter((0..layout.lanes).flat_map(of_lane));
         let firsts = graph.add_constant("lu/firsts", &[layout.lanes, bands, 1], &words)?;
         layout.map_blocks(graph, &firsts).map(|()| firsts)
@@ -136,7 +137,7 @@ impl Split<'_> {
     /// Every row belongs in the band in which it is.
     fn in_place(&self, graph: &mut Graph, program: &mut Program) -> Result<()> {
         let own = |strip, band| self.strips.index(strip)?.slice(0, self.layout.band(band));
-        let firsts = self.firsts(graph)?;
+        let firsts = self.firsts(graph, |rows| rows.start)?;
         let orders = self
             .permutation
             .broadcast(&[self.layout.lanes, self.layout.rows])?;
@@ -149,7 +150,16 @@ impl Split<'_> {
         )
     }
 
-    /// A row may belong in any band, so the blocks of a strip go round all its tiles.
+    /// A row may belong in any band, so each tile is shown its whole strip.
+    fn at_once(&self, graph: &mut Graph, program: &mut Program) -> Result<()> {
+        let (layout, zeros) = (self.layout, self.firsts(graph, |_| 0)?);
+        let orders = self.permutation.broadcast(&[layout.lanes, layout.rows])?;
+        let whole = |strip, _| self.strips.index(strip);
+        cut(0..layout.strips(), layout.lanes)
+            .try_for_each(|strips| self.step(graph, program, strips, [&zeros, &orders], whole))
+    }
+
+    /// If there is no room for that, the blocks of a strip go round all its tiles.
     fn in_rings(&self, graph: &mut Graph, program: &mut Program) -> Result<()> {
         let (layout, bands) = (self.layout, self.layout.bands().count());
         let size = [layout.lanes, EDGE * layout.band(0).len()];
@@ -165,7 +175,7 @@ impl Split<'_> {
             .reshape(&[layout.lanes, bands * size[1] / EDGE])?
             .slice(1, ..layout.rows)?;
         program.copy(&self.permutation.broadcast(&orders.shape())?, &orders)?;
-        program.copy(&self.firsts(graph)?, &firsts)?;
+        program.copy(&self.firsts(graph, |rows| rows.start)?, &firsts)?;
         program.undefine(&visitors);
         for strips in cut(0..layout.strips(), layout.lanes) {
             let [visitors, firsts] = [&visitors, &firsts].map(|it| it.slice(0, ..strips.len()));

@@ -9,7 +9,7 @@ use std::ops::Range;
 /// The columns of a panel, and the grain of a band's rows.
 pub(super) const EDGE: usize = 16;
 /// Fewer vectors than this are not worth a lane of their own.
-const LEAST_WIDTH: usize = 12;
+const LEAST_WIDTH: usize = 24;
 /// The updates are built anew at most so often, for the rows and vectors that are left.
 const MOST_STAGES: usize = 6;
 /// The bytes of a tile that code, stacks, tables and the gaps between memory elements take.
@@ -122,7 +122,7 @@ impl Layout {
             2500 + 20 * self.groups
         };
         let step = 1150 + 21 * live + tree;
-        let products = live.max(EDGE) / 4 * (8 * self.width.max(LEAST_WIDTH) + 155);
+        let products = live.max(EDGE) / 4 * (8 * self.width.max(2 * WORKERS) + 155);
         let update = 4500 + products + 48 * height + 24 * self.width.max(self.bands());
         let passes = 1 + usize::from(self.problem.is_reduced);
         20_000 + 8 * self.width * height + reflectors * step + self.panels() * passes * update
