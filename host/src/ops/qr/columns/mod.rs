@@ -32,12 +32,13 @@ pub(super) fn cycles(tiles: usize, problem: Problem) -> usize {
     problem.reflectors() * (1500 + 66 * groups + vectors * (102 + 18 * groups))
 }
 
-/// Whether the vectors fit beside the input and its transpose, with a quarter of each tile to spare.
+/// Whether the vectors fit with a quarter of each tile to spare, beside the input and its transpose,
+/// of which a tile may get twice its share.
 pub(super) fn has_room(target: Target, tiles: usize, problem: Problem) -> bool {
     let spare = (target.memory_bytes() as usize / 16).div_ceil(problem.rows) * tiles;
     let count = problem
         .vectors()
-        .saturating_add(problem.columns.saturating_mul(2))
+        .saturating_add(problem.columns.saturating_mul(3))
         .saturating_add(spare);
     fits(target, tiles, problem.rows, count)
 }
