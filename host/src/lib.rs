@@ -82,6 +82,6 @@ pub use ipu_data::Array;
 pub use ipu_emulator::{Interrupt, Printed, PrintedLine};
 pub use ipu_isa::abi::{Scalar, VertexClass, VertexKind};
 pub use ipu_isa::{Cycles, Target};
-pub use memory::TileMemory;
+pub use memory::{Holder, LiveBuffer, Moment, TileMemory};
 pub use program::{Function, Program};
 pub use tensor::Tensor;

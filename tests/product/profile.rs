@@ -1,21 +1,30 @@
 //! Profiles, against kernels whose cycles are counted from the timing rules.
 
+mod graphs;
+mod totals;
+
 use std::collections::HashMap;
 
+use base64::Engine;
 use serde_json::{Value, json};
 
 use crate::workspace::Workspace;
 
-const DATA: &str = r#"<script id="profile" type="application/json">"#;
+const DATA: &str = r#"<script id="profile" type="text/plain">"#;
 
-fn data(workspace: &Workspace) -> Value {
-    let page = workspace.text("p.html");
+/// What the scripts of `p.html` are given.
+pub fn data(workspace: &Workspace) -> Value {
+    unpack(&workspace.text("p.html"))
+}
+
+fn unpack(page: &str) -> Value {
     assert_eq!(
         (page.matches("</script>").count(), page.contains("<!--")),
         (2, false)
     );
     let text = page.split(DATA).nth(1).unwrap().split("</script>").next();
-    serde_json::from_str(text.unwrap()).unwrap()
+    let bytes = base64::engine::general_purpose::STANDARD.decode(text.unwrap());
+    serde_json::from_reader(flate2::read::ZlibDecoder::new(&bytes.unwrap()[..])).unwrap()
 }
 
 fn sum(numbers: &[Value]) -> u64 {

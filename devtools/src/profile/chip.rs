@@ -1,16 +1,13 @@
 //! The account of a graph's run: phases, compute sets, tiles and supersteps.
 
 use foldhash::HashMap;
-use ipu_host::{Cost, Executable, Superstep, SuperstepKind, TileId, TileMemory};
+use ipu_host::{Cost, Executable, Moment, Superstep, SuperstepKind, TileMemory};
 use ipu_isa::Cycles;
 
-use super::picture::{Label, Picture};
+use super::live::{Gauge, LiveMemory};
+use super::picture::Picture;
+use super::stages::{Activity, Shares, Stage, Stages};
 use super::text::plain;
-
-/// How many supersteps are kept one by one.
-const STAGES: usize = 30_000;
-/// How many [`Span`]s are kept.
-const SPANS: usize = 80_000;
 
 /// What the tiles of a graph did.
 #[derive(Clone, Debug)]
@@ -26,13 +23,13 @@ pub struct Chip {
     pub steps: Vec<Part>,
     /// Every tile of the graph, in order.
     pub tiles: Vec<TileTotals>,
+    /// The live memory of all tiles together, and then that of the fullest tile.
+    pub live: Vec<LiveMemory>,
     pub(super) picture: Picture,
-    pub(super) stages: Vec<Stage>,
+    pub(super) stages: Stages,
     /// Says whose barrel the profile holds.
     pub(super) barrel_of: String,
-    /// The end of the cycles for which no span was dropped, if one was.
-    pub(super) spans_cut: Option<u64>,
-    spans: usize,
+    gauges: [Gauge; 2],
     places: [HashMap<String, usize>; 2],
 }
 
@@ -48,6 +45,8 @@ pub struct Part {
     pub cost: Cost,
     /// The cycles in which tiles computed, added up over all tiles.
     pub busy: Cycles,
+    /// The same for those in which they ran their exchange rows.
+    pub exchanging: Cycles,
 }
 
 /// One tile's share of a run.
@@ -56,6 +55,8 @@ pub struct Part {
 pub struct TileTotals {
     /// The cycles in which it computed.
     pub busy: Cycles,
+    /// Those in which it ran its exchange rows, without its waits at the barriers.
+    pub exchanging: Cycles,
     /// The bytes that it sent. A multicast counts once.
     pub sent: u64,
     /// The bytes that it received.
@@ -64,33 +65,12 @@ pub struct TileTotals {
     pub memory: Option<TileMemory>,
 }
 
-/// One superstep.
-#[derive(Clone, Debug)]
-pub(super) struct Stage {
-    pub(super) label: Label,
-    pub(super) start: u64,
-    pub(super) cost: Cost,
-    pub(super) spans: Vec<Span>,
-}
-
-/// Neighbouring tiles that computed in the same cycles.
+/// Where in the programs a superstep is.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Span {
-    pub(super) tile: u32,
-    pub(super) tiles: u32,
-    pub(super) start: u64,
-    pub(super) end: u64,
-}
-
-impl Span {
-    pub(super) fn new(tile: TileId, start: Cycles, end: Cycles) -> Self {
-        Self {
-            tile: tile.0,
-            tiles: 1,
-            start: start.0,
-            end: end.0,
-        }
-    }
+pub(super) struct Step<'a> {
+    pub(super) phase: Option<&'a str>,
+    pub(super) name: &'a str,
+    pub(super) moment: Moment,
 }
 
 fn place(parts: &mut Vec<Part>, places: &mut HashMap<String, usize>, name: &str) -> usize {
@@ -109,6 +89,7 @@ impl Chip {
         for memory in executable.memory() {
             tiles[memory.tile.0 as usize].memory = Some(memory.clone());
         }
+        let fullest = executable.fullest_tile().map(|memory| memory.tile);
         Self {
             total: Cost::default(),
             supersteps: 0,
@@ -116,94 +97,92 @@ impl Chip {
             steps: Vec::new(),
             picture: Picture::new(tiles.len()),
             tiles,
-            stages: Vec::new(),
+            live: Vec::new(),
+            stages: Stages::default(),
             barrel_of: String::new(),
-            spans_cut: None,
-            spans: 0,
+            gauges: [None, fullest].map(|tile| Gauge::new(executable, tile)),
             places: Default::default(),
         }
     }
 
     pub(super) fn superstep(&mut self, superstep: &Superstep) {
-        let mut spans = Vec::new();
-        match superstep.kind {
-            SuperstepKind::Compute(tiles) => {
-                spans.extend((tiles.iter()).map(|work| Span::new(work.tile, work.start, work.end)));
-            }
-            SuperstepKind::Exchange(tiles) => tiles.iter().for_each(|traffic| {
-                let totals = &mut self.tiles[traffic.tile.0 as usize];
-                totals.sent += traffic.sent;
-                totals.received += traffic.received;
-            }),
-            _ => {}
+        for traffic in superstep.traffic {
+            let totals = &mut self.tiles[traffic.tile.0 as usize];
+            totals.sent += traffic.sent;
+            totals.received += traffic.received;
         }
-        self.add(superstep.phase, superstep.name, superstep.cost, spans);
+        let (activity, shares) = match superstep.kind {
+            SuperstepKind::Compute(tiles) => {
+                let shares = tiles.iter().map(|it| (it.tile, it.start.0..it.end.0));
+                (Activity::Compute, Vec::from_iter(shares))
+            }
+            _ => {
+                let rows = superstep.traffic.iter();
+                let shares = rows.map(|it| (it.tile, it.start.0..it.end.0));
+                (Activity::Exchange, Vec::from_iter(shares))
+            }
+        };
+        let at = Step {
+            phase: superstep.phase,
+            name: superstep.name,
+            moment: superstep.moment,
+        };
+        self.add(at, superstep.cost, activity, &shares);
     }
 
-    /// Adds a superstep, with one span for each tile that computed.
-    pub(super) fn add(&mut self, phase: Option<&str>, name: &str, cost: Cost, spans: Vec<Span>) {
+    /// Adds a superstep, with a share for each tile that worked in it.
+    pub(super) fn add(&mut self, at: Step, cost: Cost, activity: Activity, shares: &Shares) {
         let [phases, steps] = &mut self.places;
-        let phase = phase.map(|phase| place(&mut self.phases, phases, phase));
-        let step = place(&mut self.steps, steps, name);
+        let phase = at.phase.map(|phase| place(&mut self.phases, phases, phase));
+        let step = place(&mut self.steps, steps, at.name);
         let stage = Stage {
             label: (phase, step),
             start: self.total.cycles().0,
             cost,
-            spans,
+            activity,
+            pattern: None,
         };
-        let mut busy = Cycles(0);
-        for span in &stage.spans {
-            busy += Cycles(span.end - span.start);
-            self.tiles[span.tile as usize].busy += Cycles(span.end - span.start);
+        let mut all = Cycles(0);
+        for (tile, cycles) in shares {
+            let (totals, own) = (&mut self.tiles[tile.0 as usize], cycles.end - cycles.start);
+            *[&mut totals.busy, &mut totals.exchanging][activity as usize] += Cycles(own);
+            all += Cycles(own);
         }
         let phase = phase.map(|phase| &mut self.phases[phase]);
         for part in phase.into_iter().chain([&mut self.steps[step]]) {
             part.supersteps += 1;
             part.cost += cost;
-            part.busy += busy;
+            *[&mut part.busy, &mut part.exchanging][activity as usize] += all;
         }
         self.total += cost;
         self.supersteps += 1;
-        self.paint(&stage);
-        self.keep(stage);
+        self.paint(&stage, at.moment, shares);
+        self.stages.push(stage, shares);
     }
 
-    fn paint(&mut self, stage: &Stage) {
-        let (picture, start) = (&mut self.picture, stage.start);
-        let released = start + stage.cost.sync.0;
+    fn paint(&mut self, stage: &Stage, moment: Moment, shares: &Shares) {
+        let (picture, start, released) = (&mut self.picture, stage.start, stage.released());
+        let readings = self.gauges.each_ref().map(|gauge| gauge.read(moment));
         picture.paint(start..start + stage.cost.cycles().0, |column, cycles| {
             *column.labels.entry(stage.label).or_default() += cycles;
+            column.raise(readings);
         });
         picture.paint(start..released, |column, cycles| column.sync += cycles);
-        picture.paint(
-            released..released + stage.cost.exchange.0,
-            |column, cycles| {
-                column.exchange += cycles;
-            },
-        );
-        for span in &stage.spans {
-            picture.paint(span.start..span.end, |column, cycles| {
-                column.compute[span.tile as usize] += cycles;
+        let exchange = released..released + stage.cost.exchange.0;
+        picture.paint(exchange, |column, cycles| column.exchange += cycles);
+        for (tile, own) in shares {
+            picture.paint(own.clone(), |column, cycles| {
+                column.tiles[tile.0 as usize][stage.activity as usize] += cycles;
             });
         }
     }
 
-    fn keep(&mut self, mut stage: Stage) {
-        stage.spans.dedup_by(|next, last| {
-            let joins =
-                (last.tile + last.tiles, last.start, last.end) == (next.tile, next.start, next.end);
-            last.tiles += u32::from(joins);
-            joins
-        });
-        self.spans += stage.spans.len();
-        if self.spans > SPANS || self.stages.len() == STAGES {
-            // A tile may start before its superstep does.
-            let starts = stage.spans.drain(..).map(|span| span.start);
-            self.spans_cut = starts.chain([stage.start]).chain(self.spans_cut).min();
-        }
-        if self.stages.len() < STAGES {
-            stage.spans.shrink_to_fit();
-            self.stages.push(stage);
+    /// Works out what needs the whole run.
+    pub(super) fn finish(&mut self, executable: &Executable) {
+        let Picture { width, columns, .. } = &self.picture;
+        for (index, gauge) in self.gauges.iter().enumerate() {
+            let bins = Vec::from_iter(columns.iter().map(|column| column.live[index]));
+            self.live.push(gauge.split(executable, *width, &bins));
         }
     }
 }

@@ -6,15 +6,17 @@ use std::sync::{Mutex, PoisonError};
 
 use ipu_asm::Files;
 use ipu_emulator::Stop;
-use ipu_host::{Cost, Executable, Monitor, RunError, Superstep, TileId, TileStage};
+use ipu_host::{Cost, Executable, Moment, Monitor, RunError, Superstep, TileId, TileStage};
 use ipu_isa::Cycles;
 
+use super::Profile;
+use super::account::Account;
 use super::callers::Callers;
-use super::chip::{Chip, Span};
+use super::chip::{Chip, Step};
 use super::record::Recorder;
 use super::sites::Sites;
+use super::stages::Activity;
 use super::text::plain;
-use super::{Profile, listing};
 use crate::kernel_sources::WithKernels;
 
 /// The monitor that makes the [`Profile`] of one run of a graph, for
@@ -44,6 +46,7 @@ struct Launch {
     tile: TileId,
     phase: Option<String>,
     name: String,
+    moment: Moment,
     cycles: Range<Cycles>,
     recorder: Recorder,
 }
@@ -79,8 +82,13 @@ impl GraphProfiler {
             let (Range { start, end }, now) = (launch.cycles.clone(), self.chip.total.cycles());
             let mut cost = Cost::default();
             cost.compute = end.max(now) - now;
-            let spans = vec![Span::new(launch.tile, start, end)];
-            (self.chip).add(launch.phase.as_deref(), &launch.name, cost, spans);
+            let share = (launch.tile, start.0..end.0);
+            let at = Step {
+                phase: launch.phase.as_deref(),
+                name: &launch.name,
+                moment: launch.moment,
+            };
+            self.chip.add(at, cost, Activity::Compute, &[share]);
             self.sites.add(&launch.recorder.sites);
             (self.longest, which) = (Some(launch), "The launch that stopped");
         }
@@ -89,6 +97,9 @@ impl GraphProfiler {
             self.chip.barrel_of = format!("{which}: {name} on {tile}, from cycle {start}");
             launch.recorder.barrel
         });
+        self.chip.finish(&self.executable);
+        let files = WithKernels::new(files);
+        let account = Account::new(&self.sites, self.executable.image(), &files);
         Profile {
             title: plain(title),
             target: self.executable.target(),
@@ -99,11 +110,9 @@ impl GraphProfiler {
                 RunError::Vertex(fault) => plain(&fault.to_string()),
                 _ => plain(&error.to_string()),
             }),
-            files: listing::list(
-                &self.sites,
-                self.executable.image(),
-                &WithKernels::new(files),
-            ),
+            files: account.files,
+            functions: account.functions,
+            loops: account.loops,
             chip: Some(self.chip),
             barrel: barrel.unwrap_or_default(),
         }
@@ -121,6 +130,7 @@ impl Monitor for GraphProfiler {
             tile: stage.id(),
             phase: stage.phase().map(str::to_owned),
             name: stage.name().to_owned(),
+            moment: stage.moment(),
             cycles: start - stage.origin()..end - stage.origin(),
             recorder,
         };

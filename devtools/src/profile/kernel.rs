@@ -8,10 +8,11 @@ use ipu_emulator::{Effects, Issue, Observer, Tile};
 use ipu_isa::abi::VertexKind;
 use ipu_isa::{Cycles, Register};
 
+use super::Profile;
+use super::account::Account;
 use super::callers::Callers;
 use super::record::Recorder;
 use super::text::plain;
-use super::{Profile, listing};
 use crate::{Case, Outcome, Program, Run};
 
 /// The observer that makes the [`Profile`] of a [`Run`]. It never pauses the run.
@@ -62,6 +63,7 @@ impl<'a> Profiler<'a> {
             Some(line) => format!("{halt}, at {line}"),
             None => halt.to_string(),
         });
+        let account = Account::new(&self.recorder.sites, image, files);
         Profile {
             title: plain(&title),
             target: image.target(),
@@ -69,7 +71,9 @@ impl<'a> Profiler<'a> {
             cycles,
             tile: self.tile,
             halt: halt.as_deref().map(plain),
-            files: listing::list(&self.recorder.sites, image, files),
+            files: account.files,
+            functions: account.functions,
+            loops: account.loops,
             chip: None,
             barrel: self.recorder.barrel,
         }

@@ -1,14 +1,16 @@
 //! The cycles of instructions, gathered on the source lines that made them.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use ipu_asm::{ExpansionKind, Files, Image, SourceLine};
-use ipu_isa::Register;
+use ipu_asm::{CodeItem, ExpansionKind, Files, Image, SourceLine};
+use ipu_isa::{Address, Register};
 
 use super::Tally;
-use super::sites::{Key, Site, Sites};
+use super::functions::Functions;
+use super::sites::{Key, Site};
 use super::text::plain;
 
 /// The heading of instructions that have no source line.
@@ -51,11 +53,46 @@ pub(super) struct Placed {
     pub(super) key: Key,
     pub(super) text: String,
     pub(super) tally: Tally,
-    /// The outermost macro call that made it.
-    pub(super) caller: Option<String>,
+    /// As [`Expansion::call`].
+    pub(super) call: Option<String>,
+    /// Its place among the profile's functions.
+    pub(super) function: usize,
+    /// Where it branches to or calls.
+    pub(super) target: Option<Address>,
+}
+
+/// What a line of a macro became at one call.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Expansion {
+    /// The instruction or bundle that ran.
+    pub text: String,
+    /// The macro and the line of its call, and then those of the outermost call if that is another.
+    /// A line of an `.irp` outside any macro has none.
+    pub call: Option<String>,
+    /// Its cycles.
+    pub tally: Tally,
 }
 
 impl Line {
+    /// What really ran, with the costliest first. A line that is in no macro or `.irp` has none.
+    pub fn expansions(&self) -> Vec<Expansion> {
+        let code = self.text.split("//").next().unwrap_or_default();
+        let is_expanded =
+            |it: &&Placed| it.call.is_some() || code.contains('\\') && !code.contains('"');
+        let mut tallies = BTreeMap::<_, Tally>::new();
+        for it in self.instructions.iter().filter(is_expanded) {
+            *tallies.entry((&it.call, &it.text)).or_default() += it.tally;
+        }
+        let mut all = Vec::from_iter(tallies.into_iter().map(|((call, text), tally)| Expansion {
+            text: text.clone(),
+            call: call.clone(),
+            tally,
+        }));
+        all.sort_by_key(|it| Reverse(it.tally.cycles()));
+        all
+    }
+
     /// Whether any cycle was spent on it or in a macro that it calls.
     pub(crate) fn ran(&self) -> bool {
         self.own != Tally::default() || self.called != Tally::default()
@@ -64,9 +101,13 @@ impl Line {
 
 type Lines = BTreeMap<u32, Line>;
 
-pub(super) fn list(sites: &Sites, image: &Image, files: &dyn Files) -> Vec<SourceFile> {
-    let mut sites: Vec<_> = sites.all.iter().collect();
-    sites.sort_by_key(|site| site.key);
+pub(super) fn list(
+    sites: &[&Site],
+    functions: &Functions,
+    items: &[CodeItem],
+    image: &Image,
+    files: &dyn Files,
+) -> Vec<SourceFile> {
     let mut sources = BTreeMap::<Arc<str>, Lines>::new();
     let mut names = BTreeMap::new();
     let mut name = |at: &SourceLine| {
@@ -75,15 +116,29 @@ pub(super) fn list(sites: &Sites, image: &Image, files: &dyn Files) -> Vec<Sourc
     };
     let mut unplaced = Lines::new();
     for site in sites {
+        let item = items.binary_search_by_key(&site.key.pc.0, |item| item.address);
+        let target = item.ok().and_then(|item| items[item].target);
+        let placed = |call| Placed {
+            key: site.key,
+            text: site.disassembly(),
+            tally: site.tally(),
+            call,
+            function: functions.places[&site.key],
+            target: target.map(|target| Address(items[target].address)),
+        };
         let Some(source) = image.line_at(site.key.caller.unwrap_or(site.key.pc)) else {
             let number = unplaced.len() as u32 + 1;
-            charge(unplaced.entry(number).or_default(), site, None);
+            charge(unplaced.entry(number).or_default(), site, placed(None));
             continue;
         };
-        let mut calls = macro_calls(source);
-        let caller = calls.last().map(|at| plain(&at.to_string()));
+        let calls = macro_calls(source);
         let lines = sources.entry(name(source)).or_default();
-        charge(lines.entry(source.line).or_default(), site, caller);
+        charge(
+            lines.entry(source.line).or_default(),
+            site,
+            placed(describe(&calls)),
+        );
+        let mut calls = Vec::from_iter(calls.into_iter().map(|call| call.1));
         // A macro that calls itself passes one line several times.
         calls.sort_by_key(|at| (&at.file, at.line));
         calls.dedup_by_key(|at| (&at.file, at.line));
@@ -117,26 +172,34 @@ fn shortest(path: &Arc<str>, files: &dyn Files) -> Arc<str> {
     short.to_string_lossy().into()
 }
 
-/// Innermost first.
-fn macro_calls(source: &SourceLine) -> Vec<&SourceLine> {
-    let steps = source.expansions();
-    let calls = steps.filter(|step| matches!(step.kind, ExpansionKind::Macro(_)));
-    calls.map(|step| &step.at).collect()
+/// The name of each macro and the line that calls it, innermost first.
+fn macro_calls(source: &SourceLine) -> Vec<(&str, &SourceLine)> {
+    let calls = source.expansions().filter_map(|step| match &step.kind {
+        ExpansionKind::Macro(name) => Some((&**name, &step.at)),
+        _ => None,
+    });
+    calls.collect()
 }
 
-fn charge(line: &mut Line, site: &Site, caller: Option<String>) {
-    let (text, tally) = (site.disassembly(), site.tally());
-    if line.text.is_empty() {
-        line.text.clone_from(&text);
+fn describe(calls: &[(&str, &SourceLine)]) -> Option<String> {
+    let call = |(name, at): &(&str, &SourceLine)| {
+        let file = Path::new(&*at.file).file_name().unwrap_or_default();
+        plain(&format!("{name} at {}:{}", file.display(), at.line))
+    };
+    match calls {
+        [] => None,
+        [only] => Some(call(only)),
+        [inner, .., outer] => Some(format!("{}, from {}", call(inner), call(outer))),
     }
-    line.own += tally;
+}
+
+fn charge(line: &mut Line, site: &Site, placed: Placed) {
+    if line.text.is_empty() {
+        line.text.clone_from(&placed.text);
+    }
+    line.own += placed.tally;
     line.early = line.early.or(site.early);
-    line.instructions.push(Placed {
-        key: site.key,
-        text,
-        tally,
-        caller,
-    });
+    line.instructions.push(placed);
 }
 
 fn file(path: &str, mut lines: Lines, bytes: Option<Vec<u8>>) -> SourceFile {

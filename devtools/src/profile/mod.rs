@@ -1,4 +1,4 @@
-//! Where the cycles of a run went: by source line, by barrel position and, for a graph, by tile.
+//! Where the cycles of a run went: by source line, function and loop, by barrel position and, for a graph, by tile.
 //!
 //! A [`Profiler`] observes the run of a case, and a [`GraphProfiler`] monitors that of a graph.
 //! Either makes a [`Profile`], which gives figures, an HTML page and a trace for Perfetto.
@@ -25,17 +25,22 @@
 //! # Ok::<(), ipu_devtools::Error>(())
 //! ```
 
+mod account;
 mod barrel;
 mod callers;
 mod chip;
+mod functions;
 mod graph;
 mod kernel;
 mod listing;
+mod live;
+mod loops;
 mod page;
 mod perfetto;
 mod picture;
 mod record;
 mod sites;
+mod stages;
 mod summary;
 mod tally;
 mod text;
@@ -43,11 +48,14 @@ mod text;
 use ipu_isa::{Cycles, Target};
 
 pub use chip::{Chip, Part, TileTotals};
+pub use functions::Function;
 pub use graph::GraphProfiler;
 pub use kernel::Profiler;
-pub use listing::{Line, SourceFile};
+pub use listing::{Expansion, Line, SourceFile};
+pub use live::LiveMemory;
+pub use loops::Loop;
 pub(crate) use page::is_page;
-pub use tally::{Tally, Use};
+pub use tally::{PeakShares, Tally, Use};
 
 /// The account of one run. Its size is bounded by that of the code, however long the run was.
 #[derive(Clone, Debug)]
@@ -67,6 +75,10 @@ pub struct Profile {
     pub halt: Option<String>,
     /// The sources. For a graph, their cycles are those of all tiles together.
     pub files: Vec<SourceFile>,
+    /// The functions that ran, with the costliest first. They add up to the same as the lines.
+    pub functions: Vec<Function>,
+    /// The loops that ran, with the costliest first.
+    pub loops: Vec<Loop>,
     /// What the tiles of a graph did.
     pub chip: Option<Chip>,
     /// Of the one tile, or of a graph's longest launch.
@@ -90,9 +102,7 @@ impl Profile {
 
     /// The sum of all lines. For one tile, its cycles are those of the run.
     pub fn total(&self) -> Tally {
-        let mut total = Tally::default();
-        self.lines().for_each(|(_, line)| total += line.own);
-        total
+        self.lines().map(|(_, line)| line.own).sum()
     }
 
     /// One page that needs no other file and no network.

@@ -8,6 +8,7 @@ use ipu_emulator::Context;
 use serde_json::{Value, json};
 
 use super::barrel::{Barrel, Turn};
+use super::stages::Activity;
 use super::{Chip, Profile, Use};
 
 /// The most slices on the tiles' tracks.
@@ -140,7 +141,7 @@ fn supersteps(events: &mut Events, chip: &Chip) {
         events.name(track, "thread_name", name);
     }
     let mut end = 0;
-    for stages in chip.stages.chunk_by(|a, b| a.label.0 == b.label.0) {
+    for stages in chip.stages.all.chunk_by(|a, b| a.label.0 == b.label.0) {
         for stage in stages {
             let (cost, name) = (stage.cost, &chip.steps[stage.label.1].name);
             events.slice(steps, name, "step", stage.start, cost.cycles().0);
@@ -164,7 +165,7 @@ fn supersteps(events: &mut Events, chip: &Chip) {
             );
         }
     }
-    if chip.supersteps > chip.stages.len() as u64 {
+    if chip.supersteps > chip.stages.all.len() as u64 {
         let text = format!(
             "the trace is cut here; the run has {} supersteps",
             chip.supersteps
@@ -173,7 +174,7 @@ fn supersteps(events: &mut Events, chip: &Chip) {
     }
 }
 
-/// A track for each tile in use, with a slice for each of its launches.
+/// A track for each tile in use, with a slice for each of its launches and exchange rows.
 fn tiles(events: &mut Events, chip: &Chip) {
     let track = |tile| Track(Group::Tiles, tile);
     events.name(track(0), "process_name", "tiles");
@@ -182,17 +183,20 @@ fn tiles(events: &mut Events, chip: &Chip) {
             events.name(track(tile), "thread_name", &format!("tile {tile}"));
         }
     }
-    let (mut cut, first) = (chip.spans_cut, events.0.len());
-    for stage in &chip.stages {
+    let (mut cut, first) = (chip.stages.cut, events.0.len());
+    for stage in &chip.stages.all {
         if events.0.len() - first > TILE_SLICES {
             cut = cut.into_iter().chain([stage.start]).min();
             break;
         }
-        let name = &chip.steps[stage.label.1].name;
-        for span in &stage.spans {
+        let (name, kind) = match stage.activity {
+            Activity::Compute => (&*chip.steps[stage.label.1].name, "compute"),
+            Activity::Exchange => ("exchange", "exchange"),
+        };
+        for span in chip.stages.spans_of(stage) {
+            let start = stage.released().saturating_add_signed(span.offset);
             for tile in span.tile..span.tile + span.tiles {
-                let cycles = span.end - span.start;
-                events.slice(track(tile as usize), name, "compute", span.start, cycles);
+                events.slice(track(tile as usize), name, kind, start, span.cycles);
             }
         }
     }

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
+use super::live::Reading;
+
 /// When there are this many bins, neighbours are joined.
 const BINS: usize = 1024;
 
@@ -12,18 +14,25 @@ pub(super) type Label = (Option<usize>, usize);
 /// The cycles of one bin.
 #[derive(Clone, Debug, Default)]
 pub(super) struct Column {
-    /// For each tile.
-    pub(super) compute: Vec<u64>,
+    /// For each tile, by [`Activity`](super::stages::Activity).
+    pub(super) tiles: Vec<[u64; 2]>,
+    /// The highest of each gauge.
+    pub(super) live: [Reading; 2],
     pub(super) exchange: u64,
     pub(super) sync: u64,
     pub(super) labels: BTreeMap<Label, u64>,
 }
 
 impl Column {
+    pub(super) fn raise(&mut self, readings: [Reading; 2]) {
+        self.live = [0, 1].map(|gauge| self.live[gauge].max(readings[gauge]));
+    }
+
     fn absorb(&mut self, next: Self) {
-        for (sum, cycles) in self.compute.iter_mut().zip(next.compute) {
-            *sum += cycles;
+        for (sum, cycles) in self.tiles.iter_mut().zip(next.tiles) {
+            *sum = [sum[0] + cycles[0], sum[1] + cycles[1]];
         }
+        self.raise(next.live);
         self.exchange += next.exchange;
         self.sync += next.sync;
         for (label, cycles) in next.labels {
@@ -55,7 +64,7 @@ impl Picture {
         }
         while (self.columns.len() as u64) * self.width < span.end {
             self.columns.push(Column {
-                compute: vec![0; self.tiles],
+                tiles: vec![[0; 2]; self.tiles],
                 ..Column::default()
             });
         }

@@ -102,6 +102,9 @@ impl Observer for Recorder {
             Mode::Worker => {
                 self.spend(site, Use::WorkerIssue, Some(context));
                 (self.workers[context.index()], self.latest) = (Busy { site, until }, site);
+                if self.running & (1 << context.index()) == 0 {
+                    self.sites.all[site].is_launched = true;
+                }
                 match tile.status(context) {
                     Status::Idle => self.running &= !(1 << context.index()),
                     _ => self.running |= 1 << context.index(),

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 use ipu_emulator::Issue;
-use ipu_isa::{Address, Instruction, Mode, Op, Register, spellings};
+use ipu_isa::{Address, Instruction, Mode, Op, Register, Work, spellings};
 
 use super::{Tally, Use};
 
@@ -10,9 +10,18 @@ use super::{Tally, Use};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Key {
     pub(super) pc: Address,
-    is_worker: bool,
+    pub(super) is_worker: bool,
     /// The call that an instruction of the compiler's runtime is charged to.
     pub(super) caller: Option<Address>,
+}
+
+impl Key {
+    pub(super) fn mode(self) -> Mode {
+        match self.is_worker {
+            true => Mode::Worker,
+            false => Mode::Supervisor,
+        }
+    }
 }
 
 /// One instruction or bundle.
@@ -26,9 +35,15 @@ pub(super) struct Site {
     pub(super) stall: Use,
     /// A register that the supervisor read too early here.
     pub(super) early: Option<Register>,
+    /// Whether a worker has started here.
+    pub(super) is_launched: bool,
 }
 
 impl Site {
+    pub(super) fn issues(&self) -> u64 {
+        self.uses[Use::WorkerIssue as usize] + self.uses[Use::SupervisorIssue as usize]
+    }
+
     pub(super) fn tally(&self) -> Tally {
         let nops = ["nop", "fnop"].map(|name| spellings(name)[0].instruction(&[]).ok());
         let fills = |main: bool| {
@@ -38,7 +53,9 @@ impl Site {
             })
         };
         let issues = self.uses[Use::WorkerIssue as usize];
+        let work = (self.first.instructions()).fold(Work::default(), |sum, it| sum + it.work());
         Tally {
+            work: work * self.issues(),
             uses: self.uses,
             empty_main: if fills(true) { 0 } else { issues },
             empty_aux: if fills(false) { 0 } else { issues },
@@ -95,6 +112,7 @@ impl Sites {
                     stall_after(issue)
                 },
                 early: None,
+                is_launched: false,
             });
         }
         self.latest
@@ -115,6 +133,7 @@ impl Sites {
                 ..*site
             });
             let sum = &mut self.all[index];
+            sum.is_launched |= site.is_launched;
             let early = sum.early.into_iter().chain(site.early);
             sum.early = early.min_by_key(|register| register.number());
             for (sum, cycles) in sum.uses.iter_mut().zip(site.uses) {

@@ -1,8 +1,9 @@
 //! What cycles are spent on, and counts of them.
 
+use std::iter::Sum;
 use std::ops::AddAssign;
 
-use ipu_isa::Cycles;
+use ipu_isa::{Cycles, Target, Work};
 
 /// What one tile cycle was spent on. Every cycle of a run has exactly one use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -67,7 +68,7 @@ impl Use {
     }
 }
 
-/// The cycles of an instruction, a line or a whole run.
+/// The cycles of an instruction, a line, a loop, a function or a whole run.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Tally {
@@ -76,6 +77,20 @@ pub struct Tally {
     pub empty_main: u64,
     /// The workers' issues with no aux instruction, or with `fnop`.
     pub empty_aux: u64,
+    /// The bytes and FLOPs that were executed, whether or not a result needed them.
+    pub work: Work,
+}
+
+/// How near some cycles come to the limits of a tile, each from 0 to 1.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct PeakShares {
+    /// The FLOPs of each type count against the peak of that type.
+    pub flops: f64,
+    /// Of the bytes that can be loaded.
+    pub loads: f64,
+    /// Of those that can be stored.
+    pub stores: f64,
 }
 
 impl Tally {
@@ -88,6 +103,27 @@ impl Tally {
     pub fn cycles(&self) -> Cycles {
         Cycles(self.uses.iter().sum())
     }
+
+    /// Its work, against the most that a tile does in as many cycles.
+    pub fn shares_of_peak(&self, target: Target) -> PeakShares {
+        let cycles = self.cycles().0.max(1) as f64;
+        let share = |count: u64, peak: u64| count as f64 / peak as f64 / cycles;
+        let by_type = self.work.flops.into_iter().zip(Work::ELEMENT_BYTES);
+        let flops = by_type.map(|(flops, bytes)| share(flops, target.peak_flops(bytes).into()));
+        PeakShares {
+            flops: flops.sum(),
+            loads: share(self.work.loaded, Work::PEAK_BYTES[0]),
+            stores: share(self.work.stored, Work::PEAK_BYTES[1]),
+        }
+    }
+}
+
+impl Sum for Tally {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        let mut total = Self::default();
+        parts.for_each(|part| total += part);
+        total
+    }
 }
 
 impl AddAssign for Tally {
@@ -97,5 +133,6 @@ impl AddAssign for Tally {
         }
         self.empty_main += other.empty_main;
         self.empty_aux += other.empty_aux;
+        self.work = self.work + other.work;
     }
 }

@@ -4,12 +4,12 @@ mod replay;
 
 use std::fmt;
 
-use ipu_asm::{Image, ImageSymbol, SourceLine};
+use ipu_asm::{Image, SourceLine};
 use ipu_check::{Branch, CallStack, OpenCall};
 use ipu_compiler::BUILT_IN;
 use ipu_isa::{Address, Register};
 
-use crate::symbols::readable;
+use crate::symbols::{function_at, readable};
 pub use replay::replay_stack;
 
 /// The routine of a graph's runtime that calls a supervisor vertex.
@@ -192,16 +192,4 @@ fn line_near(image: &Image, pc: Address) -> Option<SourceLine> {
     let start = image.symbol_at(pc).map_or(pc, |symbol| symbol.address);
     let mut earlier = (start.0..=pc.0).rev().step_by(4);
     earlier.find_map(|at| image.line_at(Address(at))).cloned()
-}
-
-/// The nearest label that starts a function, as those of loops do not; or else the nearest label.
-fn function_at(image: &Image, pc: Address, entry: Option<Address>) -> Option<&ImageSymbol> {
-    let (section, _) = image.section_around(pc)?;
-    let symbols = image.symbols();
-    let before = &symbols[..symbols.partition_point(|symbol| symbol.address <= pc)];
-    let labels = before.iter().rev().filter(|symbol| !symbol.is_absolute);
-    labels
-        .take_while(|symbol| symbol.address >= section.start)
-        .find(|it| it.is_global || Some(it.address) == entry || pc < it.address + it.size)
-        .or_else(|| image.symbol_at(pc))
 }

@@ -3,7 +3,7 @@
 use super::allocate::{Allocation, allocate, footprint};
 use super::plan::Job;
 use super::stacks::Stacks;
-use super::storage::{BufferId, Purpose, Storage};
+use super::storage::{BufferId, Storage};
 use super::supervisor::TileProgram;
 use super::tables::{Symbols, Tables, Writer};
 use crate::memory::TileMemory;
@@ -236,9 +236,5 @@ impl Layout<'_> {
 
 /// How messages name a buffer.
 pub(crate) fn describe(storage: &Storage, names: &[String], id: BufferId) -> String {
-    match &storage.buffer(id).purpose {
-        Purpose::Variable(variable) => format!("`{}`", storage.variables[*variable as usize].name),
-        Purpose::Transit(name) => format!("a temporary of `{}`", names[*name]),
-        Purpose::Values(_) => "the values of a field".into(),
-    }
+    storage.holder(names, id).to_string()
 }

@@ -12,7 +12,7 @@ use foldhash::HashSet;
 struct Walk<'a> {
     storage: &'a mut Storage,
     blocks: &'a [Block],
-    functions: &'a [Sequence],
+    functions: &'a mut [Sequence],
     /// For each function that has been walked, all the buffers that it uses, and its effect.
     summaries: Vec<Option<(Vec<BufferId>, Effect)>>,
     /// Every use so far, from which functions take their own.
@@ -22,7 +22,7 @@ struct Walk<'a> {
     counted: [HashSet<usize>; 2],
 }
 
-pub(super) fn find(storage: &mut Storage, plan: &Plan) {
+pub(super) fn find(storage: &mut Storage, plan: &mut Plan) {
     let Plan {
         blocks,
         functions,
@@ -39,8 +39,8 @@ pub(super) fn find(storage: &mut Storage, plan: &Plan) {
     let mut walk = Walk {
         storage,
         blocks,
-        functions,
         summaries: vec![None; functions.len()],
+        functions,
         uses: Vec::new(),
         moment: 1,
         counted: Default::default(),
@@ -76,15 +76,23 @@ impl Walk<'_> {
         self.moment += 1;
     }
 
-    fn part(&mut self, nodes: &[Node]) -> Effect {
+    fn part(&mut self, sequence: &mut Sequence) -> Effect {
         let (mut effect, outer) = (Effect::default(), std::mem::take(&mut self.counted));
-        nodes.iter().for_each(|node| self.node(node, &mut effect));
+        self.sequence(sequence, &mut effect);
         self.counted = outer;
         effect
     }
 
+    fn sequence(&mut self, sequence: &mut Sequence, effect: &mut Effect) {
+        for node in &mut sequence.nodes {
+            sequence.moments.push(self.moment);
+            self.node(node, effect);
+        }
+        sequence.moments.push(self.moment);
+    }
+
     /// Adds a node to the effect of those before it.
-    fn node(&mut self, node: &Node, effect: &mut Effect) {
+    fn node(&mut self, node: &mut Node, effect: &mut Effect) {
         match node {
             Node::Block(index) => {
                 let block = &self.blocks[*index];
@@ -94,7 +102,7 @@ impl Walk<'_> {
                 }
                 self.moment += 1;
             }
-            Node::Phase { body, .. } => body.iter().for_each(|node| self.node(node, effect)),
+            Node::Phase { body, .. } => self.sequence(body, effect),
             Node::Repeat { count: 0, body } => effect.then_maybe(&self.part(body)),
             Node::Repeat { body, .. } => {
                 let pass = self.part(body);
@@ -119,7 +127,9 @@ impl Walk<'_> {
             } => {
                 self.decide(control, effect);
                 let mut any = self.part(default);
-                cases.iter().for_each(|(_, case)| any.or(&self.part(case)));
+                cases
+                    .iter_mut()
+                    .for_each(|(_, case)| any.or(&self.part(case)));
                 effect.then(&any);
             }
             Node::Call(function) => self.call(*function, effect),
@@ -136,7 +146,9 @@ impl Walk<'_> {
                 summary
             }
             None => {
-                let body = self.part(&self.functions[function]);
+                let mut sequence = std::mem::take(&mut self.functions[function]);
+                let body = self.part(&mut sequence);
+                self.functions[function] = sequence;
                 let mut buffers = self.uses[first_use..].to_vec();
                 buffers.sort_unstable();
                 buffers.dedup();

@@ -96,7 +96,11 @@ impl<'a> Lowering<'a> {
         let reach = nodes
             .iter()
             .fold(Reach::default(), |all, node| all.then(&self.reach_of(node)));
-        Ok(Sequence { nodes, reach })
+        Ok(Sequence {
+            nodes,
+            reach,
+            moments: Vec::new(),
+        })
     }
 
     fn reach_of(&self, node: &Node) -> Reach {

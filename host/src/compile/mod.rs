@@ -19,9 +19,9 @@ mod survey;
 pub(crate) mod tables;
 mod tiles;
 
-use crate::TileMemory;
 use crate::ids::GraphId;
 use crate::{Error, Graph, Program, Result, TileId, VertexClass};
+use crate::{LiveBuffer, Moment, TileMemory};
 use ipu_asm::Image;
 use ipu_isa::Target;
 use layout::Layout;
@@ -96,6 +96,26 @@ impl Executable {
         self.0.tiles.iter().flatten().map(|tile| &tile.memory)
     }
 
+    /// Every piece of a tensor and every temporary that has memory, tile by tile.
+    pub fn buffers(&self) -> impl Iterator<Item = LiveBuffer<'_>> {
+        let Compiled {
+            storage,
+            names,
+            tiles,
+            ..
+        } = &*self.0;
+        let ids = tiles.iter().flatten().flat_map(|tile| &tile.buffers);
+        ids.map(|&id| {
+            let buffer = storage.buffer(id);
+            LiveBuffer {
+                holder: storage.holder(names, id),
+                tile: buffer.tile,
+                bytes: allocate::footprint(buffer),
+                life: Moment(buffer.life.start)..Moment(buffer.life.end),
+            }
+        })
+    }
+
     /// The first of the tiles that use the most memory.
     pub fn fullest_tile(&self) -> Option<&TileMemory> {
         self.memory()
@@ -139,7 +159,7 @@ impl Graph {
             programs,
         };
         let estimate = || tiles::estimate(self, &jobs, &exchanges);
-        let ((), wanted) = rayon::join(|| liveness::find(&mut storage, &plan), estimate);
+        let ((), wanted) = rayon::join(|| liveness::find(&mut storage, &mut plan), estimate);
         (plan.blocks.iter_mut()).for_each(|block| block.effect = Default::default());
         let layout = Layout {
             graph: self,

@@ -21,6 +21,8 @@ pub(crate) struct Plan {
 pub(crate) struct Sequence {
     pub(super) nodes: Vec<Node>,
     pub(crate) reach: Reach,
+    /// The moment at which each node begins, and then that of the end. `liveness` counts them.
+    pub(crate) moments: Vec<u32>,
 }
 
 impl Deref for Sequence {

@@ -3,7 +3,7 @@
 
 use crate::graph::Graph;
 use crate::tensor::VariableId;
-use crate::{Error, Result, Tensor, TileId};
+use crate::{Error, Holder, Result, Tensor, TileId};
 use std::ops::Range;
 
 pub(crate) type BufferId = u32;
@@ -189,6 +189,17 @@ impl Storage {
         match self.buffer(buffer).purpose {
             Purpose::Variable(variable) => Some(&self.variables[variable as usize]),
             _ => None,
+        }
+    }
+
+    /// What a buffer holds. `names` are those of the steps.
+    pub(super) fn holder<'a>(&'a self, names: &'a [String], id: BufferId) -> Holder<'a> {
+        match self.buffer(id).purpose {
+            Purpose::Variable(variable) => {
+                Holder::Variable(&self.variables[variable as usize].name)
+            }
+            Purpose::Transit(name) => Holder::Temporary(&names[name]),
+            Purpose::Values(_) => Holder::FieldValues,
         }
     }
 

@@ -4,20 +4,38 @@ use super::check;
 use super::monitor::Traffic;
 use super::tiles::Checkers;
 use crate::TileId;
-use ipu_emulator::{Delivery, Driver, Engine, Sending, Site, Stop, Tile};
-use ipu_isa::{Cycles, Target};
+use ipu_emulator::{Delivery, Driver, Effects, Engine, Issue, Observer, Sending, Site, Stop, Tile};
+use ipu_isa::{Cycles, MainOp, Op, Target};
 use std::collections::BTreeMap;
+use std::ops::{ControlFlow, Range};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub(super) struct Control<'a> {
     pub(super) checkers: &'a Checkers,
     pub(super) deadline: Cycles,
-    /// The bytes that each site has sent and received, if a monitor wants them.
-    pub(super) traffic: Option<Mutex<BTreeMap<Site, (u64, u64)>>>,
+    /// The start of the run, from which a monitor's times count.
+    pub(super) origin: Cycles,
+    /// What each site has done in its row, if a monitor wants that.
+    pub(super) traffic: Option<Mutex<BTreeMap<Site, Traffic>>>,
+}
+
+/// Notes the cycles from the first timed instruction until the last has drained.
+#[derive(Default)]
+struct RowClock(Option<Range<Cycles>>);
+
+impl Observer for RowClock {
+    fn after(&mut self, _: &Tile, issue: &Issue, effects: &Effects) -> ControlFlow<()> {
+        let op = issue.instructions().next().map(|it| it.form().op());
+        if matches!(op, Some(Op::Main(MainOp::Delay | MainOp::Exchange))) {
+            let start = self.0.as_ref().map_or(issue.cycle, |row| row.start);
+            self.0 = Some(start..issue.cycle + effects.latency);
+        }
+        ControlFlow::Continue(())
+    }
 }
 
 impl Control<'_> {
-    fn counts(&self) -> Option<MutexGuard<'_, BTreeMap<Site, (u64, u64)>>> {
+    fn counts(&self) -> Option<MutexGuard<'_, BTreeMap<Site, Traffic>>> {
         Some(
             self.traffic
                 .as_ref()?
@@ -31,12 +49,8 @@ impl Control<'_> {
             return Vec::new();
         };
         let of_tile = |tile: TileId| {
-            let &(sent, received) = counts.get(&tile.site(target))?;
-            Some(Traffic {
-                tile,
-                sent,
-                received,
-            })
+            let &traffic = counts.get(&tile.site(target))?;
+            Some(Traffic { tile, ..traffic })
         };
         (0..tiles).map(TileId).filter_map(of_tile).collect()
     }
@@ -44,8 +58,22 @@ impl Control<'_> {
 
 impl Driver for Control<'_> {
     /// Only the supervisor runs, so the engines are the same.
-    fn run(&self, _: Site, tile: &mut Tile, _: Cycles) -> Stop {
-        tile.run(Engine::Strict, self.deadline)
+    fn run(&self, site: Site, tile: &mut Tile, _: Cycles) -> Stop {
+        if self.traffic.is_none() {
+            return tile.run(Engine::Strict, self.deadline);
+        }
+        let mut clock = RowClock::default();
+        let stop = tile.run_observed(&mut clock, self.deadline);
+        if let Some(row) = clock.0
+            && let Some(mut counts) = self.counts()
+        {
+            let traffic = counts.entry(site).or_insert(Traffic {
+                start: row.start - self.origin,
+                ..Traffic::default()
+            });
+            traffic.end = row.end - self.origin;
+        }
+        stop
     }
 
     fn grain(&self) -> usize {
@@ -58,7 +86,7 @@ impl Driver for Control<'_> {
 
     fn sent(&self, site: Site, sendings: &[Sending]) {
         if let Some(mut counts) = self.counts() {
-            counts.entry(site).or_default().0 +=
+            counts.entry(site).or_default().sent +=
                 sendings.iter().map(|it| u64::from(it.bytes())).sum::<u64>();
         }
     }
@@ -67,7 +95,8 @@ impl Driver for Control<'_> {
         check::exchange(self.checkers, deliveries);
         if let Some(mut counts) = self.counts() {
             for delivery in deliveries {
-                counts.entry(delivery.to.site).or_default().1 += u64::from(delivery.from.bytes());
+                counts.entry(delivery.to.site).or_default().received +=
+                    u64::from(delivery.from.bytes());
             }
         }
     }

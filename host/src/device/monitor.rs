@@ -1,7 +1,7 @@
 //! Watching a run of a graph: profiles and debuggers. A monitor changes no result and no cycle.
 
 use super::{Cost, TileStage};
-use crate::TileId;
+use crate::{Moment, TileId};
 use ipu_isa::Cycles;
 use std::ops::ControlFlow;
 
@@ -47,6 +47,10 @@ pub struct Superstep<'a> {
     pub cost: Cost,
     /// What the tiles did.
     pub kind: SuperstepKind<'a>,
+    /// The tiles' parts in its exchange, which for a branch is the one that spreads the value.
+    pub traffic: &'a [Traffic],
+    /// Its place in the programs, which says which [buffers](crate::Executable::buffers) are live.
+    pub moment: Moment,
 }
 
 /// What tiles do in a superstep. Those that take part are listed in ascending order.
@@ -85,4 +89,8 @@ pub struct Traffic {
     pub sent: u64,
     /// The bytes that it received.
     pub received: u64,
+    /// When its row began, on its own release from the barrier.
+    pub start: Cycles,
+    /// When its row had ended and drained.
+    pub end: Cycles,
 }

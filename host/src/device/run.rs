@@ -8,6 +8,7 @@ use super::monitor::{Monitor, Superstep, SuperstepKind, Traffic};
 use super::stage::Setting;
 use super::tiles::{Tiles, allocated};
 use super::{Cost, DeviceOptions, Progress, Report, RunError, load};
+use crate::Moment;
 use crate::compile::Compiled;
 use crate::compile::plan::{Block, Decision, Launch, Name, Node, Plan, Sequence, Stage};
 use ipu_emulator::{Assumptions, ChipStop, Gravity, Interrupt, Printed, Tally};
@@ -37,6 +38,10 @@ pub(super) struct Run<'a> {
     steps: Vec<Cost>,
     phases: Vec<Cost>,
     phase: Option<Name>,
+    /// That of the node which is running.
+    moment: u32,
+    /// The moment of the call that it is in, if that is not the function's first.
+    later_call: Option<u32>,
     pub(super) printed: Printed,
 }
 
@@ -94,6 +99,8 @@ impl<'a> Run<'a> {
             steps: costs.clone(),
             phases: costs,
             phase: None,
+            moment: 0,
+            later_call: None,
             printed: Printed::default(),
         }
     }
@@ -101,6 +108,10 @@ impl<'a> Run<'a> {
     /// The clock of the slowest tile at the end of the last superstep.
     fn now(&self) -> Cycles {
         self.start + self.total.cycles()
+    }
+
+    fn moment(&self) -> Moment {
+        Moment(self.later_call.unwrap_or(self.moment))
     }
 
     fn deadline(&self) -> Cycles {
@@ -148,6 +159,7 @@ impl<'a> Run<'a> {
         let control = Control {
             deadline: self.deadline() + GRACE,
             checkers: &self.tiles.checkers,
+            origin: self.start,
             traffic: lists_traffic.then(Default::default),
         };
         let stop = self.tiles.chip.advance(&control, control.deadline);
@@ -185,8 +197,19 @@ impl<'a> Run<'a> {
         cost
     }
 
-    fn nodes(&mut self, nodes: &[Node]) -> Result<(), RunError> {
-        nodes.iter().try_for_each(|node| self.node(node))
+    fn nodes(&mut self, nodes: &Sequence) -> Result<(), RunError> {
+        for (index, &moment) in nodes.moments.iter().enumerate() {
+            self.moment = moment;
+            nodes.get(index).map_or(Ok(()), |node| self.node(node))?;
+        }
+        Ok(())
+    }
+
+    fn call(&mut self, body: &Sequence) -> Result<(), RunError> {
+        let outer = self.later_call;
+        let is_later = body.moments.first() != Some(&self.moment);
+        self.later_call = outer.or(is_later.then_some(self.moment));
+        self.nodes(body).map(|()| self.later_call = outer)
     }
 
     fn node(&mut self, node: &Node) -> Result<(), RunError> {
@@ -200,7 +223,7 @@ impl<'a> Run<'a> {
                 Ok(())
             }
             Node::Repeat { count, body } => (0..*count).try_for_each(|_| self.nodes(body)),
-            Node::Call(function) => self.nodes(&plan.functions[*function]),
+            Node::Call(function) => self.call(&plan.functions[*function]),
             Node::While {
                 condition,
                 predicate,
@@ -288,9 +311,9 @@ impl<'a> Run<'a> {
     }
 
     fn branch(&mut self, decision: &Decision, padding: u64) -> Result<(), RunError> {
-        let mut cost = match decision.broadcast {
-            Some(_) => self.exchange()?.0,
-            None => self.measure(Cycles(0), |cost| &mut cost.sync),
+        let (mut cost, traffic) = match decision.broadcast {
+            Some(_) => self.exchange()?,
+            None => (self.measure(Cycles(0), |cost| &mut cost.sync), Vec::new()),
         };
         if padding != 0 {
             for _ in 0..padding {
@@ -302,7 +325,7 @@ impl<'a> Run<'a> {
             (cost.sync, cost.exchange) = (cost.sync - exchange, exchange);
         }
         let owner = self.compiled.storage.buffer(decision.value.buffer).tile;
-        self.charge(None, cost, SuperstepKind::Branch(owner))
+        self.charge(None, cost, SuperstepKind::Branch(owner), &traffic)
     }
 
     fn block(&mut self, block: &Block) -> Result<(), RunError> {
@@ -311,7 +334,12 @@ impl<'a> Run<'a> {
             match stage {
                 Stage::Exchange(_) => {
                     let (cost, traffic) = self.exchange()?;
-                    self.charge(Some(block.name), cost, SuperstepKind::Exchange(&traffic))?;
+                    self.charge(
+                        Some(block.name),
+                        cost,
+                        SuperstepKind::Exchange(&traffic),
+                        &traffic,
+                    )?;
                 }
                 Stage::Compute(launches) => self.compute(block, launches)?,
             }
@@ -340,6 +368,7 @@ impl<'a> Run<'a> {
             block,
             phase: self.phase,
             superstep: self.supersteps,
+            moment: self.moment(),
             engine: self.options.engine,
             start: self.start,
             deadline: self.deadline(),
@@ -362,7 +391,7 @@ impl<'a> Run<'a> {
         let (tiles, stop) = ran?;
         self.judge(stop)?;
         let cost = self.measure(Cycles(0), |cost| &mut cost.compute);
-        self.charge(Some(block.name), cost, SuperstepKind::Compute(&tiles))
+        self.charge(Some(block.name), cost, SuperstepKind::Compute(&tiles), &[])
     }
 
     /// Tells the monitor of a superstep, and adds it to the run.
@@ -371,6 +400,7 @@ impl<'a> Run<'a> {
         step: Option<Name>,
         cost: Cost,
         kind: SuperstepKind,
+        traffic: &[Traffic],
     ) -> Result<(), RunError> {
         let names = &self.compiled.names;
         let superstep = Superstep {
@@ -380,6 +410,8 @@ impl<'a> Run<'a> {
             start: self.total.cycles(),
             cost,
             kind,
+            traffic,
+            moment: self.moment(),
         };
         self.supersteps += 1;
         if let Some(ControlFlow::Break(())) =

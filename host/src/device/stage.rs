@@ -1,9 +1,9 @@
 //! One tile's part of a compute stage, as a monitor sees it.
 
 use super::{PlacedVertex, StageChecker};
-use crate::TileId;
 use crate::compile::Compiled;
 use crate::compile::plan::{Block, Launch, Name};
+use crate::{Moment, TileId};
 use ipu_asm::Image;
 use ipu_check::{Both, Checks};
 use ipu_emulator::{Context, Engine, Observer, Stop, Tile};
@@ -16,6 +16,7 @@ pub(super) struct Setting<'a> {
     pub(super) block: &'a Block,
     pub(super) phase: Option<Name>,
     pub(super) superstep: u64,
+    pub(super) moment: Moment,
     pub(super) engine: Engine,
     /// The cycle at which the run began.
     pub(super) start: Cycles,
@@ -50,6 +51,11 @@ impl<'a> TileStage<'a> {
     /// The [index](crate::Superstep::index) of the superstep.
     pub fn superstep(&self) -> u64 {
         self.setting.superstep
+    }
+
+    /// Its [moment](crate::Superstep::moment).
+    pub fn moment(&self) -> Moment {
+        self.setting.moment
     }
 
     /// The compute set, or `copy`.

@@ -23,7 +23,8 @@ fn every_report_names_the_compiler() {
         project.ok(command).prints(&name);
         project.ok(&format!("{command} --json")).prints(&name);
     }
-    for file in ["p.html", "p.json", "junit.xml"] {
+    assert_eq!(crate::profile::data(&project)["compiler"], name);
+    for file in ["p.json", "junit.xml"] {
         assert!(project.text(file).contains(&name), "{file}");
     }
     let comparison = project.ok("compare slow.toml k.toml --json").json();

@@ -3,8 +3,8 @@
 const ROW = 17;
 const SUPERVISOR = 6;
 const CONTEXTS = [0, 1, 2, 3, 4, 5].map(worker => `worker ${worker}`).concat("supervisor");
-const HALF_EMPTY = "#6fa3d8";
-const ANY_STALL = "#c3b5ee";
+const HALF_EMPTY = SKY;
+const ANY_STALL = GREYS[0];
 
 function barrelSection() {
   const { cycles, exact, width, bins } = profile.barrel;
@@ -39,7 +39,7 @@ function barrelSection() {
 
   function draw(pen, view) {
     const [singly, last] = [exactEnd(view), view.start + view.span];
-    CONTEXTS.forEach((_, row) => block(pen, view, 0, cycles, row * ROW, ROW - 2, "#f1f3f6"));
+    CONTEXTS.forEach((_, row) => block(pen, view, 0, cycles, row * ROW, ROW - 2, GROUND));
     for (let at = Math.max(Math.floor(view.start) - 5, 0); at < Math.min(last, singly); at++) drawTurn(pen, view, at);
     bins.forEach((bin, index) => drawBin(pen, view, bin, index));
     if (last <= singly + 1e-6) return "Each block is one slot, with its line's number. Click it to see the line. Drag to move; Ctrl + wheel zooms.";

@@ -1,12 +1,24 @@
 // The profile, and small makers of elements. Its strings only ever become text nodes.
 
-const profile = JSON.parse(document.getElementById("profile").textContent);
+const packed = Uint8Array.from(atob(document.getElementById("profile").textContent), byte => byte.charCodeAt(0));
+const profile = await new Response(new Response(packed).body.pipeThrough(new DecompressionStream("deflate"))).json();
 
 // A tally is the cycles of each use, and then the empty halves.
 const USES = profile.uses.length;
 const [WORKER_ISSUE, LATENCY, IDLE, SUPERVISOR_ISSUE, HAZARD] = [0, 1, 2, 3, 4];
 const [EMPTY_MAIN, EMPTY_AUX] = [USES, USES + 1];
-const USE_COLORS = ["#2b6cb0", "#12a594", "#d5dae2", "#5f3dc4", "#d6336c", "#f08c00", "#a0522d", "#74b816", "#f2c230", "#7b8594"];
+
+// The first seven are Okabe and Ito's colours, which colour-blind readers can tell apart. All of
+// them show on a light page and on a dark one, as does the translucent ground.
+const [BLUE, SKY, ORANGE, GREEN, RED, PINK, YELLOW] = ["#0072b2", "#56b4e9", "#e69f00", "#009e73", "#d55e00", "#cc79a7", "#f0e442"];
+const [VIOLET, LIME, BROWN] = ["#9933ff", "#99dd77", "#775533"];
+const GREYS = ["#b4b8bf", "#5d626b"];
+const GROUND = "#8890a030";
+const USE_COLORS = [BLUE, ORANGE, GROUND, GREEN, RED, PINK, BROWN, YELLOW, VIOLET, LIME];
+/** For phases, compute sets and variables. Blue and orange come last, as they also mean compute and exchange. */
+const NAME_COLORS = [GREEN, VIOLET, YELLOW, SKY, RED, BLUE, ORANGE];
+const channels = color => [1, 3, 5].map(at => parseInt(color.slice(at, at + 2), 16));
+const inkOn = color => (sum(channels(color).map((value, index) => value * [0.3, 0.6, 0.1][index])) > 135 ? "#000" : "#fff");
 
 const sum = numbers => numbers.reduce((a, b) => a + b, 0);
 const cyclesOf = tally => (tally ? sum(tally.slice(0, USES)) : 0);
@@ -40,6 +52,44 @@ function table(headings, rows) {
   return element("div.scroll", element("table", element("thead", element("tr", ...headings.map(heading))), body));
 }
 
+function spanning(colSpan, ...children) {
+  return Object.assign(element("td.text", ...children), { colSpan });
+}
+
+/** The rows of the first items, and one that gives those of the rest on a click. */
+function firstRows(items, count, rowsOf, columns) {
+  if (items.length <= count + 1) return items.flatMap(rowsOf);
+  const more = element("tr.fold", spanning(columns, `⋯ show ${items.length - count} more`));
+  onActivate(more, () => {
+    items.forEach((item, index) => index >= count && more.before(...rowsOf(item, index)));
+    more.remove();
+  });
+  return [...items.slice(0, count).flatMap(rowsOf), more];
+}
+
+/** A row that shows and hides more rows on a click. Returns those that are in view at first. */
+function unfolding(row, details, isOpen) {
+  let shown = isOpen ? details() : [];
+  onActivate(row, () => {
+    shown.forEach(detail => detail.remove());
+    shown = shown.length ? [] : details();
+    shown.toReversed().forEach(detail => row.after(detail));
+  });
+  return [row, ...shown];
+}
+
+/** A heading with cycles, whose content is made when it is first shown. */
+function drawer(name, cycles, remark, content) {
+  const share = ` · ${grouped(cycles)} cycles, ${percent(cycles, cyclesOf(profile.total))}${remark}`;
+  const made = element("details", element("summary", element("b", name), share));
+  made.show = () => {
+    if (made.children.length === 1) made.append(content());
+    made.open = true;
+  };
+  made.ontoggle = () => made.open && made.show();
+  return made;
+}
+
 function swatch(tag, color) {
   const made = element(tag);
   made.style.background = color;
@@ -55,9 +105,9 @@ function bar(values, colors, whole) {
   return made;
 }
 
-function legend(names, colors) {
+function legend(names, colors, title) {
   const entry = (name, index) => name && element("span", swatch("i", colors[index]), name);
-  return element("div.legend", ...names.map(entry));
+  return element("div.legend", title && element("span.note", title), ...names.map(entry));
 }
 
 /** A full bar, with the figures of its parts under it. */

@@ -29,14 +29,14 @@ function facts() {
 function codeSections() {
   if (!profile.total) return [element("p", "No instruction completed.")];
   const uses = breakdown(profile.uses.map(use => use.name), profile.total.slice(0, USES), USE_COLORS);
-  return [uses, ...barrelSection(), ...sourceSection()];
+  return [uses, ...[barrelSection, workSection, functionSection, loopSection, hotLines, sourceSection, assemblySection].flatMap(section => section())];
 }
 
 document.title = `${profile.title} · ipu profile`;
 document.querySelector("main").append(...[
   element("h1", profile.title),
   profile.compiler && element("p", `Compiled by ${profile.compiler}. These are the cycles of its code, not of popc's.`),
-  profile.halt && element("p.halt", `The run stopped early. ${profile.halt}`),
+  profile.halt && element("p.halt", `The run stopped early: ${profile.halt}`),
   facts(),
   ...(profile.chip ? chipSection(profile.chip) : []),
   ...codeSections(),

@@ -4,17 +4,26 @@
 const NEAR = 3;
 
 const files = profile.files.map(file => {
-  file.lines = file.lines.map(([number, text, own, called, early, code]) => {
-    return { file, number, text, own, called, early, code: code ?? [] };
+  file.lines = file.lines.map(([number, text, own, called, early, code, expansions]) => {
+    return { file, number, text, own, called, early, code: code ?? [], expansions: expansions ?? [] };
   });
   file.cycles = sum(file.lines.map(line => cyclesOf(line.own)));
   return file;
 });
 const allLines = files.flatMap(file => file.lines);
-const instructions = allLines.flatMap(line => line.code.map(([address, text, tally]) => ({ line, address, text, tally })));
+const hex = number => `0x${number.toString(16)}`;
+const instructions = allLines.flatMap(line => {
+  line.code = line.code.map(([pc, text, tally, call, owner, isRuntime, target]) => {
+    return { line, pc, address: hex(pc), text, tally, call, owner, isRuntime, target };
+  });
+  return line.code;
+});
 const hottest = allLines.filter(line => line.own).sort((a, b) => cyclesOf(b.own) - cyclesOf(a.own));
 const allCycles = cyclesOf(profile.total);
 const placeOf = line => `${line.file.path}:${line.number}`;
+const shortPlace = line => placeOf(line).split(/[/\\]/).at(-1);
+/** How many expansions of a hot line are shown under it. */
+const EXPANSIONS = 3;
 
 const FIGURES = ["cycles", "share", ["", "meter"], "issues", "empty main", "empty aux", ["waits", "why"]];
 
@@ -47,23 +56,16 @@ function lineRow(line) {
   const cells = [element("td.number", `${line.number}`), element("td.code", line.text)];
   line.row = element(tally ? "tr" : "tr.cold", ...figures(tally, line.early, !line.own), ...cells);
   if (!line.own) return line.row;
-  let details = [];
-  const detail = ([address, text, tally, caller]) => {
-    const code = element("td.code", `${address}  ${text}${caller ? `    from ${caller}` : ""}`);
+  const detail = ({ address, text, tally, call }) => {
+    const code = element("td.code", `${address}  ${text}`, call && element("span.call", `  in ${call}`));
     return element("tr.detail", ...figures(tally), element("td"), code);
   };
-  return onActivate(line.row, () => {
-    details.forEach(row => row.remove());
-    details = details.length ? [] : line.code.map(detail);
-    details.toReversed().forEach(row => line.row.after(row));
-  });
+  return unfolding(line.row, () => line.code.map(detail))[0];
 }
 
 /** One row that stands for lines that did not run, until it is clicked. */
 function foldRow(lines) {
-  const cell = element("td", `⋯ show ${lines.length} lines that did not run`);
-  cell.colSpan = FIGURES.length + 2;
-  const row = element("tr.fold", cell);
+  const row = element("tr.fold", spanning(FIGURES.length + 2, `⋯ show ${lines.length} lines that did not run`));
   return onActivate(row, () => row.replaceWith(...lines.map(lineRow)));
 }
 
@@ -84,40 +86,40 @@ function listing(file) {
   return table([...FIGURES, "line", ["", "code"]], rows);
 }
 
-/** A file's table is made when it is first opened. */
 function fileSection(file, index) {
   const missing = file.hasText ? "" : " · its text is not at hand, so the lines show disassembly";
-  const share = ` · ${grouped(file.cycles)} cycles, ${percent(file.cycles, allCycles)}${missing}`;
-  const section = element("details", element("summary", element("b", file.path), share));
-  file.open = () => {
-    if (section.children.length === 1) section.append(listing(file));
-    section.open = true;
-  };
-  section.ontoggle = () => section.open && file.open();
-  if (index < (profile.chip ? 1 : 4)) file.open();
-  return section;
+  file.drawer = drawer(file.path, file.cycles, missing, () => listing(file));
+  if (index < (profile.chip ? 1 : 4)) file.drawer.show();
+  return file.drawer;
 }
 
 function goToLine(line) {
-  line.file.open();
+  line.file.drawer.show();
   document.querySelector(".found")?.classList.remove("found");
   line.row.classList.add("found");
   line.row.scrollIntoView({ block: "center" });
 }
 
+/** A macro's line has its costliest expansions under it. */
 function hotLines() {
-  const row = line => {
-    const cells = [element("td.number", placeOf(line)), element("td.code.wraps", line.text)];
-    return onActivate(element("tr", ...figures(line.own, line.early), ...cells), () => goToLine(line));
+  if (hottest.length <= 50 && !hottest.slice(0, 10).some(line => line.expansions.length)) return [];
+  const row = (name, tally, place, text, remark) => element(name, ...figures(tally).slice(0, 4),
+    element("td.number", place), element("td.code.wraps.ink", text), remark);
+  const rows = line => {
+    const count = line.expansions.length > EXPANSIONS && `${EXPANSIONS} of its ${line.expansions.length} expansions`;
+    const remark = count ? element("td.text.call", count) : element("td.text.why.wraps", waits(line.own, line.early));
+    const expansion = ([text, call, tally]) => row("tr.detail", tally, "", text, element("td.text.call.wraps", call && `in ${call}`));
+    const own = onActivate(row("tr", line.own, shortPlace(line), line.text, remark), () => goToLine(line));
+    return [own, ...line.expansions.slice(0, EXPANSIONS).map(expansion)];
   };
-  return [element("h2", "Hottest lines"), table([...FIGURES, "line", ["", "code"]], hottest.slice(0, 10).map(row))];
+  const headings = [...FIGURES.slice(0, 4), "line", ["code", "text"], ["", "text"]];
+  return [element("h2", "Hottest lines"), table(headings, hottest.slice(0, 10).flatMap(rows))];
 }
 
 function sourceSection() {
   const note = "Click a line for its instructions. A macro's lines hold the cycles of all its expansions; " +
     "its calls repeat them in brackets. Lines far from any that ran are left out.";
   return [
-    ...(hottest.length > 50 ? hotLines() : []),
     element("h2", "Source"),
     ...files.toSorted((a, b) => b.cycles - a.cycles).map(fileSection),
     element("p.note", note),

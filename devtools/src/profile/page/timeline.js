@@ -27,7 +27,7 @@ function timeline(chart) {
     pen.textBaseline = "middle";
     note.textContent = chart.draw(pen, view);
     pen.clearRect(0, 0, GUTTER, chart.height);
-    pen.fillStyle = "#5f6b7c";
+    pen.fillStyle = getComputedStyle(canvas).color;
     chart.rows.forEach(([name, y]) => pen.fillText(name, 0, y));
     drawAxis(pen, view, chart);
   }
@@ -47,6 +47,7 @@ function timeline(chart) {
 
   followPointer(canvas, chart, view, show, zoom);
   new ResizeObserver(draw).observe(canvas);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", draw);
   const button = (text, onclick) => Object.assign(element("button", text), { onclick });
   const buttons = [
     button("Zoom in", () => zoom(1 / 3)),
@@ -56,6 +57,28 @@ function timeline(chart) {
     button("All", () => show(0, length)),
   ];
   return element("div", canvas, element("div.controls", note, ...buttons));
+}
+
+/**
+ * A timeline of `stacks` of values, each `width` long on the axis. `top` names the highest, and the
+ * other keys are those of a timeline. Where stacks share a pixel, the one with most in it is drawn.
+ */
+function stackedChart({ stacks, colors, top, note, width = 1, ...chart }) {
+  const [height, most] = [96, Math.max(...stacks.map(sum), 1)];
+  const weights = stacks.map(stack => sum(stack.filter((_, part) => colors[part] !== GROUND)));
+  function draw(pen, view) {
+    const together = Math.ceil(view.span / width / view.width);
+    for (let first = 0; first < stacks.length; first += together) {
+      const near = weights.slice(first, first + together);
+      let y = height;
+      stacks[first + near.indexOf(Math.max(...near))].forEach((value, part) => {
+        const rise = (height * value) / most;
+        column(pen, view, first * width, (first + together) * width, (y -= rise), rise, colors[part]);
+      });
+    }
+    return note;
+  }
+  return timeline({ length: stacks.length, height, rows: [[top, 7], ["0", height - 6]], draw, ...chart });
 }
 
 function followPointer(canvas, chart, view, show, zoom) {
@@ -108,7 +131,7 @@ function block(pen, view, start, end, y, height, color, text) {
   pen.fillStyle = color;
   pen.fillRect(left, y, text != null && width > 5 ? width - 1 : width, height);
   if (text && width > 12 && pen.measureText(text).width + 5 < width) {
-    pen.fillStyle = "#fff";
+    pen.fillStyle = inkOn(color);
     pen.fillText(text, left + 2, y + height / 2 + 1);
   }
 }
