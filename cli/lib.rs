@@ -11,12 +11,14 @@ mod explain;
 mod failure;
 mod init;
 mod link;
+mod lsp;
 mod operation;
 mod preprocessor;
 mod profile;
 mod run;
 mod test;
 mod values;
+mod wire;
 
 use std::ffi::OsString;
 use std::path::Path;
@@ -100,6 +102,7 @@ enum Command {
     Test(test::Arguments),
     Debug(debug::Arguments),
     Dap(dap::Arguments),
+    Lsp(lsp::Arguments),
     Compare(compare::Arguments),
     Init(init::Arguments),
     Cc(cc::Arguments),
@@ -121,6 +124,7 @@ impl Command {
             Self::Test(arguments) => arguments.execute(common, console),
             Self::Debug(arguments) => arguments.execute(common, console),
             Self::Dap(arguments) => arguments.execute(common, console),
+            Self::Lsp(arguments) => arguments.execute(common, console),
             Self::Compare(arguments) => arguments.execute(common, console),
             Self::Init(arguments) => arguments.execute(common, console),
             Self::Cc(arguments) => arguments.execute(common, console),

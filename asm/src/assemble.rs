@@ -149,12 +149,17 @@ fn open<'a>(
     options: &'a Options,
 ) -> Result<Assembler<'a>, AssembleError> {
     let mut assembler = Assembler::new(files, options);
-    let unreadable = |source| AssembleError::Unreadable {
-        path: path.to_owned(),
-        source,
-    };
-    assembler.open_file(path, files.read(path).map_err(unreadable)?);
+    assembler.open_file(path, read(path, files)?);
     Ok(assembler)
+}
+
+pub(crate) fn read(path: &Path, files: &dyn Files) -> Result<Vec<u8>, AssembleError> {
+    files
+        .read(path)
+        .map_err(|source| AssembleError::Unreadable {
+            path: path.to_owned(),
+            source,
+        })
 }
 
 fn conclude((object, diagnostics): (Object, Vec<Diagnostic>)) -> Result<Assembly, AssembleError> {
@@ -167,7 +172,7 @@ fn conclude((object, diagnostics): (Object, Vec<Diagnostic>)) -> Result<Assembly
     })
 }
 
-fn has_errors(diagnostics: &[Diagnostic]) -> bool {
+pub(crate) fn has_errors(diagnostics: &[Diagnostic]) -> bool {
     diagnostics
         .iter()
         .any(|diagnostic| diagnostic.severity == Severity::Error)

@@ -25,6 +25,7 @@ mod repeat;
 mod section;
 mod statement;
 mod subsection;
+mod survey;
 mod symbols;
 mod value;
 
@@ -52,6 +53,7 @@ use passes::Guesses;
 use repeat::Repeat;
 use section::Sections;
 use statement::Statement;
+use survey::Log;
 use symbols::Symbols;
 
 bitflags::bitflags! {
@@ -93,6 +95,13 @@ pub(crate) struct Assembler<'a> {
     is_preprocessed: bool,
     /// The statements that were carried out, if they are wanted.
     transcript: Option<String>,
+    /// The macros that were defined and called, if they are wanted.
+    log: Option<Log>,
+}
+
+/// The name of every directive.
+pub fn directives() -> impl Iterator<Item = &'static str> {
+    Directive::names()
 }
 
 impl<'a> Assembler<'a> {
@@ -122,6 +131,7 @@ impl<'a> Assembler<'a> {
             numbered_files: HashMap::default(),
             is_preprocessed: false,
             transcript: None,
+            log: None,
         }
     }
 
@@ -173,6 +183,7 @@ impl<'a> Assembler<'a> {
                 self.report.check(outcome);
             } else if let Some(height) = self.input.advance() {
                 self.close_conditionals(height);
+                self.log_returns();
             } else {
                 break;
             }

@@ -77,6 +77,8 @@ pub struct Note {
     pub message: String,
     /// The place, if the note has one.
     pub at: Option<Excerpt>,
+    /// Whether the place is a macro call or an include that led to the diagnostic.
+    pub leads_here: bool,
 }
 
 /// One error or warning.
@@ -144,6 +146,7 @@ impl Diagnostic {
         self.notes.push(Note {
             message: message.into(),
             at,
+            leads_here: false,
         });
         self
     }

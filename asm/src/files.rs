@@ -76,7 +76,7 @@ impl Files for MemoryFiles {
 }
 
 /// Removes the `.` and `..` steps of a path without asking the file system.
-pub(crate) fn normalize(path: &Path) -> PathBuf {
+pub fn normalize(path: &Path) -> PathBuf {
     let mut normal = PathBuf::new();
     for step in path.components() {
         let after_name = matches!(normal.components().next_back(), Some(Component::Normal(_)));

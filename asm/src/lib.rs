@@ -37,11 +37,13 @@ mod routines;
 mod sdk;
 mod source;
 mod suggest;
+mod survey;
 
 pub use assemble::{
     AssembleError, Assembly, ExpandedSource, assemble, assemble_fragment, assemble_to_elf,
     check_define, expand,
 };
+pub use assembler::directives;
 pub use class::{ClassDeclaration, CppFile, FieldDeclaration, Variable};
 pub use code::{CodeItem, Half};
 pub use debug::{
@@ -53,7 +55,7 @@ pub use disassemble::{Disassembly, Row, RowContents, data_word_text};
 #[doc(hidden)]
 pub use dwarf::Output as DwarfOutput;
 pub use elf::{Binary, ElfError};
-pub use files::{DiskFiles, Files, MemoryFiles, decode};
+pub use files::{DiskFiles, Files, MemoryFiles, decode, normalize};
 pub use image::{Image, ImageSymbol, Segment};
 pub use inline::{InlineOptions, assemble_inline, inline_statements, is_cpp};
 pub use ipu_isa::abi::RegisterClass;
@@ -68,3 +70,4 @@ pub use object::{
 pub use options::{Fragment, Options};
 pub use sdk::constants as sdk_constants;
 pub use suggest::{correction, nearest};
+pub use survey::{Definition, DefinitionKind, Expanded, Survey, survey};

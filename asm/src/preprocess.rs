@@ -5,6 +5,7 @@ mod condition;
 mod cpp;
 mod define;
 mod expand;
+mod index;
 mod lexer;
 mod optional;
 mod pragma;
@@ -199,10 +200,14 @@ impl<'a, 'files> Preprocessor<'a, 'files> {
         while let Some(lexeme) = reader.next_in_line() {
             if lexeme.kind == Kind::Identifier && self.is_defined(reader.spelling(&lexeme)) {
                 self.output.append(&reader.text, copied..lexeme.range.start);
+                let start = self.output.len();
                 if let Err(problem) = self.expand_in_place(reader, &lexeme) {
                     // Half a line would only draw a second error.
                     self.output.truncate(line_start);
                     return Err(problem);
+                }
+                if self.sources.index.is_some() {
+                    self.index_use(reader, &lexeme, start);
                 }
                 copied = reader.at;
             }

@@ -1,6 +1,7 @@
 //! The files of one assembly, and the trail from any piece of text back into them.
 
 mod cursor;
+mod index;
 mod location;
 mod names;
 mod problem;
@@ -14,6 +15,7 @@ use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
+pub(crate) use index::{Defined, Index, Use};
 pub(crate) use location::LocationId;
 pub(crate) use names::{Name, Names};
 pub(crate) use problem::{Outcome, Problem};
@@ -208,6 +210,8 @@ pub(crate) struct Sources<'a> {
     calls: Vec<Entry>,
     /// What each `.loc` says. Line 0 is no line.
     locations: Vec<Option<SourceLine>>,
+    /// What the preprocessor defines and expands, and the files that are found, if an editor wants them.
+    pub(crate) index: Option<Index>,
 }
 
 impl<'a> Sources<'a> {
@@ -226,6 +230,7 @@ impl<'a> Sources<'a> {
             has_operand_names: false,
             calls,
             locations: Vec::new(),
+            index: None,
         }
     }
 
@@ -336,6 +341,9 @@ impl<'a> Sources<'a> {
                     most >> 20
                 )));
             }
+            if let Some(index) = &mut self.index {
+                index.includes.push((site.origin.span, path.clone()));
+            }
             return Ok(Some((path, bytes)));
         }
         let built_in = sdk::header(name, self.target).filter(|_| !is_cpp);
@@ -365,7 +373,7 @@ impl<'a> Sources<'a> {
             ),
         };
         Err(Problem::error(site, format!("cannot find `{name}`"))
-            .fatal()
+            .missing_file()
             .help(help))
     }
 

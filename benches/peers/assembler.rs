@@ -17,22 +17,22 @@ const INSTRUCTIONS: usize = 19;
 /// Without relaxation, GNU as has fewer relocations to write.
 const GNU_AS: &[&str] = &["riscv64-linux-gnu-as", "-mno-relax"];
 
-pub fn written_out(function: &str) -> String {
-    String::from_iter((0..FUNCTIONS).map(|id| function.replace("\\id", &id.to_string())))
+pub fn written_out(function: &str, count: usize) -> String {
+    String::from_iter((0..count).map(|id| function.replace("\\id", &id.to_string())))
 }
 
-fn from_a_macro(function: &str) -> String {
-    let calls = String::from_iter((0..FUNCTIONS).map(|id| format!("function {id}\n")));
+pub fn from_a_macro(function: &str, count: usize) -> String {
+    let calls = String::from_iter((0..count).map(|id| format!("function {id}\n")));
     format!(".macro function id\n{function}.endm\n{calls}")
 }
 
-fn row(name: &str, source: fn(&str) -> String) -> Result<String, Failure> {
+fn row(name: &str, source: fn(&str, usize) -> String) -> Result<String, Failure> {
     assert_eq!(OURS.lines().count(), THEIRS.lines().count());
     let directory = TempDir::new()?;
     let [ours, theirs, object] =
         ["ours.S", "theirs.s", "out.o"].map(|name| directory.path().join(name));
-    fs::write(&ours, source(OURS))?;
-    fs::write(&theirs, source(THEIRS))?;
+    fs::write(&ours, source(OURS, FUNCTIONS))?;
+    fs::write(&theirs, source(THEIRS, FUNCTIONS))?;
     let assemble = |words: &[&str], source| -> Result<_, Failure> {
         let seconds = time(command(words).arg(source).arg("-o").arg(&object))?;
         let bytes = fs::read(&object)?;

@@ -32,7 +32,7 @@ const ASSEMBLY: [Source; 2] = [
     Source {
         input: "4000 functions",
         file: "large.S",
-        text: || written_out(OURS),
+        text: || written_out(OURS, FUNCTIONS),
         exports: FUNCTIONS,
     },
 ];

@@ -3,6 +3,7 @@
 
 mod assembler;
 mod commands;
+mod editor;
 mod emulated;
 mod entries;
 mod growth;
@@ -32,6 +33,7 @@ fn main() -> std::process::ExitCode {
         lu::compare,
         growth::measure,
         assembler::compare,
+        editor::measure,
     ];
     // A part that fails does not cost the others their figures.
     let failures = parts.into_iter().filter_map(|part| part().err());

@@ -6,7 +6,7 @@ use ipu_asm::Diagnostic;
 use serde_json::{Value, json};
 
 use super::request::Ticket;
-use super::wire;
+use crate::wire;
 
 /// The body of a response, or the message of a refusal.
 pub(super) type Reply = Result<Value, String>;

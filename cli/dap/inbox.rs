@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::request::{Request, Ticket};
-use super::wire::Messages;
+use crate::wire::Messages;
 
 #[derive(Debug)]
 pub(super) enum Input {

@@ -18,7 +18,6 @@ mod sources;
 mod stopped;
 mod variables;
 mod watch;
-mod wire;
 
 use std::io::{self, IsTerminal};
 
@@ -31,7 +30,7 @@ const EXAMPLES: &str = r#"Examples:
   ipu dap    An editor starts this, and launches a case with
   { "type": "ipu", "request": "launch", "program": "examples/axpy/axpy.toml", "stopOnEntry": true }
 
-docs/debugging.md has the set-up for VS Code and Neovim."#;
+docs/editors.md has the set-up for VS Code and Neovim."#;
 
 /// Serve an editor's debugger, with the Debug Adapter Protocol on standard input and output
 #[derive(Debug, clap::Args)]

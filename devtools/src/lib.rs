@@ -37,6 +37,7 @@ mod check;
 mod compare;
 mod data;
 pub mod debug;
+pub mod editor;
 mod error;
 pub mod files;
 mod halt;

@@ -44,7 +44,7 @@ struct Table {
 }
 
 impl Assembler<'_> {
-    pub(super) fn finish(mut self) -> (Object, Vec<Diagnostic>) {
+    pub(super) fn finish(&mut self) -> (Object, Vec<Diagnostic>) {
         let mut object = Object::new(self.options.target, std::mem::take(&mut self.name));
         if !self.report.is_stopped() {
             if let Some(bundle) = self.bundle.take() {
@@ -71,7 +71,10 @@ impl Assembler<'_> {
             .into_iter()
             .map(|draft| self.with_lines(draft))
             .collect();
-        (object, self.report.finish(&self.sources))
+        (
+            object,
+            std::mem::take(&mut self.report).finish(&self.sources),
+        )
     }
 
     /// The name of a section stands for its start, unless it is a symbol in its own right.

@@ -107,6 +107,11 @@ impl Input {
         Some(frame.conditionals)
     }
 
+    /// How many texts are being read.
+    pub(super) fn depth(&self) -> usize {
+        self.frames.len()
+    }
+
     pub(super) fn close(&mut self) {
         self.frames.clear();
     }

@@ -57,6 +57,7 @@ impl Assembler<'_> {
                     .exit()
                     .ok_or_else(|| unmatched("macro to leave"))?;
                 self.conditionals.truncate(height);
+                self.log_returns();
                 statement.expect_end()
             }
             Expansion::Purge => {
@@ -145,6 +146,7 @@ impl Assembler<'_> {
                 .note(earlier.site, "the earlier definition is here"));
         }
         let body = Template::new(body, |name| parameters.positions.get(name).copied());
+        self.log_macro(text, site);
         self.macros.insert(
             name,
             Rc::new(Macro {
@@ -173,6 +175,7 @@ impl Assembler<'_> {
             .body
             .fill(&arguments, counts, &mut text, &mut self.sources);
         self.macro_calls += 1;
+        self.log_call(site, called.site);
         let call = self.sources.call(Arc::clone(&called.name), site);
         self.enter(text, Reason::Macro, Some(call), site)
     }

@@ -50,6 +50,7 @@ impl Assembler<'_> {
                 guesses: self.guesses,
                 is_preprocessed: self.is_preprocessed,
                 transcript: self.transcript.map(|_| String::new()),
+                log: self.log.map(|_| Default::default()),
                 ..Self::with_sources(self.sources, self.options)
             };
         }

@@ -133,6 +133,9 @@ impl Preprocessor<'_, '_> {
                     .warning(),
             );
         }
+        if self.sources.index.is_some() {
+            self.index_definition(name, &new);
+        }
         self.initials[usize::from(self.names.text(name).as_bytes()[0])] = true;
         self.names[name].definition = Some(Rc::new(Definition::Written(new)));
         Ok(())

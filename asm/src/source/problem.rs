@@ -17,6 +17,7 @@ pub(crate) struct Problem(pub(super) Box<Details>);
 pub(super) struct Details {
     pub(super) severity: Severity,
     pub(super) is_fatal: bool,
+    pub(super) is_missing_file: bool,
     pub(super) message: String,
     pub(super) site: Option<Site>,
     pub(super) help: Option<String>,
@@ -33,6 +34,7 @@ impl Problem {
         Self(Box::new(Details {
             severity: Severity::Error,
             is_fatal: false,
+            is_missing_file: false,
             message: message.into(),
             site: None,
             help: None,
@@ -54,6 +56,12 @@ impl Problem {
     pub(crate) fn fatal(mut self) -> Self {
         self.0.is_fatal = true;
         self
+    }
+
+    /// Makes it fatal, for want of a file.
+    pub(crate) fn missing_file(mut self) -> Self {
+        self.0.is_missing_file = true;
+        self.fatal()
     }
 
     pub(crate) fn help(mut self, help: impl Into<String>) -> Self {

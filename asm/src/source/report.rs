@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::problem::Details;
 use super::{Entry, Outcome, Problem, Site, Sources, Span, Substitution, SubstitutionId};
-use crate::diagnostic::{Diagnostic, Severity};
+use crate::diagnostic::{Diagnostic, Note, Severity};
 use crate::limits;
 use crate::object::ExpansionKind;
 
@@ -23,14 +23,29 @@ pub(crate) struct Report {
     warnings: usize,
     repeats: usize,
     is_stopped: bool,
+    outlasts_missing_files: bool,
+    /// How many problems there were when the first file was missing. Later ones may be its echoes.
+    trusted: Option<usize>,
 }
 
 impl Report {
+    /// A report that lets the assembly go on after a missing file, and shows nothing from then on.
+    pub(crate) fn outlasting_missing_files() -> Self {
+        Self {
+            outlasts_missing_files: true,
+            ..Self::default()
+        }
+    }
+
     pub(crate) fn add(&mut self, Problem(problem): Problem) {
         if self.is_stopped {
             return;
         }
-        self.is_stopped = problem.is_fatal;
+        if problem.is_missing_file && self.outlasts_missing_files {
+            self.trusted.get_or_insert(self.problems.len() + 1);
+        } else {
+            self.is_stopped = problem.is_fatal;
+        }
         let is_error = problem.severity == Severity::Error;
         let count = if is_error {
             &mut self.errors
@@ -79,6 +94,7 @@ impl Report {
 
     /// The diagnostics in source order.
     pub(crate) fn finish(mut self, sources: &Sources) -> Vec<Diagnostic> {
+        self.problems.truncate(self.trusted.unwrap_or(usize::MAX));
         self.problems.sort_by_cached_key(|problem| {
             (
                 problem.site.is_none(),
@@ -121,9 +137,14 @@ impl Sources<'_> {
         };
         let chain = self.chain(site);
         let hidden = CHAIN_ENDS..chain.len().saturating_sub(CHAIN_ENDS);
+        let substitutions = chain.len() - self.entries(site).count();
         for (index, (message, span)) in chain.into_iter().enumerate() {
             if hidden.len() < 2 || !hidden.contains(&index) {
-                diagnostic = diagnostic.note(message, Some(self.excerpt(span)));
+                diagnostic.notes.push(Note {
+                    message,
+                    at: Some(self.excerpt(span)),
+                    leads_here: index >= substitutions,
+                });
             } else if index == hidden.start {
                 diagnostic =
                     diagnostic.note(format!("{} more levels are not shown", hidden.len()), None);

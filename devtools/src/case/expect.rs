@@ -9,16 +9,18 @@ use super::{Expect, ExpectedField, Field, Reference, Tolerance, field, formula, 
 use crate::data::Data;
 use crate::error::{Result, choices};
 
+pub(crate) const KEYS: &[&str] = &[
+    "cycles",
+    "timing_model",
+    "compiler",
+    "budget",
+    "fields",
+    "tolerance",
+    "reference",
+];
+
 pub(super) fn read(node: &Node, fields: &[Field], files: &DataFiles) -> Result<Expect> {
-    let table = node.table(&[
-        "cycles",
-        "timing_model",
-        "compiler",
-        "budget",
-        "fields",
-        "tolerance",
-        "reference",
-    ])?;
+    let table = node.table(KEYS)?;
     let shared = table.read("tolerance", tolerance)?;
     let entries = table.read("fields", Node::entries)?.unwrap_or_default();
     let names = Vec::from_iter(fields.iter().map(|field| &*field.name.value));

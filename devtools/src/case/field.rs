@@ -13,7 +13,7 @@ use super::{Field, Located, Origin, class, fp8, inline, launch, record};
 use crate::data::{Data, Grouping, Value};
 use crate::error::{Result, choices};
 
-const KEYS: &[&str] = &[
+pub(crate) const KEYS: &[&str] = &[
     "type", "data", "len", "random", "address", "table", "padding", "pack", "format", "offset",
 ];
 /// More than any tile holds. It bounds what a case can make its reader allocate.

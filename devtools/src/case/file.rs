@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use ipu_asm::{Diagnostic, Files};
 use ipu_data::Array;
+use ipu_isa::Target;
 use toml_edit::{Document, Item, Table};
 
 use super::arrangement::{self, Arrangement};
@@ -37,9 +38,7 @@ pub(crate) struct CaseFile {
 
 impl CaseFile {
     pub(crate) fn open(path: &Path, files: &dyn Files, overrides: &Overrides) -> Result<Self> {
-        let bytes = files
-            .read(path)
-            .map_err(|error| Diagnostic::error(cannot_read(path, error)))?;
+        let bytes = read(path, files)?;
         let (text, template) = document(path, &bytes)?;
         let mut file = Self::new(path, text, template, Arc::default())?;
         file.bytes = bytes;
@@ -47,6 +46,22 @@ impl CaseFile {
         file.points = sweep::points(&file.axes)?;
         file.check_parameters(files, overrides)?;
         Ok(file)
+    }
+
+    /// The sources of a case file's first point, with their includes, defines and target. Nothing
+    /// else is read, so the rest of the file may be wrong.
+    pub(crate) fn code(path: &Path, files: &dyn Files) -> Result<Case> {
+        let (text, mut item) = document(path, &read(path, files)?)?;
+        let entries = text.root(&item).entries()?;
+        let axes = entries.iter().find(|it| it.key == "sweep").map(sweep::read);
+        let point = sweep::first_point(&axes.transpose()?.unwrap_or_default());
+        if let Some(table) = item.as_table_mut() {
+            table.retain(|key, _| parse::CODE_KEYS.contains(&key));
+        }
+        substitute::item(&mut item, &point, &text)?;
+        let mut case = parse::code(&text.root(&item), &data_files(path, files, None))?;
+        case.target = target_at(&point).or(case.target);
+        Ok(case)
     }
 
     /// A case that has no text, with the declarations that others have read.
@@ -137,9 +152,7 @@ impl CaseFile {
         let Some(index) = (self.axes.iter()).position(|axis| axis.name.value == PLACEMENT) else {
             return Ok(());
         };
-        let first = self.axes.iter().fold(Point::default(), |point, axis| {
-            point.with(&axis.name.value, &axis.values[0].value)
-        });
+        let first = sweep::first_point(&self.axes);
         let case = self.case_with(&first, files, arrays, overrides)?;
         let words = self.axes[index].values.iter();
         let names = words.map(|word| arrangement::expand(word, &case.fields));
@@ -201,22 +214,9 @@ impl CaseFile {
     pub(crate) fn outline(&self, files: &dyn Files) -> Result<parse::Outline> {
         parse::outline(
             &self.text.root(&self.template),
-            &self.data_files(files, None),
+            &data_files(&self.path, files, None),
             &self.declarations,
         )
-    }
-
-    fn data_files<'a>(
-        &'a self,
-        files: &'a dyn Files,
-        arrays: Option<&'a [Array]>,
-    ) -> DataFiles<'a> {
-        let directory = self.path.parent().unwrap_or(Path::new(""));
-        DataFiles {
-            directory,
-            files,
-            arrays,
-        }
     }
 
     fn case_with(
@@ -227,12 +227,11 @@ impl CaseFile {
         overrides: &Overrides,
     ) -> Result<Case> {
         let mut overrides = overrides.clone();
-        let target = point.get(TARGET).and_then(|name| name.parse().ok());
-        overrides.target = target.or(overrides.target);
+        overrides.target = target_at(point).or(overrides.target);
         let mut item = self.template.clone();
         item.as_table_mut().map(|table| table.remove("sweep"));
         let read = |item: &Item| {
-            let (root, files) = (self.text.root(item), self.data_files(files, arrays));
+            let (root, files) = (self.text.root(item), data_files(&self.path, files, arrays));
             parse::read(&root, files, &overrides, &self.declarations)
         };
         let case = match item.get(tiles::TILES) {
@@ -262,6 +261,27 @@ impl CaseFile {
         let cycles = self.template.get("expect").and_then(|it| it.get("cycles"));
         cycles.is_some_and(Item::is_str)
     }
+}
+
+fn target_at(point: &Point) -> Option<Target> {
+    point.get(TARGET)?.parse().ok()
+}
+
+fn data_files<'a>(
+    case: &'a Path,
+    files: &'a dyn Files,
+    arrays: Option<&'a [Array]>,
+) -> DataFiles<'a> {
+    DataFiles {
+        directory: case.parent().unwrap_or(Path::new("")),
+        files,
+        arrays,
+    }
+}
+
+fn read(path: &Path, files: &dyn Files) -> Result<Vec<u8>> {
+    let bytes = files.read(path);
+    bytes.map_err(|error| Diagnostic::error(cannot_read(path, error)).into())
 }
 
 fn document(path: &Path, bytes: &[u8]) -> Result<(Text, Item)> {

@@ -1,5 +1,6 @@
 //! The top level of a case file.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use ipu_asm::Diagnostic;
@@ -17,7 +18,7 @@ use super::{inline, sequence, state};
 use crate::build::cpp;
 use crate::error::{Error, Result, choices};
 
-pub(super) const KEYS: &[&str] = &[
+pub(crate) const KEYS: &[&str] = &[
     "sources",
     "includes",
     "defines",
@@ -64,13 +65,7 @@ struct Head {
     declaration: Option<Arc<Declaration>>,
 }
 
-fn head(
-    root: &Node,
-    table: &Table,
-    files: &DataFiles,
-    overrides: &Overrides,
-    declarations: &Declarations,
-) -> Result<Head> {
+fn source_paths(root: &Node, table: &Table, files: &DataFiles) -> Result<Vec<Located<PathBuf>>> {
     let sources = table.each("sources", |node| Ok(node.locate(files.path(node)?)))?;
     if sources.is_empty() {
         let error = table
@@ -81,11 +76,40 @@ fn head(
             .help("write `sources = [\"kernel.S\"]` above the first table")
             .into());
     }
-    table.forbid(&["tile"], "without `tiles`, as in `tiles = [0, 2]`")?;
-    let mut case = Case::new(sources, entry(root, table)?);
+    Ok(sources)
+}
+
+fn read_settings(case: &mut Case, table: &Table, files: &DataFiles) -> Result<()> {
     case.includes = table.each("includes", |node| files.path(node))?;
     case.defines = table.each("defines", define)?;
     case.target = table.read("target", Node::parsed)?;
+    Ok(())
+}
+
+/// The keys that [`code`] reads.
+pub(super) const CODE_KEYS: [&str; 4] = ["sources", "includes", "defines", "target"];
+
+/// A case that has only its sources, and the settings that they are assembled with.
+pub(super) fn code(root: &Node, files: &DataFiles) -> Result<Case> {
+    let table = root.table(&CODE_KEYS)?;
+    let (name, kind) = Default::default();
+    let entry = Entry::Vertex { name, kind };
+    let mut case = Case::new(source_paths(root, &table, files)?, entry.into());
+    read_settings(&mut case, &table, files)?;
+    Ok(case)
+}
+
+fn head(
+    root: &Node,
+    table: &Table,
+    files: &DataFiles,
+    overrides: &Overrides,
+    declarations: &Declarations,
+) -> Result<Head> {
+    let sources = source_paths(root, table, files)?;
+    table.forbid(&["tile"], "without `tiles`, as in `tiles = [0, 2]`")?;
+    let mut case = Case::new(sources, entry(root, table)?);
+    read_settings(&mut case, table, files)?;
     overrides.apply(&mut case);
     if cpp::sources(&case).next().is_none() {
         table.forbid(&["optimize"], "without a C++ vertex or function")?;

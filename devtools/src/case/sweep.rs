@@ -108,6 +108,12 @@ fn too_many() -> String {
     format!("a sweep may have {MAX_POINTS} points; split this one over several files")
 }
 
+pub(super) fn first_point(axes: &[Axis]) -> Point {
+    axes.iter().fold(Point::default(), |point, axis| {
+        point.with(&axis.name.value, &axis.values[0].value)
+    })
+}
+
 /// Every combination, with the last parameter changing fastest. A repeated value counts once.
 pub(super) fn points(axes: &[Axis]) -> Result<Vec<Point>> {
     let mut counted = 1;

@@ -3,7 +3,7 @@
 use ipu_emulator::{SUPERVISOR_RESULT, SUPERVISOR_RETRY};
 use ipu_isa::{Csr, Family, WORKERS, families};
 
-use super::{CsrEntry, InstructionEntry, list, mnemonics};
+use super::{CsrEntry, InstructionEntry, Topic, list, mnemonics};
 
 const NOTICE: &str = "<!-- Generated from devtools/src/reference/ by `IPU_BLESS=1 cargo test --test product explain`. -->";
 
@@ -100,7 +100,28 @@ fn family_of(entry: &InstructionEntry) -> &'static Family {
     families().iter().find(has_it).unwrap_or(&families()[0])
 }
 
+impl Topic {
+    /// What the pages say of it, as Markdown with no heading.
+    pub fn markdown(&self) -> String {
+        let mut blocks = match self {
+            Self::Instruction(entry) => description(entry),
+            Self::Csr(entry) => {
+                let [name, facts @ .., meaning] = csr_row(entry.clone());
+                let facts = CSR_COLUMNS[1..].iter().zip(facts);
+                let facts = Vec::from_iter(facts.map(|(title, it)| format!("**{title}:** {it}.")));
+                vec![name, meaning, facts.join(" ")]
+            }
+        };
+        blocks.retain(|block| !block.is_empty());
+        blocks.join("\n\n")
+    }
+}
+
 fn section(entry: &InstructionEntry) -> Vec<String> {
+    [vec![format!("## {}", entry.mnemonic)], description(entry)].concat()
+}
+
+fn description(entry: &InstructionEntry) -> Vec<String> {
     let properties = entry.properties();
     let varying: Vec<_> = properties
         .iter()
@@ -127,7 +148,6 @@ fn section(entry: &InstructionEntry) -> Vec<String> {
         .iter()
         .filter_map(|property| Some(format!("**{}:** {}.", property.name, property.shared()?)));
     vec![
-        format!("## {}", entry.mnemonic),
         format!("`{}`", entry.usage()),
         entry.meaning.join(" "),
         table(&header, rows.collect()),
@@ -135,22 +155,24 @@ fn section(entry: &InstructionEntry) -> Vec<String> {
     ]
 }
 
+const CSR_COLUMNS: [&str; 6] = ["Name", "Index", "Access", "Contexts", "Targets", "Meaning"];
+
+fn csr_row(entry: CsrEntry) -> [String; 6] {
+    [
+        format!("`${}`", entry.csr.name()),
+        format!("{:#04x}", entry.csr.index()),
+        list(&entry.access()),
+        list(&entry.contexts()),
+        list(&entry.targets()),
+        entry.meaning.to_owned(),
+    ]
+}
+
 fn csr_table() -> String {
-    let row = |entry: CsrEntry| {
-        vec![
-            format!("`${}`", entry.csr.name()),
-            format!("{:#04x}", entry.csr.index()),
-            list(&entry.access()),
-            list(&entry.contexts()),
-            list(&entry.targets()),
-            entry.meaning.to_owned(),
-        ]
-    };
-    let rows = Csr::ALL.iter().copied().map(CsrEntry::new).map(row);
-    table(
-        &["Name", "Index", "Access", "Contexts", "Targets", "Meaning"],
-        rows.collect(),
-    )
+    let rows = Csr::ALL
+        .iter()
+        .map(|&csr| csr_row(CsrEntry::new(csr)).to_vec());
+    table(&CSR_COLUMNS, rows.collect())
 }
 
 fn table(header: &[&str], rows: Vec<Vec<String>>) -> String {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use ipu_asm::{Diagnostic, DiskFiles, Files};
-use toml_edit::Document;
+use toml_edit::{Document, Table};
 
 use super::Suite;
 use crate::error::{Error, cannot_read};
@@ -102,8 +102,7 @@ impl Search {
                 continue;
             }
             if path.is_dir() {
-                // Cargo, among others, marks the directory of its builds so.
-                if !path.join("CACHEDIR.TAG").exists() {
+                if !holds_builds(&path) {
                     self.directory(&path)?;
                 }
             } else if is_toml(&path) {
@@ -122,12 +121,17 @@ pub fn is_case(path: &Path) -> bool {
     is_toml(path) && !is_passed_over(path) && !is_something_else(path)
 }
 
-fn is_toml(path: &Path) -> bool {
+pub(crate) fn is_toml(path: &Path) -> bool {
     path.extension()
         .is_some_and(|it| it.eq_ignore_ascii_case("toml"))
 }
 
-fn is_passed_over(path: &Path) -> bool {
+/// Cargo, among others, marks the directory of its builds so.
+pub(crate) fn holds_builds(directory: &Path) -> bool {
+    directory.join("CACHEDIR.TAG").exists()
+}
+
+pub(crate) fn is_passed_over(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || FOREIGN.contains(&&*name)
 }
@@ -138,7 +142,20 @@ fn is_something_else(path: &Path) -> bool {
         return true;
     }
     let bytes = DiskFiles.read(path).unwrap_or_default();
-    Document::parse(ipu_asm::decode(&bytes)).is_ok_and(|document| {
-        !document.is_empty() && !MARKS.iter().any(|key| document.contains_key(key))
-    })
+    Document::parse(ipu_asm::decode(&bytes))
+        .is_ok_and(|document| !document.is_empty() && !is_marked(&document))
+}
+
+fn is_marked(document: &Table) -> bool {
+    MARKS.iter().any(|key| document.contains_key(key))
+}
+
+/// Whether a file that is being typed is a case. Here doubt speaks against it, so broken TOML needs
+/// a line above its tables that gives `sources`.
+pub(crate) fn is_case_text(path: &Path, text: &str) -> bool {
+    let gives_sources = |line: &str| line.split('=').next().map(str::trim) == Some("sources");
+    let mut top = text.lines().take_while(|line| !line.starts_with('['));
+    is_toml(path)
+        && !is_passed_over(path)
+        && Document::parse(text).map_or_else(|_| top.any(gives_sources), |it| is_marked(&it))
 }

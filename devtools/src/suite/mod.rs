@@ -37,6 +37,7 @@ use crate::case::{Case, CaseFile, Overrides};
 use crate::error::Error;
 pub use comparison::{CompareError, ComparedLine, Comparison, LinePair, Totals};
 pub use find::is_case;
+pub(crate) use find::{holds_builds, is_case_text, is_passed_over, is_toml};
 pub use harness::cargo_test;
 pub use junit::write_junit;
 pub use report::{CaseReport, PointReport, Problem, ProblemKind, Status};

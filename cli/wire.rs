@@ -1,10 +1,10 @@
-//! The framing of messages: a `Content-Length` header, an empty line, and that many bytes of JSON.
+//! The framing of an editor's messages: a `Content-Length` header, an empty line, and that many bytes of JSON.
 
 use std::io::{self, BufRead, Read, Write};
 
 use serde_json::Value;
 
-/// Far more than the largest request, which writes all of a tile's memory.
+/// Far more than the largest request, which writes all of a tile's memory or opens a source.
 const MAX_BODY: usize = 16 << 20;
 /// Of a longer header line, only the end is looked at.
 const MAX_LINE: usize = 1024;
@@ -12,7 +12,7 @@ const LENGTH_KEY: &str = "content-length:";
 
 /// Why some input was not a message.
 #[derive(Debug, thiserror::Error)]
-pub(super) enum Malformed {
+pub enum Malformed {
     #[error("expected a Content-Length header, not `{0}`")]
     Header(String),
     #[error("Content-Length must be a number up to {MAX_BODY}, not `{0}`")]
@@ -24,7 +24,7 @@ pub(super) enum Malformed {
 }
 
 /// The messages of an input. After a fault in the framing, it goes on at the next `Content-Length`.
-pub(super) struct Messages<R> {
+pub struct Messages<R> {
     input: R,
     /// Whether a fault was reported and no header has come since.
     is_lost: bool,
@@ -33,7 +33,7 @@ pub(super) struct Messages<R> {
 }
 
 impl<R: BufRead> Messages<R> {
-    pub(super) fn new(input: R) -> Self {
+    pub fn new(input: R) -> Self {
         Self {
             input,
             is_lost: false,
@@ -104,7 +104,7 @@ fn abridged(text: &str) -> String {
 }
 
 /// Writes one message, and flushes it.
-pub(super) fn write(output: &mut impl Write, message: &Value) -> io::Result<()> {
+pub fn write(output: &mut impl Write, message: &Value) -> io::Result<()> {
     let body = message.to_string();
     write!(output, "Content-Length: {}\r\n\r\n{body}", body.len())?;
     output.flush()
