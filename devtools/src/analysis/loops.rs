@@ -11,6 +11,8 @@ use std::ops::Range;
 
 /// A longer stretch that ends in a branch to its start is not counted as a loop.
 const MOST_ITEMS: usize = 4096;
+/// So many of the branches to one start are tried as the end of its loop.
+const MOST_TRIES: usize = 8;
 
 /// What keeps a loop from being faster.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -112,17 +114,20 @@ impl Loop {
 }
 
 pub(super) fn find(items: &[CodeItem], flow: &Flow) -> Vec<Loop> {
-    // Of several branches to one start, the last closes the loop.
-    let (mut ends, mut loops) = (BTreeMap::new(), Vec::new());
+    let (mut branches, mut loops) = (BTreeMap::<usize, Vec<usize>>::new(), Vec::new());
     for (index, item) in items.iter().enumerate() {
         loops.extend(repeated(items, index).and_then(|body| measure(items, flow, body, true)));
         let is_back =
             |&start: &usize| is_jump(item) && start <= index && index - start < MOST_ITEMS;
         if let Some(start) = item.target.filter(is_back) {
-            ends.extend(measure(items, flow, start..index + 1, false).map(|found| (start, found)));
+            branches.entry(start).or_default().push(index);
         }
     }
-    loops.extend(ends.into_values());
+    // Of several branches to one start, the last that the start leads to closes the loop.
+    for (start, ends) in branches {
+        let mut lasts = ends.into_iter().rev().take(MOST_TRIES);
+        loops.extend(lasts.find_map(|last| measure(items, flow, start..last + 1, false)));
+    }
     loops.sort_by_key(|it| (it.items.start, std::cmp::Reverse(it.items.end)));
     loops
 }

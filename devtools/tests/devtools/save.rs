@@ -156,10 +156,17 @@ fn the_middle_vertex_of_each_class_of_a_whole_chip_lu_does_the_same_alone() {
 
     let mut classes = Vec::from_iter(executable.vertices().map(|vertex| vertex.class));
     classes.sort_unstable();
+    // The rounds share the vertices of these classes, so their sixth turn is taken.
+    let shared = [
+        "LuOffer",
+        "LuEliminate",
+        "LuPick",
+        "LuSolve",
+        "MatMulF32Until",
+    ];
     let middle = |all: &[&str]| {
-        reproduce(&device, &nth(all[0], all.len() as u64 / 2))
-            .0
-            .site
+        let skip = all.len() / 2 + 5 * all.len() * usize::from(shared.contains(&all[0]));
+        reproduce(&device, &nth(all[0], skip as u64)).0.site
     };
     let sites = Vec::from_iter(classes.chunk_by(|a, b| a == b).map(middle));
     for phase in ["lu/panel", "lu/update"] {
