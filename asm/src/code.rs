@@ -5,6 +5,7 @@ use std::sync::Arc;
 use ipu_isa::{Instruction, Lane, MainOp, Op};
 
 use crate::disassemble::code::{branch_target, is_co_issued};
+use crate::disassemble::labels::{Place, place_in};
 use crate::image::Image;
 use crate::object::{
     Binding, Object, Relocation, RelocationTarget, SectionKind, SourceLine, SymbolKind, SymbolValue,
@@ -61,9 +62,6 @@ impl CodeItem {
         }
     }
 }
-
-/// A section and an offset in it.
-type Place = (usize, u32);
 
 impl Object {
     /// The items of its code sections.
@@ -168,12 +166,7 @@ fn code(object: &Object, image: Option<&Image>) -> Vec<CodeItem> {
     }
     if let Some(image) = image {
         for item in &mut items {
-            let place = |address| {
-                image
-                    .section_at(address)
-                    .map(|it| (it, address.0 - image.addresses[it].0))
-            };
-            item.target = find(branch(item).and_then(place));
+            item.target = find(branch(item).and_then(|address| place_in(image, address)));
         }
     }
     for symbol in object

@@ -2,7 +2,7 @@
 
 pub(crate) mod code;
 mod exchange;
-mod labels;
+pub(crate) mod labels;
 mod section;
 mod source;
 

@@ -15,7 +15,7 @@ use crate::object::{
 const ZERO: &str = ".Lzero";
 
 /// A section's index, and an offset into it.
-type Place = (usize, u32);
+pub(crate) type Place = (usize, u32);
 
 pub(super) struct Labels<'a> {
     contents: &'a Object,
@@ -243,7 +243,7 @@ fn branch_targets(image: &Image) -> Vec<Place> {
         .collect()
 }
 
-pub(super) fn place_in(image: &Image, address: Address) -> Option<Place> {
+pub(crate) fn place_in(image: &Image, address: Address) -> Option<Place> {
     let section = image.section_at(address)?;
     Some((section, address.0 - image.addresses[section].0))
 }

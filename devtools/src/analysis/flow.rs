@@ -5,7 +5,7 @@ use ipu_isa::{Instruction, MainOp, Mode, spellings};
 use std::ops::Range;
 use std::sync::LazyLock;
 
-pub(super) fn is_nop(instruction: Instruction) -> bool {
+pub(crate) fn is_nop(instruction: Instruction) -> bool {
     static NOPS: LazyLock<[Option<Instruction>; 2]> =
         LazyLock::new(|| ["nop", "fnop"].map(|name| spellings(name)[0].instruction(&[]).ok()));
     NOPS.contains(&Some(instruction))

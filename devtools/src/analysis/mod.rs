@@ -24,6 +24,7 @@ mod liveness;
 mod loops;
 
 use flow::Flow;
+pub(crate) use flow::is_nop;
 use ipu_asm::{CodeItem, Diagnostic, Disassembly, Files};
 use ipu_isa::Mode;
 pub use loops::{Bound, Loop};

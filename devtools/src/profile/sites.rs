@@ -2,9 +2,10 @@
 
 use foldhash::HashMap;
 use ipu_emulator::Issue;
-use ipu_isa::{Address, Instruction, Mode, Op, Register, Work, spellings};
+use ipu_isa::{Address, Instruction, Mode, Op, Register, Work};
 
 use super::{Tally, Use};
+use crate::analysis::is_nop;
 
 /// The same address is another instruction to the supervisor than to a worker.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -45,11 +46,9 @@ impl Site {
     }
 
     pub(super) fn tally(&self) -> Tally {
-        let nops = ["nop", "fnop"].map(|name| spellings(name)[0].instruction(&[]).ok());
         let fills = |main: bool| {
             self.first.instructions().any(|instruction| {
-                matches!(instruction.form().op(), Op::Main(_)) == main
-                    && !nops.contains(&Some(instruction))
+                matches!(instruction.form().op(), Op::Main(_)) == main && !is_nop(instruction)
             })
         };
         let issues = self.uses[Use::WorkerIssue as usize];

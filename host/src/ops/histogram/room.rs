@@ -1,6 +1,7 @@
 //! What a histogram needs of a tile's memory besides its data.
 
 use crate::Target;
+use crate::ops::tiles::largest;
 
 /// The code, the stacks, the tables, the gaps between them and [`LEAST_SCRATCH`] take less than this.
 const RUNTIME_BYTES: usize = 40 * 1024;
@@ -35,8 +36,8 @@ impl Room {
 
     /// The most levels that fit beside so many values, which fit without any.
     pub(crate) fn most_levels(self, values: usize) -> usize {
-        let counts = Vec::from_iter(1..self.target.memory_bytes() as usize / BIN_BYTES);
-        counts.partition_point(|&levels| self.most_values(levels) >= values)
+        let most = self.target.memory_bytes() as usize / BIN_BYTES - 1;
+        largest(most, |levels| self.most_values(levels) >= values)
     }
 
     /// The most words of scratch to spend on speed, on a tile that has so many values.
